@@ -1,0 +1,84 @@
+"""Text, and places in it. Lines and columns are worked out only when someone asks."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+BOM = "\ufeff"
+
+
+class Source:
+    """The unmodified text of one file, byte order mark and line ends included.
+
+    A JSON string that holds a template is a source of its own, `within` the file's.
+    """
+
+    def __init__(self, path: str, text: str, within: Span | None = None) -> None:
+        self.path = path
+        self.text = text
+        self.within = within
+
+    @classmethod
+    def decode(cls, path: str, data: bytes) -> Source:
+        # The engines allow bytes that are not UTF-8 inside comments.
+        return cls(path, data.decode("utf-8", "surrogateescape"))
+
+    @property
+    def is_json(self) -> bool:
+        return self.within is None and self.path.endswith(".json")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        first = 1 if self.text.startswith(BOM) else 0
+        return [first, *(found.end() for found in re.finditer("\n", self.text))]
+
+    def line_at(self, offset: int) -> int:
+        return max(1, bisect_right(self.line_starts, offset))
+
+    def line_span(self, line: int) -> Span:
+        """One line, without its line end."""
+        starts = self.line_starts
+        start = starts[line - 1]
+        end = starts[line] - 1 if line < len(starts) else len(self.text)
+        if end > start and self.text[end - 1] == "\r":
+            end -= 1
+        return Span(self, start, end)
+
+
+class Span(NamedTuple):
+    """A range of characters in a source."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def in_file(self) -> Span:
+        """This span, or the JSON string that it was decoded from."""
+        return self.source.within or self
+
+    @property
+    def line(self) -> int:
+        source, start, _ = self.in_file
+        return source.line_at(start)
+
+    @property
+    def column(self) -> int:
+        source, start, _ = self.in_file
+        return max(1, start - source.line_starts[self.line - 1] + 1)
+
+    @property
+    def place(self) -> str:
+        return f"{self.source.path}:{self.line}"
+
+
+def encode(text: str) -> bytes:
+    """The inverse of `Source.decode`."""
+    return text.encode("utf-8", "surrogateescape")

@@ -1,0 +1,1 @@
+"""Both of the configuration syntaxes, read into one tree."""

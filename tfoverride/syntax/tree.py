@@ -1,0 +1,177 @@
+"""The nodes that both syntaxes are read into.
+
+Nodes are never changed once built. They are not frozen because that halves the parser's speed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tfoverride.source import Source, Span
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.start, self.end)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Literal(Node):
+    """`true`, `false`, `null`, a string with no interpolation, or the text in a template."""
+
+    value: str | bool | None
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Number(Node):
+    """Kept as written, since only the value layer knows the engines' precision."""
+
+    digits: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Template(Node):
+    """Parts joined as strings. Escapes, strip markers and heredoc indents are already applied.
+
+    `%{ if }` is a `Conditional` and `%{ for }` a `Join`, both over templates.
+    """
+
+    parts: list[Expr]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Join(Node):
+    """`%{ for }`: the strings that a loop yields, joined."""
+
+    loop: For
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Wrapped(Node):
+    """`(x)`, or a template that is one interpolation and so keeps the type of `x`."""
+
+    inner: Expr
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Variable(Node):
+    name: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class GetAttr(Node):
+    target: Expr
+    name: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Index(Node):
+    target: Expr
+    key: Expr
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Splat(Node):
+    """`target[*].a` or `target.*.a`. `each` is a traversal that starts at a `SplatItem`."""
+
+    target: Expr
+    each: Expr
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class SplatItem(Node):
+    """The current element of the nearest `Splat`."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Call(Node):
+    name: str
+    arguments: list[Expr]
+    expands: bool
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Unary(Node):
+    operator: str
+    operand: Expr
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Binary(Node):
+    operator: str
+    left: Expr
+    right: Expr
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Conditional(Node):
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TupleExpr(Node):
+    items: list[Expr]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class BareKey(Node):
+    """An object key written as a plain name."""
+
+    name: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class ObjectExpr(Node):
+    items: list[tuple[Expr, Expr]]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class For(Node):
+    """Builds an object when it has a `key`, and a tuple otherwise."""
+
+    key_name: str | None
+    value_name: str
+    collection: Expr
+    key: Expr | None
+    value: Expr
+    condition: Expr | None
+    groups: bool
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Invalid(Node):
+    """JSON content that the engines refuse only when they evaluate it."""
+
+    message: str
+
+
+Expr: TypeAlias = (
+    Literal
+    | Number
+    | Template
+    | Join
+    | Wrapped
+    | Variable
+    | GetAttr
+    | Index
+    | Splat
+    | SplatItem
+    | Call
+    | Unary
+    | Binary
+    | Conditional
+    | TupleExpr
+    | BareKey
+    | ObjectExpr
+    | For
+    | Invalid
+)
