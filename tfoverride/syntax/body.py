@@ -1,0 +1,69 @@
+"""Arguments and blocks, the items that a file or a block is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tfoverride.source import Span
+from tfoverride.syntax.json import JsonNode
+from tfoverride.syntax.tree import Expr, Node
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Argument(Node):
+    """`name = expr`. One read from JSON keeps its `json`, since it may turn out to be blocks."""
+
+    name: str
+    name_end: int
+    expr: Expr
+    json: JsonNode | None = None
+
+    @property
+    def header(self) -> Span:
+        return Span(self.source, self.start, self.name_end)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Block(Node):
+    """`type labels { body }`.
+
+    `header` covers the type and labels; in JSON, the last of their keys. There the node itself
+    covers only the body, and `type_key` is the key that names the type. A `hollow` block stands
+    for a JSON `[]` or `null`, which declares no block at all.
+    """
+
+    type: str
+    labels: tuple[str, ...]
+    body: list[Item]
+    header: Span
+    json: JsonNode | None = None
+    type_key: Span | None = None
+    hollow: bool = False
+
+    @property
+    def name(self) -> str:
+        """The name that the block takes up in its parent: `dynamic "x"` counts as `x`."""
+        return self.labels[0] if self.type == "dynamic" and self.labels else self.type
+
+    def argument(self, name: str) -> Argument | None:
+        for item in self.body:
+            if isinstance(item, Argument) and item.name == name:
+                return item
+        return None
+
+    def blocks(self, type: str) -> list[Block]:
+        return [b for b in self.body if isinstance(b, Block) and b.type == type and not b.hollow]
+
+
+Item: TypeAlias = Argument | Block
+
+
+def arguments_in(items: Iterable[Item]) -> Iterator[Argument]:
+    """Every argument, at any depth."""
+    for item in items:
+        if isinstance(item, Argument):
+            yield item
+        else:
+            yield from arguments_in(item.body)

@@ -1,0 +1,74 @@
+"""Syntax errors, and the everyday accidents that cause them."""
+
+import re
+
+from tfoverride import limits
+from tfoverride.diagnostics import Diagnostic, Label, error
+from tfoverride.source import BOM, Source, Span
+
+_RETYPE = "replace it with a plain space, or delete it"
+_STRAIGHT = 'use straight double quotes (")'
+_CHARACTERS = (
+    ("“”„‘’«»", "a curly quote, as pasted from a web page or a word processor", _STRAIGHT),
+    ("'", "a single quote, which does not make a string", _STRAIGHT),
+    ("\u00a0\u202f\u2007", "a non-breaking space, as pasted from a web page", _RETYPE),
+    ("\u200b\u200c\u200d\u2060", "an invisible zero-width character", "delete it"),
+    ("\u2002\u2003\u2009\u3000", "a typographic space", _RETYPE),
+    ("–—−", "a typographic dash", "use a plain minus sign (-)"),
+    (BOM, "a byte order mark, as left by joining two files", "delete it"),
+    ("`", "a backtick, perhaps of a Markdown code fence", "delete the fence"),
+    ("\r", "a carriage return with no line feed", "save the file with LF or CRLF line ends"),
+    (";", "a semicolon", "put each argument on a line of its own"),
+    ("\\", "a backslash outside a string", "quotes inside `${ }` need no escaping"),
+    ("$", "a `$` outside a string", "drop the `${ }`, or put the whole in quotes"),
+    ("\0", "a NUL byte, so the file may be UTF-16 or not text", "save the file as UTF-8"),
+)
+
+
+class SyntaxFault(Exception):
+    """Text that the engines cannot parse."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic.message)
+        self.diagnostic = diagnostic
+
+
+def fault(message: str, span: Span, help: str, *also: Label) -> SyntaxFault:
+    """An error at `span`. A conflict marker on its line is the better explanation."""
+    source = span.source
+    line = source.line_span(source.line_at(span.start))
+    if re.match(r"(<{7}|={7}|>{7}|\|{7})(\s|$)", line.text):
+        message = f"{message.partition(':')[0]}: this is a conflict marker, left by a merge"
+        span, help = line, "resolve the conflict and delete the markers"
+    return SyntaxFault(error("syntax", message, span, *also, help=help))
+
+
+def bad_character(source: Source, offset: int) -> SyntaxFault:
+    character = source.text[offset]
+    span = Span(source, offset, offset + 1)
+    if "\udc80" <= character <= "\udcff":
+        return fault(
+            f"Invalid character encoding: byte 0x{ord(character) - 0xDC00:X} is not UTF-8",
+            span,
+            "save the file as UTF-8; it may be Latin-1 or Windows-1252 now",
+        )
+    for characters, cause, help in _CHARACTERS:
+        if character in characters:
+            return fault(f"Invalid character: {cause}", span, help)
+    message = f"Invalid character: U+{ord(character):04X} has no meaning here"
+    return fault(message, span, "delete it, or move it into a string or a comment")
+
+
+def check_encoding(source: Source) -> None:
+    start = source.text[:4]
+    if start.startswith(("\udcff\udcfe", "\udcfe\udcff")) or start[1::2] == "\0\0":
+        raise fault(
+            "Invalid character encoding: the file is UTF-16, as Windows PowerShell's `>` writes",
+            Span(source, 0, 0),
+            "save the file as UTF-8",
+        )
+
+
+def too_deep(span: Span) -> SyntaxFault:
+    message = f"the nesting here is deeper than tfoverride's limit of {limits.NESTING} levels"
+    return SyntaxFault(error("limit", message, span, help="move the inner part into a local"))

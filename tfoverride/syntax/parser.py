@@ -1,0 +1,169 @@
+"""Files in the native syntax, and the entry points of its parser."""
+
+import re
+from typing import NamedTuple
+
+from tfoverride.diagnostics import Diagnostic, Label
+from tfoverride.source import Source, Span
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault
+from tfoverride.syntax.expressions import ExpressionParser
+from tfoverride.syntax.scanner import BY_LINE, END, FREE, NAME, NEWLINE, STRING
+from tfoverride.syntax.tree import Expr, Literal
+
+_MOST_ERRORS = 20
+
+
+class Parsed(NamedTuple):
+    """The top-level items that could be read, and an error for each that could not."""
+
+    items: list[Item]
+    errors: list[Diagnostic]
+
+
+def parse_file(source: Source) -> Parsed:
+    return _BodyParser(source).file()
+
+
+def parse_body(source: Source) -> list[Item]:
+    items, errors = parse_file(source)
+    if errors:
+        raise SyntaxFault(errors[0])
+    return items
+
+
+def parse_expression(source: Source) -> Expr:
+    parser = ExpressionParser(source)
+    parser.reread(FREE)
+    expr = parser.expression()
+    if parser.kind != END:
+        raise parser.fail("Extra characters after expression", "remove them")
+    return expr
+
+
+def parse_template(source: Source) -> Expr:
+    return ExpressionParser(source).whole_template()
+
+
+class _BodyParser(ExpressionParser):
+    def file(self) -> Parsed:
+        parsed = Parsed([], [])
+        try:
+            check_encoding(self.source)
+        except SyntaxFault as problem:
+            return Parsed([], [problem.diagnostic])
+        while len(parsed.errors) < _MOST_ERRORS:
+            try:
+                self.advance()
+                self._items(parsed.items, END)
+                break
+            except SyntaxFault as problem:
+                parsed.errors.append(problem.diagnostic)
+                if not self._skip_to_next_block(problem.diagnostic.at.span.end):
+                    break
+        return parsed
+
+    def _skip_to_next_block(self, offset: int) -> bool:
+        """Resume at the next unindented block header after a closed block."""
+        header = re.compile(r'^\}[ \t]*\r?\n(?:\s|#.*+)*+(?<=\n)(?=[a-z]+[ "\w-]*\{)', re.MULTILINE)
+        found = header.search(self.text, max(offset, self.start) - 1)
+        if found:
+            self.mode, self.depth, self.start, self.end = BY_LINE, 0, found.end(), found.end()
+        return found is not None
+
+    def _items(self, items: list[Item], closer: str) -> None:
+        """(argument newline | block newline)*, up to `closer` or the end of the file."""
+        seen: dict[str, Argument] = {}
+        if self.kind == NEWLINE:
+            self.advance()
+        while self.kind == NAME:
+            item = self._item()
+            if isinstance(item, Argument) and seen.setdefault(item.name, item) is not item:
+                raise fault(
+                    f"Attribute redefined: `{item.name}` is set twice",
+                    item.header,
+                    "remove one of the two",
+                    Label(seen[item.name].header, "first set here"),
+                )
+            if self.kind != NEWLINE and self.kind != END:
+                raise self._missing_newline(item)
+            items.append(item)
+            self.advance()
+        if self.kind != closer and self.kind != END:
+            raise self._no_item()
+
+    def _item(self) -> Item:
+        name, start, name_end = self.word, self.start, self.end
+        self.advance()
+        if self.kind != "=":
+            return self._block(name, start)
+        self.advance()
+        expr = self.expression()
+        return Argument(self.source, start, expr.end, name, name_end, expr)
+
+    def _block(self, type: str, start: int) -> Block:
+        """type label* "{" (newline items | argument)? "}" """
+        labels: list[str] = []
+        while self.kind != "{":
+            labels.append(self._label(type, bool(labels)))
+        header = Span(self.source, start, self.previous_end)
+        outer = self.enter(BY_LINE)
+        body: list[Item] = []
+        if self.kind == NAME:
+            body.append(self._only_argument())
+        else:
+            self._items(body, "}")
+        if self.kind != "}":
+            message = f"Unclosed configuration block: this `{type}` block has no closing brace"
+            raise fault(message, header, "add `}`; a block inside it may have taken its brace")
+        return Block(self.source, start, self.leave(outer), type, tuple(labels), body, header)
+
+    def _label(self, type: str, follows_label: bool) -> str:
+        if self.kind in (NAME, STRING):
+            self.check_bytes(self.start, self.end)
+            word = self.word.strip('"')
+            self.advance()
+            return word
+        if self.kind == '"':
+            label = self.quoted()
+            if isinstance(label, Literal) and isinstance(label.value, str):
+                return label.value
+            message = "Invalid string literal: a block's label cannot hold `${ }` or `%{ }`"
+            raise fault(message, label.span, "use a fixed name, and `for_each` for many")
+        summary = (
+            "Invalid block definition" if follows_label else "Argument or block definition required"
+        )
+        raise self.fail(
+            f"{summary}: expected `=` or `{{` here",
+            f"write `{type} = value`, or open the block with `{{` on this line",
+        )
+
+    def _only_argument(self) -> Item:
+        item = self._item()
+        help = "spread the block over several lines, one item on each"
+        if isinstance(item, Block):
+            message = "Argument definition required: a one-line block cannot hold a block"
+            raise fault(message, item.header, help)
+        if self.kind not in ("}", END):
+            raise self.fail("Invalid single-argument block definition: expected `}`", help)
+        return item
+
+    def _missing_newline(self, item: Item) -> SyntaxFault:
+        if isinstance(item, Block):
+            return self.fail("Missing newline after block definition", "start a new line here")
+        if self.kind == ",":
+            return self.fail("Unexpected comma after argument", "remove it; a line end is enough")
+        return self.fail(
+            f"Missing newline after argument `{item.name}`",
+            "start a new line here, or put the value in quotes if it is text",
+        )
+
+    def _no_item(self) -> SyntaxFault:
+        if self.kind in (STRING, '"'):
+            return self.fail("Invalid argument name: it must not be quoted", "remove the quotes")
+        summary = "Argument or block definition required"
+        if self.kind == "{" and not self.text[: self.start].strip("\ufeff \t\r\n"):
+            return self.fail(f"{summary}: this looks like JSON", "add `.json` to the file's name")
+        if self.kind == "}":
+            return self.fail(f"{summary}: this brace closes nothing", "remove it")
+        return self.fail(summary, "to continue the line above, wrap its value in parentheses")

@@ -1,0 +1,115 @@
+"""Tokens of the native syntax, read one at a time at an offset."""
+
+import re
+
+from tfoverride import limits
+from tfoverride.source import BOM, Source, Span
+from tfoverride.syntax.errors import SyntaxFault, bad_character, fault, too_deep
+
+NAME, STRING, NUMBER, NEWLINE, END, HEREDOC = "name", "string", "number", "newline", "end", "<<"
+
+_GAP = r"[ \t]*+(?:/\*.*?\*/[ \t]*+)*+"
+_LINE_END = r"(?:\r?\n|(?:\#|//)[^\n]*+)"
+_BLANK = rf"[ \t\n]*+(?:(?:{_LINE_END}|/\*.*?\*/)[ \t\n]*+)*+"
+# A string with no escape or interpolation is one token; any other goes to the template reader.
+_TOKEN = (
+    r"(?:([A-Za-z_][A-Za-z0-9_-]*+)(?![^\x00-\x7f])"
+    r'|("[^"\\$%\r\n]*+")'
+    r"|([0-9](?:\.*+(?:[0-9]|[eE][+-]?[0-9]))*+)"
+    rf"|({_LINE_END}{_BLANK})"
+    r"|(\Z)"
+    r'|(=[=>]?|[{}\[\](),"*/%+?-]|\.(?:\.\.)?|::?|[!>]=?|<[<=]?|&&|\|\||~\})'
+    r"|(.))"
+)
+_KINDS = ("", NAME, STRING, NUMBER, NEWLINE, END)
+_PUNCTUATION = len(_KINDS)
+# Line ends separate items in bodies and objects, and mean nothing inside other brackets.
+BY_LINE = re.compile(_GAP + _TOKEN, re.DOTALL)
+FREE = re.compile(_BLANK + _TOKEN, re.DOTALL)
+
+
+def name_end(text: str, start: int) -> int:
+    """Where the identifier at `start` ends; `start` itself if there is none."""
+    if not text[start : start + 1].isidentifier():
+        return start
+    end = start + 1
+    while end < len(text) and (text[end] == "-" or f"a{text[end]}".isidentifier()):
+        end += 1
+    return end
+
+
+class Scanner:
+    """Holds the current token. Punctuation is its own `kind`."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.text = source.text
+        self.is_ascii = source.text.isascii()
+        self.mode = BY_LINE
+        self.kind = NEWLINE
+        self.word = ""
+        self.depth = 0
+        self.start = self.end = self.previous_end = 1 if self.text.startswith(BOM) else 0
+
+    def advance(self) -> None:
+        self.previous_end = offset = self.end
+        found = self.mode.match(self.text, offset)
+        assert found and found.lastindex
+        group = found.lastindex
+        self.start, self.end = found.span(group)
+        self.word = found[group]
+        if group < _PUNCTUATION:
+            self.kind = _KINDS[group]
+        elif group == _PUNCTUATION:
+            self.kind = self.word
+        else:
+            self._read_wide_name()
+
+    def _read_wide_name(self) -> None:
+        self.end = name_end(self.text, self.start)
+        if self.end == self.start:
+            raise bad_character(self.source, self.start)
+        self.kind, self.word = NAME, self.text[self.start : self.end]
+
+    def enter(self, mode: re.Pattern[str]) -> re.Pattern[str]:
+        """Step over an opening bracket. Returns the mode to hand to `leave`."""
+        outer, self.mode = self.mode, mode
+        self.descend()
+        self.advance()
+        return outer
+
+    def leave(self, outer: re.Pattern[str]) -> int:
+        """Step over a closing bracket. Returns the offset after it."""
+        self.mode = outer
+        self.depth -= 1
+        self.advance()
+        return self.previous_end
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise too_deep(self.token)
+
+    def reread(self, mode: re.Pattern[str]) -> None:
+        """Read the current token again in another mode."""
+        self.mode, self.end = mode, self.previous_end
+        self.advance()
+
+    def check_bytes(self, start: int, end: int) -> None:
+        """Refuse bytes that are not UTF-8, which only comments may hold."""
+        try:
+            self.text[start:end].encode()
+        except UnicodeEncodeError as problem:
+            raise bad_character(self.source, start + problem.start) from None
+
+    def at_word(self, word: str) -> bool:
+        return self.kind == NAME and self.word == word
+
+    @property
+    def token(self) -> Span:
+        return Span(self.source, self.start, self.start if self.kind == NEWLINE else self.end)
+
+    def fail(self, message: str, help: str) -> SyntaxFault:
+        if self.text.startswith("/*", self.start):
+            message, help = f"{message.partition(':')[0]}: this comment never ends", "add `*/`"
+        return fault(message, self.token, help)

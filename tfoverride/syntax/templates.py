@@ -1,0 +1,245 @@
+"""Quoted strings, heredocs and template files."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from tfoverride.source import Span
+from tfoverride.syntax.errors import fault
+from tfoverride.syntax.scanner import END, FREE, NAME, Scanner, name_end
+from tfoverride.syntax.tree import Conditional, Expr, For, Join, Literal, Template, Wrapped
+
+_QUOTED_STOP = re.compile(r'["\\\r\n]|\$\$?\{|%%?\{|\Z')
+_LINE_STOP = re.compile(r"\n|\$\$?\{|%%?\{|\Z")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
+# Unicode's white space. `str.strip` would take U+001C to U+001F too.
+_SPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
+    "\u200a\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class _Piece:
+    """Text up to a line end, an interpolation, or one directive such as `if` or `endfor`."""
+
+    kind: str
+    start: int
+    end: int
+    text: str = ""
+    expr: Expr | None = None
+    names: tuple[str | None, str] = (None, "")
+
+
+class TemplateParser(Scanner, ABC):
+    @abstractmethod
+    def expression(self) -> Expr: ...
+
+    def quoted(self) -> Expr:
+        start = self.start
+        pieces = self._pieces(self.end, quoted=True)
+        return self._finish(pieces, start)
+
+    def heredoc(self) -> Expr:
+        text, start = self.text, self.start
+        indented = text.startswith("-", self.end)
+        first = self.end + indented
+        last = name_end(text, first)
+        if last == first or not text.startswith(("\n", "\r\n"), last):
+            raise self.fail(
+                "Invalid expression: a heredoc opens with `<<NAME` and then a line end",
+                "remove whatever follows the name, spaces included",
+            )
+        pieces = self._pieces(text.index("\n", last) + 1, marker=text[first:last])
+        if indented:
+            _dedent(pieces)
+        return self._finish(pieces, start)
+
+    def whole_template(self) -> Expr:
+        return self._finish(self._pieces(self.end), 0)
+
+    def loop_names(self) -> tuple[str | None, str]:
+        """`for a in` or `for a, b in`, from the `for` on."""
+        names = []
+        while not names or (self.kind == "," and len(names) == 1):
+            self.advance()
+            if self.kind != NAME:
+                raise self.fail(
+                    "Invalid 'for' expression: a variable name must come here",
+                    'write `for NAME in ...`; to use `for` as a first key, quote it: "for"',
+                )
+            names.append(self.word)
+            self.advance()
+        if not self.at_word("in"):
+            raise self.fail("Invalid 'for' expression: `in` must follow the names", "add `in`")
+        self.advance()
+        return (names[0] if len(names) == 2 else None), names[-1]
+
+    def _pieces(self, offset: int, quoted: bool = False, marker: str = "") -> list[_Piece]:
+        """Read from `offset` to the template's end, and leave `self.end` after it."""
+        text, opening = self.text, self.token
+        stops = _QUOTED_STOP if quoted else _LINE_STOP
+        pieces: list[_Piece] = []
+        start, literal, strips = offset, "", False
+        while True:
+            found = stops.search(text, offset)
+            assert found
+            stop, run = found[0], text[offset : found.start()]
+            if not self.is_ascii:
+                self.check_bytes(offset, found.start())
+            if marker and stop == "\n" and text[start - 1] == "\n" and start == offset:  # noqa: SIM102
+                if run.strip(_SPACE) == marker:
+                    self.end = offset + len(run.removesuffix("\r"))
+                    return pieces
+            literal, offset = literal + run, found.end()
+            if len(stop) == 3:
+                literal += stop[1:]
+                continue
+            if stop == "\\":
+                character, offset = self._escape(offset)
+                literal += character
+                continue
+            if stop in ("\n", "\r", "") and (quoted or (marker and not stop)):
+                raise _unterminated(
+                    opening, Span(self.source, found.start(), found.start()), marker
+                )
+            if stop == "\n":
+                literal += stop
+            if literal:
+                literal = literal.lstrip(_SPACE) if strips else literal
+                pieces.append(_Piece("text", start, found.start(), literal))
+            if stop in ('"', ""):
+                self.end = offset
+                return pieces
+            strips = False
+            if stop != "\n":
+                if text.startswith("~", offset):
+                    offset += 1
+                    if pieces and pieces[-1].kind == "text":
+                        pieces[-1].text = pieces[-1].text.rstrip(_SPACE)
+                pieces.append(self._sequence(stop, found.start(), offset))
+                offset, strips = self.end, self.kind == "~}"
+            start, literal = offset, ""
+
+    def _escape(self, offset: int) -> tuple[str, int]:
+        letter = self.text[offset : offset + 1]
+        if letter in _ESCAPES:
+            return _ESCAPES[letter], offset + 1
+        width = {"u": 4, "U": 8}.get(letter, 0)
+        digits = self.text[offset + 1 : offset + 1 + width]
+        if width and re.fullmatch(f"[0-9A-Fa-f]{{{width}}}", digits):
+            code = int(digits, 16)
+            if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
+                return chr(code), offset + 1 + width
+        raise fault(
+            r"Invalid escape sequence: only \n, \r, \t, \", \\, \uNNNN and \UNNNNNNNN exist",
+            Span(self.source, offset - 1, offset + len(letter.strip())),
+            r"for a backslash, as in a Windows path or a regular expression, write \\",
+        )
+
+    def _sequence(self, opener: str, start: int, offset: int) -> _Piece:
+        """One `${ }` or `%{ }`. Stops on its closing brace, where tokens end."""
+        self.end = offset
+        outer = self.enter(FREE)
+        piece = _Piece("value", start, start)
+        if opener == "%{":
+            piece.kind = self.word if self.kind == NAME else ""
+            if piece.kind not in ("if", "else", "endif", "for", "endfor"):
+                raise self.fail(
+                    "Invalid template control keyword: expected if, else, endif, for or endfor",
+                    "for a literal `%{`, write `%%{`",
+                )
+            if piece.kind == "for":
+                piece.names = self.loop_names()
+            else:
+                self.advance()
+        if piece.kind in ("value", "if", "for"):
+            piece.expr = self.expression()
+        if self.kind not in ("}", "~}"):
+            summary = (
+                "Unclosed template interpolation sequence"
+                if self.kind == END
+                else "Extra characters after interpolation expression"
+            )
+            raise self.fail(
+                f"{summary}: expected `}}`",
+                "close it; for a literal `${`, as in a shell script, write `$${`",
+            )
+        self.mode, self.depth, piece.end = outer, self.depth - 1, self.end
+        return piece
+
+    def _finish(self, pieces: list[_Piece], start: int) -> Expr:
+        end = self.end
+        expr: Expr
+        if len(pieces) == 1 and pieces[0].kind == "value" and pieces[0].expr:
+            expr = Wrapped(self.source, start, end, pieces[0].expr)
+        elif all(piece.kind == "text" for piece in pieces):
+            expr = Literal(self.source, start, end, "".join(piece.text for piece in pieces))
+        else:
+            pieces.append(_Piece("end", end - 1, end))
+            pieces.reverse()
+            expr = Template(self.source, start, end, self._arm(pieces, "end")[0].parts)
+        self.advance()
+        return expr
+
+    def _arm(self, pending: list[_Piece], *closers: str) -> tuple[Template, _Piece]:
+        """Take pieces off the end of `pending`, up to one of `closers`."""
+        source, start = self.source, pending[-1].start
+        parts: list[Expr] = []
+        while (piece := pending.pop()).kind not in closers:
+            if piece.kind == "text":
+                parts.append(Literal(source, piece.start, piece.end, piece.text))
+            elif piece.expr is None:
+                found = "end of template" if piece.kind == "end" else f"{piece.kind} directive"
+                help = "remove it" if closers == ("end",) else f"add `%{{ {closers[-1]} }}`"
+                raise fault(f"Unexpected {found}", Span(source, piece.start, piece.end), help)
+            elif piece.kind == "value":
+                parts.append(piece.expr)
+            else:
+                self.descend()
+                parts.append(self._directive(piece, piece.expr, pending))
+                self.depth -= 1
+        return Template(source, start, piece.start, parts), piece
+
+    def _directive(self, piece: _Piece, subject: Expr, pending: list[_Piece]) -> Expr:
+        source = self.source
+        if piece.kind == "for":
+            body, last = self._arm(pending, "endfor")
+            loop = For(
+                source, piece.start, last.end, *piece.names, subject, None, body, None, False
+            )
+            return Join(source, piece.start, last.end, loop)
+        then, last = self._arm(pending, "else", "endif")
+        otherwise = Template(source, last.start, last.start, [])
+        if last.kind == "else":
+            otherwise, last = self._arm(pending, "endif")
+        return Conditional(source, piece.start, last.end, subject, then, otherwise)
+
+
+def _unterminated(opening: Span, stop: Span, marker: str) -> Exception:
+    if marker:
+        message = f"Unterminated template string: the heredoc of line {opening.line} never ends"
+        return fault(message, stop, f"end it with `{marker}` alone on a line, and a line end")
+    if stop.start == len(stop.source.text):
+        return fault("Unterminated template string: no closing quote", stop, 'add `"`')
+    return fault(
+        "Invalid multi-line string: a quoted string must close on its own line",
+        Span(stop.source, max(opening.start, stop.source.line_span(stop.line).start), stop.start),
+        r'add the closing `"`; for several lines use \n or a heredoc',
+    )
+
+
+def _dedent(pieces: list[_Piece]) -> None:
+    """Remove the indent that all lines share. Blank lines neither count nor change."""
+    heads = []
+    starts_line = True
+    for piece in pieces:
+        ends_line = piece.text.endswith("\n")
+        if starts_line and not (ends_line and not piece.text.strip(_SPACE)):
+            heads.append(piece)
+        starts_line = ends_line
+    indent = min((len(p.text) - len(p.text.lstrip(_SPACE)) for p in heads), default=0)
+    for piece in heads:
+        piece.text = piece.text[indent:]
