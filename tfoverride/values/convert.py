@@ -1,0 +1,213 @@
+"""Converting a value to a type."""
+
+from __future__ import annotations
+
+from tfoverride.values import numbers
+from tfoverride.values.ranges import bounded, length_range
+from tfoverride.values.text import hcl_quote
+from tfoverride.values.types import (
+    ANY,
+    BOOL,
+    COLLECTIONS,
+    MAPPINGS,
+    NUMBER,
+    PRIMITIVES,
+    SEQUENCES,
+    STRING,
+    Type,
+    describe,
+    without_optional,
+)
+from tfoverride.values.unify import convertible, element_target, unify
+from tfoverride.values.value import (
+    Value,
+    boolean,
+    list_value,
+    map_value,
+    null,
+    number,
+    object_value,
+    set_value,
+    string,
+    tuple_value,
+    unknown,
+)
+
+__all__ = ["ConversionError", "convert", "has_untyped_unknown", "unify"]
+
+
+class ConversionError(Exception):
+    """Says what is wrong and where. It holds no value, and no key of a marked map."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.path: list[str] = []
+
+    @property
+    def message(self) -> str:
+        return ": ".join([*self.path, self.problem])
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def convert(value: Value, target: Type) -> Value:
+    if target is ANY or value.type == target:
+        return value
+    return _convert(value, target, hidden=False)
+
+
+def _convert(value: Value, target: Type, hidden: bool) -> Value:
+    if target is ANY or value.type == target:
+        return value
+    hidden = hidden or bool(value.marks)
+    if value.is_null or not value.is_known:
+        result = _absent(value, target, hidden)
+    elif target.kind in PRIMITIVES:
+        result = _primitive(value, target)
+    elif value.type.kind not in (MAPPINGS if target.kind in MAPPINGS else SEQUENCES):
+        raise _mismatch(value.type, target)
+    elif target.kind == "object":
+        result = _object(value.data, value.type, target, hidden)
+    elif target.kind == "tuple":
+        result = _tuple(value, target, hidden)
+    else:
+        result = _collection(value, target, hidden)
+    return result.marked(value.marks)
+
+
+def _mismatch(source: Type, target: Type) -> ConversionError:
+    wanted, given = describe(target).replace("dynamic", "any single type"), describe(source)
+    if wanted == given:
+        return ConversionError(f"a different {wanted} type is required")
+    return ConversionError(f"{wanted} required, but have {given}")
+
+
+def _inside(key: str | int, element: Value, target: Type, hidden: bool) -> Value:
+    try:
+        return _convert(element, target, hidden)
+    except ConversionError as error:
+        named = f"element {hcl_quote(key) if isinstance(key, str) else key}"
+        error.path.insert(0, "an element" if hidden else named)
+        raise
+
+
+def _primitive(value: Value, target: Type) -> Value:
+    source, data = value.type, value.data
+    if target is STRING and source is NUMBER:
+        return string(numbers.to_text(data))
+    if target is STRING and source is BOOL:
+        return string("true" if data else "false")
+    if source is not STRING:
+        raise _mismatch(source, target)
+    if target is NUMBER and (amount := numbers.parse(data)) is not None:
+        return number(amount)
+    if target is BOOL and data in ("true", "false", "1", "0"):
+        return boolean(data in ("true", "1"))
+    raise ConversionError(f"a {target.kind} is required")
+
+
+def _absent(value: Value, target: Type, hidden: bool) -> Value:
+    """Convert a null or an unknown."""
+    if not convertible(value.type, target):
+        raise _mismatch(value.type, target)
+    if value.is_open and target.kind == "object":
+        rest = dict.fromkeys(target.names, unknown(ANY, value.reason))
+        return _object(rest | value.data.attributes, ANY, target, hidden)
+    result = _fill(without_optional(target), value.type)
+    if value.is_null:
+        return null(result)
+    not_null = value.is_never_null
+    if result.kind not in COLLECTIONS or value.type is ANY:
+        return unknown(result, value.reason, not_null=not_null)
+    low, high = length_range(value)
+    low = min(low, 1) if result.kind == "set" else low
+    return bounded(result, value.reason, low, high, not_null=not_null)
+
+
+def _fill(target: Type, source: Type) -> Type:
+    """The target, with each `ANY` replaced by what the source has in that place."""
+    if source is ANY or not target.has_any:
+        return target
+    if target is ANY:
+        return source
+    if target.kind in COLLECTIONS:
+        element = unify(source.parts) or ANY
+        return target.map_parts(lambda part: _fill(part, element))
+    if source.kind == "map":
+        return target.map_parts(lambda part: _fill(part, source.element))
+    if source.kind != target.kind:
+        return target
+    given = source.attributes if source.names else {}
+    sources = [given.get(name, ANY) for name in target.names] or source.parts
+    return Type(target.kind, tuple(map(_fill, target.parts, sources)), target.names)
+
+
+def _object(given: dict[str, Value], source: Type, target: Type, hidden: bool) -> Value:
+    attributes = {}
+    for name, part in target.attributes.items():
+        if name in given:
+            try:
+                attributes[name] = _convert(given[name], part, hidden)
+            except ConversionError as error:
+                error.path.insert(0, f"attribute {hcl_quote(name)}")
+                raise
+        elif name in target.optional:
+            attributes[name] = null(without_optional(part))
+        else:
+            raise ConversionError(f"attribute {hcl_quote(name)} is required")
+    if source.kind == "map" and not convertible(source, target):
+        raise _mismatch(source, target)
+    return object_value(attributes)
+
+
+def _tuple(value: Value, target: Type, hidden: bool) -> Value:
+    if value.type.kind != "tuple":
+        raise _mismatch(value.type, target)
+    if len(value.data) != len(target.parts):
+        raise ConversionError(f"a tuple of {len(target.parts)} elements is required")
+    pairs = enumerate(zip(value.data, target.parts, strict=True))
+    return tuple_value([_inside(i, element, part, hidden) for i, (element, part) in pairs])
+
+
+def _collection(value: Value, target: Type, hidden: bool) -> Value:
+    source = value.type
+    wanted = element_target(source, target)
+    if wanted is None:
+        return _mixed(value, target)
+    keys = list(value.data) if target.kind == "map" else range(len(value.data))
+    pairs = zip(keys, value.elements, strict=True)
+    elements = [_inside(key, element, wanted, hidden) for key, element in pairs]
+    if source.kind in COLLECTIONS and not convertible(source.element, wanted):
+        raise _mismatch(source, target)
+    shared = without_optional(wanted)
+    if source.kind == "set" and target.kind == "list" and value.reason and len(elements) > 1:
+        # The unknown elements may turn out to be duplicates.
+        return unknown(Type("list", (shared,)), value.reason).marked(value.deep_marks)
+    if elements and shared.has_any:
+        found = unify(element.type for element in elements)
+        if found is ANY:
+            found = unify(element.type for element in elements if element.type is not ANY) or ANY
+        if found is None:
+            return _mixed(value, target)
+        elements = [_convert(element, found, hidden=True) for element in elements]
+        shared = elements[0].type
+        if any(element.type != shared for element in elements):
+            return _mixed(value, target)
+    if target.kind == "map":
+        return map_value(shared, dict(zip(value.data, elements, strict=True)))
+    return (list_value if target.kind == "list" else set_value)(shared, elements)
+
+
+def _mixed(value: Value, target: Type) -> Value:
+    if has_untyped_unknown(value):
+        return unknown(without_optional(target), value.reason).marked(value.deep_marks)
+    raise ConversionError(f"all {target.kind} elements must have the same type")
+
+
+def has_untyped_unknown(value: Value) -> bool:
+    """Whether a type that we lack, such as a provider attribute's, could explain a mismatch."""
+    if not (value.reason and value.type.has_any):
+        return False
+    return not value.is_known or any(map(has_untyped_unknown, value.elements))

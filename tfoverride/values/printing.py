@@ -1,0 +1,211 @@
+"""Values as text and as plain data. Unless told to reveal, nothing marked is shown."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfoverride.values import numbers
+from tfoverride.values.budget import Text
+from tfoverride.values.text import WHITESPACE, go_quote, hcl_key, hcl_quote
+from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, PRIMITIVES, STRING, describe
+from tfoverride.values.value import Mark, Value
+
+UNKNOWN_TEXT = "(known after apply)"
+_INLINE_DIGITS = 20
+_LINE_WIDTH = 80
+
+
+class NumberText(str):
+    """Every digit of a number that is no `int`. Write it into JSON without quotes."""
+
+    __slots__ = ()
+
+
+def _placeholder(value: Value, reveal: bool) -> str:
+    if not value.is_known:
+        return UNKNOWN_TEXT
+    if reveal or not value.marks:
+        return ""
+    return "(ephemeral value)" if value.marks == Mark.EPHEMERAL else "(sensitive value)"
+
+
+def _scalar(value: Value) -> str:
+    if value.is_null:
+        return "null"
+    if value.type is BOOL:
+        return "true" if value.data else "false"
+    return numbers.to_text(value.data) if value.type is NUMBER else hcl_quote(value.data)
+
+
+def _is_scalar(value: Value) -> bool:
+    return value.is_null or value.type.kind in PRIMITIVES
+
+
+def to_console(value: Value, reveal: bool = False) -> str:
+    """As `terraform console` prints it."""
+    out = Text()
+    _console(value, reveal, "", out)
+    return str(out)
+
+
+def _console(value: Value, reveal: bool, margin: str, out: Text) -> None:
+    kind, inner = value.type.kind, margin + "  "
+    if placeholder := _placeholder(value, reveal):
+        out.add(placeholder)
+    elif value.is_null:
+        out.add(_console_null(value))
+    elif value.type is STRING:
+        _console_string(value.data, margin, out)
+    elif kind in PRIMITIVES:
+        out.add(_scalar(value))
+    else:
+        named = isinstance(value.data, dict)
+        out.add((f"to{kind}(" if kind in COLLECTIONS else "") + "[{"[named])
+        for key, element in value.data.items() if named else enumerate(value.data):
+            out.add("\n" + inner)
+            if named:
+                _console_string(key, inner, out)
+                out.add(" = ")
+            _console(element, reveal, inner, out)
+            out.add("" if named else ",")
+        out.add(("\n" + margin if value.data else "") + "]}"[named])
+        out.add(")" if kind in COLLECTIONS else "")
+
+
+def _console_null(value: Value) -> str:
+    kind = value.type.kind
+    if kind in COLLECTIONS:
+        return f"to{kind}(null) /* of {describe(value.type.element)} */"
+    if kind in PRIMITIVES:
+        return f"to{kind}(null)"
+    return "null" if value.type is ANY else f"null /* {kind} */"
+
+
+def _console_string(text: str, margin: str, out: Text) -> None:
+    if "\n" not in text:
+        out.add(go_quote(text))
+        return
+    lines = text.split("\n")
+    taken = {line.strip(WHITESPACE) for line in lines}
+    delimiter = "EOT"
+    while delimiter in taken:
+        delimiter += "_"
+    out.add(("<<-" if margin else "<<") + delimiter)
+    for line in (*lines, delimiter):
+        out.add(f"\n{margin}{line}")
+
+
+def to_hcl(value: Value, indent: int = 0) -> str:
+    """A literal that converts back to the value. It hides nothing, and needs a known value.
+
+    `indent` is the number of spaces before the line on which the literal starts.
+    """
+    if not value.is_wholly_known:
+        raise ValueError("an unknown value has no literal")
+    out = Text()
+    _hcl(value, " " * indent, out)
+    return str(out)
+
+
+def _hcl_scalar(value: Value) -> str:
+    if numbers.is_infinite(value.data):
+        return "-1 / 0" if numbers.is_negative(value.data) else "1 / 0"
+    return _scalar(value)
+
+
+def _hcl(value: Value, margin: str, out: Text) -> None:
+    inner = margin + "  "
+    if _is_scalar(value):
+        out.add(_hcl_scalar(value))
+    elif isinstance(value.data, dict):
+        keys = [hcl_key(name) for name in value.data]
+        out.add("{")
+        for key, width, element in zip(keys, _key_widths(keys, value), value.elements, strict=True):
+            out.add(f"\n{inner}{key.ljust(width)} = ")
+            _hcl(element, inner, out)
+        out.add(f"\n{margin}}}" if keys else "}")
+    elif line := _one_line(value):
+        out.add(line)
+    else:
+        out.add("[")
+        for element in value.data:
+            out.add("\n" + inner)
+            _hcl(element, inner, out)
+            out.add(",")
+        out.add(f"\n{margin}]")
+
+
+def _one_line(value: Value) -> str:
+    """The literal, if it takes a single line."""
+    if _is_scalar(value):
+        return _hcl_scalar(value)
+    if isinstance(value.data, dict):
+        return "" if value.data else "{}"
+    if value.size > _LINE_WIDTH or not all(map(_is_scalar, value.data)):
+        return ""
+    line = f"[{', '.join(map(_hcl_scalar, value.data))}]"
+    return line if len(line) <= _LINE_WIDTH else ""
+
+
+def _key_widths(keys: list[str], value: Value) -> list[int]:
+    return aligned(keys, [bool(_one_line(element)) for element in value.elements])
+
+
+def aligned(keys: list[str], single_line: list[bool]) -> list[int]:
+    """The width of each key, as `terraform fmt` lines up the `=` of adjacent one-line values."""
+    widths: list[int] = []
+    run: list[int] = []
+    for key, single in zip(keys, single_line, strict=True):
+        if single:
+            run.append(len(key))
+        else:
+            widths += [max(run, default=0)] * len(run) + [len(key)]
+            run = []
+    return widths + [max(run, default=0)] * len(run)
+
+
+def to_inline(value: Value, reveal: bool = False, width: int = _LINE_WIDTH) -> str:
+    """One line of at most `width` characters, for reading only."""
+    line = ""
+    for piece in _inline(value, reveal):
+        line += piece
+        if len(line) > width:
+            return line[: width - 3] + "..."
+    return line
+
+
+def _inline(value: Value, reveal: bool) -> Iterator[str]:
+    if placeholder := _placeholder(value, reveal):
+        yield placeholder
+    elif value.type is NUMBER and len(text := _scalar(value)) > _INLINE_DIGITS:
+        short = numbers.to_general(value.data, 12)
+        yield short if numbers.parse(short) == numbers.parse(text) else f"~{short}"
+    elif _is_scalar(value):
+        yield _scalar(value)
+    elif isinstance(value.data, dict):
+        yield "{"
+        for position, (name, element) in enumerate(value.data.items()):
+            yield f"{',' if position else ''} {hcl_key(name)} = "
+            yield from _inline(element, reveal)
+        yield " }" if value.data else "}"
+    else:
+        yield "["
+        for position, element in enumerate(value.data):
+            yield ", " if position else ""
+            yield from _inline(element, reveal)
+        yield "]"
+
+
+def to_data(value: Value, reveal: bool = False) -> Any:
+    """Plain JSON data. JSON has no infinity, so that is the string `+Inf` or `-Inf`."""
+    data = value.data
+    if not value.is_known:
+        return {"$unknown": True}
+    if value.marks and not reveal:
+        return {"$sensitive": True}
+    if isinstance(data, numbers.Real):
+        return (str if numbers.is_infinite(data) else NumberText)(numbers.to_text(data))
+    if isinstance(data, dict):
+        return {name: to_data(element, reveal) for name, element in data.items()}
+    if isinstance(data, tuple):
+        return [to_data(element, reveal) for element in data]
+    return int(data) if isinstance(data, numbers.Int64) else data

@@ -1,0 +1,107 @@
+"""What can be said about a value that is not wholly known, equality included."""
+
+from tfoverride.values import numbers
+from tfoverride.values.numbers import INFINITY, Number
+from tfoverride.values.text import graphemes, nfc
+from tfoverride.values.types import COLLECTIONS, NUMBER, STRING, Type, conforms
+from tfoverride.values.value import (
+    Value,
+    identity,
+    list_value,
+    map_value,
+    number,
+    set_value,
+    unknown,
+)
+
+_ENDS_A_CHARACTER = frozenset("-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'")
+
+
+def length_range(value: Value) -> tuple[int, int | None]:
+    """The fewest and most elements that a collection, tuple or object can have."""
+    if value.type.kind in ("tuple", "object"):
+        return len(value.type.parts), len(value.type.parts)
+    if not value.is_known:
+        return value.data.low or 0, value.data.high
+    count = len(value.data or ())
+    return (min(count, 1) if value.type.kind == "set" and value.reason else count), count
+
+
+def number_range(value: Value) -> tuple[Number, Number]:
+    if value.is_known and not value.is_null:
+        return value.data, value.data
+    low, high = (None, None) if value.is_null else (value.data.low, value.data.high)
+    return numbers.negate(INFINITY) if low is None else low, INFINITY if high is None else high
+
+
+def bounded(
+    of: Type, reason: str, low: Number, high: Number | None, *, not_null: bool = True
+) -> Value:
+    """An unknown number or collection, or a known one if the bounds leave no choice."""
+    if not_null and high is not None and numbers.compare(low, high) == 0:
+        if of is NUMBER:
+            return number(low)
+        elements = [unknown(of.element, reason)] * numbers.truncate(low)
+        if of.kind == "list":
+            return list_value(of.element, elements)
+        if of.kind == "set" and len(elements) <= 1:
+            return set_value(of.element, elements)
+        if not elements:
+            return map_value(of.element, {})
+    return unknown(of, reason, not_null=not_null, low=low, high=high)
+
+
+def starting_with(prefix: str, reason: str) -> Value:
+    """An unknown string. The prefix loses its last character if what follows could alter it."""
+    prefix = nfc(prefix)
+    if prefix and prefix[-1] not in _ENDS_A_CHARACTER:
+        prefix = prefix.removesuffix(graphemes(prefix)[-1])
+    return unknown(STRING, reason, not_null=True, prefix=prefix)
+
+
+def equal(left: Value, right: Value) -> bool | None:
+    """The `==` of the language. `None` if it cannot be told yet."""
+    if not left.is_known:
+        return None if not right.is_known or _could_be(left, right) else False
+    if not right.is_known:
+        return None if _could_be(right, left) else False
+    if left.is_null or right.is_null:
+        return left.is_null and right.is_null
+    if not (left.reason or right.reason):
+        return left.type == right.type and identity(left) == identity(right)
+    if _lacks_type(left) or _lacks_type(right):
+        return None if _may_match(left.type, right.type) else False
+    if left.type != right.type:
+        return False
+    if left.type.kind == "set":
+        return None
+    if len(left.data) != len(right.data):
+        return False
+    if left.type.kind == "map" and left.data.keys() != right.data.keys():
+        return False
+    verdicts = map(equal, left.elements, right.elements)
+    return next((verdict for verdict in verdicts if not verdict), True)
+
+
+def _lacks_type(value: Value) -> bool:
+    return value.type.has_any and (not value.is_known or any(map(_lacks_type, value.elements)))
+
+
+def _may_match(left: Type, right: Type) -> bool:
+    return conforms(left, right) or conforms(right, left) or (left.has_any and right.has_any)
+
+
+def _could_be(pending: Value, known: Value) -> bool:
+    if known.is_null:
+        return not pending.is_never_null
+    if not _may_match(known.type, pending.type):
+        return False
+    if pending.type is STRING:
+        return bool(known.data.startswith(pending.data.prefix))
+    if pending.type is NUMBER:
+        least, most = number_range(pending)
+        return numbers.compare(least, known.data) <= 0 <= numbers.compare(most, known.data)
+    if pending.type.kind in COLLECTIONS:
+        (low, high), (fewest, count) = length_range(pending), length_range(known)
+        return low <= (count or 0) and (high is None or fewest <= high)
+    return True

@@ -1,0 +1,63 @@
+"""Normalising, quoting and splitting strings as the engines do."""
+
+from unicodedata import normalize
+
+# Unlike `str.isspace`, this leaves out U+001C to U+001F.
+WHITESPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+_HCL_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
+_GO_ESCAPES = _HCL_ESCAPES | {"\a": "\\a", "\b": "\\b", "\f": "\\f", "\v": "\\v", "\x7f": "\\x7f"}
+_GO_ESCAPES = {chr(code): f"\\x{code:02x}" for code in range(32)} | _GO_ESCAPES
+
+
+def nfc(text: str) -> str:
+    return text if text.isascii() else normalize("NFC", text)
+
+
+def _quote(text: str, escapes: dict[str, str]) -> str:
+    if text.isprintable():
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    table = {ord(char): escapes.get(char) or _escape(char) for char in set(text)}
+    return f'"{text.translate(table)}"'
+
+
+def _escape(char: str) -> str:
+    if char.isprintable():
+        return char
+    return f"\\u{ord(char):04x}" if char <= "\uffff" else f"\\U{ord(char):08x}"
+
+
+def go_quote(text: str) -> str:
+    """The quoting of the console, which also decides the order of a set."""
+    return _quote(text, _GO_ESCAPES)
+
+
+def hcl_quote(text: str) -> str:
+    """A quoted string that reads back as `text`."""
+    quoted = _quote(text, _HCL_ESCAPES)
+    # A `$` just before the escape `$${` would join it, so it is written as a code point.
+    quoted = quoted.replace("$${", "\\u0024${").replace("%%{", "\\u0025%{")
+    return quoted.replace("${", "$${").replace("%{", "%%{")
+
+
+def is_identifier(text: str) -> bool:
+    return not text.startswith("-") and text.replace("-", "_").isidentifier()
+
+
+def hcl_key(name: str) -> str:
+    """An object key. A bare `for` would start a loop."""
+    return name if is_identifier(name) and name != "for" else hcl_quote(name)
+
+
+def graphemes(text: str) -> list[str]:
+    """The characters that a reader sees, by the rules of Unicode 15.0."""
+    if text.isascii() and "\r\n" not in text:
+        return list(text)
+    import regex
+
+    # Later versions of Unicode join Indic consonants into one cluster.
+    pieces = regex.split(r"(?<!\p{GCB=Prepend})(?=\p{InCB=Consonant})", text)
+    cluster = regex.compile(r"\X")
+    return [found for piece in pieces for found in cluster.findall(piece)]

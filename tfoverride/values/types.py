@@ -1,0 +1,170 @@
+"""Types, and type constraints: a constraint may hold `ANY` and optional attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+from tfoverride.values.budget import check_depth, check_size
+from tfoverride.values.text import hcl_key
+
+Kind: TypeAlias = Literal[
+    "string", "number", "bool", "dynamic", "list", "set", "map", "tuple", "object"
+]
+PRIMITIVES = frozenset({"string", "number", "bool"})
+COLLECTIONS = frozenset({"list", "set", "map"})
+SEQUENCES = frozenset({"list", "set", "tuple"})
+MAPPINGS = frozenset({"map", "object"})
+
+
+class Type:
+    """Never changed once built. Use the constants and the `*_of` functions to get one.
+
+    `parts` holds a collection's element type, a tuple's types or the types of `names`.
+    """
+
+    __slots__ = ("depth", "has_any", "has_optional", "kind", "names", "optional", "parts", "size")
+
+    def __init__(
+        self,
+        kind: Kind,
+        parts: tuple[Type, ...] = (),
+        names: tuple[str, ...] = (),
+        optional: frozenset[str] = frozenset(),
+    ) -> None:
+        self.kind = kind
+        self.parts = parts
+        self.names = names
+        self.optional = optional
+        size, depth, has_any, has_optional = 1, 0, kind == "dynamic", bool(optional)
+        for part in parts:
+            size += part.size
+            if part.depth >= depth:
+                depth = part.depth + 1
+            has_any |= part.has_any
+            has_optional |= part.has_optional
+        check_size(size)
+        check_depth(depth)
+        self.size: int = size
+        self.depth: int = depth
+        self.has_any: bool = has_any
+        self.has_optional: bool = has_optional
+
+    @property
+    def element(self) -> Type:
+        return self.parts[0]
+
+    @property
+    def attributes(self) -> dict[str, Type]:
+        return dict(zip(self.names, self.parts, strict=True))
+
+    def map_parts(self, change: Callable[[Type], Type]) -> Type:
+        return Type(self.kind, tuple(map(change, self.parts)), self.names)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Type)
+            and self.kind == other.kind
+            and self.size == other.size
+            and self.names == other.names
+            and self.optional == other.optional
+            and self.parts == other.parts
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.size, self.depth, self.names))
+
+    def __repr__(self) -> str:
+        return format_type(self)
+
+
+STRING = Type("string")
+NUMBER = Type("number")
+BOOL = Type("bool")
+ANY = Type("dynamic")
+_SIMPLE = {simple.kind: simple for simple in (STRING, NUMBER, BOOL, ANY)}
+
+
+def list_of(element: Type) -> Type:
+    return Type("list", (element,))
+
+
+def set_of(element: Type) -> Type:
+    return Type("set", (element,))
+
+
+def map_of(element: Type) -> Type:
+    return Type("map", (element,))
+
+
+def tuple_of(elements: Iterable[Type]) -> Type:
+    return Type("tuple", tuple(elements))
+
+
+def object_of(attributes: Mapping[str, Type], optional: Iterable[str] = ()) -> Type:
+    names = tuple(sorted(attributes))
+    return Type("object", tuple([attributes[name] for name in names]), names, frozenset(optional))
+
+
+def without_optional(constraint: Type) -> Type:
+    """Only a constraint has optional attributes; the type of a value never does."""
+    return constraint.map_parts(without_optional) if constraint.has_optional else constraint
+
+
+def conforms(actual: Type, constraint: Type) -> bool:
+    """Whether the two are alike wherever the constraint is not `ANY`."""
+    return constraint is ANY or (
+        actual.kind == constraint.kind
+        and actual.names == constraint.names
+        and len(actual.parts) == len(constraint.parts)
+        and all(map(conforms, actual.parts, constraint.parts))
+    )
+
+
+def type_to_json(of: Type) -> Any:
+    """The form of `terraform output -json` and of provider schemas."""
+    if of.kind in COLLECTIONS:
+        return [of.kind, type_to_json(of.element)]
+    if of.kind == "tuple":
+        return ["tuple", [type_to_json(part) for part in of.parts]]
+    if of.kind == "object":
+        attributes = {name: type_to_json(part) for name, part in of.attributes.items()}
+        return ["object", attributes, *([sorted(of.optional)] if of.optional else [])]
+    return of.kind
+
+
+def type_from_json(data: Any) -> Type:
+    """The inverse of `type_to_json`. Raises `ValueError` for anything else."""
+    match data:
+        case "string" | "number" | "bool" | "dynamic":
+            return _SIMPLE[data]
+        case ["list" | "set" | "map" as kind, element]:
+            return Type(kind, (type_from_json(element),))
+        case ["tuple", list(elements)]:
+            return tuple_of(map(type_from_json, elements))
+        case ["object", dict(attributes)]:
+            return object_of({name: type_from_json(part) for name, part in attributes.items()})
+        case ["object", dict(attributes), list(names)] if all(type(n) is str for n in names):
+            return object_of(type_from_json(["object", attributes]).attributes, names)
+    raise ValueError("not a type")
+
+
+def format_type(of: Type) -> str:
+    """The constraint syntax of a `variable` block."""
+    if of.kind in COLLECTIONS:
+        return f"{of.kind}({format_type(of.element)})"
+    if of.kind == "tuple":
+        return f"tuple([{', '.join(map(format_type, of.parts))}])"
+    if of.kind == "object":
+        pairs = ", ".join(
+            f"{hcl_key(name)} = "
+            + (f"optional({format_type(part)})" if name in of.optional else format_type(part))
+            for name, part in of.attributes.items()
+        )
+        return f"object({{ {pairs} }})" if pairs else "object({})"
+    return "any" if of is ANY else of.kind
+
+
+def describe(of: Type) -> str:
+    """A name for messages. It leaves out attribute names, which can come from a secret."""
+    return f"{of.kind} of {describe(of.element)}" if of.kind in COLLECTIONS else of.kind

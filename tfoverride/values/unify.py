@@ -1,0 +1,100 @@
+"""Which types convert to which, and the one type that several can share."""
+
+from collections.abc import Iterable
+
+from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, STRING, Type
+
+_SOURCES = {
+    "list": ("list", "set", "tuple"),
+    "set": ("list", "set", "tuple"),
+    "map": ("map", "object"),
+}
+_PREFERENCE = ("string", "number", "bool", "list", "set", "map", "tuple", "object", "dynamic")
+
+
+def convertible(source: Type, target: Type) -> bool:
+    """Whether some value of the one type converts to the other."""
+    if source is ANY or target is ANY or source == target:
+        return True
+    if target.kind in PRIMITIVES:
+        return source.kind in PRIMITIVES and STRING in (source, target)
+    if target.kind in COLLECTIONS:
+        if source.kind not in _SOURCES[target.kind]:
+            return False
+        element = element_target(source, target)
+        return element is not None and all(convertible(p, element) for p in set(source.parts))
+    if target.kind == "tuple":
+        alike = source.kind == "tuple" and len(source.parts) == len(target.parts)
+        return alike and all(map(convertible, source.parts, target.parts))
+    if source.kind == "map":
+        required = (part for name, part in target.attributes.items() if name not in target.optional)
+        return all(convertible(source.element, part) for part in required)
+    given = source.attributes
+    return source.kind == "object" and all(
+        convertible(given[name], part) if name in given else name in target.optional
+        for name, part in target.attributes.items()
+    )
+
+
+def element_target(source: Type, target: Type) -> Type | None:
+    """The element type to aim for when `source` becomes the collection `target`."""
+    if target.element is not ANY or not source.parts:
+        return target.element
+    shared = unify(source.parts)
+    if shared is ANY and source.kind == "tuple" and any(p is not ANY for p in source.parts):
+        return None
+    return shared
+
+
+def unify(types: Iterable[Type]) -> Type | None:
+    """The type that all of these convert to, if there is one."""
+    distinct = list(dict.fromkeys(types))
+    if len(distinct) <= 1:
+        return distinct[0] if distinct else None
+    kinds = {each.kind for each in distinct} - {"dynamic"}
+    if len(kinds) == 1 and kinds.isdisjoint(PRIMITIVES):
+        return ANY if ANY in distinct else _unify_alike(distinct)
+    if kinds in ({"list", "tuple"}, {"map", "object"}):
+        loose = [each for each in distinct if each.kind in ("tuple", "object")]
+        gathered = _as_collection(loose)
+        if gathered is not None:
+            shared = unify([gathered, *(each for each in distinct if each not in loose)])
+            if shared is not None and shared is not ANY:
+                return shared
+    elif {"tuple", "object"} <= kinds:
+        return None
+    return next((t for t in sorted(distinct, key=_preference) if _suits(t, distinct)), None)
+
+
+def _preference(of: Type) -> tuple[int, ...]:
+    element = _preference(of.element) if of.kind in COLLECTIONS else ()
+    return _PREFERENCE.index(of.kind), *element
+
+
+def _suits(target: Type, sources: list[Type]) -> bool:
+    return all(convertible(source, target) for source in sources)
+
+
+def _unify_alike(types: list[Type]) -> Type | None:
+    first = types[0]
+    if any(each.names != first.names or len(each.parts) != len(first.parts) for each in types):
+        return _as_collection(types)
+    parts = []
+    for column in zip(*(each.parts for each in types), strict=True):
+        part = unify(column)
+        if part is None:
+            return None
+        parts.append(part)
+    shared = Type(first.kind, tuple(parts), first.names)
+    if _suits(shared, types):
+        return shared
+    return None if first.kind in COLLECTIONS else _as_collection(types)
+
+
+def _as_collection(types: list[Type]) -> Type | None:
+    """Tuples as one list type, or objects as one map type."""
+    element = unify(part for each in types for part in each.parts)
+    if element is None:
+        return None
+    shared = Type("list" if types[0].kind == "tuple" else "map", (element,))
+    return shared if _suits(shared, types) else None

@@ -1,0 +1,336 @@
+"""Values. Each knows its size, marks and unknowns at every depth, so asking costs nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from enum import IntFlag
+from functools import cmp_to_key
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from tfoverride.values import numbers
+from tfoverride.values.budget import check_length, check_size
+from tfoverride.values.numbers import Int64, Number, Real
+from tfoverride.values.text import go_quote, nfc
+from tfoverride.values.types import (
+    ANY,
+    BOOL,
+    NUMBER,
+    PRIMITIVES,
+    STRING,
+    Type,
+    list_of,
+    map_of,
+    set_of,
+)
+
+_CHARACTERS_PER_PART = 16
+
+
+class Mark(IntFlag):
+    """`MASKED` is not the engines': it hides what looks like a secret and changes no result."""
+
+    SENSITIVE = 1
+    EPHEMERAL = 2
+    MASKED = 4
+
+
+class Unknown(NamedTuple):
+    """Why a value is not known, and the little that is.
+
+    `low` and `high` bound a number, or the length of a collection; both are inclusive.
+    `attributes` makes an open object: these attributes are known, and any other may exist.
+    """
+
+    reason: str
+    not_null: bool = False
+    prefix: str = ""
+    low: Number | None = None
+    high: Number | None = None
+    attributes: dict[str, Value] | None = None
+
+
+class Value:
+    """Never changed once built. Use the functions below to get one.
+
+    `data` is `None` for null, an `Unknown`, a `str`, a `bool`, a `Number`, a tuple of values
+    (list, set, tuple) or a dict of them (map, object). Both are in the engines' order.
+    `reason` is that of the first unknown at any depth, and empty if there is none.
+    """
+
+    __slots__ = ("data", "deep_marks", "marks", "reason", "size", "type")
+
+    def __init__(
+        self,
+        type: Type,
+        data: Any,
+        marks: int = 0,
+        deep_marks: int = 0,
+        size: int = 1,
+        reason: str = "",
+    ) -> None:
+        self.type = type
+        self.data = data
+        self.marks = marks
+        self.deep_marks = deep_marks
+        self.size = size
+        self.reason = reason
+
+    @property
+    def is_null(self) -> bool:
+        return self.data is None
+
+    @property
+    def is_known(self) -> bool:
+        return type(self.data) is not Unknown
+
+    @property
+    def is_wholly_known(self) -> bool:
+        return not self.reason
+
+    @property
+    def is_open(self) -> bool:
+        return type(self.data) is Unknown and self.data.attributes is not None
+
+    @property
+    def is_never_null(self) -> bool:
+        return self.data.not_null if type(self.data) is Unknown else self.data is not None
+
+    @property
+    def elements(self) -> Iterable[Value]:
+        """The values directly inside, the known attributes of an open object included."""
+        data = self.data.attributes if type(self.data) is Unknown else self.data
+        return data if type(data) is tuple else data.values() if type(data) is dict else ()
+
+    def items(self) -> Iterator[tuple[Value, Value]]:
+        """Keys and elements as `for` sees them. The caller carries over this value's own marks."""
+        if type(self.data) is dict:
+            return ((string(name), element) for name, element in self.data.items())
+        if self.type.kind == "set":
+            return ((element, element) for element in self.data)
+        return ((int64(position), element) for position, element in enumerate(self.data))
+
+    def has(self, marks: int) -> bool:
+        return bool(self.marks and self.marks & marks)
+
+    def contains(self, marks: int) -> bool:
+        """Whether this value or any part of it has one of the marks."""
+        return bool(self.deep_marks and self.deep_marks & marks)
+
+    def marked(self, marks: int) -> Value:
+        if not marks:
+            return self
+        marks = int(marks)
+        deep = self.deep_marks | marks
+        return Value(self.type, self.data, self.marks | marks, deep, self.size, self.reason)
+
+    def without(self, marks: int = -1) -> Value:
+        """Drop marks, by default all, from this value but not from its parts."""
+        if not self.marks:
+            return self
+        deep = kept = self.marks & ~int(marks)
+        for element in self.elements:
+            deep |= element.deep_marks
+        return Value(self.type, self.data, kept, deep, self.size, self.reason)
+
+    def unmarked(self) -> Value:
+        """Drop every mark at every depth."""
+        return self.map_elements(Value.unmarked).without() if self.deep_marks else self
+
+    def map_elements(self, change: Callable[[Value], Value]) -> Value:
+        """Change each element to another of the same type. A set keeps its order."""
+        data = self.data
+        if type(data) is tuple:
+            return _container(self.type, tuple(map(change, data))).marked(self.marks)
+        named = data.attributes if type(data) is Unknown else data
+        if type(named) is not dict:
+            return self
+        changed = {name: change(element) for name, element in named.items()}
+        built = (
+            open_object(changed, self.reason) if self.is_open else _container(self.type, changed)
+        )
+        return built.marked(self.marks)
+
+    def __repr__(self) -> str:
+        return f"Value({self.type!r}, {'...' if self.marks else repr(self.data)})"
+
+
+NULL = Value(ANY, None)
+TRUE = Value(BOOL, True)
+FALSE = Value(BOOL, False)
+
+
+def null(of: Type = ANY) -> Value:
+    return Value(of, None)
+
+
+def boolean(truth: bool) -> Value:
+    return TRUE if truth else FALSE
+
+
+def string(text: str) -> Value:
+    check_length(len(text))
+    return Value(STRING, nfc(text), 0, 0, 1 + len(text) // _CHARACTERS_PER_PART)
+
+
+def number(amount: Number) -> Value:
+    if isinstance(amount, Real):
+        bits = max(amount.top.bit_length(), amount.bottom.bit_length())
+        return Value(NUMBER, amount, size=1 + bits // 64)
+    return Value(NUMBER, amount)
+
+
+def int64(amount: int) -> Value:
+    """A length or an index, such as `count.index`. Its precision is less than a literal's."""
+    return Value(NUMBER, Int64(amount))
+
+
+def unknown(
+    of: Type,
+    reason: str,
+    *,
+    not_null: bool = False,
+    prefix: str = "",
+    low: Number | None = None,
+    high: Number | None = None,
+) -> Value:
+    return Value(of, Unknown(reason, not_null, prefix, low, high), reason=reason)
+
+
+def open_object(attributes: Mapping[str, Value], reason: str) -> Value:
+    """An object with these attributes and unknown others: a resource with no schema."""
+    known = object_value(attributes)
+    data = Unknown(reason, not_null=True, attributes=known.data)
+    return Value(ANY, data, 0, known.deep_marks, known.size, reason)
+
+
+def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
+    marks, size, reason = 0, 1, ""
+    for element in data.values() if isinstance(data, dict) else data:
+        marks |= element.deep_marks
+        size += element.size
+        reason = reason or element.reason
+    if isinstance(data, dict):
+        size += sum(map(len, data)) // _CHARACTERS_PER_PART
+    check_size(size)
+    return Value(of, data, 0, marks, size, reason)
+
+
+def _by_name(elements: Mapping[str, Value]) -> dict[str, Value]:
+    if not all(map(str.isascii, elements)):
+        elements = {nfc(name): element for name, element in elements.items()}
+    return {name: elements[name] for name in sorted(elements)}
+
+
+def tuple_value(elements: Iterable[Value]) -> Value:
+    data = tuple(elements)
+    return _container(Type("tuple", tuple([element.type for element in data])), data)
+
+
+def object_value(attributes: Mapping[str, Value]) -> Value:
+    data = _by_name(attributes)
+    parts = tuple([element.type for element in data.values()])
+    return _container(Type("object", parts, tuple(data)), data)
+
+
+def list_value(element_type: Type, elements: Iterable[Value]) -> Value:
+    """The elements must have `element_type` already, here and for maps and sets."""
+    return _container(list_of(element_type), tuple(elements))
+
+
+def map_value(element_type: Type, elements: Mapping[str, Value]) -> Value:
+    return _container(map_of(element_type), _by_name(elements))
+
+
+def set_value(element_type: Type, elements: Iterable[Value]) -> Value:
+    """Drops duplicates and sorts. The marks of the elements move to the set."""
+    given = _container(ANY, tuple(elements))
+    distinct: dict[Hashable, Value] = {}
+    for position, element in enumerate(given.unmarked().data):
+        # Two unknowns may turn out to differ, so both stay.
+        key = position if element.reason else (_text_form(element), identity(element))
+        distinct.setdefault(key, element)
+    present = [e for e in distinct.values() if e.is_known and not e.is_null]
+    if element_type is NUMBER:
+        by_size = cmp_to_key(numbers.compare)
+        present.sort(key=lambda element: by_size(element.data))
+    else:
+        present.sort(key=attrgetter("data") if element_type.kind in PRIMITIVES else _text_form)
+    present += [element for element in distinct.values() if not element.is_known]
+    present += [element for element in distinct.values() if element.is_null]
+    return _container(set_of(element_type), tuple(present)).marked(given.deep_marks)
+
+
+def _text_form(value: Value) -> str:
+    """What orders a set whose elements are not primitive."""
+    data, kind = value.data, value.type.kind
+    if data is None or not value.is_known:
+        return "~" if data is None else "?"
+    if kind == "number":
+        return (
+            str(data)
+            if isinstance(data, int) and abs(data) < 1e10
+            else numbers.to_general(data, 10)
+        )
+    if kind == "string":
+        return go_quote(data)
+    if kind == "bool":
+        return "T" if data else "F"
+    if kind == "map":
+        return "{" + "".join([f"{go_quote(k)}:{_text_form(v)};" for k, v in data.items()]) + "}"
+    inside = "".join([_text_form(element) + ";" for element in value.elements])
+    return f"[{inside}]" if kind in ("list", "set") else f"<{inside}>"
+
+
+def identity(value: Value) -> Hashable:
+    """A key that two values of one type share exactly when they are `same`."""
+    data = value.data
+    if type(data) is Unknown:
+        return Unknown, data.attributes and identity(object_value(data.attributes))
+    if type(data) is tuple:
+        return tuple(map(identity, data))
+    if type(data) is dict:
+        return tuple([(name, identity(element)) for name, element in data.items()])
+    key: Hashable = numbers.identity(data) if type(data) is Real else data
+    return key
+
+
+def same(left: Value, right: Value) -> bool:
+    """Equal in type and content, whatever the marks. Any unknown is the same as any other."""
+    if not (left.is_known or right.is_known):
+        if left.is_open and right.is_open:
+            return same(object_value(left.data.attributes), object_value(right.data.attributes))
+        return True
+    if left.is_wholly_known and right.is_wholly_known:
+        return left is right or (left.type == right.type and identity(left) == identity(right))
+    return (
+        left.type.kind == right.type.kind
+        and type(left.data) is type(right.data)
+        and len(left.data) == len(right.data)
+        and (type(left.data) is tuple or left.data.keys() == right.data.keys())
+        and all(map(same, left.elements, right.elements))
+    )
+
+
+def from_python(data: Any) -> Value:
+    """Lists become tuples and dicts objects, as in JSON. Values inside are kept."""
+    match data:
+        case Value():
+            return data
+        case None:
+            return NULL
+        case bool():
+            return boolean(data)
+        case str():
+            return string(data)
+        case int():
+            return number(numbers.from_int(data))
+        case Real():
+            return number(data)
+        case float():
+            return number(numbers.parse(repr(data)) or numbers.from_float(data))
+        case list() | tuple():
+            return tuple_value(map(from_python, data))
+        case dict():
+            return object_value({name: from_python(item) for name, item in data.items()})
+    raise TypeError(f"no value for {type(data).__name__}")
