@@ -1,0 +1,1 @@
+"""The expression language. It knows nothing of modules."""

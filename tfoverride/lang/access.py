@@ -1,0 +1,85 @@
+"""Attributes and indexes."""
+
+from tfoverride.lang.errors import EvalError
+from tfoverride.values import numbers
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STRING, Type, describe
+from tfoverride.values.value import Value, unknown
+
+
+def require(value: Value, of: Type, summary: str, subject: str) -> Value:
+    """Convert, or fail with this summary."""
+    try:
+        return convert(value, of)
+    except ConversionError as error:
+        raise EvalError(summary, f"{subject} is unsuitable: {error}") from None
+
+
+def _member(value: Value, name: str) -> Value | None:
+    if value.is_known:
+        found: Value | None = value.data.get(name)
+    elif value.is_open and name in value.data.attributes:
+        found = value.data.attributes[name]
+    elif value.type.kind == "object":
+        part = value.type.attributes.get(name)
+        found = part and unknown(part, value.reason)
+    else:
+        found = unknown(ANY if value.type is ANY else value.type.element, value.reason)
+    return found and found.marked(value.marks)
+
+
+def get_attribute(value: Value, name: str) -> Value:
+    kind = value.type.kind
+    if value.is_null:
+        detail = f"the value is null, so it has no attribute `{name}`"
+        raise EvalError("Attempt to get attribute from null value", detail)
+    if kind not in MAPPINGS and kind != "dynamic":
+        hint = "; index it, or use `[*]`" if kind in SEQUENCES else ""
+        raise EvalError(
+            "Unsupported attribute", f"a {describe(value.type)} has no attributes{hint}"
+        )
+    found = _member(value, name)
+    if found is not None:
+        return found
+    if kind == "map":
+        raise EvalError("Missing map element", f"the map has no key `{name}`")
+    raise EvalError("Unsupported attribute", f"the object has no attribute `{name}`")
+
+
+def get_index(value: Value, key: Value) -> Value:
+    kind = value.type.kind
+    if value.is_null:
+        raise EvalError("Attempt to index null value", "the value is null, so it has no elements")
+    if key.is_null:
+        raise EvalError("Invalid index", "the key is null")
+    if value.is_open and key.is_known and key.type is STRING:
+        return get_attribute(value, key.data)
+    if value.type is ANY or key.type is ANY:
+        return unknown(ANY, key.reason or value.reason).marked(value.marks | key.marks)
+    if kind == "set":
+        raise EvalError("Invalid index", "a set has no order or keys; iterate over it instead")
+    if kind not in MAPPINGS and kind not in SEQUENCES:
+        raise EvalError("Invalid index", f"a {kind} has no elements")
+    key = require(key, STRING if kind in MAPPINGS else NUMBER, "Invalid index", "the key")
+    if not key.is_known:
+        element = value.type.element if kind in ("list", "map") else ANY
+        return unknown(element, key.reason).marked(value.marks | key.marks)
+    found = _member(value, key.data) if kind in MAPPINGS else _position(value, key.data)
+    if found is None:
+        raise EvalError("Invalid index", f"the key identifies no element of this {kind}")
+    # The engines forget the marks of a key into an object.
+    return found if kind == "object" else found.marked(key.marks)
+
+
+def _position(value: Value, key: numbers.Number) -> Value | None:
+    if not value.is_known and value.type.kind == "list":
+        return unknown(value.type.element, value.reason).marked(value.marks)
+    position = numbers.whole(key)
+    if position is None or not 0 <= position < len(
+        value.data if value.is_known else value.type.parts
+    ):
+        return None
+    if value.is_known:
+        element: Value = value.data[position]
+        return element.marked(value.marks)
+    return unknown(value.type.parts[position], value.reason).marked(value.marks)

@@ -1,0 +1,143 @@
+"""Type constraints, with the defaults of their optional attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate_constant
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.text import nfc
+from tfoverride.values.types import (
+    ANY,
+    BOOL,
+    COLLECTIONS,
+    NUMBER,
+    PRIMITIVES,
+    STRING,
+    Type,
+    list_of,
+    map_of,
+    object_of,
+    set_of,
+    tuple_of,
+)
+from tfoverride.values.value import Value, object_value, tuple_value
+
+_KEYWORDS = {"string": STRING, "number": NUMBER, "bool": BOOL, "any": ANY}
+_COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
+
+
+class Constraint(NamedTuple):
+    """`children` has the parts that hold defaults: by name, by position, or `None` for all."""
+
+    type: Type
+    defaults: Mapping[str, Value] = {}
+    children: Mapping[str | int | None, Constraint] = {}
+
+    @property
+    def has_defaults(self) -> bool:
+        return bool(self.defaults or self.children)
+
+    def apply_defaults(self, value: Value) -> Value:
+        """Fill in optional attributes that are missing or null. Do this before converting."""
+        if not self.has_defaults or value.is_null or not value.is_known:
+            return value
+        if value.type.kind in PRIMITIVES:
+            return value
+        if isinstance(value.data, dict):
+            given = dict(value.data)
+            for name, default in self.defaults.items():
+                if name not in given or given[name].is_null:
+                    given[name] = default
+            filled = object_value({name: self._inside(name, v) for name, v in given.items()})
+        else:
+            filled = tuple_value([self._inside(i, v) for i, v in enumerate(value.data)])
+        if value.type.kind in COLLECTIONS and filled.data:
+            with suppress(ConversionError):
+                filled = convert(filled, Type(value.type.kind, (ANY,)))
+        return filled.marked(value.marks) if filled.data else value
+
+    def _inside(self, key: str | int, element: Value) -> Value:
+        child = self.children.get(None) or self.children.get(key)
+        return child.apply_defaults(element) if child else element
+
+
+def parse_constraint(expr: Expr) -> Constraint:
+    """Read the `type` of a variable, where a bare `list` or `map` holds `any`."""
+    if isinstance(expr, tree.Variable) and expr.name in ("list", "map"):
+        return Constraint(_COLLECTIONS[expr.name](ANY))
+    if isinstance(expr, tree.Literal | tree.Template) and expr.span.text.startswith('"'):
+        detail = "write the type without quotes, such as `string` or `list(string)`"
+        raise EvalError("Invalid quoted type constraints", detail, expr.span)
+    return parse_type(expr)
+
+
+def _invalid(detail: str, expr: Expr) -> EvalError:
+    return EvalError("Invalid type specification", detail, expr.span)
+
+
+def _holding(of: Type, children: Mapping[str | int | None, Constraint]) -> Constraint:
+    return Constraint(of, {}, {key: child for key, child in children.items() if child.has_defaults})
+
+
+def parse_type(expr: Expr) -> Constraint:
+    match expr:
+        case tree.Variable(name=name) if name in _KEYWORDS:
+            return Constraint(_KEYWORDS[name])
+        case tree.Call(name=name, arguments=[argument]) if name in _COLLECTIONS:
+            element = parse_type(argument)
+            return _holding(_COLLECTIONS[name](element.type), {None: element})
+        case tree.Call(name="tuple", arguments=[tree.TupleExpr(items=items)]):
+            parts = [parse_type(item) for item in items]
+            return _holding(tuple_of(part.type for part in parts), dict(enumerate(parts)))
+        case tree.Call(name="object", arguments=[tree.ObjectExpr() as body]):
+            return _object(body)
+        case tree.Call(name=name) | tree.Variable(name=name):
+            raise _invalid(_advice(name), expr)
+    raise _invalid("a type is a keyword such as `string`, or a call such as `list(string)`", expr)
+
+
+def _advice(name: str) -> str:
+    if name in _KEYWORDS:
+        return f"`{name}` takes no arguments"
+    if name in _COLLECTIONS:
+        return f"`{name}` takes one element type, as in `{name}(string)`"
+    return {
+        "tuple": "`tuple` takes one list of types, as in `tuple([string, number])`",
+        "object": "`object` takes one map of types, as in `object({ name = string })`",
+        "optional": "`optional` is only for an object's attribute, with a type and perhaps a default",
+    }.get(name, f"`{name}` is not a type")
+
+
+def _object(body: tree.ObjectExpr) -> Constraint:
+    parts: dict[str, Constraint] = {}
+    optional, defaults = [], {}
+    for key, expr in body.items:
+        if not isinstance(key, tree.BareKey):
+            raise _invalid("an attribute of an object type is a plain name, with no quotes", key)
+        name = nfc(key.name)
+        if name in parts:
+            raise _invalid(f"the attribute `{name}` is declared twice", key)
+        match expr:
+            case tree.Call(name="optional", arguments=[inner, *rest]) if len(rest) <= 1:
+                parts[name] = parse_type(inner)
+                optional.append(name)
+                if rest:
+                    defaults[name] = _default(rest[0], parts[name].type)
+            case _:
+                parts[name] = parse_type(expr)
+    of = object_of({name: part.type for name, part in parts.items()}, optional)
+    return _holding(of, dict(parts.items()))._replace(defaults=defaults)
+
+
+def _default(expr: Expr, of: Type) -> Value:
+    try:
+        return convert(evaluate_constant(expr), of)
+    except ConversionError as error:
+        summary = "Invalid default value for optional attribute"
+        raise EvalError(summary, error.message, expr.span) from None

@@ -1,0 +1,203 @@
+"""An expression and a scope give a value."""
+
+from tfoverride import limits
+from tfoverride.lang import loops, operators, templates
+from tfoverride.lang.access import get_attribute, get_index, require
+from tfoverride.lang.errors import BadReference, EvalError
+from tfoverride.lang.functions.call import call
+from tfoverride.lang.references import make_reference, traversal
+from tfoverride.lang.run import Handler, Run, failed
+from tfoverride.lang.scope import Environment, Scope
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.values import numbers
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.text import nfc
+from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
+from tfoverride.values.value import (
+    NULL,
+    Value,
+    boolean,
+    number,
+    object_value,
+    string,
+    tuple_value,
+    unknown,
+)
+
+__all__ = ["BadReference", "EvalError", "LimitExceeded", "evaluate", "evaluate_constant"]
+
+
+def evaluate(expr: Expr, scope: Scope) -> Value:
+    """Raises the first `EvalError`, or `LimitExceeded`. Both have a `span`.
+
+    Only the references that are reached get resolved. `references` lists them all.
+    """
+    run = Run(_HANDLERS, scope.environment.budget)
+    try:
+        try:
+            value = run.value(expr, scope)
+        except RecursionError:
+            raise LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps") from None
+    except LimitExceeded as exceeded:
+        exceeded.span = exceeded.span or expr.span
+        raise
+    if run.errors:
+        raise run.errors[0]
+    return value
+
+
+def evaluate_constant(expr: Expr) -> Value:
+    """For a variable's default or a tfvars file, where nothing can be referred to or called."""
+    return evaluate(expr, Scope(Environment()))
+
+
+def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:
+    if isinstance(node.value, str):
+        return string(node.value)
+    return NULL if node.value is None else boolean(node.value)
+
+
+def _number(run: Run, node: tree.Number, scope: Scope) -> Value:
+    amount = numbers.parse(node.digits)
+    if amount is None:
+        raise EvalError("Invalid number literal", "this is not a number that the engines can read")
+    return number(amount)
+
+
+def _invalid(run: Run, node: tree.Invalid, scope: Scope) -> Value:
+    raise EvalError("Invalid expression", node.message)
+
+
+def _step_key(key: Value | str) -> str | int | None:
+    if isinstance(key, str):
+        return key
+    if key.marks or key.reason or key.is_null:
+        return None
+    if key.type is NUMBER:
+        return numbers.whole(key.data)
+    return key.data if key.type is STRING else None
+
+
+def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: Scope) -> Value:
+    start, steps = traversal(node)
+    keys = [nfc(s.name) if isinstance(s, tree.GetAttr) else run.value(s.key, scope) for s in steps]
+    taken = 0
+    if not isinstance(start, tree.Variable):
+        value = run.value(start, scope)
+    elif start.name in scope.bindings:
+        value = scope.bindings[start.name]
+    elif scope.resolver is None:
+        raise EvalError("Variables not allowed", "only a constant can be used here", start.span)
+    else:
+        value, taken = scope.resolver(make_reference(start, steps, list(map(_step_key, keys))))
+    run.budget.spend(len(steps))
+    for key in keys[taken:]:
+        value = get_attribute(value, key) if isinstance(key, str) else get_index(value, key)
+    return value
+
+
+def _tuple(run: Run, node: tree.TupleExpr, scope: Scope) -> Value:
+    return tuple_value([run.value(item, scope) for item in node.items])
+
+
+def _object_key(run: Run, expr: Expr, scope: Scope) -> Value:
+    try:
+        if isinstance(expr, tree.GetAttr) and _is_dotted_name(expr):
+            raise EvalError("Ambiguous attribute key", "put a reference in parentheses")
+        key = run.value(expr, scope)
+        if key.is_null:
+            raise EvalError("Null value as key", "a key cannot be null")
+        return require(key, STRING, "Incorrect key type", "the key")
+    except BadReference:
+        raise
+    except EvalError as error:
+        return run.fail(error, expr)
+
+
+def _is_dotted_name(expr: Expr) -> bool:
+    start, steps = traversal(expr)
+    keys = (step.key for step in steps if isinstance(step, tree.Index))
+    constant = all(isinstance(key, tree.Literal | tree.Number) for key in keys)
+    return constant and isinstance(start, tree.Variable)
+
+
+def _object(run: Run, node: tree.ObjectExpr, scope: Scope) -> Value:
+    attributes, marks, reason = {}, 0, ""
+    for key_expr, value_expr in node.items:
+        key = _object_key(run, key_expr, scope)
+        value = run.value(value_expr, scope)
+        marks, reason = marks | key.marks, reason or key.reason
+        if not reason:
+            attributes[key.data] = value
+    return (unknown(ANY, reason) if reason else object_value(attributes)).marked(marks)
+
+
+def _unary(run: Run, node: tree.Unary, scope: Scope) -> Value:
+    value = run.value(node.operand, scope)
+    try:
+        return operators.unary(node.operator, value)
+    except EvalError as error:
+        return run.fail(error, node, BOOL if node.operator == "!" else NUMBER)
+
+
+def _binary(run: Run, node: tree.Binary, scope: Scope) -> Value:
+    left, left_errors = run.attempt(node.left, scope)
+    right, right_errors = run.attempt(node.right, scope)
+    of = NUMBER if node.operator in operators.ARITHMETIC else BOOL
+    try:
+        if node.operator in ("&&", "||"):
+            result, left_counts, right_counts = operators.logical(node.operator, left, right)
+            run.errors += left_errors * left_counts + right_errors * right_counts
+            return result
+        if left_errors or right_errors:
+            run.errors += left_errors + right_errors
+            return failed(of)
+        run.budget.spend(min(left.size, right.size) // 4)
+        return operators.binary(node.operator, left, right)
+    except EvalError as error:
+        return run.fail(error, node, of)
+
+
+def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
+    condition, errors = run.attempt(node.condition, scope)
+    then, then_errors = run.attempt(node.then, scope)
+    otherwise, otherwise_errors = run.attempt(node.otherwise, scope)
+    if then.type.size > 1 and then.type != otherwise.type:
+        run.budget.spend(then.size + otherwise.size)
+    of = operators.result_type(then, otherwise)
+    run.errors += errors
+    marks = condition.marks | then.marks | otherwise.marks
+    if not condition.is_known:
+        return operators.either(then, otherwise, of, condition.reason).marked(marks)
+    try:
+        if condition.is_null:
+            raise EvalError("Null condition", "the condition must be true or false")
+        truth = require(condition, BOOL, "Incorrect condition type", "the condition").data
+    except EvalError as error:
+        return run.fail(error, node.condition, of)
+    run.errors += then_errors if truth else otherwise_errors
+    return operators.chosen(then if truth else otherwise, of).marked(marks)
+
+
+_HANDLERS: dict[type, Handler] = {
+    tree.Literal: _literal,
+    tree.Number: _number,
+    tree.BareKey: lambda run, node, scope: string(node.name),
+    tree.Wrapped: lambda run, node, scope: run.value(node.inner, scope),
+    tree.Template: templates.template,
+    tree.Join: templates.join,
+    tree.Variable: _traverse,
+    tree.GetAttr: _traverse,
+    tree.Index: _traverse,
+    tree.Splat: loops.splat,
+    tree.SplatItem: lambda run, node, scope: scope.bindings[loops.SPLAT_ITEM],
+    tree.For: loops.loop,
+    tree.Call: call,
+    tree.Unary: _unary,
+    tree.Binary: _binary,
+    tree.Conditional: _conditional,
+    tree.TupleExpr: _tuple,
+    tree.ObjectExpr: _object,
+    tree.Invalid: _invalid,
+}

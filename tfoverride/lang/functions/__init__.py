@@ -1,0 +1,1 @@
+"""The built-in functions, by family. A family is imported when it is first called."""

@@ -1,0 +1,219 @@
+"""The one path that every call takes: arity, conversion, null, unknown and marks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from tfoverride.lang.dialects import FAMILY
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.files import Unreadable
+from tfoverride.lang.run import Run, failed
+from tfoverride.lang.scope import Scope
+from tfoverride.syntax import tree
+from tfoverride.values.convert import ConversionError, convert, has_untyped_unknown
+from tfoverride.values.types import ANY, SEQUENCES, Type
+from tfoverride.values.value import Value, from_python, unknown
+
+_PROVIDED = {
+    f"provider::terraform::{name}": "tfvars"
+    for name in ("decode_tfvars", "encode_expr", "encode_tfvars")
+}
+
+
+class Param(NamedTuple):
+    """A parameter that arrives as a `Value`. One given as a bare primitive type arrives as data.
+
+    Unless a flag lets it through, null is an error, an unknown or an `untyped` value makes the
+    result unknown, and marks at any depth move to the result.
+    """
+
+    type: Type = ANY
+    null: bool = False
+    unknown: bool = False
+    untyped: bool = False
+    marks: bool = False
+    plain: bool = False
+
+
+class CallError(Exception):
+    """The engine refuses the call, because of the argument at `position` if that is given."""
+
+    def __init__(self, problem: str, position: int | None = None) -> None:
+        super().__init__(problem)
+        self.position = position
+
+
+class Unsure(Exception):
+    """We cannot give the engine's exact result. The message is the reason for the unknown."""
+
+
+class Function(NamedTuple):
+    body: Callable[..., Any]
+    params: tuple[Param, ...]
+    rest: Param | None
+    returns: Type | Callable[..., Type]
+    nullable: bool
+    whole: bool
+    scoped: bool
+    cheap: bool
+
+
+Form: TypeAlias = Callable[[Run, tree.Call, Scope], Value]
+_Body = TypeVar("_Body", bound=Callable[..., Any])
+_DEFINED: dict[str, Function | Form] = {}
+
+
+def function(
+    *params: Type | Param,
+    rest: Type | Param | None = None,
+    returns: Type | Callable[..., Type] = ANY,
+    name: str = "",
+    nullable: bool = False,
+    whole: bool = False,
+    scoped: bool = False,
+    cheap: bool = False,
+) -> Callable[[_Body], _Body]:
+    """Define a function, by default under the body's name less any trailing underscore.
+
+    `returns` is the type of an unknown result, or works it out from the arguments and may refuse
+    them. `whole` waits for every part of every argument to be known. `scoped` passes the scope
+    first. `cheap` says that the work does not grow with the arguments.
+    """
+
+    def spec(param: Type | Param) -> Param:
+        return param if isinstance(param, Param) else Param(param, plain=not param.parts)
+
+    def define(body: _Body) -> _Body:
+        _DEFINED[name or body.__name__.rstrip("_")] = Function(
+            body,
+            tuple(map(spec, params)),
+            rest and spec(rest),
+            returns,
+            nullable,
+            whole,
+            scoped,
+            cheap,
+        )
+        return body
+
+    return define
+
+
+def form(body: Form) -> Form:
+    """Define a function that needs its arguments as expressions."""
+    _DEFINED[body.__name__.rstrip("_")] = body
+    return body
+
+
+def call(run: Run, node: tree.Call, scope: Scope) -> Value:
+    if scope.resolver is None:
+        raise EvalError("Function calls not allowed", "only a constant can be used here")
+    name = node.name.removeprefix("core::")
+    family = (
+        FAMILY[name] if name in scope.environment.dialect.functions else _PROVIDED.get(node.name)
+    )
+    if family is None:
+        if node.name.startswith("provider::") and node.name.count("::") > 1:
+            return _provided(run, node, scope)
+        raise EvalError("Call to unknown function", f"there is no function named `{node.name}`")
+    if name not in _DEFINED:
+        import_module(f"{__package__}.{family}")
+    defined = _DEFINED[name]
+    try:
+        if not isinstance(defined, Function):
+            return defined(run, node, scope)
+        return invoke(defined, run, node, scope)
+    except CallError as error:
+        if error.position is None:
+            raise EvalError("Error in function call", f"`{name}` failed: {error}") from None
+        at = node.arguments[min(error.position, len(node.arguments) - 1)]
+        detail = f"argument {error.position + 1} of `{name}`: {error}"
+        raise EvalError("Invalid function argument", detail, at.span) from None
+
+
+def _provided(run: Run, node: tree.Call, scope: Scope) -> Value:
+    result = unknown(ANY, f"`{node.name}` needs its provider")
+    for argument in node.arguments:
+        result = result.marked(run.value(argument, scope).deep_marks)
+    return result
+
+
+def expand(last: Value) -> list[Value] | Value:
+    """The arguments that `last...` stands for, or the unknown result if that cannot be told."""
+    if last.is_null or not (last.type is ANY or last.type.kind in SEQUENCES):
+        raise EvalError("Invalid expanding argument value", "`...` needs a list, a set or a tuple")
+    if not last.is_known:
+        return unknown(ANY, last.reason).marked(last.marks)
+    return [element.marked(last.marks) for element in last.data]
+
+
+def check_arity(node: tree.Call, given: int, least: int, variadic: bool = False) -> None:
+    if given < least or (given > least and not variadic):
+        summary = f"{'Not enough' if given < least else 'Too many'} function arguments"
+        count = f"{'at least ' if variadic else ''}{least} argument{'' if least == 1 else 's'}"
+        raise EvalError(summary, f"`{node.name}` takes {count}")
+
+
+def invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value:
+    errors = len(run.errors)
+    arguments = [run.value(argument, scope) for argument in node.arguments]
+    if len(run.errors) > errors:
+        return failed()
+    if node.expands:
+        expanded = expand(arguments.pop())
+        if isinstance(expanded, Value):
+            return expanded
+        run.budget.spend(len(expanded))
+        arguments += expanded
+    check_arity(node, len(arguments), len(defined.params), defined.rest is not None)
+    if not defined.cheap:
+        run.budget.spend(sum([argument.size for argument in arguments]) // 2)
+    result = _apply(defined, arguments, scope)
+    run.budget.spend(2 if defined.cheap else 2 + result.size // 2)
+    return result
+
+
+def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
+    params = [*defined.params, *[defined.rest or Param()] * (len(arguments) - len(defined.params))]
+    values, marks, reason, untyped = [], 0, "", ""
+    for position, (param, argument) in enumerate(zip(params, arguments, strict=True)):
+        try:
+            value = convert(argument, param.type)
+        except ConversionError as error:
+            raise CallError(error.message, position) from None
+        if value.is_null and not param.null:
+            raise CallError("it must not be null", position)
+        if not param.marks:
+            marks |= value.deep_marks
+            value = value.unmarked()
+        if value.type is ANY and not param.untyped:
+            untyped = untyped or value.reason or "an argument is a null of no type"
+        if value.reason and (defined.whole or not (param.unknown or value.is_known)):
+            reason = reason or value.reason
+        values.append(value)
+    of = ANY
+    try:
+        if untyped:
+            return unknown(ANY, untyped).marked(_own_marks(values) | marks)
+        of = defined.returns if isinstance(defined.returns, Type) else defined.returns(*values)
+        if not reason:
+            data = [v.data if param.plain else v for param, v in zip(params, values, strict=True)]
+            result = defined.body(scope, *data) if defined.scoped else defined.body(*data)
+            return from_python(result).marked(marks)
+    except (Unsure, Unreadable) as error:
+        reason = str(error)
+    except ConversionError as error:
+        if not any(map(has_untyped_unknown, values)):
+            raise CallError(error.message) from None
+        reason = next(value.reason for value in values if value.reason)
+    not_null = not defined.nullable and of is not ANY
+    return unknown(of, reason, not_null=not_null).marked(_own_marks(values) | marks)
+
+
+def _own_marks(values: list[Value]) -> int:
+    marks = 0
+    for value in values:
+        marks |= value.marks
+    return marks

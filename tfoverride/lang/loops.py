@@ -1,0 +1,116 @@
+"""`for` expressions and splats."""
+
+from tfoverride.lang.access import require
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.run import Run, failed
+from tfoverride.lang.scope import Scope
+from tfoverride.syntax import tree
+from tfoverride.values.ranges import bounded, length_range
+from tfoverride.values.types import (
+    ANY,
+    BOOL,
+    PRIMITIVES,
+    SEQUENCES,
+    STRING,
+    Type,
+    list_of,
+    tuple_of,
+)
+from tfoverride.values.value import Value, list_value, object_value, tuple_value, unknown
+
+# No identifier is spelled like this.
+SPLAT_ITEM = "*"
+
+
+def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
+    """A loop's condition or key."""
+    value = run.value(expr, scope)
+    summary = "Invalid 'for' condition" if of is BOOL else "Invalid object key"
+    try:
+        if value.is_null:
+            raise EvalError(summary, "the value is null")
+        return require(value, of, summary, "the value")
+    except EvalError as error:
+        return run.fail(error, expr)
+
+
+def loop(run: Run, node: tree.For, scope: Scope) -> Value:
+    collection = run.value(node.collection, scope)
+    marks, span = collection.marks, node.collection.span
+    if collection.is_null:
+        raise EvalError("Iteration over null value", "`for` needs a collection", span)
+    if collection.type.kind in PRIMITIVES:
+        detail = f"`for` needs a collection, not a {collection.type.kind}"
+        raise EvalError("Iteration over non-iterable value", detail, span)
+    if not collection.is_known:
+        return unknown(ANY, collection.reason).marked(marks)
+    bindings = dict(scope.bindings)
+    inner = scope._replace(bindings=bindings)
+    groups: dict[str, list[Value]] = {}
+    elements, reason = [], ""
+    for position, element in collection.items():
+        if node.key_name:
+            bindings[node.key_name] = position
+        bindings[node.value_name] = element
+        if node.condition:
+            wanted = _part(run, node.condition, inner, BOOL)
+            marks, reason = marks | wanted.marks, reason or wanted.reason
+            if wanted.data is not True:
+                continue
+        if node.key is None:
+            elements.append(run.value(node.value, inner))
+            continue
+        key = _part(run, node.key, inner, STRING)
+        marks, reason = marks | key.marks, reason or key.reason
+        if not key.is_known:
+            continue
+        value = run.value(node.value, inner)
+        if key.data in groups and not node.groups:
+            detail = "two elements give the same key; put `...` after the value to group them"
+            run.fail(EvalError("Duplicate object key", detail), node.key)
+        groups.setdefault(key.data, []).append(value)
+    if reason:
+        return unknown(ANY, reason).marked(marks)
+    if node.key is None:
+        return tuple_value(elements).marked(marks)
+    attributes = {k: tuple_value(group) if node.groups else group[0] for k, group in groups.items()}
+    return object_value(attributes).marked(marks)
+
+
+def splat(run: Run, node: tree.Splat, scope: Scope) -> Value:
+    errors = len(run.errors)
+    source = run.value(node.target, scope)
+    if len(run.errors) > errors:
+        return failed()
+    return _splat(run, node, scope, source).marked(source.marks)
+
+
+def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
+    def each(item: Value) -> Value:
+        return run.value(node.each, scope.bind({SPLAT_ITEM: item}))
+
+    def type_of_each(item_type: Type) -> Type:
+        return each(unknown(item_type, "it stands for any element")).type
+
+    kind = source.type.kind
+    if source.is_null:
+        if kind in SEQUENCES:
+            raise EvalError("Splat of null value", f"`[*]` cannot apply to a null {kind}")
+        return tuple_value(())
+    if source.type is ANY and not source.is_open:
+        return unknown(ANY, source.reason)
+    if kind not in SEQUENCES:
+        single = tuple_value([each(source)])
+        return single if source.is_never_null else unknown(ANY, source.reason)
+    if kind == "tuple":
+        if source.is_known:
+            return tuple_value([each(item) for item in source.data])
+        return unknown(tuple_of(map(type_of_each, source.type.parts)), source.reason, not_null=True)
+    if not source.is_known:
+        result = list_of(type_of_each(source.type.element))
+        return bounded(result, source.reason, *length_range(source))
+    items = [each(item) for item in source.data]
+    if any(item.type != items[0].type for item in items):
+        # Open objects need not agree on which attributes are known.
+        return tuple_value(items)
+    return list_value(items[0].type if items else type_of_each(source.type.element), items)

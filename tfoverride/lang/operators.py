@@ -1,0 +1,130 @@
+"""Operators and the conditional, applied to values."""
+
+from tfoverride.lang.access import require
+from tfoverride.lang.errors import EvalError
+from tfoverride.values import numbers
+from tfoverride.values.convert import has_untyped_unknown
+from tfoverride.values.ranges import bounded, equal, length_range, number_range
+from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, Type, describe
+from tfoverride.values.unify import unify
+from tfoverride.values.value import Value, boolean, null, number, unknown
+
+ARITHMETIC = {
+    "+": numbers.add,
+    "-": numbers.subtract,
+    "*": numbers.multiply,
+    "/": numbers.divide,
+    "%": numbers.modulo,
+}
+_INCONSISTENT = "Inconsistent conditional result types"
+
+
+def operand(value: Value, of: Type) -> Value:
+    return require(value, of, "Invalid operand", "the operand")
+
+
+def _refuse_null(*operands: Value) -> None:
+    if any(value.is_null for value in operands):
+        raise EvalError("Operation failed", "an operand is null")
+
+
+def verdict(truth: bool | None, reason: str) -> Value:
+    return unknown(BOOL, reason, not_null=True) if truth is None else boolean(truth)
+
+
+def unary(operator: str, value: Value) -> Value:
+    value = operand(value, BOOL if operator == "!" else NUMBER)
+    _refuse_null(value)
+    if not value.is_known:
+        return unknown(value.type, value.reason, not_null=True).marked(value.marks)
+    result = boolean(not value.data) if operator == "!" else number(numbers.negate(value.data))
+    return result.marked(value.marks)
+
+
+def binary(operator: str, left: Value, right: Value) -> Value:
+    """Any operator but `&&` and `||`."""
+    marks, reason = left.deep_marks | right.deep_marks, left.reason or right.reason
+    if operator in ("==", "!="):
+        truth = equal(left, right)
+        return verdict(None if truth is None else truth == (operator == "=="), reason).marked(marks)
+    left, right = operand(left, NUMBER), operand(right, NUMBER)
+    _refuse_null(left, right)
+    if operator not in ARITHMETIC:
+        return verdict(_ordered(operator, left, right), reason).marked(marks)
+    if reason:
+        return unknown(NUMBER, reason, not_null=True).marked(marks)
+    try:
+        return number(ARITHMETIC[operator](left.data, right.data)).marked(marks)
+    except numbers.NotANumber:
+        raise EvalError("Operation failed", "the result is not a number") from None
+
+
+def _ordered(operator: str, left: Value, right: Value) -> bool | None:
+    if operator[0] == ">":
+        left, right = right, left
+    less: bool | None = None
+    if left.is_known and right.is_known:
+        less = numbers.compare(left.data, right.data) < 0
+    elif numbers.compare(number_range(left)[1], number_range(right)[0]) < 0:
+        less = True
+    elif numbers.compare(number_range(left)[0], number_range(right)[1]) > 0:
+        less = False
+    if less or len(operator) == 1:
+        return less
+    alike = equal(left, right)
+    return alike if alike or less is False else None
+
+
+def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool]:
+    """The result, and for each side whether its errors count: the side that decides wins."""
+    left, right = operand(left, BOOL), operand(right, BOOL)
+    marks, deciding = left.marks | right.marks, operator == "||"
+    # Null counts as false for as long as one side decides.
+    if left.is_known and bool(left.data) == deciding:
+        return boolean(deciding).marked(marks), True, False
+    if right.is_known and bool(right.data) == deciding:
+        return boolean(deciding).marked(marks), False, True
+    if left.is_known and right.is_known:
+        _refuse_null(left, right)
+        return boolean(not deciding).marked(marks), True, True
+    result = verdict(None, left.reason or right.reason).marked(marks)
+    return result, not left.is_known, left.is_known
+
+
+def result_type(then: Value, otherwise: Value) -> Type:
+    """Both arms of a conditional shape its type."""
+    if then.type is ANY and then.is_null and not then.marks:
+        return otherwise.type
+    if otherwise.type is ANY and otherwise.is_null and not otherwise.marks:
+        return then.type
+    if ANY in (then.type, otherwise.type):
+        return ANY
+    shared = unify((then.type, otherwise.type))
+    if shared is not None:
+        return shared
+    if has_untyped_unknown(then) or has_untyped_unknown(otherwise):
+        return ANY
+    first, second = describe(then.type), describe(otherwise.type)
+    detail = f"one is {first}, the other {second}" if first != second else f"the {first}s differ"
+    raise EvalError(_INCONSISTENT, f"the two results need a common type, but {detail}")
+
+
+def chosen(arm: Value, of: Type) -> Value:
+    return require(arm, of, _INCONSISTENT, "the result")
+
+
+def either(then: Value, otherwise: Value, of: Type, reason: str) -> Value:
+    """What is true of both arms, for a condition that is unknown."""
+    if then.is_null and otherwise.is_null:
+        return null(of)
+    not_null = of is not ANY and then.is_never_null and otherwise.is_never_null
+    if then.type is NUMBER and otherwise.type is NUMBER:
+        (low, high), (other_low, other_high) = number_range(then), number_range(otherwise)
+        low = low if numbers.compare(low, other_low) < 0 else other_low
+        high = high if numbers.compare(high, other_high) > 0 else other_high
+        return bounded(of, reason, low, high, not_null=not_null)
+    if of.kind in COLLECTIONS and then.type == otherwise.type:
+        (fewest, most), (other_fewest, other_most) = length_range(then), length_range(otherwise)
+        most = None if most is None or other_most is None else max(most, other_most)
+        return bounded(of, reason, min(fewest, other_fewest), most, not_null=not_null)
+    return unknown(of, reason, not_null=not_null)

@@ -1,0 +1,96 @@
+"""What an expression refers to, found without evaluating it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfoverride.source import Span
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.values.text import nfc
+
+
+class Reference(NamedTuple):
+    """`aws_vpc.main[0].id` has the root `aws_vpc` and the steps `("main", 0, "id")`.
+
+    `names` counts the steps before the first index, which tells `a.b` from `a["b"]`.
+    """
+
+    root: str
+    steps: tuple[str | int, ...]
+    span: Span
+    names: int = 0
+
+
+def traversal(expr: Expr) -> tuple[Expr, list[tree.GetAttr | tree.Index]]:
+    """Split `start.a[b].c` into its start and its steps."""
+    steps = []
+    while isinstance(expr, tree.GetAttr | tree.Index):
+        steps.append(expr)
+        expr = expr.target
+    steps.reverse()
+    return expr, steps
+
+
+def make_reference(
+    root: tree.Variable, nodes: list[tree.GetAttr | tree.Index], keys: list[str | int | None]
+) -> Reference:
+    """The steps end at the first key that is `None`."""
+    steps: list[str | int] = []
+    names = 0
+    for node, key in zip(nodes, keys, strict=True):
+        if key is None:
+            break
+        names += names == len(steps) and isinstance(node, tree.GetAttr)
+        steps.append(key)
+    end = nodes[len(steps) - 1].end if steps else root.end
+    return Reference(root.name, tuple(steps), Span(root.source, root.start, end), names)
+
+
+def _static_key(step: tree.GetAttr | tree.Index) -> str | int | None:
+    match step:
+        case tree.GetAttr(name=name) | tree.Index(key=tree.Literal(value=str(name))):
+            return nfc(name)
+        case tree.Index(key=tree.Number(digits=digits)) if digits.isdigit() and len(digits) < 19:
+            return int(digits)
+    return None
+
+
+def references(expr: Expr) -> Iterator[Reference]:
+    """Each reference that no `for` binds, in source order, with its constant steps."""
+    pending: list[tuple[Expr, frozenset[str]]] = [(expr, frozenset())]
+    while pending:
+        node, bound = pending.pop()
+        start, steps = traversal(node)
+        if isinstance(start, tree.Variable) and start.name not in bound:
+            yield make_reference(start, steps, [_static_key(step) for step in steps])
+        pending += [(step.key, bound) for step in reversed(steps) if isinstance(step, tree.Index)]
+        if isinstance(start, tree.For):
+            inner = bound | {start.value_name, start.key_name or start.value_name}
+            pending += [(e, inner) for e in (start.condition, start.value, start.key) if e]
+            pending.append((start.collection, bound))
+        else:
+            pending += [(child, bound) for child in reversed(_children(start))]
+
+
+def _children(expr: Expr) -> list[Expr]:
+    match expr:
+        case tree.Template(parts=children) | tree.TupleExpr(items=children):
+            return children
+        case tree.Call(name="convert" | "core::convert", arguments=children):
+            # The second argument is a type, whose keywords only look like references.
+            return children[:1]
+        case tree.Call():
+            return expr.arguments
+        case tree.ObjectExpr():
+            return [part for item in expr.items for part in item]
+        case tree.Wrapped(inner=child) | tree.Unary(operand=child):
+            return [child]
+        case tree.Join():
+            return [expr.loop]
+        case tree.Splat():
+            return [expr.target, expr.each]
+        case tree.Binary():
+            return [expr.left, expr.right]
+        case tree.Conditional():
+            return [expr.condition, expr.then, expr.otherwise]
+    return []

@@ -1,0 +1,53 @@
+"""What an expression can see."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from tfoverride.lang.dialects import TERRAFORM, Dialect
+from tfoverride.lang.files import FilePolicy
+from tfoverride.lang.references import Reference
+from tfoverride.values.budget import Budget
+from tfoverride.values.value import Value
+
+# Gives the value of the root and its first few steps, and how many steps that took; the evaluator
+# applies the others. It raises `BadReference`, or a plain `EvalError` where `try` should catch it.
+# Computed keys are among the steps too, as long as they are known and unmarked.
+Resolver: TypeAlias = Callable[[Reference], tuple[Value, int]]
+
+
+class Environment:
+    """What all the expressions of one evaluation share. By default no file can be read."""
+
+    __slots__ = ("budget", "dialect", "directory", "files", "impure")
+
+    def __init__(
+        self,
+        dialect: Dialect = TERRAFORM,
+        directory: str = ".",
+        files: FilePolicy | None = None,
+        impure: bool = False,
+        budget: Budget | None = None,
+    ) -> None:
+        self.dialect = dialect
+        self.directory = directory
+        self.files = files or FilePolicy()
+        self.impure = impure
+        self.budget = budget or Budget()
+
+
+class Scope(NamedTuple):
+    """Names bound by `for` or `dynamic`, and a resolver for the rest.
+
+    With no resolver the scope is constant: it allows neither references nor function calls.
+    `templates` counts the template functions that are being evaluated.
+    """
+
+    environment: Environment
+    resolver: Resolver | None = None
+    bindings: Mapping[str, Value] = {}
+    templates: int = 0
+
+    def bind(self, bindings: Mapping[str, Value]) -> Scope:
+        return Scope(self.environment, self.resolver, {**self.bindings, **bindings}, self.templates)
