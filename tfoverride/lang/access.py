@@ -22,7 +22,7 @@ def _member(value: Value, name: str) -> Value | None:
         found = value.data.attributes[name]
     elif value.type.kind == "object":
         part = value.type.attributes.get(name)
-        found = part and unknown(part, value.reason)
+        found = unknown(part, value.reason) if part else None
     else:
         found = unknown(ANY if value.type is ANY else value.type.element, value.reason)
     return found and found.marked(value.marks)

@@ -110,7 +110,7 @@ def _advice(name: str) -> str:
     return {
         "tuple": "`tuple` takes one list of types, as in `tuple([string, number])`",
         "object": "`object` takes one map of types, as in `object({ name = string })`",
-        "optional": "`optional` is only for an object's attribute, with a type and perhaps a default",
+        "optional": "`optional` takes an object attribute's type, and perhaps a default",
     }.get(name, f"`{name}` is not a type")
 
 

@@ -14,8 +14,9 @@ _FAMILIES = {
     "sets": "setintersection setproduct setsubtract setunion",
     "conversion": """ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber
         toset tostring""",
-    "encoding": """base64decode base64encode base64gunzip base64gzip csvdecode textdecodebase64
-        textencodebase64 urldecode urlencode""",
+    "encoding": "base64decode base64encode csvdecode urldecode urlencode",
+    "charsets": "textdecodebase64 textencodebase64",
+    "compression": "base64gunzip base64gzip",
     "json": "jsondecode jsonencode",
     "yaml_reader": "yamldecode",
     "yaml_writer": "yamlencode",
@@ -24,17 +25,23 @@ _FAMILIES = {
     "dates": "formatdate plantimestamp timeadd timecmp timestamp",
     "network": "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets",
     "filesystem": "abspath basename dirname file filebase64 fileexists fileset pathexpand",
-    "special": "can convert templatefile templatestring try",
+    "special": "can convert try",
+    "templates": "templatefile templatestring",
 }
 FAMILY = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+
+
+_TEMPLATES = frozenset(_FAMILIES["templates"].split())
+_READERS = frozenset(name for name in FAMILY if name.startswith("file"))
 
 
 class Dialect(NamedTuple):
     functions: frozenset[str]
     # `templatestring` takes only a reference to its template, and always gives a string.
     strict_templatestring: bool
-    # How many templates may be open at once.
-    template_depth: int
+    # The functions that the template of each cannot call.
+    barred_in_templatefile: frozenset[str]
+    barred_in_templatestring: frozenset[str]
     # `issensitive` is true for an unknown that is already marked.
     sensitive_while_unknown: bool
 
@@ -42,12 +49,14 @@ class Dialect(NamedTuple):
 TERRAFORM = Dialect(
     functions=frozenset(FAMILY) - {"base64gunzip", "cidrcontains", "urldecode"},
     strict_templatestring=True,
-    template_depth=1,
+    barred_in_templatefile=_TEMPLATES,
+    barred_in_templatestring=_TEMPLATES | _READERS,
     sensitive_while_unknown=True,
 )
 OPENTOFU = Dialect(
     functions=frozenset(FAMILY) - {"convert"},
     strict_templatestring=False,
-    template_depth=1024,
+    barred_in_templatefile=frozenset(),
+    barred_in_templatestring=frozenset(),
     sensitive_while_unknown=False,
 )

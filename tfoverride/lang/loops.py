@@ -28,7 +28,7 @@ def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
     summary = "Invalid 'for' condition" if of is BOOL else "Invalid object key"
     try:
         if value.is_null:
-            raise EvalError(summary, "the value is null")
+            raise EvalError("Condition is null" if of is BOOL else summary, "the value is null")
         return require(value, of, summary, "the value")
     except EvalError as error:
         return run.fail(error, expr)

@@ -41,13 +41,14 @@ class Scope(NamedTuple):
     """Names bound by `for` or `dynamic`, and a resolver for the rest.
 
     With no resolver the scope is constant: it allows neither references nor function calls.
-    `templates` counts the template functions that are being evaluated.
+    Inside a template function, some functions are `barred` and `depth` counts the open templates.
     """
 
     environment: Environment
     resolver: Resolver | None = None
     bindings: Mapping[str, Value] = {}
-    templates: int = 0
+    barred: frozenset[str] = frozenset()
+    depth: int = 0
 
     def bind(self, bindings: Mapping[str, Value]) -> Scope:
-        return Scope(self.environment, self.resolver, {**self.bindings, **bindings}, self.templates)
+        return self._replace(bindings={**self.bindings, **bindings})

@@ -63,7 +63,7 @@ def _console(value: Value, reveal: bool, margin: str, out: Text) -> None:
         for key, element in value.data.items() if named else enumerate(value.data):
             out.add("\n" + inner)
             if named:
-                _console_string(key, inner, out)
+                _console_string(str(key), inner, out)
                 out.add(" = ")
             _console(element, reveal, inner, out)
             out.add("" if named else ",")

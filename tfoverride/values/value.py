@@ -286,7 +286,7 @@ def identity(value: Value) -> Hashable:
     """A key that two values of one type share exactly when they are `same`."""
     data = value.data
     if type(data) is Unknown:
-        return Unknown, data.attributes and identity(object_value(data.attributes))
+        return Unknown, identity(object_value(data.attributes or {}))
     if type(data) is tuple:
         return tuple(map(identity, data))
     if type(data) is dict:

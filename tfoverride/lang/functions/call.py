@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -12,9 +12,10 @@ from tfoverride.lang.files import Unreadable
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
+from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert, has_untyped_unknown
-from tfoverride.values.types import ANY, SEQUENCES, Type
-from tfoverride.values.value import Value, from_python, unknown
+from tfoverride.values.types import ANY, SEQUENCES, STRING, Type
+from tfoverride.values.value import Value, from_python, list_value, string, unknown
 
 _PROVIDED = {
     f"provider::terraform::{name}": "tfvars"
@@ -50,14 +51,22 @@ class Unsure(Exception):
 
 
 class Function(NamedTuple):
+    """`returns` is the type of an unknown result, or works it out and may refuse the arguments."""
+
     body: Callable[..., Any]
     params: tuple[Param, ...]
     rest: Param | None
-    returns: Type | Callable[..., Type]
-    nullable: bool
-    whole: bool
-    scoped: bool
-    cheap: bool
+    returns: Type | Callable[..., Type] = ANY
+    # The result can be null.
+    nullable: bool = False
+    # Wait until every part of every argument is known.
+    whole: bool = False
+    # Pass the scope first.
+    scoped: bool = False
+    # The work does not grow with the size of a collection.
+    cheap: bool = False
+    # Looks at how the call is written.
+    check: Callable[[tree.Call, Scope], None] | None = None
 
 
 Form: TypeAlias = Callable[[Run, tree.Call, Scope], Value]
@@ -66,39 +75,31 @@ _DEFINED: dict[str, Function | Form] = {}
 
 
 def function(
-    *params: Type | Param,
-    rest: Type | Param | None = None,
-    returns: Type | Callable[..., Type] = ANY,
-    name: str = "",
-    nullable: bool = False,
-    whole: bool = False,
-    scoped: bool = False,
-    cheap: bool = False,
+    *params: Type | Param, rest: Type | Param | None = None, name: str = "", **options: Any
 ) -> Callable[[_Body], _Body]:
-    """Define a function, by default under the body's name less any trailing underscore.
-
-    `returns` is the type of an unknown result, or works it out from the arguments and may refuse
-    them. `whole` waits for every part of every argument to be known. `scoped` passes the scope
-    first. `cheap` says that the work does not grow with the arguments.
-    """
+    """Define a `Function`, by default under the body's name less any trailing underscore."""
 
     def spec(param: Type | Param) -> Param:
         return param if isinstance(param, Param) else Param(param, plain=not param.parts)
 
     def define(body: _Body) -> _Body:
-        _DEFINED[name or body.__name__.rstrip("_")] = Function(
-            body,
-            tuple(map(spec, params)),
-            rest and spec(rest),
-            returns,
-            nullable,
-            whole,
-            scoped,
-            cheap,
-        )
+        defined = Function(body, tuple(map(spec, params)), spec(rest) if rest else None, **options)
+        _DEFINED[name or body.__name__.rstrip("_")] = defined
         return body
 
     return define
+
+
+def integer(amount: numbers.Number, position: int | None = None) -> int:
+    """An argument that has to be a whole number of 64 bits."""
+    whole = numbers.whole(amount)
+    if whole is None or not -(2**63) <= whole < 2**63:
+        raise CallError("a whole number of at most 64 bits is required", position)
+    return whole
+
+
+def strings(texts: Iterable[str]) -> Value:
+    return list_value(STRING, map(string, texts))
 
 
 def form(body: Form) -> Form:
@@ -122,9 +123,11 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
         import_module(f"{__package__}.{family}")
     defined = _DEFINED[name]
     try:
+        if name in scope.barred:
+            raise CallError("it cannot be called from inside this template")
         if not isinstance(defined, Function):
             return defined(run, node, scope)
-        return invoke(defined, run, node, scope)
+        return _invoke(defined, run, node, scope)
     except CallError as error:
         if error.position is None:
             raise EvalError("Error in function call", f"`{name}` failed: {error}") from None
@@ -156,7 +159,9 @@ def check_arity(node: tree.Call, given: int, least: int, variadic: bool = False)
         raise EvalError(summary, f"`{node.name}` takes {count}")
 
 
-def invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value:
+def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value:
+    if defined.check:
+        defined.check(node, scope)
     errors = len(run.errors)
     arguments = [run.value(argument, scope) for argument in node.arguments]
     if len(run.errors) > errors:
@@ -168,8 +173,7 @@ def invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value:
         run.budget.spend(len(expanded))
         arguments += expanded
     check_arity(node, len(arguments), len(defined.params), defined.rest is not None)
-    if not defined.cheap:
-        run.budget.spend(sum([argument.size for argument in arguments]) // 2)
+    run.budget.spend(sum([a.size for a in arguments if not defined.cheap or a.type is STRING]))
     result = _apply(defined, arguments, scope)
     run.budget.spend(2 if defined.cheap else 2 + result.size // 2)
     return result

@@ -1,0 +1,92 @@
+"""Base64, URL and CSV text."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from urllib.parse import quote_plus, unquote_to_bytes
+
+from tfoverride.lang.functions.call import CallError, Unsure, function
+from tfoverride.lang.scope import Scope
+from tfoverride.values.text import nfc
+from tfoverride.values.types import STRING, object_of
+from tfoverride.values.value import Value, list_value, object_value, string
+
+_CSV_FIELD = re.compile(r'(?:"((?:[^"]|"")*+)"|([^",\n]*+))(,|\n|\Z)')
+
+
+def to_base64(data: bytes) -> str:
+    return binascii.b2a_base64(data, newline=False).decode()
+
+
+def from_base64(text: str, position: int | None = None) -> bytes:
+    text = text.replace("\r", "").replace("\n", "")
+    if len(text) % 4 or not re.fullmatch(r"[A-Za-z0-9+/]*+={0,2}", text):
+        raise CallError("the string is not valid Base64", position)
+    return binascii.a2b_base64(text)
+
+
+def as_text(data: bytes) -> str:
+    """For the functions whose result the engines do not check."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        raise Unsure("the result is not valid UTF-8") from None
+
+
+@function(STRING, returns=STRING)
+def base64encode(text: str) -> str:
+    return to_base64(text.encode())
+
+
+@function(STRING, returns=STRING)
+def base64decode(text: str) -> str:
+    try:
+        return from_base64(text).decode()
+    except UnicodeDecodeError:
+        raise CallError("the result is not valid UTF-8") from None
+
+
+@function(STRING, returns=STRING)
+def urlencode(text: str) -> str:
+    return quote_plus(text)
+
+
+@function(STRING, returns=STRING)
+def urldecode(text: str) -> str:
+    if re.search(r"%(?![0-9a-fA-F]{2})", text):
+        raise CallError("a `%` is not followed by two hexadecimal digits")
+    return as_text(unquote_to_bytes(text.replace("+", " ")))
+
+
+def _csv_rows(scope: Scope, text: str) -> Iterator[list[str]]:
+    text = text.removesuffix("\r").replace("\r\n", "\n")
+    position = 0
+    row: list[str] = []
+    while position < len(text) or row:
+        scope.environment.budget.spend(2)
+        found = _CSV_FIELD.match(text, position)
+        if not found:
+            line = text.count("\n", 0, position) + 1
+            raise CallError(f"a quote is out of place on line {line} of the CSV")
+        position = found.end()
+        if row or found[0] != "\n":
+            row.append(found[2] if found[1] is None else found[1].replace('""', '"'))
+        if row and found[3] != ",":
+            yield row
+            row = []
+
+
+@function(STRING, scoped=True)
+def csvdecode(scope: Scope, text: str) -> Value:
+    rows = _csv_rows(scope, text)
+    names = [nfc(name) for name in next(rows, [])]
+    if not names:
+        raise CallError("the header line is missing")
+    if len(set(names)) < len(names):
+        raise CallError("two columns have the same name")
+    records = []
+    for row in rows:
+        if len(row) != len(names):
+            raise CallError("a line has the wrong number of fields")
+        records.append(object_value(dict(zip(names, map(string, row), strict=True))))
+    return list_value(object_of(dict.fromkeys(names, STRING)), records)

@@ -1,0 +1,174 @@
+"""Paths and files. Every look at the disk goes through the environment's `FilePolicy`."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from itertools import pairwise, takewhile
+
+from tfoverride.lang.files import Unreadable
+from tfoverride.lang.functions.call import CallError, Unsure, function
+from tfoverride.lang.functions.encoding import to_base64
+from tfoverride.lang.scope import Scope
+from tfoverride.values.budget import Budget
+from tfoverride.values.types import BOOL, STRING, set_of
+from tfoverride.values.value import Value, set_value, string
+
+_GLOB_TOKEN = re.compile(r"\\.|\[[!^]?+(?:\\.|[^\]\\])++\]|.", re.DOTALL)
+
+
+def _clean(path: str) -> str:
+    # `normpath` keeps exactly two leading slashes.
+    return re.sub("^//", "/", posixpath.normpath(path))
+
+
+@function(STRING, returns=STRING, scoped=True)
+def abspath(scope: Scope, path: str) -> str:
+    absolute = os.path.abspath(os.path.join(scope.environment.directory, path))
+    return _clean(absolute.replace(os.sep, "/"))
+
+
+@function(STRING, returns=STRING)
+def basename(path: str) -> str:
+    return posixpath.basename(path.rstrip("/")) or path[:1] or "."
+
+
+@function(STRING, returns=STRING)
+def dirname(path: str) -> str:
+    return _clean(posixpath.dirname(path))
+
+
+@function(STRING, returns=STRING)
+def pathexpand(path: str) -> str:
+    if not path.startswith("~"):
+        return path
+    if path[1:2] not in ("", "/", "\\"):
+        raise CallError("another user's home folder cannot be expanded")
+    return _clean(f"{os.path.expanduser('~')}/{path[1:]}")
+
+
+def _locate(scope: Scope, path: str) -> str:
+    if "\0" in path:
+        raise CallError("a path cannot hold a null character")
+    scope.environment.budget.spend(20)
+    return os.path.normpath(os.path.join(scope.environment.directory, path))
+
+
+def read_bytes(scope: Scope, path: str, position: int | None) -> bytes:
+    try:
+        data = scope.environment.files.read(_locate(scope, pathexpand(path)))
+    except (FileNotFoundError, NotADirectoryError):
+        raise CallError("no file exists at this path", position) from None
+    except IsADirectoryError:
+        raise CallError("the path is a folder", position) from None
+    except OSError:
+        raise Unsure("the file cannot be read here") from None
+    scope.environment.budget.spend(len(data) // 256)
+    return data
+
+
+def read_text(scope: Scope, path: str) -> str:
+    try:
+        return read_bytes(scope, path, 0).decode()
+    except UnicodeDecodeError:
+        raise CallError("the file is not valid UTF-8; `filebase64` reads any file") from None
+
+
+@function(STRING, returns=STRING, scoped=True)
+def file(scope: Scope, path: str) -> str:
+    return read_text(scope, path)
+
+
+@function(STRING, returns=STRING, scoped=True)
+def filebase64(scope: Scope, path: str) -> str:
+    return to_base64(read_bytes(scope, path, 0))
+
+
+@function(STRING, returns=BOOL, scoped=True)
+def fileexists(scope: Scope, path: str) -> bool:
+    real = scope.environment.files.resolve(_locate(scope, pathexpand(path)))
+    try:
+        os.stat(real)
+    except FileNotFoundError:
+        return False
+    except PermissionError:
+        raise Unsure("the file cannot be read here") from None
+    except OSError:
+        raise CallError("the path cannot be followed") from None
+    if not os.path.isfile(real):
+        raise CallError("the path is not a regular file")
+    return True
+
+
+def _alternatives(tokens: list[str], budget: Budget) -> Iterator[list[str]]:
+    """The patterns that `{a,b}` stands for."""
+    budget.spend(len(tokens))
+    if "{" not in tokens:
+        yield tokens
+        return
+    cuts, depth = [tokens.index("{")], 0
+    for position in range(cuts[0], len(tokens)):
+        depth += (tokens[position] == "{") - (tokens[position] == "}")
+        if depth == 0 or (depth == 1 and tokens[position] == ","):
+            cuts.append(position)
+        if depth == 0:
+            for start, end in pairwise(cuts):
+                choice = tokens[: cuts[0]] + tokens[start + 1 : end] + tokens[position + 1 :]
+                yield from _alternatives(choice, budget)
+            return
+    raise CallError("the pattern has a `{` that is not closed")
+
+
+def _wildcard(token: str) -> str:
+    """The token as `fnmatch` spells it."""
+    if token in ("[", "\\"):
+        raise CallError("the pattern is not valid")
+    if token[0] == "\\":
+        return f"[{token[1]}]" if token[1] in "*?[" else token[1]
+    if token[0] == "[" and "\\" in token:
+        raise Unsure("an escape inside `[...]` is not supported")
+    return "[!" + token[2:] if token.startswith("[^") else token
+
+
+def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
+    """The files that match below `path`, which is as the configuration would write it."""
+    real = scope.environment.files.resolve(_locate(scope, path))
+    if not segments:
+        if os.path.isfile(real):
+            yield path
+        return
+    first, *rest = segments
+    if not re.search(r"[*?\[]", first):
+        yield from _glob(scope, posixpath.join(path, first), rest)
+        return
+    try:
+        names = os.listdir(real) if os.path.isdir(real) else []
+    except OSError:
+        raise Unreadable("a folder cannot be listed here") from None
+    scope.environment.budget.spend(len(names))
+    if first == "**":
+        yield from _glob(scope, path, rest)
+    for name in names:
+        if first == "**" and (not rest or os.path.isdir(os.path.join(real, name))):
+            yield from _glob(scope, posixpath.join(path, name), segments)
+        elif first != "**" and fnmatchcase(name, first):
+            yield from _glob(scope, posixpath.join(path, name), rest)
+
+
+@function(STRING, STRING, returns=set_of(STRING), scoped=True)
+def fileset(scope: Scope, path: str, pattern: str) -> Value:
+    base = _clean(path)
+    tokens = _GLOB_TOKEN.findall(_clean(f"{base}/{pattern}"))
+    found: list[str] = []
+    for choice in _alternatives(tokens, scope.environment.budget):
+        segments = "".join(map(_wildcard, choice)).split("/")
+        # Go straight to the last folder that is named outright: those above may be out of bounds.
+        fixed = len(list(takewhile(lambda segment: not re.search(r"[*?\[]", segment), segments)))
+        start = "/".join(segments[:fixed]) or ("/" if fixed else ".")
+        found += _glob(scope, start, segments[fixed:])
+    root = _locate(scope, base)
+    names = [os.path.relpath(_locate(scope, name), root).replace(os.sep, "/") for name in found]
+    if re.search("[\ud800-\udfff]", "".join(names)):
+        raise Unsure("a file name is not valid UTF-8")
+    return set_value(STRING, map(string, names))

@@ -1,0 +1,97 @@
+"""Functions on sets."""
+
+from collections.abc import Callable
+from itertools import product
+from math import prod
+
+from tfoverride.lang.functions.call import CallError, Param, function
+from tfoverride.lang.scope import Scope
+from tfoverride.values.budget import check_size
+from tfoverride.values.convert import convert
+from tfoverride.values.ranges import bounded, length_range
+from tfoverride.values.types import ANY, SEQUENCES, Type, list_of, set_of, tuple_of
+from tfoverride.values.unify import unify
+from tfoverride.values.value import Value, identity, list_value, set_value, tuple_value, unknown
+
+_SET = Param(set_of(ANY), untyped=True)
+# Past these lengths the engines stop keeping bounds on an unknown product.
+_BOUNDED_FACTOR, _BOUNDED_PRODUCT = 1024, 2048
+
+
+def _shared_type(*sets: Value) -> Type:
+    typed = [each.type for each in sets if each.type.element is not ANY or each.data != ()]
+    shared = unify(typed or [set_of(ANY)])
+    if shared is None:
+        raise CallError("all sets must have the same element type")
+    return shared
+
+
+@function(_SET, rest=_SET, returns=_shared_type)
+def setunion(*sets: Value) -> Value:
+    shared = _shared_type(*sets)
+    members = [member for each in sets for member in convert(each, shared).data]
+    return set_value(members[0].type if members else shared.element, members)
+
+
+def _select(sets: tuple[Value, ...], keeps: Callable[[list[bool]], bool]) -> Value:
+    """The members of the first set, chosen by which of the other sets have them."""
+    shared = _shared_type(*sets)
+    first, *others = (convert(each, shared) for each in sets)
+    present = [set(map(identity, other.data)) for other in others]
+    members = [m for m in first.data if keeps([identity(m) in other for other in present])]
+    return set_value(first.type.element, members)
+
+
+@function(_SET, rest=_SET, returns=_shared_type, whole=True)
+def setintersection(*sets: Value) -> Value:
+    return _select(sets, all)
+
+
+@function(_SET, _SET, returns=_shared_type, whole=True)
+def setsubtract(*sets: Value) -> Value:
+    return _select(sets, lambda found: not any(found))
+
+
+def _product_type(*factors: Value) -> Type:
+    if len(factors) < 2:
+        raise CallError("at least two arguments are required")
+    parts = []
+    for position, factor in enumerate(factors):
+        if factor.type.kind not in SEQUENCES:
+            raise CallError("a list or a set is required", position)
+        part = unify(factor.type.parts or [ANY])
+        if part is None:
+            raise CallError("all elements must have the same type", position)
+        parts.append(part)
+    ordered = all(factor.type.kind != "set" for factor in factors)
+    return (list_of if ordered else set_of)(tuple_of(parts))
+
+
+@function(rest=Param(unknown=True, marks=True), returns=_product_type, scoped=True)
+def setproduct(scope: Scope, *factors: Value) -> Value:
+    of, marks = _product_type(*factors), 0
+    for factor in factors:
+        marks |= factor.marks
+    for factor in factors:
+        if not factor.is_known or len(set(length_range(factor))) > 1:
+            return _unknown_product(of, factors, factor.reason).marked(marks)
+    size = prod(len(factor.data) for factor in factors) * (len(factors) + 1)
+    check_size(size)
+    scope.environment.budget.spend(size * (4 if of.kind == "set" else 1))
+    pairs = zip(factors, of.element.parts, strict=True)
+    columns = [[convert(item, part) for item in factor.data] for factor, part in pairs]
+    rows = [tuple_value(row) for row in product(*columns)]
+    if any(row.type != rows[0].type for row in rows):
+        return convert(tuple_value(rows), of).marked(marks)
+    build = list_value if of.kind == "list" else set_value
+    return build(rows[0].type if rows else of.element, rows).marked(marks)
+
+
+def _unknown_product(of: Type, factors: tuple[Value, ...], reason: str) -> Value:
+    most = 1
+    for factor in factors:
+        count = length_range(factor)[1]
+        if count is None or count > _BOUNDED_FACTOR or most * count > _BOUNDED_PRODUCT:
+            return unknown(of, reason, not_null=True)
+        most *= count
+    return bounded(of, reason, min(most, 1), most)

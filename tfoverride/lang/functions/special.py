@@ -1,0 +1,58 @@
+"""Functions that take expressions rather than values."""
+
+from collections.abc import Iterator
+
+from tfoverride.lang.constraints import parse_type
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.functions.call import CallError, check_arity, expand, form
+from tfoverride.lang.run import Run
+from tfoverride.lang.scope import Scope
+from tfoverride.syntax import tree
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import ANY, BOOL
+from tfoverride.values.value import Value, boolean, unknown
+
+
+def _attempts(run: Run, node: tree.Call, scope: Scope) -> Iterator[tuple[Value, list[EvalError]]]:
+    for argument in node.arguments[: -1 if node.expands else None]:
+        yield run.attempt(argument, scope)
+    if node.expands:
+        expanded = expand(run.value(node.arguments[-1], scope))
+        yield from (
+            (value, []) for value in (expanded if isinstance(expanded, list) else [expanded])
+        )
+
+
+@form
+def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
+    last = ""
+    for value, errors in _attempts(run, node, scope):
+        if errors:
+            last = f"; the last gave: {errors[0].summary}"
+        elif value.is_wholly_known or value.is_open:
+            return value
+        else:
+            # Once it is known, it may turn out to fail.
+            return unknown(ANY, value.reason).marked(value.deep_marks)
+    raise CallError(f"no expression succeeded{last}")
+
+
+@form
+def can(run: Run, node: tree.Call, scope: Scope) -> Value:
+    attempts = list(_attempts(run, node, scope))
+    check_arity(node, len(attempts), 1)
+    value, errors = attempts[0]
+    if errors or value.is_wholly_known or value.is_open:
+        return boolean(not errors)
+    return unknown(BOOL, value.reason)
+
+
+@form
+def convert_(run: Run, node: tree.Call, scope: Scope) -> Value:
+    check_arity(node, len(node.arguments), 2)
+    value, constraint = run.value(node.arguments[0], scope), parse_type(node.arguments[1])
+    run.budget.spend(value.size)
+    try:
+        return convert(constraint.apply_defaults(value), constraint.type)
+    except ConversionError as error:
+        raise CallError(error.message, 0) from None

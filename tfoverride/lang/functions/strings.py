@@ -1,0 +1,123 @@
+"""String functions."""
+
+from collections.abc import Callable
+
+from tfoverride.lang.functions.call import CallError, Param, function, integer, strings
+from tfoverride.values.budget import check_length, check_size
+from tfoverride.values.numbers import Number
+from tfoverride.values.text import WHITESPACE, graphemes
+from tfoverride.values.types import BOOL, NUMBER, STRING, list_of
+from tfoverride.values.value import Value, unknown
+
+
+@function(STRING, returns=STRING)
+def chomp(text: str) -> str:
+    return text.rstrip("\r\n")
+
+
+@function(STRING, STRING, returns=BOOL)
+def endswith(text: str, suffix: str) -> bool:
+    return text.endswith(suffix)
+
+
+@function(Param(STRING, unknown=True), STRING, returns=BOOL)
+def startswith(text: Value, prefix: str) -> bool | Value:
+    known: str = text.data if text.is_known else text.data.prefix
+    if text.is_known or len(known.encode()) >= len(prefix.encode()):
+        return known.startswith(prefix)
+    return unknown(BOOL, text.reason, not_null=True)
+
+
+@function(STRING, STRING, returns=BOOL)
+def strcontains(text: str, part: str) -> bool:
+    return part in text
+
+
+@function(NUMBER, STRING, returns=STRING)
+def indent(spaces: Number, text: str) -> str:
+    width = integer(spaces)
+    if width < 0:
+        raise CallError("the number of spaces must not be negative")
+    check_length(len(text) + width * max(1, text.count("\n")))
+    return text.replace("\n", "\n" + " " * width)
+
+
+@function(STRING, rest=list_of(STRING), returns=STRING, whole=True)
+def join(separator: str, *lists: Value) -> str:
+    if not lists:
+        raise CallError("at least one list is required")
+    for position, items in enumerate(lists, 1):
+        if any(item.is_null for item in items.data):
+            raise CallError("an element is null", position)
+    texts = [item.data for items in lists for item in items.data]
+    check_length(sum(map(len, texts)) + len(separator) * (len(texts) - 1))
+    return separator.join(texts)
+
+
+@function(STRING, STRING, returns=list_of(STRING))
+def split(separator: str, text: str) -> Value:
+    check_size(text.count(separator))
+    return strings(text.split(separator) if separator else text)
+
+
+def _each_character(text: str, change: Callable[[str], str]) -> str:
+    """The engines map one code point to one, with no regard to its neighbours."""
+    return text.translate({ord(char): change(char) for char in set(text)})
+
+
+def _single(*candidates: str) -> str:
+    return next(candidate for candidate in candidates if len(candidate) == 1)
+
+
+@function(STRING, returns=STRING)
+def lower(text: str) -> str:
+    return _each_character(text, lambda char: char.lower()[0])
+
+
+@function(STRING, returns=STRING)
+def upper(text: str) -> str:
+    return _each_character(text, lambda char: _single(char.upper(), char.title(), char))
+
+
+def _separates(char: str) -> bool:
+    return not (char.isalnum() or char == "_") if char.isascii() else char in WHITESPACE
+
+
+@function(STRING, returns=STRING)
+def title(text: str) -> str:
+    pairs = zip(" " + text, text, strict=False)
+    return "".join([_single(c.title(), c) if _separates(before) else c for before, c in pairs])
+
+
+@function(STRING, returns=STRING)
+def strrev(text: str) -> str:
+    return "".join(reversed(graphemes(text)))
+
+
+@function(STRING, NUMBER, NUMBER, returns=STRING)
+def substr(text: str, offset: Number, length: Number) -> str:
+    start, count = integer(offset), integer(length)
+    if count == 0 and start >= 0:
+        return ""
+    rest = graphemes(text)[start:]
+    return "".join(rest[:count] if count > 0 else rest)
+
+
+@function(STRING, STRING, returns=STRING)
+def trim(text: str, characters: str) -> str:
+    return text.strip("".join(set(characters)))
+
+
+@function(STRING, STRING, returns=STRING)
+def trimprefix(text: str, prefix: str) -> str:
+    return text.removeprefix(prefix)
+
+
+@function(STRING, STRING, returns=STRING)
+def trimsuffix(text: str, suffix: str) -> str:
+    return text.removesuffix(suffix)
+
+
+@function(STRING, returns=STRING)
+def trimspace(text: str) -> str:
+    return text.strip(WHITESPACE)

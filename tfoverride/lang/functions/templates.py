@@ -1,0 +1,84 @@
+"""Templates in files and strings."""
+
+from functools import lru_cache
+
+from tfoverride.lang.errors import BadReference, EvalError
+from tfoverride.lang.expressions import evaluate
+from tfoverride.lang.functions.call import CallError, Param, function
+from tfoverride.lang.functions.filesystem import read_text
+from tfoverride.lang.references import Reference, references, traversal
+from tfoverride.lang.scope import Scope
+from tfoverride.source import Source
+from tfoverride.syntax import tree
+from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.parser import parse_template
+from tfoverride.values.budget import LimitExceeded, check_depth
+from tfoverride.values.convert import convert
+from tfoverride.values.text import is_identifier
+from tfoverride.values.types import MAPPINGS, STRING
+from tfoverride.values.value import Value, string
+
+
+@lru_cache(maxsize=32)
+def _parse(text: str, position: int | None) -> tuple[tree.Expr, list[Reference]]:
+    try:
+        template = parse_template(Source("template", text))
+    except SyntaxFault as fault:
+        line = fault.diagnostic.at.span.line
+        raise CallError(f"the template has a syntax error on line {line}", position) from None
+    return template, list(references(template))
+
+
+def _no_references(reference: Reference) -> tuple[Value, int]:
+    raise BadReference("Unknown variable", "a template sees only the variables it is given")
+
+
+def _render(
+    scope: Scope, text: Value, variables: Value, barred: frozenset[str], position: int | None
+) -> Value:
+    """A marked template's own words, even its names, stay out of messages."""
+    check_depth(scope.depth)
+    scope.environment.budget.spend(20 + text.size + 4 * text.data.count("{"))
+    template, used = _parse(text.data, position)
+    if variables.type.kind not in MAPPINGS:
+        raise CallError("a map or an object is required", 1)
+    if not all(map(is_identifier, variables.data)):
+        raise CallError("every key must be a valid name", 1)
+    for reference in used:
+        if reference.root not in variables.data:
+            name, line = "a key" if text.marks else f"`{reference.root}`", reference.span.line
+            raise CallError(f"it lacks {name}, which line {line} of the template uses", 1)
+    inner = Scope(scope.environment, _no_references, variables.data, barred, scope.depth + 1)
+    try:
+        return evaluate(template, inner).marked(text.marks)
+    except EvalError as error:
+        line = error.span.line if error.span else 1
+        cause = error.summary if text.marks or scope.depth else error
+        raise CallError(f"line {line} of the template: {cause}") from None
+    except LimitExceeded as exceeded:
+        # The place to report is the call, since the template's text may be a secret.
+        exceeded.span = None
+        raise
+
+
+@function(Param(STRING, marks=True), Param(), scoped=True)
+def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
+    text = string(read_text(scope, path.data)).marked(path.marks)
+    return _render(scope, text, variables, scope.environment.dialect.barred_in_templatefile, None)
+
+
+def _check_reference(node: tree.Call, scope: Scope) -> None:
+    if scope.environment.dialect.strict_templatestring and node.arguments:
+        start, steps = traversal(node.arguments[0])
+        if not (steps or isinstance(start, tree.Variable | tree.Splat)):
+            raise CallError("the template must be a reference to a string defined elsewhere", 0)
+
+
+@function(Param(marks=True), Param(), returns=STRING, scoped=True, check=_check_reference)
+def templatestring(scope: Scope, template: Value, variables: Value) -> Value:
+    dialect = scope.environment.dialect
+    if dialect.strict_templatestring and template.type is not STRING:
+        raise CallError("a string is required", 0)
+    text = convert(template, STRING)
+    result = _render(scope, text, variables, dialect.barred_in_templatestring, 0)
+    return convert(result, STRING) if dialect.strict_templatestring else result

@@ -1,0 +1,157 @@
+"""`yamldecode`. PyYAML finds the structure; what a scalar means follows the engines' rules."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from tfoverride.lang.functions.call import CallError, Unsure, function
+from tfoverride.lang.functions.dates import Moment
+from tfoverride.lang.functions.encoding import from_base64
+from tfoverride.lang.scope import Scope
+from tfoverride.values import numbers
+from tfoverride.values.budget import Budget, check_depth, check_digits
+from tfoverride.values.convert import convert
+from tfoverride.values.types import STRING
+from tfoverride.values.value import (
+    FALSE,
+    NULL,
+    TRUE,
+    Value,
+    number,
+    object_value,
+    string,
+    tuple_value,
+)
+
+_TAG = "tag:yaml.org,2002:"
+_SCALAR_TAGS = {_TAG + n: n for n in ("str", "binary", "bool", "int", "float", "null", "timestamp")}
+_MERGE = string("<<")
+_WORDS = {
+    spelling: value
+    for words, value in (
+        ("y yes true on", TRUE),
+        ("n no false off", FALSE),
+        ("~ null", NULL),
+        (".inf +.inf", number(numbers.INFINITY)),
+        ("-.inf", number(numbers.negate(numbers.INFINITY))),
+    )
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+} | {"": NULL}
+_NUMBER = r"0o[0-7]+|0x[0-9a-fA-F]+|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
+_TIMESTAMP = (
+    r"(\d{4})-(\d\d?)-(\d\d?)"
+    r"(?:([Tt]| +)(\d\d?):(\d\d?):(\d\d?)(?:[.,]\d+)?(Z|[-+]\d\d:\d\d)?)?"
+)
+
+
+def _timestamp(text: str) -> Value | None:
+    found = re.fullmatch(_TIMESTAMP, text, re.ASCII)
+    # A time after `T` needs a zone, and one after a space cannot have any.
+    if not found or (found[4] in ("T", "t")) != bool(found[8]):
+        return None
+    moment = Moment.of([int(found[i] or 0) for i in (1, 2, 3, 5, 6, 7)], "", found[8] or "Z")
+    return string(moment.rfc3339()) if moment else None
+
+
+def _number(text: str) -> Value:
+    text = text.replace("_", "")
+    check_digits(len(text))
+    if (amount := numbers.parse(text)) is not None:
+        return number(amount)
+    if re.fullmatch(r"[-+]?0(?:[xX][0-9a-fA-F]+|[oO][0-7]+|[bB][01]+)", text):
+        whole = int(text, 0)
+        if -(2**63) <= whole < 2**64:
+            return number(numbers.Int64(whole))
+    raise CallError("a number cannot be read")
+
+
+def _scalar(event: Any) -> Value:
+    text, tag = event.value, _SCALAR_TAGS.get(event.tag or "", event.tag)
+    if event.tag and event.tag not in _SCALAR_TAGS:
+        raise CallError("a tag is not supported")
+    if tag == "binary":
+        from_base64(text)
+    if tag in ("str", "binary"):
+        return string(text)
+    if not text or text[0] in "+-.0123456789yYnNtTfFoO~":
+        if event.style in ("'", '"'):
+            return string(text)
+        if text in _WORDS:
+            return _WORDS[text]
+        if not tag and text in (".nan", ".NaN", ".NAN"):
+            raise CallError("NaN is not supported")
+        if re.fullmatch(_NUMBER, text):
+            return _number(text)
+    if tag in (None, "timestamp") and text[:4].isdigit() and (timestamp := _timestamp(text)):
+        return timestamp
+    if tag in ("int", "float"):
+        return _number(text)
+    if tag in ("bool", "timestamp"):
+        raise CallError(f"a value is not a valid {tag}")
+    return NULL if tag else _MERGE if text == "<<" else string(text)
+
+
+class _Reader:
+    def __init__(self, events: Iterator[Any], budget: Budget) -> None:
+        self.events = events
+        self.budget = budget
+        self.anchors: dict[str, Value] = {}
+
+    def node(self, event: Any, depth: int) -> Value:
+        self.budget.spend(4)
+        check_depth(depth)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise CallError("an alias names no finished anchor")
+            return self.anchors[event.anchor]
+        self.anchors.pop(event.anchor, None)
+        if isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = tuple_value(list(self.children(event, "seq", depth)))
+        else:
+            value = self.mapping(list(self.children(event, "map", depth)))
+        if event.anchor:
+            self.anchors[event.anchor] = value
+        return value
+
+    def children(self, start: Any, kind: str, depth: int) -> Iterator[Value]:
+        if start.tag not in (None, _TAG + kind):
+            raise CallError("a tag is not supported")
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield self.node(event, depth + 1)
+
+    def mapping(self, nodes: list[Value]) -> Value:
+        attributes: dict[str, Value] = {}
+        for key, value in zip(nodes[::2], nodes[1::2], strict=True):
+            if key is _MERGE and value.type.kind == "object":
+                self.budget.spend(len(value.data))
+                attributes |= value.data
+            elif key is _MERGE or key.is_null:
+                raise CallError("a key is null, or `<<` is given something other than a mapping")
+            else:
+                attributes[convert(key, STRING).data] = value
+        return object_value(attributes)
+
+
+@function(STRING, scoped=True)
+def yamldecode(scope: Scope, text: str) -> Value:
+    events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    try:
+        next(events)
+        if not isinstance(next(events), yaml.DocumentStartEvent):
+            raise CallError("there is no document")
+        value = _Reader(events, scope.environment.budget).node(next(events), 0)
+        next(events)
+        if not isinstance(next(events), yaml.StreamEndEvent):
+            raise CallError("there is more than one document")
+    except yaml.YAMLError as error:
+        if not yaml.__with_libyaml__:
+            raise Unsure("PyYAML without libyaml refuses some YAML that the engines read") from None
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise CallError(f"the string is not valid YAML{where}") from None
+    return value
