@@ -80,7 +80,7 @@ class _JsonParser:
         if depth > limits.NESTING:
             raise too_deep(Span(source, start, end))
         if self.kind == "{":
-            members = []
+            members: list[tuple[JsonString, JsonNode]] = []
             while self._has_more("}", first=not members):
                 members.append((self._key(), self.value(depth + 1)))
             return JsonObject(source, start, self._close(), members)

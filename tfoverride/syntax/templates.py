@@ -62,7 +62,7 @@ class TemplateParser(Scanner, ABC):
 
     def loop_names(self) -> tuple[str | None, str]:
         """`for a in` or `for a, b in`, from the `for` on."""
-        names = []
+        names: list[str] = []
         while not names or (self.kind == "," and len(names) == 1):
             self.advance()
             if self.kind != NAME:

@@ -81,6 +81,9 @@ def traversal(expr: Expr) -> tuple[str, ...] | None:
     """The names and keys of a plain reference such as `tags["Name"]`, if it is one."""
     steps: list[str] = []
     while not isinstance(expr, tree.Variable):
+        if isinstance(expr, tree.Literal) and not isinstance(expr.value, str):
+            # Keywords are names here, as in `provider = null.east`.
+            return (expr.span.text, *reversed(steps))
         if isinstance(expr, tree.GetAttr):
             steps.append(expr.name)
         elif isinstance(expr, tree.Index) and isinstance(expr.key, tree.Number):

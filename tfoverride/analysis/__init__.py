@@ -1,0 +1,1 @@
+"""A module with its children: the merge, the values on both sides and what differs."""

@@ -1,0 +1,139 @@
+"""The modules of one run. Each directory is read and merged once, however often it is called."""
+
+import os
+from collections.abc import Iterator
+
+from tfoverride import limits
+from tfoverride.diagnostics import Diagnostic, UsageError, error
+from tfoverride.engines import Engine
+from tfoverride.merge.fold import fold
+from tfoverride.merge.match import match_blocks
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.rules.variables import declare_variable
+from tfoverride.merge.sources import is_local, local_directory, module_source, provider_source
+from tfoverride.merge.validate import merged_errors
+from tfoverride.module import discover
+from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
+from tfoverride.module.load import Module, load_module
+from tfoverride.module.patch import Patch
+from tfoverride.module.schema import BodySchema, Schemas
+from tfoverride.syntax.body import Block
+
+
+class Project:
+    """Directories are relative to the working directory, as `discover.shown_path` gives them."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        schemas: Schemas | None = None,
+        patch: Patch | None = None,
+        patched: str = ".",
+    ) -> None:
+        self.engine = engine
+        self.schemas = schemas or Schemas()
+        self._patch = patch or Patch()
+        self._patched = os.path.realpath(patched)
+        self._modules: dict[str, Module] = {}
+        self._merges: dict[str, Merge] = {}
+        self._inputs: dict[str, BodySchema | None] = {}
+
+    def module(self, directory: str) -> Module:
+        """Raises `UsageError` if the directory cannot be listed."""
+        key = os.path.realpath(directory)
+        if key not in self._modules:
+            try:
+                names = discover.file_names(directory)
+            except OSError as problem:
+                raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
+            absent = self._patch.absent
+            names = [name for name in names if os.path.join(key, name) not in absent]
+            paths = {name: discover.join(directory, name) for name in names}
+            patch = self._patch if key == self._patched else Patch()
+            listing = patch.apply(paths, self.engine)
+            self._modules[key] = load_module(directory, listing, self.engine)
+        return self._modules[key]
+
+    def merge(self, directory: str) -> Merge:
+        key = os.path.realpath(directory)
+        if key not in self._merges:
+            self._merges[key] = self._merged(self.module(directory))
+        return self._merges[key]
+
+    def child_directory(self, caller: Merge, call: Target, side: Side = Side.AFTER) -> str | None:
+        """The directory of a call with a literal, local source, if it can be read."""
+        source = module_source(call, side)
+        if source is None or not is_local(source):
+            return None
+        directory = local_directory(caller.directory, source)
+        return directory if is_readable_directory(directory) else None
+
+    def family(self, root: Merge) -> list[Merge]:
+        """`root` and every local module that it calls, callers first."""
+        found: dict[str, Merge] = {}
+        self._visit(root, [], found)
+        return list(found.values())
+
+    def _visit(self, merge: Merge, callers: list[str], found: dict[str, Merge]) -> None:
+        found[merge.directory] = merge
+        chain = [*callers, merge.directory]
+        for call in merge.of_type("module"):
+            directory = self.child_directory(merge, call)
+            child = self.merge(directory) if directory else None
+            if child and (child.directory in chain or len(chain) > limits.MODULE_DEPTH):
+                merge.errors.append(_endless(call, is_cycle=child.directory in chain))
+            elif child and child.directory not in found:
+                self._visit(child, chain, found)
+
+    def _merged(self, module: Module) -> Merge:
+        merge = match_blocks(module)
+        settings = merge.targets.get(TERRAFORM_BLOCK)
+        # The `terraform` block goes first, as it says whose schema each resource has.
+        for target in sorted(merge.targets.values(), key=lambda target: target is not settings):
+            type = target.address.type
+            if type == "variable":
+                declare_variable(target)
+            elif type == "module":
+                directory = self.child_directory(merge, target)
+                target.schema = self._inputs_of(directory) if directory else None
+            elif type in (*RESOURCE_TYPES, "provider"):
+                source = provider_source(target, settings)
+                target.schema = self.schemas.find(source, type, target.address.names[0])
+            if target.layers:
+                fold(target, module)
+            target.findings += merged_errors(target)
+        return merge
+
+    def _inputs_of(self, directory: str) -> BodySchema | None:
+        """A module's variables as a schema, if all of them could be read."""
+        if directory not in self._inputs:
+            module = self.module(directory)
+            is_whole = module.files and all(file.is_whole for file in module.files)
+            inputs = BodySchema.of_inputs(_variables(module)) if is_whole else None
+            self._inputs[directory] = inputs
+        return self._inputs[directory]
+
+
+def is_readable_directory(path: str) -> bool:
+    return os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
+
+
+def _variables(module: Module) -> Iterator[tuple[str, bool]]:
+    """Each variable, and whether it is required."""
+    required: dict[str, bool] = {}
+    for file in module.files:
+        for block in file.items:
+            if isinstance(block, Block) and block.type == "variable" and block.labels:
+                name = block.labels[0]
+                if name in required or not file.is_override:
+                    required[name] = required.get(name, True) and not block.argument("default")
+    yield from required.items()
+
+
+def _endless(call: Target, is_cycle: bool) -> Diagnostic:
+    at = (call.argument("source") or call.first_block).header
+    if is_cycle:
+        message = f"`{call.address}` calls a module that leads back here, so loading never ends"
+        return error("module-cycle", message, at, help="point `source` at another module")
+    message = f"modules nest deeper here than tfoverride's limit of {limits.MODULE_DEPTH} levels"
+    return error("limit", message, at, help="check the inner modules by themselves")

@@ -1,0 +1,88 @@
+"""What is particular to files in JSON syntax."""
+
+from collections.abc import Iterator
+
+from tfoverride.catalogue import add_page
+from tfoverride.diagnostics import Diagnostic, Label, Severity
+from tfoverride.merge.model import Decision
+from tfoverride.merge.step import Step, rule
+from tfoverride.syntax.body import Block
+
+_NO_BLOCKS = "in JSON, `[]` and `null` hold no blocks, and so replace none"
+
+add_page(
+    "json-syntax",
+    __name__,
+    """The base, the override or both may be JSON.
+
+    An array of blocks applies in order. A property named `//` is a comment in a block, but data
+    inside a value. A byte order mark is an error.
+
+    main.tf:
+        variable "size" { default = 1 }
+    override.tf.json:
+        {"variable": {"size": {"//": "generated", "default": 2}}}
+    """,
+)
+add_page(
+    "json-strings",
+    __name__,
+    """A JSON string is a template, except where the engine wants a constant or a name.
+
+    It is literal in a variable's `default`, and a bare expression in `type` and `ignore_changes`.
+
+    main.tf:
+        locals { size = 1 }
+    override.tf.json:
+        {"locals": {"size": "${2 * 2}"}}
+    """,
+)
+add_page(
+    "json-block-or-attribute",
+    __name__,
+    """Only the provider knows whether a JSON object is a map or a block. Either replaces whole.
+
+    A native spelling of the same name in another file settles it, and so does `--schema`.
+
+    main.tf:
+        resource "aws_instance" "web" {
+          root_block_device { volume_size = 30 }
+        }
+    override.tf.json:
+        {"resource": {"aws_instance": {"web": {"root_block_device": {"volume_size": 99}}}}}
+    """,
+)
+
+
+@rule("json-empty-blocks", "*")
+def json_empty_blocks(step: Step) -> Iterator[Decision]:
+    """`[]` or `null` under a block type holds no blocks, so the base's blocks stay.
+
+    A few providers accept a name both as blocks and as an argument, and then `[]` does empty
+    it. Without `--schema` that cannot be told.
+
+    main.tf:
+        data "cloudinit_config" "boot" {
+          part { content = "echo hello" }
+        }
+    override.tf.json:
+        {"data": {"cloudinit_config": {"boot": {"part": []}}}}
+    """
+    if not step.entry.is_hollow:
+        return
+    if step.slot.own:
+        yield step.ignore(_NO_BLOCKS)
+        return
+    help = "to remove the blocks, write a `dynamic` block over an empty list"
+    if step.target.schema:
+        yield step.ignore(_NO_BLOCKS, help)
+    else:
+        doubt = "unless the provider also takes it as an argument, which `--schema` would tell"
+        yield step.ignore(f"{_NO_BLOCKS}, {doubt}", help)._replace(uncertain=True)
+
+
+def hollow_block(block: Block) -> Diagnostic:
+    message = f"this `{block.type}` block has no effect: {_NO_BLOCKS}"
+    at = Label(block.header, "accepted, then dropped")
+    help = "an override cannot remove a block; `count = 0` switches off a resource or module"
+    return Diagnostic("json-empty-blocks", Severity.WARNING, message, at, help=help)

@@ -1,0 +1,231 @@
+"""The meta-arguments of resources, actions and module calls."""
+
+from collections.abc import Iterator
+
+from tfoverride.diagnostics import Label
+from tfoverride.engines import TERRAFORM
+from tfoverride.merge.model import Decision, Outcome, Target
+from tfoverride.merge.slots import Entry, own
+from tfoverride.merge.step import Step, after_each_layer, rule
+from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.syntax.walk import traversal
+
+_COUNT = own("count")
+# Of these, the engines obey the first that a merged block holds.
+_REPETITION = (_COUNT, own("for_each"), own("lifecycle", "enabled"))
+
+
+@rule("count-and-for-each", "*.for_each")
+def count_and_for_each(step: Step) -> Iterator[Decision]:
+    """A merged block may hold both `count` and `for_each`, and then `count` wins.
+
+    It does not matter which file set which. Any `each.key` or `each.value` becomes an error.
+
+    main.tf:
+        resource "aws_eip" "nat" { count = 2 }
+    override.tf:
+        resource "aws_eip" "nat" { for_each = toset(["a"]) }
+    """
+    if count := step.target.entry(_COUNT):
+        help = f"an override cannot remove `count`; change it at {count.at.place}"
+        yield step.ignore("the block has `count`, which wins", help, Label(count.at, "this wins"))
+
+
+@after_each_layer(*RESOURCE_TYPES, "module")
+def displace_weaker_repetition(target: Target, layer: int) -> None:
+    present = [(slot, entry) for slot in _REPETITION if (entry := target.entry(slot))]
+    for slot, entry in present[1:]:
+        winner, winning = present[0]
+        reason = f"`{winner.name}` at {winning.at.place} wins over it"
+        rule = "count-and-for-each" if slot.name == "for_each" else "lifecycle-enabled"
+        target.record(slot, Decision(entry, Outcome.DISPLACED, rule, reason))
+
+
+@rule("repetition", "*.count", "*.for_each")
+def repetition(step: Step) -> Iterator[Decision]:
+    """`count` and `for_each` are replaced or added. `count = null` is an error, not a removal.
+
+    main.tf:
+        resource "aws_eip" "nat" { count = 3 }
+    override.tf:
+        resource "aws_eip" "nat" { count = 1 }
+    """
+    yield step.apply()
+
+
+@rule("resource-provider", "*.provider")
+def resource_provider(step: Step) -> Iterator[Decision]:
+    """`provider` is replaced.
+
+    main.tf:
+        provider "aws" { alias = "east" }
+        provider "aws" { alias = "west" }
+        resource "aws_eip" "nat" { provider = aws.east }
+    override.tf:
+        resource "aws_eip" "nat" { provider = aws.west }
+    """
+    yield step.apply()
+
+
+@rule("lifecycle-by-argument", "*.create_before_destroy", "*.prevent_destroy")
+def lifecycle_by_argument(step: Step) -> Iterator[Decision]:
+    """Unlike other nested blocks, `lifecycle` merges argument by argument.
+
+    `create_before_destroy` and `prevent_destroy` are replaced, by `false` too.
+
+    main.tf:
+        resource "aws_vpc" "main" {
+          lifecycle { prevent_destroy = true }
+        }
+    override.tf:
+        resource "aws_vpc" "main" {
+          lifecycle { create_before_destroy = true }
+        }
+    """
+    yield step.apply()
+
+
+def ignores_all(entry: Entry | None) -> bool:
+    return bool(entry and entry.argument and traversal(entry.argument.expr) == ("all",))
+
+
+@rule("ignore-changes-all", "resource.lifecycle.ignore_changes")
+def ignore_changes_all(step: Step) -> Iterator[Decision]:
+    """Once any file sets `ignore_changes = all`, no list can narrow it.
+
+    main.tf:
+        resource "aws_vpc" "main" {
+          lifecycle { ignore_changes = all }
+        }
+    override.tf:
+        resource "aws_vpc" "main" {
+          lifecycle { ignore_changes = [tags] }
+        }
+    """
+    if ignores_all(step.entry):
+        yield step.apply()
+    elif ignores_all(step.current):
+        yield step.ignore("a list does not undo `all`")
+
+
+@rule("ignore-changes", "resource.lifecycle.ignore_changes")
+def ignore_changes(step: Step) -> Iterator[Decision]:
+    """A list replaces the base's `ignore_changes` whole, but `[]` is dropped.
+
+    To stop ignoring everything in the list, edit the block that holds it.
+
+    main.tf:
+        resource "aws_vpc" "main" {
+          lifecycle { ignore_changes = [tags] }
+        }
+    override.tf:
+        resource "aws_vpc" "main" {
+          lifecycle { ignore_changes = [] }
+        }
+    """
+    yield step.ignore("an empty list does not clear it") if step.is_empty else step.apply()
+
+
+@rule("provisioner-replace", "resource.provisioner")
+def provisioner_replace(step: Step) -> Iterator[Decision]:
+    """Any provisioner replaces all of the base's, of every type, destroy-time ones included.
+
+    main.tf:
+        resource "terraform_data" "job" {
+          provisioner "local-exec" { command = "./setup" }
+          provisioner "local-exec" { command = "./register" }
+        }
+    override.tf:
+        resource "terraform_data" "job" {
+          provisioner "local-exec" { command = "./debug" }
+        }
+    """
+    yield step.apply()
+
+
+@rule("connection-replace", "resource.connection")
+def connection_replace(step: Step) -> Iterator[Decision]:
+    """`connection` is replaced whole, and apart from the provisioners.
+
+    main.tf:
+        resource "terraform_data" "job" {
+          connection {
+            host = "a.example.com"
+            user = "deploy"
+          }
+        }
+    override.tf:
+        resource "terraform_data" "job" {
+          connection { host = "b.example.com" }
+        }
+    """
+    yield step.apply()
+
+
+@rule("action", "action.config.?", "resource.lifecycle.action_trigger", engines=[TERRAFORM])
+def action(step: Step) -> Iterator[Decision]:
+    """An action's `config` merges by argument. `action_trigger` blocks replace all the base's.
+
+    Only Terraform has actions.
+
+    main.tf:
+        action "local_command" "say" {
+          config {
+            command   = "echo"
+            arguments = ["hello"]
+          }
+        }
+    override.tf:
+        action "local_command" "say" {
+          config { arguments = ["goodbye"] }
+        }
+    """
+    yield step.apply()
+
+
+@rule("module-call", "module.source", "module.?")
+def module_call(step: Step) -> Iterator[Decision]:
+    """A module call's `source` is replaced, and its inputs merge by name.
+
+    main.tf:
+        module "queue" {
+          source         = "example/queue/aws"
+          retention_days = 7
+        }
+    override.tf:
+        module "queue" { retention_days = 30 }
+    """
+    yield step.apply()
+
+
+@rule("module-version", "module.version")
+def module_version(step: Step) -> Iterator[Decision]:
+    """`version` is replaced apart from `source`, so a new source keeps the base's version.
+
+    Only a registry source can have one. Beside any other, set `version = null`.
+
+    main.tf:
+        module "queue" {
+          source  = "example/queue/aws"
+          version = "1.0.0"
+        }
+    override.tf:
+        module "queue" { source = "git::https://example.com/queue.git" }
+    """
+    yield step.apply()
+
+
+@rule("module-providers", "module.providers")
+def module_providers(step: Step) -> Iterator[Decision]:
+    """A `providers` map replaces the base's whole, but `{}` is dropped.
+
+    main.tf:
+        provider "aws" { alias = "west" }
+        module "queue" {
+          source    = "example/queue/aws"
+          providers = { aws = aws.west }
+        }
+    override.tf:
+        module "queue" { providers = {} }
+    """
+    yield step.ignore("an empty map counts as not set") if step.is_empty else step.apply()

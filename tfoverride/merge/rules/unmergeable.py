@@ -1,0 +1,206 @@
+"""What an override file may not hold, and what an engine reads there and then drops."""
+
+from collections.abc import Callable, Iterator
+
+from tfoverride.diagnostics import Diagnostic, Label, Severity, error
+from tfoverride.engines import OPENTOFU, TERRAFORM, Engine
+from tfoverride.merge.model import Decision
+from tfoverride.merge.step import Step, page, rule
+from tfoverride.syntax.body import Block
+from tfoverride.syntax.tree import TupleExpr
+
+_MOVE_IT = "move the block to an ordinary file"
+
+
+@page("forbidden-block")
+def forbidden_block(block: Block) -> Diagnostic:
+    """`moved`, `import` and `check` blocks are errors in an override file.
+
+    main.tf:
+        resource "aws_vpc" "main" {}
+    override.tf:
+        moved {
+          from = aws_vpc.old
+          to   = aws_vpc.main
+        }
+    """
+    is_check = block.type == "check"
+    message = (
+        "Can't override check blocks" if is_check else f"Cannot override '{block.type}' blocks"
+    )
+    return error("forbidden-block", message, block.header, help=_MOVE_IT)
+
+
+@page("removed-block")
+def removed_block_dropped(block: Block) -> Diagnostic:
+    """Terraform drops a `removed` block in an override file, and OpenTofu refuses it.
+
+    main.tf:
+        resource "aws_vpc" "main" {}
+    override.tf:
+        removed { from = aws_vpc.main }
+    """
+    return _dropped("removed-block", block)
+
+
+def removed_block_refused(block: Block) -> Diagnostic:
+    return error("removed-block", "Cannot override 'Removed' blocks", block.header, help=_MOVE_IT)
+
+
+def _dropped(code: str, block: Block) -> Diagnostic:
+    message = f"this `{block.type}` block has no effect: Terraform skips it in an override file"
+    at = Label(block.header, "accepted, then dropped")
+    return Diagnostic(code, Severity.WARNING, message, at, help=_MOVE_IT)
+
+
+_FORBIDDEN = dict.fromkeys(("moved", "import", "check"), forbidden_block)
+# What each engine does with a block that has no base to merge into, if that is not `missing-base`.
+STRAY_RULES: dict[Engine, dict[str, Callable[[Block], Diagnostic]]] = {
+    TERRAFORM: {
+        **_FORBIDDEN,
+        "removed": removed_block_dropped,
+        "ephemeral": lambda block: _dropped("ephemeral-block", block),
+    },
+    OPENTOFU: {**_FORBIDDEN, "removed": removed_block_refused},
+}
+
+
+@rule("forbidden-condition", "variable.validation", "*.precondition", "*.postcondition")
+def forbidden_condition(step: Step) -> Iterator[Decision]:
+    """`validation`, `precondition` and `postcondition` are errors in an override.
+
+    Those of the base stay in force, and judge the overridden values.
+
+    main.tf:
+        variable "size" { default = 1 }
+    override.tf:
+        variable "size" {
+          validation {
+            condition     = var.size > 0
+            error_message = "Too small."
+          }
+        }
+    """
+    help = f"move it to the base block at {step.target.first_block.header.place}"
+    for position, item in enumerate(step.entry.items):
+        if item in step.entry.blocks:
+            yield step.only(position).reject(f"Can't override {step.name} blocks", help)
+        elif not step.entry.is_hollow:
+            yield step.only(position).ignore("it holds no block")
+
+
+@rule("ephemeral-block", "ephemeral.*", engines=[TERRAFORM])
+def ephemeral_block(step: Step) -> Iterator[Decision]:
+    """Terraform drops an `ephemeral` block in an override file. OpenTofu merges it.
+
+    main.tf:
+        ephemeral "random_password" "db" { length = 8 }
+    override.tf:
+        ephemeral "random_password" "db" { length = 20 }
+    """
+    yield step.ignore("Terraform skips `ephemeral` blocks in an override file")
+
+
+@rule("depends-on", "*.depends_on")
+def depends_on(step: Step) -> Iterator[Decision]:
+    """`depends_on` cannot be overridden: a list with items is an error, and `[]` is dropped.
+
+    main.tf:
+        resource "aws_vpc" "main" {}
+        resource "aws_eip" "nat" { depends_on = [aws_vpc.main] }
+    override.tf:
+        resource "aws_eip" "nat" { depends_on = [] }
+    """
+    expr = step.entry.argument and step.entry.argument.expr
+    if isinstance(expr, TupleExpr) and expr.items:
+        message = "Unsupported override: `depends_on` may not be overridden"
+        yield step.reject(message, step.edit_the_base, expr.items[0].span)
+    else:
+        yield step.ignore("an empty list counts as not set")
+
+
+@rule("replace-triggered-by", "resource.lifecycle.replace_triggered_by")
+def replace_triggered_by(step: Step) -> Iterator[Decision]:
+    """`replace_triggered_by` is always dropped in an override.
+
+    main.tf:
+        resource "aws_vpc" "main" {}
+        resource "aws_eip" "nat" {}
+    override.tf:
+        resource "aws_eip" "nat" {
+          lifecycle { replace_triggered_by = [aws_vpc.main] }
+        }
+    """
+    yield _never_merged(step)
+
+
+@rule("lifecycle-enabled", "*.lifecycle.enabled", engines=[OPENTOFU])
+def lifecycle_enabled(step: Step) -> Iterator[Decision]:
+    """OpenTofu drops `enabled` in an override. Terraform has no such argument.
+
+    To switch a block off, override it with `count = 0`, which wins over `enabled`.
+
+    main.tofu:
+        resource "aws_eip" "nat" {}
+    override.tofu:
+        resource "aws_eip" "nat" {
+          lifecycle { enabled = false }
+        }
+    """
+    yield _never_merged(step)
+
+
+@rule("provider-for-each", "provider.for_each", engines=[OPENTOFU])
+def provider_for_each(step: Step) -> Iterator[Decision]:
+    """OpenTofu drops a provider's `for_each` in an override. Terraform has no such argument.
+
+    main.tofu:
+        provider "aws" {
+          alias    = "by_region"
+          for_each = toset(["eu-west-1", "us-east-1"])
+        }
+    override.tofu:
+        provider "aws" {
+          alias    = "by_region"
+          for_each = toset(["eu-west-1"])
+        }
+    """
+    yield _never_merged(step)
+
+
+@rule("provider-meta", "terraform.provider_meta")
+def provider_meta(step: Step) -> Iterator[Decision]:
+    """`provider_meta` is always dropped in an override.
+
+    override.tf:
+        terraform {
+          provider_meta "aws" { team = "core" }
+        }
+    """
+    yield _never_merged(step)
+
+
+@rule("deprecated", "*.deprecated", "module.ignore_nested_deprecations", engines=[TERRAFORM])
+def deprecated_dropped(step: Step) -> Iterator[Decision]:
+    """Terraform drops `deprecated` in an override. OpenTofu replaces it.
+
+    Terraform also drops a module's `ignore_nested_deprecations`.
+
+    main.tf:
+        variable "size" { default = 1 }
+    override.tf:
+        variable "size" { deprecated = "Use capacity." }
+    """
+    yield _never_merged(step)
+
+
+@rule("deprecated", "*.deprecated", engines=[OPENTOFU])
+def deprecated_replaced(step: Step) -> Iterator[Decision]:
+    if step.text == "":
+        yield step.reject("Invalid `deprecated` value: it is empty", "give a reason, or remove it")
+    else:
+        yield step.apply()
+
+
+def _never_merged(step: Step) -> Decision:
+    return step.ignore(f"{step.engine.title} ignores it in an override")

@@ -1,0 +1,236 @@
+"""Variables, whose default is converted after every layer, and outputs."""
+
+from collections.abc import Iterator
+
+from tfoverride.diagnostics import Diagnostic, Label, Severity, error
+from tfoverride.lang.constraints import Constraint, parse_constraint
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate_constant
+from tfoverride.merge.model import Decision, Outcome, Side, Target, Variable
+from tfoverride.merge.slots import own
+from tfoverride.merge.step import Step, after_each_layer, page, rule
+from tfoverride.module.forms import constant_failure, flag_value
+from tfoverride.source import Span
+from tfoverride.syntax.body import Argument, Block
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import ANY, PRIMITIVES, Type
+from tfoverride.values.value import Mark, Value, same, unknown
+
+_DEFAULT, _TYPE = own("default"), own("type")
+_INVALID = "Invalid default value for variable"
+_UNTYPED = Constraint(ANY)
+
+
+@rule("variable-nullable", "variable.nullable")
+def variable_nullable(step: Step) -> Iterator[Decision]:
+    """`nullable` is replaced. With `false`, a null default is an error, whichever file set it.
+
+    main.tf:
+        variable "name" { default = null }
+    override.tf:
+        variable "name" { nullable = false }
+    """
+    yield step.apply()
+
+
+@rule("variable-optional", "variable.type")
+def variable_optional(step: Step) -> Iterator[Decision]:
+    """The defaults in `optional(T, D)` always come from the base's type.
+
+    Those of an overriding type fill only a `default` in the same block, and never a value that
+    is passed in.
+
+    main.tf:
+        variable "service" { type = object({ port = optional(number, 80) }) }
+    override.tf:
+        variable "service" { type = object({ port = optional(number, 8080) }) }
+    """
+    base = step.target.variable[Side.BEFORE].base
+    names = list(_defaults_not_in(_constraint(step.entry.argument), base))
+    if names:
+        reason = f"the `optional()` default of {', '.join(names)} applies to no value passed in"
+        message = f"`type` takes effect only in part: {reason}"
+        help = f"change the type in the base block at {step.target.first_block.header.place}"
+        at = Label(step.entry.at, "its `optional()` defaults are dropped")
+        before = step.target.entry(_TYPE, Side.BEFORE)
+        also = (Label(before.at, "the defaults come from here"),) if before else ()
+        finding = Diagnostic(step.rule, Severity.WARNING, message, at, also, help)
+        yield step.apply()._replace(reason=reason, finding=finding)
+
+
+def _defaults_not_in(new: Constraint, base: Constraint) -> Iterator[str]:
+    for name, value in new.defaults.items():
+        old = base.defaults.get(name)
+        if not (same(old, value) if old else value.is_null):
+            yield f"`{name}`"
+    for key, child in new.children.items():
+        yield from _defaults_not_in(child, base.children.get(key, _UNTYPED))
+
+
+@rule("variable-arguments", "variable.*")
+def variable_arguments(step: Step) -> Iterator[Decision]:
+    """A variable's arguments are replaced one by one, by `""`, `false` and a null default too.
+
+    main.tf:
+        variable "size" {
+          type    = number
+          default = 3
+        }
+    override.tf:
+        variable "size" { default = 2 }
+    """
+    yield step.apply()
+
+
+def declare_variable(target: Target) -> None:
+    """Hold the base as the engine does before any override."""
+    block = target.first_block
+    constraint = _constraint(block.argument("type"))
+    nullable = flag_value(block.argument("nullable"), default=True)
+    takes_text = block.argument("type") is None or constraint.type.kind in PRIMITIVES
+    default = _own_default(target, block, constraint)
+    variable = Variable(constraint.type, constraint, default, nullable, takes_text)
+    target.variable = dict.fromkeys(Side, variable)
+
+
+@after_each_layer("variable")
+@page("variable-convert")
+def convert_default(target: Target, layer: int) -> None:
+    """The default is converted to the type in the base, and again after each override block.
+
+    Each step must succeed, and starts from the result of the last: `"007"` as a number is 7, so
+    that as a string it is `"7"`.
+
+    main.tf:
+        variable "id" {
+          type    = number
+          default = "007"
+        }
+    override.tf:
+        variable "id" { type = string }
+    """
+    (block,) = dict(target.layers)[layer]
+    variable = target.variable[Side.AFTER]
+    known_errors = len(target.findings)
+    constraint = _constraint(block.argument("type"))
+    if block.argument("type"):
+        takes_text = constraint.type.kind in PRIMITIVES
+        variable = variable._replace(type=constraint.type, takes_text=takes_text)
+    nullable = flag_value(block.argument("nullable"), variable.nullable)
+    default = _own_default(target, block, constraint) or variable.default
+    if default is not None:
+        default = _converted(target, default, variable.type, block.header)
+        if default.is_null and not nullable:
+            target.findings.append(_null_default(target, block.header))
+    target.variable[Side.AFTER] = variable._replace(default=default, nullable=nullable)
+    if len(target.findings) > known_errors:
+        _reject_layer(target, layer, target.findings[-1])
+    elif default is not None:
+        _record_conversion(target, default, variable.default, bool(block.argument("default")))
+
+
+def _constraint(type: Argument | None) -> Constraint:
+    try:
+        return parse_constraint(type.expr) if type else _UNTYPED
+    except (EvalError, LimitExceeded):
+        return _UNTYPED  # Reported when the file was loaded.
+
+
+def _own_default(target: Target, block: Block, constraint: Constraint) -> Value | None:
+    """A block's default, converted to the type in that same block."""
+    argument = block.argument("default")
+    if argument is None:
+        return None
+    try:
+        value = constraint.apply_defaults(evaluate_constant(argument.expr))
+    except (EvalError, LimitExceeded) as problem:
+        target.findings.append(constant_failure(problem, argument))
+        return unknown(ANY, "the default is invalid")
+    if value.is_null and not flag_value(block.argument("nullable"), default=True):
+        target.findings.append(_null_default(target, argument.expr.span))
+    known_errors = len(target.findings)
+    value = _converted(target, value, constraint.type, argument.expr.span)
+    return value if len(target.findings) == known_errors else unknown(ANY, "the default is invalid")
+
+
+def _converted(target: Target, value: Value, type: Type, at: Span) -> Value:
+    """`value` as `type`. If it does not fit, that is recorded and the value stays as it is."""
+    try:
+        return convert(value, type)
+    except LimitExceeded as problem:
+        target.findings.append(error("limit", str(problem), at, help="make the default smaller"))
+    except ConversionError:
+        message = f"{_INVALID}: it does not fit the type: {_mismatch(value, type)}"
+        help = "make the default fit the type; it is converted again after each override block"
+        also = _labels(target, at, default="the default", type="the type")
+        target.findings.append(error("variable-convert", message, at, *also, help=help))
+    return value
+
+
+def _mismatch(value: Value, type: Type) -> str:
+    """Why a conversion fails. The variable may be a secret, so its keys are not told."""
+    try:
+        convert(value.marked(Mark.MASKED), type)
+    except ConversionError as problem:
+        return problem.message
+    raise AssertionError("a mark changed a conversion")
+
+
+def _null_default(target: Target, at: Span) -> Diagnostic:
+    also = _labels(target, at, default="null", nullable="not nullable")
+    help = "give it another default, or set `nullable = true`"
+    message = f"{_INVALID}: it is null, but the variable is not nullable"
+    return error("variable-nullable", message, at, *also, help=help)
+
+
+def _labels(target: Target, at: Span, **phrases: str) -> list[Label]:
+    found = ((target.argument(name), phrase) for name, phrase in phrases.items())
+    return [Label(a.header, phrase) for a, phrase in found if a and a.expr.span != at]
+
+
+def _reject_layer(target: Target, layer: int, finding: Diagnostic) -> None:
+    slots = (_DEFAULT, own("nullable") if finding.code == "variable-nullable" else _TYPE)
+    for decisions in (target.cascades[slot].decisions for slot in slots if slot in target.cascades):
+        if (entry := decisions[-1].entry).layer == layer:
+            decisions[-1] = Decision(
+                entry, Outcome.REJECTED, finding.code, finding.message, finding
+            )
+
+
+def _record_conversion(target: Target, new: Value, old: Value | None, is_written: bool) -> None:
+    """Note a default that a layer changed without writing it."""
+    entry = target.entry(_DEFAULT)
+    if entry and old and not is_written and not same(old, new):
+        reason = "converted to the new type"
+        conversion = Decision(entry, Outcome.CONVERTED, "variable-convert", reason, value=new)
+        target.record(_DEFAULT, conversion)
+
+
+@rule("output-description", "output.description")
+def output_description(step: Step) -> Iterator[Decision]:
+    """On an output, unlike on a variable, `description = ""` is dropped.
+
+    main.tf:
+        output "id" {
+          description = "The network."
+          value       = "net-1"
+        }
+    override.tf:
+        output "id" { description = "" }
+    """
+    if step.text == "":
+        decision = step.ignore("an empty description counts as not set")
+        yield decision if step.current else decision._replace(finding=None)
+
+
+@rule("output-arguments", "output.*")
+def output_arguments(step: Step) -> Iterator[Decision]:
+    """An output's arguments are replaced one by one. The override needs no `value`.
+
+    main.tf:
+        output "id" { value = "net-1" }
+    override.tf:
+        output "id" { sensitive = true }
+    """
+    yield step.apply()

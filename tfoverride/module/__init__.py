@@ -1,0 +1,1 @@
+"""From a directory to checked blocks, as an engine loads them."""

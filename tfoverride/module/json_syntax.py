@@ -1,0 +1,154 @@
+"""JSON as arguments and blocks. Only a grammar can say which keys are labels or blocks."""
+
+from collections.abc import Iterator
+
+from tfoverride.diagnostics import Diagnostic, error
+from tfoverride.module.grammar import Form, Shape
+from tfoverride.source import Source
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, JsonString, parse_json
+from tfoverride.syntax.parser import Parsed, parse_expression, parse_template
+from tfoverride.syntax.tree import Expr
+
+_LITERAL_FORMS = (Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION, Form.REQUIREMENT)
+COMMENT = "//"
+
+
+def parse_json_file(source: Source, shape: Shape) -> Parsed:
+    try:
+        root = parse_json(source)
+    except SyntaxFault as problem:
+        return Parsed([], [problem.diagnostic])
+    errors: list[Diagnostic] = []
+    return Parsed(_body(root, shape, errors), errors)
+
+
+def may_be_blocks(item: Item) -> bool:
+    """Whether this is a JSON property that a provider could take as blocks."""
+    if not isinstance(item, Argument) or item.json is None:
+        return False
+    node = item.json
+    if isinstance(node, JsonArray):
+        return all(isinstance(element, JsonObject) for element in node.items)
+    return isinstance(node, JsonObject) or _is_null(node)
+
+
+def holds_dynamic(node: JsonNode | None) -> bool:
+    """Whether a `dynamic` block is spelt out inside, which shows that `node` is a block."""
+    if isinstance(node, JsonArray):
+        return any(map(holds_dynamic, node.items))
+    if not isinstance(node, JsonObject):
+        return False
+    return any(
+        '"for_each"' in value.span.text if key.value == "dynamic" else holds_dynamic(value)
+        for key, value in node.members
+    )
+
+
+def as_blocks(argument: Argument, shape: Shape) -> list[Block]:
+    """Read a JSON property again, now that it is known to be a block type."""
+    assert argument.json
+    key = JsonString(argument.source, argument.start, argument.name_end, argument.name)
+    return list(_blocks([key], argument.json, shape, []))
+
+
+def _is_null(node: JsonNode) -> bool:
+    return isinstance(node, tree.Literal) and node.value is None
+
+
+def _members(node: JsonNode, errors: list[Diagnostic]) -> list[tuple[JsonString, JsonNode]]:
+    members = []
+    for part in node.items if isinstance(node, JsonArray) else [node]:
+        if isinstance(part, JsonObject):
+            members += part.members
+        elif not _is_null(node):
+            message = "Incorrect JSON value type: an object is required here"
+            errors.append(error("syntax", message, part.span, help="write `{ ... }`"))
+    return members
+
+
+def _body(node: JsonNode, shape: Shape, errors: list[Diagnostic]) -> list[Item]:
+    items: list[Item] = []
+    seen: dict[str, Argument] = {}
+    for key, value in _members(node, errors):
+        name = key.value
+        if name == COMMENT:
+            continue
+        if name in shape.blocks:
+            items += _blocks([key], value, shape.blocks[name], errors)
+            continue
+        if f"{name} {{" in shape.refused:
+            items.append(Block(key.source, value.start, value.end, name, (), [], key.span, value))
+            continue
+        form = shape.arguments.get(name) or shape.rest or Form.CONSTANT
+        expr = expression(value, form)
+        argument = Argument(key.source, key.start, value.end, name, key.end, expr, value)
+        first = seen.setdefault(name, argument)
+        if first is argument or (shape.nests and may_be_blocks(first) and may_be_blocks(argument)):
+            items.append(argument)
+        else:
+            message = f"Duplicate argument: `{name}` is already set on line {first.span.line}"
+            errors.append(error("syntax", message, key.span, help="remove one of the two"))
+    return items
+
+
+def _blocks(
+    keys: list[JsonString], node: JsonNode, shape: Shape, errors: list[Diagnostic]
+) -> Iterator[Block]:
+    type, *labels = (key.value for key in keys)
+    if len(labels) < shape.labels:
+        known = len(errors)
+        members = _members(node, errors)
+        if not members and len(errors) == known:
+            message = f"Missing block label: `{type}` needs a property for each label"
+            errors.append(error("syntax", message, node.span, help="add one, or remove this"))
+        for key, value in members:
+            yield from _blocks([*keys, key], value, shape, errors)
+        return
+    parts = node.items if isinstance(node, JsonArray) else [] if _is_null(node) else [node]
+    for part in parts or [node]:
+        yield Block(
+            node.source,
+            part.start,
+            part.end,
+            type,
+            tuple(labels),
+            _body(part, shape, errors),
+            header=keys[-1].span,
+            json=part,
+            type_key=keys[0].span,
+            hollow=not parts,
+        )
+
+
+def expression(node: JsonNode, form: Form) -> Expr:
+    if isinstance(node, JsonString):
+        return _string(node, form)
+    if isinstance(node, JsonArray):
+        items = [expression(item, form) for item in node.items]
+        return tree.TupleExpr(node.source, node.start, node.end, items)
+    if not isinstance(node, JsonObject):
+        return node
+    pairs = []
+    seen = set()
+    for key, value in node.members:
+        if key.value in seen:
+            return tree.Invalid(key.source, key.start, key.end, "Duplicate object attribute")
+        seen.add(key.value)
+        aliases = form is Form.REQUIREMENT and key.value == "configuration_aliases"
+        pairs.append((_string(key, form), expression(value, Form.REFERENCES if aliases else form)))
+    return tree.ObjectExpr(node.source, node.start, node.end, pairs)
+
+
+def _string(node: JsonString, form: Form) -> Expr:
+    text = node.value
+    is_template = form is Form.EXPRESSION
+    if form in _LITERAL_FORMS or (is_template and "${" not in text and "%{" not in text):
+        return tree.Literal(node.source, node.start, node.end, text)
+    inner = Source(node.source.path, text, within=node.span)
+    try:
+        return parse_template(inner) if is_template else parse_expression(inner)
+    except SyntaxFault as problem:
+        return tree.Invalid(node.source, node.start, node.end, problem.diagnostic.message)
