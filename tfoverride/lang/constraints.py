@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import starmap
 from typing import NamedTuple
 
 from tfoverride.lang.errors import EvalError
@@ -26,7 +27,7 @@ from tfoverride.values.types import (
     set_of,
     tuple_of,
 )
-from tfoverride.values.value import Value, object_value, tuple_value
+from tfoverride.values.value import Value, object_value, tuple_value, within_limit
 
 _KEYWORDS = {"string": STRING, "number": NUMBER, "bool": BOOL, "any": ANY}
 _COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
@@ -54,9 +55,10 @@ class Constraint(NamedTuple):
             for name, default in self.defaults.items():
                 if name not in given or given[name].is_null:
                     given[name] = default
-            filled = object_value({name: self._inside(name, v) for name, v in given.items()})
+            parts = within_limit(starmap(self._inside, given.items()))
+            filled = object_value(dict(zip(given, parts, strict=True)))
         else:
-            filled = tuple_value([self._inside(i, v) for i, v in enumerate(value.data)])
+            filled = tuple_value(within_limit(starmap(self._inside, enumerate(value.data))))
         if value.type.kind in COLLECTIONS and filled.data:
             with suppress(ConversionError):
                 filled = convert(filled, Type(value.type.kind, (ANY,)))

@@ -37,13 +37,18 @@ _READERS = frozenset(name for name in FAMILY if name.startswith("file"))
 
 class Dialect(NamedTuple):
     functions: frozenset[str]
-    # `templatestring` takes only a reference to its template, and always gives a string.
+    # `templatestring` takes only a reference to its template, always gives a string, and takes
+    # on the marks of variables that it does not use.
     strict_templatestring: bool
     # The functions that the template of each cannot call.
     barred_in_templatefile: frozenset[str]
     barred_in_templatestring: frozenset[str]
+    # A template may give null.
+    null_templates: bool
     # `issensitive` is true for an unknown that is already marked.
     sensitive_while_unknown: bool
+    # The kinds of value that `encode_tfvars` takes.
+    tfvars_sources: tuple[str, ...]
 
 
 TERRAFORM = Dialect(
@@ -51,12 +56,16 @@ TERRAFORM = Dialect(
     strict_templatestring=True,
     barred_in_templatefile=_TEMPLATES,
     barred_in_templatestring=_TEMPLATES | _READERS,
+    null_templates=False,
     sensitive_while_unknown=True,
+    tfvars_sources=("object", "map"),
 )
 OPENTOFU = Dialect(
     functions=frozenset(FAMILY) - {"convert"},
     strict_templatestring=False,
     barred_in_templatefile=frozenset(),
     barred_in_templatestring=frozenset(),
+    null_templates=True,
     sensitive_while_unknown=False,
+    tfvars_sources=("object",),
 )

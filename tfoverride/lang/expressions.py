@@ -11,7 +11,7 @@ from tfoverride.lang.scope import Environment, Scope
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
-from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.budget import Budget, LimitExceeded
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
 from tfoverride.values.value import (
@@ -49,11 +49,14 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
 
 def evaluate_constant(expr: Expr) -> Value:
     """For a variable's default or a tfvars file, where nothing can be referred to or called."""
-    return evaluate(expr, Scope(Environment()))
+    # Each constant has a budget of its own, so that has to be small unless its text is long.
+    budget = Budget(limits.EVALUATION_STEPS // 20 + 4 * (expr.end - expr.start))
+    return evaluate(expr, Scope(Environment(budget=budget)))
 
 
 def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:
     if isinstance(node.value, str):
+        run.budget.spend(0 if node.value.isascii() else len(node.value) // 64)
         return string(node.value)
     return NULL if node.value is None else boolean(node.value)
 
@@ -103,7 +106,7 @@ def _tuple(run: Run, node: tree.TupleExpr, scope: Scope) -> Value:
 
 def _object_key(run: Run, expr: Expr, scope: Scope) -> Value:
     try:
-        if isinstance(expr, tree.GetAttr) and _is_dotted_name(expr):
+        if isinstance(expr, tree.GetAttr | tree.Index) and _is_dotted_name(expr):
             raise EvalError("Ambiguous attribute key", "put a reference in parentheses")
         key = run.value(expr, scope)
         if key.is_null:
@@ -153,7 +156,7 @@ def _binary(run: Run, node: tree.Binary, scope: Scope) -> Value:
         if left_errors or right_errors:
             run.errors += left_errors + right_errors
             return failed(of)
-        run.budget.spend(min(left.size, right.size) // 4)
+        run.budget.spend((max if of is NUMBER else min)(left.size, right.size) // 2)
         return operators.binary(node.operator, left, right)
     except EvalError as error:
         return run.fail(error, node, of)
@@ -163,8 +166,9 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     condition, errors = run.attempt(node.condition, scope)
     then, then_errors = run.attempt(node.then, scope)
     otherwise, otherwise_errors = run.attempt(node.otherwise, scope)
-    if then.type.size > 1 and then.type != otherwise.type:
-        run.budget.spend(then.size + otherwise.size)
+    if ANY not in (then.type, otherwise.type):
+        alike = then.type == otherwise.type
+        run.budget.spend(then.type.size // 8 if alike else then.size + otherwise.size)
     of = operators.result_type(then, otherwise)
     run.errors += errors
     marks = condition.marks | then.marks | otherwise.marks

@@ -20,6 +20,14 @@ from tfoverride.values.value import Value, list_value, object_value, tuple_value
 
 # No identifier is spelled like this.
 SPLAT_ITEM = "*"
+_ANY_ELEMENT = unknown(ANY, "it stands for any element")
+
+
+def _inner_scope(run: Run, scope: Scope) -> tuple[Scope, dict[str, Value]]:
+    """One scope serves a whole loop, which changes its bindings for each element."""
+    run.budget.spend(len(scope.bindings) // 64)
+    bindings = dict(scope.bindings)
+    return scope._replace(bindings=bindings), bindings
 
 
 def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
@@ -42,10 +50,17 @@ def loop(run: Run, node: tree.For, scope: Scope) -> Value:
     if collection.type.kind in PRIMITIVES:
         detail = f"`for` needs a collection, not a {collection.type.kind}"
         raise EvalError("Iteration over non-iterable value", detail, span)
+    inner, bindings = _inner_scope(run, scope)
+    if (
+        node.condition
+        and collection.type is not ANY
+        and not (collection.is_known and collection.data)
+    ):
+        # The engines check the condition even when there is nothing to apply it to.
+        bindings |= dict.fromkeys((node.key_name or node.value_name, node.value_name), _ANY_ELEMENT)
+        _part(run, node.condition, inner, BOOL)
     if not collection.is_known:
         return unknown(ANY, collection.reason).marked(marks)
-    bindings = dict(scope.bindings)
-    inner = scope._replace(bindings=bindings)
     groups: dict[str, list[Value]] = {}
     elements, reason = [], ""
     for position, element in collection.items():
@@ -86,11 +101,14 @@ def splat(run: Run, node: tree.Splat, scope: Scope) -> Value:
 
 
 def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
+    inner, bindings = _inner_scope(run, scope)
+
     def each(item: Value) -> Value:
-        return run.value(node.each, scope.bind({SPLAT_ITEM: item}))
+        bindings[SPLAT_ITEM] = item
+        return run.value(node.each, inner)
 
     def type_of_each(item_type: Type) -> Type:
-        return each(unknown(item_type, "it stands for any element")).type
+        return each(unknown(item_type, _ANY_ELEMENT.reason)).type
 
     kind = source.type.kind
     if source.is_null:

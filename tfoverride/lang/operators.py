@@ -7,7 +7,7 @@ from tfoverride.values.convert import has_untyped_unknown
 from tfoverride.values.ranges import bounded, equal, length_range, number_range
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, Type, describe
 from tfoverride.values.unify import unify
-from tfoverride.values.value import Value, boolean, null, number, unknown
+from tfoverride.values.value import Mark, Value, boolean, null, number, unknown
 
 ARITHMETIC = {
     "+": numbers.add,
@@ -93,10 +93,9 @@ def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool
 
 def result_type(then: Value, otherwise: Value) -> Type:
     """Both arms of a conditional shape its type."""
-    if then.type is ANY and then.is_null and not then.marks:
-        return otherwise.type
-    if otherwise.type is ANY and otherwise.is_null and not otherwise.marks:
-        return then.type
+    for arm, other in ((then, otherwise), (otherwise, then)):
+        if arm.type is ANY and arm.is_null and not arm.has(Mark.SENSITIVE | Mark.EPHEMERAL):
+            return other.type
     if ANY in (then.type, otherwise.type):
         return ANY
     shared = unify((then.type, otherwise.type))

@@ -33,7 +33,7 @@ def _concatenate(run: Run, parts: Iterable[tuple[tree.Expr, Value]]) -> tuple[st
             continue
         if not reason:
             out.add(text)
-    run.budget.spend(out.length // 64)
+    run.budget.spend(out.length // 32)
     return str(out), marks, reason
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from tfoverride.values import numbers
 from tfoverride.values.ranges import bounded, length_range
-from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import (
     ANY,
     BOOL,
@@ -31,13 +30,14 @@ from tfoverride.values.value import (
     string,
     tuple_value,
     unknown,
+    within_limit,
 )
 
 __all__ = ["ConversionError", "convert", "has_untyped_unknown", "unify"]
 
 
 class ConversionError(Exception):
-    """Says what is wrong and where. It holds no value, and no key of a marked map."""
+    """Says what is wrong and where. It holds no value, and no map key: that can be a secret too."""
 
     def __init__(self, problem: str) -> None:
         super().__init__(problem)
@@ -55,25 +55,18 @@ class ConversionError(Exception):
 def convert(value: Value, target: Type) -> Value:
     if target is ANY or value.type == target:
         return value
-    return _convert(value, target, hidden=False)
-
-
-def _convert(value: Value, target: Type, hidden: bool) -> Value:
-    if target is ANY or value.type == target:
-        return value
-    hidden = hidden or bool(value.marks)
     if value.is_null or not value.is_known:
-        result = _absent(value, target, hidden)
+        result = _absent(value, target)
     elif target.kind in PRIMITIVES:
         result = _primitive(value, target)
     elif value.type.kind not in (MAPPINGS if target.kind in MAPPINGS else SEQUENCES):
         raise _mismatch(value.type, target)
     elif target.kind == "object":
-        result = _object(value.data, value.type, target, hidden)
+        result = _object(value.data, value.type, target)
     elif target.kind == "tuple":
-        result = _tuple(value, target, hidden)
+        result = _tuple(value, target)
     else:
-        result = _collection(value, target, hidden)
+        result = _collection(value, target)
     return result.marked(value.marks)
 
 
@@ -84,12 +77,11 @@ def _mismatch(source: Type, target: Type) -> ConversionError:
     return ConversionError(f"{wanted} required, but have {given}")
 
 
-def _inside(key: str | int, element: Value, target: Type, hidden: bool) -> Value:
+def _inside(place: str, element: Value, target: Type) -> Value:
     try:
-        return _convert(element, target, hidden)
+        return convert(element, target)
     except ConversionError as error:
-        named = f"element {hcl_quote(key) if isinstance(key, str) else key}"
-        error.path.insert(0, "an element" if hidden else named)
+        error.path.insert(0, place)
         raise
 
 
@@ -108,13 +100,13 @@ def _primitive(value: Value, target: Type) -> Value:
     raise ConversionError(f"a {target.kind} is required")
 
 
-def _absent(value: Value, target: Type, hidden: bool) -> Value:
+def _absent(value: Value, target: Type) -> Value:
     """Convert a null or an unknown."""
     if not convertible(value.type, target):
         raise _mismatch(value.type, target)
     if value.is_open and target.kind == "object":
         rest = dict.fromkeys(target.names, unknown(ANY, value.reason))
-        return _object(rest | value.data.attributes, ANY, target, hidden)
+        return _object(rest | value.data.attributes, ANY, target)
     result = _fill(without_optional(target), value.type)
     if value.is_null:
         return null(result)
@@ -144,41 +136,38 @@ def _fill(target: Type, source: Type) -> Type:
     return Type(target.kind, tuple(map(_fill, target.parts, sources)), target.names)
 
 
-def _object(given: dict[str, Value], source: Type, target: Type, hidden: bool) -> Value:
+def _object(given: dict[str, Value], source: Type, target: Type) -> Value:
     attributes = {}
     for name, part in target.attributes.items():
         if name in given:
-            try:
-                attributes[name] = _convert(given[name], part, hidden)
-            except ConversionError as error:
-                error.path.insert(0, f"attribute {hcl_quote(name)}")
-                raise
+            attributes[name] = _inside(f'attribute "{name}"', given[name], part)
         elif name in target.optional:
             attributes[name] = null(without_optional(part))
         else:
-            raise ConversionError(f"attribute {hcl_quote(name)} is required")
+            raise ConversionError(f'attribute "{name}" is required')
     if source.kind == "map" and not convertible(source, target):
         raise _mismatch(source, target)
     return object_value(attributes)
 
 
-def _tuple(value: Value, target: Type, hidden: bool) -> Value:
+def _tuple(value: Value, target: Type) -> Value:
     if value.type.kind != "tuple":
         raise _mismatch(value.type, target)
     if len(value.data) != len(target.parts):
         raise ConversionError(f"a tuple of {len(target.parts)} elements is required")
     pairs = enumerate(zip(value.data, target.parts, strict=True))
-    return tuple_value([_inside(i, element, part, hidden) for i, (element, part) in pairs])
+    return tuple_value([_inside(f"element {i}", element, part) for i, (element, part) in pairs])
 
 
-def _collection(value: Value, target: Type, hidden: bool) -> Value:
+def _collection(value: Value, target: Type) -> Value:
     source = value.type
     wanted = element_target(source, target)
     if wanted is None:
         return _mixed(value, target)
-    keys = list(value.data) if target.kind == "map" else range(len(value.data))
-    pairs = zip(keys, value.elements, strict=True)
-    elements = [_inside(key, element, wanted, hidden) for key, element in pairs]
+    elements = within_limit(
+        _inside(f"element {i}" if source.kind in ("list", "tuple") else "an element", part, wanted)
+        for i, part in enumerate(value.elements)
+    )
     if source.kind in COLLECTIONS and not convertible(source.element, wanted):
         raise _mismatch(source, target)
     shared = without_optional(wanted)
@@ -186,12 +175,13 @@ def _collection(value: Value, target: Type, hidden: bool) -> Value:
         # The unknown elements may turn out to be duplicates.
         return unknown(Type("list", (shared,)), value.reason).marked(value.deep_marks)
     if elements and shared.has_any:
-        found = unify(element.type for element in elements)
-        if found is ANY:
-            found = unify(element.type for element in elements if element.type is not ANY) or ANY
+        types = [element.type for element in elements if element.type is not ANY] or [ANY]
+        # The engines look for a shared type a second time only for these.
+        again = target.kind == "map" or (source.kind, target.kind) == ("tuple", "list")
+        found = unify(types) if again or len(set(types)) == 1 else None
         if found is None:
             return _mixed(value, target)
-        elements = [_convert(element, found, hidden=True) for element in elements]
+        elements = [convert(element, found) for element in elements]
         shared = elements[0].type
         if any(element.type != shared for element in elements):
             return _mixed(value, target)

@@ -250,15 +250,12 @@ def _shortest(number: Real) -> tuple[str, int]:
     margin = 1 if mantissa & 2 else 0
     low = -(-((mantissa - 1) * step + margin) // bottom)
     high = ((mantissa + 1) * step - margin) // bottom
-    middle = mantissa * step // bottom
-    unit = 10 ** (len(str(middle)) - 1)
-    while True:
-        down = middle - middle % unit
-        if down >= low and down + unit <= high:
-            return _decimal(nearest(mantissa * step, bottom * unit) * unit, places)
-        if down >= low or down + unit <= high:
-            return _decimal(down if down >= low else down + unit, places)
-        unit //= 10
+    # The coarsest decimal place that has a round number between the two.
+    upper = str(high)
+    lower = str(low - 1).zfill(len(upper))
+    unit = 10 ** (len(upper) - 1 - next(i for i, digit in enumerate(upper) if digit != lower[i]))
+    closest = nearest(mantissa * step, bottom * unit) * unit
+    return _decimal(closest + unit * ((closest < low) - (closest > high)), places)
 
 
 def significant(number: Number, count: int | None) -> tuple[str, int]:

@@ -6,10 +6,10 @@ from tfoverride.values.text import graphemes, nfc
 from tfoverride.values.types import COLLECTIONS, NUMBER, STRING, Type, conforms
 from tfoverride.values.value import (
     Value,
-    identity,
     list_value,
     map_value,
     number,
+    same,
     set_value,
     unknown,
 )
@@ -68,7 +68,7 @@ def equal(left: Value, right: Value) -> bool | None:
     if left.is_null or right.is_null:
         return left.is_null and right.is_null
     if not (left.reason or right.reason):
-        return left.type == right.type and identity(left) == identity(right)
+        return same(left, right)
     if _lacks_type(left) or _lacks_type(right):
         return None if _may_match(left.type, right.type) else False
     if left.type != right.type:
@@ -94,7 +94,7 @@ def _may_match(left: Type, right: Type) -> bool:
 def _could_be(pending: Value, known: Value) -> bool:
     if known.is_null:
         return not pending.is_never_null
-    if not _may_match(known.type, pending.type):
+    if not (_may_match if _lacks_type(known) else conforms)(known.type, pending.type):
         return False
     if pending.type is STRING:
         return bool(known.data.startswith(pending.data.prefix))

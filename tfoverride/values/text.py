@@ -1,19 +1,28 @@
 """Normalising, quoting and splitting strings as the engines do."""
 
-from unicodedata import normalize
+from collections.abc import Sequence
+from unicodedata import combining, is_normalized, normalize
+
+from tfoverride.values.budget import LimitExceeded, check_size
 
 # Unlike `str.isspace`, this leaves out U+001C to U+001F.
 WHITESPACE = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000"
 )
+_COMBINING_RUN = 30
 _HCL_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 _GO_ESCAPES = _HCL_ESCAPES | {"\a": "\\a", "\b": "\\b", "\f": "\\f", "\v": "\\v", "\x7f": "\\x7f"}
 _GO_ESCAPES = {chr(code): f"\\x{code:02x}" for code in range(32)} | _GO_ESCAPES
 
 
 def nfc(text: str) -> str:
-    return text if text.isascii() else normalize("NFC", text)
+    if text.isascii() or is_normalized("NFC", text):
+        return text
+    # Sorting a longer run takes quadratic time, and the engines would break it up.
+    if b"\1" * (_COMBINING_RUN + 1) in bytes(map(bool, map(combining, text))):
+        raise LimitExceeded(_COMBINING_RUN, "combining marks in a row")
+    return normalize("NFC", text)
 
 
 def _quote(text: str, escapes: dict[str, str]) -> str:
@@ -36,10 +45,7 @@ def go_quote(text: str) -> str:
 
 def hcl_quote(text: str) -> str:
     """A quoted string that reads back as `text`."""
-    quoted = _quote(text, _HCL_ESCAPES)
-    # A `$` just before the escape `$${` would join it, so it is written as a code point.
-    quoted = quoted.replace("$${", "\\u0024${").replace("%%{", "\\u0025%{")
-    return quoted.replace("${", "$${").replace("%{", "%%{")
+    return _quote(text, _HCL_ESCAPES).replace("${", "$${").replace("%{", "%%{")
 
 
 def is_identifier(text: str) -> bool:
@@ -51,10 +57,11 @@ def hcl_key(name: str) -> str:
     return name if is_identifier(name) and name != "for" else hcl_quote(name)
 
 
-def graphemes(text: str) -> list[str]:
+def graphemes(text: str) -> Sequence[str]:
     """The characters that a reader sees, by the rules of Unicode 15.0."""
     if text.isascii() and "\r\n" not in text:
-        return list(text)
+        return text
+    check_size(len(text))
     import regex
 
     # Later versions of Unicode join Indic consonants into one cluster.

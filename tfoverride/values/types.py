@@ -23,7 +23,17 @@ class Type:
     `parts` holds a collection's element type, a tuple's types or the types of `names`.
     """
 
-    __slots__ = ("depth", "has_any", "has_optional", "kind", "names", "optional", "parts", "size")
+    __slots__ = (
+        "_hash",
+        "depth",
+        "has_any",
+        "has_optional",
+        "kind",
+        "names",
+        "optional",
+        "parts",
+        "size",
+    )
 
     def __init__(
         self,
@@ -45,6 +55,7 @@ class Type:
             has_optional |= part.has_optional
         check_size(size)
         check_depth(depth)
+        self._hash = 0
         self.size: int = size
         self.depth: int = depth
         self.has_any: bool = has_any
@@ -72,7 +83,8 @@ class Type:
         )
 
     def __hash__(self) -> int:
-        return hash((self.kind, self.size, self.depth, self.names))
+        self._hash = self._hash or hash((self.kind, self.names, self.parts))
+        return self._hash
 
     def __repr__(self) -> str:
         return format_type(self)

@@ -1,6 +1,7 @@
 """Which types convert to which, and the one type that several can share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, STRING, Type
 
@@ -29,8 +30,10 @@ def convertible(source: Type, target: Type) -> bool:
     if source.kind == "map":
         required = (part for name, part in target.attributes.items() if name not in target.optional)
         return all(convertible(source.element, part) for part in required)
+    if source.kind != "object":
+        return False
     given = source.attributes
-    return source.kind == "object" and all(
+    return all(
         convertible(given[name], part) if name in given else name in target.optional
         for name, part in target.attributes.items()
     )
@@ -48,9 +51,14 @@ def element_target(source: Type, target: Type) -> Type | None:
 
 def unify(types: Iterable[Type]) -> Type | None:
     """The type that all of these convert to, if there is one."""
-    distinct = list(dict.fromkeys(types))
+    distinct = tuple(dict.fromkeys(types))
     if len(distinct) <= 1:
         return distinct[0] if distinct else None
+    return _unify(distinct)
+
+
+@lru_cache(maxsize=256)
+def _unify(distinct: tuple[Type, ...]) -> Type | None:
     kinds = {each.kind for each in distinct} - {"dynamic"}
     if len(kinds) == 1 and kinds.isdisjoint(PRIMITIVES):
         return ANY if ANY in distinct else _unify_alike(distinct)
@@ -58,7 +66,7 @@ def unify(types: Iterable[Type]) -> Type | None:
         loose = [each for each in distinct if each.kind in ("tuple", "object")]
         gathered = _as_collection(loose)
         if gathered is not None:
-            shared = unify([gathered, *(each for each in distinct if each not in loose)])
+            shared = unify([gathered, *(each for each in distinct if each.kind != loose[0].kind)])
             if shared is not None and shared is not ANY:
                 return shared
     elif {"tuple", "object"} <= kinds:
@@ -71,11 +79,11 @@ def _preference(of: Type) -> tuple[int, ...]:
     return _PREFERENCE.index(of.kind), *element
 
 
-def _suits(target: Type, sources: list[Type]) -> bool:
+def _suits(target: Type, sources: Sequence[Type]) -> bool:
     return all(convertible(source, target) for source in sources)
 
 
-def _unify_alike(types: list[Type]) -> Type | None:
+def _unify_alike(types: Sequence[Type]) -> Type | None:
     first = types[0]
     if any(each.names != first.names or len(each.parts) != len(first.parts) for each in types):
         return _as_collection(types)
@@ -91,7 +99,7 @@ def _unify_alike(types: list[Type]) -> Type | None:
     return None if first.kind in COLLECTIONS else _as_collection(types)
 
 
-def _as_collection(types: list[Type]) -> Type | None:
+def _as_collection(types: Sequence[Type]) -> Type | None:
     """Tuples as one list type, or objects as one map type."""
     element = unify(part for each in types for part in each.parts)
     if element is None:

@@ -216,6 +216,16 @@ def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
     return Value(of, data, 0, marks, size, reason)
 
 
+def within_limit(elements: Iterable[Value]) -> list[Value]:
+    """Collect values, stopping as soon as they are too large to fit in one."""
+    collected, size = [], 0
+    for element in elements:
+        collected.append(element)
+        size += element.size
+        check_size(size)
+    return collected
+
+
 def _by_name(elements: Mapping[str, Value]) -> dict[str, Value]:
     if not all(map(str.isascii, elements)):
         elements = {nfc(name): element for name, element in elements.items()}
@@ -253,7 +263,9 @@ def set_value(element_type: Type, elements: Iterable[Value]) -> Value:
     present = [e for e in distinct.values() if e.is_known and not e.is_null]
     if element_type is NUMBER:
         by_size = cmp_to_key(numbers.compare)
-        present.sort(key=lambda element: by_size(element.data))
+        present.sort(
+            key=lambda element: (by_size(element.data), not numbers.is_negative(element.data))
+        )
     else:
         present.sort(key=attrgetter("data") if element_type.kind in PRIMITIVES else _text_form)
     present += [element for element in distinct.values() if not element.is_known]
@@ -267,11 +279,8 @@ def _text_form(value: Value) -> str:
     if data is None or not value.is_known:
         return "~" if data is None else "?"
     if kind == "number":
-        return (
-            str(data)
-            if isinstance(data, int) and abs(data) < 1e10
-            else numbers.to_general(data, 10)
-        )
+        short = isinstance(data, int) and abs(data) < 1e10
+        return str(data) if short else numbers.to_general(data, 10)
     if kind == "string":
         return go_quote(data)
     if kind == "bool":
@@ -297,18 +306,24 @@ def identity(value: Value) -> Hashable:
 
 def same(left: Value, right: Value) -> bool:
     """Equal in type and content, whatever the marks. Any unknown is the same as any other."""
-    if not (left.is_known or right.is_known):
-        if left.is_open and right.is_open:
-            return same(object_value(left.data.attributes), object_value(right.data.attributes))
-        return True
-    if left.is_wholly_known and right.is_wholly_known:
-        return left is right or (left.type == right.type and identity(left) == identity(right))
-    return (
-        left.type.kind == right.type.kind
-        and type(left.data) is type(right.data)
-        and len(left.data) == len(right.data)
+    if left.is_wholly_known and right.is_wholly_known and left.type != right.type:
+        return False
+    return _same_content(left, right)
+
+
+def _same_content(left: Value, right: Value) -> bool:
+    if left.is_open and right.is_open:
+        return same(object_value(left.data.attributes), object_value(right.data.attributes))
+    if not (left.is_known and right.is_known):
+        return left.is_known == right.is_known
+    if left.type.kind != right.type.kind or left.is_null != right.is_null:
+        return False
+    if left.is_null or left.type.kind in PRIMITIVES:
+        return identity(left) == identity(right)
+    return left.data is right.data or (
+        len(left.data) == len(right.data)
         and (type(left.data) is tuple or left.data.keys() == right.data.keys())
-        and all(map(same, left.elements, right.elements))
+        and all(map(_same_content, left.elements, right.elements))
     )
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.lang.dialects import FAMILY
 from tfoverride.lang.errors import EvalError
@@ -63,8 +64,8 @@ class Function(NamedTuple):
     whole: bool = False
     # Pass the scope first.
     scoped: bool = False
-    # The work does not grow with the size of a collection.
-    cheap: bool = False
+    # How far into a collection the body looks, which is what the budget is charged for.
+    reads: Literal["all", "top", "nothing"] = "all"
     # Looks at how the call is written.
     check: Callable[[tree.Call, Scope], None] | None = None
 
@@ -116,7 +117,7 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
         FAMILY[name] if name in scope.environment.dialect.functions else _PROVIDED.get(node.name)
     )
     if family is None:
-        if node.name.startswith("provider::") and node.name.count("::") > 1:
+        if node.name.count("::") > 1 and re.match("provider::(?!terraform::)", node.name):
             return _provided(run, node, scope)
         raise EvalError("Call to unknown function", f"there is no function named `{node.name}`")
     if name not in _DEFINED:
@@ -173,16 +174,25 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
         run.budget.spend(len(expanded))
         arguments += expanded
     check_arity(node, len(arguments), len(defined.params), defined.rest is not None)
-    run.budget.spend(sum([a.size for a in arguments if not defined.cheap or a.type is STRING]))
     result = _apply(defined, arguments, scope)
-    run.budget.spend(2 if defined.cheap else 2 + result.size // 2)
+    run.budget.spend(2 + result.size // 2 if defined.reads == "all" else 2)
     return result
+
+
+def _cost(defined: Function, param: Param, argument: Value) -> int:
+    rebuilt = param.type is not ANY or (argument.deep_marks and not param.marks)
+    if rebuilt or defined.reads == "all" or argument.type is STRING:
+        return argument.size
+    if defined.reads == "top" and type(argument.data) in (tuple, dict):
+        return len(argument.data) // 4
+    return argument.type.size // 4 if argument.reason else 0
 
 
 def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
     params = [*defined.params, *[defined.rest or Param()] * (len(arguments) - len(defined.params))]
     values, marks, reason, untyped = [], 0, "", ""
     for position, (param, argument) in enumerate(zip(params, arguments, strict=True)):
+        scope.environment.budget.spend(_cost(defined, param, argument))
         try:
             value = convert(argument, param.type)
         except ConversionError as error:

@@ -17,23 +17,27 @@ _CODECS = {
     "iso_8859-1": "latin-1",
     "latin1": "latin-1",
     "l1": "latin-1",
-    "latin2": "iso8859-2",
     "koi8-r": "koi8-r",
     "macintosh": "mac-roman",
     "shift_jis": "shift_jis cp932",
     "euc-kr": "euc_kr cp949",
     "gbk": "gbk gb18030",
     **{f"iso-8859-{n}": f"iso8859-{n}" for n in (*range(1, 11), 13, 14, 15, 16)},
-    **{f"windows-{n}": f"cp{n}" for n in (874, *range(1250, 1259))},
+    **{f"windows-{n}": f"cp{n}" for n in (874, 1250, 1251, 1252, 1253, 1254, 1256, 1257, 1258)},
     **{f"{p}{n}": f"cp{n}" for p in ("ibm", "cp") for n in ("037", 437, 850, 852, 855, 866)},
 }
+# How the other names and aliases that the engines know begin.
+_OTHER_NAMES = (
+    r"\d|ansi|arabic|asmo|big5|ccsid|cp|cs|cyrillic|ebcdic|ecma|elot|euc|extended|gb|greek|hebrew"
+    r"|hz|ibm|iso|koi|korean|ks|l\d|latin|mac|ms|pc|us|windows"
+)
 _C1_CONTROLS = "[\x80-\x9f]"
 
 
 def _codecs(name: str) -> list[str]:
     if name in _CODECS:
         return _CODECS[name].split()
-    if not name or name.startswith("utf"):
+    if not re.match(_OTHER_NAMES, name):
         raise CallError("the engines do not support this encoding", 1)
     raise Unsure("tfoverride has no table for this character encoding")
 
@@ -53,9 +57,7 @@ def textencodebase64(text: str, encoding: str) -> str:
     codecs = _codecs(name)
     _check_table(name, text)
     try:
-        results = {
-            ("\ufeff" + text if name == "utf-16" and text else text).encode(c) for c in codecs
-        }
+        results = {("\ufeff" + text if name == "utf-16" else text).encode(c) for c in codecs}
     except UnicodeEncodeError:
         if len(codecs) > 1:
             raise _disputed() from None

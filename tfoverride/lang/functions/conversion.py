@@ -18,7 +18,7 @@ _TARGETS = {
 
 
 def _define_conversion(name: str, target: Type) -> None:
-    @function(_ANYTHING, name=name)
+    @function(_ANYTHING._replace(unknown=False), name=name, returns=target, nullable=True)
     def to_target(value: Value) -> Value:
         try:
             return convert(value, target)
@@ -30,17 +30,17 @@ for _name, _target in _TARGETS.items():
     _define_conversion(_name, _target)
 
 
-@function(_ANYTHING, cheap=True)
+@function(_ANYTHING, reads="nothing")
 def sensitive(value: Value) -> Value:
     return value.marked(Mark.SENSITIVE)
 
 
-@function(_ANYTHING, cheap=True)
+@function(_ANYTHING, reads="top")
 def nonsensitive(value: Value) -> Value:
     return value.without(Mark.SENSITIVE | Mark.MASKED)
 
 
-@function(_ANYTHING, scoped=True, cheap=True)
+@function(_ANYTHING, scoped=True, reads="nothing")
 def issensitive(scope: Scope, value: Value) -> bool | Value:
     marked = value.has(Mark.SENSITIVE)
     if (

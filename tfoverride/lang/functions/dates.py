@@ -99,9 +99,10 @@ def _duration(text: str) -> int:
     total = 0
     for whole, fraction, unit in re.findall(term, text, re.ASCII):
         # The fraction is worked out in floating point, from the digits that fit 63 bits.
-        fraction = fraction[:18]
+        while int(fraction or 0) > 2**63:
+            fraction = fraction[:-1]
         total += int(whole or 0) * _UNITS[unit]
-        total += int(int(fraction or 0) * (_UNITS[unit] / 10.0 ** len(fraction)))
+        total += int(int(fraction or 0) * (_UNITS[unit] / 10.0 ** min(len(fraction), 300)))
     total = -total if text[0] == "-" else total
     if not -(2**63) <= total < 2**63:
         raise CallError("the duration is longer than 292 years")
@@ -115,7 +116,7 @@ def formatdate(scope: Scope, pattern: str, timestamp: str) -> str:
     for found in re.finditer(r"''|'((?:[^']|'')*+)(')?|([a-zA-Z])\3*+|[^a-zA-Z']+", pattern):
         if found[3] and found[0] not in verbs:
             raise CallError("the format has an invalid verb; put plain letters in quotes", 0)
-        if found[1] is not None and not found[2]:
+        if found[1] is not None and not (found[2] or found[1].endswith("'")):
             raise CallError("the format has a quote that is not closed", 0)
         out.add(verbs[found[0]] if found[3] else (found[1] or found[0]).replace("''", "'"))
     return str(out)

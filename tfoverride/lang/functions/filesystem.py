@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import pairwise, takewhile
+from itertools import product, takewhile
 
 from tfoverride.lang.files import Unreadable
 from tfoverride.lang.functions.call import CallError, Unsure, function
@@ -15,7 +15,7 @@ from tfoverride.values.budget import Budget
 from tfoverride.values.types import BOOL, STRING, set_of
 from tfoverride.values.value import Value, set_value, string
 
-_GLOB_TOKEN = re.compile(r"\\.|\[[!^]?+(?:\\.|[^\]\\])++\]|.", re.DOTALL)
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 def _clean(path: str) -> str:
@@ -101,72 +101,59 @@ def fileexists(scope: Scope, path: str) -> bool:
     return True
 
 
-def _alternatives(tokens: list[str], budget: Budget) -> Iterator[list[str]]:
-    """The patterns that `{a,b}` stands for."""
-    budget.spend(len(tokens))
-    if "{" not in tokens:
-        yield tokens
-        return
-    cuts, depth = [tokens.index("{")], 0
-    for position in range(cuts[0], len(tokens)):
-        depth += (tokens[position] == "{") - (tokens[position] == "}")
-        if depth == 0 or (depth == 1 and tokens[position] == ","):
-            cuts.append(position)
-        if depth == 0:
-            for start, end in pairwise(cuts):
-                choice = tokens[: cuts[0]] + tokens[start + 1 : end] + tokens[position + 1 :]
-                yield from _alternatives(choice, budget)
-            return
-    raise CallError("the pattern has a `{` that is not closed")
+def _check_pattern(pattern: str) -> None:
+    """Only what both engines read alike is matched."""
+    if re.search(r"\[\^?\]|\[[^\]]*\Z|\{[^}]*\Z", pattern) and "\\" not in pattern:
+        raise CallError("the pattern has a bracket that is empty or not closed")
+    plain = re.sub(r"\{[^{}/]*\}", "", pattern)
+    if re.search(r"[{}]", plain) or re.search(r"\\|\[!|\[\^?-|-\]|\[[^\]]*[/{},]", pattern):
+        raise Unsure("the engines differ on this kind of pattern")
 
 
-def _wildcard(token: str) -> str:
-    """The token as `fnmatch` spells it."""
-    if token in ("[", "\\"):
-        raise CallError("the pattern is not valid")
-    if token[0] == "\\":
-        return f"[{token[1]}]" if token[1] in "*?[" else token[1]
-    if token[0] == "[" and "\\" in token:
-        raise Unsure("an escape inside `[...]` is not supported")
-    return "[!" + token[2:] if token.startswith("[^") else token
+def _alternatives(pattern: str, budget: Budget) -> Iterator[str]:
+    """The patterns that `{a,b}` stands for, as `fnmatch` spells them."""
+    pieces = re.split(r"\{([^}]*)\}", pattern.replace("[^", "[!"))
+    choices = [piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces)]
+    for choice in product(*choices):
+        budget.spend(len(pattern))
+        yield "".join(choice)
 
 
 def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
     """The files that match below `path`, which is as the configuration would write it."""
+    # Go straight to the last folder that is named outright: those above it may be out of bounds.
+    fixed = list(takewhile(lambda segment: not _WILDCARD.search(segment), segments))
+    path, segments = posixpath.join(path, *fixed), segments[len(fixed) :]
     real = scope.environment.files.resolve(_locate(scope, path))
     if not segments:
         if os.path.isfile(real):
             yield path
-        return
-    first, *rest = segments
-    if not re.search(r"[*?\[]", first):
-        yield from _glob(scope, posixpath.join(path, first), rest)
         return
     try:
         names = os.listdir(real) if os.path.isdir(real) else []
     except OSError:
         raise Unreadable("a folder cannot be listed here") from None
     scope.environment.budget.spend(len(names))
-    if first == "**":
+    first, *rest = segments
+    if first == "**" and rest:
         yield from _glob(scope, path, rest)
     for name in names:
-        if first == "**" and (not rest or os.path.isdir(os.path.join(real, name))):
-            yield from _glob(scope, posixpath.join(path, name), segments)
-        elif first != "**" and fnmatchcase(name, first):
-            yield from _glob(scope, posixpath.join(path, name), rest)
+        inside = posixpath.join(path, name)
+        if first == "**" and os.path.isdir(os.path.join(real, name)):
+            yield from _glob(scope, inside, segments)
+        elif fnmatchcase(name, first) and not (first == "**" and rest):
+            yield from _glob(scope, inside, rest)
 
 
 @function(STRING, STRING, returns=set_of(STRING), scoped=True)
 def fileset(scope: Scope, path: str, pattern: str) -> Value:
     base = _clean(path)
-    tokens = _GLOB_TOKEN.findall(_clean(f"{base}/{pattern}"))
+    pattern = _clean(f"{base}/{pattern}")
+    scope.environment.budget.spend(len(pattern) ** 2 // 100)
+    _check_pattern(pattern)
     found: list[str] = []
-    for choice in _alternatives(tokens, scope.environment.budget):
-        segments = "".join(map(_wildcard, choice)).split("/")
-        # Go straight to the last folder that is named outright: those above may be out of bounds.
-        fixed = len(list(takewhile(lambda segment: not re.search(r"[*?\[]", segment), segments)))
-        start = "/".join(segments[:fixed]) or ("/" if fixed else ".")
-        found += _glob(scope, start, segments[fixed:])
+    for choice in _alternatives(pattern, scope.environment.budget):
+        found += _glob(scope, "/" if choice.startswith("/") else ".", choice.split("/"))
     root = _locate(scope, base)
     names = [os.path.relpath(_locate(scope, name), root).replace(os.sep, "/") for name in found]
     if re.search("[\ud800-\udfff]", "".join(names)):

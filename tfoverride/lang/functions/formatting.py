@@ -8,13 +8,13 @@ from tfoverride.lang.functions.call import CallError, Param, function
 from tfoverride.lang.functions.json import json_string, to_json
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
-from tfoverride.values.budget import Budget, Text, check_digits, check_length, check_size
+from tfoverride.values.budget import Budget, Text, check_digits, check_length
 from tfoverride.values.convert import convert
 from tfoverride.values.numbers import Number
 from tfoverride.values.ranges import length_range, starting_with
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import ANY, BOOL, NUMBER, SEQUENCES, STRING, list_of
-from tfoverride.values.value import Value, list_value, string, unknown
+from tfoverride.values.value import Value, list_value, string, unknown, within_limit
 
 _VERB = re.compile(
     r"%(?:%|([-+ #0]*)([1-9][0-9]*)?(?:\.([0-9]*))?(?:\[([1-9][0-9]*)\])?([a-zA-Z]))?"
@@ -147,26 +147,27 @@ def formatlist(scope: Scope, pattern: str, *arguments: Value) -> Value:
             reason = reason or argument.reason
         elif _repeats(argument):
             fewest, most = length_range(argument)
-            if fewest != most or not argument.is_known:
-                reason = reason or argument.reason
-            elif count not in (None, most):
-                raise CallError("its length differs from that of an earlier list", position)
-            else:
+            reason = reason or ("" if argument.is_known and fewest == most else argument.reason)
+            if fewest == most and (argument.is_known or argument.type.kind == "tuple"):
+                if count not in (None, most):
+                    raise CallError("its length differs from that of an earlier list", position)
                 count = most
-    if reason and count != 0:
+    if reason:
         return unknown(list_of(STRING), reason, not_null=True)
-    results, size = [], 0
-    for row in range(1 if count is None else count):
-        values = [each.data[row] if _repeats(each) else each for each in arguments]
-        reason = next((value.reason for value in values if value.reason), "")
-        try:
-            text = "" if reason else _format(pattern, values, scope.environment.budget)
-        except CallError as error:
-            raise CallError(str(error)) from None
-        results.append(unknown(STRING, reason, not_null=True) if reason else string(text))
-        size += results[-1].size
-        check_size(size)
-    return list_value(STRING, results)
+    rows = range(1 if count is None else count)
+    return list_value(STRING, within_limit(_row(scope, pattern, arguments, row) for row in rows))
+
+
+def _row(scope: Scope, pattern: str, arguments: Sequence[Value], row: int) -> Value:
+    values = [each.data[row] if _repeats(each) else each for each in arguments]
+    scope.environment.budget.spend(len(values))
+    for value in values:
+        if value.reason:
+            return unknown(STRING, value.reason, not_null=True)
+    try:
+        return string(_format(pattern, values, scope.environment.budget))
+    except CallError as error:
+        raise CallError(str(error)) from None
 
 
 def _repeats(argument: Value) -> bool:

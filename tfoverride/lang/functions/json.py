@@ -10,10 +10,12 @@ from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.budget import Text, check_depth
 from tfoverride.values.ranges import starting_with
+from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, MAPPINGS, NUMBER, SEQUENCES, STRING, Type
 from tfoverride.values.value import Value, from_python, number
 
 _ESCAPES = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
+_SPACE = " \t\r\n"
 _TYPE_BY_START = {'"': STRING, "t": BOOL, "f": BOOL, **dict.fromkeys("-0123456789.", NUMBER)}
 
 
@@ -86,6 +88,8 @@ def _repair(data: Any) -> Any:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     built: dict[str, Any] = {}
     for name, item in pairs:
+        if nfc(name) != name:
+            raise CallError("the engines refuse a key that is not in Unicode's composed form")
         if name in built and from_python(built[name]).type != from_python(item).type:
             raise CallError("a key is repeated with a value of another type")
         built[name] = item
@@ -106,14 +110,14 @@ def jsondecode(scope: Scope, source: Value) -> Value:
     text: str = source.data
     scope.environment.budget.spend(sum(map(text.count, ",[{")) * 2)
     _check_nesting(text)
+    decoder = json.JSONDecoder(
+        parse_int=_number, parse_float=_number, parse_constant=_number, object_pairs_hook=_object
+    )
     try:
-        data = json.loads(
-            text,
-            parse_int=_number,
-            parse_float=_number,
-            parse_constant=_number,
-            object_pairs_hook=_object,
-        )
+        data, end = decoder.raw_decode(text, len(text) - len(text.lstrip(_SPACE)))
     except json.JSONDecodeError as error:
         raise CallError(f"the string is not valid JSON at line {error.lineno}") from None
+    # The engines stop reading at a stray closing bracket.
+    if text[end:].lstrip(_SPACE)[:1] not in ("", "]", "}"):
+        raise CallError("more text follows the JSON value")
     return from_python(_repair(data) if "\\u" in text else data)

@@ -29,7 +29,7 @@ _ANYTHING = Param(null=True, unknown=True, untyped=True, marks=True)
 _NOT_A_MAP = "a map or an object is required"
 
 
-@function(Param(unknown=True, marks=True))
+@function(Param(unknown=True, marks=True), reads="top")
 def keys(mapping: Value) -> Value:
     if mapping.type.kind not in MAPPINGS:
         raise CallError(_NOT_A_MAP, 0)
@@ -48,7 +48,7 @@ def _values_type(mapping: Value) -> Type:
     return Type("list" if mapping.type.kind == "map" else "tuple", mapping.type.parts)
 
 
-@function(Param(marks=True), returns=_values_type)
+@function(Param(marks=True), returns=_values_type, reads="top")
 def values(mapping: Value) -> Value:
     if mapping.type.kind == "map":
         return list_value(mapping.type.element, mapping.elements).marked(mapping.marks)
@@ -59,7 +59,7 @@ def values(mapping: Value) -> Value:
     Param(unknown=True, untyped=True, marks=True),
     Param(STRING, unknown=True, marks=True),
     rest=_ANYTHING,
-    cheap=True,
+    reads="nothing",
 )
 def lookup(mapping: Value, key: Value, *default: Value) -> Value:
     return _lookup(mapping, key, default).marked(mapping.marks | key.marks)
@@ -122,7 +122,7 @@ def _merge_type(*mappings: Value) -> Type:
     return mappings[0].type if len({mapping.type for mapping in mappings}) == 1 else ANY
 
 
-@function(rest=_ANYTHING)
+@function(rest=_ANYTHING, reads="top")
 def merge(*mappings: Value) -> Value:
     shared, marks = _merge_type(*mappings), 0
     present = [mapping for mapping in mappings if not mapping.is_null]
@@ -195,7 +195,7 @@ def _zip_keys(names: Value, count: int) -> list[str]:
     return [name.data for name in names.data]
 
 
-@function(Param(list_of(STRING), marks=True), Param(marks=True), returns=_zipmap_type)
+@function(Param(list_of(STRING), marks=True), Param(marks=True), returns=_zipmap_type, reads="top")
 def zipmap(names: Value, items: Value) -> Value:
     marks = names.deep_marks | items.marks
     if names.reason:

@@ -87,11 +87,11 @@ def cidrsubnet(prefix: str, extension: Number, index: Number) -> str:
     length = network.length + extra
     if length > network.bits:
         raise CallError("the address has too few bits left to extend the prefix that far")
-    if extra < 0:
-        raise Unsure("the engines' result for a negative number of bits is an accident")
-    if position >= 1 << extra:
+    if length < 0:
+        raise Unsure("the engines' result for a negative prefix length is an accident")
+    # The engines check only the low 64 bits, and drop the sign of a negative number's effect.
+    if extra >= 0 and abs(position) % 2**64 >= 1 << extra:
         raise CallError("that many new bits leave no room for that network number")
-    # The engines accept a negative number, and drop the sign of what it does to the address.
     first = abs(network.first | position << (network.bits - length))
     if first >> network.bits:
         raise CallError("the network number is out of range")
@@ -109,7 +109,8 @@ def cidrsubnets(prefix: str, *extensions: Number) -> Value:
         size = network.size >> extra
         first = -(-free // size) * size
         free = first + size
-        if free > network.first + network.size:
+        # The engines take the address 0 as a sign of having run past the last one.
+        if free > network.first + network.size or first == 0:
             raise CallError("the network has no room left for this subnet", position)
         subnets.append(str(_Network(first, network.length + extra, network.bits)))
     return strings(subnets)

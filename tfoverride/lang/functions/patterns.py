@@ -7,12 +7,21 @@ from typing import Any
 
 from tfoverride.lang.functions.call import CallError, Param, Unsure, function
 from tfoverride.lang.scope import Scope
-from tfoverride.values.budget import Text, check_length, check_size
+from tfoverride.values.budget import Text, check_length
 from tfoverride.values.types import ANY, STRING, Type, list_of, object_of, tuple_of
-from tfoverride.values.value import Value, list_value, null, object_value, string, tuple_value
+from tfoverride.values.value import (
+    Value,
+    list_value,
+    null,
+    object_value,
+    string,
+    tuple_value,
+    within_limit,
+)
 
 _TEXT = Param(STRING)
 _BYTES_PER_STEP = 2000
+_OTHER_CLASSES = "the engines may read this Unicode class differently from RE2"
 
 
 @lru_cache(maxsize=64)
@@ -22,15 +31,21 @@ def _compile(pattern: str, position: int | None) -> Any:
     options = re2.Options()
     options.log_errors = False
     invalid = CallError("the regular expression is not valid", position)
-    # RE2 has `\C` for any byte; the engines do not.
-    if "\\C" in re.findall(r"\\Q.*?(?:\\E|\Z)|\\.", pattern, re.DOTALL):
-        raise invalid
+    escapes = set(re.findall(r"\\Q.*?(?:\\E|\Z)|\\[pP](?:C|\{\^?C\})|\\.", pattern, re.DOTALL))
+    if any(escape[1] in "pP" and "C" in escape for escape in escapes):
+        raise Unsure(_OTHER_CLASSES)
     try:
-        return re2.compile(pattern.encode(), options)
+        compiled = re2.compile(pattern.encode(), options)
     except re2.error as error:
         if "too large" in str(error):
             raise Unsure("the regular expression is too large") from None
-        raise invalid from None
+        raise (
+            Unsure(_OTHER_CLASSES) if re.search(r"range: \\+[pP]\{", str(error)) else invalid
+        ) from None
+    # RE2 has `\C` for any byte, and names beyond ASCII. The engines have neither.
+    if "\\C" in escapes or not "".join(_names(compiled)).isascii():
+        raise invalid
+    return compiled
 
 
 def _matches(scope: Scope, compiled: Any, data: bytes) -> Iterator[Any]:
@@ -87,11 +102,8 @@ def regex(scope: Scope, pattern: Value, text: Value) -> Value:
 @function(_TEXT, _TEXT, returns=lambda *given: list_of(_match_type(*given)), scoped=True)
 def regexall(scope: Scope, pattern: Value, text: Value) -> Value:
     compiled = _compile(pattern.data, 0)
-    results, size = [], 0
-    for found in _matches(scope, compiled, text.data.encode()):
-        results.append(_captured(compiled, found))
-        size += results[-1].size
-        check_size(size)
+    matches = _matches(scope, compiled, text.data.encode())
+    results = within_limit(_captured(compiled, found) for found in matches)
     return list_value(_match_type(pattern, text), results)
 
 

@@ -1,8 +1,9 @@
 """Functions on lists and tuples."""
 
 from tfoverride.lang.functions.call import CallError, Param, function, integer, strings
+from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
-from tfoverride.values.convert import convert, has_untyped_unknown
+from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
 from tfoverride.values.ranges import bounded, equal, length_range
 from tfoverride.values.text import graphemes
@@ -77,9 +78,9 @@ def chunklist(items: Value, size: Value) -> Value:
 
 def _coalesce_type(*candidates: Value) -> Type:
     shared = unify(candidate.type for candidate in candidates)
-    if shared is None and not any(map(has_untyped_unknown, candidates)):
-        raise CallError("all arguments must have the same type")
-    return shared or ANY
+    if shared is None:
+        raise ConversionError("all arguments must have the same type")
+    return shared
 
 
 @function(rest=_ANYTHING, returns=_coalesce_type)
@@ -104,7 +105,7 @@ def _coalescelist_type(*candidates: Value) -> Type:
     return types.pop() if len(types) == 1 else ANY
 
 
-@function(rest=_ANYTHING, returns=_coalescelist_type, cheap=True)
+@function(rest=_ANYTHING, returns=_coalescelist_type, reads="nothing")
 def coalescelist(*candidates: Value) -> Value:
     for candidate in candidates:
         if not candidate.is_known:
@@ -124,7 +125,7 @@ def _concat_type(*sequences: Value) -> Type:
         raise CallError("at least one argument is required")
     if all(sequence.type.kind == "list" for sequence in sequences):
         shared = unify(sequence.type for sequence in sequences)
-        if shared is not None:
+        if shared is not None and (not shared.has_any or len({s.type for s in sequences}) == 1):
             return shared
     for position, sequence in enumerate(sequences):
         if sequence.type.kind not in _INDEXED:
@@ -140,19 +141,20 @@ def _element_types(sequence: Value) -> tuple[Type, ...]:
     return sequence.type.parts * (len(sequence.data) if sequence.type.kind == "list" else 1)
 
 
-@function(rest=_MARKED, returns=_concat_type)
-def concat(*sequences: Value) -> Value:
+@function(rest=_MARKED, returns=_concat_type, reads="top", scoped=True)
+def concat(scope: Scope, *sequences: Value) -> Value:
     shared = _concat_type(*sequences)
     elements, marks = [], 0
     for sequence in sequences:
+        scope.environment.budget.spend(0 if shared in (ANY, sequence.type) else sequence.size)
         elements += convert(sequence, shared).data
         marks |= sequence.marks
     if shared is ANY:
         return tuple_value(elements).marked(marks)
-    return convert(_like(shared, elements), shared).marked(marks)
+    return _like(shared, elements).marked(marks)
 
 
-@function(Param(), Param(null=True), returns=BOOL)
+@function(Param(), Param(), returns=BOOL)
 def contains(items: Value, wanted: Value) -> bool | Value:
     if items.type.kind not in SEQUENCES:
         raise CallError("a list, a set or a tuple is required")
@@ -182,7 +184,7 @@ def _element_type(items: Value, position: Value) -> Type:
     return items.type.parts[integer(position.data) % len(items.type.parts)]
 
 
-@function(_MARKED, Param(NUMBER), returns=_element_type, nullable=True, cheap=True)
+@function(_MARKED, Param(NUMBER), returns=_element_type, nullable=True, reads="nothing")
 def element(items: Value, position: Value) -> Value:
     if not items.data:
         raise CallError("the list is empty")
@@ -228,7 +230,7 @@ def index(items: Value, wanted: Value) -> Value:
     raise CallError("the list has no such element")
 
 
-@function(Param(unknown=True, untyped=True, marks=True), returns=NUMBER, cheap=True)
+@function(Param(unknown=True, untyped=True, marks=True), returns=NUMBER, reads="nothing")
 def length(value: Value) -> Value:
     if value.type is ANY:
         return unknown(NUMBER, value.reason, not_null=True).marked(value.marks)
@@ -255,7 +257,7 @@ def _one_type(items: Value) -> Type:
     return items.type.parts[0] if items.type.parts else ANY
 
 
-@function(Param(), returns=_one_type, nullable=True, cheap=True)
+@function(Param(), returns=_one_type, nullable=True, reads="nothing")
 def one(items: Value) -> Value:
     fewest, most = length_range(items)
     if fewest != most:
@@ -295,7 +297,7 @@ def _reverse_type(items: Value) -> Type:
     return list_of(items.type.element)
 
 
-@function(_MARKED, returns=_reverse_type)
+@function(_MARKED, returns=_reverse_type, reads="top")
 def reverse(items: Value) -> Value:
     return _like(items.type, items.data[::-1]).marked(items.marks)
 
@@ -317,7 +319,7 @@ def _slice_type(items: Value, start: Value, end: Value) -> Type:
     return items.type if items.type.kind == "list" else tuple_of(items.type.parts[first:last])
 
 
-@function(_MARKED, Param(NUMBER), Param(NUMBER), returns=_slice_type)
+@function(_MARKED, Param(NUMBER), Param(NUMBER), returns=_slice_type, reads="top")
 def slice_(items: Value, start: Value, end: Value) -> Value:
     return _like(items.type, items.data[integer(start.data) : integer(end.data)]).marked(
         items.marks

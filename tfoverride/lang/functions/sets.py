@@ -7,7 +7,7 @@ from math import prod
 from tfoverride.lang.functions.call import CallError, Param, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import check_size
-from tfoverride.values.convert import convert
+from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.ranges import bounded, length_range
 from tfoverride.values.types import ANY, SEQUENCES, Type, list_of, set_of, tuple_of
 from tfoverride.values.unify import unify
@@ -21,8 +21,8 @@ _BOUNDED_FACTOR, _BOUNDED_PRODUCT = 1024, 2048
 def _shared_type(*sets: Value) -> Type:
     typed = [each.type for each in sets if each.type.element is not ANY or each.data != ()]
     shared = unify(typed or [set_of(ANY)])
-    if shared is None:
-        raise CallError("all sets must have the same element type")
+    if shared is None or (shared.element is ANY and len(set(typed)) > 1):
+        raise ConversionError("all sets must have the same element type")
     return shared
 
 
@@ -30,7 +30,7 @@ def _shared_type(*sets: Value) -> Type:
 def setunion(*sets: Value) -> Value:
     shared = _shared_type(*sets)
     members = [member for each in sets for member in convert(each, shared).data]
-    return set_value(members[0].type if members else shared.element, members)
+    return convert(tuple_value(members), shared)
 
 
 def _select(sets: tuple[Value, ...], keeps: Callable[[list[bool]], bool]) -> Value:

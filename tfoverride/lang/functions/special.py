@@ -9,7 +9,7 @@ from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.types import ANY, BOOL
+from tfoverride.values.types import ANY, BOOL, without_optional
 from tfoverride.values.value import Value, boolean, unknown
 
 
@@ -33,7 +33,7 @@ def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
             return value
         else:
             # Once it is known, it may turn out to fail.
-            return unknown(ANY, value.reason).marked(value.deep_marks)
+            return unknown(ANY, value.reason)
     raise CallError(f"no expression succeeded{last}")
 
 
@@ -52,7 +52,10 @@ def convert_(run: Run, node: tree.Call, scope: Scope) -> Value:
     check_arity(node, len(node.arguments), 2)
     value, constraint = run.value(node.arguments[0], scope), parse_type(node.arguments[1])
     run.budget.spend(value.size)
+    if not value.is_known and not value.is_open:
+        return unknown(without_optional(constraint.type), value.reason).marked(value.marks)
     try:
-        return convert(constraint.apply_defaults(value), constraint.type)
+        filled = constraint.apply_defaults(value.unmarked())
+        return convert(filled, constraint.type).marked(value.deep_marks)
     except ConversionError as error:
         raise CallError(error.message, 0) from None

@@ -85,13 +85,14 @@ def _separates(char: str) -> bool:
 
 @function(STRING, returns=STRING)
 def title(text: str) -> str:
+    check_size(len(text))
     pairs = zip(" " + text, text, strict=False)
     return "".join([_single(c.title(), c) if _separates(before) else c for before, c in pairs])
 
 
 @function(STRING, returns=STRING)
 def strrev(text: str) -> str:
-    return "".join(reversed(graphemes(text)))
+    return "".join(graphemes(text)[::-1])
 
 
 @function(STRING, NUMBER, NUMBER, returns=STRING)
@@ -99,8 +100,8 @@ def substr(text: str, offset: Number, length: Number) -> str:
     start, count = integer(offset), integer(length)
     if count == 0 and start >= 0:
         return ""
-    rest = graphemes(text)[start:]
-    return "".join(rest[:count] if count > 0 else rest)
+    part = graphemes(text)[start:][: count if count > 0 else None]
+    return part if isinstance(part, str) else "".join(part)
 
 
 @function(STRING, STRING, returns=STRING)

@@ -50,7 +50,7 @@ def _render(
             raise CallError(f"it lacks {name}, which line {line} of the template uses", 1)
     inner = Scope(scope.environment, _no_references, variables.data, barred, scope.depth + 1)
     try:
-        return evaluate(template, inner).marked(text.marks)
+        result = evaluate(template, inner)
     except EvalError as error:
         line = error.span.line if error.span else 1
         cause = error.summary if text.marks or scope.depth else error
@@ -59,6 +59,9 @@ def _render(
         # The place to report is the call, since the template's text may be a secret.
         exceeded.span = None
         raise
+    if result.is_null and not scope.environment.dialect.null_templates:
+        raise CallError("the result of the template is null")
+    return result.marked(text.marks)
 
 
 @function(Param(STRING, marks=True), Param(), scoped=True)
@@ -69,16 +72,17 @@ def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
 
 def _check_reference(node: tree.Call, scope: Scope) -> None:
     if scope.environment.dialect.strict_templatestring and node.arguments:
-        start, steps = traversal(node.arguments[0])
-        if not (steps or isinstance(start, tree.Variable | tree.Splat)):
+        if not isinstance(traversal(node.arguments[0])[0], tree.Variable):
             raise CallError("the template must be a reference to a string defined elsewhere", 0)
 
 
-@function(Param(marks=True), Param(), returns=STRING, scoped=True, check=_check_reference)
+@function(Param(marks=True), Param(marks=True), returns=STRING, scoped=True, check=_check_reference)
 def templatestring(scope: Scope, template: Value, variables: Value) -> Value:
     dialect = scope.environment.dialect
     if dialect.strict_templatestring and template.type is not STRING:
         raise CallError("a string is required", 0)
     text = convert(template, STRING)
     result = _render(scope, text, variables, dialect.barred_in_templatestring, 0)
-    return convert(result, STRING) if dialect.strict_templatestring else result
+    if dialect.strict_templatestring:
+        return convert(result, STRING).marked(variables.deep_marks)
+    return result.marked(variables.marks)

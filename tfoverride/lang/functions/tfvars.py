@@ -12,11 +12,10 @@ from tfoverride.values import numbers
 from tfoverride.values.budget import Text
 from tfoverride.values.printing import aligned
 from tfoverride.values.text import hcl_quote, is_identifier
-from tfoverride.values.types import BOOL, MAPPINGS, NUMBER, STRING
+from tfoverride.values.types import BOOL, NUMBER, STRING
 from tfoverride.values.value import Value, object_value
 
 _PROVIDER = "provider::terraform::"
-_ANYTHING = Param(null=True, untyped=True)
 
 
 def _is_one_line(value: Value) -> bool:
@@ -54,16 +53,16 @@ def _write(value: Value, margin: str, out: Text) -> None:
         out.add("]")
 
 
-@function(_ANYTHING, returns=STRING, name=_PROVIDER + "encode_expr", whole=True)
+@function(Param(), returns=STRING, name=_PROVIDER + "encode_expr", whole=True)
 def encode_expr(value: Value) -> str:
     out = Text()
     _write(value, "", out)
     return str(out)
 
 
-@function(_ANYTHING, returns=STRING, name=_PROVIDER + "encode_tfvars", whole=True)
-def encode_tfvars(value: Value) -> str:
-    if value.is_null or value.type.kind not in MAPPINGS:
+@function(Param(), returns=STRING, name=_PROVIDER + "encode_tfvars", whole=True, scoped=True)
+def encode_tfvars(scope: Scope, value: Value) -> str:
+    if value.type.kind not in scope.environment.dialect.tfvars_sources:
         raise CallError("an object is required")
     if not all(map(is_identifier, value.data)):
         raise CallError("every key must be a valid variable name")

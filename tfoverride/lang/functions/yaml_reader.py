@@ -19,6 +19,7 @@ from tfoverride.values.value import (
     NULL,
     TRUE,
     Value,
+    null,
     number,
     object_value,
     string,
@@ -72,6 +73,8 @@ def _scalar(event: Any) -> Value:
     text, tag = event.value, _SCALAR_TAGS.get(event.tag or "", event.tag)
     if event.tag and event.tag not in _SCALAR_TAGS:
         raise CallError("a tag is not supported")
+    if not tag and event.style in ("|", ">"):
+        return string(text) if text else null(STRING)
     if tag == "binary":
         from_base64(text)
     if tag in ("str", "binary"):
@@ -83,7 +86,7 @@ def _scalar(event: Any) -> Value:
             return _WORDS[text]
         if not tag and text in (".nan", ".NaN", ".NAN"):
             raise CallError("NaN is not supported")
-        if re.fullmatch(_NUMBER, text):
+        if re.fullmatch(_NUMBER, text) or (text[0] == "." and numbers.parse(text) is not None):
             return _number(text)
     if tag in (None, "timestamp") and text[:4].isdigit() and (timestamp := _timestamp(text)):
         return timestamp
@@ -95,12 +98,33 @@ def _scalar(event: Any) -> Value:
 
 
 class _Reader:
-    def __init__(self, events: Iterator[Any], budget: Budget) -> None:
-        self.events = events
+    def __init__(self, text: str, budget: Budget) -> None:
+        self.text = text.removeprefix("\ufeff")
+        self.events = yaml.parse(self.text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         self.budget = budget
         self.anchors: dict[str, Value] = {}
 
-    def node(self, event: Any, depth: int) -> Value:
+    def document(self) -> Value:
+        next(self.events)
+        start = next(self.events)
+        if not isinstance(start, yaml.DocumentStartEvent) or start.version not in (None, (1, 1)):
+            raise CallError("there is no YAML 1.1 document")
+        value = self.node(next(self.events), 0)
+        next(self.events)
+        if not isinstance(next(self.events), yaml.StreamEndEvent):
+            raise CallError("there is more than one document")
+        return value
+
+    def check_scalar(self, event: Any, in_flow: bool) -> None:
+        """The engines' parser is older than libyaml, and refuses a little more."""
+        if in_flow and not event.style and ("?" in event.value or event.value.startswith(":")):
+            raise CallError("inside `[]` or `{}`, text with `?` or a leading `:` needs quotes")
+        if event.style == '"' and "/" in event.value:
+            written = self.text[event.start_mark.index : event.end_mark.index]
+            if "\\/" in written.replace("\\\\", ""):
+                raise CallError("`\\/` is not a valid escape")
+
+    def node(self, event: Any, depth: int, in_flow: bool = False) -> Value:
         self.budget.spend(4)
         check_depth(depth)
         if isinstance(event, yaml.AliasEvent):
@@ -109,6 +133,7 @@ class _Reader:
             return self.anchors[event.anchor]
         self.anchors.pop(event.anchor, None)
         if isinstance(event, yaml.ScalarEvent):
+            self.check_scalar(event, in_flow)
             value = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = tuple_value(list(self.children(event, "seq", depth)))
@@ -122,7 +147,7 @@ class _Reader:
         if start.tag not in (None, _TAG + kind):
             raise CallError("a tag is not supported")
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            yield self.node(event, depth + 1)
+            yield self.node(event, depth + 1, start.flow_style)
 
     def mapping(self, nodes: list[Value]) -> Value:
         attributes: dict[str, Value] = {}
@@ -139,19 +164,11 @@ class _Reader:
 
 @function(STRING, scoped=True)
 def yamldecode(scope: Scope, text: str) -> Value:
-    events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     try:
-        next(events)
-        if not isinstance(next(events), yaml.DocumentStartEvent):
-            raise CallError("there is no document")
-        value = _Reader(events, scope.environment.budget).node(next(events), 0)
-        next(events)
-        if not isinstance(next(events), yaml.StreamEndEvent):
-            raise CallError("there is more than one document")
+        return _Reader(text, scope.environment.budget).document()
     except yaml.YAMLError as error:
-        if not yaml.__with_libyaml__:
-            raise Unsure("PyYAML without libyaml refuses some YAML that the engines read") from None
+        if not yaml.__with_libyaml__ or getattr(error, "problem", "") == "found unexpected ':'":
+            raise Unsure("PyYAML refuses this text, but the engines may read it") from None
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise CallError(f"the string is not valid YAML{where}") from None
-    return value

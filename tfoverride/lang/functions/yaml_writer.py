@@ -14,7 +14,7 @@ _BREAKS = "\n\r\x85\u2028\u2029"
 _UNPRINTABLE = "\x00-\x09\x0b-\x1f\x7f-\x9f\ufeff\ufffe-\U0010ffff"
 _ESCAPED = re.compile(f'[{_UNPRINTABLE}{_BREAKS}"\\\\]')
 _NOT_LITERAL = re.compile(f"[{_UNPRINTABLE}]| [{_BREAKS}]| \\Z")
-_LETTERS = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029', '0abtnvfre"\\NLP', strict=True))
+_LETTERS = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029', '0abtnvfre"\\N_LP', strict=True))
 
 
 def _escape(found: re.Match[str]) -> str:
@@ -23,6 +23,11 @@ def _escape(found: re.Match[str]) -> str:
         f"x{code:02X}" if code < 0x100 else f"u{code:04X}" if code < 0x10000 else f"U{code:08X}"
     )
     return "\\" + _LETTERS.get(found[0], numeric)
+
+
+def _escaped(text: str) -> str:
+    # After a leading byte order mark the engines escape everything.
+    return re.sub("(?s)." if text.startswith("\ufeff") else _ESCAPED, _escape, text)
 
 
 class _Writer:
@@ -65,11 +70,11 @@ class _Writer:
             self.start_line(indent)
             self.write(": ")
         elif _is_block(value):
-            self.write(f'"{_ESCAPED.sub(_escape, name)}":')
+            self.write(f'"{_escaped(name)}":')
             inner = inner if isinstance(value.data, dict) else indent
             self.start_line(inner)
         else:
-            self.write(f'"{_ESCAPED.sub(_escape, name)}": ')
+            self.write(f'"{_escaped(name)}": ')
         self.node(value, inner)
 
     def string(self, text: str, indent: int) -> None:
@@ -78,7 +83,7 @@ class _Writer:
             return
         self.write('"')
         # A line folds at the first of a run of spaces, unless that starts or ends the string.
-        first, *words = re.split(r"(?<=[^ ]) (?=.)", _ESCAPED.sub(_escape, text))
+        first, *words = re.split(r"(?<=[^ ]) (?=.)", _escaped(text))
         self.write(first)
         for word in words:
             if self.column > _WIDTH:
@@ -109,7 +114,7 @@ def _plain(value: Value) -> str:
     return "{}" if isinstance(value.data, dict) else "[]"
 
 
-@function(Param(null=True, untyped=True), returns=STRING, whole=True)
+@function(Param(null=True, untyped=True), returns=STRING, whole=True, nullable=True)
 def yamlencode(value: Value) -> str:
     writer = _Writer()
     writer.node(value, 0)
