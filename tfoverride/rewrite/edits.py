@@ -1,0 +1,50 @@
+"""Changing parts of a text and no other byte, and finding the lines around an item."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfoverride.source import BOM
+
+INDENT = "  "
+_REST_OF_LINE = r"(?s)(?:[ \t]|/\*.*?\*/)*+(?:(?:#|//)[^\n]*+)?(?:\r?\n|\Z)"
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+def apply(text: str, edits: Iterable[Edit]) -> str:
+    """The edits must not overlap. Insertions at one offset keep their order."""
+    pieces, offset = [], 0
+    for edit in sorted(edits, key=lambda edit: edit[:2]):
+        assert edit.start >= offset, "edits overlap"
+        pieces += [text[offset : edit.start], edit.text]
+        offset = edit.end
+    return "".join([*pieces, text[offset:]])
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1 or int(text.startswith(BOM))
+
+
+def margin_at(text: str, offset: int) -> str:
+    """The indent of the line that holds `offset`."""
+    line = text[line_start(text, offset) : offset]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def starts_line(text: str, offset: int) -> bool:
+    return not text[line_start(text, offset) : offset].strip(" \t")
+
+
+def next_line(text: str, offset: int) -> int | None:
+    """Where the next line starts, if only comments stand between `offset` and there."""
+    found = re.compile(_REST_OF_LINE).match(text, offset)
+    return found.end() if found else None

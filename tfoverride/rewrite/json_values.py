@@ -1,0 +1,125 @@
+"""A native argument's value as JSON, where the argument's form decides what a string means."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate_constant
+from tfoverride.module.grammar import Form
+from tfoverride.rewrite.edits import INDENT
+from tfoverride.rewrite.templates import enclosed, json_template
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import plain_text, unwrap, walk
+from tfoverride.values import numbers
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.types import COLLECTIONS, NUMBER
+from tfoverride.values.value import Value
+
+_CONSTANTS = (Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION)
+_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
+_LINE_WIDTH = 80
+
+
+def quote(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def indented(text: str, margin: str) -> str:
+    return text.replace("\n", f"\n{margin}")
+
+
+def json_array(texts: Sequence[str]) -> str:
+    line = f"[{', '.join(texts)}]"
+    return line if "\n" not in line and len(line) <= _LINE_WIDTH else _lines("[]", texts)
+
+
+def json_object(members: Sequence[tuple[str, str]]) -> str:
+    return _lines("{}", [f"{quote(name)}: {text}" for name, text in members])
+
+
+def _lines(brackets: str, texts: Sequence[str]) -> str:
+    inside = indented("\n" + ",\n".join(texts), INDENT)
+    return f"{brackets[0]}{inside}\n{brackets[1]}" if texts else brackets
+
+
+def json_value(expr: Expr, form: Form) -> str:
+    if form is Form.EXPRESSION:
+        return _expression(expr)
+    if form in _CONSTANTS:
+        return _data(evaluate_constant(expr))
+    if form is Form.REQUIREMENT:
+        return _requirement(expr)
+    if isinstance(expr, tree.TupleExpr):
+        return json_array([quote(_name(item)) for item in expr.items])
+    if isinstance(expr, tree.ObjectExpr):
+        return json_object([(_name(key), quote(_name(value))) for key, value in expr.items])
+    return quote(_name(expr))
+
+
+def suits_json(expr: Expr, form: Form) -> bool:
+    """Whether JSON says this as well as the native syntax does."""
+    value = _constant(expr)
+    if form in _CONSTANTS:
+        return value is not None and _is_data(value)
+    # In a plan, the engines print a JSON template with no reference as if it were its own value.
+    has_reference = value is None and any(isinstance(n, tree.Variable) for n in walk(expr))
+    return (
+        form is not Form.EXPRESSION or has_reference or not re.search(r"[$%]\{", _expression(expr))
+    )
+
+
+def _constant(expr: Expr) -> Value | None:
+    try:
+        return evaluate_constant(expr)
+    except (EvalError, LimitExceeded):
+        return None
+
+
+def _is_data(value: Value) -> bool:
+    if value.is_null:
+        return value.type.kind == "dynamic"
+    if value.type.kind in COLLECTIONS or numbers.is_infinite(value.data):
+        return False
+    return all(map(_is_data, value.elements))
+
+
+def _data(value: Value) -> str:
+    if isinstance(value.data, dict):
+        return json_object([(name, _data(element)) for name, element in value.data.items()])
+    if isinstance(value.data, tuple):
+        return json_array([_data(element) for element in value.data])
+    if value.type is NUMBER and not value.is_null:
+        return numbers.to_text(value.data)
+    return json.dumps(value.data, ensure_ascii=False)
+
+
+def _name(expr: Expr) -> str:
+    """A reference, a keyword or a type."""
+    return plain_text(expr) or enclosed(expr)
+
+
+def _requirement(expr: Expr) -> str:
+    if not isinstance(expr, tree.ObjectExpr):
+        return json_value(expr, Form.CONSTANT)
+    forms = {"configuration_aliases": Form.REFERENCES}
+    parts = {_name(key): value for key, value in expr.items}
+    return json_object([(n, json_value(v, forms.get(n, Form.CONSTANT))) for n, v in parts.items()])
+
+
+def _expression(expr: Expr) -> str:
+    expr = unwrap(expr)
+    if isinstance(expr, tree.TupleExpr):
+        return json_array([_expression(item) for item in expr.items])
+    if isinstance(expr, tree.ObjectExpr):
+        names = [plain_text(key) for key, _ in expr.items]
+        # JSON refuses a key that comes twice, even a computed one.
+        if len(set(names)) == len(names) and all(n and not re.search("[$%]{", n) for n in names):
+            pairs = zip(names, expr.items, strict=True)
+            return json_object([(str(name), _expression(value)) for name, (_, value) in pairs])
+    if isinstance(expr, tree.Literal) and not isinstance(expr.value, str):
+        return json.dumps(expr.value)
+    if re.fullmatch(_NUMBER, expr.span.text):
+        return expr.span.text
+    return quote(json_template(expr))

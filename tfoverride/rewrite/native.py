@@ -1,0 +1,168 @@
+"""Items of either syntax as native text. What is native already keeps its own text."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tfoverride.rewrite.drafts import Draft, Part, item_of
+from tfoverride.rewrite.edits import INDENT, margin_at
+from tfoverride.rewrite.place import Place
+from tfoverride.rewrite.templates import enclosed, heredocs, native_template
+from tfoverride.source import Span
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, Block, Item, arguments_in
+from tfoverride.syntax.tree import Expr
+from tfoverride.values.printing import aligned
+from tfoverride.values.text import hcl_key, hcl_quote, is_identifier
+
+_LINE_WIDTH = 80
+_BRACKETED = (tree.TupleExpr, tree.ObjectExpr, tree.Call, tree.For)
+_UNSETTLED = "# JSON does not tell whether this is an argument or a block."
+
+
+class NotNative(Exception):
+    """JSON content that the native syntax cannot say for certain."""
+
+
+class NativeWriter(NamedTuple):
+    """`margin` is the indent of the line on which a text starts; the text does not include it.
+
+    A `lenient` writer is for readers: it writes unsettled JSON as an argument, and says so.
+    """
+
+    newline: str = "\n"
+    origins: bool = False
+    lenient: bool = False
+
+    def part(self, part: Part, holder: Draft, margin: str, width: int = 0) -> str:
+        """One item or nested draft, with its origin if that is wanted."""
+        if isinstance(part, Draft):
+            return self.block(part, margin)
+        text = self._item(part, holder.place, margin, width)
+        return self.with_origin(text, holder.origins.get(part), margin)
+
+    def with_origin(self, text: str, origin: Span | None, margin: str, above: bool = False) -> str:
+        if not (self.origins and origin):
+            return text
+        place = origin.place if origin.place.isprintable() else hcl_quote(origin.place)
+        if above or "\n" in text:
+            return f"# {place}{self.newline}{margin}{text}"
+        return f"{text} # {place}"
+
+    def block(self, draft: Draft, margin: str = "") -> str:
+        header = " ".join([draft.block.type, *map(hcl_quote, draft.block.labels)])
+        body = self.body(draft.body, draft, margin + INDENT)
+        return f"{header} {{{self.newline}{body}{margin}}}" if body else f"{header} {{}}"
+
+    def body(self, parts: Sequence[Part], holder: Draft, margin: str) -> str:
+        """Whole lines, laid out as `terraform fmt` would."""
+        parts = settled(parts, holder)
+        single = [
+            isinstance(part, Argument) and "\n" not in self._item(part, holder.place, margin)
+            for part in parts
+        ]
+        widths = aligned([item_of(part).name for part in parts], single)
+        lines = []
+        for position, (part, width) in enumerate(zip(parts, widths, strict=True)):
+            both = parts[position - 1 : position + 1]
+            gap = self.newline * (position > 0 and not all(isinstance(p, Argument) for p in both))
+            lines.append(f"{gap}{margin}{self.part(part, holder, margin, width)}{self.newline}")
+        return "".join(lines)
+
+    def _item(self, item: Item, place: Place, margin: str, width: int = 0) -> str:
+        if not (self.lenient or is_identifier(item.name)):
+            raise NotNative
+        if isinstance(item, Block):
+            if item.json:
+                return self.block(Draft(item, place.inside(item)), margin)
+            return self._moved(item.span, item, margin)
+        value = self.value(item, margin)
+        is_aligned = "\n" not in value or value.startswith("<<")
+        text = f"{item.name.ljust(width * is_aligned)} = {value}"
+        if place.settle(item) is not None:
+            return text
+        if not self.lenient:
+            raise NotNative
+        return f"{_UNSETTLED}{self.newline}{margin}{text}"
+
+    def value(self, argument: Argument, margin: str) -> str:
+        if argument.json:
+            return self._expression(argument.expr, margin)
+        return self._moved(argument.expr.span, argument, margin)
+
+    def _moved(self, span: Span, item: Item, margin: str) -> str:
+        """Native text with another indent and other line ends. A heredoc's are part of it."""
+        kept = [node for argument in arguments_in([item]) for node in heredocs(argument.expr)]
+        old = margin_at(span.source.text, item.start)
+
+        def line_break(found: re.Match[str]) -> str:
+            offset = span.start + found.start()
+            if any(node.start <= offset < node.end for node in kept):
+                return found[0]
+            is_blank = found.string.startswith(("\n", "\r\n"), found.end())
+            return self.newline + margin * (not is_blank)
+
+        return re.sub(rf"\r?\n(?:{old})?", line_break, span.text)
+
+    def _expression(self, expr: Expr, margin: str) -> str:
+        """A JSON value, whose strings are already read as the argument's form demands."""
+        is_in_string = expr.source.within is not None
+        match expr:
+            case tree.Invalid():
+                if not self.lenient:
+                    raise NotNative
+                return expr.span.text
+            case tree.Literal(value=str(text)):
+                return hcl_quote(text)
+            case tree.Template():
+                return native_template(expr)
+            case tree.Wrapped() if is_in_string:
+                return _bare(expr.inner)
+            case tree.TupleExpr() if not is_in_string:
+                return self._tuple(expr, margin)
+            case tree.ObjectExpr() if not is_in_string:
+                return self._object(expr, margin)
+        return _bare(expr)
+
+    def _tuple(self, expr: tree.TupleExpr, margin: str) -> str:
+        texts = [self._expression(item, margin + INDENT) for item in expr.items]
+        line = f"[{', '.join(texts)}]"
+        if "\n" not in line and len(line) <= _LINE_WIDTH:
+            return line
+        lines = "".join(f"{margin}{INDENT}{text},{self.newline}" for text in texts)
+        return f"[{self.newline}{lines}{margin}]"
+
+    def _object(self, expr: tree.ObjectExpr, margin: str) -> str:
+        keys = [self._key(key) for key, _ in expr.items]
+        texts = [self._expression(value, margin + INDENT) for _, value in expr.items]
+        widths = aligned(keys, ["\n" not in text for text in texts])
+        lines = "".join(
+            f"{margin}{INDENT}{key.ljust(width)} = {text}{self.newline}"
+            for key, width, text in zip(keys, widths, texts, strict=True)
+        )
+        return f"{{{self.newline}{lines}{margin}}}" if lines else "{}"
+
+    def _key(self, key: Expr) -> str:
+        if isinstance(key, tree.Literal) and isinstance(key.value, str):
+            return hcl_key(key.value)
+        text = self._expression(key, "")
+        return f"({text})" if isinstance(key, tree.Wrapped) else text
+
+
+def settled(parts: Sequence[Part], holder: Draft) -> list[Part]:
+    """`parts`, with each JSON property that is known to hold blocks read as those."""
+    found: list[Part] = []
+    for part in parts:
+        if isinstance(part, Draft):
+            found.append(part)
+            continue
+        for item in holder.place.settle(part) or [part]:
+            if isinstance(item, Argument) or not item.hollow:
+                found.append(item)
+    return found
+
+
+def _bare(expr: Expr) -> str:
+    """An expression from inside a JSON string, where line ends mean nothing."""
+    text = enclosed(expr)
+    return f"({text})" if "\n" in text and not isinstance(expr, _BRACKETED) else text

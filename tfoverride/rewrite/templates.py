@@ -1,0 +1,97 @@
+"""Templates in either syntax, written from their trees so that no escape is carried over."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import walk
+from tfoverride.values.text import hcl_quote
+
+_STRINGS = (tree.Literal, tree.Template, tree.Wrapped)
+
+
+def heredocs(expr: Expr) -> Iterator[Expr]:
+    if "<<" in expr.span.text:
+        for node in walk(expr):
+            if isinstance(node, _STRINGS) and node.source.text.startswith("<<", node.start):
+                yield node
+
+
+def ends_in_heredoc(expr: Expr) -> bool:
+    return any(node.end == expr.end for node in heredocs(expr))
+
+
+def enclosed(expr: Expr) -> str:
+    """The text of an expression, ready for a closing bracket."""
+    return expr.span.text + "\n" * ends_in_heredoc(expr)
+
+
+def native_template(expr: tree.Template) -> str:
+    return f'"{_whole(expr, _native_text)}"'
+
+
+def json_template(expr: Expr) -> str:
+    """The content of a JSON string that evaluates as `expr` does."""
+    if isinstance(expr, tree.Literal) and isinstance(expr.value, str):
+        return _json_text(expr.value, is_last=True)
+    if isinstance(expr, tree.Template):
+        return _whole(expr, _json_text)
+    return f"${{{enclosed(expr.inner if isinstance(expr, tree.Wrapped) else expr)}}}"
+
+
+def _native_text(text: str, is_last: bool) -> str:
+    quoted = hcl_quote(text)[1:-1]
+    # A last `$` or `%` would escape the sequence that follows.
+    if not is_last and quoted.endswith(("$", "%")):
+        return f"{quoted[:-1]}\\u{ord(quoted[-1]):04x}"
+    return quoted
+
+
+def _json_text(text: str, is_last: bool) -> str:
+    if "$${" in text or "%%{" in text or (not is_last and text.endswith(("$", "%"))):
+        return f"${{{hcl_quote(text)}}}"
+    return text.replace("${", "$${").replace("%{", "%%{")
+
+
+def _whole(expr: tree.Template, escape: Callable[[str, bool], str]) -> str:
+    values = [part for part in expr.parts if _text(part) != ""]
+    # Alone, an interpolation would keep its type, and this template makes a string of it.
+    is_lone = len(values) == 1 and _text(values[0]) is None and not _is_directive(values[0])
+    return _parts(expr.parts, escape, is_last=True) + '${""}' * is_lone
+
+
+def _text(part: Expr) -> str | None:
+    return part.value if isinstance(part, tree.Literal) and isinstance(part.value, str) else None
+
+
+def _is_directive(part: Expr) -> bool:
+    return part.source.text.startswith("%{", part.start)
+
+
+def _parts(parts: Sequence[Expr], escape: Callable[[str, bool], str], is_last: bool) -> str:
+    def arm(inner: Expr) -> str:
+        assert isinstance(inner, tree.Template)
+        return _parts(inner.parts, escape, is_last=False)
+
+    def sequence(part: Expr) -> str:
+        if isinstance(part, tree.Join):
+            loop = part.loop
+            names = ", ".join(filter(None, (loop.key_name, loop.value_name)))
+            opening = f"%{{ for {names} in {enclosed(loop.collection)} }}"
+            return f"{opening}{arm(loop.value)}%{{ endfor }}"
+        if isinstance(part, tree.Conditional) and _is_directive(part):
+            otherwise = arm(part.otherwise)
+            otherwise = otherwise and f"%{{ else }}{otherwise}"
+            return f"%{{ if {enclosed(part.condition)} }}{arm(part.then)}{otherwise}%{{ endif }}"
+        return f"${{{enclosed(part)}}}"
+
+    pieces: list[str] = []
+    for is_text, group in groupby(parts, key=lambda part: _text(part) is not None):
+        run = list(group)
+        if is_text:
+            text = "".join(_text(part) or "" for part in run)
+            pieces.append(escape(text, is_last and run[-1] is parts[-1]))
+        else:
+            pieces += map(sequence, run)
+    return "".join(pieces)

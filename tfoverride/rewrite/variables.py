@@ -1,0 +1,201 @@
+"""One type and one default that evaluate as a variable's layers do together.
+
+The engines fill in the `optional()` defaults of the base's type and then convert to the last
+type. They convert the default after every layer.
+"""
+
+from tfoverride.diagnostics import Label, error
+from tfoverride.lang.constraints import Constraint, parse_constraint
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate_constant
+from tfoverride.merge.model import Side, Target, Variable
+from tfoverride.merge.slots import own
+from tfoverride.rewrite.errors import MergeError
+from tfoverride.source import Source
+from tfoverride.syntax.body import Argument
+from tfoverride.syntax.parser import parse_body
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.printing import to_hcl
+from tfoverride.values.text import hcl_key
+from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, Type, format_type
+from tfoverride.values.value import Value, same
+
+_UNTYPED = Constraint(ANY)
+_SAMPLES = {"string": '""', "number": "0", "bool": "false", "dynamic": "null"}
+
+
+class _Unwritable(Exception):
+    """No constant and no type constraint says this."""
+
+
+def rewritten_arguments(target: Target) -> dict[str, Argument]:
+    """`type` and `default`, where the text in effect would mean something else in one block."""
+    variable = target.variable[Side.AFTER]
+    type, default = (target.entry(own(name)) for name in ("type", "default"))
+    rewritten: dict[str, Argument] = {}
+    constraint = _UNTYPED
+    if type and type.argument:
+        constraint = parse_constraint(type.argument.expr)
+        if type.layer and not _fills_alike(constraint, variable.base):
+            rewritten["type"] = _type_argument(target, type.argument)
+            constraint = parse_constraint(rewritten["type"].expr)
+    if default and default.argument and variable.default:
+        # OpenTofu warns of surplus attributes, but only beside the type that lacks them.
+        is_beside = type is None or type.layer == default.layer
+        is_quiet = is_beside or not _has_surplus(_constant(default.argument), variable.type)
+        if not (is_quiet and _evaluates_alike(default.argument, constraint, variable)):
+            rewritten["default"] = _default_argument(target, default.argument, constraint)
+    return rewritten
+
+
+def _argument(name: str, text: str) -> Argument:
+    (argument,) = parse_body(Source("", f"{name} = {text}\n"))
+    assert isinstance(argument, Argument)
+    return argument
+
+
+def _constant(argument: Argument) -> Value:
+    return evaluate_constant(argument.expr)
+
+
+def _fills_alike(new: Constraint, base: Constraint) -> bool:
+    return (
+        new.defaults.keys() == base.defaults.keys()
+        and new.children.keys() == base.children.keys()
+        and all(same(value, base.defaults[name]) for name, value in new.defaults.items())
+        and all(_fills_alike(child, base.children[key]) for key, child in new.children.items())
+    )
+
+
+def _type_argument(target: Target, written: Argument) -> Argument:
+    variable = target.variable[Side.AFTER]
+    try:
+        return _argument("type", _type_text(variable.type, variable.base))
+    except (_Unwritable, ConversionError):
+        message = (
+            f"`{target.address}` cannot be written as one block: the base type's `optional()` "
+            "defaults still apply, and this type has no place for them"
+        )
+        base = target.argument("type", Side.BEFORE) or target.first_block
+        also = Label(base.header, "the defaults come from here")
+        help = "change the type in the base block, or keep these attributes in the new type"
+        fault = error("variable-optional", message, written.header, also, help=help)
+        raise MergeError([fault]) from None
+
+
+def _type_text(type: Type, base: Constraint) -> str:
+    """`type`, with the defaults of `base` wherever a value that fits it would meet them."""
+    if not base.has_defaults or type.kind in PRIMITIVES:
+        return format_type(type)
+
+    def inner(key: str | int | None) -> Constraint:
+        return base.children.get(None) or base.children.get(key) or _UNTYPED
+
+    if type.kind == "object":
+        attributes = (_attribute(type, name, base, inner(name)) for name in type.names)
+        return f"object({{ {', '.join(attributes)} }})" if type.names else format_type(type)
+    if type.kind == "tuple":
+        parts = (_type_text(part, inner(position)) for position, part in enumerate(type.parts))
+        return f"tuple([{', '.join(parts)}])"
+    keys = [*base.defaults, *base.children]
+    if type is ANY or any(isinstance(key, str if type.kind == "map" else int) for key in keys):
+        raise _Unwritable
+    return f"{type.kind}({_type_text(type.element, inner(None))})"
+
+
+def _attribute(type: Type, name: str, base: Constraint, inner: Constraint) -> str:
+    part = type.attributes[name]
+    text = _type_text(part, inner)
+    if name in base.defaults:
+        default = convert(inner.apply_defaults(base.defaults[name]), part)
+        text = f"optional({text}, {_literal(default, part)})"
+    elif name in type.optional:
+        text = f"optional({text})"
+    return f"{name} = {text}"
+
+
+def _evaluates_alike(default: Argument, constraint: Constraint, variable: Variable) -> bool:
+    assert variable.default
+    try:
+        held = convert(constraint.apply_defaults(_constant(default)), constraint.type)
+        flat = convert(constraint.apply_defaults(held), constraint.type)
+        return same(flat, convert(variable.base.apply_defaults(variable.default), variable.type))
+    except (ConversionError, EvalError):
+        return False
+
+
+def _has_surplus(value: Value, type: Type) -> bool:
+    if not isinstance(value.data, dict | tuple) or type is ANY:
+        return False
+    if type.kind in COLLECTIONS:
+        return any(_has_surplus(element, type.element) for element in value.elements)
+    if isinstance(value.data, dict):
+        parts = type.attributes if type.kind == "object" else {}
+        return any(n not in parts or _has_surplus(v, parts[n]) for n, v in value.data.items())
+    return any(map(_has_surplus, value.data, type.parts))
+
+
+def _default_argument(target: Target, written: Argument, constraint: Constraint) -> Argument:
+    variable = target.variable[Side.AFTER]
+    assert variable.default
+    try:
+        argument = _argument("default", _literal(variable.default, variable.type))
+        if _evaluates_alike(argument, constraint, variable):
+            return argument
+    except _Unwritable:
+        pass
+    message = (
+        f"`{target.address}` cannot be written as one block: an earlier type made its default "
+        "into a value, such as a set, that no constant gives under the last type"
+    )
+    type = target.argument("type") or target.first_block
+    also = Label(type.header, "the last type")
+    help = "repeat the `default` beside the last type, or make that type exact"
+    raise MergeError([error("variable-convert", message, written.header, also, help=help)])
+
+
+def _literal(value: Value, type: Type) -> str:
+    """A constant that converts to `value`. Where `type` is `any`, it has to be typed itself.
+
+    A constant can call no function, but a conditional unifies its arms to a list or a map.
+    """
+    if not type.has_any or _is_plain(value):
+        return to_hcl(value)
+    if value.is_null:
+        return "null" if value.type.has_any else f"(true ? null : {_sample(value.type)})"
+    parts = [type.element] * len(value.data) if type.kind in COLLECTIONS else list(type.parts)
+    texts = list(map(_literal, value.elements, parts or [ANY] * len(value.data)))
+    is_named = isinstance(value.data, dict)
+    if is_named:
+        texts = [f"{hcl_key(name)} = {text}" for name, text in zip(value.data, texts, strict=True)]
+    text = ("{{{}}}" if is_named else "[{}]").format(", ".join(texts))
+    if value.type.kind not in COLLECTIONS or (type is not ANY and value.data):
+        return text
+    if value.type.kind == "set" and type is ANY:
+        raise _Unwritable
+    if value.data:
+        return f"(true ? {text} : {'{}' if is_named else '[]'})"
+    element = _sample(value.type.element)
+    return f"(true ? {text} : {f'{{ a = {element} }}' if is_named else f'[{element}]'})"
+
+
+def _is_plain(value: Value) -> bool:
+    """Whether the value's literal has the value's own type."""
+    if value.is_null:
+        return value.type is ANY
+    return value.type.kind not in COLLECTIONS and all(map(_is_plain, value.elements))
+
+
+def _sample(type: Type) -> str:
+    """Any constant of this type."""
+    if type.kind in _SAMPLES:
+        return _SAMPLES[type.kind]
+    if type.kind == "set":
+        raise _Unwritable
+    if type.kind == "object":
+        pairs = (f"{hcl_key(name)} = {_sample(part)}" for name, part in type.attributes.items())
+        return f"{{{', '.join(pairs)}}}"
+    inside = ", ".join(map(_sample, type.parts))
+    if type.kind == "map":
+        return f"(true ? {{ a = {inside} }} : {{}})"
+    return f"(true ? [{inside}] : [])" if type.kind == "list" else f"[{inside}]"
