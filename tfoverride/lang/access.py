@@ -74,6 +74,8 @@ def get_index(value: Value, key: Value) -> Value:
 def _position(value: Value, key: numbers.Number) -> Value | None:
     if not value.is_known and value.type.kind == "list":
         return unknown(value.type.element, value.reason).marked(value.marks)
+    if not value.is_known and value.data.retyped:
+        return unknown(ANY, value.reason).marked(value.marks)
     position = numbers.whole(key)
     if position is None or not 0 <= position < len(
         value.data if value.is_known else value.type.parts

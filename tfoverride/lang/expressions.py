@@ -132,6 +132,7 @@ def _object(run: Run, node: tree.ObjectExpr, scope: Scope) -> Value:
         value = run.value(value_expr, scope)
         marks, reason = marks | key.marks, reason or key.reason
         if not reason:
+            run.budget.spend(key.size)
             attributes[key.data] = value
     return (unknown(ANY, reason) if reason else object_value(attributes)).marked(marks)
 
@@ -169,18 +170,21 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     if ANY not in (then.type, otherwise.type):
         alike = then.type == otherwise.type
         run.budget.spend(then.type.size // 8 if alike else then.size + otherwise.size)
-    of = operators.result_type(then, otherwise)
+    sound = [then] * (not then_errors) + [otherwise] * (not otherwise_errors)
+    of = operators.result_type(then, otherwise, sound)
     run.errors += errors
     marks = condition.marks | then.marks | otherwise.marks
     if not condition.is_known:
-        return operators.either(then, otherwise, of, condition.reason).marked(marks)
+        return operators.either(then, otherwise, of or ANY, condition.reason).marked(marks)
     try:
         if condition.is_null:
             raise EvalError("Null condition", "the condition must be true or false")
         truth = require(condition, BOOL, "Incorrect condition type", "the condition").data
     except EvalError as error:
-        return run.fail(error, node.condition, of)
+        return run.fail(error, node.condition, of or ANY)
     run.errors += then_errors if truth else otherwise_errors
+    if of is None:
+        return unknown(ANY, sound[0].reason or sound[-1].reason).marked(marks)
     return operators.chosen(then if truth else otherwise, of).marked(marks)
 
 

@@ -33,6 +33,7 @@ def _inner_scope(run: Run, scope: Scope) -> tuple[Scope, dict[str, Value]]:
 def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
     """A loop's condition or key."""
     value = run.value(expr, scope)
+    run.budget.spend(value.size)
     summary = "Invalid 'for' condition" if of is BOOL else "Invalid object key"
     try:
         if value.is_null:
@@ -64,6 +65,7 @@ def loop(run: Run, node: tree.For, scope: Scope) -> Value:
     groups: dict[str, list[Value]] = {}
     elements, reason = [], ""
     for position, element in collection.items():
+        run.budget.spend(position.size if position.type is STRING else 0)
         if node.key_name:
             bindings[node.key_name] = position
         bindings[node.value_name] = element

@@ -91,8 +91,11 @@ def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool
     return result, not left.is_known, left.is_known
 
 
-def result_type(then: Value, otherwise: Value) -> Type:
-    """Both arms of a conditional shape its type."""
+def result_type(then: Value, otherwise: Value, sound: list[Value]) -> Type | None:
+    """Both arms of a conditional shape its type. `None` if that takes a type that we lack.
+
+    `sound` has the arms that did not fail; an unknown in any other only stands for the failure.
+    """
     for arm, other in ((then, otherwise), (otherwise, then)):
         if arm.type is ANY and arm.is_null and not arm.has(Mark.SENSITIVE | Mark.EPHEMERAL):
             return other.type
@@ -101,8 +104,8 @@ def result_type(then: Value, otherwise: Value) -> Type:
     shared = unify((then.type, otherwise.type))
     if shared is not None:
         return shared
-    if has_untyped_unknown(then) or has_untyped_unknown(otherwise):
-        return ANY
+    if any(map(has_untyped_unknown, sound)):
+        return None
     first, second = describe(then.type), describe(otherwise.type)
     detail = f"one is {first}, the other {second}" if first != second else f"the {first}s differ"
     raise EvalError(_INCONSISTENT, f"the two results need a common type, but {detail}")

@@ -19,6 +19,7 @@ from tfoverride.values.types import (
 )
 from tfoverride.values.unify import convertible, element_target, unify
 from tfoverride.values.value import (
+    Unknown,
     Value,
     boolean,
     list_value,
@@ -102,7 +103,7 @@ def _primitive(value: Value, target: Type) -> Value:
 
 def _absent(value: Value, target: Type) -> Value:
     """Convert a null or an unknown."""
-    if not convertible(value.type, target):
+    if not convertible(value.type, target) and (value.is_null or not value.data.retyped):
         raise _mismatch(value.type, target)
     if value.is_open and target.kind == "object":
         rest = dict.fromkeys(target.names, unknown(ANY, value.reason))
@@ -111,7 +112,9 @@ def _absent(value: Value, target: Type) -> Value:
     if value.is_null:
         return null(result)
     not_null = value.is_never_null
-    if result.kind not in COLLECTIONS or value.type is ANY:
+    if value.type is ANY or value.data.retyped:
+        return Value(result, Unknown(value.reason, not_null, retyped=True), reason=value.reason)
+    if result.kind not in COLLECTIONS:
         return unknown(result, value.reason, not_null=not_null)
     low, high = length_range(value)
     low = min(low, 1) if result.kind == "set" else low
@@ -129,7 +132,9 @@ def _fill(target: Type, source: Type) -> Type:
         return target.map_parts(lambda part: _fill(part, element))
     if source.kind == "map":
         return target.map_parts(lambda part: _fill(part, source.element))
-    if source.kind != target.kind:
+    if source.kind != target.kind or (
+        source.kind == "tuple" and len(source.parts) != len(target.parts)
+    ):
         return target
     given = source.attributes if source.names else {}
     sources = [given.get(name, ANY) for name in target.names] or source.parts

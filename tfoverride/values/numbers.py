@@ -154,6 +154,8 @@ def negate(number: Number) -> Number:
 def add(left: Number, right: Number) -> Number:
     if type(left) is int and isinstance(right, int):
         return from_int(left + right)
+    if type(left) is type(right) is Int64:
+        return rounded(int(left) + int(right), 1, 64)
     a, b = real(left), real(right)
     precision = max(a.precision, b.precision)
     if a.bottom == b.bottom and a.bottom <= 0:

@@ -19,6 +19,8 @@ _ENDS_A_CHARACTER = frozenset("-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'")
 
 def length_range(value: Value) -> tuple[int, int | None]:
     """The fewest and most elements that a collection, tuple or object can have."""
+    if value.type.kind == "tuple" and not value.is_known and value.data.retyped:
+        return 0, None
     if value.type.kind in ("tuple", "object"):
         return len(value.type.parts), len(value.type.parts)
     if not value.is_known:
@@ -95,7 +97,7 @@ def _could_be(pending: Value, known: Value) -> bool:
     if known.is_null:
         return not pending.is_never_null
     if not (_may_match if _lacks_type(known) else conforms)(known.type, pending.type):
-        return False
+        return bool(pending.data.retyped)
     if pending.type is STRING:
         return bool(known.data.startswith(pending.data.prefix))
     if pending.type is NUMBER:

@@ -40,6 +40,7 @@ class Unknown(NamedTuple):
 
     `low` and `high` bound a number, or the length of a collection; both are inclusive.
     `attributes` makes an open object: these attributes are known, and any other may exist.
+    `retyped` means that it had no type until it was converted, perhaps only to suit its neighbours.
     """
 
     reason: str
@@ -48,6 +49,7 @@ class Unknown(NamedTuple):
     low: Number | None = None
     high: Number | None = None
     attributes: dict[str, Value] | None = None
+    retyped: bool = False
 
 
 class Value:

@@ -18,6 +18,7 @@ from tfoverride.values.convert import ConversionError, convert, has_untyped_unkn
 from tfoverride.values.types import ANY, SEQUENCES, STRING, Type
 from tfoverride.values.value import Value, from_python, list_value, string, unknown
 
+_CALL_STEPS = 8
 _PROVIDED = {
     f"provider::terraform::{name}": "tfvars"
     for name in ("decode_tfvars", "encode_expr", "encode_tfvars")
@@ -175,13 +176,15 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
         arguments += expanded
     check_arity(node, len(arguments), len(defined.params), defined.rest is not None)
     result = _apply(defined, arguments, scope)
-    run.budget.spend(2 + result.size // 2 if defined.reads == "all" else 2)
+    run.budget.spend(_CALL_STEPS + result.size * (defined.reads == "all"))
     return result
 
 
 def _cost(defined: Function, param: Param, argument: Value) -> int:
     rebuilt = param.type is not ANY or (argument.deep_marks and not param.marks)
-    if rebuilt or defined.reads == "all" or argument.type is STRING:
+    if isinstance(argument.data, str):
+        return argument.size * (1 if argument.data.isascii() else 4)
+    if rebuilt or defined.reads == "all":
         return argument.size
     if defined.reads == "top" and type(argument.data) in (tuple, dict):
         return len(argument.data) // 4
@@ -218,6 +221,8 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
             return from_python(result).marked(marks)
     except (Unsure, Unreadable) as error:
         reason = str(error)
+    except numbers.NotANumber:
+        raise CallError("the result is not a number") from None
     except ConversionError as error:
         if not any(map(has_untyped_unknown, values)):
             raise CallError(error.message) from None

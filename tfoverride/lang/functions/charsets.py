@@ -63,7 +63,7 @@ def textencodebase64(text: str, encoding: str) -> str:
             raise _disputed() from None
         raise CallError("the encoding lacks one of the characters", 0) from None
     data, *others = results
-    if others or any(data.decode(c) != data.decode(codecs[0]) for c in codecs):
+    if others or len({data.decode(codec, "replace") for codec in codecs}) > 1:
         raise _disputed()
     return to_base64(data)
 

@@ -63,7 +63,7 @@ def _csv_rows(scope: Scope, text: str) -> Iterator[list[str]]:
     position = 0
     row: list[str] = []
     while position < len(text) or row:
-        scope.environment.budget.spend(2)
+        scope.environment.budget.spend(6)
         found = _CSV_FIELD.match(text, position)
         if not found:
             line = text.count("\n", 0, position) + 1

@@ -51,7 +51,7 @@ def pathexpand(path: str) -> str:
 def _locate(scope: Scope, path: str) -> str:
     if "\0" in path:
         raise CallError("a path cannot hold a null character")
-    scope.environment.budget.spend(20)
+    scope.environment.budget.spend(20 + len(path))
     return os.path.normpath(os.path.join(scope.environment.directory, path))
 
 
@@ -130,18 +130,20 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
             yield path
         return
     try:
-        names = os.listdir(real) if os.path.isdir(real) else []
+        entries = list(os.scandir(real)) if os.path.isdir(real) else []
     except OSError:
         raise Unreadable("a folder cannot be listed here") from None
-    scope.environment.budget.spend(len(names))
+    scope.environment.budget.spend(len(entries))
     first, *rest = segments
     if first == "**" and rest:
         yield from _glob(scope, path, rest)
-    for name in names:
-        inside = posixpath.join(path, name)
-        if first == "**" and os.path.isdir(os.path.join(real, name)):
+    for entry in entries:
+        inside = posixpath.join(path, entry.name)
+        if first == "**" and os.path.isdir(entry.path):
             yield from _glob(scope, inside, segments)
-        elif fnmatchcase(name, first) and not (first == "**" and rest):
+        elif (first == "**" and rest) or not fnmatchcase(entry.name, first):
+            continue
+        elif rest or not entry.is_dir(follow_symlinks=False):
             yield from _glob(scope, inside, rest)
 
 

@@ -92,8 +92,6 @@ def sum_(items: Value) -> Number:
         total: Number = reduce(numbers.add, [convert(item, NUMBER).data for item in items.data])
     except ConversionError:
         raise CallError("every element must be a number", 0) from None
-    except numbers.NotANumber:
-        raise CallError("opposite infinities have no sum") from None
     return total
 
 
@@ -102,12 +100,6 @@ def _double(amount: Number) -> float:
     if math.isinf(double) and not numbers.is_infinite(amount):
         raise CallError("the number is too large")
     return double
-
-
-def _result(double: float) -> Number:
-    if math.isnan(double):
-        raise CallError("the result is not a number")
-    return numbers.from_float(double)
 
 
 def _divide(top: float, bottom: float) -> float:
@@ -135,7 +127,7 @@ def _natural_log(x: float) -> float:
 
 @function(NUMBER, NUMBER, returns=NUMBER)
 def log(amount: Number, base: Number) -> Number:
-    return _result(_divide(_natural_log(_double(amount)), _natural_log(_double(base))))
+    return numbers.from_float(_divide(_natural_log(_double(amount)), _natural_log(_double(base))))
 
 
 def _whole_power(base: float, power: int) -> float:
@@ -159,13 +151,13 @@ def _whole_power(base: float, power: int) -> float:
 def pow_(amount: Number, exponent: Number) -> Number:
     base, power = _double(amount), _double(exponent)
     if base == 0 and power < 0:
-        return _result(_divide(1, math.pow(base, -power)))
+        return numbers.from_float(_divide(1, math.pow(base, -power)))
     if base in (0, 1) or math.isinf(base) or math.isinf(power):
-        return _result(math.pow(base, power))
+        return numbers.from_float(math.pow(base, power))
     if power.is_integer() and abs(power) < 2**63:
-        return _result(_whole_power(base, int(power)))
+        return numbers.from_float(_whole_power(base, int(power)))
     if base < 0 and not power.is_integer():
-        return _result(math.nan)
+        return numbers.from_float(math.nan)
     if abs(power) == 0.5:
-        return _result(math.sqrt(base) if power > 0 else 1 / math.sqrt(base))
+        return numbers.from_float(math.sqrt(base) if power > 0 else 1 / math.sqrt(base))
     raise Unsure("the last digits of this power depend on the engine's processor")

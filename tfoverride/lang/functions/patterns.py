@@ -16,20 +16,36 @@ from tfoverride.values.value import (
     object_value,
     string,
     tuple_value,
+    unknown,
     within_limit,
 )
 
-_TEXT = Param(STRING)
-_BYTES_PER_STEP = 2000
+_TEXT = Param(STRING, unknown=True)
+_BYTES_PER_STEP = 1000
+_FAILURE_STEPS = 10_000
 _OTHER_CLASSES = "the engines may read this Unicode class differently from RE2"
 
 
+def _compile(scope: Scope, pattern: str, position: int | None) -> Any:
+    budget = scope.environment.budget
+    budget.spend(len(pattern))
+    try:
+        compiled = _compile_once(pattern, position)
+    except Unsure:
+        # Finding that a pattern is too large takes as long as compiling the largest.
+        budget.spend(_FAILURE_STEPS)
+        raise
+    budget.spend(compiled.programsize // 2)
+    return compiled
+
+
 @lru_cache(maxsize=64)
-def _compile(pattern: str, position: int | None) -> Any:
+def _compile_once(pattern: str, position: int | None) -> Any:
     import re2
 
     options = re2.Options()
     options.log_errors = False
+    options.max_mem = 2**21
     invalid = CallError("the regular expression is not valid", position)
     escapes = set(re.findall(r"\\Q.*?(?:\\E|\Z)|\\[pP](?:C|\{\^?C\})|\\.", pattern, re.DOTALL))
     if any(escape[1] in "pP" and "C" in escape for escape in escapes):
@@ -67,13 +83,10 @@ def _names(compiled: Any) -> dict[str, int]:
     return {name.decode(): index for name, index in compiled.groupindex.items()}
 
 
-def _match_type(pattern: Value, text: Value) -> Type:
-    if not pattern.is_known:
-        return ANY
-    compiled = _compile(pattern.data, 0)
+def _match_type(compiled: Any, pattern: str) -> Type:
     names = _names(compiled)
     if names and len(names) != compiled.groups:
-        if len(re.findall(r"\(\?P?<", pattern.data)) > len(names):
+        if len(re.findall(r"\(\?P?<", pattern)) > len(names):
             raise Unsure("two groups of the regular expression have one name")
         raise CallError("named and unnamed groups cannot be mixed", 0)
     if names:
@@ -91,20 +104,25 @@ def _captured(compiled: Any, found: Any) -> Value:
     return tuple_value(map(group, range(1, compiled.groups + 1))) if compiled.groups else group(0)
 
 
-@function(_TEXT, _TEXT, returns=_match_type, scoped=True)
-def regex(scope: Scope, pattern: Value, text: Value) -> Value:
-    compiled = _compile(pattern.data, 0)
+@function(STRING, _TEXT, scoped=True)
+def regex(scope: Scope, pattern: str, text: Value) -> Value:
+    compiled = _compile(scope, pattern, 0)
+    of = _match_type(compiled, pattern)
+    if not text.is_known:
+        return unknown(of, text.reason, not_null=True)
     for found in _matches(scope, compiled, text.data.encode()):
         return _captured(compiled, found)
     raise CallError("the pattern matches no part of the string")
 
 
-@function(_TEXT, _TEXT, returns=lambda *given: list_of(_match_type(*given)), scoped=True)
-def regexall(scope: Scope, pattern: Value, text: Value) -> Value:
-    compiled = _compile(pattern.data, 0)
+@function(STRING, _TEXT, returns=list_of(ANY), scoped=True)
+def regexall(scope: Scope, pattern: str, text: Value) -> Value:
+    compiled = _compile(scope, pattern, 0)
+    of = _match_type(compiled, pattern)
+    if not text.is_known:
+        return unknown(list_of(of), text.reason, not_null=True)
     matches = _matches(scope, compiled, text.data.encode())
-    results = within_limit(_captured(compiled, found) for found in matches)
-    return list_value(_match_type(pattern, text), results)
+    return list_value(of, within_limit(_captured(compiled, found) for found in matches))
 
 
 def _replacement(template: str, compiled: Any) -> list[str | int]:
@@ -124,7 +142,7 @@ def replace(scope: Scope, text: str, old: str, new: str) -> str:
     if len(old) < 2 or old[0] != "/" or old[-1] != "/":
         check_length(len(text) + text.count(old) * (len(new) - len(old)))
         return text.replace(old, new)
-    compiled, data = _compile(old[1:-1], None), text.encode()
+    compiled, data = _compile(scope, old[1:-1], None), text.encode()
     parts = _replacement(new, compiled)
     out, end = Text(), 0
     for found in _matches(scope, compiled, data):

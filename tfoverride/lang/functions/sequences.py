@@ -271,7 +271,7 @@ def one(items: Value) -> Value:
 def range_(*bounds: Number) -> Value:
     if not 1 <= len(bounds) <= 3:
         raise CallError("one, two or three arguments are required")
-    current, end = (numbers.Real(0, 1, 53), bounds[0]) if len(bounds) == 1 else bounds[:2]
+    current, end = (numbers.Int64(0), bounds[0]) if len(bounds) == 1 else bounds[:2]
     step = (
         bounds[2]
         if len(bounds) == 3

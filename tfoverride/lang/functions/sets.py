@@ -91,7 +91,7 @@ def _unknown_product(of: Type, factors: tuple[Value, ...], reason: str) -> Value
     most = 1
     for factor in factors:
         count = length_range(factor)[1]
-        if count is None or count > _BOUNDED_FACTOR or most * count > _BOUNDED_PRODUCT:
+        if not count or count > _BOUNDED_FACTOR or most * count > _BOUNDED_PRODUCT:
             return unknown(of, reason, not_null=True)
         most *= count
     return bounded(of, reason, min(most, 1), most)

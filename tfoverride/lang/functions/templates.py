@@ -72,7 +72,8 @@ def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
 
 def _check_reference(node: tree.Call, scope: Scope) -> None:
     if scope.environment.dialect.strict_templatestring and node.arguments:
-        if not isinstance(traversal(node.arguments[0])[0], tree.Variable):
+        start, _ = traversal(node.arguments[0])
+        if not isinstance(start, tree.Variable):
             raise CallError("the template must be a reference to a string defined elsewhere", 0)
 
 
