@@ -1,0 +1,102 @@
+"""Of all that fails in an evaluation, what the engine would certainly refuse."""
+
+import os
+from functools import cached_property
+
+from tfoverride.analysis.causes import Found
+from tfoverride.diagnostics import Label
+from tfoverride.evaluate.calls import Unread
+from tfoverride.evaluate.cells import Cell
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.graph import Node
+from tfoverride.merge.model import Merge, Target
+from tfoverride.merge.slots import STATE
+from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
+from tfoverride.source import Span
+
+_MOST_CAUSES = 3
+
+
+class Refusals:
+    """A directory may hold a module that others call, with values that we have not seen."""
+
+    def __init__(self, after: Evaluation) -> None:
+        self._after = after
+        self._failures: dict[tuple[Span, Kind], Failure] = {}
+        self._limits: dict[str, Failure] = {}
+
+    @property
+    def failures(self) -> list[Failure]:
+        return sorted(self._failures.values(), key=lambda f: (f.span.source.path, f.span.line))
+
+    @property
+    def gave_up(self) -> list[Failure]:
+        """Each limit once, where it was first met."""
+        return list(self._limits.values())
+
+    def add(self, failure: Failure | None) -> None:
+        if failure and failure.kind is Kind.LIMIT:
+            self._limits.setdefault(failure.message, failure)
+        elif failure and failure.certain:
+            self._failures.setdefault((failure.span, failure.kind), failure)
+
+    def check_block(self, node: Node) -> None:
+        """What holds even for a block with no instances."""
+        call, target = node
+        if target.address.type == "provider" and not _is_used(target, call.merge):
+            return
+        graph = self._after.graph
+        self.add(graph.cycle(node))
+        for slot in target.settings():
+            for failure in graph.misuses(call, target, slot):
+                self.add(failure)
+        if target.address.type == "module" and isinstance(child := call.child(target), Unread):
+            self.add(child.failure)
+
+    def check_cells(self, old: Cell | None, new: Cell | None, causes: Found) -> None:
+        earlier = old.failure if old else None
+        if earlier and earlier.kind is Kind.LIMIT:
+            self.add(earlier)
+        if new is None or (failure := new.failure) is None:
+            return
+        if not (failure.is_static or failure.kind is Kind.LIMIT) and not self._is_root:
+            is_old = earlier is not None and earlier.message == failure.message
+            if self._lacks_values and (is_old or "sensitive" in failure.message.partition(":")[0]):
+                return
+            if is_old and not new.instance.block.target.layers:
+                return
+        shown = {failure.span.place, *(label.span.place for label in failure.related)}
+        labels = [Label(at, f"`{name}` is overridden here") for name, at in causes.items()]
+        labels = [label for label in labels if label.span.place not in shown][:_MOST_CAUSES]
+        self.add(failure._replace(related=(*failure.related, *labels)))
+
+    @cached_property
+    def _is_root(self) -> bool:
+        merge = self._after.root.merge
+        settings = merge.targets.get(TERRAFORM_BLOCK)
+        return bool(
+            self._after.inputs.sources
+            or (settings and settings.entry(STATE))
+            or any(merge.of_type("provider"))
+            or os.path.exists(os.path.join(merge.directory, ".terraform.lock.hcl"))
+        )
+
+    @cached_property
+    def _lacks_values(self) -> bool:
+        return any(
+            target.variable[self._after.side].default is None
+            and target.address.names[0] not in self._after.inputs.given
+            for target in self._after.root.merge.of_type("variable")
+        )
+
+
+def _is_used(provider: Target, merge: Merge) -> bool:
+    """The engines never look at the arguments of a provider that nothing uses."""
+    for target in merge.targets.values():
+        if target.address.type in RESOURCE_TYPES:
+            chosen = target.argument("provider")
+            name = chosen.expr.span.text if chosen else target.address.names[0].partition("_")[0]
+            if name == ".".join(provider.address.names):
+                return True
+    return False

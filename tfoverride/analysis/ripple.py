@@ -1,0 +1,254 @@
+"""The difference between a module without and with its overrides, as far as they reach."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from tfoverride import limits
+from tfoverride.analysis.causes import Causes, Found
+from tfoverride.analysis.effects import Change, Effect, Expansion, change_of, lone_change
+from tfoverride.analysis.order import Reordering, reorderings
+from tfoverride.analysis.reach import Reach
+from tfoverride.analysis.refusals import Refusals
+from tfoverride.evaluate import parts
+from tfoverride.evaluate.calls import Call, Unread
+from tfoverride.evaluate.cells import Cell
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.graph import Node
+from tfoverride.evaluate.instances import Block, Instance, ModuleInstance
+from tfoverride.merge.slots import Slot
+from tfoverride.source import Span
+from tfoverride.values.budget import LimitExceeded
+
+__all__ = ["Change", "Effect", "Expansion", "Reordering", "Ripple", "compare_sides"]
+
+_T = TypeVar("_T")
+_LISTED = ("data", "ephemeral", "resource", "action", "module", "output")
+
+
+class Ripple(NamedTuple):
+    """`failures` are the merged module's. What only the base gets wrong is just unknown."""
+
+    effects: list[Effect]
+    expansions: list[Expansion]
+    reorderings: list[Reordering]
+    failures: list[Failure]
+    gave_up: list[Failure]
+
+
+def compare_sides(before: Evaluation, after: Evaluation) -> Ripple:
+    with limits.deep_stack():
+        return _Comparison(before, after).run()
+
+
+class _Comparison:
+    """Walks both sides in step. Wherever a method takes a pair, one of the two may be None."""
+
+    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+        self._roots = before.root.typical, after.root.typical
+        self._reach = Reach(after)
+        self._causes = Causes(before, after, self._reach)
+        self._refusals = Refusals(after)
+        self._effects: list[tuple[list[Any], Effect]] = []
+        self._expansions: list[tuple[list[Any], Expansion]] = []
+        self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
+
+    def run(self) -> Ripple:
+        for node in self._reach.nodes:
+            self._refusals.check_block(node)
+        self._modules(*self._roots)
+        return Ripple(
+            [effect for _, effect in sorted(self._effects, key=lambda pair: pair[0])],
+            [found for _, found in sorted(self._expansions, key=lambda pair: pair[0])],
+            list(self._reorderings.values()),
+            self._refusals.failures,
+            self._refusals.gave_up,
+        )
+
+    def _modules(self, old: ModuleInstance | None, new: ModuleInstance | None) -> None:
+        sides = [module for module in (new, old) if module]
+        call = sides[0].call
+        addresses = self._reach.addresses(call.path)
+        if self._reach.is_whole(call.path):
+            addresses = list({a: None for module in sides for a in module.call.merge.targets})
+        pairs = [
+            (old.find(address) if old else None, new.find(address) if new else None)
+            for address in addresses
+            if address.type not in ("terraform", "provider")
+        ]
+        # What is used comes before its users, so that a long chain needs no deep stack.
+        for pair in sorted(pairs, key=lambda pair: _rank(_either(*pair))):
+            block = _either(*pair)
+            try:
+                block.module.evaluation.environment.budget.spend(1)
+                self._blocks(*pair)
+            except (LimitExceeded, RecursionError) as problem:
+                deep = LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps")
+                limit = problem if isinstance(problem, LimitExceeded) else deep
+                at = block.target.first_block.header
+                self._refusals.add(Failure(Kind.LIMIT, limit.message, at))
+                if limit is problem:
+                    return
+
+    def _blocks(self, old: Block | None, new: Block | None) -> None:
+        block = _either(old, new)
+        sides = [side for side in (old, new) if side]
+        if new and self._reach.is_whole(new.module.call.path):
+            self._refusals.check_block(Node(new.module.call, new.target))
+        if any(side.repetition for side in sides):
+            self._check(old.expansion if old else None, new.expansion if new else None)
+        if unknown := next((side for side in reversed(sides) if side.instances is None), None):
+            self._unknown_instances(old, new, unknown.expansion.value.reason)
+            return
+        before, after = ((side and side.instances) or {} for side in (old, new))
+        if old and new and before.keys() != after.keys():
+            slot, _ = _either(old.repetition, new.repetition)
+            was, now = ([each.suffix for each in side.values()] for side in (before, after))
+            through = _through(self._causes.of(new.expansion), block)
+            name = block.module.prefix + block.target.address.reference
+            found = Expansion(name, _header(block), slot.path[-1], was, now, through)
+            self._expansions.append((_position(block.generic), found))
+        for key in before | after:
+            self._instances(before.get(key), after.get(key))
+
+    def _unknown_instances(self, old: Block | None, new: Block | None, reason: str) -> None:
+        block = _either(old, new)
+        pair = _generic(old), _generic(new)
+        found = self._causes.of_existence(block)
+        is_call = block.target.address.type == "module"
+        if is_call and not found:
+            self._instances(*pair, reason)
+            return
+        arguments, causes = self._arguments(*pair)
+        if found or arguments:
+            self._add(block.generic, "may-change", arguments, found | causes, reason)
+
+    def _instances(self, old: Instance | None, new: Instance | None, reason: str = "") -> None:
+        instance = _either(old, new)
+        block, type = instance.block, instance.block.target.address.type
+        arguments, found = self._arguments(old, new)
+        for slot in parts.CONDITIONS:
+            if new and new.block.target.entry(slot):
+                self._check(old.cell(slot) if old else None, new.cell(slot))
+        if type == "module":
+            children = [_child(side) if side else None for side in (old, new)]
+            unread = next((child for child in children[::-1] if isinstance(child, Unread)), None)
+            if unread is None:
+                self._modules(*map(_enter, (old, new), children))
+                return
+            reason = reason or unread.reason
+            was, now = (side.block.generic if side else None for side in (old, new))
+            sources, causes = self._arguments(was, now, of_source=True)
+            arguments, found = sources | arguments, found | causes
+        if type not in _LISTED or (type == "output" and block.module.caller):
+            return
+        if not (old and new):
+            action, found = "added" if new else "removed", self._causes.of_existence(block)
+        elif arguments:
+            action = "may-change" if all(c.may_change for c in arguments.values()) else "changed"
+        else:
+            return
+        self._add(instance, action, arguments, found, reason)
+
+    def _arguments(
+        self, old: Instance | None, new: Instance | None, of_source: bool = False
+    ) -> tuple[dict[str, Change], Found]:
+        block = _either(old, new).block
+        reached = self._reach.slots(block.module.call.path, block.target.address)
+        if block.target.address.type not in parts.REPEATABLE or not (old and new):
+            reached = None
+        before, after = (_slots(side, of_source) for side in (old, new))
+        changes: dict[str, Change] = {}
+        found: Found = {}
+        for slot in before | after:
+            if reached is not None and slot not in reached:
+                continue
+            was = old.cell(slot) if old and slot in before else None
+            now = new.cell(slot) if new and slot in after else None
+            self._check(was, now)
+            if not (old and new):
+                if change := lone_change(_either(was, now), new is not None, self._causes):
+                    changes[slot.name] = change
+            elif compared := change_of(was, now, self._causes):
+                changes[slot.name] = compared[0]
+                found |= compared[1]
+                for each in reorderings(was, now, self._causes) if was and now else ():
+                    self._reorderings.setdefault((each.block, each.name, each.at), each)
+        return changes, found
+
+    def _check(self, old: Cell | None, new: Cell | None) -> None:
+        causes = self._causes.of(new) if new and new.failure else {}
+        self._refusals.check_cells(old, new, causes)
+
+    def _add(
+        self,
+        instance: Instance,
+        action: str,
+        arguments: dict[str, Change],
+        found: Found,
+        reason: str,
+    ) -> None:
+        block = instance.block
+        address = instance.address.removesuffix("[*]")
+        caller = block.module.caller
+        while caller and not caller.is_generic:
+            caller = caller.block.module.caller
+        if caller:
+            action, reason = "may-change", caller.block.expansion.value.reason
+        elif instance.is_generic:
+            action = "may-change"
+        values = (v for c in arguments.values() for v in (c.after, c.before) if v)
+        reason = reason or next((value.reason for value in values if value.reason), "")
+        through = _through(found, block)
+        effect = Effect(address, action, arguments, through, block.name, _header(block), reason)
+        self._effects.append((_position(instance), effect))
+
+
+def _either(old: _T | None, new: _T | None) -> _T:
+    found = new or old
+    assert found
+    return found
+
+
+def _generic(block: Block | None) -> Instance | None:
+    return block.generic if block else None
+
+
+def _child(call: Instance) -> Call | Unread:
+    return call.block.module.call.child(call.block.target)
+
+
+def _enter(instance: Instance | None, child: Call | Unread | None) -> ModuleInstance | None:
+    return instance.enter(child) if instance and isinstance(child, Call) else None
+
+
+def _slots(instance: Instance | None, of_source: bool) -> dict[Slot, None]:
+    if instance is None:
+        return {}
+    slots: Iterable[Slot] = instance.slots
+    if of_source:
+        target, side = instance.block.target, instance.block.module.evaluation.side
+        slots = (slot for slot in (parts.SOURCE, parts.VERSION) if target.entry(slot, side))
+    return dict.fromkeys(slots)
+
+
+def _rank(block: Block) -> int:
+    return block.module.evaluation.graph.rank(Node(block.module.call, block.target))
+
+
+def _header(block: Block) -> Span:
+    return block.target.first_block.header
+
+
+def _through(found: Found, block: Block) -> tuple[str, ...]:
+    own = f"{block.module.call.prefix}{block.target.address}"
+    return tuple(sorted(name for name in found if name != own))
+
+
+def _position(instance: Instance) -> list[Any]:
+    """Sorts as a plan does: a module's resources, then its calls, and the outputs last."""
+    key, block = instance.key, instance.block
+    order = (1, key) if isinstance(key, int) else (2, key) if isinstance(key, str) else (0, 0)
+    address = block.target.address
+    above = _position(block.module.caller) if block.module.caller else []
+    return [*above, (_LISTED.index(address.type), address.names, order)]

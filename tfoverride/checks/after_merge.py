@@ -1,0 +1,174 @@
+"""Errors that appear only once the merged module is evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tfoverride.checks.registry import Finding, check
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.failures import Kind
+
+if TYPE_CHECKING:
+    from tfoverride.analysis.core import Analysis
+
+
+def _failures(analysis: Analysis, kind: Kind) -> Iterator[Finding]:
+    for failure in analysis.ripple.failures:
+        if failure.kind is kind:
+            yield Finding(failure.message, Label(failure.span), failure.related, failure.help)
+
+
+@check(Kind.REFERENCE.value, Severity.ERROR, needs_values=True)
+def invalid_reference(analysis: Analysis) -> Iterator[Finding]:
+    """The merged module refers to something that does not exist there.
+
+    That may be an undeclared name, `each` or `count` without its meta-argument, or a resource
+    that needs an instance key now that an override has given it `count`.
+
+    main.tf:
+        resource "terraform_data" "node" {
+          for_each = toset(["a", "b"])
+          input    = each.key
+        }
+    override.tf:
+        resource "terraform_data" "node" { count = 0 }
+    """
+    return _failures(analysis, Kind.REFERENCE)
+
+
+@check(Kind.CYCLE.value, Severity.ERROR, needs_values=True)
+def reference_cycle(analysis: Analysis) -> Iterator[Finding]:
+    """A block depends on itself, directly or through others.
+
+    An override replaces the base's expression, so it cannot build on the base's value.
+
+    main.tf:
+        locals { tags = { Team = "core" } }
+    override.tf:
+        locals { tags = merge(local.tags, { Stage = "test" }) }
+    """
+    return _failures(analysis, Kind.CYCLE)
+
+
+@check(Kind.MODULE.value, Severity.ERROR, needs_values=True)
+def missing_module(analysis: Analysis) -> Iterator[Finding]:
+    """A module's local `source` names a directory that does not exist.
+
+    main.tf:
+        module "app" { source = "example/app/aws" }
+    override.tf:
+        module "app" { source = "./my-checkout" }
+    """
+    return _failures(analysis, Kind.MODULE)
+
+
+@check(Kind.REPETITION.value, Severity.ERROR, needs_values=True)
+def invalid_repetition(analysis: Analysis) -> Iterator[Finding]:
+    """`count`, `for_each` or `enabled` has a value that the engine cannot expand.
+
+    `count` takes a whole number. `for_each` takes a map or a set of strings that is not
+    sensitive. `null` is an error for both, and does not remove them.
+
+    main.tf:
+        resource "terraform_data" "node" { count = 2 }
+    override.tf:
+        resource "terraform_data" "node" { count = null }
+    """
+    return _failures(analysis, Kind.REPETITION)
+
+
+@check(Kind.EXPRESSION.value, Severity.ERROR, needs_values=True)
+def failing_expression(analysis: Analysis) -> Iterator[Finding]:
+    """An expression that an override writes or feeds cannot be evaluated.
+
+    main.tf:
+        variable "zones" { default = ["a", "b"] }
+        output "second" { value = var.zones[1] }
+    override.tf:
+        variable "zones" { default = ["a"] }
+    """
+    return _failures(analysis, Kind.EXPRESSION)
+
+
+@check(Kind.VARIABLE.value, Severity.ERROR, needs_values=True)
+def invalid_variable_value(analysis: Analysis) -> Iterator[Finding]:
+    """A default or an input does not fit the variable's type, or fails its validation.
+
+    The base's validations stay in force, whatever an override does to the variable.
+
+    main.tf:
+        variable "size" {
+          default = 3
+          validation {
+            condition     = var.size > 1
+            error_message = "Use at least two nodes."
+          }
+        }
+    override.tf:
+        variable "size" { default = 1 }
+    """
+    return _failures(analysis, Kind.VARIABLE)
+
+
+@check(Kind.CONDITION.value, Severity.ERROR, needs_values=True)
+def failed_condition(analysis: Analysis) -> Iterator[Finding]:
+    """A precondition or a postcondition is false with the overridden values.
+
+    main.tf:
+        locals { port = 443 }
+        output "port" {
+          value = local.port
+          precondition {
+            condition     = local.port != 80
+            error_message = "Serve over TLS."
+          }
+        }
+    override.tf:
+        locals { port = 80 }
+    """
+    return _failures(analysis, Kind.CONDITION)
+
+
+@check(Kind.EXPOSED.value, Severity.ERROR, needs_values=True)
+def exposed_value(analysis: Analysis) -> Iterator[Finding]:
+    """A sensitive value reaches a plain root output, or an ephemeral one reaches the state.
+
+    main.tf:
+        variable "token" { default = "placeholder" }
+        output "header" { value = "Bearer ${var.token}" }
+    override.tf:
+        variable "token" { sensitive = true }
+    """
+    return _failures(analysis, Kind.EXPOSED)
+
+
+@check("variable-file", Severity.ERROR, needs_values=True)
+def variable_file(analysis: Analysis) -> Iterator[Finding]:
+    """A `.tfvars` file that the engine would load cannot be read or parsed.
+
+    main.tf:
+        variable "size" { default = 3 }
+    override.tf:
+        variable "size" { default = 1 }
+    terraform.tfvars:
+        size =
+    """
+    for problem in analysis.inputs.errors:
+        yield Finding(problem.message, problem.at, problem.also, problem.help)
+
+
+@check(Kind.LIMIT.value, Severity.NOTE, needs_values=True)
+def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
+    """Evaluation stopped at one of tfoverride's limits, so some values are unknown.
+
+    The module may well be valid. The source diff is complete, but effects may be missing.
+
+    main.tf:
+        resource "terraform_data" "node" { count = 1 }
+    override.tf:
+        resource "terraform_data" "node" { count = 1e9 }
+    """
+    for failure in analysis.ripple.gave_up:
+        help = "effects past this point may be missing; `--no-values` skips evaluation"
+        yield Finding(failure.message, Label(failure.span, "stopped here"), help=help)

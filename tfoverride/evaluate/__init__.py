@@ -1,0 +1,1 @@
+"""Whole modules as values, on one side of the merge."""

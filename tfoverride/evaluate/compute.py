@@ -1,0 +1,104 @@
+"""Works out one cell. What fails is recorded there and becomes unknown, so the rest goes on."""
+
+from tfoverride import limits
+from tfoverride.evaluate import parts, variables
+from tfoverride.evaluate.bodies import setting_value
+from tfoverride.evaluate.cells import Cell
+from tfoverride.evaluate.expand import expansion
+from tfoverride.evaluate.failures import Failure, Kind, Refused
+from tfoverride.evaluate.graph import Node
+from tfoverride.evaluate.instances import instance_keys
+from tfoverride.evaluate.resolve import Resolver, computed_reason
+from tfoverride.lang.errors import EvalError
+from tfoverride.source import Span
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.types import ANY
+from tfoverride.values.value import TRUE, Value, unknown
+
+# A cell costs about as much time as this many steps of an expression.
+_CELL_STEPS = 8
+
+
+def fill(cell: Cell) -> None:
+    instance = cell.instance
+    try:
+        try:
+            cell.value = _value(cell)
+        except RecursionError:
+            raise LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps") from None
+    except Refused as refusal:
+        failure = refusal.failure
+    except EvalError as error:
+        failure = Failure(Kind.EXPRESSION, str(error), error.span or _place(cell))
+    except LimitExceeded as limit:
+        failure = Failure(Kind.LIMIT, limit.message, _place(cell))
+    else:
+        return
+    may_not_exist = instance.is_generic and cell.slot not in (*parts.REPETITION, parts.EXPANSION)
+    is_doubtful = cell.approximate or may_not_exist or not instance.is_in_real_module
+    if is_doubtful and not failure.is_static:
+        failure = failure._replace(certain=False)
+    cell.failure, cell.value = failure, unknown(ANY, failure.reason)
+
+
+def _place(cell: Cell) -> Span:
+    block = cell.instance.block
+    slot = block.repetition[0] if block.repetition and cell.slot == parts.EXPANSION else cell.slot
+    entry = block.target.entry(slot, block.module.evaluation.side)
+    return entry.at if entry else block.target.first_block.header
+
+
+def _value(cell: Cell) -> Value:
+    instance, slot = cell.instance, cell.slot
+    block, module = instance.block, instance.block.module
+    evaluation, target = module.evaluation, block.target
+    evaluation.environment.budget.spend(_CELL_STEPS)
+    if failure := evaluation.graph.cycle(Node(module.call, target)):
+        raise Refused(failure)
+    if failures := evaluation.graph.misuses(module.call, target, slot):
+        raise Refused(failures[0])
+    resolver = Resolver(cell, module, instance)
+    match slot:
+        case parts.COMPUTED:
+            return unknown(ANY, computed_reason(block) or f"`{block.name}` is not expanded")
+        case parts.OBJECT:
+            return resolver.whole_instance(instance)
+        case parts.ALL_INSTANCES:
+            return resolver.all_instances(block)
+        case parts.EXPANSION:
+            return _expansion(cell)
+        case parts.VALUE if target.address.type == "variable":
+            value = variables.variable_value(cell)
+            return evaluation.mask(module.call.merge, target, "default", value)
+        case _ if slot in parts.CONDITIONS:
+            variables.check_conditions(cell, resolver.scope)
+            return TRUE
+    return _written(cell, resolver)
+
+
+def _expansion(cell: Cell) -> Value:
+    block = cell.instance.block
+    cell.settings = parts.REPETITION
+    if block.repetition is None:
+        return TRUE
+    slot, argument = block.repetition
+    value = expansion(slot, argument, cell.read(block.generic.cell(slot)))
+    block.module.evaluation.count_instances(len(instance_keys(value) or ()))
+    return value
+
+
+def _written(cell: Cell, resolver: Resolver) -> Value:
+    block, slot = cell.instance.block, cell.slot
+    target, side = block.target, block.module.evaluation.side
+    entry = target.entry(slot, side)
+    if entry is None:
+        return unknown(ANY, f"`{block.name}` has no `{slot.name}`")
+    cascade = target.cascades[slot]
+    if cascade.is_uncertain and entry is cascade.after and entry is not cascade.before:
+        assert cascade.winner
+        return unknown(ANY, cascade.winner.reason or "only the provider's schema can settle it")
+    schema = None if slot.own else target.schema
+    value = setting_value(cell, entry.items, resolver.scope, schema, slot.path)
+    if slot == parts.VALUE and target.address.type == "output":
+        return variables.output_value(cell, value, entry.at)
+    return value

@@ -1,0 +1,66 @@
+"""`count`, `for_each` and `enabled`, checked as the engines check them."""
+
+from tfoverride import limits
+from tfoverride.evaluate import parts
+from tfoverride.evaluate.failures import Kind, Refused, refuse
+from tfoverride.merge.slots import Slot
+from tfoverride.syntax.body import Argument
+from tfoverride.values import numbers
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import ANY, BOOL, MAPPINGS, NUMBER, STRING, Type, describe
+from tfoverride.values.value import Mark, Value, int64, unknown
+
+_LARGEST_COUNT = 2**63 - 1
+
+
+def expansion(slot: Slot, argument: Argument, value: Value) -> Value:
+    """A whole number, a bool, a map or a set of strings; unknown unless every key is known."""
+    if value.is_null:
+        help = f"`null` does not unset `{argument.name}`, and an override cannot remove it"
+        raise _invalid(argument, "it is null", help)
+    if value.has(Mark.EPHEMERAL):
+        raise _invalid(argument, "it is ephemeral", "derive it from a value that can be stored")
+    if slot == parts.FOR_EACH:
+        return _for_each(argument, value)
+    if slot == parts.ENABLED:
+        return _converted(argument, value, BOOL)
+    value = _converted(argument, value, NUMBER)
+    if not value.is_known:
+        return value
+    count = numbers.whole(value.data)
+    if count is None or not 0 <= count <= _LARGEST_COUNT:
+        raise _invalid(argument, "it is not a whole number of zero or more")
+    if count > limits.INSTANCES:
+        raise LimitExceeded(limits.INSTANCES, "instances")
+    return int64(count).marked(value.marks)
+
+
+def _invalid(argument: Argument, why: str, help: str = "") -> Refused:
+    message = f"Invalid {argument.name} argument: {why}"
+    return refuse(Kind.REPETITION, message, argument.expr.span, help=help)
+
+
+def _converted(argument: Argument, value: Value, type: Type) -> Value:
+    try:
+        return convert(value, type)
+    except ConversionError as problem:
+        raise _invalid(argument, problem.message) from None
+
+
+def _for_each(argument: Argument, value: Value) -> Value:
+    if value.has(Mark.SENSITIVE):
+        help = "keys show in addresses, so iterate over something that is not secret"
+        raise _invalid(argument, "it is sensitive", help)
+    kind = value.type.kind
+    if kind not in (*MAPPINGS, "set", "dynamic"):
+        why = f"it is a {describe(value.type)}, and not a map or a set of strings"
+        raise _invalid(argument, why, "use `toset(...)`, or build a map with `for`")
+    if not value.is_known or (kind == "set" and value.reason):
+        return unknown(ANY, value.reason).marked(value.marks)
+    if kind == "set" and value.data and value.type.element is not STRING:
+        why = f"it is a {describe(value.type)}, and not a set of strings"
+        raise _invalid(argument, why, "build a map with `for`")
+    if kind == "set" and any(element.is_null for element in value.data):
+        raise _invalid(argument, "the set holds null", "drop it with `compact(...)`")
+    return value

@@ -1,0 +1,162 @@
+"""References between blocks, as the engines see them before they evaluate anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfoverride.diagnostics import Label
+from tfoverride.evaluate import parts, uses
+from tfoverride.evaluate.calls import Call
+from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.lang.references import Reference
+from tfoverride.merge.model import Side, Target
+from tfoverride.merge.slots import Slot
+from tfoverride.module.address import Address
+from tfoverride.source import Span
+from tfoverride.wording import listing
+
+_MOST_LABELS = 8
+
+
+class Node(NamedTuple):
+    """A module call stands for its expansion. Its inputs belong to the child's variables."""
+
+    call: Call
+    target: Target
+
+    def __str__(self) -> str:
+        return self.call.prefix + self.target.address.reference
+
+
+class _Edge(NamedTuple):
+    to: Node
+    at: Span | None = None
+    is_override: bool = False
+
+
+class Graph:
+    """Explored on demand, so that a block that nobody asks about costs nothing."""
+
+    def __init__(self, side: Side) -> None:
+        self._side = side
+        self._references: dict[tuple[Target, Slot], list[Reference]] = {}
+        self._misuses: dict[tuple[Target, Slot], list[Failure]] = {}
+        self._ranks: dict[Node, int] = {}
+        self._cycles: dict[Node, Failure] = {}
+
+    def references(self, target: Target, slot: Slot) -> list[Reference]:
+        found = self._references.get((target, slot))
+        if found is None:
+            entry = target.entry(slot, self._side)
+            found = uses.entry_references(target, slot, entry) if entry else []
+            self._references[target, slot] = found
+        return found
+
+    def misuses(self, call: Call, target: Target, slot: Slot) -> list[Failure]:
+        found = self._misuses.get((target, slot))
+        if found is None:
+            found = self._misuses[target, slot] = [
+                failure._replace(certain=call.is_whole)
+                for reference in self.references(target, slot)
+                if (failure := uses.misuse(reference, call.merge, self._side, target, slot))
+            ]
+        return found
+
+    def cycle(self, node: Node) -> Failure | None:
+        self.rank(node)
+        return self._cycles.get(node)
+
+    def rank(self, node: Node) -> int:
+        """Higher than that of everything that the node depends on, cycles aside."""
+        if node not in self._ranks:
+            self._explore(node)
+        return self._ranks[node]
+
+    def _explore(self, start: Node) -> None:
+        """Tarjan's strongly connected components, with no recursion as chains can be long."""
+        edges = {start: list(self._edges(start))}
+        lowest = {start: 0}
+        unfinished = [start]
+        walk = [(start, 0, iter(edges[start]))]
+        while walk:
+            node, position, pending = walk[-1]
+            edge = next(pending, None)
+            if edge is None:
+                walk.pop()
+                if lowest[node] == position:
+                    self._finish({member: edges[member] for member in unfinished[position:]})
+                    del unfinished[position:]
+                else:
+                    lowest[walk[-1][0]] = min(lowest[walk[-1][0]], lowest[node])
+            elif edge.to in self._ranks:
+                continue
+            elif edge.to in lowest:
+                lowest[node] = min(lowest[node], lowest[edge.to])
+            else:
+                edges[edge.to] = list(self._edges(edge.to))
+                lowest[edge.to] = len(unfinished)
+                walk.append((edge.to, len(unfinished), iter(edges[edge.to])))
+                unfinished.append(edge.to)
+
+    def _finish(self, members: dict[Node, list[_Edge]]) -> None:
+        for member in members:
+            self._ranks[member] = len(self._ranks)
+        inside = [edge for edges in members.values() for edge in edges if edge.to in members]
+        if inside:
+            self._cycles |= dict.fromkeys(members, _cycle_failure(list(members), inside))
+
+    def _edges(self, node: Node) -> Iterator[_Edge]:
+        call, target = node
+        type = target.address.type
+        if call.parent and call.target:
+            yield _Edge(Node(call.parent, call.target))
+            if type == "variable":
+                yield from self._slot_edges(
+                    call.parent, call.target, Slot(target.address.names, False)
+                )
+        if type == "variable":
+            return
+        for slot in target.settings(self._side):
+            if slot.own or type != "module":
+                may_name_itself = slot in (*parts.SEES_SELF, parts.DEPENDS_ON)
+                found = self._slot_edges(call, target, slot)
+                yield from (edge for edge in found if not (may_name_itself and edge.to == node))
+
+    def _slot_edges(self, call: Call, target: Target, slot: Slot) -> Iterator[_Edge]:
+        entry = target.entry(slot, self._side)
+        for reference in self.references(target, slot):
+            for node in self._named(call, reference):
+                yield _Edge(node, reference.span, bool(entry and entry.layer))
+
+    def _named(self, call: Call, reference: Reference) -> Iterator[Node]:
+        named = uses.named_block(reference)
+        target = call.merge.targets.get(named[0]) if named else None
+        if target is None:
+            return
+        yield Node(call, target)
+        child = call.child(target) if target.address.type == "module" else None
+        if not isinstance(child, Call):
+            return
+        if (name := uses.named_output(reference, target, self._side)) is None:
+            # The module as a whole is ready only when everything in it is.
+            blocks = child.merge.targets.values()
+            yield from (Node(child, b) for b in blocks if b.address.type != "terraform")
+        elif output := child.merge.targets.get(Address("output", (name,))):
+            yield Node(child, output)
+
+
+def _cycle_failure(members: list[Node], edges: list[_Edge]) -> Failure:
+    written = sorted(edges, key=lambda edge: not edge.is_override)
+    first, *others = dict.fromkeys(edge.at for edge in written if edge.at)
+    if len(members) > 1:
+        names = listing(sorted(f"`{member}`" for member in members))
+        related = tuple(Label(span, "part of the cycle") for span in others[:_MOST_LABELS])
+        message = f"Cycle: {names} depend on each other"
+        return Failure(Kind.CYCLE, message, first, related, "remove one of these references")
+    is_local = members[0].target.address.type == "locals"
+    summary = "Self-referencing local value" if is_local else "Self-referential block"
+    help = "remove the reference"
+    if written[0].is_override:
+        help = "an override cannot read the value that it replaces; write the whole value out"
+    return Failure(Kind.CYCLE, f"{summary}: `{members[0]}` refers to itself", first, help=help)

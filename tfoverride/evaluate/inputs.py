@@ -1,0 +1,113 @@
+"""The values that the root module's variables are given, in the engines' order of precedence."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tfoverride.diagnostics import Diagnostic, UsageError, error
+from tfoverride.engines import Engine
+from tfoverride.merge.model import Merge
+from tfoverride.module import discover
+from tfoverride.module.files import Unreadable, read_bytes
+from tfoverride.module.grammar import Form, Shape
+from tfoverride.module.load import read_config
+from tfoverride.source import Source, Span
+from tfoverride.syntax.body import Argument
+from tfoverride.syntax.tree import Expr
+from tfoverride.wording import did_you_mean
+
+_PREFIX = "TF_VAR_"
+_VARIABLE_FILE = Shape(rest=Form.CONSTANT)
+
+
+class Given(NamedTuple):
+    """`written` is text where the variable's type decides how to read it."""
+
+    origin: str
+    at: Span | None
+    written: Expr | str
+
+
+class Inputs(NamedTuple):
+    """`named` has every name that `--var` sets, whether or not that value wins."""
+
+    given: dict[str, Given]
+    sources: list[Source]
+    errors: list[Diagnostic]
+    named: list[str]
+
+    def check_names(self, root: Merge) -> None:
+        """A file or the environment may set an undeclared variable, but `--var` may not."""
+        declared = [target.address.names[0] for target in root.of_type("variable")]
+        for name in self.named:
+            if name not in declared and all(file.is_whole for file in root.module.files):
+                hint = did_you_mean(name, declared, "declare it, or leave the option out")
+                raise UsageError(f"--var: {root.directory} declares no variable `{name}`; {hint}")
+
+
+def gather_inputs(
+    directory: str, engine: Engine, cli: Sequence[tuple[str, str]], environment: Mapping[str, str]
+) -> Inputs:
+    inputs = Inputs({}, [], [], [])
+    for name, text in environment.items():
+        if name.startswith(_PREFIX):
+            inputs.given[name.removeprefix(_PREFIX)] = Given(name, None, text)
+    for name in _automatic_files(directory):
+        _read_file(discover.join(directory, name), inputs, engine)
+    for option, text in cli:
+        if option == "var":
+            _read_option(text, inputs)
+            continue
+        try:
+            read_bytes(text)
+        except Unreadable as cause:
+            raise UsageError(f"--var-file {text}: {cause}") from None
+        _read_file(discover.shown_path(text), inputs, engine)
+    return inputs
+
+
+def _automatic_files(directory: str) -> list[str]:
+    try:
+        names = sorted(discover.file_names(directory))
+    except OSError as problem:
+        raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
+    fixed = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
+    return fixed + [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+
+
+def _read_option(text: str, inputs: Inputs) -> None:
+    name, equals, value = text.partition("=")
+    if not equals or not name.replace("-", "_").isidentifier():
+        raise UsageError("--var takes NAME=VALUE, with no space around the name")
+    inputs.named.append(name)
+    inputs.given[name] = Given("--var", None, value)
+
+
+def _read_file(path: str, inputs: Inputs, engine: Engine) -> None:
+    source, (items, errors) = read_config(path, _VARIABLE_FILE)
+    inputs.sources.append(source)
+    inputs.errors.extend(errors)
+    for item in items:
+        if isinstance(item, Argument):
+            inputs.given[item.name] = Given(path, item.header, item.expr)
+        else:
+            message = f"Unexpected block: {engine.title} allows only values in a variable file"
+            inputs.errors.append(error("syntax", message, item.header, help="write `NAME = VALUE`"))
+
+
+def data_directory(root: str, environment: Mapping[str, str]) -> str:
+    """Where `init` keeps its files."""
+    return os.path.join(root, environment.get("TF_DATA_DIR") or ".terraform")
+
+
+def workspace(root: str, environment: Mapping[str, str]) -> str:
+    if chosen := environment.get("TF_WORKSPACE"):
+        return chosen
+    path = os.path.join(data_directory(root, environment), "environment")
+    # A link could put any file of this machine into a report.
+    if os.path.islink(path):
+        return "default"
+    try:
+        return read_bytes(path).decode("utf-8", "replace").strip() or "default"
+    except Unreadable:
+        return "default"

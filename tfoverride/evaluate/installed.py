@@ -1,0 +1,109 @@
+"""The remote modules that `init` has downloaded, as `modules.json` records them."""
+
+import os
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from tfoverride.merge.project import is_readable_directory
+from tfoverride.merge.sources import is_registry
+from tfoverride.module import discover
+from tfoverride.module.files import Unreadable, read_bytes
+
+
+class _Record(NamedTuple):
+    source: str
+    version: str
+    directory: str
+
+
+class Installed:
+    """Records go by the names of the calls that lead to a module."""
+
+    def __init__(self, root: str, data_directory: str) -> None:
+        self._root = root
+        self._folder = os.path.join(data_directory, "modules")
+
+    @cached_property
+    def _records(self) -> dict[tuple[str, ...], _Record]:
+        try:
+            data = read_bytes(os.path.join(self._folder, "modules.json"))
+        except Unreadable:
+            return {}
+        import json
+
+        try:
+            records = {
+                tuple(found["Key"].split(".")): _Record(
+                    str(found["Source"]),
+                    str(found.get("Version", "")),
+                    os.path.realpath(os.path.join(self._root, found["Dir"])),
+                )
+                for found in json.loads(data)["Modules"]
+            }
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return {}
+        inside = os.path.join(os.path.realpath(self._folder), "")
+        return {
+            path: record
+            for path, record in records.items()
+            if record.directory.startswith(inside) and is_readable_directory(record.directory)
+        }
+
+    @cached_property
+    def with_overrides(self) -> set[tuple[str, ...]]:
+        """The calls that lead to a downloaded module with override files of its own."""
+        return {
+            path[:length]
+            for path, record in self._records.items()
+            if any(map(discover.is_override, discover.file_names(record.directory)))
+            for length in range(len(path) + 1)
+        }
+
+    def directory(self, path: tuple[str, ...], source: str, constraint: str | None) -> str:
+        """Raises `Unreadable` unless what is installed is what the call asks for."""
+        record = self._records.get(path)
+        if record is None:
+            raise Unreadable("it is not installed (run `init`)")
+        if _canonical(record.source) != _canonical(source):
+            raise Unreadable("the installed copy is from another source")
+        if constraint and not allows(constraint, record.version):
+            raise Unreadable("the installed copy is another version")
+        return discover.shown_path(record.directory)
+
+
+def _canonical(source: str) -> str:
+    """`init` records a source with its default host, and with shorthands spelt out."""
+    if is_registry(source):
+        return re.sub(r"^registry\.(terraform\.io|opentofu\.org)/", "", source)
+    source = re.sub(r"^(git::)?git@([^:/]+):", r"ssh://git@\2/", source).removeprefix("git::")
+    shorthand = re.fullmatch(r"((?:github\.com|bitbucket\.org)/[^/]+/[^/?]+)/*([^?]*)(.*)", source)
+    if shorthand:
+        repository, folder, query = shorthand.groups()
+        source = f"https://{repository}{'//' if folder else ''}{folder}{query}"
+    return re.sub(r"\.git(?=$|//|\?)", "", source)
+
+
+def allows(constraint: str, version: str) -> bool:
+    return all(_meets(part.strip(), version) for part in constraint.split(","))
+
+
+def _meets(condition: str, version: str) -> bool:
+    pattern = r"(=|!=|>=?|<=?|~>)?\s*v?(\d{1,18}(?:\.\d{1,18})*)(-[^+]*)?(?:\+.*)?"
+    wanted, found = re.fullmatch(pattern, condition), re.fullmatch(pattern, version)
+    if not (wanted and found):
+        return False
+    operator = wanted[1] or "="
+    written = [int(part) for part in wanted[2].split(".")]
+    bound, have = ([*map(int, each[2].split(".")), 0, 0][:3] for each in (wanted, found))
+    if operator in ("=", "!="):
+        return ((have, found[3]) == (bound, wanted[3])) == (operator == "=")
+    # A pre-release is chosen only by its exact name.
+    if found[3]:
+        return False
+    if operator == "~>":
+        fixed = max(1, len(written) - 1)
+        return have >= bound and have[:fixed] == bound[:fixed]
+    return {">": have > bound, ">=": have >= bound, "<": have < bound, "<=": have <= bound}[
+        operator
+    ]

@@ -1,0 +1,164 @@
+"""What each setting refers to, and whether the engines allow it. Nothing here evaluates."""
+
+from collections.abc import Iterable, Iterator
+
+from tfoverride.diagnostics import Label
+from tfoverride.engines import Engine
+from tfoverride.evaluate import parts
+from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.lang.references import Reference, references
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.module.grammar import PROVIDER_BODY, Form, Shape
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.walk import traversal
+from tfoverride.wording import did_you_mean
+
+_NAMED = {"var": "variable", "local": "locals", "module": "module"}
+_NOUNS = {"variable": "input variable", "locals": "local value", "module": "module"}
+_SETTINGS = ("workspace", "applying", "env")
+_BUILT_IN = {
+    "count": ("index",),
+    "each": ("key", "value"),
+    "path": ("module", "root", "cwd"),
+    "terraform": _SETTINGS,
+    "self": (),
+}
+
+
+def is_built_in(root: str, engine: Engine) -> bool:
+    # An engine has a `tofu` object if it reads `.tofu` files.
+    return root in _BUILT_IN or (root == "tofu" and ".tofu" in engine.suffixes)
+
+
+def named_block(reference: Reference) -> tuple[Address, int] | None:
+    """The block that a reference starts with, and how many steps name it."""
+    root = reference.root
+    taken = 2 if root in RESOURCE_TYPES else 1
+    if reference.names < taken:
+        return None
+    names = tuple(map(str, reference.steps[:taken]))
+    if root in _NAMED or root in RESOURCE_TYPES:
+        return Address(_NAMED.get(root, root), names), taken
+    return Address("resource", (root, *names)), taken
+
+
+def named_output(reference: Reference, call: Target, side: Side) -> str | None:
+    """The one output that `module.NAME...` asks for, if its constant steps say."""
+    repeated = parts.repetition(call, side)
+    position = 2 if repeated and repeated[0] != parts.ENABLED else 1
+    step = reference.steps[position] if position < len(reference.steps) else None
+    return step if isinstance(step, str) else None
+
+
+def form_of(target: Target, entry: Entry) -> Form | None:
+    shape = _shape_around(target, entry)
+    return shape.arguments.get(entry.items[0].name, shape.rest)
+
+
+def _shape_around(target: Target, entry: Entry) -> Shape:
+    shape = target.shape
+    for parent in entry.parents[1:]:
+        shape = shape.blocks.get(parent.type, PROVIDER_BODY)
+    return shape
+
+
+def iterator_name(dynamic: Block) -> str:
+    chosen = dynamic.argument("iterator")
+    return (chosen and (traversal(chosen.expr) or ("",))[0]) or dynamic.name
+
+
+def entry_references(target: Target, slot: Slot, entry: Entry) -> list[Reference]:
+    if slot == parts.DEPENDS_ON and entry.argument:
+        return list(references(entry.argument.expr))
+    return list(_references(entry.items, _shape_around(target, entry), frozenset()))
+
+
+def _references(items: Iterable[Item], shape: Shape, bound: frozenset[str]) -> Iterator[Reference]:
+    for item in items:
+        if isinstance(item, Argument):
+            if shape.arguments.get(item.name, shape.rest) is Form.EXPRESSION:
+                yield from (found for found in references(item.expr) if found.root not in bound)
+        elif item.type == "dynamic":
+            inner = bound | {iterator_name(item)}
+            for part in item.body:
+                if part.name != "iterator":
+                    names = bound if part.name == "for_each" else inner
+                    yield from _references([part], PROVIDER_BODY, names)
+        else:
+            yield from _references(item.body, shape.blocks.get(item.type, PROVIDER_BODY), bound)
+
+
+def misuse(
+    reference: Reference, merge: Merge, side: Side, user: Target | None, slot: Slot
+) -> Failure | None:
+    """What is wrong with a reference that `user` makes in `slot`."""
+    if is_built_in(reference.root, merge.engine):
+        return _built_in_misuse(reference, side, user, slot)
+    named = named_block(reference)
+    if named is None:
+        message = f"Invalid reference: `{reference.root}` must be followed by a name"
+        return _invalid(message, reference, "put it in quotes if it is meant as text")
+    address, taken = named
+    target = merge.targets.get(address)
+    if target is None:
+        noun = _NOUNS.get(address.type, "resource")
+        message = f"Reference to undeclared {noun}: `{address.reference}` is not declared"
+        alike = (other.address.reference for other in merge.of_type(address.type))
+        help = did_you_mean(address.reference, alike, "declare it in a base file")
+        return _invalid(message, reference, help)
+    if address.type in RESOURCE_TYPES and len(reference.steps) > taken:
+        return _resource_misuse(reference, taken, target, side)
+    return None
+
+
+def _invalid(message: str, reference: Reference, help: str, *related: Label) -> Failure:
+    return Failure(Kind.REFERENCE, message, reference.span, related, help)
+
+
+def _built_in_misuse(
+    reference: Reference, side: Side, user: Target | None, slot: Slot
+) -> Failure | None:
+    root = reference.root
+    if root == "self":
+        message = 'Invalid "self" reference: `self` does not exist here'
+        help = "only provisioners, connections and postconditions can use `self`"
+        return None if slot in parts.SEES_SELF else _invalid(message, reference, help)
+    allowed = _BUILT_IN.get(root, _SETTINGS)
+    if not reference.names or reference.steps[0] not in allowed:
+        choices = " or ".join(f"`{root}.{name}`" for name in allowed if name != "env")
+        return _invalid(f'Invalid "{root}" attribute', reference, f"write {choices}")
+    if root not in ("count", "each"):
+        return None
+    needed = parts.COUNT if root == "count" else parts.FOR_EACH
+    found = parts.repetition(user, side) if user and slot not in parts.REPETITION else None
+    if found and found[0] == needed:
+        return None
+    context = "non-counted context" if root == "count" else "context without for_each"
+    message = f'Reference to "{root}" in {context}: no `{needed.name}` is in effect here'
+    if found is None:
+        return _invalid(message, reference, f"set `{needed.name}`, or do without `{root}`")
+    help = f"an override cannot remove `{found[1].name}`; change the base, or do without `{root}`"
+    return _invalid(message, reference, help, Label(found[1].header, "this is in effect"))
+
+
+def _resource_misuse(
+    reference: Reference, taken: int, target: Target, side: Side
+) -> Failure | None:
+    found = parts.repetition(target, side)
+    repeats = found[1] if found and found[0] != parts.ENABLED else None
+    name, has_key = target.address.reference, reference.names == taken
+    if repeats and not has_key:
+        message = f"Missing resource instance key: `{name}` has `{repeats.name}` set"
+        help = f"name one instance, as in `{name}[{'0' if repeats.name == 'count' else 'KEY'}]`"
+        return _invalid(message, reference, help, Label(repeats.header, "set here"))
+    if has_key and not repeats:
+        message = f"Unexpected resource instance key: `{name}` has no `count` or `for_each`"
+        return _invalid(message, reference, "remove the key")
+    steps, schema = reference.steps[taken + has_key :], target.schema
+    if schema and steps and steps[0] not in schema.attributes | schema.block_types:
+        message = f"Unsupported attribute: `{name}` has no attribute `{steps[0]}`"
+        help = did_you_mean(str(steps[0]), schema.attributes, "see the provider's documentation")
+        return _invalid(message, reference, help)
+    return None

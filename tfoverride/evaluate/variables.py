@@ -1,0 +1,141 @@
+"""The final value of a variable or an output, and the conditions that values must meet."""
+
+from tfoverride.diagnostics import Label
+from tfoverride.evaluate import parts
+from tfoverride.evaluate.cells import Cell
+from tfoverride.evaluate.failures import Kind, Refused, refuse
+from tfoverride.evaluate.inputs import Given
+from tfoverride.lang.constraints import Constraint, parse_constraint
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate, evaluate_constant
+from tfoverride.lang.scope import Scope
+from tfoverride.merge.model import Side, Target
+from tfoverride.merge.rules.variables import _mismatch as mismatch
+from tfoverride.merge.slots import Slot
+from tfoverride.source import Source, Span
+from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.parser import parse_expression
+from tfoverride.syntax.walk import plain_text
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import BOOL, without_optional
+from tfoverride.values.value import Mark, Value, string, unknown
+
+_INVALID = "Invalid value for input variable"
+
+
+def declared_marks(target: Target, side: Side) -> int:
+    sensitive = Mark.SENSITIVE if target.flag("sensitive", side) else 0
+    return sensitive | (Mark.EPHEMERAL if target.flag("ephemeral", side) else 0)
+
+
+def variable_value(cell: Cell) -> Value:
+    module, target = cell.instance.block.module, cell.instance.block.target
+    side = module.evaluation.side
+    variable = target.variable[side]
+    value, at = _given(cell)
+    cell.settings = (parts.TYPE, parts.NULLABLE)
+    if value is None or (value.is_null and not variable.nullable):
+        cell.settings += (parts.DEFAULT,)
+        if value is not None and variable.default is None:
+            message = f"Required variable not set: `{target.address}` is not nullable"
+            raise refuse(Kind.VARIABLE, message, at, *_labels(target, side, "nullable"))
+        value = variable.default
+    if value is None:
+        reason = f"`{module.call.prefix}{target.address}` has no value"
+        value = unknown(without_optional(variable.type), reason, not_null=not variable.nullable)
+    else:
+        value = _fitted(value, variable.base._replace(type=variable.type), target, side, at)
+    return value.marked(declared_marks(target, side))
+
+
+def _given(cell: Cell) -> tuple[Value | None, Span]:
+    """What the caller or the user passes in, and the place to blame for the final value."""
+    module, target = cell.instance.block.module, cell.instance.block.target
+    side, (name,) = module.evaluation.side, target.address.names
+    if module.caller:
+        slot = Slot((name,), own=False)
+        if entry := module.caller.block.target.entry(slot, side):
+            return cell.read(module.caller.cell(slot)), entry.at
+    elif given := module.evaluation.inputs.given.get(name):
+        return _parsed(given, target, side), given.at or target.first_block.header
+    default = target.argument("default", side)
+    return None, default.header if default else target.first_block.header
+
+
+def _parsed(given: Given, target: Target, side: Side) -> Value:
+    if not isinstance(given.written, str):
+        return evaluate_constant(given.written)
+    if target.variable[side].takes_text:
+        return string(given.written)
+    try:
+        return evaluate_constant(parse_expression(Source(given.origin, given.written)))
+    except (SyntaxFault, EvalError):
+        message = f"{_INVALID}: what {given.origin} gives `{target.address}` is not a constant"
+        help = "a variable of this type takes an expression, so text needs quotes"
+        at, related = target.first_block.header, _labels(target, side, "type")
+        raise refuse(Kind.VARIABLE, message, at, *related, help=help) from None
+
+
+def _labels(target: Target, side: Side, name: str) -> list[Label]:
+    argument = target.argument(name, side)
+    return [Label(argument.header, f"`{name}` is set here")] if argument else []
+
+
+def _fitted(value: Value, constraint: Constraint, target: Target, side: Side, at: Span) -> Value:
+    value = constraint.apply_defaults(value)
+    try:
+        return convert(value, constraint.type)
+    except ConversionError:
+        why = mismatch(value, constraint.type)
+    is_output = target.address.type == "output"
+    summary = "Invalid output value" if is_output else _INVALID
+    message = f"{summary}: it does not fit the type of `{target.address}`: {why}"
+    kind = Kind.EXPRESSION if is_output else Kind.VARIABLE
+    raise refuse(kind, message, at, *_labels(target, side, "type"), help="change it or the type")
+
+
+def output_value(cell: Cell, value: Value, at: Span) -> Value:
+    module, target = cell.instance.block.module, cell.instance.block.target
+    side = module.evaluation.side
+    cell.settings = (parts.VALUE, parts.TYPE)
+    if type := target.argument("type", side):
+        value = _fitted(value, parse_constraint(type.expr), target, side, at)
+    marks = declared_marks(target, side)
+    if value.contains(Mark.EPHEMERAL) and not marks & Mark.EPHEMERAL:
+        raise _exposed(target, side, "Ephemeral value not allowed", "ephemeral")
+    if module.caller is None and value.contains(Mark.SENSITIVE) and not marks & Mark.SENSITIVE:
+        raise _exposed(target, side, "Output refers to sensitive values", "sensitive")
+    return value.marked(marks)
+
+
+def _exposed(target: Target, side: Side, summary: str, flag: str) -> Refused:
+    message = f"{summary}: the value of `{target.address}` is {flag}, but the output is not"
+    help = f"set `{flag} = true` on the output"
+    at, related = target.first_block.header, _labels(target, side, flag)
+    return refuse(Kind.EXPOSED, message, at, *related, help=help)
+
+
+def check_conditions(cell: Cell, scope: Scope) -> None:
+    """Refuse the first `validation`, `precondition` or `postcondition` that is known to fail."""
+    block = cell.instance.block
+    entry = block.target.entry(cell.slot, block.module.evaluation.side)
+    for rule in entry.blocks if entry else ():
+        condition, explanation = rule.argument("condition"), rule.argument("error_message")
+        if condition is None:
+            continue
+        try:
+            if convert(evaluate(condition.expr, scope), BOOL).data not in (False, None):
+                continue
+        except ConversionError:
+            message = "Invalid condition result: a bool is required"
+            raise refuse(Kind.EXPRESSION, message, condition.expr.span) from None
+        # A message with interpolations could hold a secret.
+        help = (explanation and plain_text(explanation.expr)) or "make the condition hold"
+        help = " ".join(help.split())
+        if cell.slot != parts.VALIDATION:
+            message = f"The {rule.type} of `{block.name}` fails"
+            raise refuse(Kind.CONDITION, message, condition.expr.span, help=help)
+        message = f"Invalid value for variable: `{block.name}` fails its validation"
+        related = Label(condition.expr.span, "this is false")
+        declared = Label(block.target.first_block.header, "declared here")
+        raise refuse(Kind.VARIABLE, message, _given(cell)[1], related, declared, help=help)
