@@ -108,7 +108,7 @@ def test_the_reason_survives_every_function(run, name):
         ("pow(8, 1 / 3)", "processor"),
         ('regex("\\\\p{Letter}", "a")', "Unicode class"),
         ('regex("(?P<a>x)|(?P<a>y)", "y")', "one name"),
-        ('textencodebase64("a", "Big5")', "no table"),
+        ('textencodebase64("a", "IBM1047")', "no table"),
         ('cidrhost("::ffff:1.2.3.4/120", 1)', "IPv4-mapped"),
         ('fileset(".", "{a/b,c}")', "engines differ"),
         ('bcrypt("a")', "salt"),

@@ -28,7 +28,7 @@ def _placeholder(value: Value, reveal: bool) -> str:
     return "(ephemeral value)" if value.marks == Mark.EPHEMERAL else "(sensitive value)"
 
 
-def _scalar(value: Value) -> str:
+def scalar_text(value: Value) -> str:
     if value.is_null:
         return "null"
     if value.type is BOOL:
@@ -36,7 +36,7 @@ def _scalar(value: Value) -> str:
     return numbers.to_text(value.data) if value.type is NUMBER else hcl_quote(value.data)
 
 
-def _is_scalar(value: Value) -> bool:
+def is_scalar(value: Value) -> bool:
     return value.is_null or value.type.kind in PRIMITIVES
 
 
@@ -56,7 +56,7 @@ def _console(value: Value, reveal: bool, margin: str, out: Text) -> None:
     elif value.type is STRING:
         _console_string(value.data, margin, out)
     elif kind in PRIMITIVES:
-        out.add(_scalar(value))
+        out.add(scalar_text(value))
     else:
         named = isinstance(value.data, dict)
         out.add((f"to{kind}(" if kind in COLLECTIONS else "") + "[{"[named])
@@ -109,12 +109,12 @@ def to_hcl(value: Value, indent: int = 0) -> str:
 def _hcl_scalar(value: Value) -> str:
     if numbers.is_infinite(value.data):
         return "-1 / 0" if numbers.is_negative(value.data) else "1 / 0"
-    return _scalar(value)
+    return scalar_text(value)
 
 
 def _hcl(value: Value, margin: str, out: Text) -> None:
     inner = margin + "  "
-    if _is_scalar(value):
+    if is_scalar(value):
         out.add(_hcl_scalar(value))
     elif isinstance(value.data, dict):
         keys = [hcl_key(name) for name in value.data]
@@ -136,11 +136,11 @@ def _hcl(value: Value, margin: str, out: Text) -> None:
 
 def _one_line(value: Value) -> str:
     """The literal, if it takes a single line."""
-    if _is_scalar(value):
+    if is_scalar(value):
         return _hcl_scalar(value)
     if isinstance(value.data, dict):
         return "" if value.data else "{}"
-    if value.size > _LINE_WIDTH or not all(map(_is_scalar, value.data)):
+    if value.size > _LINE_WIDTH or not all(map(is_scalar, value.data)):
         return ""
     line = f"[{', '.join(map(_hcl_scalar, value.data))}]"
     return line if len(line) <= _LINE_WIDTH else ""
@@ -176,11 +176,11 @@ def to_inline(value: Value, reveal: bool = False, width: int = _LINE_WIDTH) -> s
 def _inline(value: Value, reveal: bool) -> Iterator[str]:
     if placeholder := _placeholder(value, reveal):
         yield placeholder
-    elif value.type is NUMBER and len(text := _scalar(value)) > _INLINE_DIGITS:
+    elif value.type is NUMBER and len(text := scalar_text(value)) > _INLINE_DIGITS:
         short = numbers.to_general(value.data, 12)
         yield short if numbers.parse(short) == numbers.parse(text) else f"~{short}"
-    elif _is_scalar(value):
-        yield _scalar(value)
+    elif is_scalar(value):
+        yield scalar_text(value)
     elif isinstance(value.data, dict):
         yield "{"
         for position, (name, element) in enumerate(value.data.items()):

@@ -40,6 +40,10 @@ class Param(NamedTuple):
     plain: bool = False
 
 
+ANYTHING = Param(null=True, unknown=True, untyped=True)
+ANYTHING_MARKED = ANYTHING._replace(marks=True)
+
+
 class CallError(Exception):
     """The engine refuses the call, because of the argument at `position` if that is given."""
 

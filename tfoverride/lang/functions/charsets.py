@@ -22,6 +22,7 @@ _CODECS = {
     "shift_jis": "shift_jis cp932",
     "euc-kr": "euc_kr cp949",
     "gbk": "gbk gb18030",
+    "gb18030": "gbk gb18030",
     **{f"iso-8859-{n}": f"iso8859-{n}" for n in (*range(1, 11), 13, 14, 15, 16)},
     **{f"windows-{n}": f"cp{n}" for n in (874, 1250, 1251, 1252, 1253, 1254, 1256, 1257, 1258)},
     **{f"{p}{n}": f"cp{n}" for p in ("ibm", "cp") for n in ("037", 437, 850, 852, 855, 866)},

@@ -1,12 +1,11 @@
 """Functions that change a value's type or its marks."""
 
-from tfoverride.lang.functions.call import CallError, Param, function
+from tfoverride.lang.functions.call import ANYTHING_MARKED, CallError, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type, list_of, map_of, set_of
 from tfoverride.values.value import Mark, Value, null, unknown
 
-_ANYTHING = Param(null=True, unknown=True, untyped=True, marks=True)
 _TARGETS = {
     "tobool": BOOL,
     "tonumber": NUMBER,
@@ -18,7 +17,7 @@ _TARGETS = {
 
 
 def _define_conversion(name: str, target: Type) -> None:
-    @function(_ANYTHING._replace(unknown=False), name=name, returns=target, nullable=True)
+    @function(ANYTHING_MARKED._replace(unknown=False), name=name, returns=target, nullable=True)
     def to_target(value: Value) -> Value:
         try:
             return convert(value, target)
@@ -30,17 +29,17 @@ for _name, _target in _TARGETS.items():
     _define_conversion(_name, _target)
 
 
-@function(_ANYTHING, reads="nothing")
+@function(ANYTHING_MARKED, reads="nothing")
 def sensitive(value: Value) -> Value:
     return value.marked(Mark.SENSITIVE)
 
 
-@function(_ANYTHING, reads="top")
+@function(ANYTHING_MARKED, reads="top")
 def nonsensitive(value: Value) -> Value:
     return value.without(Mark.SENSITIVE | Mark.MASKED)
 
 
-@function(_ANYTHING, scoped=True, reads="nothing")
+@function(ANYTHING_MARKED, scoped=True, reads="nothing")
 def issensitive(scope: Scope, value: Value) -> bool | Value:
     marked = value.has(Mark.SENSITIVE)
     if (
@@ -52,7 +51,7 @@ def issensitive(scope: Scope, value: Value) -> bool | Value:
     return unknown(BOOL, value.reason)
 
 
-@function(_ANYTHING)
+@function(ANYTHING_MARKED)
 def ephemeralasnull(value: Value) -> Value:
     if not value.has(Mark.EPHEMERAL):
         return value.map_elements(ephemeralasnull) if value.contains(Mark.EPHEMERAL) else value

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfoverride.lang.functions.call import CallError, Param, function
+from tfoverride.lang.functions.call import ANYTHING, CallError, function
 from tfoverride.lang.functions.json import json_string, to_json
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
@@ -19,7 +19,6 @@ from tfoverride.values.value import Value, list_value, string, unknown, within_l
 _VERB = re.compile(
     r"%(?:%|([-+ #0]*)([1-9][0-9]*)?(?:\.([0-9]*))?(?:\[([1-9][0-9]*)\])?([a-zA-Z]))?"
 )
-_ARGUMENT = Param(null=True, unknown=True, untyped=True)
 _BASE_PREFIXES = {"d": "", "b": "0b", "o": "0", "x": "0x", "X": "0X"}
 
 
@@ -131,7 +130,7 @@ def _real(verb: _Verb, amount: Number) -> str:
     return _justify(verb, _sign(verb, negative), text, True)
 
 
-@function(STRING, rest=_ARGUMENT, returns=STRING, scoped=True)
+@function(STRING, rest=ANYTHING, returns=STRING, scoped=True)
 def format_(scope: Scope, pattern: str, *arguments: Value) -> str | Value:
     for argument in arguments:
         if argument.reason:
@@ -139,7 +138,7 @@ def format_(scope: Scope, pattern: str, *arguments: Value) -> str | Value:
     return _format(pattern, arguments, scope.environment.budget)
 
 
-@function(STRING, rest=_ARGUMENT, returns=list_of(STRING), scoped=True)
+@function(STRING, rest=ANYTHING, returns=list_of(STRING), scoped=True)
 def formatlist(scope: Scope, pattern: str, *arguments: Value) -> Value:
     count, reason = None, ""
     for position, argument in enumerate(arguments, 1):

@@ -5,10 +5,11 @@ import re
 from typing import Any
 
 from tfoverride import limits
-from tfoverride.lang.functions.call import CallError, Param, function
+from tfoverride.lang.functions.call import ANYTHING, CallError, Param, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.budget import Text, check_depth
+from tfoverride.values.printing import is_scalar, scalar_text
 from tfoverride.values.ranges import starting_with
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, MAPPINGS, NUMBER, SEQUENCES, STRING, Type
@@ -33,12 +34,10 @@ def _write(value: Value, out: Text) -> None:
     data = value.data
     if isinstance(data, str):
         out.add(json_string(data))
-    elif data is None or value.type is BOOL:
-        out.add("null" if data is None else "true" if data else "false")
-    elif value.type is NUMBER:
-        if numbers.is_infinite(data):
-            raise CallError("JSON has no infinity")
-        out.add(numbers.to_text(data))
+    elif numbers.is_infinite(data):
+        raise CallError("JSON has no infinity")
+    elif is_scalar(value):
+        out.add(scalar_text(value))
     elif isinstance(data, dict):
         out.add("{")
         for position, (name, element) in enumerate(data.items()):
@@ -53,7 +52,7 @@ def _write(value: Value, out: Text) -> None:
         out.add("]")
 
 
-@function(Param(null=True, unknown=True, untyped=True), returns=STRING)
+@function(ANYTHING, returns=STRING)
 def jsonencode(value: Value) -> str | Value:
     if not value.reason:
         return to_json(value)

@@ -1,7 +1,7 @@
 """Functions on maps and objects."""
 
 from tfoverride.lang.access import get_attribute
-from tfoverride.lang.functions.call import CallError, Param, function, strings
+from tfoverride.lang.functions.call import ANYTHING_MARKED, CallError, Param, function, strings
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import (
     ANY,
@@ -25,7 +25,6 @@ from tfoverride.values.value import (
     unknown,
 )
 
-_ANYTHING = Param(null=True, unknown=True, untyped=True, marks=True)
 _NOT_A_MAP = "a map or an object is required"
 
 
@@ -58,7 +57,7 @@ def values(mapping: Value) -> Value:
 @function(
     Param(unknown=True, untyped=True, marks=True),
     Param(STRING, unknown=True, marks=True),
-    rest=_ANYTHING,
+    rest=ANYTHING_MARKED,
     reads="nothing",
 )
 def lookup(mapping: Value, key: Value, *default: Value) -> Value:
@@ -88,7 +87,7 @@ def _lookup(mapping: Value, key: Value, default: tuple[Value, ...]) -> Value:
     return fallback if mapping.is_known else unknown(fallback.type, mapping.reason)
 
 
-@function(rest=_ANYTHING)
+@function(rest=ANYTHING_MARKED)
 def map_(*_: Value) -> Value:
     raise CallError("it is no longer available; write `tomap({...})`")
 
@@ -122,7 +121,7 @@ def _merge_type(*mappings: Value) -> Type:
     return mappings[0].type if len({mapping.type for mapping in mappings}) == 1 else ANY
 
 
-@function(rest=_ANYTHING, reads="top")
+@function(rest=ANYTHING_MARKED, reads="top")
 def merge(*mappings: Value) -> Value:
     shared, marks = _merge_type(*mappings), 0
     present = [mapping for mapping in mappings if not mapping.is_null]

@@ -1,6 +1,7 @@
 """Functions on lists and tuples."""
 
-from tfoverride.lang.functions.call import CallError, Param, function, integer, strings
+from tfoverride.lang.functions.call import ANYTHING, CallError, Param, function, integer, strings
+from tfoverride.lang.operators import verdict
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
@@ -30,7 +31,6 @@ from tfoverride.values.value import (
 )
 
 _MARKED = Param(marks=True)
-_ANYTHING = Param(null=True, unknown=True, untyped=True)
 _INDEXED = ("list", "tuple")
 _RANGE_LENGTH = 1024
 
@@ -41,15 +41,11 @@ def _like(original: Type, elements: list[Value] | tuple[Value, ...]) -> Value:
     return list_value(original.element, elements)
 
 
-def _unknown_bool(reason: str) -> Value:
-    return unknown(BOOL, reason, not_null=True)
-
-
 @function(list_of(BOOL), returns=BOOL)
 def alltrue(items: Value) -> bool | Value:
     for item in items.data:
         if item.data is not True:
-            return _unknown_bool(item.reason) if item.reason else False
+            return verdict(None, item.reason) if item.reason else False
     return True
 
 
@@ -57,7 +53,7 @@ def alltrue(items: Value) -> bool | Value:
 def anytrue(items: Value) -> bool | Value:
     if any(item.data is True for item in items.data):
         return True
-    return _unknown_bool(items.reason) if items.reason else False
+    return verdict(None, items.reason) if items.reason else False
 
 
 @function(
@@ -83,7 +79,7 @@ def _coalesce_type(*candidates: Value) -> Type:
     return shared
 
 
-@function(rest=_ANYTHING, returns=_coalesce_type)
+@function(rest=ANYTHING, returns=_coalesce_type)
 def coalesce(*candidates: Value) -> Value:
     shared = _coalesce_type(*candidates)
     for candidate in candidates:
@@ -105,7 +101,7 @@ def _coalescelist_type(*candidates: Value) -> Type:
     return types.pop() if len(types) == 1 else ANY
 
 
-@function(rest=_ANYTHING, returns=_coalescelist_type, reads="nothing")
+@function(rest=ANYTHING, returns=_coalescelist_type, reads="nothing")
 def coalescelist(*candidates: Value) -> Value:
     for candidate in candidates:
         if not candidate.is_known:
@@ -160,7 +156,7 @@ def contains(items: Value, wanted: Value) -> bool | Value:
         raise CallError("a list, a set or a tuple is required")
     verdicts = {equal(item, wanted) for item in items.data}
     if True not in verdicts and None in verdicts:
-        return _unknown_bool(items.reason or wanted.reason)
+        return verdict(None, items.reason or wanted.reason)
     return True in verdicts
 
 
@@ -246,7 +242,7 @@ def length(value: Value) -> Value:
     return result.marked(value.marks)
 
 
-@function(rest=_ANYTHING)
+@function(rest=ANYTHING)
 def list_(*_: Value) -> Value:
     raise CallError("it is no longer available; write `tolist([...])`")
 

@@ -8,11 +8,10 @@ from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.errors import SyntaxFault
 from tfoverride.syntax.parser import parse_body
-from tfoverride.values import numbers
 from tfoverride.values.budget import Text
-from tfoverride.values.printing import aligned
+from tfoverride.values.printing import aligned, is_scalar, scalar_text
 from tfoverride.values.text import hcl_quote, is_identifier
-from tfoverride.values.types import BOOL, NUMBER, STRING
+from tfoverride.values.types import STRING
 from tfoverride.values.value import Value, object_value
 
 _PROVIDER = "provider::terraform::"
@@ -35,12 +34,8 @@ def _write_attributes(attributes: dict[str, Value], margin: str, out: Text) -> N
 
 def _write(value: Value, margin: str, out: Text) -> None:
     data = value.data
-    if data is None or value.type is BOOL:
-        out.add("null" if data is None else "true" if data else "false")
-    elif value.type is NUMBER:
-        out.add(numbers.to_text(data))
-    elif value.type is STRING:
-        out.add(hcl_quote(data))
+    if is_scalar(value):
+        out.add(scalar_text(value))
     elif isinstance(data, dict):
         out.add("{\n" if data else "{")
         _write_attributes(data, margin + "  ", out)

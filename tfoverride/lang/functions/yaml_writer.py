@@ -4,7 +4,7 @@ import re
 
 from tfoverride.lang.functions.call import Param, function
 from tfoverride.values.budget import Text
-from tfoverride.values.printing import to_console
+from tfoverride.values.printing import is_scalar, scalar_text
 from tfoverride.values.types import BOOL, NUMBER, STRING
 from tfoverride.values.value import Value, string
 
@@ -107,10 +107,8 @@ def _is_block(value: Value) -> bool:
 
 
 def _plain(value: Value) -> str:
-    if value.is_null:
-        return "null"
-    if value.type in (NUMBER, BOOL):
-        return to_console(value)
+    if is_scalar(value):
+        return scalar_text(value)
     return "{}" if isinstance(value.data, dict) else "[]"
 
 
