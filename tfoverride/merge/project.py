@@ -60,13 +60,18 @@ class Project:
             self._merges[key] = self._merged(self.module(directory))
         return self._merges[key]
 
+    @property
+    def merges(self) -> list[Merge]:
+        """Every module merged so far."""
+        return list(self._merges.values())
+
     def child_directory(self, caller: Merge, call: Target, side: Side = Side.AFTER) -> str | None:
         """The directory of a call with a literal, local source, if it can be read."""
         source = module_source(call, side)
         if source is None or not is_local(source):
             return None
         directory = local_directory(caller.directory, source)
-        return directory if is_readable_directory(directory) else None
+        return directory if discover.is_readable_directory(directory) else None
 
     def family(self, root: Merge) -> list[Merge]:
         """`root` and every local module that it calls, callers first."""
@@ -112,10 +117,6 @@ class Project:
             inputs = BodySchema.of_inputs(_variables(module)) if is_whole else None
             self._inputs[directory] = inputs
         return self._inputs[directory]
-
-
-def is_readable_directory(path: str) -> bool:
-    return os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
 
 
 def _variables(module: Module) -> Iterator[tuple[str, bool]]:

@@ -50,7 +50,7 @@ class Entry(NamedTuple):
     @property
     def at(self) -> Span:
         first = self.blocks[0] if self.blocks else self.items[0]
-        if isinstance(first, Block) and first.type_key and not first.hollow:
+        if isinstance(first, Block) and first.type_key:
             return first.type_key
         return first.header
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tfoverride.diagnostics import UsageError
 from tfoverride.engines import OPENTOFU, TERRAFORM, Engine
 
 SKIPPED_DIRECTORIES = (".git", ".terraform", ".terragrunt-cache")
@@ -44,6 +45,20 @@ def is_nearly_override(name: str) -> bool:
     parts = split_name(name)
     near = r"(^|[^a-z])over+ides?($|[^a-z])|over+ides?$"
     return parts is not None and not is_override(name) and bool(re.search(near, parts[0].lower()))
+
+
+def is_readable_directory(path: str) -> bool:
+    return os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
+
+
+def require_directory(path: str) -> str:
+    if not os.path.isdir(path):
+        is_file = os.path.exists(path)
+        cause = "it is a file; give the module's directory" if is_file else "no such directory"
+        raise UsageError(f"{path}: {cause}")
+    if not is_readable_directory(path):
+        raise UsageError(f"{path}: permission denied")
+    return path
 
 
 def file_names(directory: str) -> list[str]:

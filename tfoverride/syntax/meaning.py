@@ -9,10 +9,11 @@ from tfoverride.syntax.walk import children, plain_text, unwrap
 
 
 def same_meaning(old: Sequence[Item], new: Sequence[Item]) -> bool:
-    return _body(old) == _body(new)
+    return meaning(old) == meaning(new)
 
 
-def _body(items: Sequence[Item]) -> Hashable:
+def meaning(items: Sequence[Item]) -> Hashable:
+    """A key that is equal for items that say the same."""
     # Only the order of blocks of one type has meaning, and the sort is stable.
     return tuple(_item(item) for item in sorted(items, key=lambda item: item.name))
 
@@ -21,7 +22,7 @@ def _item(item: Item) -> Hashable:
     if isinstance(item, Argument):
         return item.name, _expression(item.expr)
     assert isinstance(item, Block)
-    return item.type, item.labels, item.hollow, _body(item.body)
+    return item.type, item.labels, item.hollow, meaning(item.body)
 
 
 def _expression(expr: Expr) -> Hashable:

@@ -94,3 +94,9 @@ def traversal(expr: Expr) -> tuple[str, ...] | None:
             return None
         expr = expr.target
     return (expr.name, *reversed(steps))
+
+
+def is_constant(expr: Expr) -> bool:
+    """Whether this is data written out, with no reference, call or operator."""
+    kinds = tree.Literal | tree.Number | tree.BareKey | tree.TupleExpr | tree.ObjectExpr
+    return all(isinstance(part, kinds | tree.Unary) for part in walk(expr))

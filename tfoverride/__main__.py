@@ -1,0 +1,3 @@
+from tfoverride.cli.main import main
+
+main()

@@ -1,0 +1,99 @@
+"""What the base had inside a setting that the override, replacing it whole, does not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfoverride.analysis.compare import ABSENT, Difference, differences
+from tfoverride.analysis.core import Analysis
+from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
+from tfoverride.values.printing import to_data
+
+_SECRET = {"$sensitive": True}
+
+
+class Written(str):
+    """An expression as its text, which stands for a value that is not looked into."""
+
+    __slots__ = ()
+
+
+def replaced_settings(analysis: Analysis) -> Iterator[tuple[Merge, Target, Cascade]]:
+    for merge in analysis.merges:
+        for target in merge.overridden:
+            for cascade in target.cascades.values():
+                if cascade.change == "replaced" and not cascade.is_uncertain:
+                    yield merge, target, cascade
+
+
+def lost_inside(
+    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade, into_lists: bool
+) -> list[Difference]:
+    """The keys, and perhaps the elements, that a replaced argument no longer has."""
+    old, new = (entry and entry.argument for entry in (cascade.before, cascade.after))
+    if old is None or new is None:
+        return []
+    sides = [outline(analysis, old.expr), outline(analysis, new.expr)]
+    if not (is_constant(old.expr) and is_constant(new.expr)):
+        values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
+        if all(value and value.is_known for value in values):
+            sides = [to_data(value, analysis.options.show_secrets) for value in values if value]
+    return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
+
+
+def outline(analysis: Analysis, expr: Expr) -> Any:
+    """The maps and lists that are written out in `expr`, as data."""
+    expr = unwrap(expr)
+    span = expr.span.in_file
+    if any(first <= span.start and span.end <= last for first, last in analysis.hidden(span)):
+        return _SECRET
+    if isinstance(expr, tree.TupleExpr):
+        return [outline(analysis, item) for item in expr.items]
+    if isinstance(expr, tree.ObjectExpr):
+        keys = [_key(analysis, key) for key, _ in expr.items]
+        if None not in keys:
+            return dict(zip(keys, (outline(analysis, v) for _, v in expr.items), strict=True))
+    text = expr.span.text if expr.source.within and not analysis.hidden(span) else None
+    return Written(" ".join((text or analysis.text(span)).split()))
+
+
+def _key(analysis: Analysis, key: Expr) -> str | None:
+    if analysis.hidden(key.span):
+        return None
+    is_name = isinstance(key, tree.Number | tree.GetAttr)
+    return key.span.text if is_name else plain_text(key)
+
+
+def contents(block: Block) -> list[Item]:
+    """What each block that this one declares will hold."""
+    holders = block.blocks("content") if block.type == "dynamic" else [block]
+    return [item for holder in holders for item in holder.body]
+
+
+def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
+    """What some old block sets and no new one does, at any depth, by dotted name."""
+    kept: dict[str, list[Item]] = {}
+    had: dict[str, list[Item]] = {}
+    for blocks, by_name in ((old, had), (new, kept)):
+        for item in (item for block in blocks for item in contents(block)):
+            by_name.setdefault(item.name, []).append(item)
+    lost: dict[str, Item] = {}
+    for name, items in had.items():
+        if name not in kept:
+            if not all(isinstance(item, Argument) and is_null(item.expr) for item in items):
+                lost[name] = items[0]
+        elif all(isinstance(item, Block) for item in kept[name]):
+            inner = [[b for b in side if isinstance(b, Block)] for side in (items, kept[name])]
+            if not removes_blocks(inner[1]):
+                lost |= {f"{name}.{n}": item for n, item in lost_arguments(*inner).items()}
+    return lost
+
+
+def removes_blocks(blocks: list[Block]) -> bool:
+    """Whether these are `dynamic` blocks over nothing: the way to ask for no blocks."""
+    collections = [block.argument("for_each") for block in blocks if block.type == "dynamic"]
+    empty = [c for c in collections if c and is_empty(unwrap(c.expr))]
+    return len(empty) == len(blocks)

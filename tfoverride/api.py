@@ -1,0 +1,101 @@
+"""The public API. `docs/api.md` describes it, and says what is promised about it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from tfoverride.analysis import core
+from tfoverride.analysis.options import Options
+from tfoverride.checks.run import diagnose
+from tfoverride.diagnostics import Severity, UsageError
+from tfoverride.limits import deep_stack
+from tfoverride.report.model import (
+    Block,
+    Diagnostic,
+    Effect,
+    Layer,
+    Module,
+    Place,
+    Related,
+    Report,
+    Setting,
+)
+from tfoverride.report.survey import View, preview_tree
+
+__all__ = [
+    "Block",
+    "Diagnostic",
+    "Effect",
+    "Layer",
+    "LoadError",
+    "Module",
+    "Place",
+    "Related",
+    "Report",
+    "Setting",
+    "UsageError",
+    "analyse",
+    "load",
+]
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+
+class LoadError(ValueError):
+    """The merged module cannot be given as a dictionary. The message says where and why."""
+
+
+def analyse(
+    directory: StrPath = ".",
+    *,
+    engine: str | None = None,
+    values: bool = True,
+    variables: Mapping[str, str] | None = None,
+    var_files: Iterable[StrPath] = (),
+    schema: StrPath | None = None,
+    with_files: Iterable[StrPath] = (),
+    without_files: Iterable[str] = (),
+    allow_read: Iterable[StrPath] = (),
+    ignore: Iterable[str] = (),
+    recursive: bool = False,
+    show_secrets: bool = False,
+) -> Report:
+    """What `tfoverride preview` shows, as data. The keywords are that command's options.
+
+    A problem in the module is a diagnostic of the report. A wrong request raises `UsageError`.
+    """
+    inputs = [("var-file", os.fspath(path)) for path in var_files]
+    inputs += [("var", f"{name}={text}") for name, text in (variables or {}).items()]
+    options = Options(
+        engine=engine,
+        values=values,
+        inputs=inputs,
+        schema=None if schema is None else os.fspath(schema),
+        with_files=[os.fspath(path) for path in with_files],
+        without_files=list(without_files),
+        allow_read=[os.fspath(path) for path in allow_read],
+        show_secrets=show_secrets,
+    )
+    with deep_stack():
+        return preview_tree(os.fspath(directory), options, View(ignore=list(ignore)), recursive, [])
+
+
+def load(
+    directory: StrPath = ".", *, engine: str | None = None, schema: StrPath | None = None
+) -> dict[str, Any]:
+    """The merged module as the dictionary that `hcl2.load` gives for one file. Nothing is masked.
+
+    Raises `LoadError` if the module has an error or python-hcl2 cannot read it.
+    """
+    from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+
+    options = Options(engine=engine, schema=None if schema is None else os.fspath(schema))
+    with deep_stack():
+        analysis = core.analyse(os.fspath(directory), options)
+        errors = [d for d in diagnose(analysis, notes=False) if d.severity is Severity.ERROR]
+        if errors:
+            raise LoadError("\n".join(f"{d.at.span.place}: {d.message}" for d in errors))
+        try:
+            return merged_dictionary(analysis)
+        except DictionaryError as problem:
+            raise LoadError(str(problem)) from None

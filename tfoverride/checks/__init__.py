@@ -1,0 +1,1 @@
+"""Findings that go beyond the merge's own decisions."""

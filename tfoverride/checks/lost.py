@@ -1,0 +1,269 @@
+"""Overrides that lose something of the base, because the engines replace whole."""
+
+from collections.abc import Iterator
+
+from tfoverride.analysis.core import Analysis
+from tfoverride.analysis.losses import (
+    contents,
+    lost_arguments,
+    lost_inside,
+    removes_blocks,
+    replaced_settings,
+)
+from tfoverride.checks.registry import Finding, check
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.merge.slots import STATE, Entry, own
+from tfoverride.merge.sources import implied_source, requirement
+from tfoverride.module.schema import short_source
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.meaning import meaning
+from tfoverride.syntax.walk import is_constant, is_empty, plain_text, traversal
+from tfoverride.wording import count, listing
+
+_PROVISIONER = own("provisioner")
+_SHORT_VALUE = 24
+
+
+def _sides(cascade: Cascade) -> tuple[Entry, Entry]:
+    assert cascade.before and cascade.after
+    return cascade.before, cascade.after
+
+
+def _setting(analysis: Analysis, name: str, item: Item) -> str:
+    """`name = value` if the value is short and plain, or else the name."""
+    if isinstance(item, Argument) and is_constant(item.expr):
+        text = analysis.text(item.expr.span)
+        if len(text) <= _SHORT_VALUE and "\n" not in text:
+            return f"{name} = {text}"
+    return name
+
+
+def _lost_finding(analysis: Analysis, subject: str, at: Entry, lost: dict[str, Item]) -> Finding:
+    names = listing(_setting(analysis, name, item) for name, item in lost.items())
+    also = tuple(Label(item.header, "no longer set") for item in list(lost.values())[:5])
+    help = "repeat in the override whatever should stay"
+    message = f"{subject} is replaced whole, and loses {names}"
+    return Finding(message, Label(at.at, "replaces, and does not merge"), also, help)
+
+
+@check("lost-keys", Severity.WARNING)
+def lost_keys(analysis: Analysis) -> Iterator[Finding]:
+    """A map is replaced whole, so the keys that the override leaves out are gone.
+
+    An explicit `{}` or `null` gives no warning, nor does a new `for_each`.
+
+    main.tf:
+        resource "aws_vpc" "main" { tags = { Name = "core", Owner = "platform" } }
+    override.tf:
+        resource "aws_vpc" "main" { tags = { Name = "staging" } }
+    """
+    for merge, target, cascade in replaced_settings(analysis):
+        old, new = _sides(cascade)
+        is_exempt = target.address.type == "terraform" or cascade.slot == own("for_each")
+        if is_exempt or new.argument is None or is_empty(new.argument.expr):
+            continue
+        if lost := lost_inside(analysis, merge, target, cascade, into_lists=False):
+            yield Finding(
+                f"`{new.argument.name}` loses {listing(difference.name for difference in lost)}",
+                Label(new.at, "maps are replaced whole"),
+                (Label(old.at, "the base's map"),),
+                "repeat in the override the keys that should stay",
+            )
+
+
+@check("lost-blocks", Severity.WARNING)
+def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
+    """Nested blocks replace all the base's blocks of their type, and do not add to them.
+
+    main.tf:
+        resource "aws_security_group" "web" {
+          ingress { from_port = 443 }
+          ingress { from_port = 22 }
+        }
+    override.tf:
+        resource "aws_security_group" "web" {
+          ingress { from_port = 9100 }
+        }
+    """
+    for merge, target, cascade in replaced_settings(analysis):
+        old, new = _sides(cascade)
+        if sizes := _shrinks(analysis, merge, target, cascade):
+            gone = _not_repeated(old, new)
+            blocks = count(sizes[1], f"`{cascade.name}` block")
+            verb = "replaces" if sizes[1] == 1 else "replace"
+            message = (
+                f"{blocks} {verb} {'the one' if sizes[0] == 1 else f'all {sizes[0]}'} of the base"
+            )
+            if sketches := list(filter(None, (_sketch(analysis, b, new.blocks) for b in gone))):
+                message += f"; gone: {listing(sketches, 3)}"
+            yield Finding(
+                message,
+                Label(new.at, "replaces, and does not add"),
+                tuple(Label(block.header, "gone") for block in gone[:5]),
+                "to add a block, repeat the base's in the override; blocks of other types stay",
+            )
+
+
+def _not_repeated(old: Entry, new: Entry) -> list[Block]:
+    kept = {meaning([block]) for block in new.blocks}
+    return [block for block in old.blocks if meaning([block]) not in kept]
+
+
+def _shrinks(
+    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
+) -> tuple[int, int] | None:
+    """The numbers of blocks before and after, if the override seems not to know what it drops."""
+    old, new = _sides(cascade)
+    if not (old.blocks and new.blocks) or cascade.slot == STATE or removes_blocks(new.blocks):
+        return None
+    if cascade.slot == _PROVISIONER and _lost_cleanup(old, new):
+        return None
+    had, has = len(old.blocks), len(new.blocks)
+    was_dynamic, is_dynamic = (any(b.type == "dynamic" for b in e.blocks) for e in (old, new))
+    if was_dynamic == is_dynamic:
+        # More blocks, and none of them the base's, looks like an attempt to add.
+        is_unaware = len(_not_repeated(old, new)) == had
+        return (had, has) if has < had or (has > had and is_unaware and not is_dynamic) else None
+    before, after = (analysis.value(merge, target, cascade.slot, side) for side in Side)
+    if before and after and isinstance(before.data, tuple) and isinstance(after.data, tuple):
+        had, has = len(before.data), len(after.data)
+    elif is_dynamic:
+        return None
+    return (had, has) if has < had else None
+
+
+def _sketch(analysis: Analysis, block: Block, others: list[Block]) -> str:
+    """A few of the arguments that tell this block from the new ones."""
+    shared = {meaning([item]) for other in others for item in contents(other)}
+    own_items = (item for item in contents(block) if meaning([item]) not in shared)
+    settings = [_setting(analysis, item.name, item) for item in own_items]
+    telling = [setting for setting in settings if " = " in setting][:3]
+    return f"{{ {', '.join(telling)} }}" if telling else ""
+
+
+@check("lost-arguments", Severity.WARNING)
+def lost_nested_arguments(analysis: Analysis) -> Iterator[Finding]:
+    """A nested block is replaced whole, so the arguments that the override leaves out are gone.
+
+    main.tf:
+        resource "aws_instance" "web" {
+          root_block_device {
+            volume_size = 30
+            encrypted   = true
+          }
+        }
+    override.tf:
+        resource "aws_instance" "web" {
+          root_block_device { volume_size = 200 }
+        }
+    """
+    for merge, target, cascade in replaced_settings(analysis):
+        old, new = _sides(cascade)
+        if cascade.slot in (STATE, _PROVISIONER) or removes_blocks(new.blocks):
+            continue
+        lost = lost_arguments(old.blocks, new.blocks)
+        if lost and not _shrinks(analysis, merge, target, cascade):
+            yield _lost_finding(analysis, f"`{cascade.name}`", new, lost)
+
+
+def _lost_cleanup(old: Entry, new: Entry) -> list[Block]:
+    had, has = ([block for block in e.blocks if _runs_on_destroy(block)] for e in (old, new))
+    return [b for b in _not_repeated(old, new) if b in had] if len(has) < len(had) else []
+
+
+def _runs_on_destroy(provisioner: Block) -> bool:
+    when = provisioner.argument("when")
+    return bool(when and "destroy" in (traversal(when.expr) or [plain_text(when.expr)]))
+
+
+@check("lost-provisioner", Severity.WARNING)
+def lost_provisioner(analysis: Analysis) -> Iterator[Finding]:
+    """Any provisioner in an override also removes the base's destroy-time provisioners.
+
+    main.tf:
+        resource "terraform_data" "job" {
+          provisioner "local-exec" {
+            when    = destroy
+            command = "./deregister"
+          }
+        }
+    override.tf:
+        resource "terraform_data" "job" {
+          provisioner "local-exec" { command = "./debug" }
+        }
+    """
+    for _, _, cascade in replaced_settings(analysis):
+        old, new = _sides(cascade)
+        if cascade.slot == _PROVISIONER and (gone := _lost_cleanup(old, new)):
+            yield Finding(
+                f"this replaces every provisioner of the base, including "
+                f"{count(len(gone), 'destroy-time provisioner')}",
+                Label(new.at, "replaces provisioners of every type"),
+                tuple(Label(block.header, "no longer runs on destroy") for block in gone[:5]),
+                "repeat the destroy-time provisioner in the override",
+            )
+
+
+@check("lost-backend-settings", Severity.WARNING)
+def lost_backend_settings(analysis: Analysis) -> Iterator[Finding]:
+    """A backend is replaced whole, even by one of the same type.
+
+    Another type of backend gives no warning, since the old settings would mean nothing to it.
+
+    main.tf:
+        terraform {
+          backend "s3" {
+            bucket  = "example-state"
+            encrypt = true
+          }
+        }
+    override.tf:
+        terraform {
+          backend "s3" { bucket = "sandbox-state" }
+        }
+    """
+    for _, _, cascade in replaced_settings(analysis):
+        if cascade.slot == STATE:
+            old, new = _sides(cascade)
+            kinds = {(block.type, block.labels) for block in old.blocks + new.blocks}
+            if len(kinds) == 1 and (lost := lost_arguments(old.blocks, new.blocks)):
+                yield _lost_finding(analysis, f"the `{cascade.name}` block", new, lost)
+
+
+@check("lost-provider-source", Severity.WARNING)
+def lost_provider_source(analysis: Analysis) -> Iterator[Finding]:
+    """A provider requirement is replaced whole, and with no `source` it means `hashicorp/NAME`.
+
+    Lost `configuration_aliases` are reported here too.
+
+    main.tf:
+        terraform {
+          required_providers {
+            github = { source = "integrations/github", version = "~> 5.0" }
+          }
+        }
+    override.tf:
+        terraform {
+          required_providers {
+            github = { version = "~> 6.0" }
+          }
+        }
+    """
+    for _, _, cascade in replaced_settings(analysis):
+        old, new = _sides(cascade)
+        if cascade.slot.path[0] != "required_providers" or not (old.argument and new.argument):
+            continue
+        name, had, has = (
+            new.argument.name,
+            *(requirement(a.expr) for a in (old.argument, new.argument)),
+        )
+        at = Label(new.at, "the entry is replaced whole")
+        source = plain_text(had["source"]) if "source" in had and "source" not in has else None
+        if source and short_source(source) != implied_source(name):
+            message = f"`{name}` loses its source {source}, and becomes {implied_source(name)}"
+            also = (Label(had["source"].span, "no longer set"),)
+            yield Finding(message, at, also, "repeat `source` in the override")
+        elif (aliases := had.get("configuration_aliases")) and "configuration_aliases" not in has:
+            also = (Label(aliases.span, "no longer set"),)
+            yield Finding(f"`{name}` loses its configuration_aliases", at, also, "repeat them")

@@ -1,0 +1,114 @@
+"""Things that are worth knowing, and are often meant."""
+
+import re
+from collections.abc import Iterator
+
+from tfoverride.analysis.core import Analysis
+from tfoverride.checks.registry import Finding, check
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.merge.model import Merge, Side
+from tfoverride.merge.rules.matching import override_name
+from tfoverride.module import discover, git
+from tfoverride.source import Source, Span
+
+_GUARDS = {
+    "lifecycle.prevent_destroy": "a plan may now destroy this resource",
+    "sensitive": "its value now shows in plans and logs",
+    "ephemeral": "its value may now be saved in plans and state",
+}
+
+
+def _file(merge: Merge, name: str) -> Label:
+    """The start of a file, which need not be one that is read."""
+    read = (file.source for file in merge.module.files if file.name == name)
+    return Label(Span(next(read, Source(discover.join(merge.directory, name), "")), 0, 0))
+
+
+@check("guard-off", Severity.NOTE)
+def guard_off(analysis: Analysis) -> Iterator[Finding]:
+    """An override turns off `prevent_destroy`, `sensitive` or `ephemeral`.
+
+    main.tf:
+        variable "pin" { sensitive = true }
+    override.tf:
+        variable "pin" { sensitive = false }
+    """
+    for target in (target for merge in analysis.merges for target in merge.overridden):
+        for name, consequence in _GUARDS.items():
+            old, new = (target.argument(name, side) for side in Side)
+            if old and new and target.flag(name, Side.BEFORE) and not target.flag(name):
+                yield Finding(
+                    f"`{new.name}` is turned off for `{target.address.reference}`: {consequence}",
+                    Label(new.header, "turned off"),
+                    (Label(old.header, "turned on here"),),
+                    "remove the override once it has served its purpose",
+                )
+
+
+@check("near-miss-name", Severity.NOTE)
+def near_miss_name(analysis: Analysis) -> Iterator[Finding]:
+    """A file's name is nearly an override file's, so it is an ordinary file or is not read.
+
+    main.tf:
+        locals { size = 1 }
+    dev-override.tf:
+        locals { name = "dev" }
+    """
+    for merge in analysis.merges:
+        for name in (file.name for file in merge.module.files):
+            if discover.is_nearly_override(name):
+                help = f"if it should override, rename it to {override_name(name)}"
+                yield Finding(f"{name} is an ordinary file", _file(merge, name), help=help)
+        for name in merge.module.listing.unread:
+            if re.fullmatch(r"(?i)([^.].*_)?override(\.(tf|tofu|hcl|json|txt))*", name):
+                help = "an override file ends in `.tf` or `.tf.json`, or `.tofu` for OpenTofu"
+                message = f"{merge.engine.title} does not read {name}"
+                yield Finding(message, _file(merge, name), help=help)
+
+
+@check("hidden-file", Severity.NOTE)
+def hidden_file(analysis: Analysis) -> Iterator[Finding]:
+    """OpenTofu reads none of a `.tf` file that has a `.tofu` twin.
+
+    main.tf:
+        locals { size = 1 }
+    override.tf:
+        locals { size = 2 }
+    override.tofu:
+        locals { size = 3 }
+    """
+    for merge in analysis.merges:
+        for name, twin in merge.module.listing.hidden_by.items():
+            message = f"{merge.engine.title} does not read {name}, because {twin} hides it"
+            help = f"repeat in {twin} whatever both engines should see"
+            yield Finding(message, _file(merge, name), help=help)
+
+
+@check("untracked-override", Severity.NOTE)
+def untracked_override(analysis: Analysis) -> Iterator[Finding]:
+    """Git ignores or does not track an override file, so this machine differs from CI.
+
+    The stock `.gitignore` for Terraform hides every override file.
+
+    .gitignore:
+        override.tf
+    main.tf:
+        locals { size = 1 }
+    override.tf:
+        locals { size = 2 }
+    """
+    for merge in analysis.merges:
+        root = git.repository_root(merge.directory) if merge.module.override_files else None
+        tracked = analysis.session.tracked_files(root) if root else None
+        if root is None or tracked is None:
+            continue
+        for file in merge.module.override_files:
+            path = git.real_location(discover.join(merge.directory, file.name))
+            # A file that `--with` brings from elsewhere is only being tried.
+            if path not in tracked and path == git.real_location(file.source.path):
+                verb = "ignores" if git.is_ignored(root, path) else "does not track"
+                yield Finding(
+                    f"git {verb} {file.name}, so it applies here but not in CI or for others",
+                    _file(merge, file.name),
+                    help="commit it with `git add -f` if everyone should have it",
+                )

@@ -1,0 +1,41 @@
+"""Every diagnostic of an analysis: the merge's own, then the checks', less those accepted."""
+
+import os
+from collections.abc import Collection
+from importlib import import_module
+
+from tfoverride.analysis.core import Analysis
+from tfoverride.catalogue import PAGES
+from tfoverride.checks.accept import apply_comments, unknown_code
+from tfoverride.checks.registry import CHECKS
+from tfoverride.diagnostics import Diagnostic, Severity, UsageError
+
+for _family in ("errors", "after_merge", "lost", "hidden", "order", "notes"):
+    import_module(f"tfoverride.checks.{_family}")
+
+
+def require_codes(codes: Collection[str]) -> None:
+    for code in codes:
+        if code not in PAGES:
+            raise UsageError(f"there is no rule or check `{code}`; {unknown_code(code)}")
+
+
+def diagnose(
+    analysis: Analysis, ignore: Collection[str] = (), notes: bool = True
+) -> list[Diagnostic]:
+    """In order of file and line. An error stays, whatever is ignored."""
+    found = list(analysis.merge_diagnostics)
+    skipped = set()
+    for check in CHECKS:
+        is_unwanted = check.severity is Severity.NOTE and not notes
+        if is_unwanted or (check.needs_values and not analysis.has_values):
+            skipped.add(check.name)
+        else:
+            found += check.run(analysis)
+    files = [file for merge in analysis.merges for file in merge.module.files]
+    found = apply_comments(list(dict.fromkeys(found)), files, skipped)
+    found = [d for d in found if d.severity is Severity.ERROR or d.code not in ignore]
+    found = [d for d in found if notes or d.severity is not Severity.NOTE]
+    return sorted(
+        found, key=lambda d: (os.fsencode(d.at.span.source.path), d.at.span.in_file.start)
+    )

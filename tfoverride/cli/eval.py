@@ -1,0 +1,55 @@
+"""`tfoverride eval`"""
+
+import click
+
+from tfoverride.analysis.options import Options
+from tfoverride.cli import shared
+from tfoverride.cli.console import drawing, emit, say
+from tfoverride.cli.progress import Progress
+
+
+@click.command("eval", cls=shared.Command)
+@click.argument("expressions", metavar="EXPR...", nargs=-1, required=True)
+@shared.format_option("text", "json")
+@click.option("--before", is_flag=True, help="Leave the override files out.")
+@click.option("--impure", is_flag=True, help="Run timestamp() and uuid(), as the console does.")
+def command(
+    expressions: tuple[str, ...],
+    format: str,
+    before: bool,
+    impure: bool,
+    options: Options,
+    color: str,
+) -> int:
+    """Evaluate expressions in the merged module, as `terraform console` does.
+
+    The module is the working directory; `tfoverride -C DIR eval ...` picks another.
+    """
+    from tfoverride.analysis.core import analyse
+    from tfoverride.merge.model import Side
+    from tfoverride.render import json
+    from tfoverride.report import redact
+    from tfoverride.report.results import Result, blocking_errors, evaluate_all
+
+    side = Side.BEFORE if before else Side.AFTER
+    with Progress():
+        analysis = analyse(".", options._replace(impure=impure))
+        errors = blocking_errors(analysis, side)
+        if errors:
+            results = [Result({"error": "the module has errors"})] * len(expressions)
+        else:
+            results = evaluate_all(analysis, side, expressions)
+    if format == "json":
+        diagnostics = [redact.diagnostic(analysis, error) for error in errors]
+        emit(json.document(diagnostics, results=[result.fields for result in results]))
+    elif errors:
+        shared.show_diagnostics(analysis, errors, color)
+    else:
+        for fields, text in results:
+            with drawing(color) as canvas:
+                for line in text.split("\n") if text is not None else ():
+                    canvas.add((line, ""))
+            for key, word in (("error", "error"), ("reason", "unknown")):
+                if key in fields:
+                    say(f"{word}: {fields[key]}")
+    return int(any("error" in result.fields for result in results))

@@ -1,0 +1,57 @@
+"""`tfoverride explain`"""
+
+import click
+
+from tfoverride.analysis.options import Options
+from tfoverride.cli import shared
+from tfoverride.cli.console import drawing, emit
+from tfoverride.cli.progress import Progress
+from tfoverride.diagnostics import UsageError
+
+
+@click.command("explain", cls=shared.Command)
+@click.argument("address")
+@shared.directory_argument
+@shared.format_option("text", "json")
+@click.option("--full", is_flag=True, help="List every instance.")
+@click.option("--no-values", is_flag=True, help="Show the source, and evaluate nothing.")
+def command(
+    address: str,
+    directory: str,
+    format: str,
+    full: bool,
+    no_values: bool,
+    options: Options,
+    color: str,
+) -> int:
+    """Trace each setting of one block through every file.
+
+    ADDRESS is such as aws_vpc.main, var.size, aws_vpc.main.tags or module.app.aws_eip.nat[0].
+    """
+    from tfoverride.analysis import lookup
+    from tfoverride.analysis.core import analyse
+    from tfoverride.render import json
+    from tfoverride.render.text.diagnostics import draw_check
+    from tfoverride.render.text.explain import draw_explanation
+    from tfoverride.report.build import findings_report
+    from tfoverride.report.explain import explain_block
+
+    with Progress():
+        analysis = analyse(directory, options._replace(values=not no_values))
+        try:
+            block, diagnostics = explain_block(analysis, lookup.find(analysis, address))
+        except UsageError:
+            # The block may be in a file that could not be parsed.
+            if all(file.is_whole for merge in analysis.merges for file in merge.module.files):
+                raise
+            report = findings_report(analysis, (), notes=False)
+            block, diagnostics = None, report.diagnostics
+    if format == "json":
+        emit(json.explain(block, diagnostics))
+    else:
+        with drawing(color) as canvas:
+            if block:
+                draw_explanation(canvas, block, diagnostics, full)
+            else:
+                draw_check(canvas, report)
+    return int(any(diagnostic.severity == "error" for diagnostic in diagnostics))

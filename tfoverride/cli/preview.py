@@ -1,0 +1,65 @@
+"""`tfoverride preview`"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from tfoverride.analysis.options import Options
+from tfoverride.cli import shared
+from tfoverride.cli.console import drawing, emit
+from tfoverride.cli.progress import Progress
+
+if TYPE_CHECKING:
+    from tfoverride.report.model import Report
+
+
+@click.command("preview", cls=shared.Command)
+@shared.directory_argument
+@shared.format_option("text", "json", "markdown")
+@click.option("--only", metavar="ADDRESS", multiple=True, help="Show only this block or setting.")
+@click.option("--full", is_flag=True, help="Unfold unchanged settings and like instances.")
+@click.option("--no-values", is_flag=True, help="Show the source diff, and evaluate nothing.")
+@click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changes.")
+@shared.ignore_option
+@shared.recursive_option
+def command(
+    directory: str,
+    format: str,
+    only: tuple[str, ...],
+    full: bool,
+    no_values: bool,
+    exit_code: bool,
+    ignore: tuple[str, ...],
+    recursive: bool,
+    options: Options,
+    color: str,
+) -> int:
+    """Show each overridden block before and after, and what else changes."""
+    from tfoverride.report.survey import View, preview_tree
+
+    view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
+    options = options._replace(values=not no_values)
+    unreadable: list[OSError] = []
+    with Progress() as progress:
+        report = preview_tree(directory, options, view, recursive, unreadable, progress.start)
+    shared.warn_unreadable(unreadable)
+    write_preview(report, format, full, color)
+    return int(report.has_errors or (exit_code and report.has_changes))
+
+
+def write_preview(report: Report, format: str, full: bool, color: str) -> None:
+    if format == "json":
+        from tfoverride.render import json
+
+        emit(json.preview(report))
+    elif format == "markdown":
+        from tfoverride.render import markdown
+
+        emit(markdown.preview(report, full))
+    else:
+        from tfoverride.render.text.preview import draw_preview
+
+        with drawing(color) as canvas:
+            draw_preview(canvas, report, full)

@@ -1,0 +1,29 @@
+"""`tfoverride rules`"""
+
+import click
+
+from tfoverride.cli import shared
+from tfoverride.cli.console import drawing, emit
+
+
+@click.command("rules")
+@click.argument("name", required=False)
+@shared.format_option("text", "markdown")
+@shared.color_option
+def command(name: str | None, format: str, color: str) -> None:
+    """List the merge rules and checks, or explain one."""
+    from tfoverride.checks.run import require_codes
+    from tfoverride.render import markdown
+    from tfoverride.render.text.rules import draw_index, draw_page
+    from tfoverride.report.pages import rule_pages
+
+    require_codes([name] if name else [])
+    pages = [page for page in rule_pages() if name in (None, "", page.name)]
+    if format == "markdown":
+        emit(markdown.rules(pages))
+        return
+    with drawing(color) as canvas:
+        if name:
+            draw_page(canvas, pages[0])
+        else:
+            draw_index(canvas, pages)

@@ -1,0 +1,109 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from tfoverride.analysis.options import Options
+from tfoverride.cli.console import drawing, say
+from tfoverride.engines import ENGINES
+
+if TYPE_CHECKING:
+    from tfoverride.analysis.core import Analysis
+    from tfoverride.diagnostics import Diagnostic
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+_INPUT_OPTIONS = ("--var", "--var-file")
+
+directory_argument = click.argument(
+    "directory", metavar="[DIR]", default=".", type=click.Path(readable=False)
+)
+recursive_option = click.option(
+    "-r", "--recursive", is_flag=True, help="Take every module below the path."
+)
+ignore_option = click.option(
+    "--ignore", metavar="CODE", multiple=True, help="Leave out warnings and notes with this code."
+)
+color_option = click.option(
+    "--color",
+    type=click.Choice(["auto", "always", "never"]),
+    default="auto",
+    help="Default: auto, which heeds $NO_COLOR and $FORCE_COLOR.",
+)
+
+
+def format_option(*formats: str) -> Callable[[_F], _F]:
+    return click.option("--format", type=click.Choice(formats), default="text", show_default=True)
+
+
+class Command(click.Command):
+    """Adds the shared options, and hands them to the callback as `options` and `color`."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.params += [
+            click.Option(
+                ["--engine"],
+                type=click.Choice(list(ENGINES)),
+                help="Default: $TFOVERRIDE_ENGINE, or else what the module's files suggest.",
+            ),
+            _many("--with", "PATH", "Try an override file, or a directory, that lives elsewhere."),
+            _many("--without", "NAME", "Leave out an override file. NAME may be a pattern."),
+            _many("--var", "NAME=VALUE", "Give a variable a value."),
+            _many("--var-file", "FILE", "Read variables from a tfvars file."),
+            _many("--allow-read", "PATH", "Let file functions read outside the repository."),
+            click.Option(
+                ["--schema"],
+                metavar="FILE",
+                type=click.Path(readable=False),
+                help="The output of `terraform providers schema -json`.",
+            ),
+            click.Option(["--show-secrets"], is_flag=True, help="Turn masking off."),
+        ]
+        color_option(self)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # The last input wins, whichever option gave it, and click keeps no order between options.
+        words = args[: args.index("--")] if "--" in args else args
+        ctx.meta["inputs"] = [
+            n for word in words if (n := word.partition("=")[0]) in _INPUT_OPTIONS
+        ]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        given = ctx.params
+        values = {"--var": list(given.pop("var")), "--var-file": list(given.pop("var_file"))}
+        inputs = [(name[2:], values[name].pop(0)) for name in ctx.meta["inputs"] if values[name]]
+        given["options"] = Options(
+            engine=given.pop("engine"),
+            inputs=inputs,
+            schema=given.pop("schema"),
+            with_files=given.pop("with"),
+            without_files=given.pop("without"),
+            allow_read=given.pop("allow_read"),
+            show_secrets=given.pop("show_secrets"),
+        )
+        return super().invoke(ctx)
+
+
+def _many(flag: str, metavar: str, help: str) -> click.Option:
+    kind = click.Path(readable=False) if metavar in ("PATH", "FILE") else None
+    return click.Option([flag], metavar=metavar, multiple=True, type=kind, help=help)
+
+
+def show_diagnostics(analysis: Analysis, found: Iterable[Diagnostic], color: str) -> None:
+    """In full on standard error, for a command whose output is something else."""
+    from tfoverride.render.text.diagnostics import draw_diagnostic
+    from tfoverride.report import redact
+
+    with drawing(color, to_error=True) as canvas:
+        for diagnostic in found:
+            draw_diagnostic(canvas, redact.diagnostic(analysis, diagnostic))
+
+
+def warn_unreadable(problems: Iterable[OSError]) -> None:
+    for problem in problems:
+        say(f"warning: skipped {problem.filename}: {problem.strerror}")

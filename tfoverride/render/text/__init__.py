@@ -1,0 +1,1 @@
+"""Output for a terminal. Colour only repeats what a mark already says."""

@@ -1,0 +1,1 @@
+"""An analysis as plain data, with its secrets masked. Renderers see nothing else."""

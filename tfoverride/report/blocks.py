@@ -1,0 +1,161 @@
+"""One block of the report, from its target's decisions."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tfoverride import diagnostics
+from tfoverride.analysis.core import Analysis
+from tfoverride.analysis.losses import lost_arguments, lost_inside, removes_blocks
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate_constant
+from tfoverride.merge.model import VERDICTS, Cascade, Decision, Merge, Outcome, Side, Target
+from tfoverride.merge.slots import STATE, Entry, own
+from tfoverride.module.grammar import ESCAPE, Form
+from tfoverride.report import redact
+from tfoverride.report.model import Block, Diagnostic, Layer, Setting
+from tfoverride.report.remarks import remarks
+from tfoverride.syntax.walk import is_constant
+from tfoverride.syntax.write import block_header
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.printing import to_data
+
+_DROPPED = {Outcome.IGNORED: "ignored", Outcome.REJECTED: "rejected"}
+
+
+class Findings:
+    """Diagnostics by file and line, to be shown beside what they are about."""
+
+    def __init__(self, analysis: Analysis, found: Iterable[diagnostics.Diagnostic]) -> None:
+        self.shown = {each: redact.diagnostic(analysis, each) for each in found}
+        self._by_line: dict[tuple[object, int], list[diagnostics.Diagnostic]] = {}
+        for each in self.shown:
+            span = each.at.span.in_file
+            self._by_line.setdefault((span.source, span.line), []).append(each)
+
+    def within(self, entry: Entry) -> list[diagnostics.Diagnostic]:
+        found = []
+        for item in entry.items:
+            source, start = item.source, min(item.start, item.header.start, entry.at.start)
+            for line in range(source.line_at(start), source.line_at(item.end) + 1):
+                on_line = self._by_line.get((source, line), ())
+                found += [d for d in on_line if start <= d.at.span.in_file.start < item.end]
+        return found
+
+    def pick(self, found: Iterable[diagnostics.Diagnostic | None]) -> tuple[Diagnostic, ...]:
+        return tuple(self.shown[d] for d in dict.fromkeys(found) if d and d in self.shown)
+
+
+class BlockBuilder(NamedTuple):
+    """`for_people` adds what only the text formats show, and `explains` does so for every setting.
+
+    `path` picks one call of the module for the values; by default the first.
+    """
+
+    analysis: Analysis
+    merge: Merge
+    target: Target
+    findings: Findings
+    for_people: bool
+    explains: bool = False
+    path: tuple[str, ...] | None = None
+
+    def block(self) -> Block:
+        target = self.target
+        settings = tuple(self._setting(cascade) for cascade in target.cascades.values())
+        placed = {finding for setting in settings for finding in setting.findings}
+        return Block(
+            str(target.address),
+            redact.place(target.bases[0].header) if target.bases else None,
+            tuple(dict.fromkeys(block.source.path for block in target.overrides)),
+            settings,
+            block_header(target.first_block),
+            tuple(found for found in self.findings.pick(target.findings) if found not in placed),
+        )
+
+    def _setting(self, cascade: Cascade) -> Setting:
+        verdicts = [d for d in cascade.decisions if d.outcome in (Outcome.DECLARED, *VERDICTS)]
+        is_overridden = len(cascade.decisions) > 1 or cascade.before is None
+        is_shown = self.for_people and (is_overridden or self.explains)
+        layers = {id(d.entry): self._layer(cascade, d, is_shown) for d in verdicts}
+        last = cascade.winner if cascade.after is not cascade.before else None
+        found = [d.finding for d in cascade.decisions]
+        found += [f for d in verdicts for f in self.findings.within(d.entry)]
+        findings = self.findings.pick(found)
+        parents = cascade.decisions[0].entry.parents[1:]
+        return Setting(
+            name=cascade.name,
+            change=cascade.change,
+            rule=(last or cascade.decisions[-1]).rule or None,
+            before=layers.get(id(cascade.before)),
+            after=layers.get(id(cascade.after)),
+            layers=tuple(layers.values()),
+            lost=self._lost(cascade),
+            converted=self._converted(cascade),
+            parents=tuple(block_header(parent) for parent in parents if parent.type != ESCAPE),
+            remarks=tuple(remarks(self.target, cascade)),
+            findings=findings,
+            is_overridden=is_overridden or bool(findings),
+        )
+
+    def _layer(self, cascade: Cascade, decision: Decision, is_shown: bool) -> Layer:
+        entry, analysis = decision.entry, self.analysis
+        outcome = "effective" if entry is cascade.after else "replaced"
+        displaced = (d for d in cascade.decisions if d.outcome is Outcome.DISPLACED)
+        reason = next((d.reason for d in displaced if d.entry is entry), decision.reason)
+        return Layer(
+            *redact.place(entry.at),
+            text="\n".join(redact.text(analysis, item) for item in entry.items),
+            outcome=_DROPPED.get(decision.outcome, outcome),
+            rule=decision.rule or None,
+            reason=reason or None,
+            uncertain=decision.uncertain,
+            snippets=tuple(redact.snippet(analysis, item) for item in entry.items if is_shown),
+            value=self._value(cascade, entry) if is_shown else None,
+        )
+
+    def _value(self, cascade: Cascade, entry: Entry) -> str | None:
+        """An argument's value, if its text does not already say it."""
+        argument, slot = entry.argument, cascade.slot
+        form = self.target.shape.arguments.get(slot.name) if slot.own else None
+        is_default = form is Form.CONSTANT
+        if argument is None or self.target.address.type == "terraform":
+            return None
+        if not is_default and (form not in (None, Form.EXPRESSION) or is_constant(argument.expr)):
+            return None
+        side = next((side for side in reversed(Side) if cascade.on(side) is entry), None)
+        value = side and self.analysis.value(self.merge, self.target, slot, side, self.path)
+        if not value or (value.marks and not self.analysis.options.show_secrets):
+            return None
+        if not value.is_known:
+            return f"unknown: {value.reason}" if self.explains else None
+        try:
+            if is_default and repr(to_data(evaluate_constant(argument.expr))) == repr(
+                to_data(value, True)
+            ):
+                return None
+        except (EvalError, LimitExceeded):
+            return None
+        return redact.inline(redact.data(self.analysis, value))
+
+    def _converted(self, cascade: Cascade) -> str | None:
+        conversion = cascade.conversion
+        if conversion is None or conversion.value is None:
+            return None
+        value = self.analysis.masked(self.merge, self.target, "default", conversion.value)
+        return self.analysis.show(value)
+
+    def _lost(self, cascade: Cascade) -> tuple[str, ...]:
+        old, new = cascade.before, cascade.after
+        if not (old and new) or cascade.change != "replaced":
+            return ()
+        if old.blocks and new.blocks:
+            is_comparable = cascade.slot not in (STATE, own("provisioner"))
+            is_comparable |= {block.labels for block in old.blocks} == {new.blocks[0].labels}
+            is_comparable &= not removes_blocks(new.blocks)
+            return tuple(lost_arguments(old.blocks, new.blocks)) if is_comparable else ()
+        lost = lost_inside(self.analysis, self.merge, self.target, cascade, into_lists=True)
+        # A key is known by its name, and an element by its value.
+        return tuple(
+            d.name if isinstance(d.path[-1], str) else redact.inline(redact.exact(d.old))
+            for d in lost
+        )

@@ -1,0 +1,94 @@
+"""Reports, from analyses."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from tfoverride.analysis import lookup
+from tfoverride.analysis.core import Analysis
+from tfoverride.checks.run import diagnose
+from tfoverride.merge.model import Merge, Target
+from tfoverride.module.address import ADDRESSED_TYPES
+from tfoverride.report import redact
+from tfoverride.report.blocks import BlockBuilder, Findings
+from tfoverride.report.model import Diagnostic, Module, Report
+from tfoverride.report.remarks import notices
+
+
+def findings_report(analysis: Analysis, ignore: Collection[str], notes: bool) -> Report:
+    """Diagnostics, and modules with no blocks."""
+    found = diagnose(analysis, ignore, notes)
+    diagnostics = tuple(redact.diagnostic(analysis, each) for each in found)
+    return Report(tuple(map(_bare_module, analysis.merges)), diagnostics)
+
+
+def preview_report(
+    analysis: Analysis,
+    *,
+    for_people: bool,
+    only: Sequence[lookup.Found] | None = None,
+    ignore: Collection[str] = (),
+    full: bool = False,
+) -> Report:
+    findings = Findings(analysis, diagnose(analysis, ignore))
+    modules = []
+    for merge in analysis.merges:
+        strays = [s for s in merge.strays if s.address.type in (*ADDRESSED_TYPES, "locals")]
+        targets: list[Target] = merge.overridden + strays
+        if only is not None:
+            targets = [target for target in targets if any(f.target is target for f in only)]
+        builders = (BlockBuilder(analysis, merge, t, findings, for_people, full) for t in targets)
+        blocks = tuple(builder.block() for builder in builders)
+        modules.append(_bare_module(merge)._replace(blocks=blocks, notices=tuple(notices(merge))))
+    if analysis.has_values and any(module.override_files for module in modules):
+        from tfoverride.report.effects import effects, expansions
+
+        found = effects(analysis, for_people, full)
+        modules[0] = modules[0]._replace(effects=found, expansions=expansions(analysis))
+    report = Report(tuple(modules), tuple(findings.shown.values()))
+    return report if only is None else _narrowed(report, only)
+
+
+def _bare_module(merge: Merge) -> Module:
+    files = tuple(file.source.path for file in merge.module.override_files)
+    return Module(merge.directory, merge.engine.name, files, (), (), merge.engine.title)
+
+
+def _narrowed(report: Report, only: Sequence[lookup.Found]) -> Report:
+    """Keep what concerns the chosen blocks and settings, and every error."""
+    names = {
+        f.prefix + name
+        for f in only
+        for name in (str(f.target.address), f.target.address.reference)
+    }
+    modules = []
+    kept: set[Diagnostic] = set()
+    for module in report.modules:
+        blocks = []
+        for block in module.blocks:
+            asked = [
+                f
+                for f in only
+                if (f.merge.directory, str(f.target.address)) == (module.path, block.address)
+            ]
+            settings = tuple(s for s in block.settings if any(f.has_setting(s.name) for f in asked))
+            blocks.append(block._replace(settings=settings))
+            kept.update(block.findings, *(setting.findings for setting in settings))
+        modules.append(
+            module._replace(
+                blocks=tuple(blocks),
+                effects=tuple(e for e in module.effects if names & {e.block, *e.through}),
+                expansions=tuple(e for e in module.expansions if names & {e.block, *e.through}),
+            )
+        )
+    diagnostics = tuple(d for d in report.diagnostics if d in kept or d.severity == "error")
+    return Report(tuple(modules), diagnostics)
+
+
+def joined(reports: Iterable[Report]) -> Report:
+    """One report. A module that several others call appears once, where it is first met."""
+    modules: dict[str, Module] = {}
+    diagnostics: dict[Diagnostic, None] = {}
+    for report in reports:
+        for module in report.modules:
+            modules.setdefault(module.path, module)
+        diagnostics |= dict.fromkeys(report.diagnostics)
+    return Report(tuple(modules.values()), tuple(diagnostics))

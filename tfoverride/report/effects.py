@@ -1,0 +1,83 @@
+"""The effects of the report, from the ripple."""
+
+from tfoverride.analysis import ripple
+from tfoverride.analysis.compare import ABSENT, differences
+from tfoverride.analysis.core import Analysis
+from tfoverride.report import redact
+from tfoverride.report.model import MOST_INSTANCES_SHOWN, Edit, Effect, Expansion
+
+# Two values that are this short together are easier to read whole than as a list of edits.
+_SHORT = 60
+
+
+def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, ...]:
+    shown: dict[str, int] = {}
+    built = []
+    for effect in analysis.ripple.effects:
+        arguments = {}
+        for name, change in effect.arguments.items():
+            sides = {"before": change.before, "after": change.after}
+            arguments[name] = {side: redact.data(analysis, v) for side, v in sides.items() if v}
+        edits: list[Edit] = []
+        if for_people and effect.action in ("changed", "may-change"):
+            indirect = {n: change for n, change in effect.arguments.items() if not change.direct}
+            shown[effect.block] = shown.get(effect.block, 0) + bool(indirect)
+            is_detailed = full or shown[effect.block] <= MOST_INSTANCES_SHOWN
+            for name, change in indirect.items():
+                old, new = (arguments[name].get(side, ABSENT) for side in ("before", "after"))
+                edits += _edits(name, old, new, change) if is_detailed else [Edit(name, None, None)]
+        built.append(
+            Effect(
+                effect.address,
+                effect.action,
+                arguments,
+                tuple(effect.through),
+                effect.reason or None,
+                effect.block,
+                redact.place(effect.at),
+                tuple(edits),
+            )
+        )
+    return tuple(built)
+
+
+def _text(side: object) -> str | None:
+    return None if side is ABSENT else redact.inline(side)
+
+
+def _edits(name: str, old: object, new: object, change: ripple.Change) -> list[Edit]:
+    whole = Edit(name, _text(old), _text(new), change.may_change)
+    if change.may_change or len(f"{whole.before}{whole.after}") <= _SHORT:
+        return [whole]
+    found = differences({name: old}, {name: new})
+    return [_focused(Edit(d.name, _text(d.old), _text(d.new)), d.old, d.new) for d in found] or [
+        whole
+    ]
+
+
+def _focused(edit: Edit, old: object, new: object) -> Edit:
+    """Two long strings are cut to where they start to differ."""
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return edit
+    same = next(
+        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
+        min(len(old), len(new)),
+    )
+    if same <= _SHORT:
+        return edit
+    start = same - _SHORT // 3
+    return Edit(edit.name, f"...{redact.inline(old[start:])}", f"...{redact.inline(new[start:])}")
+
+
+def expansions(analysis: Analysis) -> tuple[Expansion, ...]:
+    return tuple(
+        Expansion(
+            e.block,
+            redact.place(e.at),
+            e.argument,
+            tuple(e.before),
+            tuple(e.after),
+            tuple(e.through),
+        )
+        for e in analysis.ripple.expansions
+    )

@@ -1,0 +1,128 @@
+"""Spans and values as text. All that a report shows of the user's files passes through here."""
+
+import re
+from typing import Any
+
+from tfoverride import diagnostics
+from tfoverride.analysis.compare import is_map
+from tfoverride.analysis.core import MASK, Analysis
+from tfoverride.report.model import Diagnostic, Excerpt, Place, Related, Snippet
+from tfoverride.source import Span
+from tfoverride.syntax import write
+from tfoverride.syntax.body import Argument, Item
+from tfoverride.values.printing import NumberText, to_data
+from tfoverride.values.text import hcl_key, hcl_quote
+from tfoverride.values.value import Value
+
+_EXCERPT_MARGIN = 120
+_INLINE_WIDTH = 120
+
+
+def place(span: Span) -> Place:
+    return Place(span.source.path, span.line)
+
+
+def diagnostic(analysis: Analysis, found: diagnostics.Diagnostic) -> Diagnostic:
+    span = found.at.span.in_file
+    end = span._replace(start=span.end)
+    related = tuple(
+        Related(*place(label.span), label.span.column, label.message, excerpt(analysis, label.span))
+        for label in found.also
+    )
+    return Diagnostic(
+        found.code,
+        found.severity.value,
+        found.message,
+        *place(span),
+        span.column,
+        end.line,
+        end.column,
+        related,
+        found.help,
+        found.at.message,
+        excerpt(analysis, span),
+    )
+
+
+def excerpt(analysis: Analysis, span: Span) -> Excerpt:
+    source, start, end = span.in_file
+    line = source.line_span(source.line_at(start))
+    first, last = (
+        max(line.start, start - _EXCERPT_MARGIN),
+        min(line.end, start + 2 * _EXCERPT_MARGIN),
+    )
+    start, end = min(max(start, first), last), min(max(end, first), last)
+    hidden = analysis.hidden(Span(source, first, last))
+    for secret_start, secret_end in hidden:
+        # A mark inside a secret covers all of it, so that its length stays hidden.
+        if secret_start <= start < secret_end or secret_start < end <= secret_end:
+            start, end = max(first, min(start, secret_start)), min(last, max(end, secret_end))
+    cuts = (first, start), (start, end), (end, last)
+    before, marked, after = (
+        analysis.text(Span(source, *cut)) if cut[0] < cut[1] else "" for cut in cuts
+    )
+    if hidden:
+        after = re.sub(r"\s*(#|(?<!:)//|/\*).*", "", after)
+    return Excerpt("..." * (first > line.start) + before, marked, after + "..." * (last < line.end))
+
+
+def text(analysis: Analysis, item: Item) -> str:
+    """An argument's expression, or a whole block, as it stands in the file."""
+    return analysis.text(item.expr.span if isinstance(item, Argument) else item.span)
+
+
+def snippet(analysis: Analysis, item: Item) -> Snippet:
+    name = item.name if isinstance(item, Argument) else None
+    if item.source.is_json:
+
+        def mask(span: Span) -> str | None:
+            covering = (a <= span.start and span.end <= b for a, b in analysis.hidden(span))
+            return MASK if any(covering) else None
+
+        written = (
+            write.json_value(item.expr, mask)
+            if isinstance(item, Argument)
+            else write.json_block(item, mask)
+        )
+        return Snippet(name, tuple(written.split("\n")))
+    first, *rest = text(analysis, item).split("\n")
+    line = item.source.line_span(item.span.line).text
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    return Snippet(name, (first, *(following.removeprefix(indent) for following in rest)))
+
+
+def data(analysis: Analysis, value: Value) -> Any:
+    """JSON data. A number that is not whole is a `Decimal`, so that it keeps every digit."""
+    return exact(to_data(value, analysis.options.show_secrets))
+
+
+def exact(found: Any) -> Any:
+    if isinstance(found, NumberText):
+        from decimal import Decimal
+
+        return Decimal(found)
+    if isinstance(found, dict):
+        return {key: exact(item) for key, item in found.items()}
+    return [exact(item) for item in found] if isinstance(found, list) else found
+
+
+def inline(found: Any) -> str:
+    """Part of a value's data on one short line."""
+    line = _inline(found)
+    return line if len(line) <= _INLINE_WIDTH else line[: _INLINE_WIDTH - 3] + "..."
+
+
+def _inline(found: Any) -> str:
+    if is_map(found):
+        pairs = [f"{hcl_key(key)} = {inline(found[key])}" for key in list(found)[:30]]
+        return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
+    if isinstance(found, dict):
+        return "(unknown)" if "$unknown" in found else MASK
+    if isinstance(found, list):
+        return f"[{', '.join(map(inline, found[:60]))}]"
+    if isinstance(found, str):
+        return hcl_quote(found[:_INLINE_WIDTH]) if type(found) is str else found
+    if found is None or isinstance(found, bool):
+        return {None: "null", True: "true", False: "false"}[found]
+    digits = f"{found:f}" if not isinstance(found, int) else str(found)
+    return digits if len(digits) <= 20 else f"~{found:.12g}"
