@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
 from tfoverride.module.load import ConfigFile
-from tfoverride.rewrite.edits import Edit, apply, line_start, newline_of
+from tfoverride.rewrite.edits import Edit, apply, line_start, margin_at, newline_of
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument, Block, Item
 
@@ -35,6 +35,20 @@ class Annotation(NamedTuple):
     @property
     def text(self) -> str:
         return apply(self.file.source.text, (change.edit for change in self.changes))
+
+    def diff(self) -> Iterator[str]:
+        """The comments and what they stand above. Any other line could hold a secret."""
+        source = self.file.source
+        yield from (f"--- {source.path}", f"+++ {source.path}")
+        for (start, end, new), item in self.changes:
+            yield f"@@ line {source.line_at(start)} @@"
+            for mark, line in (("-", source.text[start:end]), ("+", new)):
+                if line:
+                    yield mark + line.rstrip("\r\n")
+            if isinstance(item, Argument):
+                yield f" {margin_at(source.text, item.start)}{item.name} = ..."
+            elif item:
+                yield f" {margin_at(source.text, item.start)}{item.header.text} {{"
 
 
 class _Gap(NamedTuple):
@@ -140,8 +154,3 @@ def _gap(source: Source, start: int, end: int, item: Item | None) -> _Gap:
     if not (lines or is_first):
         return _Gap([], None, item)
     return _Gap(lines if is_first else lines[1:], lines[-1].end if lines else start, item)
-
-
-def describe(item: Item) -> str:
-    """A block's header or a local's name, which unlike the lines around them hold no secret."""
-    return f"{item.name} = ..." if isinstance(item, Argument) else f"{item.header.text} {{"
