@@ -1,0 +1,1 @@
+"""Compares tfoverride with the real engines. Plain `pytest` runs none of it."""

@@ -1,0 +1,98 @@
+"""Compare tfoverride with Terraform and OpenTofu. Any difference, or a missing engine, fails."""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
+from tests.conformance.trials import CASES, Result, case_trial, random_trial
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="python -m tests.conformance", description=__doc__)
+    add = parser.add_argument
+    add("--cases", action="store_true", help="flatten the valid merge cases and compare plans")
+    add("-k", metavar="TEXT", default="", help="only the cases with this in their name")
+    add("--aws", action="store_true", help="also the cases that need the AWS provider")
+    add("--random", metavar="N", type=int, default=0, help="generate N modules for each engine")
+    add("--seed", metavar="S", type=int, default=1, help="of the first module; the next has S+1")
+    add("--engine", choices=PROGRAMS, help="default: both")
+    add("--engines", metavar="DIR", type=Path, default=Path(".engines"), help="else PATH is used")
+    add("--keep", metavar="DIR", type=Path, help="save each module that shows a difference")
+    arguments = parser.parse_args()
+    if not arguments.cases and arguments.random < 1:
+        parser.error("give --cases, --random N or both")
+    return arguments
+
+
+def case_trials(arguments, engine):
+    for path in sorted(CASES.glob("merge/*/expected.json")):
+        expected = json.loads(path.read_text(encoding="utf-8"))
+        if arguments.k in path.parent.name and expected[engine.name]["valid"]:
+            is_left_out = "aws" in expected["providers"] and not arguments.aws
+            yield path.parent.name, None if is_left_out else partial(case_trial, path.parent)
+
+
+def random_trials(arguments):
+    for seed in range(arguments.seed, arguments.seed + arguments.random):
+        yield f"seed-{seed}", partial(random_trial, seed)
+
+
+def attempt(name, trial, engine, keep):
+    with tempfile.TemporaryDirectory(dir=engine.scratch) as scratch:
+        try:
+            result = trial(engine, Path(scratch))
+        except Exception:
+            result = Result([], [traceback.format_exc()])
+        for difference in result.differences[:3]:
+            print(f"{engine.name} {name}: {difference}", flush=True)
+        if result.differences and keep:
+            shutil.copytree(scratch, keep / f"{engine.name}-{name}", dirs_exist_ok=True)
+    return result
+
+
+def run(title, trials, engine, keep):
+    """Whether there was something to try, and all of it agreed."""
+    started, tally, tried, differing = time.monotonic(), Counter(), 0, 0
+    for name, trial in trials:
+        if trial is None:
+            tally["left out for want of --aws"] += 1
+            continue
+        result = attempt(name, trial, engine, keep)
+        tally.update(result.outcomes)
+        tried += 1
+        differing += bool(result.differences)
+    counts = ", ".join(f"{number} {outcome}" for outcome, number in tally.most_common())
+    seconds = time.monotonic() - started
+    summary = f"{differing} of {tried} {title} differ ({counts}) in {seconds:.0f} s"
+    print(f"{engine.name} {engine.version}: {summary}", flush=True)
+    return tried > 0 and not differing
+
+
+def main():
+    arguments = parse_arguments()
+    passed = []
+    with tempfile.TemporaryDirectory(prefix="conformance-") as scratch:
+        names = [arguments.engine] if arguments.engine else PROGRAMS
+        try:
+            engines = [Engine(name, arguments.engines.resolve(), Path(scratch)) for name in names]
+        except EngineFailure as failure:
+            sys.exit(str(failure))
+        for engine in engines:
+            if arguments.cases:
+                passed.append(run("cases", case_trials(arguments, engine), engine, arguments.keep))
+            if arguments.random:
+                trials = random_trials(arguments)
+                passed.append(run("random modules", trials, engine, arguments.keep))
+    sys.exit(0 if all(passed) else 1)
+
+
+if __name__ == "__main__":
+    main()

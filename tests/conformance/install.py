@@ -1,0 +1,58 @@
+"""Install the engines and the providers that the comparison needs, from conda-forge."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tfoverride.engines import ENGINES
+
+PROVIDERS = ("cloudinit", "local", "null", "random", "tls")
+REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
+
+
+def install(directory, providers):
+    packages = [f"{engine.name}={engine.verified_version}" for engine in ENGINES.values()]
+    packages += [f"terraform-provider-{name}" for name in providers]
+    record = directory / "installed.txt"
+    if record.exists() and set(packages) <= set(record.read_text().split()):
+        return
+    micromamba = shutil.which("micromamba")
+    if micromamba is None:
+        sys.exit("micromamba is not on PATH; install it, or put `terraform` and `tofu` on PATH")
+    prefix = directory / "env"
+    command = "install" if (prefix / "conda-meta").exists() else "create"
+    options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"]
+    if subprocess.run([micromamba, command, *options, *packages]).returncode:
+        sys.exit("micromamba could not install the engines")
+    # Each engine looks for a provider under its own registry's name.
+    for registry in REGISTRIES:
+        link = directory / "mirror" / registry
+        shutil.rmtree(link, ignore_errors=True)
+        shutil.copytree(prefix / "plugins" / REGISTRIES[0], link, copy_function=_link)
+    mirror = (directory / "mirror").as_posix()
+    settings = (
+        f'provider_installation {{\n  filesystem_mirror {{\n    path = "{mirror}"\n  }}\n}}\n'
+    )
+    (directory / "cli.tfrc").write_text(settings, encoding="utf-8")
+    record.write_text("\n".join(packages) + "\n")
+
+
+def _link(original, path):
+    Path(path).hardlink_to(Path(original).resolve())
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        prog="python -m tests.conformance.install", description=__doc__
+    )
+    parser.add_argument("directory", metavar="DIR", type=Path)
+    parser.add_argument("--aws", action="store_true", help="also the AWS provider, which is large")
+    arguments = parser.parse_args()
+    install(arguments.directory.resolve(), [*PROVIDERS, *["aws"] * arguments.aws])
+    print(f"The engines are in {arguments.directory}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""What two plans must share, and what changes from one plan to another."""
+
+import json
+import re
+
+_SECTIONS = (
+    "action_invocations backend checks configuration output_changes planned_values provisioned "
+    "resource_changes variables"
+)
+_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+UNKNOWN = {"$unknown": True}
+
+
+def plan_differences(original, flat, has_optional):
+    """The paths at which two plans differ, where equal modules would have equal plans."""
+    pairs = ((name, original.get(name), flat.get(name)) for name in _SECTIONS.split())
+    found = [path for name, old, new in pairs for path in _differences(old, new, name)]
+    found += _differences(_data_sources(original), _data_sources(flat), "data")
+    # A plan prints a default before or after `optional()` attributes are filled in.
+    unsteady = r"variables\.|configuration\..*\.variables\.\w+\.default"
+    return [path for path in found if not (has_optional and re.match(unsteady, path))]
+
+
+def _data_sources(plan):
+    resources = plan.get("prior_state", {}).get("values", {}).get("root_module", {})
+    return [found for found in resources.get("resources", []) if found["mode"] == "data"]
+
+
+def _differences(old, new, path):
+    if path.endswith("_expression"):
+        # A plan leaves out a `count` or `for_each` that has no constant value and no reference.
+        old, new = old or {}, new or {}
+    if isinstance(old, dict) and isinstance(new, dict):
+        if path.startswith("configuration") and _may_be_template(old, new):
+            old, new = ({"references": sorted(e.get("references", []))} for e in (old, new))
+        for key in sorted(old | new):
+            yield from _differences(old.get(key), new.get(key), f"{path}.{key}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        if path.endswith(("child_modules", "checks")):
+            old, new = sorted(old, key=_text), sorted(new, key=_text)
+        for position, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, f"{path}[{position}]")
+    elif _text(old) != _text(new):
+        yield f"{path}: {_text(old)[:200]} against {_text(new)[:200]}"
+
+
+def _may_be_template(old, new):
+    """The engines print a JSON template unevaluated, as if it were a constant."""
+    keys = (old | new).keys()
+    is_expression = keys <= {"constant_value", "references"}
+    return is_expression and ("references" in keys or re.search(r"[$%]\{", _text([old, new])))
+
+
+def _text(data):
+    return re.sub(_ID, "ID", json.dumps(data, sort_keys=True))
+
+
+def planned_effects(before, after, arguments):
+    """What changes between two plans, for the `arguments` of each resource type."""
+    old, new = _values(before, arguments), _values(after, arguments)
+    effects = {}
+    for address in old | new:
+        action = "added" if address not in old else "removed" if address not in new else "changed"
+        sides = old.get(address, {}), new.get(address, {})
+        effects[address] = action, {n: [s.get(n) for s in sides] for n in sides[0] | sides[1]}
+    return _real(effects)
+
+
+def reported_effects(report, arguments):
+    """The same from tfoverride's report. A data source is read while planning, so none is there."""
+    effects = {}
+    for effect in report["modules"][0]["effects"]:
+        address = effect["address"]
+        if not re.search(r"(^|\.)(data|ephemeral|action)\.", address):
+            inner = next((names for type, names in arguments.items() if type in address), {})
+            pairs = {
+                name: [_cut(change.get(side), inner.get(name)) for side in ("before", "after")]
+                for name, change in effect["arguments"].items()
+            }
+            effects[address] = effect["action"], pairs
+    return _real(effects)
+
+
+def _values(plan, arguments):
+    values = {}
+    for resource in plan.get("resource_changes", []):
+        if resource["mode"] == "managed":
+            planned, names = _planned(resource["change"]), arguments[resource["type"]]
+            values[resource["address"]] = {n: _cut(planned.get(n), names[n]) for n in names}
+    for name, change in plan.get("output_changes", {}).items():
+        values[f"output.{name}"] = {"value": _planned(change)}
+    return values
+
+
+def _planned(change):
+    return _with_unknowns(change.get("after"), change.get("after_unknown"))
+
+
+def _with_unknowns(value, unknown):
+    if unknown is True:
+        return UNKNOWN
+    if isinstance(unknown, dict) and isinstance(value, dict):
+        return {key: _with_unknowns(value.get(key), unknown.get(key)) for key in value | unknown}
+    if isinstance(unknown, list) and isinstance(value, list):
+        return [_with_unknowns(*pair) for pair in zip(value, unknown, strict=True)]
+    return value
+
+
+def _cut(value, inner_names):
+    """Nested blocks without what the provider fills in. No blocks count as an unset argument."""
+    if inner_names and isinstance(value, list):
+        return [{name: block.get(name) for name in inner_names} for block in value] or None
+    return value
+
+
+def _real(effects):
+    found = {}
+    for address, (action, pairs) in effects.items():
+        differing = {name: pair for name, pair in pairs.items() if _text(pair[0]) != _text(pair[1])}
+        if differing or action in ("added", "removed"):
+            found[address] = {"action": action, **differing}
+    return found
+
+
+def effect_differences(planned, reported):
+    return list(_differences(planned, reported, "effects"))

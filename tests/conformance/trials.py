@@ -1,0 +1,97 @@
+"""One module against one engine. A trial gives a word for its outcome, and the differences."""
+
+import json
+import shutil
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from tests.conformance import product
+from tests.conformance.generate import ARGUMENTS, generate
+from tests.conformance.plans import (
+    effect_differences,
+    plan_differences,
+    planned_effects,
+    reported_effects,
+)
+from tfoverride.module.discover import is_override
+
+CASES = Path(__file__).resolve().parent.parent / "cases"
+_SCHEMA = ["--schema", CASES / "schemas.json"]
+_NO_SINGLE_BLOCK = "cannot be written as one block"
+
+
+class Result(NamedTuple):
+    outcomes: list
+    differences: list
+
+
+def case_trial(folder, engine, scratch):
+    """A recorded case: the engine must still say what was recorded, and the same of our copy."""
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    module, flat, providers = folder / "module", scratch / "flat", expected["providers"]
+    options = ["--engine", engine.name, *_SCHEMA * bool(expected.get("needs_schema"))]
+    if refusal := product.flatten(module, flat, options):
+        return Result([], [f"refused: {refusal}"])
+    if expected["mode"] == "validate":
+        answers = [engine.validate(path, providers) for path in (module, flat)]
+    elif expected["mode"] == "plan":
+        answers = [engine.plan(path, providers) for path in (module, flat)]
+    else:
+        state = engine.plan(_without_overrides(module, scratch), providers, then_apply=True).state
+        answers = [engine.plan(path, providers, state, then_apply=True) for path in (module, flat)]
+    if answers[0].errors:
+        return Result([], [f"recorded as valid, but the engine says {answers[0].errors}"])
+    return Result(["flattened"], _compare(*answers, module))
+
+
+def random_trial(seed, engine, scratch):
+    generated = generate(Random(seed), engine.name)
+    module, flat, providers = scratch / "module", scratch / "flat", generated.providers
+    for name, text in generated.files.items():
+        (module / name).parent.mkdir(parents=True, exist_ok=True)
+        (module / name).write_bytes(text.encode())
+    options = ["--engine", engine.name, *_SCHEMA * generated.uses_schema]
+    report = product.preview(module, options)
+    ours = [found["message"] for found in report["diagnostics"] if found["severity"] == "error"]
+    original = engine.plan(module, providers)
+    if bool(ours) != bool(original.errors):
+        return Result([], [f"verdict: the engine says {original.errors}, and we say {ours}"])
+    refusal = product.flatten(module, flat, options)
+    if original.errors:
+        return Result(["invalid"], [] if refusal else ["an invalid module was flattened"])
+    result = Result(["valid"], [])
+    before = engine.plan(_without_overrides(module, scratch), providers, b"", generated.can_apply)
+    if before.plan:
+        result.outcomes.append("effects compared")
+        planned = planned_effects(before.plan, original.plan, ARGUMENTS)
+        result.differences.extend(effect_differences(planned, reported_effects(report, ARGUMENTS)))
+    if _NO_SINGLE_BLOCK in " ".join(refusal.split()):
+        result.outcomes.append("variable refused")
+    elif refusal:
+        result.differences.append(f"refused: {refusal}")
+    else:
+        result.outcomes.append("flattened")
+        result.differences.extend(_compare(original, engine.plan(flat, providers), module))
+    if before.state and not refusal:
+        # Only a plan against existing resources shows `lifecycle`.
+        result.outcomes.append("planned against state")
+        answers = [engine.plan(path, providers, before.state) for path in (module, flat)]
+        result.differences.extend(_compare(*answers, module))
+    return result
+
+
+def _without_overrides(module, scratch):
+    def overrides(_, names):
+        return list(filter(is_override, names))
+
+    return shutil.copytree(module, scratch / "before", ignore=overrides)
+
+
+def _compare(original, flat, module):
+    summaries = [sorted({error["summary"] for error in a.errors}) for a in (original, flat)]
+    if any(summaries):
+        is_alike = summaries[0] == summaries[1]
+        return [] if is_alike else [f"errors: {original.errors} against {flat.errors}"]
+    has_optional = any(b"optional(" in path.read_bytes() for path in module.rglob("*.t[fo]*"))
+    return plan_differences(original.plan, flat.plan, has_optional)

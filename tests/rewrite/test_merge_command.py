@@ -1,0 +1,180 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conformance.product import run
+from tfoverride.cli.writing import print_source
+
+BASE = {"m/main.tf": "locals { a = 1 }\n", "m/override.tf": "locals { a = 2 }\n"}
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and signals")
+
+
+def tree(directory):
+    files = (path for path in Path(directory).rglob("*") if path.is_file())
+    return {path.relative_to(directory).as_posix(): path.read_text("utf-8") for path in files}
+
+
+def below(directory, files):
+    return {name.replace("m/", f"{directory}/", 1): text for name, text in files.items()}
+
+
+def call(source):
+    return f'module "c" {{ source = "{source}" }}\n'
+
+
+def test_prints_every_file_as_hcl_with_its_name(write):
+    write(BASE | {"m/b.tf.json": '{"output": {"b": {"value": "${local.a}"}}}'})
+    wanted = '# ==> b.tf.json <==\noutput "b" {\n  value = local.a\n}\n\n'
+    assert run("merge", "m") == (0, f"{wanted}# ==> main.tf <==\nlocals {{ a = 2 }}\n".encode(), "")
+
+
+def test_a_pipe_gets_exact_bytes_and_a_terminal_no_control_characters(capsysbinary, monkeypatch):
+    print_source("# \x1b[2J \udce9\r\n")
+    assert capsysbinary.readouterr().out == b"# \x1b[2J \xe9\r\n"
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    print_source("# \x1b[2J \udce9\r\n")
+    assert capsysbinary.readouterr().out == b"# \\u001b[2J \\xe9\n"
+
+
+def test_copies_what_the_module_needs_and_no_state(write):
+    kept = {"t/a.tpl": "x", "terraform.tfvars": "", ".terraform.lock.hcl": ""}
+    others = [".git/x", ".terraform/x", "a.tfstate", "a.tfstate.backup", "terraform.tfstate.d/x"]
+    write(BASE | {f"m/{name}": text for name, text in (kept | dict.fromkeys(others, "")).items()})
+    assert run("merge", "m", "--out", "m/new/flat").status == 0
+    assert tree("m/new/flat") == kept | {"main.tf": "locals { a = 2 }\n"}
+
+
+@pytest.mark.parametrize(("engine", "read"), [("terraform", "tf"), ("opentofu", "tofu")])
+def test_files_that_the_engine_does_not_read_are_left_out(write, engine, read):
+    for suffix in ("tf", "tofu"):
+        write(
+            {
+                f"main.{suffix}": "locals { a = 1 }",
+                f"override.{suffix}": f'locals {{ a = "{suffix}" }}',
+            }
+        )
+    done = run("merge", "--engine", engine, "--out", "flat")
+    assert tree("flat") == {f"main.{read}": f'locals {{ a = "{read}" }}'}
+    assert done.errors.count("note: left out") == 2
+
+
+def test_with_and_without_choose_the_files(write):
+    write(BASE | {"patch/b_override.tf": "locals { b = 4 }", "patch/b.tf": "locals { b = 3 }"})
+    run("merge", "m", "--with", "patch", "--without", "override.tf", "--out", "flat")
+    assert tree("flat") == {"main.tf": "locals { a = 1 }\n", "b.tf": "locals { b = 4 }"}
+
+
+def test_children_are_flattened_where_they_are(write):
+    write({"m/main.tf": call("./c/"), **below("m/c", BASE)})
+    run("merge", "m", "--out", "flat")
+    assert tree("flat") == {"main.tf": call("./c/"), "c/main.tf": "locals { a = 2 }\n"}
+
+
+def test_an_outside_module_is_copied_only_if_an_override_reaches_it(write):
+    write(
+        {"m/main.tf": call("../middle"), "middle/main.tf": call("../leaf"), **below("leaf", BASE)}
+    )
+    write({"m/b.tf.json": '{"module": {"b": {"source": "../plain"}}}', "plain/main.tf": ""})
+    run("merge", "m", "--out", "deep/flat")
+    assert tree("deep/flat") == {
+        "main.tf": call("./outside_modules/middle"),
+        "b.tf.json": '{"module": {"b": {"source": "../../plain"}}}',
+        "outside_modules/middle/main.tf": call("../leaf"),
+        "outside_modules/leaf/main.tf": "locals { a = 2 }\n",
+    }
+
+
+def test_an_example_can_call_the_module_around_it(write):
+    write(BASE | {"m/examples/one/main.tf": call("../..")})
+    run("merge", "m/examples/one", "--out", "m/flat")
+    wanted = {
+        "main.tf": call("./outside_modules/m"),
+        "outside_modules/m/main.tf": "locals { a = 2 }\n",
+    }
+    assert tree("m/flat") == wanted
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('file("${path.module}/../t/a")', 'file("${path.module}/../../t/a")'),
+        ('file("../t/a")', 'file("../../t/a")'),
+        ('file("../t/${"a"}")', 'file("../../t/${"a"}")'),
+        ('"${path.root}/.."', '"${path.root}/../.."'),
+        ('"${path.module}/../m/main.tf"', '"${path.module}/main.tf"'),
+        ('"${path.module}/x/../y"', '"${path.module}/x/../y"'),
+        ('"${path.module}/..x"', '"${path.module}/..x"'),
+    ],
+)
+def test_paths_that_leave_the_module_still_lead_to_their_files(write, old, new):
+    def files(text):
+        in_json = json.dumps({"locals": {"b": f"${{{text}}}"}})
+        return {"m/main.tf": f"locals {{ a = {text} }}", "m/b.tf.json": in_json}
+
+    write(files(old) | {"t/a": ""})
+    assert "note" not in run("merge", "m", "--out", "deep/m").errors
+    assert tree("deep") == files(new)
+
+
+def test_text_that_may_be_such_a_path_gets_a_note(write):
+    write({"m/main.tf": 'locals { a = "../src" }'})
+    assert "note: deep/m/main.tf:1: if this is" in run("merge", "m", "--out", "deep/m").errors
+
+
+@posix
+def test_a_linked_base_becomes_a_file_and_modes_stay(write):
+    write(
+        {"shared.tf": "locals { a = 1 }", "m/override.tf": "locals { a = 2 }", "m/run": "", "v": ""}
+    )
+    os.symlink("../shared.tf", "m/main.tf")
+    os.symlink("../v", "m/outer")
+    os.symlink(Path("m/run").resolve(), "m/inner")
+    os.chmod("shared.tf", 0o600)
+    os.chmod("m/run", 0o755)
+    os.mkfifo("m/pipe")
+    run("merge", "m", "--out", "deep/flat")
+    assert [os.lstat(f"deep/flat/{n}").st_mode for n in ("main.tf", "run")] == [0o100600, 0o100755]
+    assert [os.readlink(f"deep/flat/{name}") for name in ("outer", "inner")] == ["../../v", "run"]
+    assert Path("shared.tf").read_text() == "locals { a = 1 }"
+
+
+@pytest.mark.parametrize("override", ["locals { b = 2 }", "locals { a = var.none }", "locals {"])
+def test_a_module_with_an_error_is_refused(write, override):
+    write(BASE | {"m/override.tf": override})
+    status, output, errors = run("merge", "m", "--out", "flat")
+    assert (status, output, os.listdir()) == (1, b"", ["m"])
+    assert "m/override.tf:1" in errors
+
+
+def test_out_must_be_new_or_empty(write):
+    write(BASE | {"full/a": "mine"})
+    assert [run("merge", "m", "--out", out).status for out in ("full", "full/a", "")] == [2, 2, 2]
+    assert tree("full") == {"a": "mine"}
+    os.mkdir("empty")
+    assert run("merge", "m", "--out", "empty").status == 0
+    assert list(tree("empty")) == ["main.tf"]
+
+
+def full_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(
+    ("failure", "status"),
+    [
+        (full_disk, 2),
+        (lambda *_: signal.raise_signal(signal.SIGINT), 130),
+        (lambda *_: signal.raise_signal(signal.SIGTERM), 130),
+    ],
+)
+def test_a_run_that_is_cut_short_leaves_nothing(write, monkeypatch, failure, status):
+    write(BASE | {"m/data": ""})
+    monkeypatch.setattr(shutil, "copy", failure)
+    assert run("merge", "m", "--out", "new/flat").status == status
+    assert os.listdir() == ["m"]
