@@ -5,12 +5,13 @@ from functools import cached_property
 
 from tfoverride.analysis.causes import Found
 from tfoverride.diagnostics import Label
+from tfoverride.evaluate import parts
 from tfoverride.evaluate.calls import Unread
 from tfoverride.evaluate.cells import Cell
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, Kind
 from tfoverride.evaluate.graph import Node
-from tfoverride.merge.model import Merge, Target
+from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import STATE
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
 from tfoverride.source import Span
@@ -36,7 +37,7 @@ class Refusals:
         return list(self._limits.values())
 
     def add(self, failure: Failure | None) -> None:
-        if failure and failure.kind is Kind.LIMIT:
+        if failure and failure.limit:
             self._limits.setdefault(failure.message, failure)
         elif failure and failure.certain:
             self._failures.setdefault((failure.span, failure.kind), failure)
@@ -53,16 +54,22 @@ class Refusals:
                 self.add(failure)
         if target.address.type == "module" and isinstance(child := call.child(target), Unread):
             self.add(child.failure)
+        if target.layers and parts.repetition(target, Side.AFTER):
+            generic = call.typical.block(target).generic
+            for slot in generic.slots:
+                cell = generic.cell(slot) if target.cascades[slot].is_changed else None
+                if cell and cell.is_constant and cell.failure and not cell.failure.limit:
+                    self.add(cell.failure)
 
     def check_cells(self, old: Cell | None, new: Cell | None, causes: Found) -> None:
         earlier = old.failure if old else None
-        if earlier and earlier.kind is Kind.LIMIT:
+        if earlier and earlier.limit:
             self.add(earlier)
         if new is None or (failure := new.failure) is None:
             return
-        if not (failure.is_static or failure.kind is Kind.LIMIT) and not self._is_root:
+        if not (failure.is_static or failure.limit) and not self._is_root:
             is_old = earlier is not None and earlier.message == failure.message
-            if self._lacks_values and (is_old or "sensitive" in failure.message.partition(":")[0]):
+            if self._lacks_values and (is_old or failure.root_only):
                 return
             if is_old and not new.instance.block.target.layers:
                 return

@@ -13,7 +13,7 @@ from tfoverride.evaluate import parts
 from tfoverride.evaluate.calls import Call, Unread
 from tfoverride.evaluate.cells import Cell
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.failures import Failure, gave_up, too_deep
 from tfoverride.evaluate.graph import Node
 from tfoverride.evaluate.instances import Block, Instance, ModuleInstance
 from tfoverride.merge.slots import Slot
@@ -82,13 +82,11 @@ class _Comparison:
             try:
                 block.module.evaluation.environment.budget.spend(1)
                 self._blocks(*pair)
-            except (LimitExceeded, RecursionError) as problem:
-                deep = LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps")
-                limit = problem if isinstance(problem, LimitExceeded) else deep
-                at = block.target.first_block.header
-                self._refusals.add(Failure(Kind.LIMIT, limit.message, at))
-                if limit is problem:
-                    return
+            except RecursionError:
+                self._refusals.add(gave_up(too_deep(), _header(block)))
+            except LimitExceeded as limit:
+                self._refusals.add(gave_up(limit, _header(block)))
+                return
 
     def _blocks(self, old: Block | None, new: Block | None) -> None:
         block = _either(old, new)

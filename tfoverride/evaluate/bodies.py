@@ -42,8 +42,15 @@ def _argument(cell: Cell, argument: Argument, scope: Scope, schema: BodySchema |
     if value.contains(Mark.EPHEMERAL) and type == "resource" and not facts.get("write_only"):
         message = f"Invalid use of ephemeral value: `{argument.name}` is stored in the state"
         raise refuse(Kind.EXPOSED, message, at, help="use a write-only argument")
+    if value.is_null and facts.get("required"):
+        message = f"Missing required argument: `{argument.name}` cannot be null"
+        raise refuse(Kind.EXPRESSION, message, at, help="give it a value")
+    is_settable = facts.get("required") or facts.get("optional") or not facts.get("computed")
+    if value.is_never_null and not is_settable:
+        message = f"Value for unconfigurable attribute: only the provider sets `{argument.name}`"
+        raise refuse(Kind.EXPRESSION, message, at, help="remove it")
     if schema.is_sensitive(argument.name):
-        # A plan hides it too, but only a reference makes the engine treat it as sensitive.
+        # Where only a part of it is sensitive, hiding all of it must change no result.
         value = value.marked(Mark.SENSITIVE if facts.get("sensitive") else Mark.MASKED)
     try:
         return convert(value, schemas.attribute_type(facts))
@@ -82,7 +89,8 @@ def _loop(cell: Cell, dynamic: Block, scope: Scope) -> Loop | None:
         return None
     known_reads = len(cell.reads)
     collection = evaluate(argument.expr, scope)
-    if collection.is_null or collection.type.kind in PRIMITIVES:
+    is_typed = collection.is_known or not collection.data.retyped
+    if collection.is_null or (is_typed and collection.type.kind in PRIMITIVES):
         what = "null" if collection.is_null else f"a {describe(collection.type)}"
         message = f"Invalid dynamic for_each value: it is {what}, and not a collection"
         raise refuse(Kind.REPETITION, message, argument.expr.span, help="use `[]` for no blocks")

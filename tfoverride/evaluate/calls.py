@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfoverride import limits
 from tfoverride.evaluate import parts
-from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.failures import Failure, Kind, gave_up
 from tfoverride.evaluate.instances import ModuleInstance
 from tfoverride.merge.model import Merge, Target
-from tfoverride.merge.project import is_readable_directory
 from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import is_local, local_directory
+from tfoverride.module.discover import is_readable_directory
 from tfoverride.module.files import Unreadable
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.values.budget import LimitExceeded
@@ -82,7 +82,7 @@ class Call:
             except Unreadable as cause:
                 self._children[call] = Unread(f"{cannot}: {cause}")
             except LimitExceeded as limit:
-                failure = Failure(Kind.LIMIT, limit.message, call.first_block.header)
+                failure = gave_up(limit, call.first_block.header)
                 self._children[call] = Unread(limit.message, failure)
         return self._children[call]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfoverride.evaluate import parts
 from tfoverride.evaluate.failures import Failure
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.slots import Slot
@@ -46,20 +47,22 @@ class Trace:
     """What one computation met on its way.
 
     `failure` is its own, or else one of something that it read. It is `approximate` if it read
-    a value that a provider may convert to another type.
+    a value that a provider may convert to another type, and `untyped` if it read an unknown
+    whose type the engine has but we lack.
     """
 
-    __slots__ = ("approximate", "failure", "reads")
+    __slots__ = ("approximate", "failure", "reads", "untyped")
 
     def __init__(self) -> None:
         self.reads: list[Read] = []
         self.failure: Failure | None = None
-        self.approximate = False
+        self.approximate = self.untyped = False
 
     def read(self, cell: Cell, steps: tuple[str | int, ...] = ()) -> Value:
         self.reads.append(Read(cell, steps))
         self.failure = self.failure or cell.failure
         self.approximate |= cell.approximate
+        self.untyped |= cell.untyped or bool(cell.value.reason and cell.value.type.has_any)
         return cell.value
 
 
@@ -78,3 +81,12 @@ class Cell(Trace):
         self.settings: tuple[Slot, ...] = (slot,)
         self.value = _UNDER_WAY
         self.groups: dict[tuple[str | int, ...], list[Nested]] = {}
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it used nothing but literals, and an unknown `each` or `count`."""
+        instance = self.instance
+        is_keyed = isinstance(instance.key, int | str)
+        return not is_keyed and all(
+            cell.instance is instance and cell.slot == parts.EXPANSION for cell, _ in self.reads
+        )

@@ -1,11 +1,10 @@
 """Works out one cell. What fails is recorded there and becomes unknown, so the rest goes on."""
 
-from tfoverride import limits
 from tfoverride.evaluate import parts, variables
 from tfoverride.evaluate.bodies import setting_value
 from tfoverride.evaluate.cells import Cell
 from tfoverride.evaluate.expand import expansion
-from tfoverride.evaluate.failures import Failure, Kind, Refused
+from tfoverride.evaluate.failures import Failure, Kind, Refused, gave_up, too_deep
 from tfoverride.evaluate.graph import Node
 from tfoverride.evaluate.instances import instance_keys
 from tfoverride.evaluate.resolve import Resolver, computed_reason
@@ -20,25 +19,35 @@ _CELL_STEPS = 8
 
 
 def fill(cell: Cell) -> None:
-    instance = cell.instance
     try:
         try:
             cell.value = _value(cell)
         except RecursionError:
-            raise LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps") from None
+            raise too_deep() from None
     except Refused as refusal:
         failure = refusal.failure
     except EvalError as error:
         failure = Failure(Kind.EXPRESSION, str(error), error.span or _place(cell))
     except LimitExceeded as limit:
-        failure = Failure(Kind.LIMIT, limit.message, _place(cell))
+        failure = gave_up(limit, _place(cell))
     else:
         return
-    may_not_exist = instance.is_generic and cell.slot not in (*parts.REPETITION, parts.EXPANSION)
-    is_doubtful = cell.approximate or may_not_exist or not instance.is_in_real_module
-    if is_doubtful and not failure.is_static:
+    if not _is_certain(failure, cell):
         failure = failure._replace(certain=False)
     cell.failure, cell.value = failure, unknown(ANY, failure.reason)
+
+
+def _is_certain(failure: Failure, cell: Cell) -> bool:
+    instance = cell.instance
+    may_not_exist = instance.is_generic and cell.slot not in (*parts.REPETITION, parts.EXPANSION)
+    if failure.is_static:
+        return True
+    if may_not_exist or not instance.is_in_real_module:
+        # The engines validate each block once, instances or not, with every input unknown.
+        return cell.is_constant and failure.kind is Kind.EXPRESSION
+    # No conversion makes a sequence longer.
+    is_past_the_end = failure.message.endswith(("of this tuple", "of this list"))
+    return is_past_the_end or not cell.approximate
 
 
 def _place(cell: Cell) -> Span:
@@ -82,7 +91,10 @@ def _expansion(cell: Cell) -> Value:
     if block.repetition is None:
         return TRUE
     slot, argument = block.repetition
-    value = expansion(slot, argument, cell.read(block.generic.cell(slot)))
+    written = block.generic.cell(slot)
+    # As the other arm of a conditional, a set whose type we lack would make a tuple a set too.
+    cell.approximate = written.untyped and written.value.type.kind == "tuple"
+    value = expansion(slot, argument, cell.read(written), block.module.evaluation.habits)
     block.module.evaluation.count_instances(len(instance_keys(value) or ()))
     return value
 

@@ -6,18 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
-from tfoverride import engines, limits
+from tfoverride import limits
 from tfoverride.evaluate import parts, uses, variables
 from tfoverride.evaluate.calls import Call, Unread
 from tfoverride.evaluate.cells import Cell, Trace
 from tfoverride.evaluate.compute import fill
-from tfoverride.evaluate.failures import Kind
 from tfoverride.evaluate.graph import Graph
+from tfoverride.evaluate.habits import HABITS
 from tfoverride.evaluate.inputs import Inputs, data_directory, workspace
 from tfoverride.evaluate.installed import Installed
 from tfoverride.evaluate.instances import Instance, ModuleInstance
 from tfoverride.evaluate.resolve import Resolver
-from tfoverride.lang import dialects
 from tfoverride.lang.expressions import BadReference, LimitExceeded, evaluate
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.references import references
@@ -32,7 +31,6 @@ from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value, same
 
 Mask: TypeAlias = Callable[[Merge, Target, str, Value], Value]
-_DIALECTS = {engines.TERRAFORM: dialects.TERRAFORM, engines.OPENTOFU: dialects.OPENTOFU}
 _VALUE_FORMS = (Form.EXPRESSION, Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION)
 
 
@@ -56,10 +54,13 @@ class Evaluation:
         self.side = side
         self.inputs = inputs
         self.mask = mask
-        dialect = _DIALECTS[root.engine]
+        self.habits = HABITS[root.engine]
+        dialect = self.habits.dialect
         self.environment = Environment(dialect, root.directory, FilePolicy(readable), impure)
         self.installed = Installed(root.directory, data_directory(root.directory, environment))
         self.graph = Graph(side)
+        # Instances call this through here, as it is built on them.
+        self.fill = fill
         self.root = Call(self, root)
         self._variables = environment
         self._calls = self._instances = 0
@@ -71,17 +72,15 @@ class Evaluation:
     def evaluate(self, expr: Expr) -> Value:
         """In the root module, with a fresh budget. Raises `EvalError` or `LimitExceeded`."""
         self.environment.budget = Budget()
-        trace = Trace()
         for reference in references(expr):
-            trace.failure = trace.failure or uses.misuse(
-                reference, self.root.merge, self.side, None, parts.VALUE
-            )
-        if failure := trace.failure:
-            summary, _, detail = failure.message.partition(": ")
-            raise BadReference(summary, detail, failure.span)
+            if failure := uses.misuse(reference, self.root.merge, self.side, None, parts.VALUE):
+                summary, _, detail = failure.message.partition(": ")
+                raise BadReference(summary, detail, failure.span)
+        trace = Trace()
         value = evaluate(expr, Resolver(trace, self.root.typical, None).scope)
-        if (failure := trace.failure) and failure.kind is Kind.LIMIT:
-            raise _gave_up(failure.message, expr)
+        if (failure := trace.failure) and failure.limit:
+            failure.limit.span = failure.span
+            raise failure.limit
         if failure and failure.certain:
             summary, _, detail = failure.message.partition(": ")
             raise BadReference(summary, f"{detail} (at {failure.span.place})".strip(), failure.span)
@@ -153,9 +152,6 @@ class Evaluation:
             return [call.typical]
         return [caller.enter(call) for caller in callers]
 
-    def fill(self, cell: Cell) -> None:
-        fill(cell)
-
     def count_call(self) -> None:
         self._calls += 1
         if self._calls > limits.INSTANCES:
@@ -165,12 +161,6 @@ class Evaluation:
         if self._instances + more > limits.INSTANCES:
             raise LimitExceeded(limits.INSTANCES, "instances")
         self._instances += more
-
-
-def _gave_up(message: str, expr: Expr) -> LimitExceeded:
-    limit = LimitExceeded(0, "")
-    limit.message, limit.args, limit.span = message, (message,), expr.span
-    return limit
 
 
 def _expanded(modules: list[ModuleInstance], address: Address) -> list[Instance] | str:

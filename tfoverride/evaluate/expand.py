@@ -3,6 +3,7 @@
 from tfoverride import limits
 from tfoverride.evaluate import parts
 from tfoverride.evaluate.failures import Kind, Refused, refuse
+from tfoverride.evaluate.habits import Habits
 from tfoverride.merge.slots import Slot
 from tfoverride.syntax.body import Argument
 from tfoverride.values import numbers
@@ -14,15 +15,20 @@ from tfoverride.values.value import Mark, Value, int64, unknown
 _LARGEST_COUNT = 2**63 - 1
 
 
-def expansion(slot: Slot, argument: Argument, value: Value) -> Value:
+def expansion(slot: Slot, argument: Argument, value: Value, habits: Habits) -> Value:
     """A whole number, a bool, a map or a set of strings; unknown unless every key is known."""
     if value.is_null:
         help = f"`null` does not unset `{argument.name}`, and an override cannot remove it"
         raise _invalid(argument, "it is null", help)
-    if value.has(Mark.EPHEMERAL):
+    if not value.is_known and value.data.retyped:
+        value = unknown(ANY, value.reason).marked(value.marks)
+    if value.has(Mark.EPHEMERAL) and not (slot == parts.COUNT and habits.takes_ephemeral_count):
         raise _invalid(argument, "it is ephemeral", "derive it from a value that can be stored")
+    if value.has(Mark.SENSITIVE) and slot != parts.COUNT:
+        help = "it shows in the addresses of instances, so derive it from what is not secret"
+        raise _invalid(argument, "it is sensitive", help)
     if slot == parts.FOR_EACH:
-        return _for_each(argument, value)
+        return _for_each(argument, value, habits)
     if slot == parts.ENABLED:
         return _converted(argument, value, BOOL)
     value = _converted(argument, value, NUMBER)
@@ -48,17 +54,15 @@ def _converted(argument: Argument, value: Value, type: Type) -> Value:
         raise _invalid(argument, problem.message) from None
 
 
-def _for_each(argument: Argument, value: Value) -> Value:
-    if value.has(Mark.SENSITIVE):
-        help = "keys show in addresses, so iterate over something that is not secret"
-        raise _invalid(argument, "it is sensitive", help)
+def _for_each(argument: Argument, value: Value, habits: Habits) -> Value:
     kind = value.type.kind
     if kind not in (*MAPPINGS, "set", "dynamic"):
         why = f"it is a {describe(value.type)}, and not a map or a set of strings"
         raise _invalid(argument, why, "use `toset(...)`, or build a map with `for`")
     if not value.is_known or (kind == "set" and value.reason):
         return unknown(ANY, value.reason).marked(value.marks)
-    if kind == "set" and value.data and value.type.element is not STRING:
+    may_be_empty = habits.takes_any_empty_set or value.type.has_any
+    if kind == "set" and value.type.element is not STRING and (value.data or not may_be_empty):
         why = f"it is a {describe(value.type)}, and not a set of strings"
         raise _invalid(argument, why, "build a map with `for`")
     if kind == "set" and any(element.is_null for element in value.data):

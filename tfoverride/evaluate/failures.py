@@ -3,8 +3,10 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from tfoverride import limits
 from tfoverride.diagnostics import Label
 from tfoverride.source import Span
+from tfoverride.values.budget import LimitExceeded
 
 
 class Kind(StrEnum):
@@ -25,7 +27,7 @@ class Failure(NamedTuple):
     """What the engine would refuse, or with `Kind.LIMIT` where tfoverride gave up.
 
     It is not `certain` in an instance that may not exist, or where a provider's schema could
-    change a value that led to it.
+    change a value that led to it. It is `root_only` if a called module would be allowed it.
     """
 
     kind: Kind
@@ -34,6 +36,8 @@ class Failure(NamedTuple):
     related: tuple[Label, ...] = ()
     help: str = ""
     certain: bool = True
+    root_only: bool = False
+    limit: LimitExceeded | None = None
 
     @property
     def is_static(self) -> bool:
@@ -43,9 +47,17 @@ class Failure(NamedTuple):
     @property
     def reason(self) -> str:
         """For the unknown that takes the place of the value."""
-        if self.kind is Kind.LIMIT:
+        if self.limit:
             return self.message
         return f"evaluation fails at {self.span.place} ({self.message.partition(':')[0]})"
+
+
+def gave_up(limit: LimitExceeded, span: Span) -> Failure:
+    return Failure(Kind.LIMIT, limit.message, span, limit=limit)
+
+
+def too_deep() -> LimitExceeded:
+    return LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps")
 
 
 class Refused(Exception):

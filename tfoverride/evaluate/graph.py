@@ -17,6 +17,7 @@ from tfoverride.source import Span
 from tfoverride.wording import listing
 
 _MOST_LABELS = 8
+_CONFIGURATION = ("terraform", "provider")
 
 
 class Node(NamedTuple):
@@ -141,7 +142,7 @@ class Graph:
         if (name := uses.named_output(reference, target, self._side)) is None:
             # The module as a whole is ready only when everything in it is.
             blocks = child.merge.targets.values()
-            yield from (Node(child, b) for b in blocks if b.address.type != "terraform")
+            yield from (Node(child, b) for b in blocks if b.address.type not in _CONFIGURATION)
         elif output := child.merge.targets.get(Address("output", (name,))):
             yield Node(child, output)
 

@@ -5,9 +5,9 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from tfoverride.merge.project import is_readable_directory
 from tfoverride.merge.sources import is_registry
 from tfoverride.module import discover
+from tfoverride.module.discover import is_readable_directory
 from tfoverride.module.files import Unreadable, read_bytes
 
 

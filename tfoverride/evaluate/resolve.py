@@ -9,6 +9,7 @@ from tfoverride.evaluate.calls import Call, Unread
 from tfoverride.evaluate.cells import Trace
 from tfoverride.evaluate.instances import Block, Instance, ModuleInstance
 from tfoverride.evaluate.schemas import Planner
+from tfoverride.lang.errors import EvalError
 from tfoverride.lang.references import Reference
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.slots import Slot
@@ -27,6 +28,8 @@ from tfoverride.values.value import (
 )
 
 _Steps = tuple[str | int, ...]
+# The built-in provider promises that this is never null.
+_BUILT_IN_ID = ("terraform_data", "id")
 
 
 class Resolver:
@@ -95,6 +98,10 @@ class Resolver:
         if steps and steps[0] in instances:
             value, taken = self._member(instances[steps[0]], steps[1:])
             return value, taken + 1
+        key_type = {parts.COUNT: int, parts.FOR_EACH: str}.get(block.repetition[0])
+        if steps and block.instances is not None and type(steps[0]) is key_type:
+            self.trace.read(block.expansion)
+            raise EvalError("Invalid index", f"`{block.name}` has no instance with this key")
         return self.trace.read(block.generic.cell(parts.ALL_INSTANCES), steps), 0
 
     def _member(self, instance: Instance, steps: _Steps) -> tuple[Value, int]:
@@ -120,6 +127,8 @@ class Resolver:
             value = Planner(schema, computed_reason(instance.block)).member(schema, name, written)
             if value.reason and value is not written:
                 self.trace.read(instance.cell(parts.COMPUTED), (name,))
+            if (target.address.names[0], name) == _BUILT_IN_ID:
+                value = unknown(STRING, value.reason, not_null=True)
             return value, 0
         if entry and entry.argument and written and not written.is_null:
             # The provider may turn a tuple into a set, or a number into a string.

@@ -6,6 +6,7 @@ from tfoverride.diagnostics import Label
 from tfoverride.engines import Engine
 from tfoverride.evaluate import parts
 from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.habits import HABITS
 from tfoverride.lang.references import Reference, references
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
@@ -17,19 +18,17 @@ from tfoverride.wording import did_you_mean
 
 _NAMED = {"var": "variable", "local": "locals", "module": "module"}
 _NOUNS = {"variable": "input variable", "locals": "local value", "module": "module"}
-_SETTINGS = ("workspace", "applying", "env")
+_SETTINGS = ("workspace", "applying")
 _BUILT_IN = {
     "count": ("index",),
     "each": ("key", "value"),
     "path": ("module", "root", "cwd"),
-    "terraform": _SETTINGS,
     "self": (),
 }
 
 
 def is_built_in(root: str, engine: Engine) -> bool:
-    # An engine has a `tofu` object if it reads `.tofu` files.
-    return root in _BUILT_IN or (root == "tofu" and ".tofu" in engine.suffixes)
+    return root in _BUILT_IN or root in HABITS[engine].own_names
 
 
 def named_block(reference: Reference) -> tuple[Address, int] | None:
@@ -49,7 +48,7 @@ def named_output(reference: Reference, call: Target, side: Side) -> str | None:
     repeated = parts.repetition(call, side)
     position = 2 if repeated and repeated[0] != parts.ENABLED else 1
     step = reference.steps[position] if position < len(reference.steps) else None
-    return step if isinstance(step, str) else None
+    return step if isinstance(step, str) and (position == 2 or reference.names > 1) else None
 
 
 def form_of(target: Target, entry: Entry) -> Form | None:
@@ -127,7 +126,7 @@ def _built_in_misuse(
         return None if slot in parts.SEES_SELF else _invalid(message, reference, help)
     allowed = _BUILT_IN.get(root, _SETTINGS)
     if not reference.names or reference.steps[0] not in allowed:
-        choices = " or ".join(f"`{root}.{name}`" for name in allowed if name != "env")
+        choices = " or ".join(f"`{root}.{name}`" for name in allowed)
         return _invalid(f'Invalid "{root}" attribute', reference, f"write {choices}")
     if root not in ("count", "each"):
         return None

@@ -3,14 +3,13 @@
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import parts
 from tfoverride.evaluate.cells import Cell
-from tfoverride.evaluate.failures import Kind, Refused, refuse
+from tfoverride.evaluate.failures import Failure, Kind, Refused, refuse
 from tfoverride.evaluate.inputs import Given
 from tfoverride.lang.constraints import Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate, evaluate_constant
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.model import Side, Target
-from tfoverride.merge.rules.variables import _mismatch as mismatch
 from tfoverride.merge.slots import Slot
 from tfoverride.source import Source, Span
 from tfoverride.syntax.errors import SyntaxFault
@@ -43,9 +42,9 @@ def variable_value(cell: Cell) -> Value:
     if value is None:
         reason = f"`{module.call.prefix}{target.address}` has no value"
         value = unknown(without_optional(variable.type), reason, not_null=not variable.nullable)
-    else:
-        value = _fitted(value, variable.base._replace(type=variable.type), target, side, at)
-    return value.marked(declared_marks(target, side))
+    elif value.contains(Mark.EPHEMERAL) and not target.flag("ephemeral", side):
+        raise Refused(_exposed(target, side, "Ephemeral value not allowed", "ephemeral"))
+    return _fitted(cell, value, variable.base._replace(type=variable.type), at)
 
 
 def _given(cell: Cell) -> tuple[Value | None, Span]:
@@ -81,38 +80,50 @@ def _labels(target: Target, side: Side, name: str) -> list[Label]:
     return [Label(argument.header, f"`{name}` is set here")] if argument else []
 
 
-def _fitted(value: Value, constraint: Constraint, target: Target, side: Side, at: Span) -> Value:
-    value = constraint.apply_defaults(value)
+def _fitted(cell: Cell, value: Value, constraint: Constraint, at: Span) -> Value:
+    module, target = cell.instance.block.module, cell.instance.block.target
+    side, is_output = module.evaluation.side, target.address.type == "output"
+    # Marking it first keeps the keys of a secret out of the message.
+    value = constraint.apply_defaults(value).marked(declared_marks(target, side))
+    value = module.evaluation.mask(
+        module.call.merge, target, "value" if is_output else "default", value
+    )
     try:
         return convert(value, constraint.type)
-    except ConversionError:
-        why = mismatch(value, constraint.type)
-    is_output = target.address.type == "output"
-    summary = "Invalid output value" if is_output else _INVALID
-    message = f"{summary}: it does not fit the type of `{target.address}`: {why}"
-    kind = Kind.EXPRESSION if is_output else Kind.VARIABLE
-    raise refuse(kind, message, at, *_labels(target, side, "type"), help="change it or the type")
+    except ConversionError as problem:
+        summary = "Invalid output value" if is_output else _INVALID
+        message = f"{summary}: it does not fit the type of `{target.address}`: {problem.message}"
+        kind, related = (
+            Kind.EXPRESSION if is_output else Kind.VARIABLE,
+            _labels(target, side, "type"),
+        )
+        raise refuse(kind, message, at, *related, help="change the value or the type") from None
 
 
 def output_value(cell: Cell, value: Value, at: Span) -> Value:
     module, target = cell.instance.block.module, cell.instance.block.target
-    side = module.evaluation.side
-    cell.settings = (parts.VALUE, parts.TYPE)
-    if type := target.argument("type", side):
-        value = _fitted(value, parse_constraint(type.expr), target, side, at)
+    side, is_root = module.evaluation.side, module.caller is None
+    cell.settings = (parts.TYPE, parts.VALUE)
     marks = declared_marks(target, side)
+    if is_root and marks & Mark.EPHEMERAL:
+        message = f"Ephemeral output not allowed: `{target.address}` is in the root module"
+        at, related = target.first_block.header, tuple(_labels(target, side, "ephemeral"))
+        help = "use `ephemeralasnull(...)`, or remove the output"
+        raise Refused(Failure(Kind.EXPOSED, message, at, related, help, root_only=True))
     if value.contains(Mark.EPHEMERAL) and not marks & Mark.EPHEMERAL:
-        raise _exposed(target, side, "Ephemeral value not allowed", "ephemeral")
-    if module.caller is None and value.contains(Mark.SENSITIVE) and not marks & Mark.SENSITIVE:
-        raise _exposed(target, side, "Output refers to sensitive values", "sensitive")
-    return value.marked(marks)
+        raise Refused(_exposed(target, side, "Ephemeral value not allowed", "ephemeral"))
+    if is_root and value.contains(Mark.SENSITIVE) and not marks & Mark.SENSITIVE:
+        failure = _exposed(target, side, "Output refers to sensitive values", "sensitive")
+        raise Refused(failure._replace(root_only=True))
+    type = target.argument("type", side)
+    return _fitted(cell, value, parse_constraint(type.expr), at) if type else value.marked(marks)
 
 
-def _exposed(target: Target, side: Side, summary: str, flag: str) -> Refused:
-    message = f"{summary}: the value of `{target.address}` is {flag}, but the output is not"
-    help = f"set `{flag} = true` on the output"
-    at, related = target.first_block.header, _labels(target, side, flag)
-    return refuse(Kind.EXPOSED, message, at, *related, help=help)
+def _exposed(target: Target, side: Side, summary: str, flag: str) -> Failure:
+    message = f"{summary}: `{target.address}` gets a value that is {flag}, but is not declared so"
+    help = f"set `{flag} = true` on it"
+    at, related = target.first_block.header, tuple(_labels(target, side, flag))
+    return Failure(Kind.EXPOSED, message, at, related, help)
 
 
 def check_conditions(cell: Cell, scope: Scope) -> None:

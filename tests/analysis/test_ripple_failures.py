@@ -1,0 +1,163 @@
+"""Each verdict here is that of `plan` in both engines."""
+
+import pytest
+
+from tests.evaluate.support import CASES, Sides, module, read_json
+from tfoverride.diagnostics import Severity
+from tfoverride.engines import ENGINES
+from tfoverride.evaluate.failures import Kind
+
+
+def data(name, *lines):
+    return f'resource "terraform_data" "{name}" {{\n' + "\n".join(lines) + "\n}\n"
+
+
+def block(header, *lines):
+    return f"{header} {{\n" + "\n".join(lines) + "\n}\n"
+
+
+def local(text, name="x"):
+    return f"locals {{ {name} = {text} }}\n"
+
+
+def output(text, name="o"):
+    return f'output "{name}" {{ value = {text} }}\n'
+
+
+def call(*lines):
+    return block('module "m"', 'source = "./m"', *lines)
+
+
+def rule(type, condition):
+    return block(type, f"condition = {condition}", 'error_message = "Not so."')
+
+
+CHILD = {
+    "m/main.tf": block(
+        'variable "a"', "default = 1", "type = number", rule("validation", "var.a != 9")
+    )
+    + 'variable "b" { default = 2 }\n'
+    + block('variable "needed"', "nullable = false", "default = 1")
+    + 'variable "unused" { default = 2 }\n'
+    + output("var.a", "a")
+    + output("var.b", "b")
+    + output("sensitive(1)", "secret")
+    + data("inner", "input = var.needed")
+}
+ONE, VARIABLE = local("1"), 'variable "v" { default = "a" }\n'
+COUNTED, KEYED = data("r", "count = local.x"), data("r", "for_each = local.x") + local("{}")
+SENSITIVE, EPHEMERAL = (f'variable "v" {{ {flag} = true }}' for flag in ("sensitive", "ephemeral"))
+
+REFUSED = {
+    "undeclared variable": (ONE, local("var.nope"), Kind.REFERENCE),
+    "undeclared inside try": (ONE, local("try(local.nope, 1)"), Kind.REFERENCE),
+    "undeclared in an untaken arm": (ONE, local("true ? 1 : module.nope.a"), Kind.REFERENCE),
+    "undeclared with no instances": (data("r", "count = 0"), data("r", "input = var.no"), Kind.REFERENCE),
+    "bare word": (ONE, local("word"), Kind.REFERENCE),
+    "variable by index": (ONE + VARIABLE, local('var["v"]'), Kind.REFERENCE),
+    "count.index with no count": (data("r"), data("r", "input = count.index"), Kind.REFERENCE),
+    "count.index in count": (data("r"), data("r", "count = count.index"), Kind.REFERENCE),
+    "each in a local": (ONE, local("each.key"), Kind.REFERENCE),
+    "self in an argument": (data("r"), data("r", "input = self.id"), Kind.REFERENCE),
+    "unknown path attribute": (ONE, local("path.nope"), Kind.REFERENCE),
+    "terraform.env": (ONE, local("terraform.env"), Kind.REFERENCE),
+    "count added under a reference": (data("r") + output("terraform_data.r.id"), data("r", "count = 1"), Kind.REFERENCE),
+    "key of a single resource": (data("r") + ONE, local("try(terraform_data.r[0].id, 1)"), Kind.REFERENCE),
+    "attribute not in the schema": (data("r") + ONE, local("try(terraform_data.r.no, 1)"), Kind.REFERENCE),
+    "two locals in a cycle": (ONE + local("local.x", "y"), local("local.y"), Kind.CYCLE),
+    "cycle in an untaken arm": (ONE + local("local.x", "y"), local("true ? 1 : local.y"), Kind.CYCLE),
+    "resource names itself": (data("r", "input = 1"), data("r", "triggers_replace = terraform_data.r.input"), Kind.CYCLE),
+    "cycle through other arguments": (
+        data("a", "input = 1", "triggers_replace = local.x") + data("b", "input = 2", "triggers_replace = terraform_data.a.input") + ONE,
+        local("terraform_data.b.input"), Kind.CYCLE),
+    "cycle through depends_on": (data("a", "depends_on = [terraform_data.b]") + data("b"), data("b", "input = terraform_data.a.id"), Kind.CYCLE),
+    "cycle through a module": (call("a = local.x") + ONE, local("module.m.a"), Kind.CYCLE),
+    "cycle through a whole module": (call("needed = local.x") + ONE, local("length(module.m)"), Kind.CYCLE),
+    "cycle through a module's count": (call("count = local.x") + ONE, local("module.m[0].b"), Kind.CYCLE),
+    "negative count": (COUNTED + ONE, local("-1"), Kind.REPETITION),
+    "fractional count": (COUNTED + ONE, local("1.5"), Kind.REPETITION),
+    "count of true": (COUNTED + ONE, local("true"), Kind.REPETITION),
+    "for_each over a list": (KEYED, local('["a"]'), Kind.REPETITION),
+    "for_each over an empty tuple": (KEYED, local("[]"), Kind.REPETITION),
+    "for_each over numbers": (KEYED, local("toset([1])"), Kind.REPETITION),
+    "for_each over null": (KEYED, local("null"), Kind.REPETITION),
+    "for_each holding null": (KEYED, local('toset(["a", null])'), Kind.REPETITION),
+    "sensitive for_each": (KEYED, local("sensitive({ a = 1 })"), Kind.REPETITION),
+    "instance that is gone": (COUNTED + local("2") + output("terraform_data.r[1].id"), ONE, Kind.EXPRESSION),
+    "unused local that fails": (ONE + local("local.x + 1", "y"), local('"a"'), Kind.EXPRESSION),
+    "undeclared output": (call() + ONE, local("module.m.nope"), Kind.EXPRESSION),
+    "count added to a call": (call() + output("module.m.a"), block('module "m"', "count = 1"), Kind.EXPRESSION),
+    "input of the wrong type": (call("a = local.x") + ONE, local('"one"'), Kind.VARIABLE),
+    "input that fails a validation": (call("a = local.x") + ONE, local("9"), Kind.VARIABLE),
+    "precondition": (data("r", block("lifecycle", rule("precondition", "local.x == 1"))) + ONE, local("2"), Kind.CONDITION),
+    "postcondition": (data("r", "input = local.x", block("lifecycle", rule("postcondition", "self.input == 1"))) + ONE, local("2"), Kind.CONDITION),
+    "sensitive root output": (VARIABLE + output("[var.v]"), SENSITIVE, Kind.EXPOSED),
+    "sensitive output of a child": (call() + ONE + output("local.x"), local("module.m.secret"), Kind.EXPOSED),
+    "ephemeral argument": (VARIABLE + data("r", "input = var.v"), EPHEMERAL, Kind.EXPOSED),
+    "ephemeral output": (VARIABLE + output("var.v"), EPHEMERAL, Kind.EXPOSED),
+    "ephemeral for_each": (VARIABLE + data("r", "for_each = toset([var.v])"), EPHEMERAL, Kind.REPETITION),
+    "ephemeral input": (VARIABLE + call("unused = var.v"), EPHEMERAL, Kind.EXPOSED),
+    "ephemeral root output": (output("1"), 'output "o" { ephemeral = true }', Kind.EXPOSED),
+    "misspelt function with no instances": (data("r", "count = 0"), data("r", "input = uper(count.index)"), Kind.EXPRESSION),
+    "attribute that only the provider sets": (data("r"), data("r", 'id = "a"'), Kind.EXPRESSION),
+    "cycle through an indexed output": (call("a = local.x") + ONE, local('module.m["b"]'), Kind.CYCLE),
+    "cycle through a splat": (call("count = 1", "a = local.x") + ONE, local("module.m[*].b[0]"), Kind.CYCLE),
+    "missing directory": (call(), block('module "m"', 'source = "./gone"'), Kind.MODULE),
+}  # fmt: skip
+ACCEPTED = {
+    "count as text": (COUNTED + ONE, local('"2"')),
+    "sensitive count": (COUNTED + ONE, local("sensitive(2)")),
+    "empty set": (KEYED, local("toset([])")),
+    "depends on itself": (data("r", "depends_on = [terraform_data.r]"), data("r", "input = 1")),
+    "sensitive values in for_each": (KEYED, local("{ a = sensitive(1) }")),
+    "one output feeds another input": (call("a = local.x") + ONE, local("module.m.b")),
+    "the same with an instance key": (call("count = 1", "a = local.x") + ONE, local("module.m[0].b")),
+    "null for an input with a default": (call("needed = local.x") + ONE, local("null")),
+    "try of an instance that is gone": (COUNTED + ONE + output("try(terraform_data.r[0].id, 1)"), local("0")),
+    "try of an undeclared output": (call() + ONE, local("try(module.m.nope, 1)")),
+    "failure in a block with no instances": (data("r", "count = 0", "input = var.v[0]") + 'variable "v" { default = [1] }', 'variable "v" { default = [] }'),
+    "failure in a module with no instances": (call("count = 0", "a = var.v") + 'variable "v" { default = 1 }', 'variable "v" { default = 9 }'),
+    "override that repairs the base": (local("var.nope") + output("local.x"), ONE),
+    "provisioner names its resource": (data("r", block('provisioner "local-exec"', "command = terraform_data.r.id")), data("r", "input = 1")),
+    "loop variable named like a root": (ONE, local("[for var in [{ a = 1 }] : var.a]")),
+
+}  # fmt: skip
+each_engine = pytest.mark.parametrize("engine", ENGINES.values(), ids=ENGINES)
+
+
+@each_engine
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_the_engines_refuse_is_a_failure(name, engine, tmp_path):
+    main, override, kind = REFUSED[name]
+    failures = module(tmp_path, main, override, CHILD, engine=engine).ripple().failures
+    assert [failure.kind for failure in failures] == [kind]
+
+
+@each_engine
+@pytest.mark.parametrize("name", ACCEPTED)
+def test_what_the_engines_accept_is_no_failure(name, engine, tmp_path):
+    assert module(tmp_path, *ACCEPTED[name], CHILD, engine=engine).ripple().failures == []
+
+
+@each_engine
+@pytest.mark.parametrize(
+    "path",
+    sorted([*CASES.glob("merge/*/expected.json"), *CASES.glob("reports/*/expected.json")]),
+    ids=lambda path: path.parent.name,
+)
+def test_recorded_module_fails_only_where_the_engine_does(path, engine):
+    expected = read_json(path.read_text("utf-8"))
+    schema = CASES / "schemas.json" if expected.get("needs_schema") else None
+    sides, result = Sides(path.parent / "module", engine, schema=schema), expected[engine.name]
+    merges = sides.project.family(sides.merge)
+    if any(found.severity is Severity.ERROR for merge in merges for found in merge.diagnostics):
+        assert not result["valid"]
+        return
+    spans = [s for f in sides.ripple().failures for s in (f.span, *(r.span for r in f.related))]
+    places = {(span.source.path.rpartition("module/")[2], span.line) for span in spans}
+    if result["valid"]:
+        assert not places
+    elif result.get("stage") in ("validate", "plan"):
+        needs_state = ("Instance cannot be destroyed",)
+        errors = [error for error in result["errors"] if error["summary"] not in needs_state]
+        assert {(error["file"], error["line"]) for error in errors} <= places
