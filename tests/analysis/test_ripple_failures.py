@@ -53,6 +53,8 @@ REFUSED = {
     "undeclared inside try": (ONE, local("try(local.nope, 1)"), Kind.REFERENCE),
     "undeclared in an untaken arm": (ONE, local("true ? 1 : module.nope.a"), Kind.REFERENCE),
     "undeclared with no instances": (data("r", "count = 0"), data("r", "input = var.no"), Kind.REFERENCE),
+    "undeclared input of a call with no instances": (call("count = 0"), block('module "m"', "a = var.no"), Kind.REFERENCE),
+    "each in the input of a counted call": (call("count = 1"), block('module "m"', "a = each.key"), Kind.REFERENCE),
     "bare word": (ONE, local("word"), Kind.REFERENCE),
     "variable by index": (ONE + VARIABLE, local('var["v"]'), Kind.REFERENCE),
     "count.index with no count": (data("r"), data("r", "input = count.index"), Kind.REFERENCE),
@@ -105,6 +107,7 @@ REFUSED = {
     "missing directory": (call(), block('module "m"', 'source = "./gone"'), Kind.MODULE),
 }  # fmt: skip
 ACCEPTED = {
+    "each in the input of a call with no instances": (call("count = 0"), block('module "m"', "a = each.key")),
     "count as text": (COUNTED + ONE, local('"2"')),
     "sensitive count": (COUNTED + ONE, local("sensitive(2)")),
     "empty set": (KEYED, local("toset([])")),

@@ -144,15 +144,19 @@ class Causes:
         return twin.find(block.target.address) if twin else None
 
 
-def _is_settled(old: Value, new: Value) -> bool:
+def _is_settled(old: Value | None, new: Value | None) -> bool:
+    if old is None or new is None:
+        return old is new
     return old.is_wholly_known and new.is_wholly_known and same(old, new)
 
 
-def _part(value: Value, steps: tuple[str | int, ...]) -> Value:
-    """As far down as the steps surely lead."""
+def _part(value: Value, steps: tuple[str | int, ...]) -> Value | None:
+    """As far down as the steps surely lead. None where they name a key that is not there."""
     for step in steps:
         data = value.data
         is_position = isinstance(step, int) and type(data) is tuple and 0 <= step < len(data)
+        if type(data) is dict and isinstance(step, str) and step not in data:
+            return None
         if not (is_position or (type(data) is dict and step in data)):
             break
         value = value.data[step]

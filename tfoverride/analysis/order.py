@@ -43,13 +43,15 @@ class Reordering(NamedTuple):
     also: tuple[Label, ...]
 
 
-def reorderings(old: Cell, new: Cell, causes: Causes) -> Iterator[Reordering]:
+def reorderings(old: Cell | None, new: Cell, causes: Causes) -> Iterator[Reordering]:
+    if old and not old.value.is_known:
+        return
     for path, after in new.groups.items():
-        before = old.groups.get(path, [])
+        before = old.groups.get(path, []) if old else []
         loop = _last_loop(after) or _last_loop(before)
         if loop is None or len(after) < 2:
             continue
-        was, now = _Source(before, old), _Source(after, new)
+        was, now = _Source(before, old or new), _Source(after, new)
         is_moved = not (was.is_plain_map and now.is_plain_map) and _is_moved(before, after)
         if not (is_moved or now.is_newly_shuffled(was)):
             continue

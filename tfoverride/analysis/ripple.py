@@ -170,7 +170,7 @@ class _Comparison:
             elif compared := change_of(was, now, self._causes):
                 changes[slot.name] = compared[0]
                 found |= compared[1]
-                for each in reorderings(was, now, self._causes) if was and now else ():
+                for each in reorderings(was, now, self._causes) if now else ():
                     self._reorderings.setdefault((each.block, each.name, each.at), each)
         return changes, found
 

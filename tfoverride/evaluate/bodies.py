@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from tfoverride.evaluate import schemas
 from tfoverride.evaluate.cells import Cell, Loop, Nested
-from tfoverride.evaluate.failures import Kind, refuse
-from tfoverride.evaluate.uses import iterator_name
+from tfoverride.evaluate.failures import Kind, Refused, refuse
+from tfoverride.evaluate.uses import iterator_name, misuse
 from tfoverride.lang.expressions import evaluate
+from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
 from tfoverride.module.schema import BodySchema
 from tfoverride.syntax.body import Argument, Block, Item
@@ -32,8 +33,20 @@ def setting_value(
     return block.module.evaluation.mask(block.module.call.merge, block.target, name, value)
 
 
+def _evaluate(cell: Cell, argument: Argument, scope: Scope) -> Value:
+    module, target = cell.instance.block.module, cell.instance.block.target
+    if (target, cell.slot) in module.evaluation.graph.deferred:
+        for reference in references(argument.expr):
+            failure = misuse(
+                reference, module.call.merge, module.evaluation.side, target, cell.slot
+            )
+            if failure and reference.root not in scope.bindings:
+                raise Refused(failure._replace(is_static=False, certain=module.call.is_whole))
+    return evaluate(argument.expr, scope)
+
+
 def _argument(cell: Cell, argument: Argument, scope: Scope, schema: BodySchema | None) -> Value:
-    value = evaluate(argument.expr, scope)
+    value = _evaluate(cell, argument, scope)
     type = cell.instance.block.target.address.type
     facts = schema.attributes.get(argument.name) if schema and type != "module" else None
     if schema is None or facts is None:
@@ -88,7 +101,7 @@ def _loop(cell: Cell, dynamic: Block, scope: Scope) -> Loop | None:
     if argument is None:
         return None
     known_reads = len(cell.reads)
-    collection = evaluate(argument.expr, scope)
+    collection = _evaluate(cell, argument, scope)
     is_typed = collection.is_known or not collection.data.retyped
     if collection.is_null or (is_typed and collection.type.kind in PRIMITIVES):
         what = "null" if collection.is_null else f"a {describe(collection.type)}"
@@ -106,7 +119,7 @@ def _generate(
         scope = loop.scope.bind({name: object_value({"key": key, "value": element})})
         for content in dynamic.blocks("content")[:1]:
             value = _body(cell, content, scope, schema, (*path, position))
-            if labels and (given := evaluate(labels.expr, scope)).is_wholly_known:
+            if labels and (given := _evaluate(cell, labels, scope)).is_wholly_known:
                 names = [str(label.data) for label in given.elements]
                 value = _labelled(value, names).marked(given.deep_marks)
             yield Nested(value, loop, key, element)

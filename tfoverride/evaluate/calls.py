@@ -140,5 +140,5 @@ class Call:
         assert argument
         message = f"Unreadable module directory: the source of `{call.address}` is no directory"
         help = "a local source is relative to the calling module"
-        failure = Failure(Kind.MODULE, message, argument.expr.span, help=help)
+        failure = Failure(Kind.MODULE, message, argument.expr.span, help=help, is_static=True)
         return Unread(f"the directory of `{self.prefix}{call.address}` does not exist", failure)

@@ -58,7 +58,7 @@ class Evaluation:
         dialect = self.habits.dialect
         self.environment = Environment(dialect, root.directory, FilePolicy(readable), impure)
         self.installed = Installed(root.directory, data_directory(root.directory, environment))
-        self.graph = Graph(side)
+        self.graph = Graph(project, side)
         # Instances call this through here, as it is built on them.
         self.fill = fill
         self.root = Call(self, root)

@@ -27,7 +27,8 @@ class Failure(NamedTuple):
     """What the engine would refuse, or with `Kind.LIMIT` where tfoverride gave up.
 
     It is not `certain` in an instance that may not exist, or where a provider's schema could
-    change a value that led to it. It is `root_only` if a called module would be allowed it.
+    change a value that led to it. It is `root_only` if a called module would be allowed it, and
+    `is_static` if it stands whatever the values and instances are.
     """
 
     kind: Kind
@@ -37,12 +38,8 @@ class Failure(NamedTuple):
     help: str = ""
     certain: bool = True
     root_only: bool = False
+    is_static: bool = False
     limit: LimitExceeded | None = None
-
-    @property
-    def is_static(self) -> bool:
-        """Whether it stands whatever values the variables have."""
-        return self.kind in (Kind.REFERENCE, Kind.CYCLE, Kind.MODULE)
 
     @property
     def reason(self) -> str:

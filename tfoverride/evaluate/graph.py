@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import parts, uses
@@ -11,12 +12,18 @@ from tfoverride.evaluate.calls import Call
 from tfoverride.evaluate.failures import Failure, Kind
 from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Side, Target
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.project import Project
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.source import Span
+from tfoverride.syntax.body import Item
 from tfoverride.wording import listing
 
 _MOST_LABELS = 8
+_PER_INSTANCE = ("each", "count")
+_MAY_NAME_OWN_BLOCK = (*parts.SEES_SELF, parts.DEPENDS_ON)
+# Both sides have most of their settings in common, and finding references is half the work.
+_REFERENCES: WeakKeyDictionary[Project, dict[Item, list[Reference]]] = WeakKeyDictionary()
 _CONFIGURATION = ("terraform", "provider")
 
 
@@ -39,29 +46,44 @@ class _Edge(NamedTuple):
 class Graph:
     """Explored on demand, so that a block that nobody asks about costs nothing."""
 
-    def __init__(self, side: Side) -> None:
+    def __init__(self, project: Project, side: Side) -> None:
         self._side = side
-        self._references: dict[tuple[Target, Slot], list[Reference]] = {}
+        self._references = _REFERENCES.setdefault(project, {})
         self._misuses: dict[tuple[Target, Slot], list[Failure]] = {}
         self._ranks: dict[Node, int] = {}
         self._cycles: dict[Node, Failure] = {}
+        self.deferred: set[tuple[Target, Slot]] = set()
 
     def references(self, target: Target, slot: Slot) -> list[Reference]:
-        found = self._references.get((target, slot))
+        entry = target.entry(slot, self._side)
+        return self._entry_references(target, slot, entry) if entry else []
+
+    def _entry_references(self, target: Target, slot: Slot, entry: Entry) -> list[Reference]:
+        found = self._references.get(entry.items[0])
         if found is None:
-            entry = target.entry(slot, self._side)
-            found = uses.entry_references(target, slot, entry) if entry else []
-            self._references[target, slot] = found
+            found = self._references[entry.items[0]] = uses.entry_references(target, slot, entry)
         return found
 
     def misuses(self, call: Call, target: Target, slot: Slot) -> list[Failure]:
+        """What the engines refuse up front. A setting with any misuse is also put in `deferred`.
+
+        They meet one in a `dynamic` block's content only when it generates a block, and `each`
+        or `count` in a module's input only when the call has an instance.
+        """
+
+        def failures(references: list[Reference]) -> list[Failure]:
+            each = (uses.misuse(r, call.merge, self._side, target, slot) for r in references)
+            return [failure._replace(certain=call.is_whole) for failure in each if failure]
+
         found = self._misuses.get((target, slot))
         if found is None:
-            found = self._misuses[target, slot] = [
-                failure._replace(certain=call.is_whole)
-                for reference in self.references(target, slot)
-                if (failure := uses.misuse(reference, call.merge, self._side, target, slot))
-            ]
+            found = failures(self.references(target, slot))
+            if found and (entry := target.entry(slot, self._side)):
+                self.deferred.add((target, slot))
+                is_input = target.address.type == "module" and not slot.own
+                early = uses.entry_references(target, slot, entry, generated=False)
+                found = failures([r for r in early if not (is_input and r.root in _PER_INSTANCE)])
+            self._misuses[target, slot] = found
         return found
 
     def cycle(self, node: Node) -> Failure | None:
@@ -112,23 +134,19 @@ class Graph:
         type = target.address.type
         if call.parent and call.target:
             yield _Edge(Node(call.parent, call.target))
-            if type == "variable":
-                yield from self._slot_edges(
-                    call.parent, call.target, Slot(target.address.names, False)
-                )
-        if type == "variable":
-            return
-        for slot in target.settings(self._side):
-            if slot.own or type != "module":
-                may_name_itself = slot in (*parts.SEES_SELF, parts.DEPENDS_ON)
-                found = self._slot_edges(call, target, slot)
-                yield from (edge for edge in found if not (may_name_itself and edge.to == node))
+            slot = Slot(target.address.names, own=False)
+            if type == "variable" and (given := call.target.entry(slot, self._side)):
+                yield from self._entry_edges(Node(call.parent, call.target), slot, given)
+        if type != "variable":
+            for slot, entry in target.settings(self._side).items():
+                if slot.own or type != "module":
+                    yield from self._entry_edges(node, slot, entry)
 
-    def _slot_edges(self, call: Call, target: Target, slot: Slot) -> Iterator[_Edge]:
-        entry = target.entry(slot, self._side)
-        for reference in self.references(target, slot):
-            for node in self._named(call, reference):
-                yield _Edge(node, reference.span, bool(entry and entry.layer))
+    def _entry_edges(self, user: Node, slot: Slot, entry: Entry) -> Iterator[_Edge]:
+        for reference in self._entry_references(user.target, slot, entry):
+            for node in self._named(user.call, reference):
+                if node != user or slot not in _MAY_NAME_OWN_BLOCK:
+                    yield _Edge(node, reference.span, entry.layer > 0)
 
     def _named(self, call: Call, reference: Reference) -> Iterator[Node]:
         named = uses.named_block(reference)
@@ -154,10 +172,12 @@ def _cycle_failure(members: list[Node], edges: list[_Edge]) -> Failure:
         names = listing(sorted(f"`{member}`" for member in members))
         related = tuple(Label(span, "part of the cycle") for span in others[:_MOST_LABELS])
         message = f"Cycle: {names} depend on each other"
-        return Failure(Kind.CYCLE, message, first, related, "remove one of these references")
+        help = "remove one of these references"
+        return Failure(Kind.CYCLE, message, first, related, help, is_static=True)
     is_local = members[0].target.address.type == "locals"
     summary = "Self-referencing local value" if is_local else "Self-referential block"
     help = "remove the reference"
     if written[0].is_override:
         help = "an override cannot read the value that it replaces; write the whole value out"
-    return Failure(Kind.CYCLE, f"{summary}: `{members[0]}` refers to itself", first, help=help)
+    message = f"{summary}: `{members[0]}` refers to itself"
+    return Failure(Kind.CYCLE, message, first, help=help, is_static=True)

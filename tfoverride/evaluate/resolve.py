@@ -135,7 +135,7 @@ class Resolver:
             self.trace.approximate |= written.type is not STRING and written.is_known
             return written, 0
         pending = self.trace.read(instance.cell(parts.COMPUTED))
-        if written and isinstance(written.data, tuple) and rest:
+        if written and type(written.data) is tuple and rest:
             # Only a list of blocks can be indexed, and only a single block has attributes.
             taken = int(isinstance(rest[0], int))
             position = int(rest[0]) if taken else 0

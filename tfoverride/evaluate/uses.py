@@ -1,6 +1,6 @@
 """What each setting refers to, and whether the engines allow it. Nothing here evaluates."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from tfoverride.diagnostics import Label
 from tfoverride.engines import Engine
@@ -68,25 +68,28 @@ def iterator_name(dynamic: Block) -> str:
     return (chosen and (traversal(chosen.expr) or ("",))[0]) or dynamic.name
 
 
-def entry_references(target: Target, slot: Slot, entry: Entry) -> list[Reference]:
-    if slot == parts.DEPENDS_ON and entry.argument:
+def entry_references(
+    target: Target, slot: Slot, entry: Entry, generated: bool = True
+) -> list[Reference]:
+    """Without `generated`, this leaves out the content of `dynamic` blocks."""
+    if entry.argument and (not slot.own or slot == parts.DEPENDS_ON):
         return list(references(entry.argument.expr))
-    return list(_references(entry.items, _shape_around(target, entry), frozenset()))
+    found: list[Reference] = []
 
+    def collect(items: Iterable[Item], shape: Shape, bound: frozenset[str]) -> None:
+        for item in items:
+            if isinstance(item, Argument):
+                if shape.arguments.get(item.name, shape.rest) is Form.EXPRESSION:
+                    found.extend(each for each in references(item.expr) if each.root not in bound)
+            elif item.type != "dynamic":
+                collect(item.body, shape.blocks.get(item.type, PROVIDER_BODY), bound)
+            else:
+                collect([p for p in item.body if p.name == "for_each"], PROVIDER_BODY, bound)
+                inside = [p for p in item.body if generated and p.name in ("labels", "content")]
+                collect(inside, PROVIDER_BODY, bound | {iterator_name(item)})
 
-def _references(items: Iterable[Item], shape: Shape, bound: frozenset[str]) -> Iterator[Reference]:
-    for item in items:
-        if isinstance(item, Argument):
-            if shape.arguments.get(item.name, shape.rest) is Form.EXPRESSION:
-                yield from (found for found in references(item.expr) if found.root not in bound)
-        elif item.type == "dynamic":
-            inner = bound | {iterator_name(item)}
-            for part in item.body:
-                if part.name != "iterator":
-                    names = bound if part.name == "for_each" else inner
-                    yield from _references([part], PROVIDER_BODY, names)
-        else:
-            yield from _references(item.body, shape.blocks.get(item.type, PROVIDER_BODY), bound)
+    collect(entry.items, _shape_around(target, entry), frozenset())
+    return found
 
 
 def misuse(
@@ -113,7 +116,7 @@ def misuse(
 
 
 def _invalid(message: str, reference: Reference, help: str, *related: Label) -> Failure:
-    return Failure(Kind.REFERENCE, message, reference.span, related, help)
+    return Failure(Kind.REFERENCE, message, reference.span, related, help, is_static=True)
 
 
 def _built_in_misuse(
