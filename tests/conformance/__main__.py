@@ -26,6 +26,7 @@ def parse_arguments():
     add("--engine", choices=PROGRAMS, help="default: both")
     add("--engines", metavar="DIR", type=Path, default=Path(".engines"), help="else PATH is used")
     add("--keep", metavar="DIR", type=Path, help="save each module that shows a difference")
+    add("--cache", metavar="DIR", type=Path, help="keep the engines' answers, and reuse them")
     arguments = parser.parse_args()
     if not arguments.cases and arguments.random < 1:
         parser.error("give --cases, --random N or both")
@@ -82,7 +83,8 @@ def main():
     with tempfile.TemporaryDirectory(prefix="conformance-") as scratch:
         names = [arguments.engine] if arguments.engine else PROGRAMS
         try:
-            engines = [Engine(name, arguments.engines.resolve(), Path(scratch)) for name in names]
+            places = arguments.engines.resolve(), Path(scratch), arguments.cache
+            engines = [Engine(name, *places) for name in names]
         except EngineFailure as failure:
             sys.exit(str(failure))
         for engine in engines:

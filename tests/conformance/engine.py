@@ -6,12 +6,16 @@ import re
 import shutil
 import subprocess
 import tempfile
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 PROGRAMS = {"terraform": "terraform", "opentofu": "tofu"}
 STATE = "terraform.tfstate"
 _PLAN = "conformance.plan"
+_OFFLINE = {"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+# Each run is brief, so that threads and collecting garbage cost more than they save.
+_FRUGAL = {"GOGC": "off", "GOMEMLIMIT": "1GiB", "GOMAXPROCS": "1"}
 
 
 class EngineFailure(Exception):
@@ -24,7 +28,7 @@ class Answer(NamedTuple):
     errors: list
     stage: str = ""
     plan: dict | None = None
-    state: bytes = b""
+    state: str = ""
 
 
 class _Refusal(Exception):
@@ -32,12 +36,13 @@ class _Refusal(Exception):
 
 
 class Engine:
-    def __init__(self, name, installed, scratch):
+    def __init__(self, name, installed, scratch, cache=None):
         """Takes the engine from the directory `installed`, or else from PATH."""
         self.name = name
         self.scratch = scratch
+        self.cache = cache
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("TF_VAR_")}
-        self.environment |= {"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+        self.environment |= _OFFLINE | _FRUGAL
         self.program = shutil.which(PROGRAMS[name], path=installed / "env" / "bin")
         if self.program:
             self.environment["TF_CLI_CONFIG_FILE"] = str(installed / "cli.tfrc")
@@ -51,26 +56,33 @@ class Engine:
         self.version = self._run(scratch, "version")[0]["terraform_version"]
 
     def validate(self, module, providers):
-        return self._ask(module, providers, self._validate)
+        return self._ask(module, providers, self._validate, "")
 
-    def plan(self, module, providers, state=b"", then_apply=False):
-        def steps(directory):
-            if state:
-                (directory / STATE).write_bytes(state)
-            return self._plan(directory, then_apply)
+    def plan(self, module, providers, state="", then_apply=False):
+        return self._ask(module, providers, self._apply if then_apply else self._plan, state)
 
-        return self._ask(module, providers, steps)
-
-    def _ask(self, module, providers, steps):
+    def _ask(self, module, providers, steps, state):
+        files = sorted(path for path in module.rglob("*") if path.is_file())
+        question = [self.name, self.version, steps.__name__, state]
+        question += [(path.relative_to(module).as_posix(), path.read_bytes()) for path in files]
+        record = self.cache and self.cache / sha256(repr(question).encode()).hexdigest()
+        if record and record.exists():
+            return Answer(*json.loads(record.read_text()))
         with tempfile.TemporaryDirectory(dir=self.scratch) as name:
             directory = Path(name)
             shutil.copytree(module, directory, dirs_exist_ok=True)
             if providers:
                 shutil.copytree(self._with(providers), directory, symlinks=True, dirs_exist_ok=True)
+            if state:
+                (directory / STATE).write_text(state, encoding="utf-8")
             try:
-                return steps(directory)
+                answer = steps(directory)
             except _Refusal as refusal:
-                return Answer(*refusal.args)
+                answer = Answer(*refusal.args)
+        if record:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.write_text(json.dumps(answer))
+        return answer
 
     def _with(self, providers):
         """A directory that is initialised for these providers, and has no configuration."""
@@ -92,9 +104,9 @@ class Engine:
         self._run(directory, "validate")
         return Answer([], plan={})
 
-    def _plan(self, directory, then_apply):
+    def _plan(self, directory):
         text = "".join(p.read_text("utf-8", "replace") for p in directory.glob("*.t[fo]*"))
-        if re.search(r"\b(backend|module)\b", text):
+        if re.search(r"\b(backend|module|required_providers)\b", text):
             self._run(directory, "init")
         self._run(directory, "plan", "-input=false", "-lock=false", f"-out={_PLAN}")
         (plan,) = self._run(directory, "show", _PLAN)
@@ -102,15 +114,17 @@ class Engine:
         if settings.exists():
             backend = json.loads(settings.read_text()).get("backend", {})
             plan["backend"] = [backend.get("type"), backend.get("config")]
-        if not then_apply:
-            return Answer([], plan=plan)
+        return Answer([], plan=plan)
+
+    def _apply(self, directory):
+        plan = self._plan(directory).plan
         messages = self._run(directory, "apply", _PLAN)
         hooks = [m["hook"] for m in messages if m.get("type") == "provision_progress"]
         plan["provisioned"] = {}
         for hook in hooks:
             plan["provisioned"].setdefault(hook["resource"]["addr"], []).append(hook["output"])
         state = directory / STATE
-        return Answer([], plan=plan, state=state.read_bytes() if state.exists() else b"")
+        return Answer([], plan=plan, state=state.read_text("utf-8") if state.exists() else "")
 
     def _run(self, directory, command, *arguments):
         done = subprocess.run(

@@ -88,7 +88,7 @@ class _Generator:
         return self.files() | self.extra_files
 
     def root_blocks(self):
-        if self.chance(0.3):
+        if self.chance(0.2):
             self.providers.add("cloudinit")
             header = (self.pick("resource", "resource", "data"), "cloudinit_config", "c")
             self.declare(header, self.cloudinit)
@@ -104,9 +104,9 @@ class _Generator:
             self.extra_files |= {f"child/{name}": text for name, text in files.items()}
             self.declare(("module", "m"), partial(self.call, child.family))
             self.references.append("module.m")
-        if self.chance(0.3):
-            self.declare(("terraform",), self.settings, has_base=self.chance(0.7))
         if self.chance(0.2):
+            self.declare(("terraform",), self.settings, has_base=self.chance(0.7))
+        if self.chance(0.1):
             self.pick(self.aliased_provider, self.proxy, self.ephemeral, self.action)()
 
     def variable(self, family, is_given, is_base, references):
@@ -180,7 +180,7 @@ class _Generator:
         body += self.some(
             0.3, Block(("backend", "local"), self.some(0.7, ("path", self.pick("a", "b"))))
         )
-        if self.chance(0.3):
+        if self.chance(0.2):
             self.providers.add("null")
             entry = dict(self.some(0.7, ("source", "hashicorp/null"), ("version", ">= 1.0")))
             body.append(Block(("required_providers",), [("null", entry)]))

@@ -27,6 +27,8 @@ def _data_sources(plan):
 
 
 def _differences(old, new, path):
+    if re.search(r"\.variables\.\w+\.type$", path):
+        old, new = _without_optional(old), _without_optional(new)
     if path.endswith("_expression"):
         # A plan leaves out a `count` or `for_each` that has no constant value and no reference.
         old, new = old or {}, new or {}
@@ -42,6 +44,15 @@ def _differences(old, new, path):
             yield from _differences(*pair, f"{path}[{position}]")
     elif _text(old) != _text(new):
         yield f"{path}: {_text(old)[:200]} against {_text(new)[:200]}"
+
+
+def _without_optional(type):
+    """An attribute that the base's type fills in is optional in effect, whatever the last says."""
+    if isinstance(type, dict):
+        return {name: _without_optional(part) for name, part in type.items()}
+    if isinstance(type, list):
+        return list(map(_without_optional, type[:2] if type[:1] == ["object"] else type))
+    return type
 
 
 def _may_be_template(old, new):

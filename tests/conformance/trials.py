@@ -61,7 +61,7 @@ def random_trial(seed, engine, scratch):
     if original.errors:
         return Result(["invalid"], [] if refusal else ["an invalid module was flattened"])
     result = Result(["valid"], [])
-    before = engine.plan(_without_overrides(module, scratch), providers, b"", generated.can_apply)
+    before = engine.plan(_without_overrides(module, scratch), providers, "", generated.can_apply)
     if before.plan:
         result.outcomes.append("effects compared")
         planned = planned_effects(before.plan, original.plan, ARGUMENTS)

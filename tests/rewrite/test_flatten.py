@@ -155,6 +155,11 @@ def test_settings_go_to_the_terraform_block_that_has_their_kind(merged):
     }
 
 
+def test_each_version_constraint_of_one_file_gets_a_block(merged):
+    override = "\n".join(f'terraform {{\n  required_version = "> {n}"\n}}\n' for n in range(3))
+    assert flatten(merged({"override.tf": override})).texts == {"merged.tf": override}
+
+
 def test_empty_blocks_that_an_override_adds_are_kept(merged):
     override = 'terraform {\n  encryption {\n    method "unencrypted" "a" {}\n  }\n}\n'
     override += '\nprovider "a" {}\n'

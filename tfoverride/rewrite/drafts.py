@@ -65,7 +65,8 @@ def _header(block: Block) -> tuple[str, ...]:
 
 def draft_module(merge: Merge) -> list[Draft]:
     """A draft for each top-level block that the override files change or add."""
-    drafts = {draft.block: draft for target in merge.overridden for draft in _drafts(target)}
+    every = [draft for target in merge.overridden for draft in _drafts(target)]
+    drafts = {draft.block: draft for draft in every if not draft.is_new}
     found = []
     for block in (item for file in merge.module.base_files for item in file.items):
         assert isinstance(block, Block)
@@ -76,7 +77,7 @@ def draft_module(merge: Merge) -> list[Draft]:
             _swap_locals(holder, merge)
         if block in drafts or holder.swaps:
             found.append(drafts.get(block, holder))
-    return found + [draft for draft in drafts.values() if draft.is_new]
+    return found + [draft for draft in every if draft.is_new]
 
 
 def _swap_locals(holder: Draft, merge: Merge) -> None:

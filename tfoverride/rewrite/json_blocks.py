@@ -90,6 +90,8 @@ def _members(draft: Draft) -> list[tuple[str, list[Part]]]:
     members: list[tuple[str, list[Part]]] = []
     for part in draft.body:
         item = item_of(part)
+        if isinstance(item, Block) and item.hollow:
+            continue
         key = item.type if isinstance(item, Block) else item.name
         for name, parts in reversed(members) if isinstance(item, Block) else ():
             if name == key and isinstance(item_of(parts[0]), Block):
@@ -124,10 +126,9 @@ def _member(parts: list[Part], place: Place) -> str:
             text = _body(part if isinstance(part, Draft) else Draft(block, place.inside(block)))
         for label in reversed(block.labels):
             text = json_object([(label, text)])
-        if not block.hollow:
-            texts.append(text)
+        texts.append(text)
     # A provider may take the name as a list too, and a list is right in both cases.
-    is_list = len(texts) != 1 or first.type not in place.shape.blocks
+    is_list = len(texts) > 1 or first.type not in place.shape.blocks
     return json_array(texts) if is_list else texts[0]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tfoverride.rewrite.drafts import Draft, Part
 from tfoverride.rewrite.edits import INDENT, Edit, line_start, margin_at, next_line, starts_line
@@ -90,7 +91,7 @@ def _removal(item: Item) -> Edit:
 
 
 def _additions(draft: Draft, first_line: int, writer: NativeWriter) -> Iterator[Edit]:
-    """Arguments go after the base's last argument, and blocks after everything."""
+    """Arguments go before the base's first block, and blocks after everything."""
     block = draft.block
     text = block.source.text
     margin = margin_at(text, block.start) + INDENT
@@ -100,7 +101,7 @@ def _additions(draft: Draft, first_line: int, writer: NativeWriter) -> Iterator[
     arguments = [part for part in added if isinstance(part, Argument)]
     blocks = [part for part in added if not isinstance(part, Argument)]
     if arguments:
-        old = [item for item in block.body if isinstance(item, Argument)]
+        old = list(takewhile(lambda item: isinstance(item, Argument), block.body))
         offset = _after(old[-1]) if old else first_line
         gap = writer.newline * bool(block.body and not old)
         yield Edit(offset, offset, writer.body(arguments, draft, margin) + gap)
