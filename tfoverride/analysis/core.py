@@ -127,7 +127,7 @@ class Analysis:
         return to_inline(value, self.options.show_secrets)
 
     def hidden(self, span: Span) -> list[tuple[int, int]]:
-        return [] if self.options.show_secrets else self.secrets.ranges(span.in_file)
+        return [] if self.options.show_secrets else self.secrets.ranges(span.in_file, self.merge)
 
     def text(self, span: Span) -> str:
         """Source text with its secrets masked, and LF line ends."""

@@ -237,3 +237,4 @@ def _opentofu() -> Shape:
 
 
 GRAMMARS = {TERRAFORM: _terraform(), OPENTOFU: _opentofu()}
+VARIABLE_FILE = Shape(rest=Form.CONSTANT)

@@ -62,11 +62,15 @@ def read_config(path: str, shape: Shape) -> tuple[Source, Parsed]:
         message = f"Failed to read file: {cause}"
         problem = error("unreadable", message, Span(source, 0, 0), help="repair it or remove it")
         return source, Parsed([], [problem])
+    return source, parse_config(source, shape)
+
+
+def parse_config(source: Source, shape: Shape) -> Parsed:
     if source.is_json:
         from tfoverride.module.json_syntax import parse_json_file
 
-        return source, parse_json_file(source, shape)
-    return source, parse_file(source)
+        return parse_json_file(source, shape)
+    return parse_file(source)
 
 
 def _load_file(entry: FileEntry, module: Module) -> ConfigFile:

@@ -104,6 +104,7 @@ class Schemas:
     def __init__(self, providers: Mapping[str, Json] | None = None) -> None:
         named = {short_source(source): found for source, found in (providers or {}).items()}
         self._providers: dict[str, Json] = {BUILT_IN: _BUILT_IN_SCHEMA, **named}
+        self.is_given = providers is not None
         self._bodies: dict[tuple[str, str, str], BodySchema | None] = {}
 
     @classmethod

@@ -1,6 +1,5 @@
 """Spans and values as text. All that a report shows of the user's files passes through here."""
 
-import re
 from typing import Any
 
 from tfoverride import diagnostics
@@ -52,8 +51,7 @@ def excerpt(analysis: Analysis, span: Span) -> Excerpt:
         min(line.end, start + 2 * _EXCERPT_MARGIN),
     )
     start, end = min(max(start, first), last), min(max(end, first), last)
-    hidden = analysis.hidden(Span(source, first, last))
-    for secret_start, secret_end in hidden:
+    for secret_start, secret_end in analysis.hidden(Span(source, first, last)):
         # A mark inside a secret covers all of it, so that its length stays hidden.
         if secret_start <= start < secret_end or secret_start < end <= secret_end:
             start, end = max(first, min(start, secret_start)), min(last, max(end, secret_end))
@@ -61,8 +59,6 @@ def excerpt(analysis: Analysis, span: Span) -> Excerpt:
     before, marked, after = (
         analysis.text(Span(source, *cut)) if cut[0] < cut[1] else "" for cut in cuts
     )
-    if hidden:
-        after = re.sub(r"\s*(#|(?<!:)//|/\*).*", "", after)
     return Excerpt("..." * (first > line.start) + before, marked, after + "..." * (last < line.end))
 
 
