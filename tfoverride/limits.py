@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-FILE_BYTES = 16 * 1024 * 1024
+FILE_BYTES = 4 * 1024 * 1024
 NESTING = 500
+EXPRESSION_DEPTH = 2_000
 MODULE_DEPTH = 50
 INSTANCES = 20_000
 STRING_LENGTH = 10_000_000

@@ -72,3 +72,9 @@ def check_encoding(source: Source) -> None:
 def too_deep(span: Span) -> SyntaxFault:
     message = f"the nesting here is deeper than tfoverride's limit of {limits.NESTING} levels"
     return SyntaxFault(error("limit", message, span, help="move the inner part into a local"))
+
+
+def too_long(span: Span) -> SyntaxFault:
+    limit = f"{limits.EXPRESSION_DEPTH:,} operators and attributes"
+    message = f"this expression chains more than tfoverride's limit of {limit}"
+    return SyntaxFault(error("limit", message, span, help="split it into several locals"))

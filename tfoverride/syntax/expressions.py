@@ -189,7 +189,7 @@ class ExpressionParser(TemplateParser):
             elif self.kind != ")":
                 raise self.fail(
                     "Missing argument separator: expected `,` or `)`",
-                    f"add a comma, or close the call to `{name}`",
+                    "add a comma, or close the call",
                 )
         return Call(self.source, start, self.leave(outer), name, arguments, expands)
 

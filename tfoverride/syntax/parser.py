@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
+from tfoverride import limits
 from tfoverride.diagnostics import Diagnostic, Label
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault
+from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault, too_long
 from tfoverride.syntax.expressions import ExpressionParser
 from tfoverride.syntax.scanner import BY_LINE, END, FREE, NAME, NEWLINE, STRING
 from tfoverride.syntax.tree import Expr, Literal
+from tfoverride.syntax.walk import depth
 
 _MOST_ERRORS = 20
 
@@ -38,11 +40,18 @@ def parse_expression(source: Source) -> Expr:
     expr = parser.expression()
     if parser.kind != END:
         raise parser.fail("Extra characters after expression", "remove them")
-    return expr
+    return _within_limit(expr)
 
 
 def parse_template(source: Source) -> Expr:
-    return ExpressionParser(source).whole_template()
+    return _within_limit(ExpressionParser(source).whole_template())
+
+
+def _within_limit(expr: Expr) -> Expr:
+    """A chain of operators or attributes is read in a loop, but every later step recurses on it."""
+    if expr.end - expr.start > limits.EXPRESSION_DEPTH and depth(expr) > limits.EXPRESSION_DEPTH:
+        raise too_long(expr.span)
+    return expr
 
 
 class _BodyParser(ExpressionParser):
@@ -98,14 +107,14 @@ class _BodyParser(ExpressionParser):
         if self.kind != "=":
             return self._block(name, start)
         self.advance()
-        expr = self.expression()
+        expr = _within_limit(self.expression())
         return Argument(self.source, start, expr.end, name, name_end, expr)
 
     def _block(self, type: str, start: int) -> Block:
         """type label* "{" (newline items | argument)? "}" """
         labels: list[str] = []
         while self.kind != "{":
-            labels.append(self._label(type, bool(labels)))
+            labels.append(self._label(bool(labels)))
         header = Span(self.source, start, self.previous_end)
         outer = self.enter(BY_LINE)
         body: list[Item] = []
@@ -118,7 +127,7 @@ class _BodyParser(ExpressionParser):
             raise fault(message, header, "add `}`; a block inside it may have taken its brace")
         return Block(self.source, start, self.leave(outer), type, tuple(labels), body, header)
 
-    def _label(self, type: str, follows_label: bool) -> str:
+    def _label(self, follows_label: bool) -> str:
         if self.kind in (NAME, STRING):
             self.check_bytes(self.start, self.end)
             word = self.word.strip('"')
@@ -135,7 +144,7 @@ class _BodyParser(ExpressionParser):
         )
         raise self.fail(
             f"{summary}: expected `=` or `{{` here",
-            f"write `{type} = value`, or open the block with `{{` on this line",
+            "write `NAME = VALUE`, or open the block with `{` on this line",
         )
 
     def _only_argument(self) -> Item:
