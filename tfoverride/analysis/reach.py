@@ -1,89 +1,111 @@
-"""Which settings an override can reach, from the references alone."""
+"""Which settings an override can reach, by following references."""
 
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 
 from tfoverride.evaluate import parts, uses
 from tfoverride.evaluate.calls import Call
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import Node
-from tfoverride.merge.model import Merge, Target
+from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
+from tfoverride.syntax.body import Item
 
 _Path = tuple[str, ...]
-# A block, and for a module call the one output that is used.
-_Used = tuple[Address, str | None]
+_Setting = tuple[Target, Slot]
 
 _WHOLE_BLOCK = (*parts.REPETITION, parts.SOURCE, parts.VERSION)
 _SHAPE_VALUE = (parts.DEFAULT, parts.TYPE, parts.NULLABLE, parts.SENSITIVE, parts.EPHEMERAL)
 _SEPARATORS = str.maketrans(dict.fromkeys("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~", " "))
 
 
+def _words(items: Sequence[Item]) -> set[str] | None:
+    """None where escapes or Unicode normalisation could spell a name in another way."""
+    text = " ".join([item.source.text[item.start : item.end] for item in items])
+    if not text.isascii() or any(item.json for item in items):
+        return None
+    return set(text.translate(_SEPARATORS).split())
+
+
 class _Users:
-    """Who refers to what in one module. A block is read when a name in its text comes up."""
+    """Who refers to what in one module. Only settings whose text has the name are looked into."""
 
     def __init__(self, merge: Merge, evaluation: Evaluation) -> None:
         self._merge = merge
         self._evaluation = evaluation
-        self._mentions: dict[str, list[Target]] = {}
-        self._read: set[Target] = set()
-        self._users: dict[_Used, list[tuple[Target, Slot]]] = {}
-        self.outputs: dict[Address, set[str]] = {}
+        self._blocks: defaultdict[str, list[Target]] = defaultdict(list)
+        self._settings: defaultdict[str, list[_Setting]] = defaultdict(list)
+        self._seen: set[Target | _Setting] = set()
+        self._users: dict[Address, dict[str | None, list[_Setting]]] = {}
         for target in merge.targets.values():
             blocks = target.bases + target.overrides
+            items = [item for block in blocks for item in block.body]
             if target.address.type == "variable":
-                blocks = [rule for block in blocks for rule in block.blocks("validation")]
-            text = " ".join([item.span.text for block in blocks for item in block.body])
-            # Escapes and Unicode normalisation can spell a name in other ways.
-            if any(block.json for block in blocks) or not text.isascii():
-                self._index(target)
-            else:
-                for word in set(text.translate(_SEPARATORS).split()):
-                    self._mentions.setdefault(word, []).append(target)
+                items = [item for item in items if item.name == "validation"]
+            words = _words(items) if items else set()
+            if words is None:
+                self._open(target)
+            for word in words or ():
+                self._blocks[word].append(target)
 
-    def take(self, address: Address, output: str | None) -> list[tuple[Target, Slot]]:
+    def take(self, address: Address, output: str | None) -> list[_Setting]:
         """The users that no earlier call gave. `output` narrows a module call to one output."""
-        for target in self._mentions.pop(address.names[-1], ()):
-            self._index(target)
-        names = [output] if output else sorted(self.outputs.pop(address, ()))
-        return [user for name in (None, *names) for user in self._users.pop((address, name), ())]
+        word = min(address.names, key=lambda name: len(self._blocks.get(name, ())))
+        for target in self._blocks.pop(word, ()):
+            self._open(target)
+        for setting in self._settings.pop(word, ()):
+            self._index(setting)
+        users = self._users.get(address, {})
+        return [
+            user
+            for name in ((None, output) if output else [*users])
+            for user in users.pop(name, ())
+        ]
 
-    def _index(self, target: Target) -> None:
-        if target in self._read:
+    def _open(self, target: Target) -> None:
+        if target in self._seen:
             return
-        self._read.add(target)
-        side = self._evaluation.side
-        for slot in target.settings(side):
-            for reference in self._evaluation.graph.references(target, slot):
-                named = uses.named_block(reference)
-                used = self._merge.targets.get(named[0]) if named else None
-                if used is None:
-                    continue
+        self._seen.add(target)
+        for slot, entry in target.settings().items():
+            words = _words(entry.items)
+            if words is None:
+                self._index((target, slot))
+            for word in words or ():
+                self._settings[word].append((target, slot))
+
+    def _index(self, setting: _Setting) -> None:
+        if setting in self._seen:
+            return
+        self._seen.add(setting)
+        for reference in self._evaluation.graph.references(*setting):
+            named = uses.named_block(reference)
+            if used := self._merge.targets.get(named[0]) if named else None:
                 is_call = used.address.type == "module"
-                output = uses.named_output(reference, used, side) if is_call else None
-                if output:
-                    self.outputs.setdefault(used.address, set()).add(output)
-                self._users.setdefault((used.address, output), []).append((target, slot))
+                output = uses.named_output(reference, used, Side.AFTER) if is_call else None
+                self._users.setdefault(used.address, {}).setdefault(output, []).append(setting)
 
 
 class Reach:
     """Follows the merged side. A setting that differs on the other side is a starting point."""
 
-    def __init__(self, after: Evaluation) -> None:
-        self.nodes: dict[Node, None] = {}
+    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+        self._before = before
+        self.nodes: dict[Node, set[Slot]] = {}
         self._evaluation = after
         self._slots: dict[_Path, dict[Address, set[Slot]]] = {}
         self._whole: set[_Path] = set()
         self._users: dict[str, _Users] = {}
-        pending = list(self._overridden())
+        pending = deque(self._overridden())
         while pending:
-            pending += self._mark(*pending.pop())
+            pending += self._mark(*pending.popleft())
 
     def is_whole(self, path: _Path) -> bool:
         """Whether anything in this module may differ, because its call does."""
         return any(path[:length] in self._whole for length in range(1, len(path) + 1))
 
     def addresses(self, path: _Path) -> list[Address]:
+        """In the order of discovery, so that a chain of references is evaluated from its start."""
         return list(self._slots.get(path, ()))
 
     def slots(self, path: _Path, address: Address) -> set[Slot] | None:
@@ -104,15 +126,17 @@ class Reach:
 
     def _note(self, call: Call, target: Target) -> set[Slot]:
         """List a block, and the calls that lead to it."""
-        if Node(call, target) not in self.nodes:
-            self.nodes[Node(call, target)] = None
+        slots = self.nodes.get(Node(call, target))
+        if slots is None:
+            slots = self.nodes[Node(call, target)] = set()
+            self._slots.setdefault(call.path, {})[target.address] = slots
             if call.parent and call.target:
                 self._note(call.parent, call.target)
-        return self._slots.setdefault(call.path, {}).setdefault(target.address, set())
+        return slots
 
     def _mark(self, call: Call, target: Target, slot: Slot) -> Iterator[tuple[Call, Target, Slot]]:
         slots, address = self._note(call, target), target.address
-        if slot in slots:
+        if slot in slots or not address.names:
             return
         slots.add(slot)
         if address.type == "variable" and slot in _SHAPE_VALUE:
@@ -127,8 +151,15 @@ class Reach:
                 yield from self._users_of(call, address)
             elif variable := child.merge.targets.get(Address("variable", slot.path)):
                 yield child, variable, parts.VALUE
-        elif address.names and (slot in (parts.VALUE, *_WHOLE_BLOCK) or not slot.own):
+        elif (slot in (parts.VALUE, *_WHOLE_BLOCK) or not slot.own) and self._spreads(call, target):
             yield from self._users_of(call, address)
+
+    def _spreads(self, call: Call, target: Target) -> bool:
+        """Large modules switch most of their resources off, and nothing spreads through those."""
+        old = self._before.call(call.path)
+        if target.layers or not (old and old.merge is call.merge):
+            return True
+        return any(side.typical.block(target).instances != {} for side in (call, old))
 
     def _users_of(
         self, call: Call, address: Address, output: str | None = None

@@ -12,7 +12,7 @@ from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, Kind
 from tfoverride.evaluate.graph import Node
 from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.merge.slots import STATE
+from tfoverride.merge.slots import STATE, Slot
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
 from tfoverride.source import Span
 
@@ -42,14 +42,17 @@ class Refusals:
         elif failure and failure.certain:
             self._failures.setdefault((failure.span, failure.kind), failure)
 
-    def check_block(self, node: Node) -> None:
-        """What holds even for a block with no instances."""
+    def check_block(self, node: Node, reached: set[Slot] | None = None) -> None:
+        """What holds even for a block with no instances. With no `reached` slots, all count."""
         call, target = node
         if target.address.type == "provider" and not _is_used(target, call.merge):
             return
         graph = self._after.graph
-        self.add(graph.cycle(node))
-        for slot in target.settings():
+        if target.layers or reached is None:
+            graph.explore(node)
+            self.add(graph.cycles.get(node))
+            reached = set(target.cascades)
+        for slot in sorted(reached):
             for failure in graph.misuses(call, target, slot):
                 self.add(failure)
         if target.address.type == "module" and isinstance(child := call.child(target), Unread):

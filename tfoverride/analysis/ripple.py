@@ -46,7 +46,7 @@ class _Comparison:
 
     def __init__(self, before: Evaluation, after: Evaluation) -> None:
         self._roots = before.root.typical, after.root.typical
-        self._reach = Reach(after)
+        self._reach = Reach(before, after)
         self._causes = Causes(before, after, self._reach)
         self._refusals = Refusals(after)
         self._effects: list[tuple[list[Any], Effect]] = []
@@ -54,9 +54,12 @@ class _Comparison:
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
 
     def run(self) -> Ripple:
-        for node in self._reach.nodes:
-            self._refusals.check_block(node)
+        for node, slots in self._reach.nodes.items():
+            self._refusals.check_block(node, slots)
         self._modules(*self._roots)
+        for root in self._roots:
+            for failure in root.evaluation.unopened:
+                self._refusals.add(failure)
         return Ripple(
             [effect for _, effect in sorted(self._effects, key=lambda pair: pair[0])],
             [found for _, found in sorted(self._expansions, key=lambda pair: pair[0])],
@@ -76,8 +79,7 @@ class _Comparison:
             for address in addresses
             if address.type not in ("terraform", "provider")
         ]
-        # What is used comes before its users, so that a long chain needs no deep stack.
-        for pair in sorted(pairs, key=lambda pair: _rank(_either(*pair))):
+        for pair in pairs:
             block = _either(*pair)
             try:
                 block.module.evaluation.environment.budget.spend(1)
@@ -228,10 +230,6 @@ def _slots(instance: Instance | None, of_source: bool) -> dict[Slot, None]:
         target, side = instance.block.target, instance.block.module.evaluation.side
         slots = (slot for slot in (parts.SOURCE, parts.VERSION) if target.entry(slot, side))
     return dict.fromkeys(slots)
-
-
-def _rank(block: Block) -> int:
-    return block.module.evaluation.graph.rank(Node(block.module.call, block.target))
 
 
 def _header(block: Block) -> Span:

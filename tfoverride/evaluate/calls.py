@@ -83,6 +83,7 @@ class Call:
                 self._children[call] = Unread(f"{cannot}: {cause}")
             except LimitExceeded as limit:
                 failure = gave_up(limit, call.first_block.header)
+                self.evaluation.unopened.append(failure)
                 self._children[call] = Unread(limit.message, failure)
         return self._children[call]
 

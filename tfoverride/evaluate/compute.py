@@ -21,7 +21,10 @@ _CELL_STEPS = 8
 def fill(cell: Cell) -> None:
     try:
         try:
-            cell.value = _value(cell)
+            value = _value(cell)
+            # Parts can be shared, so a value may be far larger than the work that built it.
+            cell.instance.block.module.evaluation.environment.budget.spend(value.size // 8)
+            cell.value = value
         except RecursionError:
             raise too_deep() from None
     except Refused as refusal:
@@ -62,7 +65,10 @@ def _value(cell: Cell) -> Value:
     block, module = instance.block, instance.block.module
     evaluation, target = module.evaluation, block.target
     evaluation.environment.budget.spend(_CELL_STEPS)
-    if failure := evaluation.graph.cycle(Node(module.call, target)):
+    if target.layers:
+        # Only an override can close a cycle that the base lacks, so the search starts at each.
+        evaluation.graph.explore(Node(module.call, target))
+    if failure := evaluation.graph.cycles.get(Node(module.call, target)):
         raise Refused(failure)
     if failures := evaluation.graph.misuses(module.call, target, slot):
         raise Refused(failures[0])
@@ -108,7 +114,7 @@ def _written(cell: Cell, resolver: Resolver) -> Value:
     cascade = target.cascades[slot]
     if cascade.is_uncertain and entry is cascade.after and entry is not cascade.before:
         assert cascade.winner
-        return unknown(ANY, cascade.winner.reason or "only the provider's schema can settle it")
+        return unknown(ANY, f"the override of `{slot.name}` may not apply: {cascade.winner.reason}")
     schema = None if slot.own else target.schema
     value = setting_value(cell, entry.items, resolver.scope, schema, slot.path)
     if slot == parts.VALUE and target.address.type == "output":

@@ -11,6 +11,7 @@ from tfoverride.evaluate import parts, uses, variables
 from tfoverride.evaluate.calls import Call, Unread
 from tfoverride.evaluate.cells import Cell, Trace
 from tfoverride.evaluate.compute import fill
+from tfoverride.evaluate.failures import Failure
 from tfoverride.evaluate.graph import Graph
 from tfoverride.evaluate.habits import HABITS
 from tfoverride.evaluate.inputs import Inputs, data_directory, workspace
@@ -62,6 +63,8 @@ class Evaluation:
         # Instances call this through here, as it is built on them.
         self.fill = fill
         self.root = Call(self, root)
+        # The calls that a limit kept us out of.
+        self.unopened: list[Failure] = []
         self._variables = environment
         self._calls = self._instances = 0
 
@@ -76,6 +79,7 @@ class Evaluation:
             if failure := uses.misuse(reference, self.root.merge, self.side, None, parts.VALUE):
                 summary, _, detail = failure.message.partition(": ")
                 raise BadReference(summary, detail, failure.span)
+            self.graph.explore_from(self.root, reference)
         trace = Trace()
         value = evaluate(expr, Resolver(trace, self.root.typical, None).scope)
         if (failure := trace.failure) and failure.limit:
@@ -88,7 +92,7 @@ class Evaluation:
 
     def setting(self, module_path: tuple[str, ...], address: Address, slot: Slot) -> Value | None:
         """None if it is not a value, differs between instances, fails or hits a limit."""
-        call = self._call(module_path)
+        call = self.call(module_path)
         target = call.merge.targets.get(address) if call else None
         entry = target.entry(slot, self.side) if target else None
         if not (call and target and entry):
@@ -106,7 +110,7 @@ class Evaluation:
         return _shared([instance.cell(slot) for group in groups for instance in group])
 
     def variable(self, module_path: tuple[str, ...], name: str) -> Value | None:
-        call = self._call(module_path)
+        call = self.call(module_path)
         target = call.merge.targets.get(Address("variable", (name,))) if call else None
         if not (call and target):
             return None
@@ -135,7 +139,7 @@ class Evaluation:
         calls = list(self.root.descendants(enter_installed=False))
         return {id(call.merge): call.path for call in reversed(calls)}
 
-    def _call(self, module_path: tuple[str, ...]) -> Call | None:
+    def call(self, module_path: tuple[str, ...]) -> Call | None:
         call = self.root
         for name in module_path:
             target = call.merge.targets.get(Address("module", (name,)))

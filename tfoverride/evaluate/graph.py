@@ -50,8 +50,8 @@ class Graph:
         self._side = side
         self._references = _REFERENCES.setdefault(project, {})
         self._misuses: dict[tuple[Target, Slot], list[Failure]] = {}
-        self._ranks: dict[Node, int] = {}
-        self._cycles: dict[Node, Failure] = {}
+        self._explored: set[Node] = set()
+        self.cycles: dict[Node, Failure] = {}
         self.deferred: set[tuple[Target, Slot]] = set()
 
     def references(self, target: Target, slot: Slot) -> list[Reference]:
@@ -86,18 +86,17 @@ class Graph:
             self._misuses[target, slot] = found
         return found
 
-    def cycle(self, node: Node) -> Failure | None:
-        self.rank(node)
-        return self._cycles.get(node)
+    def explore_from(self, call: Call, reference: Reference) -> None:
+        for node in self._named(call, reference):
+            self.explore(node)
 
-    def rank(self, node: Node) -> int:
-        """Higher than that of everything that the node depends on, cycles aside."""
-        if node not in self._ranks:
-            self._explore(node)
-        return self._ranks[node]
+    def explore(self, start: Node) -> None:
+        """Add to `cycles` those among `start` and all that it depends on.
 
-    def _explore(self, start: Node) -> None:
-        """Tarjan's strongly connected components, with no recursion as chains can be long."""
+        This finds Tarjan's strongly connected components, with no recursion as chains can be long.
+        """
+        if start in self._explored:
+            return
         edges = {start: list(self._edges(start))}
         lowest = {start: 0}
         unfinished = [start]
@@ -112,7 +111,7 @@ class Graph:
                     del unfinished[position:]
                 else:
                     lowest[walk[-1][0]] = min(lowest[walk[-1][0]], lowest[node])
-            elif edge.to in self._ranks:
+            elif edge.to in self._explored:
                 continue
             elif edge.to in lowest:
                 lowest[node] = min(lowest[node], lowest[edge.to])
@@ -123,11 +122,10 @@ class Graph:
                 unfinished.append(edge.to)
 
     def _finish(self, members: dict[Node, list[_Edge]]) -> None:
-        for member in members:
-            self._ranks[member] = len(self._ranks)
+        self._explored.update(members)
         inside = [edge for edges in members.values() for edge in edges if edge.to in members]
         if inside:
-            self._cycles |= dict.fromkeys(members, _cycle_failure(list(members), inside))
+            self.cycles |= dict.fromkeys(members, _cycle_failure(list(members), inside))
 
     def _edges(self, node: Node) -> Iterator[_Edge]:
         call, target = node
