@@ -117,7 +117,7 @@ class Reach:
         return address in self._slots.get(path, ()) or self.is_whole(path)
 
     def _overridden(self) -> Iterator[tuple[Call, Target, Slot]]:
-        for call in self._evaluation.root.descendants(enter_installed=False):
+        for call in self._evaluation.root.descendants():
             for target in call.merge.overridden if call.merge.module.override_files else ():
                 if target.address.type != "terraform":
                     self._note(call, target)

@@ -87,14 +87,14 @@ class Call:
                 self._children[call] = Unread(limit.message, failure)
         return self._children[call]
 
-    def descendants(self, enter_installed: bool = True) -> Iterator[Call]:
-        """This call and all below it. Downloaded modules with no override file can be skipped."""
+    def descendants(self) -> Iterator[Call]:
+        """This call and all below it, except downloaded modules with no override file."""
         yield self
         for call in self.merge.of_type("module"):
-            if enter_installed or self._may_hold_overrides(call):
+            if self._may_hold_overrides(call):
                 child = self.child(call)
                 if isinstance(child, Call):
-                    yield from child.descendants(enter_installed)
+                    yield from child.descendants()
 
     def _may_hold_overrides(self, call: Target) -> bool:
         argument = call.argument("source", self.evaluation.side)

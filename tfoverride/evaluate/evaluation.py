@@ -136,7 +136,7 @@ class Evaluation:
 
     @cached_property
     def _paths(self) -> dict[int, tuple[str, ...]]:
-        calls = list(self.root.descendants(enter_installed=False))
+        calls = list(self.root.descendants())
         return {id(call.merge): call.path for call in reversed(calls)}
 
     def call(self, module_path: tuple[str, ...]) -> Call | None:
