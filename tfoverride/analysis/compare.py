@@ -1,10 +1,12 @@
 """Looking inside one replaced value. Both sides are plain data, already masked."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 # deepdiff is slow to import and far worse than linear, so it gets only what is left over.
 _MOST_CHARACTERS = 20_000
+_MOST_LEVELS = 20
 
 
 class _Absent:
@@ -54,13 +56,22 @@ def _compare_lists(
     come = {i: item for i, item in enumerate(new) if repr(item) not in old_texts}
     are_nested = all(isinstance(item, dict | list) for item in [*gone.values(), *come.values()])
     if not gone and not come:
-        yield Difference(path, old, new)
-    elif are_nested and len(gone) == len(come) and len(repr(gone)) < _MOST_CHARACTERS:
+        pairs = enumerate(zip_longest(old, new, fillvalue=ABSENT))
+        yield from (Difference((*path, i), a, b) for i, (a, b) in pairs if repr(a) != repr(b))
+    elif are_nested and len(gone) == len(come) and _is_small(gone) and _is_small(come):
         # As many left as arrived, so these are most likely the same elements, edited.
         yield from _edits(path, dict(zip(come, gone.values(), strict=True)), come)
     else:
         yield from (Difference((*path, i), item, ABSENT) for i, item in gone.items())
         yield from (Difference((*path, i), ABSENT, item) for i, item in come.items())
+
+
+def _is_small(data: Any) -> bool:
+    level = [data]
+    for _ in range(_MOST_LEVELS):
+        nested = [part for part in level if isinstance(part, dict | list)]
+        level = [x for part in nested for x in (part.values() if isinstance(part, dict) else part)]
+    return not level and len(repr(data)) < _MOST_CHARACTERS
 
 
 def _edits(

@@ -50,9 +50,9 @@ def shadowed(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _shadowed(target: Target, loser: Entry, winner: Entry) -> Finding:
-    help = "remove one of the two"
+    help = "keep one of the two"
     if loser.file != winner.file:
-        help = f"all override files always load, in order of name; {help}"
+        help = "all override files always load, in name order; keep one"
         if target.address.type == "variable":
             help += ", or use a .tfvars file for each environment"
     return Finding(
@@ -86,7 +86,7 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
                     f"`ignore_changes` at {span.place} hides it",
                     Label(cascade.after.at, "used on creation only"),
                     (Label(span, "an existing resource keeps its value"),),
-                    "remove it from `ignore_changes` where that is set; `[]` would be ignored",
+                    "take it out of that `ignore_changes`; `[]` does not clear it",
                 )
                 break
 

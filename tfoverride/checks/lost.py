@@ -90,19 +90,27 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
         old, new = _sides(cascade)
         if sizes := _shrinks(analysis, merge, target, cascade):
             gone = _not_repeated(old, new)
-            blocks = count(sizes[1], f"`{cascade.name}` block")
-            verb = "replaces" if sizes[1] == 1 else "replace"
-            message = (
-                f"{blocks} {verb} {'the one' if sizes[0] == 1 else f'all {sizes[0]}'} of the base"
-            )
+            had, has = sizes
+            blocks = count(has, f"`{cascade.name}` block")
+            replaced = "the one" if had == 1 else "both" if had == 2 else f"all {had}"
+            message = f"{blocks} {'replaces' if has == 1 else 'replace'} {replaced} in the base"
             if sketches := list(filter(None, (_sketch(analysis, b, new.blocks) for b in gone))):
                 message += f"; gone: {listing(sketches, 3)}"
             yield Finding(
                 message,
                 Label(new.at, "replaces, and does not add"),
                 tuple(Label(block.header, "gone") for block in gone[:5]),
-                "to add a block, repeat the base's in the override; blocks of other types stay",
+                "to add a block, repeat the base's blocks in the override" + _staying(target),
             )
+
+
+def _staying(target: Target) -> str:
+    kept = [
+        c.name
+        for c in target.cascades.values()
+        if c.change == "kept" and c.after and c.after.blocks
+    ]
+    return f"; other types stay ({listing(kept, 3)})" if kept else ""
 
 
 def _not_repeated(old: Entry, new: Entry) -> list[Block]:
@@ -137,8 +145,11 @@ def _sketch(analysis: Analysis, block: Block, others: list[Block]) -> str:
     """A few of the arguments that tell this block from the new ones."""
     shared = {meaning([item]) for other in others for item in contents(other)}
     own_items = (item for item in contents(block) if meaning([item]) not in shared)
-    settings = [_setting(analysis, item.name, item) for item in own_items]
-    telling = [setting for setting in settings if " = " in setting][:3]
+    by_value: dict[str, str] = {}
+    for setting in (_setting(analysis, item.name, item) for item in own_items):
+        if " = " in setting and "[" not in setting:
+            by_value.setdefault(setting.partition(" = ")[2], setting)
+    telling = list(by_value.values())[:3]
     return f"{{ {', '.join(telling)} }}" if telling else ""
 
 

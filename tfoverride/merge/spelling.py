@@ -1,10 +1,14 @@
-"""Telling a slip of the keyboard from a name that is merely similar."""
+"""Telling a slip of the keyboard from a name that is merely similar.
+
+Providers are full of honest pairs, such as `id` and `ids`, `ipv4` and `ipv6`, or `min` and `max`,
+so this would rather miss a slip than flag one of those.
+"""
 
 import re
 from collections.abc import Iterable
 
-_SHORTEST = 5
-_LONG_WORD = 9
+_ENDINGS = ("s", "es", "d", "ed", "r")
+_SHORT_WORD, _LONG_WORD, _TOO_LONG = 5, 9, 60
 
 
 def misspelling_of(name: str, known: Iterable[str]) -> str | None:
@@ -15,7 +19,7 @@ def _is_slip(name: str, other: str) -> bool:
     if _letters(name) == _letters(other):
         return True
     words, other_words = name.split("_"), other.split("_")
-    if len(words) != len(other_words) or len(other) < _SHORTEST:
+    if len(words) != len(other_words):
         return False
     differing = [pair for pair in zip(words, other_words, strict=True) if pair[0] != pair[1]]
     return len(differing) == 1 and _is_word_slip(*differing[0])
@@ -26,32 +30,24 @@ def _letters(name: str) -> str:
 
 
 def _is_word_slip(word: str, other: str) -> bool:
-    # Providers are full of honest pairs: `id` and `ids`, `ipv4` and `ipv6`, `enable` and `enabled`.
     short, long = sorted((word, other), key=len)
-    if long.removeprefix(short) in ("s", "es", "d", "ed", "r") or re.search(r"\d", word + other):
+    if long.removeprefix(short) in _ENDINGS or re.search(r"\d", word + other) or len(long) < 3:
         return False
     distance = _distance(word, other)
-    if len(long) <= 4:
-        # Short words that differ by a letter are often both real: `ip` and `id`, `port` and `sort`.
-        return (
-            distance == 1
-            and len(long) > 2
-            and (
-                sorted(word) == sorted(other)
-                or (len(long) == 4 and len(word) == 3 and word[0] == other[0])
-            )
-        )
-    return distance == 1 or (
-        distance == 2
-        and len(short) >= _LONG_WORD
-        and word[:3] == other[:3]
-        and word[-2:] == other[-2:]
-    )
+    if sorted(word) == sorted(other):
+        return distance == 1
+    # A first letter is rarely mistyped, and often makes another word: `count` and `mount`.
+    if word[:1] != other[:1] or len(long) == 3:
+        return False
+    if len(long) <= _SHORT_WORD and len(word) == len(other):
+        return False
+    has_same_ends = word[:3] == other[:3] and word[-2:] == other[-2:]
+    return distance == 1 or (distance == 2 and len(short) >= _LONG_WORD and has_same_ends)
 
 
 def _distance(first: str, second: str) -> int:
-    """Edits between two words, where swapping two neighbours is one edit. Stops counting at 3."""
-    if abs(len(first) - len(second)) > 2 or len(first) > 60:
+    """Edits between two words, where swapping neighbours is one edit. Anything over 2 may be 3."""
+    if abs(len(first) - len(second)) > 2 or len(first) > _TOO_LONG:
         return 3
     older: list[int] = []
     old = list(range(len(second) + 1))

@@ -30,7 +30,8 @@ def file_faults(items: list[Item], grammar: Shape) -> Iterator[Fault]:
 
 
 def missing_argument(block: Block, name: str) -> Diagnostic:
-    message = f"Missing required argument: this `{block.name}` block has no `{name}`"
+    subject = " ".join([block.type, *(f'"{label}"' for label in block.labels)])
+    message = f"Missing required argument: `{subject}` has no `{name}`"
     return error(CODE, message, block.header, help=f"set `{name}`")
 
 

@@ -21,11 +21,17 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
         edits: list[Edit] = []
         if for_people and effect.action in ("changed", "may-change"):
             indirect = {n: change for n, change in effect.arguments.items() if not change.direct}
-            shown[effect.block] = shown.get(effect.block, 0) + bool(indirect)
+            shown[effect.block] = shown.get(effect.block, 0) + any(
+                not change.may_change for change in indirect.values()
+            )
             is_detailed = full or shown[effect.block] <= MOST_INSTANCES_SHOWN
             for name, change in indirect.items():
                 old, new = (arguments[name].get(side, ABSENT) for side in ("before", "after"))
-                edits += _edits(name, old, new, change) if is_detailed else [Edit(name, None, None)]
+                edits += (
+                    _edits(name, old, new, change)
+                    if is_detailed
+                    else [Edit(name, None, None, change.may_change)]
+                )
         built.append(
             Effect(
                 effect.address,
@@ -49,14 +55,16 @@ def _edits(name: str, old: object, new: object, change: ripple.Change) -> list[E
     whole = Edit(name, _text(old), _text(new), change.may_change)
     if change.may_change or len(f"{whole.before}{whole.after}") <= _SHORT:
         return [whole]
-    found = differences({name: old}, {name: new})
-    return [_focused(Edit(d.name, _text(d.old), _text(d.new)), d.old, d.new) for d in found] or [
-        whole
-    ]
+    # An element that leaves a position, and one that takes it, make one edit.
+    sides: dict[str, tuple[object, object]] = {}
+    for found in differences({name: old}, {name: new}):
+        sides[found.name] = sides.get(found.name, found[1:])[0], found.new
+    return [_focused(path, *pair) for path, pair in sides.items()] or [whole]
 
 
-def _focused(edit: Edit, old: object, new: object) -> Edit:
+def _focused(name: str, old: object, new: object) -> Edit:
     """Two long strings are cut to where they start to differ."""
+    edit = Edit(name, _text(old), _text(new))
     if not (isinstance(old, str) and isinstance(new, str)):
         return edit
     same = next(

@@ -11,8 +11,8 @@ from tfoverride.module.forms import flag_value
 # What it means when a flag is turned on, and off. `guard-off` speaks for the missing ones.
 _FLAGS = {
     "lifecycle.create_before_destroy": (
-        "a replacement now creates the new object first, then destroys the old one",
-        "a replacement now destroys the old object first, then creates the new one",
+        "a replacement now creates the new object before it destroys the old",
+        "a replacement now destroys the old object before it creates the new",
     ),
     "lifecycle.prevent_destroy": ("a plan that would destroy or replace this now fails", None),
     "nullable": (None, "a null that is passed in now gives the default"),

@@ -6,6 +6,7 @@ from tfoverride.catalogue import add_page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.merge.model import Decision
 from tfoverride.merge.step import Step, rule
+from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.syntax.body import Block
 
 _NO_BLOCKS = "in JSON, `[]` and `null` hold no blocks, and so replace none"
@@ -69,6 +70,7 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
         {"data": {"cloudinit_config": {"boot": {"part": []}}}}
     """
     if not step.entry.is_hollow:
+        yield from _perhaps_hollow(step)
         return
     if step.slot.own:
         yield step.ignore(_NO_BLOCKS)
@@ -79,6 +81,20 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
     else:
         doubt = "unless the provider also takes it as an argument, which `--schema` would tell"
         yield step.ignore(f"{_NO_BLOCKS}, {doubt}", help)._replace(uncertain=True)
+
+
+def _perhaps_hollow(step: Step) -> Iterator[Decision]:
+    """With JSON on both sides and no schema, nothing shows whether the name is a block type."""
+    current, target = step.current, step.target
+    if target.schema or step.slot.own or not target.shape.nests or not current:
+        return
+    is_bare = step.is_null or (step.is_empty and step.entry.items[0].span.text.endswith("]"))
+    is_ambiguous = all(map(may_be_blocks, (*current.items, *step.entry.items)))
+    if is_bare and is_ambiguous and not step.asks_for_nothing:
+        reason = f"if it is a block type it is dropped, since {_NO_BLOCKS}"
+        message = f"`{step.name}` may have no effect: {reason}"
+        finding = None if step.is_null else step.warning(message, "`--schema` would settle it")
+        yield step.apply()._replace(reason=reason, finding=finding, uncertain=True)
 
 
 def hollow_block(block: Block) -> Diagnostic:

@@ -76,7 +76,7 @@ def missing_base(stray: Target, targets: Mapping[Address, Target], module: Modul
 
 def as_accident(finding: Diagnostic, file: ConfigFile) -> Diagnostic:
     """A missing base, in a file in which nothing has one."""
-    suffix = file.name[file.name.rindex("override") :]
+    suffix = file.name[file.name.rindex("_override") :]
     return finding._replace(
         help=f"nothing in {file.name} has a base, so it may be an override file only by accident "
         f"of its name: rename it so that it does not end in `{suffix}`, or else {finding.help}"

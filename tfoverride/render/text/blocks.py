@@ -107,4 +107,5 @@ def _draw_setting(canvas: Canvas, setting: Setting, indent: str, width: int, ful
         canvas.prose(f"drops {listing(setting.lost)}", DIM, f"  {inner}")
     for remark in setting.remarks:
         canvas.prose(remark, DIM, f"  {inner}")
-    draw_in_place(canvas, setting.findings, inner)
+    last = next((la for la in reversed(setting.layers) if la.outcome != "replaced"), None)
+    draw_in_place(canvas, setting.findings, inner, last and last.file)

@@ -14,7 +14,7 @@ SEVERITY = {"error": "bold red", "warning": "yellow", "note": "cyan"}
 
 
 def cells(text: str) -> int:
-    if text.isascii():
+    if text.replace("─", "").replace("└", "").isascii():
         return len(text)
     from rich.cells import cell_len
 

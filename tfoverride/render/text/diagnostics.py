@@ -53,11 +53,14 @@ def draw_diagnostic(canvas: Canvas, diagnostic: Diagnostic) -> None:
         canvas.prose(d.help, first=f"{margin} = help: ")
 
 
-def draw_in_place(canvas: Canvas, findings: Iterable[Diagnostic], indent: str) -> None:
-    """Beside what they are about. Errors are told in full further down, with their help."""
+def draw_in_place(
+    canvas: Canvas, findings: Iterable[Diagnostic], indent: str, file: str | None = None
+) -> None:
+    """Beside what they are about, in `file`. Errors are told in full further down."""
     for d in findings:
         is_note = d.severity == "note"
         title = "" if d.severity == "warning" else f"{d.severity}: "
+        title += f"{d.file}:{d.line}: " if file and d.file != file else ""
         margin = f"{' ' if is_note else '!'} {indent}"
         canvas.prose(f"{title}{d.message} [{d.code}]", SEVERITY[d.severity], margin)
         if d.severity == "warning" and d.help:

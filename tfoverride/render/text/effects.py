@@ -1,6 +1,7 @@
 """The "changed indirectly" section of `preview`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
@@ -16,6 +17,12 @@ class Group(NamedTuple):
 
     effects: list[Effect]
     expansions: list[Expansion]
+
+    @property
+    def only_may_change(self) -> bool:
+        is_sure = any(not edit.may_change for effect in self.effects for edit in effect.edits)
+        is_sure |= any(effect.action in ("added", "removed") for effect in self.effects)
+        return not (is_sure or self.expansions)
 
 
 def indirect_changes(module: Module) -> dict[str, Group]:
@@ -33,7 +40,7 @@ def draw_effects(canvas: Canvas, module: Module, full: bool) -> None:
     by_cause: dict[tuple[str, ...], dict[str, Group]] = {}
     for block, group in indirect_changes(module).items():
         causes = [e.through for e in group.effects] + [e.through for e in group.expansions]
-        through = tuple(dict.fromkeys(name for cause in causes for name in cause))
+        through = tuple(sorted({name for cause in causes for name in cause}))
         by_cause.setdefault(through, {})[block] = group
     if by_cause:
         canvas.heading("Changed indirectly")
@@ -42,8 +49,14 @@ def draw_effects(canvas: Canvas, module: Module, full: bool) -> None:
             canvas.gap()
         if through:
             canvas.prose(f"through {listing(through)}", DIM, "  ")
+        doubtful: dict[str | None, list[str]] = {}
         for block, group in groups.items():
-            _draw_group(canvas, block, group, full)
+            if group.only_may_change and not full:
+                doubtful.setdefault(group.effects[0].reason, []).append(block)
+            else:
+                _draw_group(canvas, block, group, full)
+        for reason, blocks in doubtful.items():
+            canvas.prose(f"{listing(blocks, _MOST_EDITS)} may change: {reason}", DIM, "?   ")
 
 
 def _draw_group(canvas: Canvas, block: str, group: Group, full: bool) -> None:
@@ -68,10 +81,19 @@ def _draw_group(canvas: Canvas, block: str, group: Group, full: bool) -> None:
     for sign, colour, verb, labels in (("-", OLD, "drops", gone), ("+", NEW, "adds", come)):
         if labels and (mark == "~" or labels != [""]):
             canvas.prose(f"{verb} {_instances(labels, full)}", colour, f"{sign} {_INDENT}")
-    for effect in changed if full else changed[:MOST_INSTANCES_SHOWN]:
-        _draw_instance(canvas, effect, full)
-    if not full and (rest := changed[MOST_INSTANCES_SHOWN:]):
-        names = listing(dict.fromkeys(edit.name for effect in rest for edit in effect.edits))
+    told = [e for e in changed if not e.edits or not all(edit.may_change for edit in e.edits)]
+    for _, alike in groupby(told if full else told[:MOST_INSTANCES_SHOWN], lambda e: e.edits):
+        _draw_instances(canvas, list(alike), full)
+    doubtful = [effect for effect in changed if any(edit.may_change for edit in effect.edits)]
+    if doubtful:
+        unsure = dict.fromkeys(e.name for each in doubtful for e in each.edits if e.may_change)
+        canvas.prose(f"{listing(unsure)} may change: {doubtful[0].reason}", DIM, f"? {_INDENT}")
+    if not full and (rest := told[MOST_INSTANCES_SHOWN:]):
+        names = listing(
+            dict.fromkeys(
+                edit.name for effect in rest for edit in effect.edits if not edit.may_change
+            )
+        )
         canvas.prose(f"and {names} of {count(len(rest), 'more instance')}", DIM, f"  {_INDENT}... ")
 
 
@@ -87,31 +109,28 @@ def _instances(labels: Sequence[str], full: bool) -> str:
     return f"{len(names)} instances: {', '.join(names[:3])}, ..., {names[-1]}"
 
 
-def _draw_instance(canvas: Canvas, effect: Effect, full: bool) -> None:
-    label, indent = _label(effect), f"  {_INDENT}"
-    if label and not label.startswith("["):
-        canvas.add((indent + label, PLAIN))
+def _draw_instances(canvas: Canvas, alike: list[Effect], full: bool) -> None:
+    effect, label, indent = alike[0], ", ".join(map(_label, alike)), f"  {_INDENT}"
+    if label and (len(alike) > 1 or not label.startswith("[")):
+        canvas.prose(label, first=indent)
         label, indent = "", indent + "  "
     lead = f"{indent}{label} " if label else indent
     if not effect.edits:
         canvas.prose(f"may change: {effect.reason}", DIM, lead)
-    edits = effect.edits if full else effect.edits[:_MOST_EDITS]
-    doubts = [edit.name for edit in edits if edit.may_change]
+    sure = [edit for edit in effect.edits if not edit.may_change]
+    edits = sure if full else sure[:_MOST_EDITS]
     for edit in edits:
-        if not edit.may_change:
-            _draw_edit(canvas, edit, lead)
-    if doubts:
-        reason = f": {effect.reason}" if effect.reason else ""
-        canvas.prose(f"{', '.join(doubts)} may change{reason}", DIM, lead, indent + "  ")
-    if len(edits) < len(effect.edits):
-        canvas.add((f"{indent}... {count(len(effect.edits) - len(edits), 'more change')}", DIM))
+        _draw_edit(canvas, edit, lead)
+    if len(edits) < len(sure):
+        canvas.add((f"{indent}... {count(len(sure) - len(edits), 'more change')}", DIM))
 
 
 def _draw_edit(canvas: Canvas, edit: Edit, lead: str) -> None:
     name = f"{lead}{edit.name}: "
     old, new = (side or "(not set)" for side in (edit.before, edit.after))
-    if old == new == "(sensitive)":
-        canvas.add((f"{name}changes (sensitive)", PLAIN))
+    if old == new:
+        hidden = "(sensitive)" if "(sensitive)" in old else "in a part or a type that is not shown"
+        canvas.add((f"{name}changes {hidden}", PLAIN))
     elif cells(f"{name}{old} -> {new}") <= canvas.width:
         canvas.add((name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
     else:

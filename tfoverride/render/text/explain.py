@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, LOSER, NEW, OLD, PLAIN, Canvas
-from tfoverride.render.text.diagnostics import draw_diagnostic
+from tfoverride.render.text.diagnostics import draw_diagnostic, draw_in_place
 from tfoverride.report.model import Block, Diagnostic, Instance, Layer, Setting
 from tfoverride.wording import count, listing
 
@@ -52,7 +52,8 @@ def _kind(layer: Layer) -> str:
 def _draw_setting(canvas: Canvas, setting: Setting) -> None:
     canvas.gap()
     canvas.beside([(setting.name, BOLD)], setting.rule or "", _COLUMN)
-    for layer in sorted(setting.layers[::-1], key=lambda layer: layer.outcome != "effective"):
+    latest_first = setting.layers[::-1]
+    for layer in sorted(latest_first, key=lambda layer: layer is not setting.after):
         mark, style, _ = _MARKS[_kind(layer)]
         first, *rest = (line for snippet in layer.snippets for line in snippet.lines)
         lead = (f"  {mark} ", DIM if style == LOSER else style)
@@ -70,8 +71,7 @@ def _draw_setting(canvas: Canvas, setting: Setting) -> None:
             canvas.prose(layer.reason, DIM, "    ")
     for remark in setting.remarks:
         canvas.prose(remark, DIM, "    ")
-    for finding in setting.findings:
-        canvas.prose(f"{finding.message} [{finding.code}]", CHANGED, "  ! ")
+    draw_in_place(canvas, setting.findings, "  ", setting.layers[-1].file)
 
 
 def _draw_instances(canvas: Canvas, instances: Sequence[Instance], full: bool) -> None:

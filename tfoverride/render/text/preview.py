@@ -29,7 +29,7 @@ def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
 def draw_introduction(canvas: Canvas, module: Module, is_named: bool) -> None:
     prefix = "" if module.path == "." else f"{module.path}/"
     names = [file.removeprefix(prefix) for file in module.override_files]
-    where = f"In {module.path}, " if is_named else ""
+    where = f"In {'this directory' if module.path == '.' else module.path}, " if is_named else ""
     canvas.prose(f"{where}{module.engine_title} applies {', then '.join(names)}.", BOLD * is_named)
     for notice in module.notices:
         canvas.prose(notice, CHANGED)
@@ -53,9 +53,8 @@ def summary(report: Report) -> str:
             sentence += f" There are some in {listing(report.elsewhere, 5)}: name one, or use -r."
         return sentence
     blocks = sum(len(module.blocks) for module in report.modules)
-    indirect = sum(len(indirect_changes(module)) for module in report.modules)
-    parts = [
-        f"{count(blocks, 'block')} overridden",
-        *[f"{indirect} changed indirectly"] * bool(indirect),
-    ]
-    return f"{', '.join(parts + problems)}."
+    groups = [group for module in report.modules for group in indirect_changes(module).values()]
+    doubtful = sum(group.only_may_change for group in groups)
+    tallies = {"changed indirectly": len(groups) - doubtful, "that may change": doubtful}
+    parts = [f"{number} {words}" for words, number in tallies.items() if number]
+    return f"{', '.join([count(blocks, 'block') + ' overridden', *parts, *problems])}."
