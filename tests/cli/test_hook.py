@@ -1,0 +1,145 @@
+"""The hooks, through the real pre-commit in a temporary repository."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+HOOKS = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+BASE = "locals {\n  tags = { a = 1, b = 2 }\n}\n"
+HARMLESS = "locals { tags = { a = 3, b = 4 } }\n"
+LOSING = "locals { tags = { a = 3 } }\n"
+
+
+class Repository:
+    def __init__(self, path):
+        self.path = path
+
+    def run(self, *command):
+        done = subprocess.run(command, cwd=self.path, capture_output=True, encoding="utf-8")
+        return done.returncode, done.stdout + done.stderr
+
+    def git(self, *arguments):
+        status, output = self.run("git", *arguments)
+        assert status == 0, output
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_text(text)
+
+    def stage(self, files):
+        self.write(files)
+        self.git("add", "--all")
+
+    def start_with(self, files):
+        self.stage(files)
+        self.git("commit", "--no-verify", "-m", "Start")
+
+    def hook(self, *options, name="check"):
+        return self.run(sys.executable, "-m", "pre_commit", "run", f"tfoverride-{name}", *options)
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    """The shipped hooks, run from this environment so that nothing needs installing."""
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    repository = Repository(tmp_path / "repository")
+    hooks = [{**hook, "language": "system"} for hook in HOOKS]
+    config = yaml.safe_dump({"repos": [{"repo": "local", "hooks": hooks}]})
+    repository.write({".pre-commit-config.yaml": config})
+    repository.git("init")
+    repository.git("config", "user.name", "Test")
+    repository.git("config", "user.email", "test@example.com")
+    return repository
+
+
+def test_first_commit_is_stopped_by_a_warning(repository):
+    repository.run(sys.executable, "-m", "pre_commit", "install")
+    repository.stage({"app/main.tf": BASE, "app/override.tf": LOSING})
+    status, output = repository.run("git", "commit", "-m", "First")
+    assert status == 1 and output.count("warning[lost-keys]") == 1
+
+
+def test_preview_hook_shows_the_diff_and_passes_on_a_warning(repository):
+    repository.stage({"main.tf": BASE, "override.tf": LOSING})
+    status, output = repository.hook(name="preview")
+    assert status == 0 and "+   tags = { a = 3 }" in output
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda r: r.stage({"app/main.tf": "locals { other = 1 }"}),
+        lambda r: r.git("rm", "app/main.tf"),
+        lambda r: r.git("mv", "app/main.tf", "moved.tf"),
+    ],
+    ids=["edited", "deleted", "renamed"],
+)
+def test_fires_when_only_the_base_changes(change, repository):
+    repository.start_with({"app/main.tf": BASE, "app/override.tf": HARMLESS})
+    change(repository)
+    status, output = repository.hook()
+    assert status == 1 and "missing-base" in output
+
+
+def test_fires_when_a_child_drops_an_overridden_input(repository):
+    repository.start_with(
+        {
+            "app/main.tf": 'module "m" {\n  source = "../m"\n}\n',
+            "app/override.tf": 'module "m" { size = 2 }',
+            "m/main.tf": 'variable "size" { default = 1 }',
+        }
+    )
+    repository.stage({"m/main.tf": 'variable "capacity" { default = 1 }'})
+    assert "unknown-argument" in repository.hook()[1]
+
+
+def test_fires_when_a_linked_base_changes(repository):
+    repository.write({"main.tf": BASE, "v4/override.tf": HARMLESS})
+    (repository.path / "v4/main.tf").symlink_to("../main.tf")
+    repository.start_with({})
+    repository.stage({"main.tf": "locals { other = 1 }"})
+    assert "v4/override.tf" in repository.hook()[1]
+
+
+def test_other_modules_wait_for_all_files(repository):
+    repository.start_with({"app/main.tf": BASE, "app/override.tf": LOSING})
+    repository.stage({"notes.md": "text", "plain/main.tf": BASE})
+    status, output = repository.hook()
+    assert status == 0 and "override.tf" not in output and "No problems" not in output
+    assert repository.hook("--all-files")[0] == 1
+
+
+def test_untracked_override_is_mentioned_and_left_out(repository):
+    repository.stage({".gitignore": "override.tf", "main.tf": BASE, "override.tf": LOSING})
+    status, output = repository.hook()
+    assert status == 0 and "judged without override.tf" in output
+
+
+def test_works_in_a_linked_work_tree(repository, tmp_path):
+    repository.start_with({"main.tf": BASE, "override.tf": HARMLESS})
+    repository.run(sys.executable, "-m", "pre_commit", "install")
+    repository.git("worktree", "add", str(tmp_path / "linked"))
+    linked = Repository(tmp_path / "linked")
+    linked.git("rm", "main.tf")
+    status, output = linked.run("git", "commit", "-m", "Remove the base")
+    assert status == 1 and "missing-base" in output
+
+
+def test_module_that_straddles_a_split_list_is_judged_once(repository):
+    fillers = {f"app/{'x' * 200}{number}.tf": "" for number in range(800)}
+    repository.stage({"app/main.tf": BASE, "app/override.tf": LOSING, **fillers})
+    status, output = repository.hook()
+    assert status == 1 and output.count("warning[lost-keys]") == 1
+
+
+def test_annotate_hook_writes_the_comment(repository):
+    repository.stage({"main.tf": BASE, "override.tf": HARMLESS})
+    assert repository.hook(name="annotate")[0] == 1
+    assert "override.tf" in (repository.path / "main.tf").read_text()

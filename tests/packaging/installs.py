@@ -1,0 +1,69 @@
+"""Installing as users do. These need the package index, so only `make packaging` runs them."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def call(*command, cwd=None, status=0):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8")
+    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+def environment(path, *requirements):
+    call(sys.executable, "-m", "venv", path)
+    programs = path / ("Scripts" if os.name == "nt" else "bin")
+    call(programs / "python", "-m", "pip", "install", "--quiet", *requirements)
+    return programs
+
+
+def assert_works(programs, directory):
+    shutil.copytree(ROOT / "examples", directory)
+    assert "drops [2]" in call(programs / "tfoverride", "preview", "vpc", cwd=directory)
+    assert "lost-keys" in call(programs / "python", "-m", "tfoverride", "rules", cwd=directory)
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The last commit, away from this checkout's build files."""
+    path = tmp_path_factory.mktemp("clone")
+    call("git", "clone", "--quiet", ROOT, path)
+    return path
+
+
+def test_wheel_works_with_the_lowest_dependencies(clone, tmp_path):
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path / "dist", clone)
+    (wheel,) = (tmp_path / "dist").iterdir()
+    project = tomllib.loads((clone / "pyproject.toml").read_text())["project"]
+    bounds = project["dependencies"] + project["optional-dependencies"]["rsa"]
+    lowest = [bound.replace(">=", "==") for bound in bounds]
+    programs = environment(tmp_path / "env", wheel, *lowest, "pytest", "hypothesis", "pygohcl")
+    assert_works(programs, tmp_path / "elsewhere")
+    assert list((tmp_path / "env").rglob("tfoverride/py.typed"))
+    # Without the source beside them, the tests can only reach the wheel.
+    shutil.copytree(
+        clone, tmp_path / "suite", ignore=shutil.ignore_patterns("tfoverride*", "build")
+    )
+    skipped = ["--ignore=tests/cli/test_hook.py", "--ignore=tests/hardening"]
+    call(programs / "python", "-m", "pytest", "-q", *skipped, cwd=tmp_path / "suite")
+
+
+def test_git_url_installs(clone, tmp_path):
+    assert_works(environment(tmp_path / "env", f"git+{clone.as_uri()}"), tmp_path / "elsewhere")
+
+
+def test_pre_commit_installs_and_runs_the_hook(clone, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
+    user = shutil.copytree(ROOT / "examples/vpc", tmp_path / "user")
+    call("git", "init", cwd=user)
+    call("git", "add", ".", cwd=user)
+    command = [sys.executable, "-m", "pre_commit", "try-repo", clone, "tfoverride-check"]
+    assert "warning[lost-keys]" in call(*command, cwd=user, status=1)
