@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+RANDOM_MODULES ?= 200
+
+.PHONY: demo test lint docs engines conformance bench packaging
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -qe '.[dev]'
+	touch $@
+
+demo: $(READY)
+	$(BIN)/tfoverride preview examples/vpc
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(READY)
+	$(BIN)/pytest -q tests/test_docs.py --update
+
+engines: $(READY)
+	$(BIN)/python -m tests.conformance.install .engines
+
+conformance: $(READY)
+	$(BIN)/python -m tests.conformance --cases --random $(RANDOM_MODULES)
+
+bench: $(READY)
+	$(BIN)/python -m tests.bench
+
+# Needs the package index: it installs into fresh environments.
+packaging: $(READY)
+	$(BIN)/pytest -q tests/packaging/installs.py

@@ -1,0 +1,8 @@
+resource "aws_vpc" "vpc-new" {
+  cidr_block = "10.0.0.0/16"
+
+  lifecycle {
+    create_before_destroy = false
+    ignore_changes        = [cidr_block, tags]
+  }
+}

@@ -1,0 +1,8 @@
+resource "aws_vpc" "vpc-new" {
+  cidr_block = "192.168.0.0/16"
+
+  lifecycle {
+    create_before_destroy = true
+    ignore_changes        = []
+  }
+}

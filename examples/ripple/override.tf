@@ -1,0 +1,3 @@
+locals {
+  zones = ["eu-west-1b"]
+}

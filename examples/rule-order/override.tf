@@ -1,0 +1,3 @@
+locals {
+  steps = { for step in var.steps : step.priority => step }
+}

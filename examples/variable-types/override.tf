@@ -1,0 +1,7 @@
+variable "dns_hostnames" {
+  type = bool
+}
+
+variable "cost_centre" {
+  type = string
+}

@@ -1,0 +1,117 @@
+"""Run tfoverride beside its peers in interleaved rounds, and print CPU time and peak memory.
+
+Needs `terraform` and `tflint`, in `.engines` or on PATH, and a POSIX system.
+"""
+
+import argparse
+import compileall
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import tfoverride
+from tests.bench.growth import GROWTH
+from tests.bench.monorepo import build_module, write_files, write_monorepo
+
+OURS = str(Path(sys.executable).with_name("tfoverride"))
+ENVIRONMENT = {**os.environ, "CHECKPOINT_DISABLE": "1"}
+# The peers' statuses for "ran, and has findings".
+FINDINGS = {"tfoverride": (0, 1), "tflint": (0, 2)}
+
+
+class Usage(NamedTuple):
+    milliseconds: float
+    megabytes: float
+
+
+def peer(name):
+    search = os.pathsep.join([os.path.abspath(".engines/env/bin"), os.environ["PATH"]])
+    return shutil.which(name, path=search) or sys.exit(f"{name} is missing; run `make engines`")
+
+
+def once(command, directory):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=directory, env=ENVIRONMENT, **quiet) as process:
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in FINDINGS.get(Path(command[0]).name, (0,)):
+        sys.exit(f"status {process.returncode} from {command[:3]}")
+    scale = 1e6 if sys.platform == "darwin" else 1e3
+    return Usage((used.ru_utime + used.ru_stime) * 1000, used.ru_maxrss / scale)
+
+
+def medians(rounds, *jobs):
+    samples = [[once(*job) for job in jobs] for _ in range(rounds + 1)][1:]
+    return [Usage(*map(median, zip(*runs, strict=True))) for runs in zip(*samples, strict=True)]
+
+
+def report(work, ours, other, most, with_memory=False):
+    ratios = [mine / theirs for mine, theirs in zip(ours, other, strict=True)][: 1 + with_memory]
+    verdict = "met" if max(ratios) <= most else "MISSED"
+    shown = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+    print(
+        f"| {work} | {ours.milliseconds:.0f} | {other.milliseconds:.0f} | {shown} "
+        f"| {most:.2f}, {verdict} | {ours.megabytes:.0f} |",
+        flush=True,
+    )
+
+
+def against_peers(scratch, rounds):
+    one = write_files(scratch / "one", build_module("0/0", 400, overridden=True))
+    plain = write_files(scratch / "plain", build_module("0/0", 400, overridden=False))
+    tree = scratch / "tree"
+    overridden = write_monorepo(tree, 500, 60)
+    fmt = [peer("terraform"), "fmt", "-check"]
+    preview = ["preview", "--color", "always"]
+    for work, directory, arguments, other, most in [
+        ("`check`, 400 blocks; `terraform fmt -check`", one, ["check"], fmt, 1),
+        ("`preview --no-values`; `terraform fmt -check`", one, ["preview", "--no-values"], fmt, 1),
+        ("`preview` in colour with values; TFLint", one, preview, [peer("tflint")], 1 / 6),
+        (
+            "`check -r`, 500 modules; `fmt -check` on 50",
+            tree,
+            ["check", "-r"],
+            [*fmt, *overridden],
+            1,
+        ),
+        (
+            "`check`, no override; `import click`",
+            plain,
+            ["check"],
+            [sys.executable, "-c", "import click"],
+            1.3,
+        ),
+    ]:
+        report(work, *medians(rounds, ([OURS, *arguments], directory), (other, directory)), most)
+
+
+def against_a_tenth(scratch, rounds):
+    for grow in GROWTH:
+        jobs = []
+        for scale in (10, 1):
+            grow(directory := scratch / f"{grow.__name__}-{scale}", scale)
+            jobs.append(([OURS, "preview", "-r", "--color", "always"], directory))
+        work = f"`preview`, ten times the {grow.__name__.replace('_', ' ')}; a tenth"
+        report(work, *medians(max(1, rounds // 3), *jobs), most=11, with_memory=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    rounds = parser.parse_args().rounds
+    # As an installation does.
+    compileall.compile_dir(Path(tfoverride.__file__).parent, quiet=1)
+    print("| Work; compared with | Ours, ms | Other, ms | Ratio | Target | Our peak, MB |")
+    print("| --- | ---: | ---: | ---: | --- | ---: |")
+    with tempfile.TemporaryDirectory() as scratch:
+        against_peers(Path(scratch), rounds)
+        against_a_tenth(Path(scratch), rounds)
+
+
+if __name__ == "__main__":
+    main()
