@@ -81,6 +81,7 @@ def test_a_constant_has_a_budget_too(parse):
         evaluate_constant(parse(text))
 
 
-def test_running_out_of_stack_is_a_limit(run):
+def test_running_out_of_stack_is_a_limit(run, monkeypatch):
+    monkeypatch.setattr("tfoverride.limits.STACK_FRAMES", 1000)
     with pytest.raises(LimitExceeded, match="nested"):
-        run(" + ".join(["1"] * 10_000))
+        run(" + ".join(["1"] * 1500))

@@ -61,12 +61,11 @@ def bad_character(source: Source, offset: int) -> SyntaxFault:
 
 def check_encoding(source: Source) -> None:
     start = source.text[:4]
-    if start.startswith(("\udcff\udcfe", "\udcfe\udcff")) or start[1::2] == "\0\0":
-        raise fault(
-            "Invalid character encoding: the file is UTF-16, as Windows PowerShell's `>` writes",
-            Span(source, 0, 0),
-            "save the file as UTF-8",
-        )
+    has_mark = start.startswith(("\udcff\udcfe", "\udcfe\udcff"))
+    if has_mark or "\0\0" in (start[::2], start[1::2]):
+        name = "UTF-32" if "\0\0" in start else "UTF-16, as Windows PowerShell's `>` writes"
+        message = f"Invalid character encoding: the file is {name}"
+        raise fault(message, Span(source, 0, 0), "save the file as UTF-8")
 
 
 def too_deep(span: Span) -> SyntaxFault:

@@ -1,6 +1,5 @@
 """Files in the native syntax, and the entry points of its parser."""
 
-import re
 from typing import NamedTuple
 
 from tfoverride import limits
@@ -9,6 +8,7 @@ from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault, too_long
 from tfoverride.syntax.expressions import ExpressionParser
+from tfoverride.syntax.recovery import next_block
 from tfoverride.syntax.scanner import BY_LINE, END, FREE, NAME, NEWLINE, STRING
 from tfoverride.syntax.tree import Expr, Literal
 from tfoverride.syntax.walk import depth
@@ -61,6 +61,7 @@ class _BodyParser(ExpressionParser):
             check_encoding(self.source)
         except SyntaxFault as problem:
             return Parsed([], [problem.diagnostic])
+        resumed = 0
         while len(parsed.errors) < _MOST_ERRORS:
             try:
                 self.advance()
@@ -68,17 +69,15 @@ class _BodyParser(ExpressionParser):
                 break
             except SyntaxFault as problem:
                 parsed.errors.append(problem.diagnostic)
-                if not self._skip_to_next_block(problem.diagnostic.at.span.end):
+                start = max(resumed, parsed.items[-1].end if parsed.items else 0)
+                following = next_block(
+                    self.text, start, max(start, problem.diagnostic.at.span.start)
+                )
+                if following is None:
                     break
+                self.mode, self.depth = BY_LINE, 0
+                self.start = self.end = resumed = following
         return parsed
-
-    def _skip_to_next_block(self, offset: int) -> bool:
-        """Resume at the next unindented block header after a closed block."""
-        header = re.compile(r'^\}[ \t]*\r?\n(?:\s|#.*+)*+(?<=\n)(?=[a-z]+[ "\w-]*\{)', re.MULTILINE)
-        found = header.search(self.text, max(offset, self.start) - 1)
-        if found:
-            self.mode, self.depth, self.start, self.end = BY_LINE, 0, found.end(), found.end()
-        return found is not None
 
     def _items(self, items: list[Item], closer: str) -> None:
         """(argument newline | block newline)*, up to `closer` or the end of the file."""

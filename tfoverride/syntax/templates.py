@@ -7,12 +7,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from tfoverride.source import Span
-from tfoverride.syntax.errors import fault
+from tfoverride.syntax.errors import bad_character, fault
 from tfoverride.syntax.scanner import END, FREE, NAME, Scanner, name_end
 from tfoverride.syntax.tree import Conditional, Expr, For, Join, Literal, Template, Wrapped
 
 _QUOTED_STOP = re.compile(r'["\\\r\n]|\$\$?\{|%%?\{|\Z')
-_LINE_STOP = re.compile(r"\n|\$\$?\{|%%?\{|\Z")
+_LINE_STOP = re.compile(r"\n|\r(?!\n)|\$\$?\{|%%?\{|\Z")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 # Unicode's white space. `str.strip` would take U+001C to U+001F too.
 _SPACE = (
@@ -93,13 +93,20 @@ class TemplateParser(Scanner, ABC):
                 if run.strip(_SPACE) == marker:
                     self.end = offset + len(run.removesuffix("\r"))
                     return pieces
-            literal, offset = literal + run, found.end()
+            literal += run
+            offset = found.end()
             if len(stop) == 3:
                 literal += stop[1:]
                 continue
             if stop == "\\":
                 character, offset = self._escape(offset)
                 literal += character
+                continue
+            if stop == "\r" and marker:
+                raise bad_character(self.source, found.start())
+            if stop == "\r" and not quoted:
+                # After a lone carriage return, the engines take the rest of a file as plain text.
+                literal, stops = literal + stop, re.compile(r"\$\$\{|%%\{|\Z")
                 continue
             if stop in ("\n", "\r", "") and (quoted or (marker and not stop)):
                 raise _unterminated(

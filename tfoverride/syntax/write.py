@@ -1,6 +1,7 @@
 """HCL for what was written in JSON, so that a diff has one syntax. It is only for reading."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -21,14 +22,17 @@ def block_header(block: Block) -> str:
 
 
 def json_value(expr: Expr, mask: Mask) -> str:
-    data = _data(expr, mask)
-    if isinstance(data, str):
-        return data
-    if isinstance(data, list) and all(isinstance(item, str) for item in data):
-        return f"[{', '.join(data)}]"
+    texts: list[str] = []
+    outline = _outline(expr, mask, texts)
+    if isinstance(outline, str):
+        return texts[0]
+    if isinstance(outline, list) and all(isinstance(item, str) for item in outline):
+        return f"[{', '.join(texts)}]"
     import hcl2
 
-    return str(hcl2.dumps({"v": data})).strip().removeprefix("v = ")
+    layout = str(hcl2.dumps({"v": outline})).strip().removeprefix("v = ")
+    pending = iter(texts)
+    return re.sub(r"\w+", lambda _: next(pending), layout)
 
 
 def json_block(block: Block, mask: Mask) -> str:
@@ -43,30 +47,42 @@ def json_block(block: Block, mask: Mask) -> str:
     return "\n".join([f"{block_header(block)} {{", *(f"  {line}" for line in lines), "}"])
 
 
-def _data(expr: Expr, mask: Mask) -> Any:
-    """python-hcl2 prints strings as they are given, so each is quoted here, on one line."""
+def _outline(expr: Expr, mask: Mask, texts: list[str]) -> Any:
+    """Data with a stand-in name for each key and leaf, whose real texts go to `texts` in order.
+
+    python-hcl2 would parse any template that it is given, and it refuses some valid ones.
+    """
+    if isinstance(expr, tree.TupleExpr | tree.ObjectExpr) and not (
+        expr.source.within or mask(expr.span)
+    ):
+        if isinstance(expr, tree.TupleExpr):
+            return [_outline(item, mask, texts) for item in expr.items]
+        members = {}
+        for position, (key, value) in enumerate(expr.items):
+            texts.append(_key(key, mask))
+            # As wide as the key, so that the `=` signs line up.
+            name = f"{chr(ord('a') + position % 26)}{position // 26 or ''}"
+            name = name.ljust(len(texts[-1]), "_")
+            members[name] = _outline(value, mask, texts)
+        return members
+    texts.append(_leaf(expr, mask))
+    return "x"
+
+
+def _leaf(expr: Expr, mask: Mask) -> str:
     if (masked := mask(expr.span.in_file)) is not None:
         return masked
-    if expr.source.within:
-        text = expr.source.text
-        if isinstance(expr, tree.Wrapped) and text.startswith("${"):
-            return " ".join(expr.inner.span.text.split("\n"))
-        return expr.source.within.text if isinstance(expr, tree.Template | tree.Literal) else text
-    if isinstance(expr, tree.TupleExpr):
-        return [_data(item, mask) for item in expr.items]
-    if isinstance(expr, tree.ObjectExpr):
-        return {_key(key, mask): _data(value, mask) for key, value in expr.items}
-    return expr.span.text
+    if not expr.source.within:
+        return expr.span.text
+    text = expr.source.text
+    if isinstance(expr, tree.Wrapped) and text.startswith("${"):
+        return " ".join(expr.inner.span.text.split("\n"))
+    return expr.source.within.text if isinstance(expr, tree.Template | tree.Literal) else text
 
 
 def _key(key: Expr, mask: Mask) -> str:
-    text = str(_data(key, mask))
+    text = _leaf(key, mask)
     bare = text.strip('"')
-    is_name = bare and name_end(bare, 0) == len(bare) and not bare.startswith("__")
-    return (
-        bare
-        if is_name and isinstance(key, tree.Literal)
-        else text
-        if text[0] in '"('
-        else f"({text})"
-    )
+    if isinstance(key, tree.Literal) and bare and name_end(bare, 0) == len(bare):
+        return bare
+    return text if text.startswith(('"', "(")) else f"({text})"
