@@ -1,113 +1,92 @@
-"""The group of commands, and the one place that turns failures into exit statuses."""
+"""The entry point, and the one place that turns failures into exit statuses.
+
+The imports that take time are inside `run`, so that Ctrl-C during them is handled too.
+"""
 
 import gc
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
-
-import click
+from contextlib import suppress
+from typing import TextIO
 
 from tfoverride import __version__
-from tfoverride.cli.console import say
-from tfoverride.diagnostics import UsageError
-from tfoverride.limits import deep_stack
 
-COMMANDS = ("preview", "explain", "check", "merge", "eval", "annotate", "rules", "hook")
-FINE, PROBLEM, MISUSE, BUG, INTERRUPTED, CLOSED_PIPE = 0, 1, 2, 3, 130, 141
-
-
-class _Commands(click.Group):
-    """Imports only the command that runs."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"tfoverride.cli.{cmd_name}").command
-        return command
-
-    def invoke(self, ctx: click.Context) -> Any:
-        # Left to itself, click would end these two with status 1, which means a finding.
-        try:
-            return super().invoke(ctx)
-        except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
-        except BrokenPipeError:
-            _drop_output()
-            ctx.exit(CLOSED_PIPE)
-
-
-def _change_directory(ctx: click.Context, _: click.Parameter, directory: str | None) -> None:
-    if directory is not None:
-        try:
-            os.chdir(directory)
-        except OSError as problem:
-            raise UsageError(f"-C {directory}: {problem.strerror}") from None
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option(
-    "-C",
-    metavar="DIR",
-    callback=_change_directory,
-    expose_value=False,
-    help="Change to DIR first.",
-)
-@click.version_option(__version__, prog_name="tfoverride")
-def cli() -> None:
-    """See what Terraform and OpenTofu override files really do.
-
-    Needs no init, credentials or network. Start with `tfoverride preview DIR`.
-    """
+FINE, MISUSE, BUG, INTERRUPTED, CLOSED_PIPE = 0, 2, 3, 130, 141
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     try:
+        return _status(arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError:
+        # Standard error has failed, so there is nowhere to say more.
+        return MISUSE
+
+
+def _status(arguments: Sequence[str] | None) -> int:
+    import click
+
+    from tfoverride.cli.console import say
+    from tfoverride.cli.group import Stopped, cli
+    from tfoverride.diagnostics import UsageError
+    from tfoverride.limits import deep_stack
+
+    try:
         with deep_stack():
             status = cli.main(arguments, "tfoverride", standalone_mode=False)
         return status if isinstance(status, int) else FINE
-    except click.ClickException as problem:
-        problem.show()
+    except Stopped as stop:
+        return CLOSED_PIPE if isinstance(stop.__cause__, BrokenPipeError) else INTERRUPTED
     except click.Abort:
         return INTERRUPTED
+    except click.ClickException as problem:
+        problem.show()
+        return MISUSE
     except UsageError as problem:
-        say(f"error: {problem}")
+        cause = str(problem)
     except OSError as problem:
-        _drop_output()
-        say(f"error: {problem.filename or 'cannot write the output'}: {problem.strerror}")
+        cause = f"{problem.filename or 'cannot write the output'}: {problem.strerror}"
     except MemoryError:
-        say("error: the input is too large for the memory that is available")
+        cause = "the input is too large for the memory that is available"
     except Exception as problem:
-        _report_bug(problem)
+        if isinstance(problem, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+            say("error: this locale cannot spell a path in the module; set PYTHONUTF8=1")
+            return MISUSE
+        if os.environ.get("TFOVERRIDE_DEBUG"):
+            raise
+        say(f"error: a bug in tfoverride {__version__}: {_place_of(problem)}")
+        say("Please report it. TFOVERRIDE_DEBUG=1 shows the details, which may hold secrets.")
         return BUG
+    say(f"error: {cause}")
     return MISUSE
 
 
-def _drop_output() -> None:
-    """Python flushes standard output when it exits, which would fail a second time."""
-    if sys.__stdout__ and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
-
-
-def _report_bug(problem: Exception) -> None:
+def _place_of(problem: Exception) -> str:
     """Only the place is told, since an exception's message could hold a secret."""
-    if os.environ.get("TFOVERRIDE_DEBUG"):
-        raise problem
     import traceback
 
     frame = traceback.extract_tb(problem.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    say(f"error: a bug in tfoverride {__version__}: {type(problem).__name__} at {place}")
-    say("Please report it. TFOVERRIDE_DEBUG=1 shows the details, which may hold secrets.")
+    return f"{type(problem).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
+
+
+def _null_device() -> TextIO:
+    return open(os.devnull, "w", encoding="utf-8")
 
 
 def main() -> None:
     # A run is short and builds many objects that live to its end, so collecting only costs time.
     gc.disable()
+    # A stream that was closed before the start is None.
+    sys.stdout, sys.stderr = sys.stdout or _null_device(), sys.stderr or _null_device()
     status = run()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again as it exits, and then change the status.
+            with suppress(OSError):
+                stream.close()
     gc.freeze()
     sys.exit(status)

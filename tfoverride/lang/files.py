@@ -23,7 +23,10 @@ class FilePolicy:
 
     def resolve(self, path: str) -> str:
         """The real path, whether or not anything is there."""
-        real = os.path.realpath(path)
+        try:
+            real = os.path.realpath(path)
+        except UnicodeEncodeError:
+            raise Unreadable("this locale cannot spell the path (set PYTHONUTF8=1)") from None
         plain = os.path.join(os.path.normcase(real), "")
         if not any(plain.startswith(os.path.join(root, "")) for root in self.roots):
             raise Unreadable("the path is outside the readable folders (see --allow-read)")

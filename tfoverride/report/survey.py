@@ -29,7 +29,7 @@ def preview_tree(
     announce: Callable[[str], str] = str,
 ) -> Report:
     session = Session(options, directory)
-    top = session.analyse(announce(directory)).merge.directory
+    top = session.analyse(directory).merge.directory
     below = select.involved([top], True, unreadable) if recursive else ()
     report = preview_modules(session, map(announce, chain([top], below)), view)
     if not recursive and not any(module.override_files for module in report.modules):

@@ -1,0 +1,75 @@
+"""The group of commands."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import click
+
+from tfoverride import __version__
+from tfoverride.diagnostics import UsageError
+
+COMMANDS = ("preview", "explain", "check", "merge", "eval", "annotate", "rules", "hook")
+
+
+class Stopped(Exception):
+    """Carries Ctrl-C or a closed pipe past click, which would give the status of a finding."""
+
+
+@contextmanager
+def _past_click() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, BrokenPipeError) as cause:
+        raise Stopped from cause
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"tfoverride.cli.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _past_click():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _past_click():
+            return super().invoke(ctx)
+
+
+def _change_directory(ctx: click.Context, _: click.Parameter, directory: str | None) -> None:
+    if directory is not None:
+        try:
+            os.chdir(directory)
+        except OSError as problem:
+            raise UsageError(f"-C {directory}: {problem.strerror}") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    metavar="DIR",
+    callback=_change_directory,
+    expose_value=False,
+    help="Change to DIR first.",
+)
+@click.version_option(__version__, prog_name="tfoverride")
+def cli() -> None:
+    """See what Terraform and OpenTofu override files really do.
+
+    Needs no init, credentials or network. Start with `tfoverride preview DIR`.
+    """
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise UsageError("the working directory no longer exists; change to another") from None
