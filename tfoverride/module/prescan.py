@@ -6,6 +6,7 @@ This is what keeps `check` instant where no override is involved.
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tfoverride.module import discover
 from tfoverride.module.files import Unreadable, read_bytes
@@ -81,14 +82,15 @@ def _contents(path: str) -> bytes:
 
 
 def _declarations(text: bytes) -> Iterator[object]:
-    for found in re.finditer(_HEADER, text):
+    for found, following in pairwise([*re.finditer(_HEADER, text), None]):
+        assert found
         header = found[1].replace(b'"', b"").rstrip()
         if not header.startswith((b"locals", b"provider")):
             yield header
             continue
-        line_end = text.find(b"\n", found.end())
-        is_one_line = text[found.end() : line_end].rstrip().endswith(b"}")
-        body = text[found.end() : line_end if is_one_line else text.find(b"\n}", found.end())]
+        rest = text[found.end() : following.start() if following else None]
+        line = rest.partition(b"\n")[0]
+        body = line if line.rstrip().endswith(b"}") else rest.partition(b"\n}")[0]
         if header != b"locals":
             yield header, *re.findall(rb"alias\s*=\s*(\S+)", body)
         elif names := re.findall(rb"(?m)^([ \t]*)([^\s=#/]+)[ \t]*=(?![=>])", body):

@@ -1,5 +1,6 @@
 """Spans and values as text. All that a report shows of the user's files passes through here."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from tfoverride import diagnostics
@@ -104,18 +105,33 @@ def exact(found: Any) -> Any:
 
 def inline(found: Any) -> str:
     """Part of a value's data on one short line."""
-    line = _inline(found)
-    return line if len(line) <= _INLINE_WIDTH else line[: _INLINE_WIDTH - 3] + "..."
+    line = ""
+    for piece in _pieces(found):
+        line += piece
+        if len(line) > _INLINE_WIDTH:
+            return line[: _INLINE_WIDTH - 3] + "..."
+    return line
 
 
-def _inline(found: Any) -> str:
-    if is_map(found):
-        pairs = [f"{hcl_key(key)} = {inline(found[key])}" for key in list(found)[:30]]
-        return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
-    if isinstance(found, dict):
-        return "(unknown)" if "$unknown" in found else MASK
-    if isinstance(found, list):
-        return f"[{', '.join(map(inline, found[:60]))}]"
+def _pieces(found: Any) -> Iterator[str]:
+    """Lazy, since only the start of a huge value is shown."""
+    if is_map(found) and found:
+        for position, (key, item) in enumerate(found.items()):
+            yield f"{',' if position else '{'} {hcl_key(key)} = "
+            yield from _pieces(item)
+        yield " }"
+    elif isinstance(found, list) and found:
+        for position, item in enumerate(found):
+            yield ", " if position else "["
+            yield from _pieces(item)
+        yield "]"
+    else:
+        yield _leaf(found)
+
+
+def _leaf(found: Any) -> str:
+    if isinstance(found, dict | list):
+        return str(found) if not found else "(unknown)" if "$unknown" in found else MASK
     if isinstance(found, str):
         return hcl_quote(found[:_INLINE_WIDTH]) if type(found) is str else found
     if found is None or isinstance(found, bool):

@@ -257,6 +257,8 @@ def map_value(element_type: Type, elements: Mapping[str, Value]) -> Value:
 def set_value(element_type: Type, elements: Iterable[Value]) -> Value:
     """Drops duplicates and sorts. The marks of the elements move to the set."""
     given = _container(ANY, tuple(elements))
+    if len(given.data) < 2:
+        return _container(set_of(element_type), given.unmarked().data).marked(given.deep_marks)
     distinct: dict[Hashable, Value] = {}
     for position, element in enumerate(given.unmarked().data):
         # Two unknowns may turn out to differ, so both stay.

@@ -7,7 +7,7 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from tfoverride.analysis.secrets.names import Range, is_secret_name, secrets_in_text
-from tfoverride.analysis.secrets.settings import SecretSettings, inside, unread_words
+from tfoverride.analysis.secrets.settings import SecretSettings, inside, is_switch, unread_words
 from tfoverride.analysis.secrets.unparsed import Hide, called_for, gaps, in_unparsed, words_in
 from tfoverride.merge.model import Merge
 from tfoverride.merge.project import Project
@@ -146,7 +146,7 @@ def _literals(expr: Expr) -> Iterator[Range]:
         yield _range(expr)
     elif traversal(expr) is None:
         for child in children(expr):
-            yield from _literals(child)
+            yield from () if is_switch(child) else _literals(child)
 
 
 def _in_type(expr: Expr) -> Iterator[Range]:

@@ -147,6 +147,11 @@ def inside(expr: Expr, schema: BodySchema | None = None) -> Iterator[Expr]:
             pending += [(child, schema) for child in children(expr)]
 
 
+def is_switch(expr: Expr) -> bool:
+    """`true`, `false`, `null` and `""` turn a secret on or off, and are none themselves."""
+    return isinstance(expr, tree.Literal) and expr.value in (True, False, None, "")
+
+
 def _blocks(merge: Merge) -> Iterator[Block]:
     return (item for file in merge.module.files for item in file.items if isinstance(item, Block))
 
@@ -180,10 +185,8 @@ def _in_item(item: Item, schema: BodySchema | None, is_secret: bool) -> Iterator
         yield from _in_body(item.body, inner, ("value",) if labels_a_secret(labels) else ())
 
 
-def _unless_switch(expr: Expr) -> Iterator[Expr]:
-    """`true`, `false`, `null` and `""` turn a secret on or off, and are none themselves."""
-    if not isinstance(expr, tree.Literal) or (isinstance(expr.value, str) and expr.value):
-        yield expr
+def _unless_switch(expr: Expr) -> list[Expr]:
+    return [] if is_switch(expr) else [expr]
 
 
 def _taken(expr: Expr) -> Iterator[Address]:
