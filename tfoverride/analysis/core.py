@@ -100,7 +100,7 @@ class Analysis:
     def ripple(self) -> Ripple:
         from tfoverride.analysis.ripple import compare_sides
 
-        return compare_sides(self.before, self.after)
+        return compare_sides(self.before, self.after, self.options.effects)
 
     def evaluation(self, side: Side) -> Evaluation:
         return self.before if side is Side.BEFORE else self.after

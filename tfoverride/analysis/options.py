@@ -9,6 +9,8 @@ class Options(NamedTuple):
 
     engine: str | None = None
     values: bool = True
+    # Findings need only the merged side's values. Effects need both sides'.
+    effects: bool = True
     inputs: Sequence[tuple[str, str]] = ()
     schema: str | None = None
     with_files: Sequence[str] = ()

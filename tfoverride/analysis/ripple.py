@@ -36,15 +36,18 @@ class Ripple(NamedTuple):
     gave_up: list[Failure]
 
 
-def compare_sides(before: Evaluation, after: Evaluation) -> Ripple:
+def compare_sides(before: Evaluation, after: Evaluation, effects: bool = True) -> Ripple:
+    """Without `effects`, the base is evaluated only where a failure or an order calls for it."""
     with limits.deep_stack():
-        return _Comparison(before, after).run()
+        ripple = _Comparison(before, after, effects).run()
+    return ripple if effects else ripple._replace(effects=[])
 
 
 class _Comparison:
     """Walks both sides in step. Wherever a method takes a pair, one of the two may be None."""
 
-    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+    def __init__(self, before: Evaluation, after: Evaluation, wants_effects: bool) -> None:
+        self._wants_effects = wants_effects
         self._roots = before.root.typical, after.root.typical
         self._reach = Reach(before, after)
         self._causes = Causes(before, after, self._reach)
@@ -140,7 +143,8 @@ class _Comparison:
             was, now = (side.block.generic if side else None for side in (old, new))
             sources, causes = self._arguments(was, now, of_source=True)
             arguments, found = sources | arguments, found | causes
-        if type not in _LISTED or (type == "output" and block.module.caller):
+        is_listed = type in _LISTED and not (type == "output" and block.module.caller)
+        if not (is_listed and self._wants_effects):
             return
         if not (old and new):
             action, found = "added" if new else "removed", self._causes.of_existence(block)
@@ -163,8 +167,10 @@ class _Comparison:
         for slot in before | after:
             if reached is not None and slot not in reached:
                 continue
-            was = old.cell(slot) if old and slot in before else None
             now = new.cell(slot) if new and slot in after else None
+            if not (self._wants_effects or (now and (now.failure or now.groups))):
+                continue
+            was = old.cell(slot) if old and slot in before else None
             self._check(was, now)
             if not (old and new):
                 if change := lone_change(_either(was, now), new is not None, self._causes):

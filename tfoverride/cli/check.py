@@ -69,7 +69,7 @@ def check(
     from tfoverride.report.survey import check_modules
 
     with Progress() as progress:
-        session = Session(options, *directories[:1])
+        session = Session(options._replace(effects=False), *directories[:1])
         announced = map(progress.start, directories)
         report = check_modules(session, announced, ignore, notes or fail_on == "note")
     if format == "json":

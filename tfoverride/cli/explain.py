@@ -37,7 +37,7 @@ def command(
     from tfoverride.report.explain import explain_block
 
     with Progress():
-        analysis = analyse(directory, options._replace(values=not no_values))
+        analysis = analyse(directory, options._replace(values=not no_values, effects=False))
         try:
             block, diagnostics = explain_block(analysis, lookup.find(analysis, address))
         except UsageError:

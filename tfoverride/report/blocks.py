@@ -14,6 +14,7 @@ from tfoverride.module.grammar import ESCAPE, Form
 from tfoverride.report import redact
 from tfoverride.report.model import Block, Diagnostic, Layer, Setting
 from tfoverride.report.remarks import remarks
+from tfoverride.syntax.body import Block as SyntaxBlock
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
 from tfoverride.values.budget import LimitExceeded
@@ -35,7 +36,10 @@ class Findings:
     def within(self, entry: Entry) -> list[diagnostics.Diagnostic]:
         found = []
         for item in entry.items:
-            source, start = item.source, min(item.start, item.header.start, entry.at.start)
+            key = (
+                item.type_key if item is entry.items[0] and isinstance(item, SyntaxBlock) else None
+            )
+            source, start = item.source, min(item.start, (key or item.header).start)
             for line in range(source.line_at(start), source.line_at(item.end) + 1):
                 on_line = self._by_line.get((source, line), ())
                 found += [d for d in on_line if start <= d.at.span.in_file.start < item.end]

@@ -28,9 +28,20 @@ _IN_TEXT = (
 )
 
 
+_HINTS = ("pass", "pwd", "secret", "token", "credential", "key", "connection", "authorization")
+
+
+def may_name_a_secret(text: str) -> bool:
+    """False only if no name in `text` can be one that `is_secret_name`."""
+    lower = text.lower()
+    return any(hint in lower for hint in _HINTS)
+
+
 @cache
 def is_secret_name(name: str) -> bool:
     """`db_password` and `apiToken` are. `password_length` and `secret_arn` are not."""
+    if not may_name_a_secret(name):
+        return False
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]", "_", name).lower()
     return re.search(_NAME, words) is not None
 

@@ -5,7 +5,7 @@ A block counts as sensitive if any layer says so, since an override can turn tha
 
 from collections.abc import Collection, Iterable, Iterator
 
-from tfoverride.analysis.secrets.names import is_secret_name, labels_a_secret
+from tfoverride.analysis.secrets.names import is_secret_name, labels_a_secret, may_name_a_secret
 from tfoverride.analysis.secrets.unparsed import FLAGS, gaps, words_in
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
@@ -88,7 +88,7 @@ class SecretSettings:
             return self._feeding[merge.directory]
         # Empty for now, which also ends the recursion through `expressions` or a module cycle.
         found = self._feeding[merge.directory] = set()
-        referring = [b for b in _blocks(merge) if "var." in (t := b.span.text) or "local." in t]
+        referring = [block for block in _blocks(merge) if self._may_feed(merge, block)]
         pending = [a for b in referring for e in self.expressions(merge, b) for a in _taken(e)]
         while pending:
             address = pending.pop()
@@ -98,6 +98,19 @@ class SecretSettings:
                 if address.type == "locals":
                     pending += [taken for each in arguments for taken in _taken(each.expr)]
         return found
+
+    def _may_feed(self, merge: Merge, block: Block) -> bool:
+        """A search of the text, which spares most blocks a walk of their expressions."""
+        text = block.span.text
+        if "var." not in text and "local." not in text:
+            return False
+        if block.type == "module" or block.json or self._project.schemas.has_providers:
+            return True
+        return (
+            may_name_a_secret(text)
+            or any(call in text for call in _HIDING_CALLS)
+            or address_of(block) in self.declared(merge)
+        )
 
     def _secret_inputs(self, merge: Merge, call: Target) -> Collection[str]:
         if call.address.type != "module":
