@@ -11,7 +11,8 @@ from tfoverride.analysis.options import Options
 def commands():
     for format in ("text", "json", "markdown"):
         yield "preview", "--format", format, "--full"
-    yield ("preview",)
+    yield "preview", "--recursive"
+    yield "hook", "preview", "override.tf"
     yield "preview", "--no-values"
     for format in ("text", "concise", "json", "github", "sarif"):
         yield "check", "--format", format, "--notes"

@@ -95,6 +95,14 @@ def test_chain_works_up_to_its_limit(module, run, link):
     assert (refused.status, f"limit of {limits.EXPRESSION_DEPTH:,}" in refused.words) == (1, True)
 
 
+@pytest.mark.parametrize("name", ["a.tf", "a.tf.json"])
+def test_expression_with_too_many_parts_is_refused(module, run, name):
+    items = [1] * limits.EXPRESSION_PARTS
+    text = f"locals {{ a = {items} }}" if name == "a.tf" else f'{{"locals": {{"a": {items}}}}}'
+    refused = run("preview", cwd=module(CLEAN | {name: text}))
+    assert (refused.status, f"limit of {limits.EXPRESSION_PARTS:,}" in refused.words) == (1, True)
+
+
 def test_long_chain_of_locals_is_followed(module, run):
     module(chained_locals("@ + 1", 3000))
     (effect,) = run("preview", "--format", "json").json["modules"][0]["effects"]

@@ -6,10 +6,10 @@ from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.module.grammar import Form, Shape
 from tfoverride.source import Source
 from tfoverride.syntax import tree
-from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.errors import SyntaxFault
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, JsonString, parse_json
-from tfoverride.syntax.parser import Parsed, parse_expression, parse_template
+from tfoverride.syntax.parser import Parsed, parse_expression, parse_template, within_limits
 from tfoverride.syntax.tree import Expr
 
 _LITERAL_FORMS = (Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION, Form.REQUIREMENT)
@@ -17,12 +17,14 @@ COMMENT = "//"
 
 
 def parse_json_file(source: Source, shape: Shape) -> Parsed:
+    errors: list[Diagnostic] = []
     try:
-        root = parse_json(source)
+        items = _body(parse_json(source), shape, errors)
+        for argument in arguments_in(items):
+            within_limits(argument.expr)
     except SyntaxFault as problem:
         return Parsed([], [problem.diagnostic])
-    errors: list[Diagnostic] = []
-    return Parsed(_body(root, shape, errors), errors)
+    return Parsed(items, errors)
 
 
 def may_be_blocks(item: Item) -> bool:

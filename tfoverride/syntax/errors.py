@@ -73,7 +73,6 @@ def too_deep(span: Span) -> SyntaxFault:
     return SyntaxFault(error("limit", message, span, help="move the inner part into a local"))
 
 
-def too_long(span: Span) -> SyntaxFault:
-    limit = f"{limits.EXPRESSION_DEPTH:,} operators and attributes"
-    message = f"this expression chains more than tfoverride's limit of {limit}"
+def too_large(span: Span, limit: int, unit: str) -> SyntaxFault:
+    message = f"this expression has more than tfoverride's limit of {limit:,} {unit}"
     return SyntaxFault(error("limit", message, span, help="split it into several locals"))

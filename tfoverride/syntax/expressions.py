@@ -27,6 +27,10 @@ from tfoverride.syntax.tree import (
 _LEVELS = ("||", "&&", "== !=", "< <= > >=", "+ -", "* / %")
 _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 1) for op in ops.split()}
 _KEYWORDS = {"true": True, "false": False, "null": None}
+# A short cut for the commonest expression, `a.b.c`. The grammar below would read it the same.
+_DOTTED = re.compile(
+    r"\.([A-Za-z_][\w-]*+(?:\.[A-Za-z_][\w-]*+)*+)(?![^\x00-\x7f])", re.ASCII
+).match
 
 
 class ExpressionParser(TemplateParser):
@@ -62,7 +66,14 @@ class ExpressionParser(TemplateParser):
         """A term and the traversals that follow it."""
         source, kind, start, end, word = self.source, self.kind, self.start, self.end, self.word
         expr: Expr
-        if kind == NAME:
+        if kind == NAME and word not in _KEYWORDS and (dotted := _DOTTED(self.text, end)):
+            expr = Variable(source, start, end, word)
+            for name in dotted[1].split("."):
+                end += len(name) + 1
+                expr = GetAttr(source, start, end, expr, name)
+            self.end = end
+            self.advance()
+        elif kind == NAME:
             self.advance()
             if self.kind == "(" or self.kind == "::":
                 expr = self._call(word, start)
@@ -219,15 +230,7 @@ class ExpressionParser(TemplateParser):
         self.mode = BY_LINE
         items = []
         while self.kind != "}":
-            first = self.word
-            key = self.expression()
-            if first.isidentifier() or isinstance(key, Variable):  # noqa: SIM102
-                if key.end - key.start == len(first):
-                    key = BareKey(self.source, key.start, key.end, first)
-            if self.kind != "=" and self.kind != ":":
-                raise self.fail("Missing key/value separator: expected `=`", "write `key = value`")
-            self.advance()
-            items.append((key, self.expression()))
+            items.append((self._key(), self.expression()))
             if self.kind not in (",", NEWLINE, "}"):
                 raise self.fail(
                     "Missing attribute separator: expected `,`, `}` or a line end",
@@ -238,6 +241,17 @@ class ExpressionParser(TemplateParser):
             if self.kind == NEWLINE:
                 self.advance()
         return ObjectExpr(self.source, start, self.leave(outer), items)
+
+    def _key(self) -> Expr:
+        """An object's key, and the `=` or `:` after it."""
+        is_name, start, end, word = self.kind == NAME, self.start, self.end, self.word
+        if is_name and self.skip_to_value():
+            return BareKey(self.source, start, end, word)
+        key = self.expression()
+        if self.kind != "=" and self.kind != ":":
+            raise self.fail("Missing key/value separator: expected `=`", "write `key = value`")
+        self.advance()
+        return BareKey(self.source, start, end, word) if is_name and key.end == end else key
 
     def _loop(self, start: int, closer: str, outer: re.Pattern[str]) -> Expr:
         """ "for" names "in" expression ":" (key "=>")? value "..."? ("if" expression)?"""

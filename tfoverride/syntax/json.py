@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -134,6 +133,8 @@ class _JsonParser:
             raise self.fail("Invalid JSON string: it does not close on its line", 'add `"`')
         text = self.word[1:-1]
         if "\\" in text:
+            import json
+
             try:
                 text = json.loads(self.word)
             except ValueError:

@@ -6,12 +6,12 @@ from tfoverride import limits
 from tfoverride.diagnostics import Diagnostic, Label
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault, too_long
+from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault, too_large
 from tfoverride.syntax.expressions import ExpressionParser
 from tfoverride.syntax.recovery import next_block
 from tfoverride.syntax.scanner import BY_LINE, END, FREE, NAME, NEWLINE, STRING
 from tfoverride.syntax.tree import Expr, Literal
-from tfoverride.syntax.walk import depth
+from tfoverride.syntax.walk import children
 
 _MOST_ERRORS = 20
 
@@ -40,17 +40,24 @@ def parse_expression(source: Source) -> Expr:
     expr = parser.expression()
     if parser.kind != END:
         raise parser.fail("Extra characters after expression", "remove them")
-    return _within_limit(expr)
+    return within_limits(expr)
 
 
 def parse_template(source: Source) -> Expr:
-    return _within_limit(ExpressionParser(source).whole_template())
+    return within_limits(ExpressionParser(source).whole_template())
 
 
-def _within_limit(expr: Expr) -> Expr:
-    """A chain of operators or attributes is read in a loop, but every later step recurses on it."""
-    if expr.end - expr.start > limits.EXPRESSION_DEPTH and depth(expr) > limits.EXPRESSION_DEPTH:
-        raise too_long(expr.span)
+def within_limits(expr: Expr) -> Expr:
+    """Chains and lists are read in a loop, but later steps recurse on one and repeat the other."""
+    level = [expr] if expr.end - expr.start > limits.EXPRESSION_DEPTH else []
+    depth = parts = 0
+    while level:
+        depth, parts = depth + 1, parts + len(level)
+        if depth > limits.EXPRESSION_DEPTH:
+            raise too_large(expr.span, limits.EXPRESSION_DEPTH, "chained operators and attributes")
+        if parts > limits.EXPRESSION_PARTS:
+            raise too_large(expr.span, limits.EXPRESSION_PARTS, "parts")
+        level = [child for parent in level for child in children(parent)]
     return expr
 
 
@@ -102,11 +109,10 @@ class _BodyParser(ExpressionParser):
 
     def _item(self) -> Item:
         name, start, name_end = self.word, self.start, self.end
-        self.advance()
-        if self.kind != "=":
+        if not self.skip_to_value():
+            self.advance()
             return self._block(name, start)
-        self.advance()
-        expr = _within_limit(self.expression())
+        expr = within_limits(self.expression())
         return Argument(self.source, start, expr.end, name, name_end, expr)
 
     def _block(self, type: str, start: int) -> Block:

@@ -26,6 +26,7 @@ _PUNCTUATION = len(_KINDS)
 # Line ends separate items in bodies and objects, and mean nothing inside other brackets.
 BY_LINE = re.compile(_GAP + _TOKEN, re.DOTALL)
 FREE = re.compile(_BLANK + _TOKEN, re.DOTALL)
+_EQUALS = re.compile(rf"{_GAP}=(?![=>])", re.DOTALL).match
 
 
 def name_end(text: str, start: int) -> int:
@@ -70,6 +71,14 @@ class Scanner:
         if self.end == self.start:
             raise bad_character(self.source, self.start)
         self.kind, self.word = NAME, self.text[self.start : self.end]
+
+    def skip_to_value(self) -> bool:
+        """If `=` follows the current token, step over both."""
+        found = _EQUALS(self.text, self.end)
+        if found:
+            self.end = found.end()
+            self.advance()
+        return found is not None
 
     def enter(self, mode: re.Pattern[str]) -> re.Pattern[str]:
         """Step over an opening bracket. Returns the mode to hand to `leave`."""

@@ -13,6 +13,8 @@ from tfoverride.source import Source, Span
 
 @dataclass(slots=True, eq=False, repr=False)
 class Node:
+    """A range of a source."""
+
     source: Source
     start: int
     end: int
@@ -62,17 +64,23 @@ class Wrapped(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Variable(Node):
+    """The name that a reference starts with."""
+
     name: str
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class GetAttr(Node):
+    """`target.name`"""
+
     target: Expr
     name: str
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Index(Node):
+    """`target[key]`, or the older `target.0`"""
+
     target: Expr
     key: Expr
 
@@ -92,6 +100,8 @@ class SplatItem(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Call(Node):
+    """`name(arguments)`. It `expands` its last argument if `...` follows that."""
+
     name: str
     arguments: list[Expr]
     expands: bool
@@ -99,12 +109,16 @@ class Call(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Unary(Node):
+    """`-x` or `!x`"""
+
     operator: str
     operand: Expr
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Binary(Node):
+    """`left + right`, and the other operators."""
+
     operator: str
     left: Expr
     right: Expr
@@ -112,6 +126,8 @@ class Binary(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Conditional(Node):
+    """`condition ? then : otherwise`"""
+
     condition: Expr
     then: Expr
     otherwise: Expr
@@ -119,6 +135,8 @@ class Conditional(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class TupleExpr(Node):
+    """`[a, b]`"""
+
     items: list[Expr]
 
 
@@ -131,6 +149,8 @@ class BareKey(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class ObjectExpr(Node):
+    """`{ key = value }`, with any repeated keys."""
+
     items: list[tuple[Expr, Expr]]
 
 

@@ -53,13 +53,6 @@ def walk(expr: Expr) -> Iterator[Expr]:
         pending.extend(reversed(children(expr)))
 
 
-def depth(expr: Expr) -> int:
-    levels, level = 0, [expr]
-    while level:
-        levels, level = levels + 1, [child for parent in level for child in children(parent)]
-    return levels
-
-
 def unwrap(expr: Expr) -> Expr:
     while isinstance(expr, tree.Wrapped):
         expr = expr.inner

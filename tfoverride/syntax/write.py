@@ -1,6 +1,5 @@
 """HCL for what was written in JSON, so that a diff has one syntax. It is only for reading."""
 
-import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -16,9 +15,8 @@ Mask = Callable[[Span], str | None]
 
 
 def block_header(block: Block) -> str:
-    return " ".join(
-        [block.type, *(json.dumps(label, ensure_ascii=False) for label in block.labels)]
-    )
+    labels = (re.sub(r'["\\]', r"\\\g<0>", label) for label in block.labels)
+    return " ".join([block.type, *(f'"{label}"' for label in labels)])
 
 
 def json_value(expr: Expr, mask: Mask) -> str:
