@@ -2,7 +2,6 @@
 
 import re
 from inspect import cleandoc
-from textwrap import dedent
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
@@ -26,7 +25,7 @@ class Page(NamedTuple):
     @property
     def example(self) -> dict[str, str]:
         parts = re.split(_FILE_HEADING, cleandoc(self.text), flags=re.MULTILINE)
-        texts = (dedent(text).rstrip() + "\n" for text in parts[2::2])
+        texts = (re.sub("(?m)^ {4}", "", text).rstrip() + "\n" for text in parts[2::2])
         return dict(zip(parts[1::2], texts, strict=True))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,16 @@ class Session:
             project = Project(engine, self._schemas, self.patch, self._patched)
             self._projects[engine] = project, Secrets(project)
         return Analysis(self, directory, *self._projects[engine])
+
+    def analyses(self, directories: Iterable[str]) -> Iterator[Analysis]:
+        """A module that an earlier one calls is already covered, with its real inputs."""
+        covered: set[str] = set()
+        for directory in directories:
+            if directory not in covered:
+                analysis = self.analyse(directory)
+                is_complete = analysis.has_values or not self.options.values
+                covered.update(m.directory for m in analysis.merges[: None if is_complete else 1])
+                yield analysis
 
     def _engine(self, directory: str) -> Engine:
         name = self.options.engine or self.environment.get("TFOVERRIDE_ENGINE")

@@ -36,6 +36,10 @@ def lost_inside(
     old, new = (entry and entry.argument for entry in (cascade.before, cascade.after))
     if old is None or new is None:
         return []
+    written = unwrap(new.expr)
+    is_scalar = isinstance(written, tree.Literal | tree.Number | tree.Template)
+    if is_scalar or (isinstance(written, tree.TupleExpr) and not into_lists):
+        return []
     sides = [outline(analysis, old.expr), outline(analysis, new.expr)]
     if not (is_constant(old.expr) and is_constant(new.expr)):
         values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
@@ -44,27 +48,25 @@ def lost_inside(
     return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
 
 
-def outline(analysis: Analysis, expr: Expr) -> Any:
+def outline(analysis: Analysis, expr: Expr, has_secrets: bool = True) -> Any:
     """The maps and lists that are written out in `expr`, as data."""
     expr = unwrap(expr)
     span = expr.span.in_file
-    if any(first <= span.start and span.end <= last for first, last in analysis.hidden(span)):
+    hidden = analysis.hidden(span) if has_secrets else []
+    if any(first <= span.start and span.end <= last for first, last in hidden):
         return _SECRET
     if isinstance(expr, tree.TupleExpr):
-        return [outline(analysis, item) for item in expr.items]
+        return [outline(analysis, item, bool(hidden)) for item in expr.items]
     if isinstance(expr, tree.ObjectExpr):
-        keys = [_key(analysis, key) for key, _ in expr.items]
+        keys = [None if hidden and analysis.hidden(k.span) else _key(k) for k, _ in expr.items]
         if None not in keys:
-            return dict(zip(keys, (outline(analysis, v) for _, v in expr.items), strict=True))
-    text = expr.span.text if expr.source.within and not analysis.hidden(span) else None
-    return Written(" ".join((text or analysis.text(span)).split()))
+            values = (outline(analysis, value, bool(hidden)) for _, value in expr.items)
+            return dict(zip(keys, values, strict=True))
+    return Written(" ".join((analysis.text(span) if hidden else expr.span.text).split()))
 
 
-def _key(analysis: Analysis, key: Expr) -> str | None:
-    if analysis.hidden(key.span):
-        return None
-    is_name = isinstance(key, tree.Number | tree.GetAttr)
-    return key.span.text if is_name else plain_text(key)
+def _key(key: Expr) -> str | None:
+    return key.span.text if isinstance(key, tree.Number | tree.GetAttr) else plain_text(key)
 
 
 def contents(block: Block) -> list[Item]:

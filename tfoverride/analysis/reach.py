@@ -17,7 +17,8 @@ _Setting = tuple[Target, Slot]
 
 _WHOLE_BLOCK = (*parts.REPETITION, parts.SOURCE, parts.VERSION)
 _SHAPE_VALUE = (parts.DEFAULT, parts.TYPE, parts.NULLABLE, parts.SENSITIVE, parts.EPHEMERAL)
-_SEPARATORS = str.maketrans(dict.fromkeys("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~", " "))
+_PUNCTUATION = b"!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~"
+_SEPARATORS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 
 def _words(items: Sequence[Item]) -> set[str] | None:
@@ -25,7 +26,7 @@ def _words(items: Sequence[Item]) -> set[str] | None:
     text = " ".join([item.source.text[item.start : item.end] for item in items])
     if not text.isascii() or any(item.json for item in items):
         return None
-    return set(text.translate(_SEPARATORS).split())
+    return set(text.encode().translate(_SEPARATORS).decode().split())
 
 
 class _Users:

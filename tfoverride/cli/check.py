@@ -66,7 +66,7 @@ def check(
     if not directories and not ignore and format in ("text", "concise", "github"):
         return 0
     from tfoverride.analysis.core import Session
-    from tfoverride.report.survey import check_modules
+    from tfoverride.report.findings import check_modules
 
     with Progress() as progress:
         session = Session(options._replace(effects=False), *directories[:1])

@@ -33,8 +33,8 @@ def command(
     from tfoverride.render import json
     from tfoverride.render.text.diagnostics import draw_check
     from tfoverride.render.text.explain import draw_explanation
-    from tfoverride.report.build import findings_report
     from tfoverride.report.explain import explain_block
+    from tfoverride.report.findings import findings_report
 
     with Progress():
         analysis = analyse(directory, options._replace(values=not no_values, effects=False))

@@ -69,8 +69,22 @@ class Constraint(NamedTuple):
         return child.apply_defaults(element) if child else element
 
 
+# Modules spell the same few types over and over.
+_PARSED: dict[str, Constraint] = {}
+_MOST_REMEMBERED = 1000
+
+
 def parse_constraint(expr: Expr) -> Constraint:
     """Read the `type` of a variable, where a bare `list` or `map` holds `any`."""
+    text = expr.source.text[expr.start : expr.end]
+    if text not in _PARSED:
+        if len(_PARSED) > _MOST_REMEMBERED:
+            _PARSED.clear()
+        _PARSED[text] = _variable_type(expr)
+    return _PARSED[text]
+
+
+def _variable_type(expr: Expr) -> Constraint:
     if isinstance(expr, tree.Variable) and expr.name in ("list", "map"):
         return Constraint(_COLLECTIONS[expr.name](ANY))
     if isinstance(expr, tree.Literal | tree.Template) and expr.span.text.startswith('"'):

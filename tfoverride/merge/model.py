@@ -1,7 +1,5 @@
 """The record of a merge."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property

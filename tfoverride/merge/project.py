@@ -47,7 +47,7 @@ class Project:
             except OSError as problem:
                 raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
             absent = self._patch.absent
-            names = [name for name in names if os.path.join(key, name) not in absent]
+            names = [n for n in names if not (absent and os.path.join(key, n) in absent)]
             paths = {name: discover.join(directory, name) for name in names}
             patch = self._patch if key == self._patched else Patch()
             listing = patch.apply(paths, self.engine)

@@ -18,7 +18,7 @@ def read_bytes(path: str, most: int = limits.FILE_BYTES) -> bytes:
             raise Unreadable("it is not a regular file")
         if status.st_size > most:
             raise Unreadable(f"it is larger than tfoverride's limit of {most >> 20} MiB")
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except OSError as problem:
         if isinstance(problem, FileNotFoundError) and os.path.islink(path):

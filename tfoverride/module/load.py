@@ -7,6 +7,7 @@ from tfoverride.engines import Engine
 from tfoverride.module.discover import FileEntry, Listing
 from tfoverride.module.files import Unreadable, read_bytes
 from tfoverride.module.grammar import GRAMMARS, Shape
+from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import file_faults
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Item
@@ -67,8 +68,6 @@ def read_config(path: str, shape: Shape) -> tuple[Source, Parsed]:
 
 def parse_config(source: Source, shape: Shape) -> Parsed:
     if source.is_json:
-        from tfoverride.module.json_syntax import parse_json_file
-
         return parse_json_file(source, shape)
     return parse_file(source)
 

@@ -5,13 +5,12 @@ This is what keeps `check` instant where no override is involved.
 
 import os
 import re
-from collections.abc import Iterator
-from itertools import pairwise
 
 from tfoverride.module import discover
 from tfoverride.module.files import Unreadable, read_bytes
 
-_HEADER = rb"\n((?:resource|data|ephemeral|module|variable|output|provider|locals)\b[^{\n]*)\{"
+_HEADER = rb"\n((?:resource|data|ephemeral|module|variable|output|provider|locals)\b[^{\n]*+)\{"
+_ARGUMENT = rb"\n([ \t]*+)([^\s=#/]++)[ \t]*+=(?![=>])"
 _SOURCE = rb'source"?\s*[=:]\s*"(\.\.?[/\\][^"\n\0]*)"'
 
 
@@ -25,25 +24,27 @@ class Prescan:
 
         A block that two ordinary files declare counts as an attempt. Errs towards yes.
         """
-        real = os.path.realpath(directory)
+        # A walk gives the names, and follows no links.
+        real = os.path.realpath(directory) if names is None else os.path.abspath(directory)
         if real not in self._answers:
             self._answers[real] = False
             try:
                 names = discover.file_names(real) if names is None else names
             except OSError:
                 return False
-            names = [name for name in names if os.path.join(real, name) not in self._absent]
+            if self._absent:
+                names = [name for name in names if os.path.join(real, name) not in self._absent]
             self._answers[real] = self._scan(real, names)
         return self._answers[real]
 
     def _scan(self, directory: str, names: list[str]) -> bool:
-        if any("overr" in name.lower() or "overi" in name.lower() for name in names):
+        if re.search("over[ri]", "/".join(names).lower()):
             return True
         names = [name for name in names if discover.split_name(name)]
         if any(name.endswith((".json", ".tofu")) for name in names):
             return True
         text = _text_of(directory, names)
-        declared = list(_declarations(text))
+        declared = _declarations(text)
         if len(set(declared)) < len(declared):
             return True
         return any(map(self.is_involved, _called(directory, text)))
@@ -81,17 +82,20 @@ def _contents(path: str) -> bytes:
         return b""
 
 
-def _declarations(text: bytes) -> Iterator[object]:
-    for found, following in pairwise([*re.finditer(_HEADER, text), None]):
-        assert found
-        header = found[1].replace(b'"', b"").rstrip()
+def _declarations(text: bytes) -> list[object]:
+    pieces = re.split(_HEADER, text)
+    headers = (
+        b"\n".join(pieces[1::2]).replace(b'"', b"").replace(b" \n", b"\n").rstrip().split(b"\n")
+    )
+    declared: list[object] = []
+    for header, rest in zip(headers, pieces[2::2], strict=False):
         if not header.startswith((b"locals", b"provider")):
-            yield header
+            declared.append(header)
             continue
-        rest = text[found.end() : following.start() if following else None]
         line = rest.partition(b"\n")[0]
         body = line if line.rstrip().endswith(b"}") else rest.partition(b"\n}")[0]
-        if header != b"locals":
-            yield header, *re.findall(rb"alias\s*=\s*(\S+)", body)
-        elif names := re.findall(rb"(?m)^([ \t]*)([^\s=#/]+)[ \t]*=(?![=>])", body):
-            yield from (("local", name) for indent, name in names if indent == names[0][0])
+        if header.startswith(b"provider"):
+            declared.append((header, *re.findall(rb"alias\s*=\s*(\S+)", body)))
+        elif names := re.findall(_ARGUMENT, b"\n" + body):
+            declared += [(b"local", name) for indent, name in names if indent == names[0][0]]
+    return declared

@@ -14,7 +14,6 @@ from tfoverride.module.grammar import ESCAPE, Form
 from tfoverride.report import redact
 from tfoverride.report.model import Block, Diagnostic, Layer, Setting
 from tfoverride.report.remarks import remarks
-from tfoverride.syntax.body import Block as SyntaxBlock
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
 from tfoverride.values.budget import LimitExceeded
@@ -36,13 +35,13 @@ class Findings:
     def within(self, entry: Entry) -> list[diagnostics.Diagnostic]:
         found = []
         for item in entry.items:
-            key = (
-                item.type_key if item is entry.items[0] and isinstance(item, SyntaxBlock) else None
-            )
-            source, start = item.source, min(item.start, (key or item.header).start)
+            # In JSON the blocks of one type share a key, which stands before the first.
+            source, start = item.source, item.start
+            if item is entry.items[0]:
+                start = min(start, entry.at.start)
             for line in range(source.line_at(start), source.line_at(item.end) + 1):
-                on_line = self._by_line.get((source, line), ())
-                found += [d for d in on_line if start <= d.at.span.in_file.start < item.end]
+                if on_line := self._by_line.get((source, line)):
+                    found += [d for d in on_line if start <= d.at.span.in_file.start < item.end]
         return found
 
     def pick(self, found: Iterable[diagnostics.Diagnostic | None]) -> tuple[Diagnostic, ...]:
@@ -78,6 +77,10 @@ class BlockBuilder(NamedTuple):
 
     def _setting(self, cascade: Cascade) -> Setting:
         verdicts = [d for d in cascade.decisions if d.outcome in (Outcome.DECLARED, *VERDICTS)]
+        displaced = {
+            id(d.entry): d.reason for d in cascade.decisions if d.outcome is Outcome.DISPLACED
+        }
+        verdicts = [d._replace(reason=displaced.get(id(d.entry), d.reason)) for d in verdicts]
         is_overridden = len(cascade.decisions) > 1 or cascade.before is None
         is_shown = self.for_people and (is_overridden or self.explains)
         layers = {id(d.entry): self._layer(cascade, d, is_shown) for d in verdicts}
@@ -104,14 +107,12 @@ class BlockBuilder(NamedTuple):
     def _layer(self, cascade: Cascade, decision: Decision, is_shown: bool) -> Layer:
         entry, analysis = decision.entry, self.analysis
         outcome = "effective" if entry is cascade.after else "replaced"
-        displaced = (d for d in cascade.decisions if d.outcome is Outcome.DISPLACED)
-        reason = next((d.reason for d in displaced if d.entry is entry), decision.reason)
         return Layer(
             *redact.place(entry.at),
             text="\n".join(redact.text(analysis, item) for item in entry.items),
             outcome=_DROPPED.get(decision.outcome, outcome),
             rule=decision.rule or None,
-            reason=reason or None,
+            reason=decision.reason or None,
             uncertain=decision.uncertain,
             snippets=tuple(redact.snippet(analysis, item) for item in entry.items if is_shown),
             value=self._value(cascade, entry) if is_shown else None,

@@ -1,7 +1,5 @@
 """The report. `docs/api.md` says which fields are public; the others only serve the renderers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""Reports that cover a directory, or all the modules below it."""
+"""The preview of a directory, or of all the modules below it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -9,8 +9,9 @@ from tfoverride.analysis.core import Analysis, Session
 from tfoverride.analysis.options import Options
 from tfoverride.checks.run import require_codes
 from tfoverride.diagnostics import UsageError
-from tfoverride.report.build import findings_report, joined, preview_report
+from tfoverride.report.findings import joined
 from tfoverride.report.model import Report
+from tfoverride.report.preview import preview_report
 
 
 class View(NamedTuple):
@@ -41,7 +42,7 @@ def preview_modules(session: Session, directories: Iterable[str], view: View) ->
     require_codes(view.ignore)
     misses: dict[str, UsageError | None] = {}
     reports = []
-    for analysis in _analyses(session, directories):
+    for analysis in session.analyses(directories):
         only = list(_found(analysis, view.only, misses)) if view.only else None
         reports.append(
             preview_report(
@@ -53,23 +54,6 @@ def preview_modules(session: Session, directories: Iterable[str], view: View) ->
     if (miss := next(filter(None, misses.values()), None)) and not report.has_errors:
         raise miss
     return report
-
-
-def check_modules(
-    session: Session, directories: Iterable[str], ignore: Sequence[str], notes: bool
-) -> Report:
-    require_codes(ignore)
-    return joined(findings_report(a, ignore, notes) for a in _analyses(session, directories))
-
-
-def _analyses(session: Session, directories: Iterable[str]) -> Iterator[Analysis]:
-    """A module that an earlier one calls is already covered, with its real inputs."""
-    covered: set[str] = set()
-    for directory in directories:
-        if directory not in covered:
-            analysis = session.analyse(directory)
-            covered.update(merge.directory for merge in analysis.merges)
-            yield analysis
 
 
 def _found(

@@ -1,6 +1,7 @@
 """Whether two pieces of configuration say the same, whatever their layout or syntax."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item
@@ -9,7 +10,13 @@ from tfoverride.syntax.walk import children, plain_text, unwrap
 
 
 def same_meaning(old: Sequence[Item], new: Sequence[Item]) -> bool:
-    return meaning(old) == meaning(new)
+    return _same(tuple(old), tuple(new))
+
+
+# Each check asks again about the same pairs.
+@lru_cache(maxsize=4096)
+def _same(old: tuple[Item, ...], new: tuple[Item, ...]) -> bool:
+    return len(old) == len(new) and meaning(old) == meaning(new)
 
 
 def meaning(items: Sequence[Item]) -> Hashable:

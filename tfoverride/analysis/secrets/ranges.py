@@ -21,7 +21,9 @@ from tfoverride.syntax.json import JsonObject, JsonString
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import children, is_constant, traversal, walk
 
-_COMMENT = r"(?:#|(?<!:)//)(?! ?tfoverride:)[^\r\n]*|(?<![^\s,(\[{])/\*[\s\S]*?(?:\*/|\Z)"
+_REST = r"(?! ?tfoverride:)[^\r\n]*"
+# Each branch starts with a plain character, which makes the search many times faster.
+_COMMENT = rf"#{_REST}|/(?<!:/)/{_REST}|/(?<![^\s,(\[{{]/)\*[\s\S]*?(?:\*/|\Z)"
 
 
 class _File(NamedTuple):

@@ -1,23 +1,16 @@
-"""Reports, from analyses."""
+"""The preview of one root module and its children."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from tfoverride.analysis import lookup
 from tfoverride.analysis.core import Analysis
 from tfoverride.checks.run import diagnose
-from tfoverride.merge.model import Merge, Target
+from tfoverride.merge.model import Target
 from tfoverride.module.address import ADDRESSED_TYPES
-from tfoverride.report import redact
 from tfoverride.report.blocks import BlockBuilder, Findings
-from tfoverride.report.model import Diagnostic, Module, Report
+from tfoverride.report.findings import bare_module
+from tfoverride.report.model import Diagnostic, Report
 from tfoverride.report.remarks import notices
-
-
-def findings_report(analysis: Analysis, ignore: Collection[str], notes: bool) -> Report:
-    """Diagnostics, and modules with no blocks."""
-    found = diagnose(analysis, ignore, notes)
-    diagnostics = tuple(redact.diagnostic(analysis, each) for each in found)
-    return Report(tuple(map(_bare_module, analysis.merges)), diagnostics)
 
 
 def preview_report(
@@ -37,7 +30,7 @@ def preview_report(
             targets = [target for target in targets if any(f.target is target for f in only)]
         builders = (BlockBuilder(analysis, merge, t, findings, for_people, full) for t in targets)
         blocks = tuple(builder.block() for builder in builders)
-        modules.append(_bare_module(merge)._replace(blocks=blocks, notices=tuple(notices(merge))))
+        modules.append(bare_module(merge)._replace(blocks=blocks, notices=tuple(notices(merge))))
     if analysis.has_values and any(module.override_files for module in modules):
         from tfoverride.report.effects import effects, expansions
 
@@ -45,11 +38,6 @@ def preview_report(
         modules[0] = modules[0]._replace(effects=found, expansions=expansions(analysis))
     report = Report(tuple(modules), tuple(findings.shown.values()))
     return report if only is None else _narrowed(report, only)
-
-
-def _bare_module(merge: Merge) -> Module:
-    files = tuple(file.source.path for file in merge.module.override_files)
-    return Module(merge.directory, merge.engine.name, files, (), (), merge.engine.title)
 
 
 def _narrowed(report: Report, only: Sequence[lookup.Found]) -> Report:
@@ -81,14 +69,3 @@ def _narrowed(report: Report, only: Sequence[lookup.Found]) -> Report:
         )
     diagnostics = tuple(d for d in report.diagnostics if d in kept or d.severity == "error")
     return Report(tuple(modules), diagnostics)
-
-
-def joined(reports: Iterable[Report]) -> Report:
-    """One report. A module that several others call appears once, where it is first met."""
-    modules: dict[str, Module] = {}
-    diagnostics: dict[Diagnostic, None] = {}
-    for report in reports:
-        for module in report.modules:
-            modules.setdefault(module.path, module)
-        diagnostics |= dict.fromkeys(report.diagnostics)
-    return Report(tuple(modules.values()), tuple(diagnostics))
