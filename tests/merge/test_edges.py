@@ -145,3 +145,8 @@ def test_nothing_over_json_objects_may_be_no_blocks(written, is_uncertain, modul
     module({"main.tf.json": thing % '[{"port": 1}]', "override.tf.json": thing % written})
     (block,) = run("preview", "--format", "json").json["modules"][0]["blocks"]
     assert block["settings"][0]["layers"][-1]["uncertain"] == is_uncertain
+
+
+def test_each_dropped_block_gets_its_own_warning(preview):
+    report = preview(RESOURCE % "", RESOURCE % "extra {};extra {}")
+    assert [diagnostic["line"] for diagnostic in report["diagnostics"]] == [2, 3]

@@ -36,10 +36,19 @@ def _ask_rules(step: Step) -> Iterator[Decision]:
         answered = False
         for decision in binding.decide(step._replace(rule=binding.rule)):
             answered = True
-            yield decision
+            yield from _one_by_one(decision) if decision.outcome is Outcome.IGNORED else [decision]
         if answered:
             return
     raise AssertionError(f"no rule decides {pattern}")
+
+
+def _one_by_one(decision: Decision) -> Iterator[Decision]:
+    """Each dropped block gets its own warning, on its own line."""
+    for item in decision.entry.items:
+        entry, finding = decision.entry._replace(items=(item,)), decision.finding
+        if finding:
+            finding = finding._replace(at=finding.at._replace(span=entry.at))
+        yield decision._replace(entry=entry, finding=finding)
 
 
 def _fault(item: Item, entry: Entry, faults: Mapping[Item, Diagnostic]) -> Diagnostic | None:
