@@ -126,7 +126,13 @@ def computed(expression):
     return {"main.tf": resource(1), "override.tf": resource(expression)}
 
 
+def doubling_modules(depth):
+    calls = 'module "a" { source = "./m" }\nmodule "b" { source = "./m" }\n'
+    return CLEAN | {"m/" * n + "calls.tf": calls * (n < depth) for n in range(depth + 1)}
+
+
 HUGE = {
+    "module calls": (doubling_modules(30), limits.INSTANCES),
     "instances": (computed("1\n  count = 1000000000"), limits.INSTANCES),
     "string": (chained_locals('"${@}${@}"', 60, '"a=%s"'), limits.STRING_LENGTH),
     "value": (chained_locals("[@, @]", 60), limits.COLLECTION_SIZE),

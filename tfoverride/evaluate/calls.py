@@ -14,7 +14,7 @@ from tfoverride.evaluate.failures import Failure, Kind, gave_up
 from tfoverride.evaluate.instances import ModuleInstance
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
-from tfoverride.merge.sources import is_local, local_directory
+from tfoverride.merge.sources import is_local
 from tfoverride.module.discover import is_readable_directory
 from tfoverride.module.files import Unreadable
 from tfoverride.syntax.walk import is_null, plain_text
@@ -110,8 +110,10 @@ class Call:
         if not is_local(source):
             path, version = self.path + call.address.names, self._text(call, parts.VERSION)
             directory = evaluation.installed.directory(path, source, version)
-        elif not is_readable_directory(directory := local_directory(self.merge.directory, source)):
-            return self._missing(call)
+        else:
+            directory = evaluation.project.local_directory(self.merge.directory, source)
+            if not is_readable_directory(directory):
+                return self._missing(call)
         if len(self.path) >= limits.MODULE_DEPTH:
             raise LimitExceeded(limits.MODULE_DEPTH, "levels of modules")
         evaluation.count_call()

@@ -9,7 +9,7 @@ from tfoverride.engines import Engine
 from tfoverride.merge.model import Merge
 from tfoverride.module import discover
 from tfoverride.module.files import Unreadable, read_bytes
-from tfoverride.module.grammar import Form, Shape
+from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
@@ -17,7 +17,6 @@ from tfoverride.syntax.tree import Expr
 from tfoverride.wording import did_you_mean
 
 _PREFIX = "TF_VAR_"
-_VARIABLE_FILE = Shape(rest=Form.CONSTANT)
 
 
 class Given(NamedTuple):
@@ -84,7 +83,7 @@ def _read_option(text: str, inputs: Inputs) -> None:
 
 
 def _read_file(path: str, inputs: Inputs, engine: Engine) -> None:
-    source, (items, errors) = read_config(path, _VARIABLE_FILE)
+    source, (items, errors) = read_config(path, VARIABLE_FILE)
     inputs.sources.append(source)
     inputs.errors.extend(errors)
     for item in items:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from tfoverride import limits
 from tfoverride.diagnostics import Diagnostic, UsageError, error
@@ -37,10 +38,13 @@ class Project:
         self._modules: dict[str, Module] = {}
         self._merges: dict[str, Merge] = {}
         self._inputs: dict[str, BodySchema | None] = {}
+        # Resolving links is slow, and a module may be called thousands of times.
+        self._real_path = cache(os.path.realpath)
+        self.local_directory = cache(local_directory)
 
     def module(self, directory: str) -> Module:
         """Raises `UsageError` if the directory cannot be listed."""
-        key = os.path.realpath(directory)
+        key = self._real_path(directory)
         if key not in self._modules:
             try:
                 names = discover.file_names(directory)
@@ -55,7 +59,7 @@ class Project:
         return self._modules[key]
 
     def merge(self, directory: str) -> Merge:
-        key = os.path.realpath(directory)
+        key = self._real_path(directory)
         if key not in self._merges:
             self._merges[key] = self._merged(self.module(directory))
         return self._merges[key]
@@ -70,7 +74,7 @@ class Project:
         source = module_source(call, side)
         if source is None or not is_local(source):
             return None
-        directory = local_directory(caller.directory, source)
+        directory = self.local_directory(caller.directory, source)
         return directory if discover.is_readable_directory(directory) else None
 
     def family(self, root: Merge) -> list[Merge]:
