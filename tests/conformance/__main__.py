@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
-from tests.conformance.trials import CASES, Result, case_trial, random_trial
+from tests.conformance.trials import CASES, Result, case_trial, finding_trial, random_trial
 
 
 def parse_arguments():
@@ -39,6 +39,9 @@ def case_trials(arguments, engine):
         if arguments.k in path.parent.name and expected[engine.name]["valid"]:
             is_left_out = "aws" in expected["providers"] and not arguments.aws
             yield path.parent.name, None if is_left_out else partial(case_trial, path.parent)
+    for path in sorted(CASES.glob("conformance/*/expected.json")):
+        if arguments.k in path.parent.name:
+            yield path.parent.name, partial(finding_trial, path.parent)
 
 
 def random_trials(arguments):

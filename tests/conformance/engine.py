@@ -13,6 +13,7 @@ from typing import NamedTuple
 PROGRAMS = {"terraform": "terraform", "opentofu": "tofu"}
 STATE = "terraform.tfstate"
 _PLAN = "conformance.plan"
+_CRASHED = 11
 _OFFLINE = {"CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true"}
 # Each run is brief, so that threads and collecting garbage cost more than they save.
 _FRUGAL = {"GOGC": "off", "GOMEMLIMIT": "1GiB", "GOMAXPROCS": "1"}
@@ -142,6 +143,9 @@ class Engine:
             return messages
         found = [d for m in messages for d in m.get("diagnostics") or [m.get("diagnostic")] if d]
         errors = [_error(diagnostic) for diagnostic in found if diagnostic["severity"] == "error"]
+        if not errors and done.returncode == _CRASHED:
+            cause = re.search(r"(?m)^(?:panic: )?(.*)\ngoroutine", done.stderr)
+            errors = [{"file": None, "line": None, "summary": f"Crash: {cause and cause[1]}"}]
         if not errors:
             raise EngineFailure(f"{self.name} {command} failed:\n{done.stderr[:2000]}")
         raise _Refusal(errors, command)

@@ -8,6 +8,9 @@ _SECTIONS = (
     "resource_changes variables"
 )
 _ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# The engines word the same deletion differently where `count` has won over a `for_each`.
+_REASONS_FOR_A_LOST_KEY = {"delete_because_each_key", "delete_because_wrong_repetition"}
+_SIDES = ("before", "after")
 UNKNOWN = {"$unknown": True}
 
 
@@ -29,6 +32,8 @@ def _data_sources(plan):
 def _differences(old, new, path):
     if re.search(r"\.variables\.\w+\.type$", path):
         old, new = _without_optional(old), _without_optional(new)
+    if path.endswith(".action_reason") and {old, new} == _REASONS_FOR_A_LOST_KEY:
+        return
     if path.endswith("_expression"):
         # A plan leaves out a `count` or `for_each` that has no constant value and no reference.
         old, new = old or {}, new or {}
@@ -77,7 +82,7 @@ def planned_effects(before, after, arguments):
     return _real(effects)
 
 
-def reported_effects(report, arguments):
+def reported_effects(report, arguments, has_schema=True):
     """The same from tfoverride's report. A data source is read while planning, so none is there."""
     effects = {}
     for effect in report["modules"][0]["effects"]:
@@ -85,7 +90,7 @@ def reported_effects(report, arguments):
         if not re.search(r"(^|\.)(data|ephemeral|action)\.", address):
             inner = next((names for type, names in arguments.items() if type in address), {})
             pairs = {
-                name: [_cut(change.get(side), inner.get(name)) for side in ("before", "after")]
+                name: [_cut(change.get(side), inner.get(name), has_schema) for side in _SIDES]
                 for name, change in effect["arguments"].items()
             }
             effects[address] = effect["action"], pairs
@@ -117,8 +122,11 @@ def _with_unknowns(value, unknown):
     return value
 
 
-def _cut(value, inner_names):
+def _cut(value, inner_names, has_schema=True):
     """Nested blocks without what the provider fills in. No blocks count as an unset argument."""
+    if inner_names and isinstance(value, dict) and not has_schema:
+        # Only a schema tells one JSON block from a map, so tfoverride shows it as it is written.
+        value = [value]
     if inner_names and isinstance(value, list):
         return [{name: block.get(name) for name in inner_names} for block in value] or None
     return value

@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from tests.conformance import product
-from tests.conformance.generate import ARGUMENTS, generate
+from tests.conformance.generate import ARGUMENTS, Module, generate
 from tests.conformance.plans import (
     effect_differences,
     plan_differences,
@@ -45,8 +45,22 @@ def case_trial(folder, engine, scratch):
     return Result(["flattened"], _compare(*answers, module))
 
 
+def finding_trial(folder, engine, scratch):
+    """A module that once showed a difference, with the errors that the engine gave."""
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+    errors = engine.plan(folder / "module", expected["providers"]).errors
+    if errors != expected[engine.name]["errors"]:
+        return Result([], [f"not as recorded: the engine says {errors}"])
+    shutil.copytree(folder / "module", scratch / "module")
+    facts = Module({}, expected["providers"], uses_schema=False, can_apply=expected["apply"])
+    return Result(["earlier differences"], _module_trial(facts, engine, scratch).differences)
+
+
 def random_trial(seed, engine, scratch):
-    generated = generate(Random(seed), engine.name)
+    return _module_trial(generate(Random(seed), engine.name), engine, scratch)
+
+
+def _module_trial(generated, engine, scratch):
     module, flat, providers = scratch / "module", scratch / "flat", generated.providers
     for name, text in generated.files.items():
         (module / name).parent.mkdir(parents=True, exist_ok=True)
@@ -55,8 +69,10 @@ def random_trial(seed, engine, scratch):
     report = product.preview(module, options)
     ours = [found["message"] for found in report["diagnostics"] if found["severity"] == "error"]
     original = engine.plan(module, providers)
-    if bool(ours) != bool(original.errors):
-        return Result([], [f"verdict: the engine says {original.errors}, and we say {ours}"])
+    if original.errors and not ours:
+        return _unreported(original, module, engine, providers, options)
+    if ours and not original.errors:
+        return Result([], [f"verdict: the engine accepts it, and we say {ours}"])
     refusal = product.flatten(module, flat, options)
     if original.errors:
         return Result(["invalid"], [] if refusal else ["an invalid module was flattened"])
@@ -65,7 +81,8 @@ def random_trial(seed, engine, scratch):
     if before.plan:
         result.outcomes.append("effects compared")
         planned = planned_effects(before.plan, original.plan, ARGUMENTS)
-        result.differences.extend(effect_differences(planned, reported_effects(report, ARGUMENTS)))
+        reported = reported_effects(report, ARGUMENTS, generated.uses_schema)
+        result.differences.extend(effect_differences(planned, reported))
     if _NO_SINGLE_BLOCK in " ".join(refusal.split()):
         result.outcomes.append("variable refused")
     elif refusal:
@@ -79,6 +96,17 @@ def random_trial(seed, engine, scratch):
         answers = [engine.plan(path, providers, before.state) for path in (module, flat)]
         result.differences.extend(_compare(*answers, module))
     return result
+
+
+def _unreported(original, module, engine, providers, options):
+    """tfoverride judges what overrides reach. An error that was there before them must stay."""
+    before = engine.plan(_without_overrides(module, module.parent), providers)
+    if any(error not in before.errors for error in original.errors):
+        return Result([], [f"verdict: we accept it, and the engine says {original.errors}"])
+    flat = module.parent / "flat"
+    refused = product.flatten(module, flat, options)
+    differences = [] if refused else _compare(original, engine.plan(flat, providers), module)
+    return Result(["invalid before any override"], differences)
 
 
 def _without_overrides(module, scratch):

@@ -101,9 +101,7 @@ def test_json_and_linked_bases_are_skipped_and_modes_stay(write):
     assert sorted(os.listdir("m")) == ["a.tf.json", "b.tf", "link.tf", "override.tf"]
 
 
-def test_an_override_file_that_git_does_not_track_is_not_named(write, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
-        monkeypatch.delenv(name)
+def test_an_override_file_that_git_does_not_track_is_not_named(write):
     write({"main.tf": LOCAL, "override.tf": LOCAL, "my_override.tf": LOCAL})
     subprocess.run(["git", "init", "-q"], check=True)
     subprocess.run(["git", "add", "-f", "main.tf", "override.tf"], check=True)

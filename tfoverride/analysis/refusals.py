@@ -11,6 +11,7 @@ from tfoverride.evaluate.cells import Cell
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, Kind
 from tfoverride.evaluate.graph import Node
+from tfoverride.evaluate.instances import Block
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import STATE, Slot
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
@@ -63,6 +64,25 @@ class Refusals:
                 cell = generic.cell(slot) if target.cascades[slot].is_changed else None
                 if cell and cell.is_constant and cell.failure and not cell.failure.limit:
                     self.add(cell.failure)
+
+    def check_planned(self, block: Block) -> None:
+        """For a block with instances. The engines crash once they trace `count.index` back."""
+        target, beaten = block.target, block.target.cascades.get(parts.FOR_EACH)
+        if target.address.type != "resource" or beaten is None or beaten.after:
+            return
+        caller = block.module.caller
+        while caller and not caller.is_generic:
+            caller = caller.block.module.caller
+        slots = (slot for slot in target.cascades if not slot.own)
+        uses = (found for slot in slots for found in self._after.graph.references(target, slot))
+        if use := next((found for found in uses if found.root == "count"), None):
+            message = (
+                f"`{block.name}` has both `count` and `for_each` and uses `count.index`, which "
+                "crashes any plan that creates or changes it"
+            )
+            related = (Label(beaten.decisions[-1].entry.at, "`count` wins over this"),)
+            help = "an override cannot remove either of the two; change the base"
+            self.add(Failure(Kind.REPETITION, message, use.span, related, help, caller is None))
 
     def check_cells(self, old: Cell | None, new: Cell | None, causes: Found) -> None:
         earlier = old.failure if old else None

@@ -104,6 +104,8 @@ class _Comparison:
             self._unknown_instances(old, new, unknown.expansion.value.reason)
             return
         before, after = ((side and side.instances) or {} for side in (old, new))
+        if new and after and new.repetition:
+            self._refusals.check_planned(new)
         if old and new and before.keys() != after.keys():
             slot, _ = _either(old.repetition, new.repetition)
             was, now = ([each.suffix for each in side.values()] for side in (before, after))

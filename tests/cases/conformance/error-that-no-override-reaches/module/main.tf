@@ -1,0 +1,7 @@
+variable "size" {
+  type = number
+}
+
+locals {
+  name = "base"
+}
