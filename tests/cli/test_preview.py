@@ -173,6 +173,7 @@ def test_patch_is_tried_as_if_copied_in(module, run):
         (["preview", "--schema", "main.tf"], "not JSON"),
         (["check", "nowhere"], "no such file or directory"),
         (["-C", "nowhere", "preview"], "-C nowhere"),
+        (["prevew"], "did you mean `preview`?"),
     ],
 )
 def test_misuse_is_status_2(arguments, words, changed, run):

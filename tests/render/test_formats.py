@@ -24,6 +24,7 @@ def nasty(module):
     "arguments",
     [
         ["preview"],
+        ["preview", "--format", "json"],
         ["preview", "--format", "markdown"],
         ["explain", "local.text"],
         ["eval", "local.text"],

@@ -41,7 +41,7 @@ def command(
     options: Options,
     color: str,
 ) -> int:
-    """Keep a comment above each overridden block that names its override files.
+    """Name the override files in a comment above each block.
 
     A file stands for its directory.
     """

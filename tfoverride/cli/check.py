@@ -1,5 +1,6 @@
 """`tfoverride check`"""
 
+import sys
 from collections.abc import Callable, Sequence
 
 import click
@@ -7,7 +8,7 @@ import click
 from tfoverride.analysis import select
 from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
-from tfoverride.cli.console import drawing, emit
+from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
 
 _SEVERITIES = ("error", "warning", "note")
@@ -51,6 +52,8 @@ def command(
     shared.warn_unreadable(unreadable)
     if options.with_files or options.without_files:
         chosen = [directories[0], *chosen]
+    if not chosen and sys.stderr.isatty():
+        say("No override files to check." + ("" if recursive else " Use -r to look further down."))
     return check(chosen, options, format, fail_on, ignore, notes, color)
 
 

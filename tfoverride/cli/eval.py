@@ -21,9 +21,9 @@ def command(
     options: Options,
     color: str,
 ) -> int:
-    """Evaluate expressions in the merged module, as `terraform console` does.
+    """Evaluate expressions in the merged module.
 
-    The module is the working directory; `tfoverride -C DIR eval ...` picks another.
+    Prints as `terraform console` does. `tfoverride -C DIR eval ...` picks the module.
     """
     from tfoverride.analysis.core import analyse
     from tfoverride.merge.model import Side

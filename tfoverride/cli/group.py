@@ -10,6 +10,7 @@ import click
 
 from tfoverride import __version__
 from tfoverride.diagnostics import UsageError
+from tfoverride.wording import did_you_mean
 
 COMMANDS = ("preview", "explain", "check", "merge", "eval", "annotate", "rules", "hook")
 
@@ -37,6 +38,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"tfoverride.cli.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not (args[0].startswith("-") or ctx.resilient_parsing):
+            help = did_you_mean(args[0], COMMANDS, "`tfoverride --help` lists the commands")
+            raise UsageError(f"there is no command `{args[0]}`; {help}")
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _past_click():

@@ -36,7 +36,7 @@ def command(
     options: Options,
     color: str,
 ) -> int:
-    """Show each overridden block before and after, and what else changes."""
+    """Show what the overrides change, directly and further on."""
     from tfoverride.report.survey import View, preview_tree
 
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)

@@ -56,8 +56,11 @@ class Step(NamedTuple):
 
     @property
     def edit_the_base(self) -> str:
-        place = self.current.at if self.current else self.target.first_block.header
-        return f"change it at {place.place}" if self.target.bases else "move it to an ordinary file"
+        if self.current:
+            return f"change it at {self.current.at.place}"
+        if self.target.bases:
+            return f"set it in the base block at {self.target.first_block.header.place}"
+        return "move it to an ordinary file"
 
     def apply(self) -> Decision:
         return Decision(self.entry, Outcome.REPLACED if self.current else Outcome.ADDED, self.rule)

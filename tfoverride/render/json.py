@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from tfoverride.render.escape import inert
 from tfoverride.report.model import (
     FORMAT_VERSION,
     Block,
@@ -39,7 +40,8 @@ def dumps(data: Any) -> str:
     """ASCII, and with every digit of a `Decimal`, which the standard writer cannot do."""
     parts: list[str] = []
     _write(data, "\n", parts)
-    return "".join(parts) + "\n"
+    # Any JSON reader undoes these escapes, and a CI runner's log reader does not.
+    return inert("".join(parts)) + "\n"
 
 
 def _write(data: Any, margin: str, parts: list[str]) -> None:

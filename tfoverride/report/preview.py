@@ -31,7 +31,10 @@ def preview_report(
         builders = (BlockBuilder(analysis, merge, t, findings, for_people, full) for t in targets)
         blocks = tuple(builder.block() for builder in builders)
         modules.append(bare_module(merge)._replace(blocks=blocks, notices=tuple(notices(merge))))
-    if analysis.has_values and any(module.override_files for module in modules):
+    if analysis.options.values and not analysis.has_values:
+        notice = "Values and indirect changes are left out until the errors are fixed."
+        modules[0] = modules[0]._replace(notices=(*modules[0].notices, notice))
+    elif analysis.has_values and any(module.override_files for module in modules):
         from tfoverride.report.effects import effects, expansions
 
         found = effects(analysis, for_people, full)
