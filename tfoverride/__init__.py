@@ -4,23 +4,22 @@ The names in `__all__` are the whole public API. They load on first use, so that
 starts fast.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfoverride.api import (
+    from tfoverride.api import LoadError, analyse, load
+    from tfoverride.diagnostics import UsageError
+    from tfoverride.report.model import (
         Block,
         Diagnostic,
         Effect,
         Layer,
-        LoadError,
         Module,
         Place,
         Related,
         Report,
         Setting,
-        UsageError,
-        analyse,
-        load,
     )
 
 __version__ = "0.1.0"
@@ -44,6 +43,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'tfoverride' has no attribute {name!r}")
-    from tfoverride import api
-
-    return getattr(api, name)
+    homes = (import_module(f"{__name__}.{home}") for home in ("report.model", "diagnostics", "api"))
+    return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -7,36 +7,10 @@ from typing import Any, TypeAlias
 from tfoverride.analysis import core
 from tfoverride.analysis.options import Options
 from tfoverride.checks.run import diagnose
-from tfoverride.diagnostics import Severity, UsageError
+from tfoverride.diagnostics import Severity
 from tfoverride.limits import deep_stack
-from tfoverride.report.model import (
-    Block,
-    Diagnostic,
-    Effect,
-    Layer,
-    Module,
-    Place,
-    Related,
-    Report,
-    Setting,
-)
+from tfoverride.report.model import Report
 from tfoverride.report.survey import View, preview_tree
-
-__all__ = [
-    "Block",
-    "Diagnostic",
-    "Effect",
-    "Layer",
-    "LoadError",
-    "Module",
-    "Place",
-    "Related",
-    "Report",
-    "Setting",
-    "UsageError",
-    "analyse",
-    "load",
-]
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
