@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import children
 from tfoverride.values.text import nfc
 
 
@@ -73,24 +74,6 @@ def references(expr: Expr) -> Iterator[Reference]:
 
 
 def _children(expr: Expr) -> list[Expr]:
-    match expr:
-        case tree.Template(parts=children) | tree.TupleExpr(items=children):
-            return children
-        case tree.Call(name="convert" | "core::convert", arguments=children):
-            # The second argument is a type, whose keywords only look like references.
-            return children[:1]
-        case tree.Call():
-            return expr.arguments
-        case tree.ObjectExpr():
-            return [part for item in expr.items for part in item]
-        case tree.Wrapped(inner=child) | tree.Unary(operand=child):
-            return [child]
-        case tree.Join():
-            return [expr.loop]
-        case tree.Splat():
-            return [expr.target, expr.each]
-        case tree.Binary():
-            return [expr.left, expr.right]
-        case tree.Conditional():
-            return [expr.condition, expr.then, expr.otherwise]
-    return []
+    # The second argument of `convert` is a type, whose keywords only look like references.
+    is_typed = isinstance(expr, tree.Call) and expr.name in ("convert", "core::convert")
+    return children(expr)[:1] if is_typed else children(expr)
