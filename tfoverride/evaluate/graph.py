@@ -1,7 +1,5 @@
 """References between blocks, as the engines see them before they evaluate anything."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary

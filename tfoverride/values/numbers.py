@@ -4,8 +4,6 @@ A plain `int` is a whole number of 512 bits, as a literal gives. An `Int64` is o
 `length` or an index gives. Everything else is a `Real`. Only these functions do arithmetic.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from math import gcd

@@ -1,7 +1,5 @@
 """The one path that every call takes: arity, conversion, null, unknown and marks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
