@@ -11,17 +11,22 @@ _ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # The engines word the same deletion differently where `count` has won over a `for_each`.
 _REASONS_FOR_A_LOST_KEY = {"delete_because_each_key", "delete_because_wrong_repetition"}
 _SIDES = ("before", "after")
+_PRINTED_ONLY = {
+    # A plan prints a default before or after `optional()` attributes are filled in.
+    "optional(": r"variables\.|configuration\..*\.variables\.\w+\.default",
+    # It prints a `for_each` that `enabled` has beaten. The instances are compared all the same.
+    "enabled": r"configuration\..*\.for_each_expression",
+}
 UNKNOWN = {"$unknown": True}
 
 
-def plan_differences(original, flat, has_optional):
-    """The paths at which two plans differ, where equal modules would have equal plans."""
+def plan_differences(original, flat, text):
+    """The paths at which two plans differ, where equal modules would not. `text` is the source."""
     pairs = ((name, original.get(name), flat.get(name)) for name in _SECTIONS.split())
     found = [path for name, old, new in pairs for path in _differences(old, new, name)]
     found += _differences(_data_sources(original), _data_sources(flat), "data")
-    # A plan prints a default before or after `optional()` attributes are filled in.
-    unsteady = r"variables\.|configuration\..*\.variables\.\w+\.default"
-    return [path for path in found if not (has_optional and re.match(unsteady, path))]
+    excuses = [paths for word, paths in _PRINTED_ONLY.items() if word in text]
+    return [path for path in found if not any(re.match(paths, path) for paths in excuses)]
 
 
 def _data_sources(plan):

@@ -84,7 +84,7 @@ def _module_trial(generated, engine, scratch):
         reported = reported_effects(report, ARGUMENTS, generated.uses_schema)
         result.differences.extend(effect_differences(planned, reported))
     if _NO_SINGLE_BLOCK in " ".join(refusal.split()):
-        result.outcomes.append("variable refused")
+        result.outcomes.append("refused as no single block")
     elif refusal:
         result.differences.append(f"refused: {refusal}")
     else:
@@ -121,5 +121,5 @@ def _compare(original, flat, module):
     if any(summaries):
         is_alike = summaries[0] == summaries[1]
         return [] if is_alike else [f"errors: {original.errors} against {flat.errors}"]
-    has_optional = any(b"optional(" in path.read_bytes() for path in module.rglob("*.t[fo]*"))
-    return plan_differences(original.plan, flat.plan, has_optional)
+    text = "".join(path.read_text("utf-8", "replace") for path in module.rglob("*.t[fo]*"))
+    return plan_differences(original.plan, flat.plan, text)

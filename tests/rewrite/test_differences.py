@@ -48,7 +48,7 @@ def plan(value, expression):
     ],
 )
 def test_plans_differ_by_value_type_and_reference_but_not_by_syntax(other, differs):
-    assert bool(plan_differences(plan(1, {"references": ["var.a"]}), other, True)) == differs
+    assert bool(plan_differences(plan(1, {"references": ["var.a"]}), other, "optional(")) == differs
 
 
 @pytest.mark.parametrize(("afters", "differs"), [([2], False), ([3], True), ([], True)])

@@ -185,6 +185,14 @@ def test_what_only_a_schema_settles_is_refused(merged, base, override):
     assert "--schema" in refusal.value.diagnostics[0].help
 
 
+def test_enabled_beats_for_each_unless_the_block_is_referred_to(merged):
+    base = resource("  lifecycle { enabled = true }\n")
+    files = {"main.tf": base, "override.tf": resource("for_each = {}\n")}
+    assert flatten(merged(files, "opentofu")).texts == {"main.tf": base}
+    with pytest.raises(MergeError, match=r"use\.tf:1: `x_y\.a` cannot be written"):
+        flatten(merged({"use.tf": "locals { a = x_y.a }"}, "opentofu"))
+
+
 def test_an_empty_json_list_is_left_out_with_a_note(merged):
     merge = merged({"main.tf": resource("b {}\n"), "override.tf.json": json_resource({"b": []})})
     texts, (note,) = flatten(merge)

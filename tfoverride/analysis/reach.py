@@ -8,6 +8,7 @@ from tfoverride.evaluate.calls import Call
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import Node
 from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.syntax.body import Item
@@ -122,6 +123,8 @@ class Reach:
             for target in call.merge.overridden if call.merge.module.override_files else ():
                 if target.address.type != "terraform":
                     self._note(call, target)
+                    if lost_to_enabled(target):
+                        yield call, target, parts.FOR_EACH
                     changed = (s for s, cascade in target.cascades.items() if cascade.is_changed)
                     yield from ((call, target, slot) for slot in changed)
 

@@ -9,6 +9,7 @@ from tfoverride.evaluate.failures import Failure, Kind
 from tfoverride.evaluate.habits import HABITS
 from tfoverride.lang.references import Reference, references
 from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.module.grammar import PROVIDER_BODY, Form, Shape
@@ -150,6 +151,8 @@ def _resource_misuse(
 ) -> Failure | None:
     found = parts.repetition(target, side)
     repeats = found[1] if found and found[0] != parts.ENABLED else None
+    if found and not repeats and side is Side.AFTER:
+        repeats = lost_to_enabled(target)
     name, has_key = target.address.reference, reference.names == taken
     if repeats and not has_key:
         message = f"Missing resource instance key: `{name}` has `{repeats.name}` set"

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from tfoverride.diagnostics import Severity, error
-from tfoverride.merge.model import Merge, Outcome
+from tfoverride.diagnostics import Diagnostic, Severity, error
+from tfoverride.evaluate.parts import DEPENDS_ON
+from tfoverride.evaluate.uses import entry_references, named_block
+from tfoverride.merge.model import Merge, Outcome, Target
+from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.address import address_of
 from tfoverride.module.load import ConfigFile
 from tfoverride.rewrite.annotate import comment_removals
@@ -95,9 +98,23 @@ def _checked(merge: Merge) -> list[str]:
                 else:
                     message = f"only the provider's schema tells what becomes of {doubt}"
                     faults.append(error(decision.rule, message, at, help=_SCHEMA_HELP))
+        faults += _keyless_references(target, merge)
     if faults:
         raise MergeError(faults)
     return notes
+
+
+def _keyless_references(target: Target, merge: Merge) -> Iterator[Diagnostic]:
+    """OpenTofu gives these an empty map, which no single block with an instance does."""
+    for user in merge.targets.values() if lost_to_enabled(target) else ():
+        for slot, entry in user.settings().items():
+            for reference in entry_references(user, slot, entry) if slot != DEPENDS_ON else ():
+                if (named := named_block(reference)) and named[0] == target.address:
+                    message = (
+                        f"`{target.address.reference}` cannot be written as one block: with both "
+                        "`enabled` and `for_each`, references to it find no instance"
+                    )
+                    yield error("lifecycle-enabled", message, reference.span, help="keep only one")
 
 
 def _spare_names(merge: Merge) -> tuple[str, str]:

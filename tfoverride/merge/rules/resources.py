@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from tfoverride.diagnostics import Label
-from tfoverride.engines import TERRAFORM
+from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.merge.model import Decision, Outcome, Target
 from tfoverride.merge.slots import Entry, own
 from tfoverride.merge.step import Step, after_each_layer, rule
 from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.syntax.body import Argument
 from tfoverride.syntax.walk import traversal
 
 _COUNT = own("count")
-# Of these, the engines obey the first that a merged block holds.
-_REPETITION = (_COUNT, own("for_each"), own("lifecycle", "enabled"))
+_ENABLED = own("lifecycle", "enabled")
+# Of these, a module obeys the first that it holds. In a resource, `enabled` beats `for_each`.
+_REPETITION = (_COUNT, own("for_each"), _ENABLED)
 
 
 @rule("count-and-for-each", "*.for_each")
@@ -29,6 +31,20 @@ def count_and_for_each(step: Step) -> Iterator[Decision]:
     if count := step.target.entry(_COUNT):
         help = f"an override cannot remove `count`; change it at {count.at.place}"
         yield step.ignore("the block has `count`, which wins", help, Label(count.at, "this wins"))
+
+
+@rule("lifecycle-enabled", *(f"{type}.for_each" for type in RESOURCE_TYPES), engines=[OPENTOFU])
+def enabled_and_for_each(step: Step) -> Iterator[Decision]:
+    if enabled := step.target.entry(_ENABLED):
+        help = f"an override cannot remove `enabled`; change it at {enabled.at.place}"
+        blame = Label(enabled.at, "this wins")
+        yield step.ignore("the block has `enabled`, which wins", help, blame)
+
+
+def lost_to_enabled(target: Target) -> Argument | None:
+    """A `for_each` that makes no instances, though references to the block still expect keys."""
+    cascade = target.cascades.get(own("for_each")) if target.layers else None
+    return cascade.decisions[-1].entry.argument if cascade and target.entry(_ENABLED) else None
 
 
 @after_each_layer(*RESOURCE_TYPES, "module")

@@ -1,0 +1,9 @@
+resource "terraform_data" "a" {
+  lifecycle {
+    enabled = true
+  }
+}
+
+output "id" {
+  value = terraform_data.a.id
+}
