@@ -1,6 +1,7 @@
 """Imports run one way, and the heavy libraries stay where they are needed."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -100,3 +101,9 @@ def test_check_does_not_load_the_parser_where_no_override_is_involved(module):
     loaded = loaded_by("check")
     assert "tfoverride.module.prescan" in loaded
     assert "tfoverride.syntax.parser" not in loaded
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Python before 3.11.5 matches `(?:...)*+` wrongly. `(?>(?:...)*)` is the same, and safe."""
+    texts = {path.name: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    assert [name for name, text in texts.items() if re.search(r"(?<!\()\)[*+?]\+", text)] == []

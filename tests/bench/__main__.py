@@ -61,33 +61,26 @@ def report(work, ours, other, most, with_memory=False):
     )
 
 
-def against_peers(scratch, rounds):
-    one = write_files(scratch / "one", build_module("0/0", 400, overridden=True))
-    plain = write_files(scratch / "plain", build_module("0/0", 400, overridden=False))
-    tree = scratch / "tree"
-    overridden = write_monorepo(tree, 500, 60)
+def one_module(directory, rounds):
     fmt = [peer("terraform"), "fmt", "-check"]
-    preview = ["preview", "--color", "always"]
-    for work, directory, arguments, other, most in [
-        ("`check`, 400 blocks; `terraform fmt -check`", one, ["check"], fmt, 1),
-        ("`preview --no-values`; `terraform fmt -check`", one, ["preview", "--no-values"], fmt, 1),
-        ("`preview` in colour with values; TFLint", one, preview, [peer("tflint")], 1 / 6),
-        (
-            "`check -r`, 500 modules; `fmt -check` on 50",
-            tree,
-            ["check", "-r"],
-            [*fmt, *overridden],
-            1,
-        ),
-        (
-            "`check`, no override; `import click`",
-            plain,
-            ["check"],
-            [sys.executable, "-c", "import click"],
-            1.3,
-        ),
+    for work, arguments, other, most in [
+        ("`check`; `terraform fmt -check`", ["check"], fmt, 1),
+        ("`preview --no-values`; `terraform fmt -check`", ["preview", "--no-values"], fmt, 1),
+        ("`preview` in colour; TFLint", ["preview", "--color", "always"], [peer("tflint")], 1 / 6),
     ]:
         report(work, *medians(rounds, ([OURS, *arguments], directory), (other, directory)), most)
+
+
+def many_modules(top, rounds):
+    fmt = [peer("terraform"), "fmt", "-check", *write_monorepo(top, 500, 60)]
+    usage = medians(rounds, ([OURS, "check", "-r"], top), (fmt, top))
+    report("`check -r`, 500 modules; `fmt -check` on the 50 overridden", *usage, most=1)
+
+
+def no_override(directory, rounds):
+    write_files(directory, build_module("0/0", 400, overridden=False))
+    jobs = ([OURS, "check"], directory), ([sys.executable, "-c", "import click"], directory)
+    report("`check`, no override file; `import click`", *medians(rounds, *jobs), most=1.3)
 
 
 def against_a_tenth(scratch, rounds):
@@ -102,15 +95,23 @@ def against_a_tenth(scratch, rounds):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--module", type=Path, help="measure only this module of your own")
+    arguments = parser.parse_args()
+    rounds = arguments.rounds
     # As an installation does.
     compileall.compile_dir(Path(tfoverride.__file__).parent, quiet=1)
     print("| Work; compared with | Ours, ms | Other, ms | Ratio | Target | Our peak, MB |")
     print("| --- | ---: | ---: | ---: | --- | ---: |")
-    with tempfile.TemporaryDirectory() as scratch:
-        against_peers(Path(scratch), rounds)
-        against_a_tenth(Path(scratch), rounds)
+    if arguments.module:
+        one_module(arguments.module, rounds)
+        return
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        one_module(write_files(scratch / "one", build_module("0/0", 400, overridden=True)), rounds)
+        many_modules(scratch / "tree", rounds)
+        no_override(scratch / "plain", rounds)
+        against_a_tenth(scratch, rounds)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,14 @@ from pathlib import Path
 from tfoverride.engines import ENGINES
 
 PROVIDERS = ("cloudinit", "local", "null", "random", "tls")
+BENCHMARK_PEER = "tflint=0.62.1"
 REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 
 
 def install(directory, providers):
     packages = [f"{engine.name}={engine.verified_version}" for engine in ENGINES.values()]
     packages += [f"terraform-provider-{name}" for name in providers]
+    packages.append(BENCHMARK_PEER)
     record = directory / "installed.txt"
     if record.exists() and set(packages) <= set(record.read_text().split()):
         return

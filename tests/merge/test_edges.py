@@ -150,3 +150,16 @@ def test_nothing_over_json_objects_may_be_no_blocks(written, is_uncertain, modul
 def test_each_dropped_block_gets_its_own_warning(preview):
     report = preview(RESOURCE % "", RESOURCE % "extra {};extra {}")
     assert [diagnostic["line"] for diagnostic in report["diagnostics"]] == [2, 3]
+
+
+def test_resource_with_enabled_and_for_each_is_unknown_to_references(module, run):
+    texts = {
+        "main.tofu": LIFECYCLE % "enabled = true",
+        "override.tf": RESOURCE % "for_each = { a = 1 }",
+    }
+    module({name: text.replace(";", "\n") for name, text in texts.items()})
+    (result,) = run("eval", "--format", "json", "length(terraform_data.a)").json["results"]
+    assert result == {
+        "unknown": True,
+        "reason": "`terraform_data.a` has both `enabled` and `for_each`",
+    }

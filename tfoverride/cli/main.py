@@ -82,11 +82,7 @@ def main() -> None:
     sys.stdout, sys.stderr = sys.stdout or _null_device(), sys.stderr or _null_device()
     status = run()
     for stream in (sys.stdout, sys.stderr):
-        try:
+        with suppress(OSError):
             stream.flush()
-        except OSError:
-            # Python would try again as it exits, and then change the status.
-            with suppress(OSError):
-                stream.close()
-    gc.freeze()
-    sys.exit(status)
+    # An orderly exit would free every object first, and retry a stream that has failed.
+    os._exit(status)

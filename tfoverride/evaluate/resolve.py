@@ -12,6 +12,8 @@ from tfoverride.evaluate.schemas import Planner
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.references import Reference
 from tfoverride.lang.scope import Scope
+from tfoverride.merge.model import Side
+from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
@@ -92,6 +94,9 @@ class Resolver:
     def _instances(self, block: Block, steps: _Steps) -> tuple[Value, int]:
         if block.repetition is None:
             return self._member(block.only, steps)
+        if self.module.evaluation.side is Side.AFTER and lost_to_enabled(block.target):
+            self.trace.read(block.expansion)
+            return unknown(ANY, f"`{block.name}` has both `enabled` and `for_each`"), 0
         instances = block.instances or {}
         if None in instances:
             return self._member(instances[None], steps)

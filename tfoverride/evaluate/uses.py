@@ -1,6 +1,7 @@
 """What each setting refers to, and whether the engines allow it. Nothing here evaluates."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from tfoverride.diagnostics import Label
 from tfoverride.engines import Engine
@@ -34,11 +35,13 @@ def is_built_in(root: str, engine: Engine) -> bool:
 
 def named_block(reference: Reference) -> tuple[Address, int] | None:
     """The block that a reference starts with, and how many steps name it."""
-    root = reference.root
-    taken = 2 if root in RESOURCE_TYPES else 1
-    if reference.names < taken:
-        return None
-    names = tuple(map(str, reference.steps[:taken]))
+    taken = 2 if reference.root in RESOURCE_TYPES else 1
+    return _named(reference.root, reference.steps[:taken]) if reference.names >= taken else None
+
+
+@lru_cache(maxsize=4096)
+def _named(root: str, steps: tuple[str | int, ...]) -> tuple[Address, int]:
+    names, taken = tuple(map(str, steps)), len(steps)
     if root in _NAMED or root in RESOURCE_TYPES:
         return Address(_NAMED.get(root, root), names), taken
     return Address("resource", (root, *names)), taken

@@ -5,7 +5,7 @@ from tfoverride.lang import loops, operators, templates
 from tfoverride.lang.access import get_attribute, get_index, require
 from tfoverride.lang.errors import BadReference, EvalError
 from tfoverride.lang.functions.call import call
-from tfoverride.lang.references import make_reference, traversal
+from tfoverride.lang.references import make_reference, short_reference, traversal
 from tfoverride.lang.run import Handler, Run, failed
 from tfoverride.lang.scope import Environment, Scope
 from tfoverride.syntax import tree
@@ -49,16 +49,23 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
 
 def evaluate_constant(expr: Expr) -> Value:
     """For a variable's default or a tfvars file, where nothing can be referred to or called."""
+    if isinstance(expr, tree.Literal):
+        return _plain(expr.value)
     # Each constant has a budget of its own, so that has to be small unless its text is long.
     budget = Budget(limits.EVALUATION_STEPS // 20 + 4 * (expr.end - expr.start))
     return evaluate(expr, Scope(Environment(budget=budget)))
 
 
 def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:
-    if isinstance(node.value, str):
-        run.budget.spend(0 if node.value.isascii() else len(node.value) // 64)
-        return string(node.value)
-    return NULL if node.value is None else boolean(node.value)
+    if isinstance(node.value, str) and not node.value.isascii():
+        run.budget.spend(len(node.value) // 64)
+    return _plain(node.value)
+
+
+def _plain(written: str | bool | None) -> Value:
+    if isinstance(written, str):
+        return string(written)
+    return NULL if written is None else boolean(written)
 
 
 def _number(run: Run, node: tree.Number, scope: Scope) -> Value:
@@ -83,6 +90,10 @@ def _step_key(key: Value | str) -> str | int | None:
 
 
 def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: Scope) -> Value:
+    if scope.resolver and (short := short_reference(node, scope.bindings)):
+        value, taken = scope.resolver(short)
+        run.budget.spend(1)
+        return value if taken else get_attribute(value, str(short.steps[0]))
     start, steps = traversal(node)
     keys = [nfc(s.name) if isinstance(s, tree.GetAttr) else run.value(s.key, scope) for s in steps]
     taken = 0

@@ -1,6 +1,6 @@
 """What an expression refers to, found without evaluating it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tfoverride.source import Span
@@ -8,6 +8,8 @@ from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import children
 from tfoverride.values.text import nfc
+
+_LEAVES = frozenset({tree.Literal, tree.BareKey, tree.Number})
 
 
 class Reference(NamedTuple):
@@ -47,6 +49,14 @@ def make_reference(
     return Reference(root.name, tuple(steps), Span(root.source, root.start, end), names)
 
 
+def short_reference(expr: Expr, bound: Container[str]) -> Reference | None:
+    """A short cut for `var.x` and the like, which most references are."""
+    if type(expr) is tree.GetAttr and type(root := expr.target) is tree.Variable:  # noqa: SIM102
+        if root.name not in bound and expr.name.isascii():
+            return Reference(root.name, (expr.name,), Span(expr.source, root.start, expr.end), 1)
+    return None
+
+
 def _static_key(step: tree.GetAttr | tree.Index) -> str | int | None:
     match step:
         case tree.GetAttr(name=name) | tree.Index(key=tree.Literal(value=str(name))):
@@ -61,6 +71,11 @@ def references(expr: Expr) -> Iterator[Reference]:
     pending: list[tuple[Expr, frozenset[str]]] = [(expr, frozenset())]
     while pending:
         node, bound = pending.pop()
+        if type(node) in _LEAVES:
+            continue
+        if short := short_reference(node, bound):
+            yield short
+            continue
         start, steps = traversal(node)
         if isinstance(start, tree.Variable) and start.name not in bound:
             yield make_reference(start, steps, [_static_key(step) for step in steps])

@@ -82,6 +82,9 @@ class Cascade(NamedTuple):
         return winner.entry if winner else None
 
     def on(self, side: Side) -> Entry | None:
+        decisions = self.decisions
+        if len(decisions) == 1 and decisions[0].outcome is Outcome.DECLARED:
+            return decisions[0].entry
         return self.before if side is Side.BEFORE else self.after
 
     @property

@@ -1,6 +1,7 @@
 """Slots, the units that an engine replaces whole, and what one layer writes in each."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, Shape
@@ -21,6 +22,7 @@ class Slot(NamedTuple):
         return ".".join(self.path)
 
 
+@cache
 def own(*path: str) -> Slot:
     return Slot(path)
 

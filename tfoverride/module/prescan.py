@@ -72,7 +72,7 @@ def _called(directory: str, text: bytes) -> set[str]:
 
 
 def _text_of(directory: str, names: list[str]) -> bytes:
-    return b"".join([b"\n" + _contents(os.path.join(directory, name)) for name in names])
+    return b"".join([b"\n" + _contents(f"{directory}/{name}") for name in names])
 
 
 def _contents(path: str) -> bytes:

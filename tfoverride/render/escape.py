@@ -11,7 +11,7 @@ _UNSAFE = (
 
 def printable(text: str) -> str:
     """`text` on one line, with nothing in it that a terminal would obey."""
-    if text.isascii() and text.isprintable():
+    if text.isprintable():
         return text
     return re.sub(_UNSAFE, lambda found: _escaped(found[0]), text).replace("\n", "\\n")
 

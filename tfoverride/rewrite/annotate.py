@@ -16,7 +16,7 @@ from tfoverride.syntax.body import Argument, Block, Item
 
 PREFIX = "# tfoverride: overridden by "
 _PLAIN_NAME = r"[\w.+@=~-]+"
-_LINE = r"(?s)(?:[^\n#/]|/\*.*?\*/)*+(?:(?:#|//)[^\n]*+)?(?:\n|\Z)"
+_LINE = r"(?s)(?>(?:[^\n#/]++|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\n|\Z)"
 # Other tools, and tfoverride too, expect such a comment right above the line that it is about.
 _DIRECTIVE = r"(?i)[\w-]+[:-] ?(ignore|skip)|nosem"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tfoverride.source import BOM
 
 INDENT = "  "
-_REST_OF_LINE = r"(?s)(?:[ \t]|/\*.*?\*/)*+(?:(?:#|//)[^\n]*+)?(?:\r?\n|\Z)"
+_REST_OF_LINE = r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\r?\n|\Z)"
 
 
 class Edit(NamedTuple):

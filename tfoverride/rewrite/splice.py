@@ -14,7 +14,7 @@ from tfoverride.syntax.body import Argument, Item
 def splice(draft: Draft, writer: NativeWriter) -> Iterator[Edit]:
     block = draft.block
     text = block.source.text
-    opening = re.compile(r"(?s)(?:[ \t]|/\*.*?\*/)*+\{").match(text, block.header.end)
+    opening = re.compile(r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)\{").match(text, block.header.end)
     assert opening
     first_line = next_line(text, opening.end())
     if first_line is None:

@@ -29,7 +29,7 @@ _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS, 1) for op in ops.s
 _KEYWORDS = {"true": True, "false": False, "null": None}
 # A short cut for the commonest expression, `a.b.c`. The grammar below would read it the same.
 _DOTTED = re.compile(
-    r"\.([A-Za-z_][\w-]*+(?:\.[A-Za-z_][\w-]*+)*+)(?![^\x00-\x7f])", re.ASCII
+    r"\.([A-Za-z_][\w-]*+(?>(?:\.[A-Za-z_][\w-]*+)*))(?![^\x00-\x7f])", re.ASCII
 ).match
 
 

@@ -30,7 +30,7 @@ class JsonObject(Node):
 JsonNode: TypeAlias = JsonString | JsonArray | JsonObject | Number | Literal
 
 _TOKEN = (
-    r'[ \t\r\n]*+(?:(?P<string>"(?:[^"\\\x00-\x1f]++|\\.)*+")'
+    r'[ \t\r\n]*+(?:(?P<string>"(?>(?:[^"\\\x00-\x1f]++|\\.)*)")'
     r"|(?P<number>-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?(?![0-9.eE+-]))"
     r"|(?P<word>[A-Za-z_]++)|(?P<end>\Z)|(?P<mark>.))"
 )

@@ -8,7 +8,7 @@ _TOP_LEVEL = (
 )
 # A header counts only outside strings, comments, heredocs and the two sides of a conflict.
 _LANDMARK = (
-    r'"(?:[^"\\\n]|\\.)*+"?|(?:#|//).*|/\*[\s\S]*?(?:\*/|\Z)'
+    r'"(?>(?:[^"\\\n]++|\\.)*)"?|(?:#|//).*|/\*[\s\S]*?(?:\*/|\Z)'
     r"|^<{7}[\s\S]*?(?:^>{7}|\Z)"
     r"|<<-?(?P<marker>[\w-]++)\r?\n[\s\S]*?(?:^[ \t]*+(?P=marker)[ \t]*+\r?$|\Z)"
     rf'|^(?P<header>(?:{_TOP_LEVEL})\b)(?=[ \t"“”\w-]*+\{{)'

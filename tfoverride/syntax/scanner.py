@@ -8,21 +8,22 @@ from tfoverride.syntax.errors import SyntaxFault, bad_character, fault, too_deep
 
 NAME, STRING, NUMBER, NEWLINE, END, HEREDOC = "name", "string", "number", "newline", "end", "<<"
 
-_GAP = r"[ \t]*+(?:/\*.*?\*/[ \t]*+)*+"
+# The lookaheads spare nearly every token the cost of a repeated group.
+_GAP = r"[ \t]*+(?>(?!/)|(?:/\*.*?\*/[ \t]*+)*)"
 _LINE_END = r"(?:\r?\n|(?:\#|//)[^\n]*+)"
-_BLANK = rf"[ \t\n]*+(?:(?:{_LINE_END}|/\*.*?\*/)[ \t\n]*+)*+"
+_BLANK = rf"[ \t\n]*+(?>(?![\r#/])|(?:(?:{_LINE_END}|/\*.*?\*/)[ \t\n]*+)*)"
 # A string with no escape or interpolation is one token; any other goes to the template reader.
 _TOKEN = (
     r"(?:([A-Za-z_][A-Za-z0-9_-]*+)(?![^\x00-\x7f])"
     r'|("[^"\\$%\r\n]*+")'
-    r"|([0-9](?:\.*+(?:[0-9]|[eE][+-]?[0-9]))*+)"
+    r"|([0-9]++(?>(?:\.*+(?:[0-9]++|[eE][+-]?[0-9]))*))"
     rf"|({_LINE_END}{_BLANK})"
     r"|(\Z)"
     r'|(=[=>]?|[{}\[\](),"*/%+?-]|\.(?:\.\.)?|::?|[!>]=?|<[<=]?|&&|\|\||~\})'
     r"|(.))"
 )
-_KINDS = ("", NAME, STRING, NUMBER, NEWLINE, END)
-_PUNCTUATION = len(_KINDS)
+_KINDS = ("", NAME, STRING, NUMBER, NEWLINE, END, "")
+_PUNCTUATION = len(_KINDS) - 1
 # Line ends separate items in bodies and objects, and mean nothing inside other brackets.
 BY_LINE = re.compile(_GAP + _TOKEN, re.DOTALL)
 FREE = re.compile(_BLANK + _TOKEN, re.DOTALL)
@@ -55,14 +56,12 @@ class Scanner:
     def advance(self) -> None:
         self.previous_end = offset = self.end
         found = self.mode.match(self.text, offset)
-        assert found and found.lastindex
-        group = found.lastindex
+        assert found
+        group = found.lastindex or 0
         self.start, self.end = found.span(group)
-        self.word = found[group]
-        if group < _PUNCTUATION:
-            self.kind = _KINDS[group]
-        elif group == _PUNCTUATION:
-            self.kind = self.word
+        self.word = word = found[group]
+        if group <= _PUNCTUATION:
+            self.kind = _KINDS[group] or word
         else:
             self._read_wide_name()
 

@@ -93,7 +93,7 @@ def _parse(text: str, syntax: str, position: int | None) -> Moment:
 
 def _duration(text: str) -> int:
     term = r"(?=\.?\d)(\d*+)(?:\.(\d*+))?(ns|us|µs|μs|ms|s|m|h)"
-    if not re.fullmatch(f"[-+]?(?:0|(?:{term})++)", text, re.ASCII):
+    if not re.fullmatch(f"[-+]?(?:0|(?>(?:{term})+))", text, re.ASCII):
         raise CallError("the duration is not a series of numbers with units, such as `1h30m`")
     check_digits(len(text))
     total = 0
@@ -113,7 +113,7 @@ def _duration(text: str) -> int:
 def formatdate(scope: Scope, pattern: str, timestamp: str) -> str:
     verbs, out = _parse(timestamp, _STRICT, 1).verbs(), Text()
     scope.environment.budget.spend(len(pattern))
-    for found in re.finditer(r"''|'((?:[^']|'')*+)(')?|([a-zA-Z])\3*+|[^a-zA-Z']+", pattern):
+    for found in re.finditer(r"''|'((?>(?:[^']++|'')*))(')?|([a-zA-Z])\3*|[^a-zA-Z']+", pattern):
         if found[3] and found[0] not in verbs:
             raise CallError("the format has an invalid verb; put plain letters in quotes", 0)
         if found[1] is not None and not (found[2] or found[1].endswith("'")):

@@ -11,7 +11,7 @@ from tfoverride.values.text import nfc
 from tfoverride.values.types import STRING, object_of
 from tfoverride.values.value import Value, list_value, object_value, string
 
-_CSV_FIELD = re.compile(r'(?:"((?:[^"]|"")*+)"|([^",\n]*+))(,|\n|\Z)')
+_CSV_FIELD = re.compile(r'(?:"((?>(?:[^"]++|"")*))"|([^",\n]*+))(,|\n|\Z)')
 
 
 def to_base64(data: bytes) -> str:

@@ -99,7 +99,7 @@ def _check_nesting(text: str) -> None:
     """The decoder recurses on the machine's stack, which deep input would overflow."""
     if text.count("[") + text.count("{") > limits.NESTING:
         depth = 0
-        for found in re.finditer(r'"(?:[^"\\]|\\.)*+"?|([\[{])|([\]}])', text, re.DOTALL):
+        for found in re.finditer(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[{])|([\]}])', text, re.DOTALL):
             depth += bool(found[1]) - bool(found[2])
             check_depth(depth)
 
