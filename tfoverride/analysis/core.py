@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MASK = "(sensitive)"
 
 
-class Session:
+class Batch:
     """Analyses that share their options, and parse each module and the schema only once."""
 
     def __init__(self, options: Options, patched: str = ".") -> None:
@@ -70,11 +70,9 @@ class Session:
 
 
 class Analysis:
-    def __init__(
-        self, session: Session, directory: str, project: Project, secrets: Secrets
-    ) -> None:
-        self.options = session.options
-        self.session = session
+    def __init__(self, batch: Batch, directory: str, project: Project, secrets: Secrets) -> None:
+        self.options = batch.options
+        self.batch = batch
         self.project = project
         self.secrets = secrets
         self.merge = project.merge(directory)
@@ -96,7 +94,7 @@ class Analysis:
 
         merge = self.merge
         return gather_inputs(
-            merge.directory, merge.engine, self.options.inputs, self.session.environment
+            merge.directory, merge.engine, self.options.inputs, self.batch.environment
         )
 
     @cached_property
@@ -160,10 +158,10 @@ class Analysis:
             self.inputs,
             readable=[git.repository_root(directory) or directory, *self.options.allow_read],
             impure=self.options.impure,
-            environment=self.session.environment,
+            environment=self.batch.environment,
             mask=self.masked,
         )
 
 
 def analyse(directory: str, options: Options) -> Analysis:
-    return Session(options, directory).analyse(directory)
+    return Batch(options, directory).analyse(directory)

@@ -99,7 +99,7 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
     """
     for merge in analysis.merges:
         root = git.repository_root(merge.directory) if merge.module.override_files else None
-        tracked = analysis.session.tracked_files(root) if root else None
+        tracked = analysis.batch.tracked_files(root) if root else None
         if root is None or tracked is None:
             continue
         for file in merge.module.override_files:

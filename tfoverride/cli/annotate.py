@@ -45,14 +45,14 @@ def command(
 
     A file stands for its directory.
     """
-    from tfoverride.analysis.core import Session
+    from tfoverride.analysis.core import Batch
     from tfoverride.cli.writing import replace_file
 
     if options.with_files or options.without_files:
         raise UsageError("annotate describes the files that are there: drop --with and --without")
-    session, status = Session(options), 0
+    batch, status = Batch(options), 0
     for directory in _modules(paths, recursive):
-        analysis = session.analyse(directory)
+        analysis = batch.analyse(directory)
         # Removing needs only files that parse, so that a broken merge cannot keep comments in.
         found = analysis.merge.module.errors if remove else analysis.merge.diagnostics
         if errors := [d for d in found if d.severity is Severity.ERROR]:
@@ -116,7 +116,7 @@ def _untracked(analysis: Analysis) -> list[str]:
     """A comment about one of these would be false in every other clone."""
     files = analysis.merge.module.override_files
     root = git.repository_root(analysis.merge.directory) if files else None
-    tracked = analysis.session.tracked_files(root) if root else None
+    tracked = analysis.batch.tracked_files(root) if root else None
     if tracked is None:
         return []
     untracked = [file for file in files if git.real_location(file.source.path) not in tracked]

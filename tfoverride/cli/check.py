@@ -68,13 +68,13 @@ def check(
 ) -> int:
     if not directories and not ignore and format in ("text", "concise", "github"):
         return 0
-    from tfoverride.analysis.core import Session
+    from tfoverride.analysis.core import Batch
     from tfoverride.report.findings import check_modules
 
     with Progress() as progress:
-        session = Session(options._replace(effects=False), *directories[:1])
+        batch = Batch(options._replace(effects=False), *directories[:1])
         announced = map(progress.start, directories)
-        report = check_modules(session, announced, ignore, notes or fail_on == "note")
+        report = check_modules(batch, announced, ignore, notes or fail_on == "note")
     if format == "json":
         from tfoverride.render import json
 

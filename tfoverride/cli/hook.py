@@ -32,10 +32,10 @@ def command(
     directories = list(select.involved(scope.directories, False, [], scope.absent))
     if mode == "check" or not directories:
         return check.check(directories, options, format, fail_on, ignore, notes, color)
-    from tfoverride.analysis.core import Session
+    from tfoverride.analysis.core import Batch
     from tfoverride.report.survey import View, preview_modules
 
-    report = preview_modules(Session(options), directories, View(for_people=True, ignore=ignore))
+    report = preview_modules(Batch(options), directories, View(for_people=True, ignore=ignore))
     if report.diagnostics or any(module.override_files for module in report.modules):
         preview.write_preview(report, "text", False, color)
     return int(report.has_errors)

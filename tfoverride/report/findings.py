@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from tfoverride.analysis.core import Analysis, Session
+from tfoverride.analysis.core import Analysis, Batch
 from tfoverride.checks.run import diagnose, require_codes
 from tfoverride.merge.model import Merge
 from tfoverride.report import redact
@@ -10,10 +10,10 @@ from tfoverride.report.model import Diagnostic, Module, Report
 
 
 def check_modules(
-    session: Session, directories: Iterable[str], ignore: Sequence[str], notes: bool
+    batch: Batch, directories: Iterable[str], ignore: Sequence[str], notes: bool
 ) -> Report:
     require_codes(ignore)
-    return joined(findings_report(a, ignore, notes) for a in session.analyses(directories))
+    return joined(findings_report(a, ignore, notes) for a in batch.analyses(directories))
 
 
 def findings_report(analysis: Analysis, ignore: Collection[str], notes: bool) -> Report:

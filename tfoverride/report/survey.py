@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from tfoverride.analysis import lookup, select
-from tfoverride.analysis.core import Analysis, Session
+from tfoverride.analysis.core import Analysis, Batch
 from tfoverride.analysis.options import Options
 from tfoverride.checks.run import require_codes
 from tfoverride.diagnostics import UsageError
@@ -29,20 +29,20 @@ def preview_tree(
     unreadable: list[OSError],
     announce: Callable[[str], str] = str,
 ) -> Report:
-    session = Session(options, directory)
-    top = session.analyse(directory).merge.directory
+    batch = Batch(options, directory)
+    top = batch.analyse(directory).merge.directory
     below = select.involved([top], True, unreadable) if recursive else ()
-    report = preview_modules(session, map(announce, chain([top], below)), view)
+    report = preview_modules(batch, map(announce, chain([top], below)), view)
     if not recursive and not any(module.override_files for module in report.modules):
         return report._replace(elsewhere=tuple(select.with_override_files(top)))
     return report
 
 
-def preview_modules(session: Session, directories: Iterable[str], view: View) -> Report:
+def preview_modules(batch: Batch, directories: Iterable[str], view: View) -> Report:
     require_codes(view.ignore)
     misses: dict[str, UsageError | None] = {}
     reports = []
-    for analysis in session.analyses(directories):
+    for analysis in batch.analyses(directories):
         only = list(_found(analysis, view.only, misses)) if view.only else None
         reports.append(
             preview_report(
