@@ -27,6 +27,7 @@ def check(module, run):
         (THING % "tags = { a = 1 }", THING % "tags = null"),
         (THING % "tags = { a = 1 }", THING % "tags = merge({ a = 1 }, { b = 2 })"),
         (VARIABLE % "" + ";" + THING % "tags = { a = 1 }", THING % "tags = var.a"),
+        (THING % "b {;tags = { a = 1 };}", THING % "b {;tags = {};}"),
         (THING % "zones = [1, 2]", THING % "zones = [1]"),
         (THING % "for_each = { a = 1 }", THING % "for_each = { b = 1 }"),
         (THING % "rule {;port = 1;}", THING % "rule {;port = 2;}"),
@@ -54,6 +55,24 @@ def test_ordinary_override_gives_no_finding(base, override, check):
             THING % "a = { b = { c = 1 } }",
             "lost-keys",
             "b.d",
+        ),
+        (
+            THING % "b {;t = { c = 1, d = 2 };}",
+            THING % "b {;t = { c = 1 };}",
+            "lost-keys",
+            "`b` loses t.d",
+        ),
+        (
+            "locals {;t = { c = 1, d = 2 };};" + THING % "a {;b {;t = local.t;};}",
+            THING % "a {;b {;t = { c = 1 };};}",
+            "lost-keys",
+            "`a` loses b.t.d",
+        ),
+        (
+            VARIABLE % "default = { b = 1, c = 2 }",
+            VARIABLE % "default = { b = 1 }",
+            "lost-keys",
+            "`var.a`",
         ),
         (THING % "a = { __b = 1, c = 2 }", THING % "a = { c = 2 }", "lost-keys", "loses __b"),
         (

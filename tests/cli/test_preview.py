@@ -185,3 +185,9 @@ def test_last_input_wins_whichever_option_gave_it(module, run):
     module({"main.tf": 'variable "a" {}', "x.tfvars": 'a = "file"'})
     assert run("eval", "--var", "a=flag", "--var-file", "x.tfvars", "var.a").out == '"file"\n'
     assert run("eval", "--var-file=x.tfvars", "--var", "a=flag", "var.a").out == '"flag"\n'
+
+
+def test_value_beside_a_default_has_the_bases_optional_attributes(module, run):
+    base = 'variable "a" { type = object({ port = optional(number, 80) }) }'
+    module({"main.tf": base, "override.tf": 'variable "a" { default = {} }'})
+    assert "default = {}  # { port = 80 }" in run("preview").out

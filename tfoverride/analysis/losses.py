@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tfoverride.analysis.compare import ABSENT, Difference, differences
+from tfoverride.analysis.compare import ABSENT, Difference, differences, is_map
 from tfoverride.analysis.core import Analysis
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.syntax import tree
@@ -32,8 +32,15 @@ def replaced_settings(analysis: Analysis) -> Iterator[tuple[Merge, Target, Casca
 def lost_inside(
     analysis: Analysis, merge: Merge, target: Target, cascade: Cascade, into_lists: bool
 ) -> list[Difference]:
-    """The keys, and perhaps the elements, that a replaced argument no longer has."""
-    old, new = (entry and entry.argument for entry in (cascade.before, cascade.after))
+    """The keys, and perhaps the elements, that a replaced setting's values no longer have."""
+    before, after = cascade.before, cascade.after
+    if before and after and before.blocks:
+        values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
+        data = [
+            to_data(value, analysis.options.show_secrets) if value else None for value in values
+        ]
+        return list(_lost_in_blocks(analysis, before.blocks, after.blocks, data))
+    old, new = (entry and entry.argument for entry in (before, after))
     if old is None or new is None:
         return []
     written = unwrap(new.expr)
@@ -46,6 +53,38 @@ def lost_inside(
         if all(value and value.is_known for value in values):
             sides = [to_data(value, analysis.options.show_secrets) for value in values if value]
     return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
+
+
+def _lost_in_blocks(
+    analysis: Analysis, old: list[Block], new: list[Block], data: list[Any]
+) -> Iterator[Difference]:
+    """Map keys, where one block takes the place of one. `data` has each side's values, if any."""
+    if len(old) != 1 or len(new) != 1 or old[0].labels != new[0].labels:
+        return
+    bodies: list[dict[str, Any]] = [
+        side[0] if isinstance(side, list) and side and is_map(side[0]) else {} for side in data
+    ]
+    had, has = _by_name(old), _by_name(new)
+    for name in (name for name in had if name in has):
+        first, second, values = had[name][0], has[name][0], [body.get(name) for body in bodies]
+        if isinstance(first, Argument) and isinstance(second, Argument):
+            if not all(map(is_map, values)):
+                values = [outline(analysis, first.expr), outline(analysis, second.expr)]
+            found = differences(values[0], values[1], into_lists=False) if values[1] else []
+        else:
+            found = list(_lost_in_blocks(analysis, _blocks(had[name]), _blocks(has[name]), values))
+        yield from (d._replace(path=(name, *d.path)) for d in found if d.new is ABSENT)
+
+
+def _by_name(blocks: list[Block]) -> dict[str, list[Item]]:
+    named: dict[str, list[Item]] = {}
+    for item in (item for block in blocks for item in contents(block)):
+        named.setdefault(item.name, []).append(item)
+    return named
+
+
+def _blocks(items: list[Item]) -> list[Block]:
+    return [item for item in items if isinstance(item, Block)]
 
 
 def outline(analysis: Analysis, expr: Expr, has_secrets: bool = True) -> Any:
@@ -77,18 +116,14 @@ def contents(block: Block) -> list[Item]:
 
 def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
     """What some old block sets and no new one does, at any depth, by dotted name."""
-    kept: dict[str, list[Item]] = {}
-    had: dict[str, list[Item]] = {}
-    for blocks, by_name in ((old, had), (new, kept)):
-        for item in (item for block in blocks for item in contents(block)):
-            by_name.setdefault(item.name, []).append(item)
+    had, kept = _by_name(old), _by_name(new)
     lost: dict[str, Item] = {}
     for name, items in had.items():
         if name not in kept:
             if not all(isinstance(item, Argument) and is_null(item.expr) for item in items):
                 lost[name] = items[0]
         elif all(isinstance(item, Block) for item in kept[name]):
-            inner = [[b for b in side if isinstance(b, Block)] for side in (items, kept[name])]
+            inner = [_blocks(items), _blocks(kept[name])]
             if not removes_blocks(inner[1]):
                 lost |= {f"{name}.{n}": item for n, item in lost_arguments(*inner).items()}
     return lost

@@ -134,7 +134,10 @@ def hidden_default(analysis: Analysis) -> Iterator[Finding]:
         given = analysis.inputs.given.get(name) if merge is analysis.merge else None
         if not (given and cascade and cascade.after and cascade.change in ("added", "replaced")):
             continue
-        value, default = analysis.after.variable((), name), target.variable[Side.AFTER].default
+        value, default = (
+            analysis.after.variable((), name),
+            target.variable[Side.AFTER].filled_default,
+        )
         if not (value and default and same(value, default)):
             yield Finding(
                 f"this default of `{name}` is not used: {given.origin} gives it a value",

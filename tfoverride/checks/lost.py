@@ -51,7 +51,8 @@ def _lost_finding(analysis: Analysis, subject: str, at: Entry, lost: dict[str, I
 def lost_keys(analysis: Analysis) -> Iterator[Finding]:
     """A map is replaced whole, so the keys that the override leaves out are gone.
 
-    An explicit `{}` or `null` gives no warning, nor does a new `for_each`.
+    That includes a map in a nested block, such as a provider's `default_tags`. An explicit `{}`
+    or `null` gives no warning, nor does a new `for_each`.
 
     main.tf:
         resource "aws_vpc" "main" { tags = { Name = "core", Owner = "platform" } }
@@ -60,12 +61,14 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
     """
     for merge, target, cascade in replaced_settings(analysis):
         old, new = _sides(cascade)
-        is_exempt = target.address.type == "terraform" or cascade.slot == own("for_each")
-        if is_exempt or new.argument is None or is_empty(new.argument.expr):
+        is_exempt = cascade.slot.path[0] == "required_providers" or cascade.slot == own("for_each")
+        if is_exempt or (new.argument and is_empty(new.argument.expr)):
             continue
+        is_value = target.address.type in ("variable", "output")
+        subject = target.address if is_value else new.items[0].name
         if lost := lost_inside(analysis, merge, target, cascade, into_lists=False):
             yield Finding(
-                f"`{new.argument.name}` loses {listing(difference.name for difference in lost)}",
+                f"`{subject}` loses {listing(difference.name for difference in lost)}",
                 Label(new.at, "maps are replaced whole"),
                 (Label(old.at, "the base's map"),),
                 "repeat in the override the keys that should stay",

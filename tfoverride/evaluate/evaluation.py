@@ -98,7 +98,7 @@ class Evaluation:
         if not (call and target and entry):
             return None
         if address.type == "variable" and slot == parts.DEFAULT:
-            default = target.variable[self.side].default
+            default = target.variable[self.side].filled_default
             marks = variables.declared_marks(target, self.side)
             return default and self.mask(call.merge, target, slot.name, default.marked(marks))
         if uses.form_of(target, entry) not in _VALUE_FORMS if entry.argument else slot.own:

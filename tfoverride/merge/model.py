@@ -16,6 +16,8 @@ from tfoverride.module.load import Module
 from tfoverride.module.schema import BodySchema
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.meaning import same_meaning
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import Type
 from tfoverride.values.value import Value
 
@@ -52,7 +54,6 @@ class Decision(NamedTuple):
     reason: str = ""
     finding: Diagnostic | None = None
     uncertain: bool = False
-    value: Value | None = None
 
 
 class Cascade(NamedTuple):
@@ -139,6 +140,14 @@ class Variable(NamedTuple):
     default: Value | None
     nullable: bool
     takes_text: bool
+
+    @property
+    def filled_default(self) -> Value | None:
+        """The default as expressions see it, with the base's optional attributes filled in."""
+        try:
+            return self.default and convert(self.base.apply_defaults(self.default), self.type)
+        except (ConversionError, LimitExceeded):
+            return None
 
 
 class Target:

@@ -143,24 +143,25 @@ class BlockBuilder(NamedTuple):
         return redact.inline(redact.data(self.analysis, value))
 
     def _converted(self, cascade: Cascade) -> str | None:
-        conversion = cascade.conversion
-        if conversion is None or conversion.value is None:
+        value = self.target.variable[Side.AFTER].filled_default if cascade.conversion else None
+        if value is None:
             return None
-        value = self.analysis.masked(self.merge, self.target, "default", conversion.value)
-        return self.analysis.show(value)
+        return self.analysis.show(self.analysis.masked(self.merge, self.target, "default", value))
 
     def _lost(self, cascade: Cascade) -> tuple[str, ...]:
         old, new = cascade.before, cascade.after
         if not (old and new) or cascade.change != "replaced":
             return ()
+        names: list[str] = []
         if old.blocks and new.blocks:
             is_comparable = cascade.slot not in (STATE, own("provisioner"))
             is_comparable |= {block.labels for block in old.blocks} == {new.blocks[0].labels}
             is_comparable &= not removes_blocks(new.blocks)
-            return tuple(lost_arguments(old.blocks, new.blocks)) if is_comparable else ()
+            names += lost_arguments(old.blocks, new.blocks) if is_comparable else ()
         lost = lost_inside(self.analysis, self.merge, self.target, cascade, into_lists=True)
         # A key is known by its name, and an element by its value.
-        return tuple(
+        names += (
             d.name if isinstance(d.path[-1], str) else redact.inline(redact.exact(d.old))
             for d in lost
         )
+        return tuple(names)

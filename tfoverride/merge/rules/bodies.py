@@ -82,7 +82,9 @@ def _likely_misspelling(step: Step) -> Iterator[Decision]:
         )
         at = Label(step.entry.at, "unknown names are dropped in an override")
         also = (Label(base[meant].at, "then this stays in effect"),) if meant in base else ()
-        help = f"write `{meant}`; if the name is right, {_ASK_SCHEMA}"
+        is_input = step.target.address.type == "module"
+        otherwise = f"add `# tfoverride:ignore {step.rule}`" if is_input else _ASK_SCHEMA
+        help = f"write `{meant}`; if the name is right, {otherwise}"
         finding = Diagnostic(step.rule, Severity.WARNING, message, at, also, help)
         reason = f"it looks like a misspelling of `{meant}`"
         yield step.apply()._replace(reason=reason, finding=finding, uncertain=True)

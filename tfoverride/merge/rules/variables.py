@@ -203,7 +203,7 @@ def _record_conversion(target: Target, new: Value, old: Value | None, is_written
     entry = target.entry(_DEFAULT)
     if entry and old and not is_written and not same(old, new):
         reason = "converted to the new type"
-        conversion = Decision(entry, Outcome.CONVERTED, "variable-convert", reason, value=new)
+        conversion = Decision(entry, Outcome.CONVERTED, "variable-convert", reason)
         target.record(_DEFAULT, conversion)
 
 
