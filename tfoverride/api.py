@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from tfoverride.analysis import core
 from tfoverride.analysis.options import Options
 from tfoverride.checks.run import diagnose
-from tfoverride.diagnostics import Severity
+from tfoverride.diagnostics import errors_in
 from tfoverride.limits import deep_stack
 from tfoverride.report.model import Report
 from tfoverride.report.survey import View, preview_tree
@@ -66,7 +66,7 @@ def load(
     options = Options(engine=engine, schema=None if schema is None else os.fspath(schema))
     with deep_stack():
         analysis = core.analyse(os.fspath(directory), options)
-        errors = [d for d in diagnose(analysis, notes=False) if d.severity is Severity.ERROR]
+        errors = errors_in(diagnose(analysis, notes=False))
         if errors:
             raise LoadError("\n".join(f"{d.at.span.place}: {d.message}" for d in errors))
         try:

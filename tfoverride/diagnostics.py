@@ -3,6 +3,7 @@
 Prose holds names only. Source text travels as spans, which the report masks.
 """
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -32,6 +33,10 @@ class Diagnostic(NamedTuple):
 def error(code: str, message: str, at: Span | Label, *also: Label, help: str = "") -> Diagnostic:
     label = at if isinstance(at, Label) else Label(at)
     return Diagnostic(code, Severity.ERROR, message, label, also, help)
+
+
+def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [found for found in diagnostics if found.severity is Severity.ERROR]
 
 
 class UsageError(Exception):

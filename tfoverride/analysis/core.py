@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from tfoverride.analysis.options import Options
 from tfoverride.analysis.secrets import Secrets
-from tfoverride.diagnostics import Diagnostic, Severity, UsageError
+from tfoverride.diagnostics import Diagnostic, UsageError, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Slot
 from tfoverride.module import discover, git
+from tfoverride.module.load import ConfigFile
 from tfoverride.module.patch import Patch
 from tfoverride.module.schema import Schemas
 from tfoverride.source import Span
@@ -85,8 +86,7 @@ class Analysis:
     @cached_property
     def has_values(self) -> bool:
         """A module that the engine would not load has no values to compare."""
-        errors = (found for found in self.merge_diagnostics if found.severity is Severity.ERROR)
-        return self.options.values and not any(errors)
+        return self.options.values and not errors_in(self.merge_diagnostics)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -110,6 +110,20 @@ class Analysis:
         from tfoverride.analysis.ripple import compare_sides
 
         return compare_sides(self.before, self.after, self.options.effects)
+
+    def untracked_overrides(self, merge: Merge) -> list[ConfigFile]:
+        """Those that git does not track. One that `--with` brings from elsewhere is only tried."""
+        files = merge.module.override_files
+        root = git.repository_root(merge.directory) if files else None
+        tracked = self.batch.tracked_files(root) if root else None
+        if tracked is None:
+            return []
+        homes = (git.real_location(discover.join(merge.directory, file.name)) for file in files)
+        return [
+            file
+            for file, home in zip(files, homes, strict=True)
+            if home not in tracked and home == git.real_location(file.source.path)
+        ]
 
     def evaluation(self, side: Side) -> Evaluation:
         return self.before if side is Side.BEFORE else self.after

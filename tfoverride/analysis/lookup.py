@@ -7,11 +7,10 @@ from typing import NamedTuple
 from tfoverride.analysis.core import Analysis
 from tfoverride.diagnostics import UsageError
 from tfoverride.merge.model import Merge, Target
-from tfoverride.module.address import Address
+from tfoverride.module.address import TYPE_OF_PREFIX, Address
 from tfoverride.wording import listing, nearest
 
 _STEP = r'\.?(?:(?P<name>[^.\[\]\s]+)|(?P<key>\[(?:"(?:[^"\\]|\\.)*"|[^\]]+)\]))'
-_TYPES = {"var": "variable", "local": "locals"}
 
 
 class Found(NamedTuple):
@@ -84,7 +83,7 @@ def _find(
         if directory and steps[2:]:
             child = analysis.project.merge(directory)
             inside = _find(analysis, child, steps[2:], (*above, steps[1]))
-            if inside or (names[2:3],) not in [(slot.path[:1],) for slot in target.cascades]:
+            if inside or all(slot.path[0] != names[2] for slot in target.cascades):
                 return inside
         keys = (*(key for _, key in above), steps[length - 1][1])
         return Found(merge, tuple(name for name, _ in above), target, keys, names[length:])
@@ -93,7 +92,7 @@ def _find(
 
 def _readings(names: tuple[str, ...]) -> Iterator[tuple[Address, int]]:
     """Each address that these names may start with, and how many names it takes."""
-    type = _TYPES.get(names[0], names[0])
+    type = TYPE_OF_PREFIX.get(names[0], names[0])
     for length in range(min(3, len(names)), 0, -1):
         yield Address(type, names[1:length]), length
     if len(names) > 1:

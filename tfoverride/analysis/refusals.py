@@ -70,9 +70,6 @@ class Refusals:
         target, beaten = block.target, block.target.cascades.get(parts.FOR_EACH)
         if target.address.type != "resource" or beaten is None or beaten.after:
             return
-        caller = block.module.caller
-        while caller and not caller.is_generic:
-            caller = caller.block.module.caller
         slots = (slot for slot in target.cascades if not slot.own)
         uses = (found for slot in slots for found in self._after.graph.references(target, slot))
         if use := next((found for found in uses if found.root == "count"), None):
@@ -82,7 +79,8 @@ class Refusals:
             )
             related = (Label(beaten.decisions[-1].entry.at, "`count` wins over this"),)
             help = "an override cannot remove either of the two; change the base"
-            self.add(Failure(Kind.REPETITION, message, use.span, related, help, caller is None))
+            is_certain = block.module.generic_caller is None
+            self.add(Failure(Kind.REPETITION, message, use.span, related, help, is_certain))
 
     def check_cells(self, old: Cell | None, new: Cell | None, causes: Found) -> None:
         earlier = old.failure if old else None

@@ -198,10 +198,7 @@ class _Comparison:
     ) -> None:
         block = instance.block
         address = instance.address.removesuffix("[*]")
-        caller = block.module.caller
-        while caller and not caller.is_generic:
-            caller = caller.block.module.caller
-        if caller:
+        if caller := block.module.generic_caller:
             action, reason = "may-change", caller.block.expansion.value.reason
         elif instance.is_generic:
             action = "may-change"

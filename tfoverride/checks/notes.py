@@ -98,17 +98,10 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
         locals { size = 2 }
     """
     for merge in analysis.merges:
-        root = git.repository_root(merge.directory) if merge.module.override_files else None
-        tracked = analysis.batch.tracked_files(root) if root else None
-        if root is None or tracked is None:
-            continue
-        for file in merge.module.override_files:
-            path = git.real_location(discover.join(merge.directory, file.name))
-            # A file that `--with` brings from elsewhere is only being tried.
-            if path not in tracked and path == git.real_location(file.source.path):
-                verb = "ignores" if git.is_ignored(root, path) else "does not track"
-                yield Finding(
-                    f"git {verb} {file.name}, so it applies here but not in CI or for others",
-                    _file(merge, file.name),
-                    help="commit it with `git add -f` if everyone should have it",
-                )
+        for file in analysis.untracked_overrides(merge):
+            verb = "ignores" if git.is_ignored(file.source.path) else "does not track"
+            yield Finding(
+                f"git {verb} {file.name}, so it applies here but not in CI or for others",
+                _file(merge, file.name),
+                help="commit it with `git add -f` if everyone should have it",
+            )

@@ -13,8 +13,8 @@ from tfoverride.analysis import select
 from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import emit, say
-from tfoverride.diagnostics import Severity, UsageError
-from tfoverride.module import discover, git
+from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.module import discover
 from tfoverride.module.files import Unreadable, read_bytes
 from tfoverride.render.escape import inert, printable
 from tfoverride.wording import count
@@ -55,7 +55,7 @@ def command(
         analysis = batch.analyse(directory)
         # Removing needs only files that parse, so that a broken merge cannot keep comments in.
         found = analysis.merge.module.errors if remove else analysis.merge.diagnostics
-        if errors := [d for d in found if d.severity is Severity.ERROR]:
+        if errors := errors_in(found):
             shared.show_diagnostics(analysis, errors, color)
             say(f"skipped {directory}: {count(len(errors), 'error')}")
             status = 1
@@ -114,12 +114,7 @@ def _annotations(analysis: Analysis, remove: bool) -> Iterator[Annotation]:
 
 def _untracked(analysis: Analysis) -> list[str]:
     """A comment about one of these would be false in every other clone."""
-    files = analysis.merge.module.override_files
-    root = git.repository_root(analysis.merge.directory) if files else None
-    tracked = analysis.batch.tracked_files(root) if root else None
-    if tracked is None:
-        return []
-    untracked = [file for file in files if git.real_location(file.source.path) not in tracked]
+    untracked = analysis.untracked_overrides(analysis.merge)
     for file in untracked:
         say(f"skipped {file.source.path}: git does not track it")
     return [file.name for file in untracked]

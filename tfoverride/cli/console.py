@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from tfoverride.render.escape import inert, printable
+from tfoverride.source import encode
 
 if TYPE_CHECKING:
     from tfoverride.render.text.canvas import Canvas
@@ -26,7 +27,7 @@ def say(message: str) -> None:
 def emit(text: str) -> None:
     """Write a document. Those are UTF-8 whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.write(encode(text))
     sys.stdout.buffer.flush()
 
 

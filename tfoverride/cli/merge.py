@@ -9,7 +9,7 @@ import click
 from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import say
-from tfoverride.diagnostics import Severity
+from tfoverride.diagnostics import errors_in
 from tfoverride.render.escape import printable
 from tfoverride.wording import count
 
@@ -36,7 +36,7 @@ def command(directory: str, out: str | None, origins: bool, options: Options, co
     if out is not None:
         require_empty(out)
     analysis = analyse(directory, options)
-    errors = [d for d in diagnose(analysis, notes=False) if d.severity is Severity.ERROR]
+    errors = errors_in(diagnose(analysis, notes=False))
     if not errors:
         try:
             _print(analysis, origins) if out is None else _write(analysis, out, origins)

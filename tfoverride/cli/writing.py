@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tfoverride.cli.console import emit
 from tfoverride.diagnostics import UsageError
 from tfoverride.render.escape import printable
 from tfoverride.rewrite.export import Export
@@ -21,9 +22,7 @@ def print_source(text: str) -> None:
     """Exact bytes for a file or a pipe. A terminal would obey a stranger's control characters."""
     if sys.stdout.isatty():
         text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
-    sys.stdout.flush()
-    sys.stdout.buffer.write(encode(text))
-    sys.stdout.buffer.flush()
+    emit(text)
 
 
 def require_empty(out: str) -> None:

@@ -45,7 +45,7 @@ def _is_certain(failure: Failure, cell: Cell) -> bool:
     may_not_exist = instance.is_generic and cell.slot not in (*parts.REPETITION, parts.EXPANSION)
     if failure.is_static:
         return True
-    if may_not_exist or not instance.is_in_real_module:
+    if may_not_exist or instance.block.module.generic_caller:
         # The engines validate each block once, instances or not, with every input unknown.
         return cell.is_constant and failure.kind is Kind.EXPRESSION
     # No conversion makes a sequence longer.

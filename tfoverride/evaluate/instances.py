@@ -37,6 +37,14 @@ class ModuleInstance:
     def prefix(self) -> str:
         return f"{self.caller.address}." if self.caller else ""
 
+    @property
+    def generic_caller(self) -> Instance | None:
+        """The nearest call above that stands for all its instances, if this module is in one."""
+        caller = self.caller
+        while caller and not caller.is_generic:
+            caller = caller.block.module.caller
+        return caller
+
     def block(self, target: Target) -> Block:
         if target not in self._blocks:
             self._blocks[target] = Block(self, target)
@@ -121,11 +129,6 @@ class Instance:
     @property
     def is_generic(self) -> bool:
         return self.key is AnyKey.ANY
-
-    @property
-    def is_in_real_module(self) -> bool:
-        caller = self.block.module.caller
-        return caller is None or (not caller.is_generic and caller.is_in_real_module)
 
     @property
     def slots(self) -> list[Slot]:

@@ -12,13 +12,12 @@ from tfoverride.lang.references import Reference, references
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.module.address import RESOURCE_TYPES, TYPE_OF_PREFIX, Address
 from tfoverride.module.grammar import PROVIDER_BODY, Form, Shape
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import traversal
 from tfoverride.wording import did_you_mean
 
-_NAMED = {"var": "variable", "local": "locals", "module": "module"}
 _NOUNS = {"variable": "input variable", "locals": "local value", "module": "module"}
 _SETTINGS = ("workspace", "applying")
 _BUILT_IN = {
@@ -42,8 +41,8 @@ def named_block(reference: Reference) -> tuple[Address, int] | None:
 @lru_cache(maxsize=4096)
 def _named(root: str, steps: tuple[str | int, ...]) -> tuple[Address, int]:
     names, taken = tuple(map(str, steps)), len(steps)
-    if root in _NAMED or root in RESOURCE_TYPES:
-        return Address(_NAMED.get(root, root), names), taken
+    if root in TYPE_OF_PREFIX or root in RESOURCE_TYPES:
+        return Address(TYPE_OF_PREFIX.get(root, root), names), taken
     return Address("resource", (root, *names)), taken
 
 

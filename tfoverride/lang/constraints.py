@@ -69,6 +69,7 @@ class Constraint(NamedTuple):
         return child.apply_defaults(element) if child else element
 
 
+UNTYPED = Constraint(ANY)
 # Modules spell the same few types over and over.
 _PARSED: dict[str, Constraint] = {}
 _MOST_REMEMBERED = 1000

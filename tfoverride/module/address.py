@@ -5,7 +5,9 @@ from typing import NamedTuple
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.walk import plain_text
 
-_PREFIXES = {"variable": "var", "locals": "local"}
+# The first word of a reference, and the type of the block that it names.
+TYPE_OF_PREFIX = {"var": "variable", "local": "locals", "module": "module"}
+_PREFIXES = {type: prefix for prefix, type in TYPE_OF_PREFIX.items()}
 RESOURCE_TYPES = ("resource", "data", "ephemeral", "action")
 ADDRESSED_TYPES = (*RESOURCE_TYPES, "module", "variable", "output", "provider", "terraform")
 
@@ -41,5 +43,5 @@ def referenced_address(steps: tuple[str, ...]) -> Address | None:
         return None
     if root in RESOURCE_TYPES:
         return Address(root, tuple(names[:2]))
-    type = {"var": "variable", "local": "locals", "module": "module"}.get(root)
+    type = TYPE_OF_PREFIX.get(root)
     return Address(type, tuple(names[:1])) if type else Address("resource", steps[:2])

@@ -36,9 +36,11 @@ def tracked_files(root: str) -> frozenset[str] | None:
     return None if paths is None else frozenset(paths)
 
 
-def is_ignored(root: str, path: str) -> bool:
+def is_ignored(path: str) -> bool:
+    path = real_location(path)
+    root = repository_root(os.path.dirname(path))
     arguments = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", path)
-    return bool(ask_git(root, *arguments))
+    return bool(root and ask_git(root, *arguments))
 
 
 def real_location(path: str) -> str:

@@ -105,7 +105,6 @@ class Schemas:
         named = {short_source(source): found for source, found in (providers or {}).items()}
         self._providers: dict[str, Json] = {BUILT_IN: _BUILT_IN_SCHEMA, **named}
         self.is_given = providers is not None
-        self.has_providers = bool(named)
         self._bodies: dict[tuple[str, str, str], BodySchema | None] = {}
 
     @classmethod

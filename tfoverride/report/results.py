@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tfoverride.analysis.core import Analysis
-from tfoverride.diagnostics import Diagnostic, Severity
+from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
 from tfoverride.report import redact
@@ -26,7 +26,7 @@ class Result(NamedTuple):
 
 def blocking_errors(analysis: Analysis, side: Side) -> list[Diagnostic]:
     """Errors in override files do not stop the evaluation without them."""
-    errors = [d for d in analysis.merge_diagnostics if d.severity is Severity.ERROR]
+    errors = errors_in(analysis.merge_diagnostics)
     if side is Side.BEFORE:
         overrides = {
             file.source for merge in analysis.merges for file in merge.module.override_files

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from tfoverride.diagnostics import Diagnostic, Severity, error
+from tfoverride.diagnostics import Diagnostic, error, errors_in
 from tfoverride.evaluate.parts import DEPENDS_ON
 from tfoverride.evaluate.uses import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target
@@ -87,7 +87,7 @@ def _unchanged(block: Block, top: Place, merge: Merge) -> Draft:
 
 def _checked(merge: Merge) -> list[str]:
     """Refuse a merge that failed, or that rests on a guess. Returns the doubts that remain."""
-    faults = [found for found in merge.diagnostics if found.severity is Severity.ERROR]
+    faults = errors_in(merge.diagnostics)
     notes = []
     for target in merge.overridden:
         for cascade in target.cascades.values():

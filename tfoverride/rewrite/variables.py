@@ -5,7 +5,7 @@ type. They convert the default after every layer.
 """
 
 from tfoverride.diagnostics import Label, error
-from tfoverride.lang.constraints import Constraint, parse_constraint
+from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Side, Target, Variable
@@ -20,7 +20,6 @@ from tfoverride.values.text import hcl_key
 from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, Type, format_type
 from tfoverride.values.value import Value, same
 
-_UNTYPED = Constraint(ANY)
 _SAMPLES = {"string": '""', "number": "0", "bool": "false", "dynamic": "null"}
 
 
@@ -33,7 +32,7 @@ def rewritten_arguments(target: Target) -> dict[str, Argument]:
     variable = target.variable[Side.AFTER]
     type, default = (target.entry(own(name)) for name in ("type", "default"))
     rewritten: dict[str, Argument] = {}
-    constraint = _UNTYPED
+    constraint = UNTYPED
     if type and type.argument:
         constraint = parse_constraint(type.argument.expr)
         if type.layer and not _fills_alike(constraint, variable.base):
@@ -89,7 +88,7 @@ def _type_text(type: Type, base: Constraint) -> str:
         return format_type(type)
 
     def inner(key: str | int | None) -> Constraint:
-        return base.children.get(None) or base.children.get(key) or _UNTYPED
+        return base.children.get(None) or base.children.get(key) or UNTYPED
 
     if type.kind == "object":
         attributes = (_attribute(type, name, base, inner(name)) for name in type.names)
@@ -115,11 +114,11 @@ def _attribute(type: Type, name: str, base: Constraint, inner: Constraint) -> st
 
 
 def _evaluates_alike(default: Argument, constraint: Constraint, variable: Variable) -> bool:
-    assert variable.default
+    merged = variable.filled_default
     try:
         held = convert(constraint.apply_defaults(_constant(default)), constraint.type)
         flat = convert(constraint.apply_defaults(held), constraint.type)
-        return same(flat, convert(variable.base.apply_defaults(variable.default), variable.type))
+        return merged is not None and same(flat, merged)
     except (ConversionError, EvalError):
         return False
 

@@ -104,7 +104,7 @@ class SecretSettings:
         text = block.span.text
         if "var." not in text and "local." not in text:
             return False
-        if block.type == "module" or block.json or self._project.schemas.has_providers:
+        if block.type == "module" or block.json or self._project.schemas.is_given:
             return True
         return (
             may_name_a_secret(text)

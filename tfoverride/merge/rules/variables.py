@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
-from tfoverride.lang.constraints import Constraint, parse_constraint
+from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Decision, Outcome, Side, Target, Variable
@@ -19,7 +19,6 @@ from tfoverride.values.value import Mark, Value, same, unknown
 
 _DEFAULT, _TYPE = own("default"), own("type")
 _INVALID = "Invalid default value for variable"
-_UNTYPED = Constraint(ANY)
 
 
 @rule("variable-nullable", "variable.nullable")
@@ -65,7 +64,7 @@ def _defaults_not_in(new: Constraint, base: Constraint) -> Iterator[str]:
         if not (same(old, value) if old else value.is_null):
             yield f"`{name}`"
     for key, child in new.children.items():
-        yield from _defaults_not_in(child, base.children.get(key, _UNTYPED))
+        yield from _defaults_not_in(child, base.children.get(key, UNTYPED))
 
 
 @rule("variable-arguments", "variable.*")
@@ -132,9 +131,9 @@ def convert_default(target: Target, layer: int) -> None:
 
 def _constraint(type: Argument | None) -> Constraint:
     try:
-        return parse_constraint(type.expr) if type else _UNTYPED
+        return parse_constraint(type.expr) if type else UNTYPED
     except (EvalError, LimitExceeded):
-        return _UNTYPED  # Reported when the file was loaded.
+        return UNTYPED  # Reported when the file was loaded.
 
 
 def _own_default(target: Target, block: Block, constraint: Constraint) -> Value | None:
