@@ -63,7 +63,8 @@ def load(
     """
     from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
 
-    options = Options(engine=engine, schema=None if schema is None else os.fspath(schema))
+    path = None if schema is None else os.fspath(schema)
+    options = Options(engine=engine, effects=False, schema=path)
     with deep_stack():
         analysis = core.analyse(os.fspath(directory), options)
         errors = errors_in(diagnose(analysis, notes=False))

@@ -35,7 +35,6 @@ class Batch:
 
     def __init__(self, options: Options, patched: str = ".") -> None:
         self.options = options
-        self.environment = os.environ if options.environment is None else options.environment
         self.patch = Patch(tuple(options.with_files), tuple(options.without_files), options.absent)
         self._patched = patched
         self._schemas = Schemas.load(options.schema) if options.schema else Schemas()
@@ -61,7 +60,7 @@ class Batch:
                 yield analysis
 
     def _engine(self, directory: str) -> Engine:
-        name = self.options.engine or self.environment.get("TFOVERRIDE_ENGINE")
+        name = self.options.engine or os.environ.get("TFOVERRIDE_ENGINE")
         if not name:
             names = discover.file_names(directory) + self.patch.added_names
             return discover.detect_engine(directory, names)
@@ -93,9 +92,7 @@ class Analysis:
         from tfoverride.evaluate.inputs import gather_inputs
 
         merge = self.merge
-        return gather_inputs(
-            merge.directory, merge.engine, self.options.inputs, self.batch.environment
-        )
+        return gather_inputs(merge.directory, merge.engine, self.options.inputs, os.environ)
 
     @cached_property
     def before(self) -> Evaluation:
@@ -172,7 +169,7 @@ class Analysis:
             self.inputs,
             readable=[git.repository_root(directory) or directory, *self.options.allow_read],
             impure=self.options.impure,
-            environment=self.batch.environment,
+            environment=os.environ,
             mask=self.masked,
         )
 

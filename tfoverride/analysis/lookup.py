@@ -37,8 +37,8 @@ def find(analysis: Analysis, text: str) -> Found:
     if found is None:
         raise UsageError(f"no block has the address `{text}`; {_suggestions(analysis, text)}")
     names = [cascade.name for cascade in found.target.cascades.values()]
-    # What follows a variable, local or output may also lead into its value.
     if found.setting and not any(map(found.has_setting, names)):
+        # What follows a local's name leads into its value.
         if found.target.address.type == "locals":
             return found._replace(setting=())
         wanted = ".".join(found.setting)

@@ -35,6 +35,8 @@ def lost_inside(
     """The keys, and perhaps the elements, that a replaced setting's values no longer have."""
     before, after = cascade.before, cascade.after
     if before and after and before.blocks:
+        if not _is_one_for_one(before.blocks, after.blocks):
+            return []
         values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
         data = [
             to_data(value, analysis.options.show_secrets) if value else None for value in values
@@ -55,24 +57,29 @@ def lost_inside(
     return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
 
 
+def _is_one_for_one(old: list[Block], new: list[Block]) -> bool:
+    return len(old) == len(new) == 1 and old[0].labels == new[0].labels
+
+
 def _lost_in_blocks(
     analysis: Analysis, old: list[Block], new: list[Block], data: list[Any]
 ) -> Iterator[Difference]:
     """Map keys, where one block takes the place of one. `data` has each side's values, if any."""
-    if len(old) != 1 or len(new) != 1 or old[0].labels != new[0].labels:
-        return
     bodies: list[dict[str, Any]] = [
         side[0] if isinstance(side, list) and side and is_map(side[0]) else {} for side in data
     ]
     had, has = _by_name(old), _by_name(new)
     for name in (name for name in had if name in has):
         first, second, values = had[name][0], has[name][0], [body.get(name) for body in bodies]
+        was, now = _blocks(had[name]), _blocks(has[name])
         if isinstance(first, Argument) and isinstance(second, Argument):
             if not all(map(is_map, values)):
                 values = [outline(analysis, first.expr), outline(analysis, second.expr)]
             found = differences(values[0], values[1], into_lists=False) if values[1] else []
+        elif _is_one_for_one(was, now):
+            found = list(_lost_in_blocks(analysis, was, now, values))
         else:
-            found = list(_lost_in_blocks(analysis, _blocks(had[name]), _blocks(has[name]), values))
+            continue
         yield from (d._replace(path=(name, *d.path)) for d in found if d.new is ABSENT)
 
 
@@ -110,8 +117,7 @@ def _key(key: Expr) -> str | None:
 
 def contents(block: Block) -> list[Item]:
     """What each block that this one declares will hold."""
-    holders = block.blocks("content") if block.type == "dynamic" else [block]
-    return [item for holder in holders for item in holder.body]
+    return [item for holder in block.holders for item in holder.body]
 
 
 def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:

@@ -1,6 +1,6 @@
 """What a caller can ask of an analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -18,6 +18,5 @@ class Options(NamedTuple):
     allow_read: Sequence[str] = ()
     show_secrets: bool = False
     impure: bool = False
-    environment: Mapping[str, str] | None = None
     # Real paths that count as missing, so that the hook judges a commit and not the work tree.
     absent: frozenset[str] = frozenset()

@@ -97,7 +97,7 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
             blocks = count(has, f"`{cascade.name}` block")
             replaced = "the one" if had == 1 else "both" if had == 2 else f"all {had}"
             message = f"{blocks} {'replaces' if has == 1 else 'replace'} {replaced} in the base"
-            if sketches := list(filter(None, (_sketch(analysis, b, new.blocks) for b in gone))):
+            if sketches := list(_sketches(analysis, gone, new.blocks)):
                 message += f"; gone: {listing(sketches, 3)}"
             yield Finding(
                 message,
@@ -134,8 +134,8 @@ def _shrinks(
     was_dynamic, is_dynamic = (any(b.type == "dynamic" for b in e.blocks) for e in (old, new))
     if was_dynamic == is_dynamic:
         # More blocks, and none of them the base's, looks like an attempt to add.
-        is_unaware = len(_not_repeated(old, new)) == had
-        return (had, has) if has < had or (has > had and is_unaware and not is_dynamic) else None
+        seems_to_add = has > had and not is_dynamic and len(_not_repeated(old, new)) == had
+        return (had, has) if has < had or seems_to_add else None
     before, after = (analysis.value(merge, target, cascade.slot, side) for side in Side)
     if before and after and isinstance(before.data, tuple) and isinstance(after.data, tuple):
         had, has = len(before.data), len(after.data)
@@ -144,16 +144,17 @@ def _shrinks(
     return (had, has) if has < had else None
 
 
-def _sketch(analysis: Analysis, block: Block, others: list[Block]) -> str:
-    """A few of the arguments that tell this block from the new ones."""
-    shared = {meaning([item]) for other in others for item in contents(other)}
-    own_items = (item for item in contents(block) if meaning([item]) not in shared)
-    by_value: dict[str, str] = {}
-    for setting in (_setting(analysis, item.name, item) for item in own_items):
-        if " = " in setting and "[" not in setting:
-            by_value.setdefault(setting.partition(" = ")[2], setting)
-    telling = list(by_value.values())[:3]
-    return f"{{ {', '.join(telling)} }}" if telling else ""
+def _sketches(analysis: Analysis, gone: list[Block], new: list[Block]) -> Iterator[str]:
+    """For each block that is gone, a few of the arguments that tell it from the new ones."""
+    shared = {meaning([item]) for block in new for item in contents(block)}
+    for block in gone:
+        own_items = (item for item in contents(block) if meaning([item]) not in shared)
+        by_value: dict[str, str] = {}
+        for setting in (_setting(analysis, item.name, item) for item in own_items):
+            if " = " in setting and "[" not in setting:
+                by_value.setdefault(setting.partition(" = ")[2], setting)
+        if telling := list(by_value.values())[:3]:
+            yield f"{{ {', '.join(telling)} }}"
 
 
 @check("lost-arguments", Severity.WARNING)

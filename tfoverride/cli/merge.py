@@ -35,7 +35,7 @@ def command(directory: str, out: str | None, origins: bool, options: Options, co
 
     if out is not None:
         require_empty(out)
-    analysis = analyse(directory, options)
+    analysis = analyse(directory, options._replace(effects=False))
     errors = errors_in(diagnose(analysis, notes=False))
     if not errors:
         try:

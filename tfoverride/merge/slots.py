@@ -125,7 +125,7 @@ def _settled(
         if not blocks:
             yield item
         for block in blocks:
-            for holder in block.blocks("content") if block.type == "dynamic" else [block]:
+            for holder in block.holders:
                 if holder.json:
                     holder.body[:] = _settled(holder.body, inner)
             yield block

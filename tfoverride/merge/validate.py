@@ -42,7 +42,7 @@ def _schema_errors(items: Iterable[Item], schema: BodySchema, where: str) -> Ite
         elif not schema.takes_blocks(item.name):
             yield unsupported(item, where, list(schema.attributes), list(schema.block_types))
         elif inner and not item.hollow:
-            for block in item.blocks("content") if item.type == "dynamic" else [item]:
+            for block in item.holders:
                 yield from _nested_errors(block, inner, item)
 
 

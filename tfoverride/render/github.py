@@ -3,11 +3,11 @@
 from tfoverride.render.escape import printable
 from tfoverride.report.model import Diagnostic, Report
 
-# GitHub shows the first ten of each level for a step, so the order within a level is kept.
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def check(report: Report) -> str:
+    """In the report's order, since GitHub shows only the first ten of each level for a step."""
     return "".join(map(_command, report.diagnostics))
 
 

@@ -17,7 +17,8 @@ _MOST_RESULTS = 25_000
 
 def check(report: Report, pages: Sequence[RulePage]) -> str:
     kept = sorted(report.diagnostics, key=lambda d: d.severity != "error")[:_MOST_RESULTS]
-    used = [page for page in pages if page.name in {diagnostic.code for diagnostic in kept}]
+    codes = {diagnostic.code for diagnostic in kept}
+    used = [page for page in pages if page.name in codes]
     indexes = {page.name: index for index, page in enumerate(used)}
     driver = {"name": "tfoverride", "version": __version__, "rules": list(map(_rule, used))}
     run = {

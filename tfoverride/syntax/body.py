@@ -47,6 +47,11 @@ class Block(Node):
         """The name that the block takes up in its parent: `dynamic "x"` counts as `x`."""
         return self.labels[0] if self.type == "dynamic" and self.labels else self.type
 
+    @property
+    def holders(self) -> list[Block]:
+        """The blocks that hold the settings: this one, or the `content` of a `dynamic` block."""
+        return self.blocks("content") if self.type == "dynamic" else [self]
+
     def argument(self, name: str) -> Argument | None:
         for item in self.body:
             if isinstance(item, Argument) and item.name == name:
