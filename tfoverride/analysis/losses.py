@@ -7,7 +7,7 @@ from tfoverride.analysis.compare import ABSENT, Difference, differences, is_map
 from tfoverride.analysis.core import Analysis
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.syntax import tree
-from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
 from tfoverride.values.printing import to_data
@@ -68,7 +68,7 @@ def _lost_in_blocks(
     bodies: list[dict[str, Any]] = [
         side[0] if isinstance(side, list) and side and is_map(side[0]) else {} for side in data
     ]
-    had, has = _by_name(old), _by_name(new)
+    had, has = _contents_by_name(old), _contents_by_name(new)
     for name in (name for name in had if name in has):
         first, second, values = had[name][0], has[name][0], [body.get(name) for body in bodies]
         was, now = _blocks(had[name]), _blocks(has[name])
@@ -83,11 +83,8 @@ def _lost_in_blocks(
         yield from (d._replace(path=(name, *d.path)) for d in found if d.new is ABSENT)
 
 
-def _by_name(blocks: list[Block]) -> dict[str, list[Item]]:
-    named: dict[str, list[Item]] = {}
-    for item in (item for block in blocks for item in contents(block)):
-        named.setdefault(item.name, []).append(item)
-    return named
+def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
+    return by_name(item for block in blocks for item in contents(block))
 
 
 def _blocks(items: list[Item]) -> list[Block]:
@@ -122,7 +119,7 @@ def contents(block: Block) -> list[Item]:
 
 def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
     """What some old block sets and no new one does, at any depth, by dotted name."""
-    had, kept = _by_name(old), _by_name(new)
+    had, kept = _contents_by_name(old), _contents_by_name(new)
     lost: dict[str, Item] = {}
     for name, items in had.items():
         if name not in kept:

@@ -13,12 +13,12 @@ from tfoverride.evaluate import parts
 from tfoverride.evaluate.calls import Call, Unread
 from tfoverride.evaluate.cells import Cell
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.failures import Failure, gave_up, too_deep
+from tfoverride.evaluate.failures import Failure, gave_up
 from tfoverride.evaluate.graph import Node
 from tfoverride.evaluate.instances import Block, Instance, ModuleInstance
 from tfoverride.merge.slots import Slot
 from tfoverride.source import Span
-from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.budget import LimitExceeded, too_deep
 
 __all__ = ["Change", "Effect", "Expansion", "Reordering", "Ripple", "compare_sides"]
 

@@ -10,7 +10,7 @@ from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
 from tfoverride.module.schema import BodySchema
-from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, describe
 from tfoverride.values.value import Mark, Value, object_value, tuple_value, unknown
@@ -133,11 +133,8 @@ def _labelled(value: Value, labels: Sequence[str]) -> Value:
 
 def _body(cell: Cell, block: Block, scope: Scope, schema: BodySchema | None, path: _Path) -> Value:
     scope.environment.budget.spend(4)
-    named: dict[str, list[Item]] = {}
-    for item in block.body:
-        named.setdefault(item.name, []).append(item)
     values = {}
-    for name, items in named.items():
+    for name, items in by_name(block.body).items():
         value = setting_value(cell, items, scope, schema, (*path, name))
         if isinstance(items[0], Argument) or value.data != ():
             values[name] = value

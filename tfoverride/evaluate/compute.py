@@ -4,13 +4,13 @@ from tfoverride.evaluate import parts, variables
 from tfoverride.evaluate.bodies import setting_value
 from tfoverride.evaluate.cells import Cell
 from tfoverride.evaluate.expand import expansion
-from tfoverride.evaluate.failures import Failure, Kind, Refused, gave_up, too_deep
+from tfoverride.evaluate.failures import Failure, Kind, Refused, gave_up
 from tfoverride.evaluate.graph import Node
 from tfoverride.evaluate.instances import instance_keys
 from tfoverride.evaluate.resolve import Resolver, computed_reason
 from tfoverride.lang.errors import EvalError
 from tfoverride.source import Span
-from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.budget import LimitExceeded, too_deep
 from tfoverride.values.types import ANY
 from tfoverride.values.value import TRUE, Value, unknown
 

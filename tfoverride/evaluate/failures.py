@@ -3,7 +3,6 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from tfoverride import limits
 from tfoverride.diagnostics import Label
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded
@@ -51,10 +50,6 @@ class Failure(NamedTuple):
 
 def gave_up(limit: LimitExceeded, span: Span) -> Failure:
     return Failure(Kind.LIMIT, limit.message, span, limit=limit)
-
-
-def too_deep() -> LimitExceeded:
-    return LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps")
 
 
 class Refused(Exception):

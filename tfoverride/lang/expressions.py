@@ -11,7 +11,7 @@ from tfoverride.lang.scope import Environment, Scope
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
-from tfoverride.values.budget import Budget, LimitExceeded
+from tfoverride.values.budget import Budget, LimitExceeded, too_deep
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
 from tfoverride.values.value import (
@@ -38,7 +38,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
         try:
             value = run.value(expr, scope)
         except RecursionError:
-            raise LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps") from None
+            raise too_deep() from None
     except LimitExceeded as exceeded:
         exceeded.span = exceeded.span or expr.span
         raise

@@ -65,6 +65,13 @@ class Block(Node):
 Item: TypeAlias = Argument | Block
 
 
+def by_name(items: Iterable[Item]) -> dict[str, list[Item]]:
+    named: dict[str, list[Item]] = {}
+    for item in items:
+        named.setdefault(item.name, []).append(item)
+    return named
+
+
 def arguments_in(items: Iterable[Item]) -> Iterator[Argument]:
     """Every argument, at any depth."""
     for item in items:

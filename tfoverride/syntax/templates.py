@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from tfoverride.source import Span
+from tfoverride.source import WHITESPACE, Span
 from tfoverride.syntax.errors import bad_character, fault
 from tfoverride.syntax.scanner import END, FREE, NAME, Scanner, name_end
 from tfoverride.syntax.tree import Conditional, Expr, For, Join, Literal, Template, Wrapped
@@ -14,11 +14,6 @@ from tfoverride.syntax.tree import Conditional, Expr, For, Join, Literal, Templa
 _QUOTED_STOP = re.compile(r'["\\\r\n]|\$\$?\{|%%?\{|\Z')
 _LINE_STOP = re.compile(r"\n|\r(?!\n)|\$\$?\{|%%?\{|\Z")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
-# Unicode's white space. `str.strip` would take U+001C to U+001F too.
-_SPACE = (
-    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
-    "\u200a\u2028\u2029\u202f\u205f\u3000"
-)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -90,7 +85,7 @@ class TemplateParser(Scanner, ABC):
             if not self.is_ascii:
                 self.check_bytes(offset, found.start())
             if marker and stop == "\n" and text[start - 1] == "\n" and start == offset:  # noqa: SIM102
-                if run.strip(_SPACE) == marker:
+                if run.strip(WHITESPACE) == marker:
                     self.end = offset + len(run.removesuffix("\r"))
                     return pieces
             literal += run
@@ -115,7 +110,7 @@ class TemplateParser(Scanner, ABC):
             if stop == "\n":
                 literal += stop
             if literal:
-                literal = literal.lstrip(_SPACE) if strips else literal
+                literal = literal.lstrip(WHITESPACE) if strips else literal
                 pieces.append(_Piece("text", start, found.start(), literal))
             if stop in ('"', ""):
                 self.end = offset
@@ -125,7 +120,7 @@ class TemplateParser(Scanner, ABC):
                 if text.startswith("~", offset):
                     offset += 1
                     if pieces and pieces[-1].kind == "text":
-                        pieces[-1].text = pieces[-1].text.rstrip(_SPACE)
+                        pieces[-1].text = pieces[-1].text.rstrip(WHITESPACE)
                 pieces.append(self._sequence(stop, found.start(), offset))
                 offset, strips = self.end, self.kind == "~}"
             start, literal = offset, ""
@@ -244,9 +239,9 @@ def _dedent(pieces: list[_Piece]) -> None:
     starts_line = True
     for piece in pieces:
         ends_line = piece.text.endswith("\n")
-        if starts_line and not (ends_line and not piece.text.strip(_SPACE)):
+        if starts_line and not (ends_line and not piece.text.strip(WHITESPACE)):
             heads.append(piece)
         starts_line = ends_line
-    indent = min((len(p.text) - len(p.text.lstrip(_SPACE)) for p in heads), default=0)
+    indent = min((len(p.text) - len(p.text.lstrip(WHITESPACE)) for p in heads), default=0)
     for piece in heads:
         piece.text = piece.text[indent:]

@@ -27,6 +27,10 @@ class Budget:
             raise LimitExceeded(self.steps, "evaluation steps")
 
 
+def too_deep() -> LimitExceeded:
+    return LimitExceeded(limits.STACK_FRAMES, "nested evaluation steps")
+
+
 def check_length(characters: int) -> None:
     if characters > limits.STRING_LENGTH:
         raise LimitExceeded(limits.STRING_LENGTH, "characters in a string")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tfoverride.source import WHITESPACE
 from tfoverride.values import numbers
 from tfoverride.values.budget import Text
-from tfoverride.values.text import WHITESPACE, go_quote, hcl_key, hcl_quote
+from tfoverride.values.text import go_quote, hcl_key, hcl_quote
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, PRIMITIVES, STRING, describe
 from tfoverride.values.value import Mark, Value
 

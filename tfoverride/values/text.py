@@ -5,11 +5,6 @@ from unicodedata import combining, is_normalized, normalize
 
 from tfoverride.values.budget import LimitExceeded, check_size
 
-# Unlike `str.isspace`, this leaves out U+001C to U+001F.
-WHITESPACE = (
-    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
-    "\u2028\u2029\u202f\u205f\u3000"
-)
 _COMBINING_RUN = 30
 _HCL_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 _GO_ESCAPES = _HCL_ESCAPES | {"\a": "\\a", "\b": "\\b", "\f": "\\f", "\v": "\\v", "\x7f": "\\x7f"}

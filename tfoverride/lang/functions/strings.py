@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from tfoverride.lang.functions.call import CallError, Param, function, integer, strings
+from tfoverride.source import WHITESPACE
 from tfoverride.values.budget import check_length, check_size
 from tfoverride.values.numbers import Number
-from tfoverride.values.text import WHITESPACE, graphemes
+from tfoverride.values.text import graphemes
 from tfoverride.values.types import BOOL, NUMBER, STRING, list_of
 from tfoverride.values.value import Value, unknown
 
