@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 RANDOM_MODULES ?= 200
 
-.PHONY: demo test lint docs engines conformance bench packaging
+.PHONY: demo test lint docs snapshots engines conformance bench packaging
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -23,6 +23,9 @@ lint: $(READY)
 
 docs: $(READY)
 	$(BIN)/pytest -q tests/test_docs.py --update
+
+snapshots: $(READY)
+	$(BIN)/pytest -q tests/test_snapshots.py --update
 
 engines: $(READY)
 	$(BIN)/python -m tests.conformance.install .engines

@@ -64,3 +64,15 @@ def module(tmp_path, monkeypatch):
         return tmp_path
 
     return write
+
+
+@pytest.fixture
+def up_to_date(request):
+    """Compare a generated file with its text. With `--update`, write the file first."""
+
+    def compare(path, text):
+        if request.config.getoption("--update"):
+            path.write_text(text, encoding="utf-8", newline="\n")
+        assert path.read_text(encoding="utf-8") == text, "stale: run `make docs snapshots`"
+
+    return compare

@@ -32,16 +32,6 @@ def clone(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.fixture
-def up_to_date(request):
-    def compare(path, text):
-        if request.config.getoption("--update"):
-            path.write_text(text, encoding="utf-8", newline="\n")
-        assert path.read_text(encoding="utf-8") == text, "stale: run `make docs`"
-
-    return compare
-
-
 @pages_with("console")
 def test_shown_output_is_real(page, clone, run, up_to_date):
     def replay(fence):
