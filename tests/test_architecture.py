@@ -21,9 +21,14 @@ ORDER = [
     "syntax",
     "values",
     "lang",
+    "options",
     "module",
+    "providers",
+    "roots",
     "merge",
+    "secrets",
     "evaluate",
+    "impact",
     "analysis",
     "checks",
     "rewrite",
@@ -36,7 +41,7 @@ ORDER = [
 HOMES = {
     "click": ("cli/",),
     "rich": ("render/text/",),
-    "deepdiff": ("analysis/compare.py",),
+    "deepdiff": ("impact/differences.py",),
     "hcl2": ("syntax/write.py", "rewrite/dictionary.py"),
 }
 
@@ -99,7 +104,7 @@ def test_plain_run_loads_no_heavy_library(command, module):
 def test_check_does_not_load_the_parser_where_no_override_is_involved(module):
     module({"main.tf": "locals { a = 1 }"})
     loaded = loaded_by("check")
-    assert "tfoverride.module.prescan" in loaded
+    assert "tfoverride.roots.prescan" in loaded
     assert "tfoverride.syntax.parser" not in loaded
 
 

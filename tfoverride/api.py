@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from tfoverride.analysis import core
-from tfoverride.analysis.options import Options
 from tfoverride.checks.run import diagnose
 from tfoverride.diagnostics import errors_in
 from tfoverride.limits import deep_stack
+from tfoverride.options import Options
 from tfoverride.report.model import Report
 from tfoverride.report.survey import View, preview_tree
 

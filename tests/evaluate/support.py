@@ -4,15 +4,15 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
-from tfoverride.analysis.ripple import compare_sides
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import gather_inputs
+from tfoverride.impact.compare import compare_sides
 from tfoverride.limits import deep_stack
 from tfoverride.merge.model import Side
 from tfoverride.merge.project import Project
 from tfoverride.module.discover import shown_path
-from tfoverride.module.schema import Schemas
+from tfoverride.providers.schema import Schemas
 from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values.printing import NumberText, to_data
@@ -75,7 +75,7 @@ class Sides:
     def data(self, text, side=Side.AFTER):
         return to_data(self.value(text, side), reveal=True)
 
-    def ripple(self):
+    def impact(self):
         return compare_sides(self.before, self.after)
 
 

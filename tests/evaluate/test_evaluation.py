@@ -7,7 +7,7 @@ from tests.evaluate.support import CASES, module, plain
 from tfoverride.evaluate.installed import allows
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
-from tfoverride.merge.slots import Slot, own
+from tfoverride.merge.slots import Slot, meta_slot
 from tfoverride.module.address import Address
 from tfoverride.values.value import Mark
 
@@ -20,7 +20,7 @@ def resource(*lines):
 
 
 def setting(sides, name):
-    return sides.after.setting((), RESOURCE, Slot((name,), own=False))
+    return sides.after.setting((), RESOURCE, Slot((name,), is_meta=False))
 
 
 def test_static_and_generated_blocks_keep_their_order(tmp_path):
@@ -103,15 +103,15 @@ def test_setting_has_a_value_only_if_all_instances_agree(tmp_path):
     )
     sides = module(tmp_path, main)
     assert plain(setting(sides, "same")) == 1
-    assert plain(sides.after.setting((), RESOURCE, own("count"))) == 2
+    assert plain(sides.after.setting((), RESOURCE, meta_slot("count"))) == 2
     assert setting(sides, "index") is setting(sides, "bad") is None
-    assert sides.after.setting((), RESOURCE, own("depends_on")) is None
+    assert sides.after.setting((), RESOURCE, meta_slot("depends_on")) is None
 
 
 def test_default_and_final_value_of_a_variable_are_told_apart(tmp_path):
     main = variable("v", "type = number", 'default = "1"')
     after = module(tmp_path, main, "", {"terraform.tfvars": "v = 2"}).after
-    assert plain(after.setting((), Address("variable", ("v",)), own("default"))) == 1
+    assert plain(after.setting((), Address("variable", ("v",)), meta_slot("default"))) == 1
     assert plain(after.variable((), "v")) == 2
 
 
@@ -154,7 +154,7 @@ def test_computed_source_is_followed_on_each_side(tmp_path):
     assert [sides.data("module.m.o", side) for side in Side] == [1, 2]
     assert [
         (e.address, e.through)
-        for e in module(tmp_path, main + output("module.m.o"), local('"b"')).ripple().effects
+        for e in module(tmp_path, main + output("module.m.o"), local('"b"')).impact().effects
     ] == [("output.o", ("local.x",))]
 
 

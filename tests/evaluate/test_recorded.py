@@ -114,7 +114,7 @@ def test_effects_are_exactly_the_recorded_differences(folder, engine):
         differing = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
         if differing or action != "changed":
             wanted[address] = action, differing
-    ripple = sides.ripple()
+    ripple = sides.impact()
     found = {
         effect.address: (
             effect.action,

@@ -5,7 +5,7 @@ import pytest
 import tfoverride
 from tests.hardening.leaks import LEAKS
 from tfoverride.analysis.core import analyse
-from tfoverride.analysis.options import Options
+from tfoverride.options import Options
 
 
 def commands():

@@ -68,7 +68,7 @@ def test_full_disk_while_writing_leaves_all_as_it_was(module, spawn, command):
     assert {path.name: path.read_text() for path in directory.iterdir()} == CLEAN
 
 
-@pytest.mark.parametrize("name", ["click", "tfoverride.cli.preview", "tfoverride.analysis.ripple"])
+@pytest.mark.parametrize("name", ["click", "tfoverride.cli.preview", "tfoverride.impact.compare"])
 def test_ctrl_c_ends_quietly_at_any_stage(module, spawn, name):
     module(CLEAN)
     prelude = on_import(name, "signal.raise_signal(signal.SIGINT)")
@@ -135,7 +135,7 @@ def test_nothing_is_written_to_the_installation_or_the_home(module, spawn, tmp_p
 def test_progress_shows_on_a_terminal_and_is_wiped(module, start):
     module(CLEAN)
     ours, theirs = os.openpty()
-    prelude = on_import("tfoverride.analysis.ripple", "input()")
+    prelude = on_import("tfoverride.impact.compare", "input()")
     reader, writer = os.pipe()
     with start("preview", prelude=prelude, stdin=reader, stderr=theirs) as process:
         os.close(theirs)

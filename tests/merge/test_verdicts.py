@@ -26,7 +26,7 @@ def test_each_argument_of_an_override_file_gets_exactly_one_verdict(engine):
     checked = 0
     for directory in MODULES:
         merge = Project(engine).merge(str(directory))
-        targets = [*merge.targets.values(), *merge.strays]
+        targets = [*merge.targets.values(), *merge.unmatched_blocks]
         decisions = [d for t in targets for c in t.cascades.values() for d in c.decisions]
         judged = [d.entry.items for d in decisions if d.outcome in VERDICTS]
         for file in merge.module.override_files:

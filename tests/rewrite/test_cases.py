@@ -15,7 +15,7 @@ from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.scope import Environment, Scope
 from tfoverride.merge.model import Side
 from tfoverride.merge.project import Project
-from tfoverride.module.schema import Schemas
+from tfoverride.providers.schema import Schemas
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.export import plan_export
 from tfoverride.rewrite.flatten import as_hcl

@@ -2,7 +2,7 @@ import hcl2
 import pytest
 
 from tfoverride.analysis.core import analyse
-from tfoverride.analysis.options import Options
+from tfoverride.options import Options
 from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
 
 

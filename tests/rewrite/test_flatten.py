@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tfoverride.module.schema import Schemas
+from tfoverride.providers.schema import Schemas
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.flatten import as_hcl, flatten
 

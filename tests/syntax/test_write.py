@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tfoverride.module.grammar import Form
+from tfoverride.module.grammar import ArgumentKind
 from tfoverride.module.json_syntax import expression
 from tfoverride.source import Source
 from tfoverride.syntax.json import parse_json
@@ -11,7 +11,7 @@ from tfoverride.syntax.write import json_value
 
 def written(data):
     node = parse_json(Source("a.tf.json", json.dumps(data)))
-    return json_value(expression(node, Form.EXPRESSION), lambda _: None)
+    return json_value(expression(node, ArgumentKind.EXPRESSION), lambda _: None)
 
 
 def test_json_is_laid_out_as_hcl():

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from tfoverride.analysis.options import Options
-from tfoverride.analysis.secrets import Secrets
 from tfoverride.diagnostics import Diagnostic, UsageError, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.merge.model import Merge, Side, Target
@@ -17,15 +15,17 @@ from tfoverride.merge.slots import Slot
 from tfoverride.module import discover, git
 from tfoverride.module.load import ConfigFile
 from tfoverride.module.patch import Patch
-from tfoverride.module.schema import Schemas
+from tfoverride.options import Options
+from tfoverride.providers.schema import Schemas
+from tfoverride.secrets import Secrets
 from tfoverride.source import Span
 from tfoverride.values.printing import to_inline
 from tfoverride.values.value import Value
 
 if TYPE_CHECKING:
-    from tfoverride.analysis.ripple import Ripple
     from tfoverride.evaluate.evaluation import Evaluation
     from tfoverride.evaluate.inputs import Inputs
+    from tfoverride.impact.compare import Impact
 
 MASK = "(sensitive)"
 
@@ -103,8 +103,8 @@ class Analysis:
         return self._evaluation(Side.AFTER)
 
     @cached_property
-    def ripple(self) -> Ripple:
-        from tfoverride.analysis.ripple import compare_sides
+    def impact(self) -> Impact:
+        from tfoverride.impact.compare import compare_sides
 
         return compare_sides(self.before, self.after, self.options.effects)
 

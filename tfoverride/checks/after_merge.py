@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _failures(analysis: Analysis, kind: Kind) -> Iterator[Finding]:
-    for failure in analysis.ripple.failures:
+    for failure in analysis.impact.failures:
         if failure.kind is kind:
             yield Finding(failure.message, Label(failure.span), failure.related, failure.help)
 
@@ -169,6 +169,6 @@ def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         resource "terraform_data" "node" { count = 1e9 }
     """
-    for failure in analysis.ripple.gave_up:
+    for failure in analysis.impact.gave_up:
         help = "effects past this point may be missing; `--no-values` skips evaluation"
         yield Finding(failure.message, Label(failure.span, "stopped here"), help=help)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfoverride.analysis.core import Analysis
-from tfoverride.analysis.losses import (
+from tfoverride.checks.losses import (
     contents,
     lost_arguments,
     lost_inside,
@@ -13,15 +13,15 @@ from tfoverride.analysis.losses import (
 from tfoverride.checks.registry import Finding, check
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.merge.model import Cascade, Merge, Side, Target
-from tfoverride.merge.slots import STATE, Entry, own
+from tfoverride.merge.slots import STATE, Entry, meta_slot
 from tfoverride.merge.sources import implied_source, requirement
-from tfoverride.module.schema import short_source
+from tfoverride.providers.schema import short_source
 from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.meaning import meaning
+from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, is_empty, plain_text, traversal
 from tfoverride.wording import count, listing
 
-_PROVISIONER = own("provisioner")
+_PROVISIONER = meta_slot("provisioner")
 _SHORT_VALUE = 24
 
 
@@ -61,7 +61,9 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
     """
     for merge, target, cascade in replaced_settings(analysis):
         old, new = _sides(cascade)
-        is_exempt = cascade.slot.path[0] == "required_providers" or cascade.slot == own("for_each")
+        is_exempt = cascade.slot.path[0] == "required_providers" or cascade.slot == meta_slot(
+            "for_each"
+        )
         if is_exempt or (new.argument and is_empty(new.argument.expr)):
             continue
         is_value = target.address.type in ("variable", "output")

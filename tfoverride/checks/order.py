@@ -34,7 +34,7 @@ def block_order(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         locals { steps = toset(["users", "mount", "app"]) }
     """
-    for found in analysis.ripple.reorderings:
+    for found in analysis.impact.reorderings:
         before, after = (
             listing(map(analysis.show, labels), _MOST_LABELS)
             for labels in (found.before, found.after)

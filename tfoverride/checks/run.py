@@ -6,11 +6,11 @@ from importlib import import_module
 
 from tfoverride.analysis.core import Analysis
 from tfoverride.catalogue import PAGES
-from tfoverride.checks.accept import apply_comments, unknown_code
+from tfoverride.checks.ignore_comments import apply_comments, unknown_code
 from tfoverride.checks.registry import CHECKS
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
 
-for _family in ("errors", "after_merge", "lost", "hidden", "order", "notes"):
+for _family in ("errors", "after_merge", "lost", "no_effect", "order", "notes"):
     import_module(f"tfoverride.checks.{_family}")
 
 

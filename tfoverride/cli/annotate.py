@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tfoverride.analysis import select
-from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import emit, say
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.module import discover
 from tfoverride.module.files import Unreadable, read_bytes
+from tfoverride.options import Options
 from tfoverride.render.escape import inert, printable
+from tfoverride.roots import select
 from tfoverride.wording import count
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from tfoverride.analysis import select
-from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
+from tfoverride.options import Options
+from tfoverride.roots import select
 
 _SEVERITIES = ("error", "warning", "note")
 

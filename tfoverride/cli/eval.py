@@ -2,10 +2,10 @@
 
 import click
 
-from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
+from tfoverride.options import Options
 
 
 @click.command("eval", cls=shared.Command)

@@ -2,11 +2,11 @@
 
 import click
 
-from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.diagnostics import UsageError
+from tfoverride.options import Options
 
 
 @click.command("explain", cls=shared.Command)
@@ -28,11 +28,11 @@ def command(
 
     ADDRESS is such as aws_vpc.main, var.size, aws_vpc.main.tags or module.app.aws_eip.nat[0].
     """
-    from tfoverride.analysis import lookup
     from tfoverride.analysis.core import analyse
     from tfoverride.render import json
     from tfoverride.render.text.diagnostics import draw_check
     from tfoverride.render.text.explain import draw_explanation
+    from tfoverride.report import lookup
     from tfoverride.report.explain import explain_block
     from tfoverride.report.findings import findings_report
 

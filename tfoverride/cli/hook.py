@@ -2,11 +2,11 @@
 
 import click
 
-from tfoverride.analysis import select
-from tfoverride.analysis.commit import commit_scope
-from tfoverride.analysis.options import Options
 from tfoverride.cli import check, preview, shared
 from tfoverride.cli.console import say
+from tfoverride.options import Options
+from tfoverride.roots import select
+from tfoverride.roots.commit import commit_scope
 from tfoverride.wording import listing
 
 

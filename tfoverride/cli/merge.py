@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import say
 from tfoverride.diagnostics import errors_in
+from tfoverride.options import Options
 from tfoverride.render.escape import printable
 from tfoverride.wording import count
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tfoverride.analysis.options import Options
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
+from tfoverride.options import Options
 
 if TYPE_CHECKING:
     from tfoverride.report.model import Report

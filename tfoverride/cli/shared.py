@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tfoverride.analysis.options import Options
 from tfoverride.cli.console import drawing, say
 from tfoverride.engines import ENGINES
+from tfoverride.options import Options
 
 if TYPE_CHECKING:
     from tfoverride.analysis.core import Analysis

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from tfoverride.evaluate import schemas
-from tfoverride.evaluate.cells import Cell, Loop, Nested
+from tfoverride.evaluate.cells import EvaluatedSetting, Loop, Nested
 from tfoverride.evaluate.failures import Kind, Refused, refuse
-from tfoverride.evaluate.uses import iterator_name, misuse
+from tfoverride.evaluate.references import invalid_reference, iterator_name
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
-from tfoverride.module.schema import BodySchema
+from tfoverride.providers.schema import BodySchema
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, describe
@@ -19,13 +19,17 @@ _Path = tuple[str | int, ...]
 
 
 def setting_value(
-    cell: Cell, items: Sequence[Item], scope: Scope, schema: BodySchema | None, path: _Path
+    cell: EvaluatedSetting,
+    items: Sequence[Item],
+    scope: Scope,
+    schema: BodySchema | None,
+    path: _Path,
 ) -> Value:
     """One argument, or all the blocks of one type as a tuple of what each sets."""
     if isinstance(items[0], Argument):
         value = _argument(cell, items[0], scope, schema)
     else:
-        blocks = [item for item in items if isinstance(item, Block) and not item.hollow]
+        blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
         inner = schema.nested(items[0].name) if schema else None
         value = _group(cell, blocks, scope, inner, path)
     block = cell.instance.block
@@ -33,11 +37,11 @@ def setting_value(
     return block.module.evaluation.mask(block.module.call.merge, block.target, name, value)
 
 
-def _evaluate(cell: Cell, argument: Argument, scope: Scope) -> Value:
+def _evaluate(cell: EvaluatedSetting, argument: Argument, scope: Scope) -> Value:
     module, target = cell.instance.block.module, cell.instance.block.target
     if (target, cell.slot) in module.evaluation.graph.deferred:
         for reference in references(argument.expr):
-            failure = misuse(
+            failure = invalid_reference(
                 reference, module.call.merge, module.evaluation.side, target, cell.slot
             )
             if failure and reference.root not in scope.bindings:
@@ -45,7 +49,9 @@ def _evaluate(cell: Cell, argument: Argument, scope: Scope) -> Value:
     return evaluate(argument.expr, scope)
 
 
-def _argument(cell: Cell, argument: Argument, scope: Scope, schema: BodySchema | None) -> Value:
+def _argument(
+    cell: EvaluatedSetting, argument: Argument, scope: Scope, schema: BodySchema | None
+) -> Value:
     value = _evaluate(cell, argument, scope)
     type = cell.instance.block.target.address.type
     facts = schema.attributes.get(argument.name) if schema and type != "module" else None
@@ -73,7 +79,11 @@ def _argument(cell: Cell, argument: Argument, scope: Scope, schema: BodySchema |
 
 
 def _group(
-    cell: Cell, blocks: list[Block], scope: Scope, schema: BodySchema | None, path: _Path
+    cell: EvaluatedSetting,
+    blocks: list[Block],
+    scope: Scope,
+    schema: BodySchema | None,
+    path: _Path,
 ) -> Value:
     group: list[Nested] = []
     for block in blocks:
@@ -96,7 +106,7 @@ def _group(
     return tuple_value(values)
 
 
-def _loop(cell: Cell, dynamic: Block, scope: Scope) -> Loop | None:
+def _loop(cell: EvaluatedSetting, dynamic: Block, scope: Scope) -> Loop | None:
     argument = dynamic.argument("for_each")
     if argument is None:
         return None
@@ -111,7 +121,12 @@ def _loop(cell: Cell, dynamic: Block, scope: Scope) -> Loop | None:
 
 
 def _generate(
-    cell: Cell, dynamic: Block, loop: Loop, schema: BodySchema | None, path: _Path, first: int
+    cell: EvaluatedSetting,
+    dynamic: Block,
+    loop: Loop,
+    schema: BodySchema | None,
+    path: _Path,
+    first: int,
 ) -> Iterator[Nested]:
     name, marks, labels = iterator_name(dynamic), loop.collection.marks, dynamic.argument("labels")
     for position, (key, element) in enumerate(loop.collection.items(), first):
@@ -131,7 +146,9 @@ def _labelled(value: Value, labels: Sequence[str]) -> Value:
     return value
 
 
-def _body(cell: Cell, block: Block, scope: Scope, schema: BodySchema | None, path: _Path) -> Value:
+def _body(
+    cell: EvaluatedSetting, block: Block, scope: Scope, schema: BodySchema | None, path: _Path
+) -> Value:
     scope.environment.budget.spend(4)
     values = {}
     for name, items in by_name(block.body).items():

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfoverride import limits
-from tfoverride.evaluate import parts
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Failure, Kind, gave_up
 from tfoverride.evaluate.instances import ModuleInstance
 from tfoverride.merge.model import Merge, Target
@@ -67,11 +67,11 @@ class Call:
         return directory.replace(os.sep, "/")
 
     @cached_property
-    def typical(self) -> ModuleInstance:
+    def representative(self) -> ModuleInstance:
         """The only instance, or else one whose `each` and `count` are unknown."""
         if self.parent is None or self.target is None:
             return ModuleInstance(self, None)
-        return self.parent.typical.block(self.target).typical.enter(self)
+        return self.parent.representative.block(self.target).representative.enter(self)
 
     def child(self, call: Target) -> Call | Unread:
         if call not in self._children:
@@ -104,11 +104,11 @@ class Call:
         return self.path + call.address.names in self.evaluation.installed.with_overrides
 
     def _open(self, call: Target) -> Call | Unread:
-        evaluation, source = self.evaluation, self._text(call, parts.SOURCE)
+        evaluation, source = self.evaluation, self._text(call, meta_arguments.SOURCE)
         if source is None:
             raise Unreadable("it has no source")
         if not is_local(source):
-            path, version = self.path + call.address.names, self._text(call, parts.VERSION)
+            path, version = self.path + call.address.names, self._text(call, meta_arguments.VERSION)
             directory = evaluation.installed.directory(path, source, version)
         else:
             directory = evaluation.project.local_directory(self.merge.directory, source)
@@ -133,7 +133,7 @@ class Call:
             return None
         if (text := plain_text(argument.expr)) is not None:
             return text
-        value = self.typical.block(call).generic.cell(slot).value
+        value = self.representative.block(call).unexpanded.cell(slot).value
         if value.reason or not (value.is_null or value.type is STRING):
             raise Unreadable(f"its `{slot.name}` is not known: {value.reason or 'it is no string'}")
         return None if value.is_null else str(value.data)

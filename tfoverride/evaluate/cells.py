@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfoverride.evaluate import parts
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Failure
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.slots import Slot
@@ -21,7 +21,7 @@ _UNDER_WAY = unknown(ANY, "it depends on itself")
 class Read(NamedTuple):
     """`steps` lead to the part of the cell's value that was used."""
 
-    cell: Cell
+    cell: EvaluatedSetting
     steps: tuple[str | int, ...] = ()
 
 
@@ -58,7 +58,7 @@ class Trace:
         self.failure: Failure | None = None
         self.approximate = self.untyped = False
 
-    def read(self, cell: Cell, steps: tuple[str | int, ...] = ()) -> Value:
+    def read(self, cell: EvaluatedSetting, steps: tuple[str | int, ...] = ()) -> Value:
         self.reads.append(Read(cell, steps))
         self.failure = self.failure or cell.failure
         self.approximate |= cell.approximate
@@ -66,7 +66,7 @@ class Trace:
         return cell.value
 
 
-class Cell(Trace):
+class EvaluatedSetting(Trace):
     """`settings` are the slots whose text went into the value.
 
     `groups` has the nested blocks whose order counts, by the names and positions that lead there.
@@ -88,5 +88,6 @@ class Cell(Trace):
         instance = self.instance
         is_keyed = isinstance(instance.key, int | str)
         return not is_keyed and all(
-            cell.instance is instance and cell.slot == parts.EXPANSION for cell, _ in self.reads
+            cell.instance is instance and cell.slot == meta_arguments.EXPANSION
+            for cell, _ in self.reads
         )

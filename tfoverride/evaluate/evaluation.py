@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TypeAlias
 
 from tfoverride import limits
-from tfoverride.evaluate import parts, uses, variables
+from tfoverride.evaluate import meta_arguments, variables
 from tfoverride.evaluate.calls import Call, Unread
-from tfoverride.evaluate.cells import Cell, Trace
+from tfoverride.evaluate.cells import EvaluatedSetting, Trace
 from tfoverride.evaluate.compute import fill
 from tfoverride.evaluate.failures import Failure
 from tfoverride.evaluate.graph import Graph
@@ -17,6 +17,7 @@ from tfoverride.evaluate.habits import HABITS
 from tfoverride.evaluate.inputs import Inputs, data_directory, workspace
 from tfoverride.evaluate.installed import Installed
 from tfoverride.evaluate.instances import Instance, ModuleInstance
+from tfoverride.evaluate.references import invalid_reference, kind_of
 from tfoverride.evaluate.resolve import Resolver
 from tfoverride.lang.expressions import BadReference, LimitExceeded, evaluate
 from tfoverride.lang.files import FilePolicy
@@ -26,13 +27,19 @@ from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
-from tfoverride.module.grammar import Form
+from tfoverride.module.grammar import ArgumentKind
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value, same
 
 Mask: TypeAlias = Callable[[Merge, Target, str, Value], Value]
-_VALUE_FORMS = (Form.EXPRESSION, Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION)
+_VALUE_FORMS = (
+    ArgumentKind.EXPRESSION,
+    ArgumentKind.CONSTANT,
+    ArgumentKind.TEXT,
+    ArgumentKind.FLAG,
+    ArgumentKind.VERSION,
+)
 
 
 class Evaluation:
@@ -76,12 +83,14 @@ class Evaluation:
         """In the root module, with a fresh budget. Raises `EvalError` or `LimitExceeded`."""
         self.environment.budget = Budget()
         for reference in references(expr):
-            if failure := uses.misuse(reference, self.root.merge, self.side, None, parts.VALUE):
+            if failure := invalid_reference(
+                reference, self.root.merge, self.side, None, meta_arguments.VALUE
+            ):
                 summary, _, detail = failure.message.partition(": ")
                 raise BadReference(summary, detail, failure.span)
             self.graph.explore_from(self.root, reference)
         trace = Trace()
-        value = evaluate(expr, Resolver(trace, self.root.typical, None).scope)
+        value = evaluate(expr, Resolver(trace, self.root.representative, None).scope)
         if (failure := trace.failure) and failure.limit:
             failure.limit.span = failure.span
             raise failure.limit
@@ -97,16 +106,16 @@ class Evaluation:
         entry = target.entry(slot, self.side) if target else None
         if not (call and target and entry):
             return None
-        if address.type == "variable" and slot == parts.DEFAULT:
+        if address.type == "variable" and slot == meta_arguments.DEFAULT:
             default = target.variable[self.side].filled_default
             marks = variables.declared_marks(target, self.side)
             return default and self.mask(call.merge, target, slot.name, default.marked(marks))
-        if uses.form_of(target, entry) not in _VALUE_FORMS if entry.argument else slot.own:
+        if kind_of(target, entry) not in _VALUE_FORMS if entry.argument else slot.is_meta:
             return None
         blocks = [module.block(target) for module in self._modules(call)]
-        if slot in parts.REPETITION:
-            return _shared([block.generic.cell(slot) for block in blocks])
-        groups = ((block.instances or {None: block.generic}).values() for block in blocks)
+        if slot in meta_arguments.REPETITION:
+            return _shared([block.unexpanded.cell(slot) for block in blocks])
+        groups = ((block.instances or {None: block.unexpanded}).values() for block in blocks)
         return _shared([instance.cell(slot) for group in groups for instance in group])
 
     def variable(self, module_path: tuple[str, ...], name: str) -> Value | None:
@@ -114,11 +123,13 @@ class Evaluation:
         target = call.merge.targets.get(Address("variable", (name,))) if call else None
         if not (call and target):
             return None
-        return _shared([m.block(target).only.cell(parts.VALUE) for m in self._modules(call)])
+        return _shared(
+            [m.block(target).only.cell(meta_arguments.VALUE) for m in self._modules(call)]
+        )
 
     def instances(self, module_path: tuple[str, ...], address: Address) -> list[Instance] | str:
         """In the engine's order, or the reason why they are unknown."""
-        found: list[ModuleInstance] = [self.root.typical]
+        found: list[ModuleInstance] = [self.root.representative]
         for name in module_path:
             callers = _expanded(found, Address("module", (name,)))
             if isinstance(callers, str):
@@ -153,7 +164,7 @@ class Evaluation:
         """Every instance of a module, or one that stands for them if there are none to tell."""
         callers = self.instances(call.path[:-1], call.target.address) if call.target else ""
         if isinstance(callers, str) or not callers:
-            return [call.typical]
+            return [call.representative]
         return [caller.enter(call) for caller in callers]
 
     def count_call(self) -> None:
@@ -177,7 +188,7 @@ def _expanded(modules: list[ModuleInstance], address: Address) -> list[Instance]
     return found
 
 
-def _shared(cells: list[Cell]) -> Value | None:
+def _shared(cells: list[EvaluatedSetting]) -> Value | None:
     value = cells[0].value
     if any(cell.failure or not same(cell.value, value) for cell in cells):
         return None

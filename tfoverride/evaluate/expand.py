@@ -1,7 +1,7 @@
 """`count`, `for_each` and `enabled`, checked as the engines check them."""
 
 from tfoverride import limits
-from tfoverride.evaluate import parts
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Kind, Refused, refuse
 from tfoverride.evaluate.habits import Habits
 from tfoverride.merge.slots import Slot
@@ -22,14 +22,16 @@ def expansion(slot: Slot, argument: Argument, value: Value, habits: Habits) -> V
         raise _invalid(argument, "it is null", help)
     if not value.is_known and value.data.retyped:
         value = unknown(ANY, value.reason).marked(value.marks)
-    if value.has(Mark.EPHEMERAL) and not (slot == parts.COUNT and habits.takes_ephemeral_count):
+    if value.has(Mark.EPHEMERAL) and not (
+        slot == meta_arguments.COUNT and habits.takes_ephemeral_count
+    ):
         raise _invalid(argument, "it is ephemeral", "derive it from a value that can be stored")
-    if value.has(Mark.SENSITIVE) and slot != parts.COUNT:
+    if value.has(Mark.SENSITIVE) and slot != meta_arguments.COUNT:
         help = "it shows in the addresses of instances, so derive it from what is not secret"
         raise _invalid(argument, "it is sensitive", help)
-    if slot == parts.FOR_EACH:
+    if slot == meta_arguments.FOR_EACH:
         return _for_each(argument, value, habits)
-    if slot == parts.ENABLED:
+    if slot == meta_arguments.ENABLED:
         return _converted(argument, value, BOOL)
     value = _converted(argument, value, NUMBER)
     if not value.is_known:

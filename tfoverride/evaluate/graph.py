@@ -5,9 +5,15 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tfoverride.diagnostics import Label
-from tfoverride.evaluate import parts, uses
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import Call
 from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.references import (
+    entry_references,
+    invalid_reference,
+    named_block,
+    named_output,
+)
 from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.project import Project
@@ -19,7 +25,7 @@ from tfoverride.wording import listing
 
 _MOST_LABELS = 8
 _PER_INSTANCE = ("each", "count")
-_MAY_NAME_OWN_BLOCK = (*parts.SEES_SELF, parts.DEPENDS_ON)
+_MAY_NAME_OWN_BLOCK = (*meta_arguments.SEES_SELF, meta_arguments.DEPENDS_ON)
 # Both sides have most of their settings in common, and finding references is half the work.
 _REFERENCES: WeakKeyDictionary[Project, dict[Item, list[Reference]]] = WeakKeyDictionary()
 _CONFIGURATION = ("terraform", "provider")
@@ -47,7 +53,7 @@ class Graph:
     def __init__(self, project: Project, side: Side) -> None:
         self._side = side
         self._references = _REFERENCES.setdefault(project, {})
-        self._misuses: dict[tuple[Target, Slot], list[Failure]] = {}
+        self._invalid_references: dict[tuple[Target, Slot], list[Failure]] = {}
         self._explored: set[Node] = set()
         self.cycles: dict[Node, Failure] = {}
         self.deferred: set[tuple[Target, Slot]] = set()
@@ -59,10 +65,10 @@ class Graph:
     def _entry_references(self, target: Target, slot: Slot, entry: Entry) -> list[Reference]:
         found = self._references.get(entry.items[0])
         if found is None:
-            found = self._references[entry.items[0]] = uses.entry_references(target, slot, entry)
+            found = self._references[entry.items[0]] = entry_references(target, slot, entry)
         return found
 
-    def misuses(self, call: Call, target: Target, slot: Slot) -> list[Failure]:
+    def invalid_references(self, call: Call, target: Target, slot: Slot) -> list[Failure]:
         """What the engines refuse up front. A setting with any misuse is also put in `deferred`.
 
         They meet one in a `dynamic` block's content only when it generates a block, and `each`
@@ -70,18 +76,18 @@ class Graph:
         """
 
         def failures(references: list[Reference]) -> list[Failure]:
-            each = (uses.misuse(r, call.merge, self._side, target, slot) for r in references)
+            each = (invalid_reference(r, call.merge, self._side, target, slot) for r in references)
             return [failure._replace(certain=call.is_whole) for failure in each if failure]
 
-        found = self._misuses.get((target, slot))
+        found = self._invalid_references.get((target, slot))
         if found is None:
             found = failures(self.references(target, slot))
             if found and (entry := target.entry(slot, self._side)):
                 self.deferred.add((target, slot))
-                is_input = target.address.type == "module" and not slot.own
-                early = uses.entry_references(target, slot, entry, generated=False)
+                is_input = target.address.type == "module" and not slot.is_meta
+                early = entry_references(target, slot, entry, generated=False)
                 found = failures([r for r in early if not (is_input and r.root in _PER_INSTANCE)])
-            self._misuses[target, slot] = found
+            self._invalid_references[target, slot] = found
         return found
 
     def explore_from(self, call: Call, reference: Reference) -> None:
@@ -130,12 +136,12 @@ class Graph:
         type = target.address.type
         if call.parent and call.target:
             yield _Edge(Node(call.parent, call.target))
-            slot = Slot(target.address.names, own=False)
+            slot = Slot(target.address.names, is_meta=False)
             if type == "variable" and (given := call.target.entry(slot, self._side)):
                 yield from self._entry_edges(Node(call.parent, call.target), slot, given)
         if type != "variable":
             for slot, entry in target.settings(self._side).items():
-                if slot.own or type != "module":
+                if slot.is_meta or type != "module":
                     yield from self._entry_edges(node, slot, entry)
 
     def _entry_edges(self, user: Node, slot: Slot, entry: Entry) -> Iterator[_Edge]:
@@ -145,7 +151,7 @@ class Graph:
                     yield _Edge(node, reference.span, entry.layer > 0)
 
     def _named(self, call: Call, reference: Reference) -> Iterator[Node]:
-        named = uses.named_block(reference)
+        named = named_block(reference)
         target = call.merge.targets.get(named[0]) if named else None
         if target is None:
             return
@@ -153,7 +159,7 @@ class Graph:
         child = call.child(target) if target.address.type == "module" else None
         if not isinstance(child, Call):
             return
-        if (name := uses.named_output(reference, target, self._side)) is None:
+        if (name := named_output(reference, target, self._side)) is None:
             # The module as a whole is ready only when everything in it is.
             blocks = child.merge.targets.values()
             yield from (Node(child, b) for b in blocks if b.address.type not in _CONFIGURATION)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from enum import Enum
 from typing import TYPE_CHECKING, TypeAlias
 
-from tfoverride.evaluate import parts
-from tfoverride.evaluate.cells import Cell
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.cells import EvaluatedSetting
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
@@ -38,10 +38,10 @@ class ModuleInstance:
         return f"{self.caller.address}." if self.caller else ""
 
     @property
-    def generic_caller(self) -> Instance | None:
+    def unexpanded_caller(self) -> Instance | None:
         """The nearest call above that stands for all its instances, if this module is in one."""
         caller = self.caller
-        while caller and not caller.is_generic:
+        while caller and not caller.is_unexpanded:
             caller = caller.block.module.caller
         return caller
 
@@ -56,13 +56,13 @@ class ModuleInstance:
 
 
 class Block:
-    """One block in one instance of a module. `generic` holds the cells of the block as a whole."""
+    """One block in one instance of a module. `unexpanded` stands for the block as a whole."""
 
     def __init__(self, module: ModuleInstance, target: Target) -> None:
         self.module = module
         self.target = target
-        self.repetition = parts.repetition(target, module.evaluation.side)
-        self.generic = Instance(self, AnyKey.ANY)
+        self.repetition = meta_arguments.repetition(target, module.evaluation.side)
+        self.unexpanded = Instance(self, AnyKey.ANY)
         self._instances: dict[Key, Instance] | None = None
         if not self.repetition:
             self._instances = {None: Instance(self, None)}
@@ -73,8 +73,8 @@ class Block:
         return self.module.call.prefix + self.target.address.reference
 
     @property
-    def typical(self) -> Instance:
-        return self.generic if self.repetition else self.only
+    def representative(self) -> Instance:
+        return self.unexpanded if self.repetition else self.only
 
     @property
     def only(self) -> Instance:
@@ -83,8 +83,8 @@ class Block:
         return self._instances[None]
 
     @property
-    def expansion(self) -> Cell:
-        return self.generic.cell(parts.EXPANSION)
+    def expansion(self) -> EvaluatedSetting:
+        return self.unexpanded.cell(meta_arguments.EXPANSION)
 
     @property
     def instances(self) -> dict[Key, Instance] | None:
@@ -112,13 +112,13 @@ class Instance:
     def __init__(self, block: Block, key: Key) -> None:
         self.block = block
         self.key = key
-        self._cells: dict[Slot, Cell] = {}
+        self._cells: dict[Slot, EvaluatedSetting] = {}
         self._child: ModuleInstance | None = None
 
     @property
     def suffix(self) -> str:
         if not isinstance(self.key, str):
-            return "" if self.key is None else f"[{'*' if self.is_generic else self.key}]"
+            return "" if self.key is None else f"[{'*' if self.is_unexpanded else self.key}]"
         is_secret = self.block.expansion.value.has(Mark.MASKED)
         return "[(sensitive value)]" if is_secret else f"[{hcl_quote(self.key)}]"
 
@@ -127,7 +127,7 @@ class Instance:
         return self.block.module.prefix + self.block.target.address.reference + self.suffix
 
     @property
-    def is_generic(self) -> bool:
+    def is_unexpanded(self) -> bool:
         return self.key is AnyKey.ANY
 
     @property
@@ -135,17 +135,19 @@ class Instance:
         """The arguments and nested blocks that are set, without the meta-arguments."""
         target = self.block.target
         if target.address.type in ("variable", "locals", "output"):
-            return [parts.VALUE]
-        return [slot for slot in target.settings(self.block.module.evaluation.side) if not slot.own]
+            return [meta_arguments.VALUE]
+        return [
+            slot for slot in target.settings(self.block.module.evaluation.side) if not slot.is_meta
+        ]
 
     @property
     def arguments(self) -> dict[str, Value]:
         return {slot.name: self.cell(slot).value for slot in self.slots}
 
-    def cell(self, slot: Slot) -> Cell:
+    def cell(self, slot: Slot) -> EvaluatedSetting:
         cell = self._cells.get(slot)
         if cell is None:
-            cell = self._cells[slot] = Cell(self, slot)
+            cell = self._cells[slot] = EvaluatedSetting(self, slot)
             self.block.module.evaluation.fill(cell)
         return cell
 

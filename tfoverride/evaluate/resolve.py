@@ -1,13 +1,14 @@
-"""The value of each kind of reference. `uses.misuse` has already passed every one."""
+"""The value of each kind of reference. `invalid_reference` has already passed every one."""
 
 from __future__ import annotations
 
 import os
 
-from tfoverride.evaluate import parts, uses
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import Call, Unread
 from tfoverride.evaluate.cells import Trace
 from tfoverride.evaluate.instances import Block, Instance, ModuleInstance
+from tfoverride.evaluate.references import is_built_in, named_block
 from tfoverride.evaluate.schemas import Planner
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.references import Reference
@@ -50,16 +51,16 @@ class Resolver:
 
     def resolve(self, reference: Reference) -> tuple[Value, int]:
         root, steps = reference.root, reference.steps
-        if uses.is_built_in(root, self.module.call.merge.engine):
+        if is_built_in(root, self.module.call.merge.engine):
             if root == "self" and self.instance:
                 return self._member(self.instance, steps)
             return self._built_in(root, steps), 1
-        named = uses.named_block(reference)
+        named = named_block(reference)
         block = self.module.find(named[0]) if named else None
         assert named and block
         address, taken = named
         if address.type in ("variable", "locals"):
-            return self.trace.read(block.only.cell(parts.VALUE), steps[taken:]), taken
+            return self.trace.read(block.only.cell(meta_arguments.VALUE), steps[taken:]), taken
         value, further = self._instances(block, steps[taken:])
         return value, taken + further
 
@@ -103,11 +104,13 @@ class Resolver:
         if steps and steps[0] in instances:
             value, taken = self._member(instances[steps[0]], steps[1:])
             return value, taken + 1
-        key_type = {parts.COUNT: int, parts.FOR_EACH: str}.get(block.repetition[0])
+        key_type = {meta_arguments.COUNT: int, meta_arguments.FOR_EACH: str}.get(
+            block.repetition[0]
+        )
         if steps and block.instances is not None and type(steps[0]) is key_type:
             self.trace.read(block.expansion)
             raise EvalError("Invalid index", f"`{block.name}` has no instance with this key")
-        return self.trace.read(block.generic.cell(parts.ALL_INSTANCES), steps), 0
+        return self.trace.read(block.unexpanded.cell(meta_arguments.ALL_INSTANCES), steps), 0
 
     def _member(self, instance: Instance, steps: _Steps) -> tuple[Value, int]:
         """Evaluates only the argument or output that the steps name, if they name one."""
@@ -115,15 +118,15 @@ class Resolver:
         if isinstance(name, str) and block.target.address.type == "module":
             child = block.module.call.child(block.target)
             if isinstance(child, Unread):
-                return self.trace.read(instance.cell(parts.COMPUTED)), 1
+                return self.trace.read(instance.cell(meta_arguments.COMPUTED)), 1
             if output := instance.enter(child).find(Address("output", (name,))):
-                return self.trace.read(output.only.cell(parts.VALUE), steps[1:]), 1
+                return self.trace.read(output.only.cell(meta_arguments.VALUE), steps[1:]), 1
         elif isinstance(name, str) and (found := self._attribute(instance, name, steps[1:])):
             return found[0].marked(_own_marks(block)), found[1] + 1
-        return self.trace.read(instance.cell(parts.OBJECT)), 0
+        return self.trace.read(instance.cell(meta_arguments.OBJECT)), 0
 
     def _attribute(self, instance: Instance, name: str, rest: _Steps) -> tuple[Value, int] | None:
-        target, slot = instance.block.target, Slot((name,), own=False)
+        target, slot = instance.block.target, Slot((name,), is_meta=False)
         schema, entry = target.schema, target.entry(slot, self.module.evaluation.side)
         if schema and name not in schema.attributes and name not in schema.block_types:
             return None
@@ -131,7 +134,7 @@ class Resolver:
         if schema:
             value = Planner(schema, computed_reason(instance.block)).member(schema, name, written)
             if value.reason and value is not written:
-                self.trace.read(instance.cell(parts.COMPUTED), (name,))
+                self.trace.read(instance.cell(meta_arguments.COMPUTED), (name,))
             if (target.address.names[0], name) == _BUILT_IN_ID:
                 value = unknown(STRING, value.reason, not_null=True)
             return value, 0
@@ -139,7 +142,7 @@ class Resolver:
             # The provider may turn a tuple into a set, or a number into a string.
             self.trace.approximate |= written.type is not STRING and written.is_known
             return written, 0
-        pending = self.trace.read(instance.cell(parts.COMPUTED))
+        pending = self.trace.read(instance.cell(meta_arguments.COMPUTED))
         if written and type(written.data) is tuple and rest:
             # Only a list of blocks can be indexed, and only a single block has attributes.
             taken = int(isinstance(rest[0], int))
@@ -165,27 +168,31 @@ class Resolver:
         found = {name: pair[0] for name in names if (pair := self._attribute(instance, name, ()))}
         if schema:
             return object_value(found).marked(_own_marks(block))
-        pending = self.trace.read(instance.cell(parts.COMPUTED))
+        pending = self.trace.read(instance.cell(meta_arguments.COMPUTED))
         return open_object(found, pending.reason).marked(_own_marks(block))
 
     def _outputs(self, instance: Instance, child: Call | Unread) -> Value:
         if isinstance(child, Unread):
-            return open_object({}, self.trace.read(instance.cell(parts.COMPUTED)).reason)
+            return open_object({}, self.trace.read(instance.cell(meta_arguments.COMPUTED)).reason)
         module = instance.enter(child)
         outputs = {t.address.names[0]: module.block(t).only for t in child.merge.of_type("output")}
-        return object_value({n: self.trace.read(o.cell(parts.VALUE)) for n, o in outputs.items()})
+        return object_value(
+            {n: self.trace.read(o.cell(meta_arguments.VALUE)) for n, o in outputs.items()}
+        )
 
     def all_instances(self, block: Block) -> Value:
         """A tuple for `count`, an object for `for_each`, and null for `enabled = false`."""
         assert block.repetition
         expansion = self.trace.read(block.expansion)
         if block.instances is None:
-            self.trace.read(block.generic.cell(parts.COMPUTED))
+            self.trace.read(block.unexpanded.cell(meta_arguments.COMPUTED))
             return unknown(ANY, expansion.reason)
-        objects = {k: self.trace.read(i.cell(parts.OBJECT)) for k, i in block.instances.items()}
-        if block.repetition[0] == parts.ENABLED:
+        objects = {
+            k: self.trace.read(i.cell(meta_arguments.OBJECT)) for k, i in block.instances.items()
+        }
+        if block.repetition[0] == meta_arguments.ENABLED:
             return objects.get(None, NULL)
-        if block.repetition[0] == parts.COUNT:
+        if block.repetition[0] == meta_arguments.COUNT:
             return tuple_value(objects.values())
         named = object_value({str(key): value for key, value in objects.items()})
         return named.marked(expansion.marks & Mark.MASKED)

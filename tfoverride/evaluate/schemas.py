@@ -1,6 +1,6 @@
 """What a provider's schema adds to the values that the configuration writes."""
 
-from tfoverride.module.schema import BodySchema, Json
+from tfoverride.providers.schema import BodySchema, Json
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, Type, object_of, type_from_json, without_optional
 from tfoverride.values.value import (

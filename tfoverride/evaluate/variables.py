@@ -1,8 +1,8 @@
 """The final value of a variable or an output, and the conditions that values must meet."""
 
 from tfoverride.diagnostics import Label
-from tfoverride.evaluate import parts
-from tfoverride.evaluate.cells import Cell
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.cells import EvaluatedSetting
 from tfoverride.evaluate.failures import Failure, Kind, Refused, refuse
 from tfoverride.evaluate.inputs import Given
 from tfoverride.lang.constraints import Constraint, parse_constraint
@@ -27,14 +27,14 @@ def declared_marks(target: Target, side: Side) -> int:
     return sensitive | (Mark.EPHEMERAL if target.flag("ephemeral", side) else 0)
 
 
-def variable_value(cell: Cell) -> Value:
+def variable_value(cell: EvaluatedSetting) -> Value:
     module, target = cell.instance.block.module, cell.instance.block.target
     side = module.evaluation.side
     variable = target.variable[side]
     value, at = _given(cell)
-    cell.settings = (parts.TYPE, parts.NULLABLE)
+    cell.settings = (meta_arguments.TYPE, meta_arguments.NULLABLE)
     if value is None or (value.is_null and not variable.nullable):
-        cell.settings += (parts.DEFAULT,)
+        cell.settings += (meta_arguments.DEFAULT,)
         if value is not None and variable.default is None:
             message = f"Required variable not set: `{target.address}` is not nullable"
             raise refuse(Kind.VARIABLE, message, at, *_labels(target, side, "nullable"))
@@ -47,12 +47,12 @@ def variable_value(cell: Cell) -> Value:
     return _fitted(cell, value, variable.base._replace(type=variable.type), at)
 
 
-def _given(cell: Cell) -> tuple[Value | None, Span]:
+def _given(cell: EvaluatedSetting) -> tuple[Value | None, Span]:
     """What the caller or the user passes in, and the place to blame for the final value."""
     module, target = cell.instance.block.module, cell.instance.block.target
     side, (name,) = module.evaluation.side, target.address.names
     if module.caller:
-        slot = Slot((name,), own=False)
+        slot = Slot((name,), is_meta=False)
         if entry := module.caller.block.target.entry(slot, side):
             return cell.read(module.caller.cell(slot)), entry.at
     elif given := module.evaluation.inputs.given.get(name):
@@ -80,7 +80,7 @@ def _labels(target: Target, side: Side, name: str) -> list[Label]:
     return [Label(argument.header, f"`{name}` is set here")] if argument else []
 
 
-def _fitted(cell: Cell, value: Value, constraint: Constraint, at: Span) -> Value:
+def _fitted(cell: EvaluatedSetting, value: Value, constraint: Constraint, at: Span) -> Value:
     module, target = cell.instance.block.module, cell.instance.block.target
     side, is_output = module.evaluation.side, target.address.type == "output"
     # Marking it first keeps the keys of a secret out of the message.
@@ -100,10 +100,10 @@ def _fitted(cell: Cell, value: Value, constraint: Constraint, at: Span) -> Value
         raise refuse(kind, message, at, *related, help="change the value or the type") from None
 
 
-def output_value(cell: Cell, value: Value, at: Span) -> Value:
+def output_value(cell: EvaluatedSetting, value: Value, at: Span) -> Value:
     module, target = cell.instance.block.module, cell.instance.block.target
     side, is_root = module.evaluation.side, module.caller is None
-    cell.settings = (parts.TYPE, parts.VALUE)
+    cell.settings = (meta_arguments.TYPE, meta_arguments.VALUE)
     marks = declared_marks(target, side)
     if is_root and marks & Mark.EPHEMERAL:
         message = f"Ephemeral output not allowed: `{target.address}` is in the root module"
@@ -126,7 +126,7 @@ def _exposed(target: Target, side: Side, summary: str, flag: str) -> Failure:
     return Failure(Kind.EXPOSED, message, at, related, help)
 
 
-def check_conditions(cell: Cell, scope: Scope) -> None:
+def check_conditions(cell: EvaluatedSetting, scope: Scope) -> None:
     """Refuse the first `validation`, `precondition` or `postcondition` that is known to fail."""
     block = cell.instance.block
     entry = block.target.entry(cell.slot, block.module.evaluation.side)
@@ -143,7 +143,7 @@ def check_conditions(cell: Cell, scope: Scope) -> None:
         # A message with interpolations could hold a secret.
         help = (explanation and plain_text(explanation.expr)) or "make the condition hold"
         help = " ".join(help.split())
-        if cell.slot != parts.VALIDATION:
+        if cell.slot != meta_arguments.VALIDATION:
             message = f"The {rule.type} of `{block.name}` fails"
             raise refuse(Kind.CONDITION, message, condition.expr.span, help=help)
         message = f"Invalid value for variable: `{block.name}` fails its validation"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.merge.model import Decision, Outcome, Target
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.merge.step import SEQUELS, Step, bindings_for
+from tfoverride.merge.step import AFTER_LAYER_HOOKS, Step, bindings_for
 from tfoverride.module.load import Module
 from tfoverride.syntax.body import Block, Item
 
@@ -16,8 +16,8 @@ def fold(target: Target, module: Module) -> None:
             # Recorded one at a time, since a rule's next decision may depend on its last.
             for decision in _decide(target, slot, entry, module):
                 target.record(slot, decision)
-        for sequel in SEQUELS.get(target.address.type, ()):
-            sequel(target, layer)
+        for hook in AFTER_LAYER_HOOKS.get(target.address.type, ()):
+            hook(target, layer)
 
 
 def _decide(target: Target, slot: Slot, entry: Entry, module: Module) -> Iterator[Decision]:

@@ -5,18 +5,18 @@ from itertools import count
 
 from tfoverride.diagnostics import Diagnostic, Severity
 from tfoverride.merge.model import Decision, Merge, Outcome, Target
-from tfoverride.merge.rules.json import hollow_block
+from tfoverride.merge.rules.json import empty_json_block
 from tfoverride.merge.rules.matching import as_accident, duplicate_base, missing_base
 from tfoverride.merge.rules.settings import repeated_settings
-from tfoverride.merge.rules.unmergeable import STRAY_RULES
+from tfoverride.merge.rules.unmergeable import UNMATCHED_RULES
 from tfoverride.module.address import ADDRESSED_TYPES, TERRAFORM_BLOCK, Address, address_of
-from tfoverride.module.grammar import Shape
+from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import ConfigFile, Module
 from tfoverride.syntax.body import Argument, Block
 
 
 def match_blocks(module: Module) -> Merge:
-    """A merge whose targets have their layers, and whose strays have their verdicts."""
+    """A merge whose targets have their layers, and whose unmatched blocks have their verdicts."""
     merge = Merge(module, {}, [], [])
     _declare_bases(merge)
     layers = count(1)
@@ -44,7 +44,7 @@ def _units(file: ConfigFile) -> Iterator[tuple[Address, Block]]:
                 yield Address("locals", (item.name,)), alone
 
 
-def _shape(block: Block, module: Module) -> Shape | None:
+def _shape(block: Block, module: Module) -> BlockSchema | None:
     """None for a block that the grammar refuses outright."""
     shape = module.grammar.blocks.get(block.type)
     return shape if shape and shape.labels == len(block.labels) else None
@@ -58,7 +58,11 @@ def _declare_bases(merge: Merge) -> None:
         units += [(address_of(data), data) for check in checks for data in check.blocks("data")]
         for address, block in units:
             shape = _shape(block, merge.module)
-            if shape is None or block.hollow or not (address.names or address == TERRAFORM_BLOCK):
+            if (
+                shape is None
+                or block.is_empty_json
+                or not (address.names or address == TERRAFORM_BLOCK)
+            ):
                 continue
             if address == TERRAFORM_BLOCK:
                 merge.targets.setdefault(address, Target(address, shape, [])).bases.append(block)
@@ -69,57 +73,59 @@ def _declare_bases(merge: Merge) -> None:
 
 
 def _attach_overrides(merge: Merge, file: ConfigFile, layers: Iterator[int]) -> None:
-    strays: list[Target] = []
+    unmatched_blocks: list[Target] = []
     has_base = False
     for address, block in _units(file):
         shape = _shape(block, merge.module)
-        if shape and not block.hollow and _needs_no_base(address):
+        if shape and not block.is_empty_json and _needs_no_base(address):
             merge.targets.setdefault(address, Target(address, shape, []))
-        target = merge.targets.get(address) if shape and not block.hollow else None
+        target = merge.targets.get(address) if shape and not block.is_empty_json else None
         if target is None:
-            strays.append(Target(address, shape or Shape(), []))
-            strays[-1].layers.append((next(layers), [block]))
+            unmatched_blocks.append(Target(address, shape or BlockSchema(), []))
+            unmatched_blocks[-1].layers.append((next(layers), [block]))
         elif address == TERRAFORM_BLOCK and block.source in [b.source for b in target.overrides]:
             target.layers[-1][1].append(block)
         else:
             target.layers.append((next(layers), [block]))
             has_base |= bool(target.bases) and address != TERRAFORM_BLOCK
-    findings = [_judge_stray(stray, merge) for stray in strays]
+    findings = [_judge_unmatched(unmatched, merge) for unmatched in unmatched_blocks]
     missing = [finding for finding in findings if finding and finding.code == "missing-base"]
     is_accident = not has_base and file.name.partition(".")[0] != "override"
     is_accident &= not any(finding.also for finding in missing)
-    for stray, finding in zip(strays, findings, strict=True):
+    for unmatched, finding in zip(unmatched_blocks, findings, strict=True):
         if finding and is_accident and finding in missing[:1]:
             finding = as_accident(finding, file)
-        _record_verdict(stray, finding)
-    merge.strays.extend(strays)
+        _record_verdict(unmatched, finding)
+    merge.unmatched_blocks.extend(unmatched_blocks)
 
 
 def _needs_no_base(address: Address) -> bool:
     return address == TERRAFORM_BLOCK or (address.type == "provider" and len(address.names) == 1)
 
 
-def _judge_stray(stray: Target, merge: Merge) -> Diagnostic | None:
+def _judge_unmatched(unmatched: Target, merge: Merge) -> Diagnostic | None:
     """None if the base may be in a part of a file that could not be read."""
-    module, block = merge.module, stray.first_block
+    module, block = merge.module, unmatched.first_block
     if _shape(block, module) is None:
         return module.faults[block]
-    if block.hollow:
-        return hollow_block(block)
-    if judge := STRAY_RULES[module.engine].get(block.type):
+    if block.is_empty_json:
+        return empty_json_block(block)
+    if judge := UNMATCHED_RULES[module.engine].get(block.type):
         return judge(block)
     assert block.type in (*ADDRESSED_TYPES, "locals")
     for file in module.base_files:
         text = file.source.text
-        if not file.is_whole and (not text or stray.address.names[-1] in text.replace("\0", "")):
+        if not file.is_whole and (
+            not text or unmatched.address.names[-1] in text.replace("\0", "")
+        ):
             return None
-    return missing_base(stray, merge.targets, module)
+    return missing_base(unmatched, merge.targets, module)
 
 
-def _record_verdict(stray: Target, finding: Diagnostic | None) -> None:
+def _record_verdict(unmatched: Target, finding: Diagnostic | None) -> None:
     is_dropped = finding is not None and finding.severity is not Severity.ERROR
     outcome = Outcome.IGNORED if is_dropped else Outcome.REJECTED
     rule, reason = (finding.code, finding.message) if finding else ("syntax", "the base is broken")
-    stray.findings += [finding] if finding else []
-    for slot, entry in stray.entries[1].items():
-        stray.record(slot, Decision(entry, outcome, rule, reason))
+    unmatched.findings += [finding] if finding else []
+    for slot, entry in unmatched.entries[1].items():
+        unmatched.record(slot, Decision(entry, outcome, rule, reason))

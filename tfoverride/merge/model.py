@@ -8,14 +8,14 @@ from typing import NamedTuple
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.engines import Engine
 from tfoverride.lang.constraints import Constraint
-from tfoverride.merge.slots import Entry, Slot, own, settle_json, split
+from tfoverride.merge.slots import Entry, Slot, meta_slot, resolve_json, split
 from tfoverride.module.address import Address
-from tfoverride.module.forms import flag_value
-from tfoverride.module.grammar import Shape
+from tfoverride.module.argument_kinds import flag_value
+from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import Module
-from tfoverride.module.schema import BodySchema
+from tfoverride.providers.schema import BodySchema
 from tfoverride.syntax.body import Argument, Block
-from tfoverride.syntax.meaning import same_meaning
+from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import Type
@@ -92,7 +92,7 @@ class Cascade(NamedTuple):
     def name(self) -> str:
         """The slot's name, but `cloud` where that is what fills the backend's slot."""
         entry = self.after or self.decisions[-1].entry
-        is_state = self.slot == own("backend")
+        is_state = self.slot == meta_slot("backend")
         return entry.items[0].name if is_state else self.slot.name
 
     @property
@@ -157,7 +157,7 @@ class Target:
     A local's layers are `locals` blocks cut down to its one argument.
     """
 
-    def __init__(self, address: Address, shape: Shape, bases: list[Block]) -> None:
+    def __init__(self, address: Address, shape: BlockSchema, bases: list[Block]) -> None:
         self.address = address
         self.shape = shape
         self.bases = bases
@@ -182,15 +182,15 @@ class Target:
             return layers
         for layer in layers:
             for slot, entry in layer.items():
-                if not slot.own and entry.parents[-1].type != "required_providers":
+                if not slot.is_meta and entry.parents[-1].type != "required_providers":
                     siblings = [other[slot] for other in layers if slot in other]
-                    layer[slot] = settle_json(entry, self.schema, siblings)
+                    layer[slot] = resolve_json(entry, self.schema, siblings)
         return layers
 
     @cached_property
     def cascades(self) -> dict[Slot, Cascade]:
         """Starts with the base's entries. The fold adds the overrides' decisions."""
-        base = {slot: entry for slot, entry in self.entries[0].items() if not entry.is_hollow}
+        base = {slot: entry for slot, entry in self.entries[0].items() if not entry.is_empty_json}
         return {slot: Cascade(slot, [Decision(base[slot], Outcome.DECLARED)]) for slot in base}
 
     def record(self, slot: Slot, decision: Decision) -> None:
@@ -206,7 +206,7 @@ class Target:
 
     def argument(self, name: str, side: Side = Side.AFTER) -> Argument | None:
         """One of the engine's own arguments, such as `count` or `lifecycle.enabled`."""
-        entry = self.entry(own(*name.split(".")), side)
+        entry = self.entry(meta_slot(*name.split(".")), side)
         return entry.argument if entry else None
 
     def flag(self, name: str, side: Side = Side.AFTER) -> bool:
@@ -217,11 +217,11 @@ class Target:
 
 
 class Merge(NamedTuple):
-    """`targets` has every block that exists. `strays` are override blocks that change none."""
+    """`targets` has every block that exists. `unmatched_blocks` override none of them."""
 
     module: Module
     targets: dict[Address, Target]
-    strays: list[Target]
+    unmatched_blocks: list[Target]
     errors: list[Diagnostic]
 
     @property
@@ -244,7 +244,7 @@ class Merge(NamedTuple):
     @property
     def diagnostics(self) -> list[Diagnostic]:
         found = [*self.module.errors, *self.errors]
-        for target in (*self.targets.values(), *self.strays):
+        for target in (*self.targets.values(), *self.unmatched_blocks):
             found += target.findings
             if target.layers:
                 decisions = (d for cascade in target.cascades.values() for d in cascade.decisions)

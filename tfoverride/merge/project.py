@@ -17,7 +17,7 @@ from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
 from tfoverride.module.load import Module, load_module
 from tfoverride.module.patch import Patch
-from tfoverride.module.schema import BodySchema, Schemas
+from tfoverride.providers.schema import BodySchema, Schemas
 from tfoverride.syntax.body import Block
 
 

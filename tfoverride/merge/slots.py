@@ -4,18 +4,22 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, Shape
+from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, BlockSchema
 from tfoverride.module.json_syntax import as_blocks, holds_dynamic, may_be_blocks
-from tfoverride.module.schema import BodySchema
+from tfoverride.providers.schema import BodySchema
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block, Item
 
 
 class Slot(NamedTuple):
-    """A name is the engine's `own`, or else a provider's or a module's: `_ { count = 1 }`."""
+    """What an override replaces whole: one argument, or all nested blocks of one type.
+
+    `is_meta` tells the engine's meta-argument from a provider's or a module's argument of the
+    same name, as in `_ { count = 1 }`.
+    """
 
     path: tuple[str, ...]
-    own: bool = True
+    is_meta: bool = True
 
     @property
     def name(self) -> str:
@@ -23,7 +27,7 @@ class Slot(NamedTuple):
 
 
 @cache
-def own(*path: str) -> Slot:
+def meta_slot(*path: str) -> Slot:
     return Slot(path)
 
 
@@ -43,10 +47,10 @@ class Entry(NamedTuple):
 
     @property
     def blocks(self) -> list[Block]:
-        return [item for item in self.items if isinstance(item, Block) and not item.hollow]
+        return [item for item in self.items if isinstance(item, Block) and not item.is_empty_json]
 
     @property
-    def is_hollow(self) -> bool:
+    def is_empty_json(self) -> bool:
         return not (self.argument or self.blocks)
 
     @property
@@ -63,14 +67,14 @@ class Entry(NamedTuple):
     def pattern(self, slot: Slot) -> str:
         """What rules bind to: the slot's path without labels, and `?` for a foreign name."""
         types = [parent.type for parent in self.parents if parent.type != ESCAPE]
-        return ".".join([*types, slot.path[-1] if slot.own else "?"])
+        return ".".join([*types, slot.path[-1] if slot.is_meta else "?"])
 
 
-LOCAL_VALUE = own("value")
-STATE = own("backend")
+LOCAL_VALUE = meta_slot("value")
+STATE = meta_slot("backend")
 
 
-def split(layer: int, blocks: Iterable[Block], shape: Shape) -> dict[Slot, Entry]:
+def split(layer: int, blocks: Iterable[Block], shape: BlockSchema) -> dict[Slot, Entry]:
     """Sort the items of one layer's blocks into slots, in source order."""
     found: dict[Slot, tuple[list[Item], tuple[Block, ...]]] = {}
     for block in blocks:
@@ -80,7 +84,7 @@ def split(layer: int, blocks: Iterable[Block], shape: Shape) -> dict[Slot, Entry
 
 
 def _place(
-    shape: Shape, path: tuple[str, ...], parents: tuple[Block, ...]
+    shape: BlockSchema, path: tuple[str, ...], parents: tuple[Block, ...]
 ) -> Iterator[tuple[Slot, Item, tuple[Block, ...]]]:
     type = parents[-1].type
     for item in parents[-1].body:
@@ -91,27 +95,27 @@ def _place(
                 yield Slot((*path, item.name), item.name in shape.arguments), item, parents
             continue
         inner = shape.blocks.get(item.type)
-        if inner and inner.merges and not item.hollow:
+        if inner and inner.merges and not item.is_empty_json:
             below = path if item.type == ESCAPE else (*path, item.type, *item.labels)
             yield from _place(inner, below, (*parents, item))
         elif type == "terraform" and item.type in ("backend", "cloud"):
             yield STATE, item, parents
         else:
-            is_own = inner is not None and item.type != "dynamic"
-            yield Slot((*path, item.name), is_own), item, parents
+            is_meta_argument = inner is not None and item.type != "dynamic"
+            yield Slot((*path, item.name), is_meta_argument), item, parents
 
 
-def settle_json(entry: Entry, schema: BodySchema | None, siblings: Collection[Entry]) -> Entry:
+def resolve_json(entry: Entry, schema: BodySchema | None, siblings: Collection[Entry]) -> Entry:
     """Read JSON properties as blocks where the schema, or another layer's spelling, says so."""
     if not any(map(may_be_blocks, entry.items)):
         return entry
     spelt = [block for sibling in siblings for block in sibling.blocks]
     labels = len(spelt[0].labels) if spelt and spelt[0].type != "dynamic" else 0
-    items = _settled(entry.items, schema, bool(spelt), labels)
+    items = _resolved(entry.items, schema, bool(spelt), labels)
     return entry._replace(items=tuple(items))
 
 
-def _settled(
+def _resolved(
     items: Iterable[Item], schema: BodySchema | None, seen_as_block: bool = False, labels: int = 0
 ) -> Iterator[Item]:
     for item in items:
@@ -127,5 +131,5 @@ def _settled(
         for block in blocks:
             for holder in block.holders:
                 if holder.json:
-                    holder.body[:] = _settled(holder.body, inner)
+                    holder.body[:] = _resolved(holder.body, inner)
             yield block

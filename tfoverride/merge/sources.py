@@ -6,7 +6,7 @@ import re
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.discover import shown_path
-from tfoverride.module.schema import BUILT_IN
+from tfoverride.providers.schema import BUILT_IN
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
 from tfoverride.syntax.walk import plain_text, traversal
@@ -60,6 +60,6 @@ def provider_source(target: Target, settings: Target | None) -> str:
         if chosen := written_last(target, "provider"):
             expr = chosen.expr.target if isinstance(chosen.expr, Index) else chosen.expr
             name = (traversal(expr) or (plain_text(expr) or name).split("."))[0]
-    entry = settings and settings.entry(Slot(("required_providers", name), own=False))
+    entry = settings and settings.entry(Slot(("required_providers", name), is_meta=False))
     source = requirement(entry.argument.expr).get("source") if entry and entry.argument else None
     return (source and plain_text(source)) or implied_source(name)

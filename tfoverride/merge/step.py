@@ -12,7 +12,7 @@ from tfoverride.engines import ENGINES, Engine
 from tfoverride.merge.model import Decision, Outcome, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.source import Span
-from tfoverride.syntax.meaning import same_meaning
+from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.syntax.walk import is_empty, is_null, plain_text
 
 
@@ -51,7 +51,7 @@ class Step(NamedTuple):
     def asks_for_nothing(self) -> bool:
         """Whether the module is already as the entry asks, so that ignoring it is no surprise."""
         if self.current is None:
-            return self.is_empty or self.is_null or self.entry.is_hollow
+            return self.is_empty or self.is_null or self.entry.is_empty_json
         return same_meaning(self.current.items, self.entry.items)
 
     @property
@@ -91,7 +91,7 @@ class Step(NamedTuple):
 
 
 Rule: TypeAlias = Callable[[Step], Iterator[Decision]]
-Sequel: TypeAlias = Callable[[Target, int], None]
+AfterLayerHook: TypeAlias = Callable[[Target, int], None]
 _F = TypeVar("_F", bound=Callable[..., object])
 
 
@@ -105,7 +105,7 @@ class Binding(NamedTuple):
 
 
 BINDINGS: list[Binding] = []
-SEQUELS: dict[str, list[Sequel]] = {}
+AFTER_LAYER_HOOKS: dict[str, list[AfterLayerHook]] = {}
 
 
 def rule(name: str, *patterns: str, engines: Sequence[Engine] = ()) -> Callable[[Rule], Rule]:
@@ -134,13 +134,13 @@ def page(name: str) -> Callable[[_F], _F]:
     return add
 
 
-def after_each_layer(*types: str) -> Callable[[Sequel], Sequel]:
+def after_each_layer(*types: str) -> Callable[[AfterLayerHook], AfterLayerHook]:
     """Run once an override block's own entries are decided, for what they do to other slots."""
 
-    def bind(sequel: Sequel) -> Sequel:
+    def bind(hook: AfterLayerHook) -> AfterLayerHook:
         for type in types:
-            SEQUELS.setdefault(type, []).append(sequel)
-        return sequel
+            AFTER_LAYER_HOOKS.setdefault(type, []).append(hook)
+        return hook
 
     return bind
 

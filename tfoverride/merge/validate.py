@@ -6,10 +6,10 @@ from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.model import Target
 from tfoverride.merge.rules.bodies import required_slots
 from tfoverride.merge.sources import is_local, is_registry, module_source
-from tfoverride.module.forms import CODE
+from tfoverride.module.argument_kinds import CODE
 from tfoverride.module.json_syntax import may_be_blocks
-from tfoverride.module.schema import BodySchema
 from tfoverride.module.validate import missing_argument, unsupported
+from tfoverride.providers.schema import BodySchema
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import is_null
 
@@ -26,7 +26,7 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
         if slot not in target.cascades and target.address.type != "provider":
             yield missing_argument(block, slot.name)
     if target.schema:
-        foreign = (entry for slot, entry in target.settings().items() if not slot.own)
+        foreign = (entry for slot, entry in target.settings().items() if not slot.is_meta)
         items = [item for entry in foreign for item in entry.items]
         yield from _schema_errors(items, target.schema, f"in `{target.address.reference}`")
     if target.address.type == "module":
@@ -41,7 +41,7 @@ def _schema_errors(items: Iterable[Item], schema: BodySchema, where: str) -> Ite
                 yield unsupported(item, where, list(schema.attributes), list(schema.block_types))
         elif not schema.takes_blocks(item.name):
             yield unsupported(item, where, list(schema.attributes), list(schema.block_types))
-        elif inner and not item.hollow:
+        elif inner and not item.is_empty_json:
             for block in item.holders:
                 yield from _nested_errors(block, inner, item)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tfoverride.engines import OPENTOFU, TERRAFORM
 
 
-class Form(Enum):
+class ArgumentKind(Enum):
     """What an argument must look like. In JSON it also decides what a string means."""
 
     EXPRESSION = auto()
@@ -27,7 +27,7 @@ class Form(Enum):
     REQUIREMENT = auto()
 
 
-class Shape(NamedTuple):
+class BlockSchema(NamedTuple):
     """One type of block.
 
     With `rest`, other names are allowed and belong to a provider, a module or the user; they
@@ -35,10 +35,10 @@ class Shape(NamedTuple):
     replaced whole. `refused` gives the engine's words for `name =` or `name {` that it rejects.
     """
 
-    arguments: Mapping[str, Form] = {}
-    blocks: Mapping[str, Shape] = {}
+    arguments: Mapping[str, ArgumentKind] = {}
+    blocks: Mapping[str, BlockSchema] = {}
     labels: int = 0
-    rest: Form | None = None
+    rest: ArgumentKind | None = None
     nests: bool = False
     merges: bool = False
     once: bool = False
@@ -46,7 +46,7 @@ class Shape(NamedTuple):
     refused: Mapping[str, str] = {}
 
 
-def _each(form: Form, names: str) -> dict[str, Form]:
+def _each(form: ArgumentKind, names: str) -> dict[str, ArgumentKind]:
     return dict.fromkeys(names.split(), form)
 
 
@@ -55,54 +55,65 @@ def _reserved(where: str, *spellings: str) -> dict[str, str]:
     return {name: f"Reserved {words[name[-1]]} name in {where} block" for name in spellings}
 
 
-_NESTED: dict[str, Shape] = {}
-PROVIDER_BODY = Shape(blocks=_NESTED, rest=Form.EXPRESSION, nests=True)
-_NESTED["dynamic"] = Shape(
-    {"for_each": Form.EXPRESSION, "labels": Form.EXPRESSION, "iterator": Form.REFERENCE},
+_NESTED: dict[str, BlockSchema] = {}
+PROVIDER_BODY = BlockSchema(blocks=_NESTED, rest=ArgumentKind.EXPRESSION, nests=True)
+_NESTED["dynamic"] = BlockSchema(
+    {
+        "for_each": ArgumentKind.EXPRESSION,
+        "labels": ArgumentKind.EXPRESSION,
+        "iterator": ArgumentKind.REFERENCE,
+    },
     {"content": PROVIDER_BODY},
     labels=1,
     required=("for_each",),
 )
 ESCAPE = "_"
 
-_VALUES = Shape(rest=Form.EXPRESSION)
-_OPEN = Shape(rest=Form.EXPRESSION, nests=True)
+_VALUES = BlockSchema(rest=ArgumentKind.EXPRESSION)
+_OPEN = BlockSchema(rest=ArgumentKind.EXPRESSION, nests=True)
 _MERGED_BODY = PROVIDER_BODY._replace(merges=True, once=True)
-_REPETITION = _each(Form.EXPRESSION, "count for_each")
-_META = {**_REPETITION, "provider": Form.PROVIDER, "depends_on": Form.REFERENCES}
-_CONDITION = Shape(
-    _each(Form.EXPRESSION, "condition error_message"), required=("condition", "error_message")
+_REPETITION = _each(ArgumentKind.EXPRESSION, "count for_each")
+_META = {**_REPETITION, "provider": ArgumentKind.PROVIDER, "depends_on": ArgumentKind.REFERENCES}
+_CONDITION = BlockSchema(
+    _each(ArgumentKind.EXPRESSION, "condition error_message"),
+    required=("condition", "error_message"),
 )
 _CONNECTION = _VALUES._replace(once=True)
-_PROVISIONER = Shape(
-    _each(Form.REFERENCE, "when on_failure"),
+_PROVISIONER = BlockSchema(
+    _each(ArgumentKind.REFERENCE, "when on_failure"),
     {"connection": _CONNECTION, ESCAPE: _OPEN},
     labels=1,
-    rest=Form.EXPRESSION,
+    rest=ArgumentKind.EXPRESSION,
     nests=True,
 )
 _LIFECYCLE = {
-    **_each(Form.FLAG, "create_before_destroy prevent_destroy"),
-    "ignore_changes": Form.REFERENCES_OR_ALL,
-    "replace_triggered_by": Form.TRIGGERS,
+    **_each(ArgumentKind.FLAG, "create_before_destroy prevent_destroy"),
+    "ignore_changes": ArgumentKind.REFERENCES_OR_ALL,
+    "replace_triggered_by": ArgumentKind.TRIGGERS,
 }
 
 
-def _resource(type: str, lifecycle: Mapping[str, Form], **lifecycle_blocks: Shape) -> Shape:
+def _resource(
+    type: str, lifecycle: Mapping[str, ArgumentKind], **lifecycle_blocks: BlockSchema
+) -> BlockSchema:
     conditions = {"precondition": _CONDITION, "postcondition": _CONDITION, **lifecycle_blocks}
     misplaced = f"Invalid {type} resource lifecycle argument"
     refused = {f"{name} =": misplaced for name in _LIFECYCLE if name not in lifecycle}
     blocks = {
         **_NESTED,
         ESCAPE: _MERGED_BODY,
-        "lifecycle": Shape(lifecycle, conditions, merges=True, once=True, refused=refused),
+        "lifecycle": BlockSchema(lifecycle, conditions, merges=True, once=True, refused=refused),
     }
     if type == "resource":
         blocks |= {"connection": _CONNECTION, "provisioner": _PROVISIONER}
-    return Shape(_META, blocks, 2, Form.EXPRESSION, nests=True, refused=_reserved(type, "locals {"))
+    return BlockSchema(
+        _META, blocks, 2, ArgumentKind.EXPRESSION, nests=True, refused=_reserved(type, "locals {")
+    )
 
 
-def _changed(shape: Shape, arguments: Mapping[str, Form] = {}, **blocks: Shape) -> Shape:
+def _changed(
+    shape: BlockSchema, arguments: Mapping[str, ArgumentKind] = {}, **blocks: BlockSchema
+) -> BlockSchema:
     """`shape` with more names, which it then no longer refuses."""
     added = {*arguments, *blocks}
     return shape._replace(
@@ -113,39 +124,44 @@ def _changed(shape: Shape, arguments: Mapping[str, Form] = {}, **blocks: Shape) 
 
 
 _DESCRIBED = {
-    **_each(Form.TEXT, "description deprecated"),
-    **_each(Form.FLAG, "sensitive ephemeral"),
+    **_each(ArgumentKind.TEXT, "description deprecated"),
+    **_each(ArgumentKind.FLAG, "sensitive ephemeral"),
 }
-_VARIABLE = Shape(
-    {**_DESCRIBED, "default": Form.CONSTANT, "type": Form.TYPE, "nullable": Form.FLAG},
+_VARIABLE = BlockSchema(
+    {
+        **_DESCRIBED,
+        "default": ArgumentKind.CONSTANT,
+        "type": ArgumentKind.TYPE,
+        "nullable": ArgumentKind.FLAG,
+    },
     {"validation": _CONDITION},
     labels=1,
 )
-_OUTPUT = Shape(
-    {**_DESCRIBED, "value": Form.EXPRESSION, "depends_on": Form.REFERENCES},
+_OUTPUT = BlockSchema(
+    {**_DESCRIBED, "value": ArgumentKind.EXPRESSION, "depends_on": ArgumentKind.REFERENCES},
     {"precondition": _CONDITION},
     labels=1,
     required=("value",),
     refused={"postcondition {": "Postconditions are not allowed"},
 )
-_MODULE = Shape(
+_MODULE = BlockSchema(
     {
         **_REPETITION,
-        **_each(Form.EXPRESSION, "source version"),
-        "depends_on": Form.REFERENCES,
-        "providers": Form.PROVIDERS,
+        **_each(ArgumentKind.EXPRESSION, "source version"),
+        "depends_on": ArgumentKind.REFERENCES,
+        "providers": ArgumentKind.PROVIDERS,
     },
     {ESCAPE: _VALUES._replace(merges=True, once=True)},
     labels=1,
-    rest=Form.EXPRESSION,
+    rest=ArgumentKind.EXPRESSION,
     required=("source",),
     refused=_reserved("module", "lifecycle {", "locals {", "provider {"),
 )
-_PROVIDER = Shape(
-    {"alias": Form.TEXT, "version": Form.VERSION},
+_PROVIDER = BlockSchema(
+    {"alias": ArgumentKind.TEXT, "version": ArgumentKind.VERSION},
     {**_NESTED, ESCAPE: _MERGED_BODY},
     labels=1,
-    rest=Form.EXPRESSION,
+    rest=ArgumentKind.EXPRESSION,
     nests=True,
     refused=_reserved(
         "provider", "count =", "for_each =", "depends_on =", "source =", "lifecycle {", "locals {"
@@ -153,74 +169,84 @@ _PROVIDER = Shape(
 )
 
 
-def _settings(backend_strings: Form) -> Shape:
-    state = Shape(rest=backend_strings, nests=True)
-    return Shape(
-        {"required_version": Form.VERSION, "language": Form.REFERENCE},
+def _settings(backend_strings: ArgumentKind) -> BlockSchema:
+    state = BlockSchema(rest=backend_strings, nests=True)
+    return BlockSchema(
+        {"required_version": ArgumentKind.VERSION, "language": ArgumentKind.REFERENCE},
         {
             "backend": state._replace(labels=1),
             "cloud": _changed(state, workspaces=state._replace(nests=False)),
-            "required_providers": Shape(rest=Form.REQUIREMENT, merges=True),
-            "provider_meta": Shape(labels=1, rest=Form.CONSTANT),
+            "required_providers": BlockSchema(rest=ArgumentKind.REQUIREMENT, merges=True),
+            "provider_meta": BlockSchema(labels=1, rest=ArgumentKind.CONSTANT),
         },
         refused={"experiments =": "Module uses experimental features"},
     )
 
 
-def _file(data: Shape, **blocks: Shape) -> Shape:
-    ends = _each(Form.TRIGGERS, "from to")
-    return Shape(
+def _file(data: BlockSchema, **blocks: BlockSchema) -> BlockSchema:
+    ends = _each(ArgumentKind.TRIGGERS, "from to")
+    return BlockSchema(
         blocks={
             "data": data,
             "locals": _VALUES,
-            "moved": Shape(ends, required=("from", "to")),
-            "removed": Shape({"from": Form.TRIGGERS}, rest=Form.EXPRESSION, nests=True),
-            "import": Shape({"to": Form.TRIGGERS}, rest=Form.EXPRESSION, required=("to",)),
-            "check": Shape(blocks={"data": data, "assert": _CONDITION}, labels=1),
+            "moved": BlockSchema(ends, required=("from", "to")),
+            "removed": BlockSchema(
+                {"from": ArgumentKind.TRIGGERS}, rest=ArgumentKind.EXPRESSION, nests=True
+            ),
+            "import": BlockSchema(
+                {"to": ArgumentKind.TRIGGERS}, rest=ArgumentKind.EXPRESSION, required=("to",)
+            ),
+            "check": BlockSchema(blocks={"data": data, "assert": _CONDITION}, labels=1),
             **blocks,
         },
         refused={"required_providers {": "Invalid required_providers block"},
     )
 
 
-def _terraform() -> Shape:
-    trigger = Shape(
-        {"events": Form.REFERENCES, "actions": Form.TRIGGERS, "condition": Form.EXPRESSION}
+def _terraform() -> BlockSchema:
+    trigger = BlockSchema(
+        {
+            "events": ArgumentKind.REFERENCES,
+            "actions": ArgumentKind.TRIGGERS,
+            "condition": ArgumentKind.EXPRESSION,
+        }
     )
     return _file(
         _resource("data", {}),
         resource=_resource("resource", _LIFECYCLE, action_trigger=trigger),
         ephemeral=_resource("ephemeral", {}),
-        action=Shape({**_REPETITION, "provider": Form.PROVIDER}, {"config": _MERGED_BODY}, 2),
-        variable=_changed(_VARIABLE, {"const": Form.FLAG}),
-        output=_changed(_OUTPUT, {"type": Form.TYPE}),
-        module=_changed(_MODULE, {"ignore_nested_deprecations": Form.FLAG}),
+        action=BlockSchema(
+            {**_REPETITION, "provider": ArgumentKind.PROVIDER}, {"config": _MERGED_BODY}, 2
+        ),
+        variable=_changed(_VARIABLE, {"const": ArgumentKind.FLAG}),
+        output=_changed(_OUTPUT, {"type": ArgumentKind.TYPE}),
+        module=_changed(_MODULE, {"ignore_nested_deprecations": ArgumentKind.FLAG}),
         provider=_PROVIDER,
-        terraform=_settings(Form.CONSTANT),
+        terraform=_settings(ArgumentKind.CONSTANT),
     )
 
 
-def _encryption() -> Shape:
-    fallbacks: dict[str, Shape] = {}
-    fallbacks["fallback"] = Shape({"method": Form.REFERENCE}, fallbacks, once=True)
+def _encryption() -> BlockSchema:
+    fallbacks: dict[str, BlockSchema] = {}
+    fallbacks["fallback"] = BlockSchema({"method": ArgumentKind.REFERENCE}, fallbacks, once=True)
     target = fallbacks["fallback"]._replace(merges=True)
-    enforceable = _changed(target, {"enforced": Form.FLAG})
-    named = Shape(labels=2, rest=Form.EXPRESSION, nests=True, merges=True)
+    enforceable = _changed(target, {"enforced": ArgumentKind.FLAG})
+    named = BlockSchema(labels=2, rest=ArgumentKind.EXPRESSION, nests=True, merges=True)
     sources = {"default": target, "remote_state_data_source": target._replace(labels=1, once=False)}
-    return Shape(
+    return BlockSchema(
         blocks={
             "key_provider": named,
             "method": named,
             "state": enforceable,
             "plan": enforceable,
-            "remote_state_data_sources": Shape(blocks=sources, merges=True, once=True),
+            "remote_state_data_sources": BlockSchema(blocks=sources, merges=True, once=True),
         },
         merges=True,
     )
 
 
-def _opentofu() -> Shape:
-    enabled = {"enabled": Form.EXPRESSION}
+def _opentofu() -> BlockSchema:
+    enabled = {"enabled": ArgumentKind.EXPRESSION}
     ephemeral = _resource("ephemeral", enabled)
     misplaced = "Invalid configuration block for ephemeral resource"
     refused = {**ephemeral.refused, "connection {": misplaced, "provisioner {": misplaced}
@@ -230,11 +256,11 @@ def _opentofu() -> Shape:
         ephemeral=ephemeral._replace(refused=refused),
         variable=_VARIABLE,
         output=_OUTPUT,
-        module=_changed(_MODULE, lifecycle=Shape(enabled, merges=True, once=True)),
-        provider=_changed(_PROVIDER, {"for_each": Form.EXPRESSION}),
-        terraform=_changed(_settings(Form.EXPRESSION), encryption=_encryption()),
+        module=_changed(_MODULE, lifecycle=BlockSchema(enabled, merges=True, once=True)),
+        provider=_changed(_PROVIDER, {"for_each": ArgumentKind.EXPRESSION}),
+        terraform=_changed(_settings(ArgumentKind.EXPRESSION), encryption=_encryption()),
     )
 
 
 GRAMMARS = {TERRAFORM: _terraform(), OPENTOFU: _opentofu()}
-VARIABLE_FILE = Shape(rest=Form.CONSTANT)
+VARIABLE_FILE = BlockSchema(rest=ArgumentKind.CONSTANT)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfoverride.diagnostics import Diagnostic, error
-from tfoverride.module.grammar import Form, Shape
+from tfoverride.module.grammar import ArgumentKind, BlockSchema
 from tfoverride.source import Source
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
@@ -12,11 +12,17 @@ from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, JsonString, 
 from tfoverride.syntax.parser import Parsed, parse_expression, parse_template, within_limits
 from tfoverride.syntax.tree import Expr
 
-_LITERAL_FORMS = (Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION, Form.REQUIREMENT)
+_LITERAL_FORMS = (
+    ArgumentKind.CONSTANT,
+    ArgumentKind.TEXT,
+    ArgumentKind.FLAG,
+    ArgumentKind.VERSION,
+    ArgumentKind.REQUIREMENT,
+)
 COMMENT = "//"
 
 
-def parse_json_file(source: Source, shape: Shape) -> Parsed:
+def parse_json_file(source: Source, shape: BlockSchema) -> Parsed:
     errors: list[Diagnostic] = []
     try:
         items = _body(parse_json(source), shape, errors)
@@ -49,7 +55,7 @@ def holds_dynamic(node: JsonNode | None) -> bool:
     )
 
 
-def as_blocks(argument: Argument, shape: Shape) -> list[Block]:
+def as_blocks(argument: Argument, shape: BlockSchema) -> list[Block]:
     """Read a JSON property again, now that it is known to be a block type."""
     assert argument.json
     key = JsonString(argument.source, argument.start, argument.name_end, argument.name)
@@ -71,7 +77,7 @@ def _members(node: JsonNode, errors: list[Diagnostic]) -> list[tuple[JsonString,
     return members
 
 
-def _body(node: JsonNode, shape: Shape, errors: list[Diagnostic]) -> list[Item]:
+def _body(node: JsonNode, shape: BlockSchema, errors: list[Diagnostic]) -> list[Item]:
     items: list[Item] = []
     seen: dict[str, Argument] = {}
     for key, value in _members(node, errors):
@@ -84,7 +90,7 @@ def _body(node: JsonNode, shape: Shape, errors: list[Diagnostic]) -> list[Item]:
         if f"{name} {{" in shape.refused:
             items.append(Block(key.source, value.start, value.end, name, (), [], key.span, value))
             continue
-        form = shape.arguments.get(name) or shape.rest or Form.CONSTANT
+        form = shape.arguments.get(name) or shape.rest or ArgumentKind.CONSTANT
         expr = expression(value, form)
         argument = Argument(key.source, key.start, value.end, name, key.end, expr, value)
         first = seen.setdefault(name, argument)
@@ -97,7 +103,7 @@ def _body(node: JsonNode, shape: Shape, errors: list[Diagnostic]) -> list[Item]:
 
 
 def _blocks(
-    keys: list[JsonString], node: JsonNode, shape: Shape, errors: list[Diagnostic]
+    keys: list[JsonString], node: JsonNode, shape: BlockSchema, errors: list[Diagnostic]
 ) -> Iterator[Block]:
     type, *labels = (key.value for key in keys)
     if len(labels) < shape.labels:
@@ -121,11 +127,11 @@ def _blocks(
             header=keys[-1].span,
             json=part,
             type_key=keys[0].span,
-            hollow=not parts,
+            is_empty_json=not parts,
         )
 
 
-def expression(node: JsonNode, form: Form) -> Expr:
+def expression(node: JsonNode, form: ArgumentKind) -> Expr:
     if isinstance(node, JsonString):
         return _string(node, form)
     if isinstance(node, JsonArray):
@@ -139,14 +145,16 @@ def expression(node: JsonNode, form: Form) -> Expr:
         if key.value in seen:
             return tree.Invalid(key.source, key.start, key.end, "Duplicate object attribute")
         seen.add(key.value)
-        aliases = form is Form.REQUIREMENT and key.value == "configuration_aliases"
-        pairs.append((_string(key, form), expression(value, Form.REFERENCES if aliases else form)))
+        aliases = form is ArgumentKind.REQUIREMENT and key.value == "configuration_aliases"
+        pairs.append(
+            (_string(key, form), expression(value, ArgumentKind.REFERENCES if aliases else form))
+        )
     return tree.ObjectExpr(node.source, node.start, node.end, pairs)
 
 
-def _string(node: JsonString, form: Form) -> Expr:
+def _string(node: JsonString, form: ArgumentKind) -> Expr:
     text = node.value
-    is_template = form is Form.EXPRESSION
+    is_template = form is ArgumentKind.EXPRESSION
     if form in _LITERAL_FORMS or (is_template and "${" not in text and "%{" not in text):
         return tree.Literal(node.source, node.start, node.end, text)
     inner = Source(node.source.path, text, within=node.span)

@@ -6,7 +6,7 @@ from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.engines import Engine
 from tfoverride.module.discover import FileEntry, Listing
 from tfoverride.module.files import Unreadable, read_bytes
-from tfoverride.module.grammar import GRAMMARS, Shape
+from tfoverride.module.grammar import GRAMMARS, BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import file_faults
 from tfoverride.source import Source, Span
@@ -35,7 +35,7 @@ class Module(NamedTuple):
     faults: dict[Item, Diagnostic]
 
     @property
-    def grammar(self) -> Shape:
+    def grammar(self) -> BlockSchema:
         return GRAMMARS[self.engine]
 
     @property
@@ -54,7 +54,7 @@ def load_module(directory: str, listing: Listing, engine: Engine) -> Module:
     return module
 
 
-def read_config(path: str, shape: Shape) -> tuple[Source, Parsed]:
+def read_config(path: str, shape: BlockSchema) -> tuple[Source, Parsed]:
     """Read and parse a file in the syntax that its name calls for."""
     try:
         source = Source.decode(path, read_bytes(path))
@@ -66,7 +66,7 @@ def read_config(path: str, shape: Shape) -> tuple[Source, Parsed]:
     return source, parse_config(source, shape)
 
 
-def parse_config(source: Source, shape: Shape) -> Parsed:
+def parse_config(source: Source, shape: BlockSchema) -> Parsed:
     if source.is_json:
         return parse_json_file(source, shape)
     return parse_file(source)

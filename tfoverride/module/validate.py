@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from tfoverride.diagnostics import Diagnostic, Label, error
-from tfoverride.module.forms import CODE, check_form
-from tfoverride.module.grammar import ESCAPE, Form, Shape
+from tfoverride.module.argument_kinds import CODE, check_argument
+from tfoverride.module.grammar import ESCAPE, ArgumentKind, BlockSchema
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.scanner import name_end
 from tfoverride.wording import count, did_you_mean
@@ -19,14 +19,14 @@ _RESERVED_VARIABLES = (
 )
 
 
-def file_faults(items: list[Item], grammar: Shape) -> Iterator[Fault]:
+def file_faults(items: list[Item], grammar: BlockSchema) -> Iterator[Fault]:
     yield from _body_faults(items, grammar, "at the top level of a file", is_top=True)
     for item in items:
         if isinstance(item, Block) and item.type in _NAMED and item.type in grammar.blocks:
             yield from _name_faults(item)
             yield from _combination_faults(item)
         elif isinstance(item, Block) and item.type == "locals":
-            yield from _stray_blocks(item)
+            yield from _unexpected_blocks(item)
 
 
 def missing_argument(block: Block, name: str) -> Diagnostic:
@@ -47,12 +47,14 @@ def unsupported(item: Item, where: str, arguments: list[str], blocks: list[str])
     return error(code, f"{summary}: `{name}` is not expected {where}", item.header, help=help)
 
 
-def _body_faults(items: list[Item], shape: Shape, where: str, is_top: bool) -> Iterator[Fault]:
+def _body_faults(
+    items: list[Item], shape: BlockSchema, where: str, is_top: bool
+) -> Iterator[Fault]:
     first_of: dict[str, Block] = {}
     for item in items:
         if isinstance(item, Argument):
             if form := shape.arguments.get(item.name):
-                if form is not Form.EXPRESSION and (fault := check_form(item, form)):
+                if form is not ArgumentKind.EXPRESSION and (fault := check_argument(item, form)):
                     yield item, fault
             elif fault := _unlisted(item, f"{item.name} =", shape, where):
                 yield item, fault
@@ -61,7 +63,7 @@ def _body_faults(items: list[Item], shape: Shape, where: str, is_top: bool) -> I
                 yield item, fault
         elif len(item.labels) != inner.labels:
             yield item, _wrong_labels(item, inner)
-        elif not item.hollow:
+        elif not item.is_empty_json:
             if inner.once and first_of.setdefault(item.type, item) is not item:
                 yield item, _repeated(item, first_of[item.type])
             # An override may leave out what is required of a top-level block; the merge checks it.
@@ -70,23 +72,23 @@ def _body_faults(items: list[Item], shape: Shape, where: str, is_top: bool) -> I
                     if not item.argument(name):
                         yield item, missing_argument(item, name)
             if item.type == "required_providers":
-                yield from _stray_blocks(item)
+                yield from _unexpected_blocks(item)
             yield from _body_faults(item.body, inner, f"in `{item.type}`", is_top=False)
 
 
-def _unlisted(item: Item, spelling: str, shape: Shape, where: str) -> Diagnostic | None:
+def _unlisted(item: Item, spelling: str, shape: BlockSchema, where: str) -> Diagnostic | None:
     if spelling in shape.refused:
         code = CODE if isinstance(item, Argument) else BLOCK_CODE
         message = f"{shape.refused[spelling]}: `{item.name}` is not allowed {where}"
         return error(code, message, item.header, help="remove it, or check the `--engine`")
     if shape.rest is None:
         return unsupported(item, where, list(shape.arguments), list(shape.blocks))
-    if shape.rest is Form.REQUIREMENT and isinstance(item, Argument):
-        return check_form(item, shape.rest)
+    if shape.rest is ArgumentKind.REQUIREMENT and isinstance(item, Argument):
+        return check_argument(item, shape.rest)
     return None
 
 
-def _stray_blocks(parent: Block) -> Iterator[Fault]:
+def _unexpected_blocks(parent: Block) -> Iterator[Fault]:
     for item in parent.body:
         if isinstance(item, Block):
             message = f'Unexpected "{item.type}" block: `{parent.type}` holds only arguments'
@@ -94,7 +96,7 @@ def _stray_blocks(parent: Block) -> Iterator[Fault]:
             yield item, error(BLOCK_CODE, message, item.header, help=help)
 
 
-def _wrong_labels(block: Block, shape: Shape) -> Diagnostic:
+def _wrong_labels(block: Block, shape: BlockSchema) -> Diagnostic:
     summary = "Missing name" if len(block.labels) < shape.labels else "Extraneous label"
     help = f"a `{block.type}` block takes {count(shape.labels, 'label')}"
     return error(BLOCK_CODE, f"{summary} for {block.type}", block.header, help=help)

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from tfoverride import diagnostics
 from tfoverride.analysis.core import Analysis
-from tfoverride.analysis.losses import lost_arguments, lost_inside, removes_blocks
+from tfoverride.checks.losses import lost_arguments, lost_inside, removes_blocks
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import VERDICTS, Cascade, Decision, Merge, Outcome, Side, Target
-from tfoverride.merge.slots import STATE, Entry, own
-from tfoverride.module.grammar import ESCAPE, Form
+from tfoverride.merge.slots import STATE, Entry, meta_slot
+from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.report import redact
+from tfoverride.report.consequences import remarks
 from tfoverride.report.model import Block, Diagnostic, Layer, Setting
-from tfoverride.report.remarks import remarks
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
 from tfoverride.values.budget import LimitExceeded
@@ -121,11 +121,13 @@ class BlockBuilder(NamedTuple):
     def _value(self, cascade: Cascade, entry: Entry) -> str | None:
         """An argument's value, if its text does not already say it."""
         argument, slot = entry.argument, cascade.slot
-        form = self.target.shape.arguments.get(slot.name) if slot.own else None
-        is_default = form is Form.CONSTANT
+        form = self.target.shape.arguments.get(slot.name) if slot.is_meta else None
+        is_default = form is ArgumentKind.CONSTANT
         if argument is None or self.target.address.type == "terraform":
             return None
-        if not is_default and (form not in (None, Form.EXPRESSION) or is_constant(argument.expr)):
+        if not is_default and (
+            form not in (None, ArgumentKind.EXPRESSION) or is_constant(argument.expr)
+        ):
             return None
         side = next((side for side in reversed(Side) if cascade.on(side) is entry), None)
         value = side and self.analysis.value(self.merge, self.target, slot, side, self.path)
@@ -154,7 +156,7 @@ class BlockBuilder(NamedTuple):
             return ()
         names: list[str] = []
         if old.blocks and new.blocks:
-            is_comparable = cascade.slot not in (STATE, own("provisioner"))
+            is_comparable = cascade.slot not in (STATE, meta_slot("provisioner"))
             is_comparable |= {block.labels for block in old.blocks} == {new.blocks[0].labels}
             is_comparable &= not removes_blocks(new.blocks)
             names += lost_arguments(old.blocks, new.blocks) if is_comparable else ()

@@ -1,8 +1,8 @@
-"""The effects of the report, from the ripple."""
+"""The effects of the report, from the comparison of two configurations."""
 
-from tfoverride.analysis import ripple
-from tfoverride.analysis.compare import ABSENT, differences
 from tfoverride.analysis.core import Analysis
+from tfoverride.impact.differences import ABSENT, differences
+from tfoverride.impact.effects import Change
 from tfoverride.report import redact
 from tfoverride.report.model import MOST_INSTANCES_SHOWN, Edit, Effect, Expansion
 
@@ -13,7 +13,7 @@ _SHORT = 60
 def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, ...]:
     shown: dict[str, int] = {}
     built = []
-    for effect in analysis.ripple.effects:
+    for effect in analysis.impact.effects:
         arguments = {}
         for name, change in effect.arguments.items():
             sides = {"before": change.before, "after": change.after}
@@ -51,7 +51,7 @@ def _text(side: object) -> str | None:
     return None if side is ABSENT else redact.inline(side)
 
 
-def _edits(name: str, old: object, new: object, change: ripple.Change) -> list[Edit]:
+def _edits(name: str, old: object, new: object, change: Change) -> list[Edit]:
     whole = Edit(name, _text(old), _text(new), change.may_change)
     if change.may_change or len(f"{whole.before}{whole.after}") <= _SHORT:
         return [whole]
@@ -87,5 +87,5 @@ def expansions(analysis: Analysis) -> tuple[Expansion, ...]:
             tuple(e.after),
             tuple(e.through),
         )
-        for e in analysis.ripple.expansions
+        for e in analysis.impact.expansions
     )

@@ -2,14 +2,14 @@
 
 import re
 
-from tfoverride.analysis.compare import is_map
 from tfoverride.analysis.core import Analysis
-from tfoverride.analysis.lookup import Found
 from tfoverride.checks.run import diagnose
 from tfoverride.diagnostics import UsageError
+from tfoverride.impact.differences import is_map
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.report import redact
 from tfoverride.report.blocks import BlockBuilder, Findings
+from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Instance
 from tfoverride.wording import listing
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from tfoverride.analysis import lookup
 from tfoverride.analysis.core import Analysis
 from tfoverride.checks.run import diagnose
 from tfoverride.merge.model import Target
 from tfoverride.module.address import ADDRESSED_TYPES
+from tfoverride.report import lookup
 from tfoverride.report.blocks import BlockBuilder, Findings
+from tfoverride.report.consequences import notices
 from tfoverride.report.findings import bare_module
 from tfoverride.report.model import Diagnostic, Report
-from tfoverride.report.remarks import notices
 
 
 def preview_report(
@@ -24,8 +24,10 @@ def preview_report(
     findings = Findings(analysis, diagnose(analysis, ignore))
     modules = []
     for merge in analysis.merges:
-        strays = [s for s in merge.strays if s.address.type in (*ADDRESSED_TYPES, "locals")]
-        targets: list[Target] = merge.overridden + strays
+        unmatched_blocks = [
+            s for s in merge.unmatched_blocks if s.address.type in (*ADDRESSED_TYPES, "locals")
+        ]
+        targets: list[Target] = merge.overridden + unmatched_blocks
         if only is not None:
             targets = [target for target in targets if any(f.target is target for f in only)]
         builders = (BlockBuilder(analysis, merge, t, findings, for_people, full) for t in targets)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfoverride import diagnostics
-from tfoverride.analysis.compare import is_map
 from tfoverride.analysis.core import MASK, Analysis
+from tfoverride.impact.differences import is_map
 from tfoverride.report.model import Diagnostic, Excerpt, Place, Related, Snippet
 from tfoverride.source import Span
 from tfoverride.syntax import write

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from tfoverride.analysis import lookup, select
 from tfoverride.analysis.core import Analysis, Batch
-from tfoverride.analysis.options import Options
 from tfoverride.checks.run import require_codes
 from tfoverride.diagnostics import UsageError
+from tfoverride.options import Options
+from tfoverride.report import lookup
 from tfoverride.report.findings import joined
 from tfoverride.report.model import Report
 from tfoverride.report.preview import preview_report
+from tfoverride.roots import select
 
 
 class View(NamedTuple):

@@ -5,20 +5,20 @@ from itertools import count
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, error, errors_in
-from tfoverride.evaluate.parts import DEPENDS_ON
-from tfoverride.evaluate.uses import entry_references, named_block
+from tfoverride.evaluate.meta_arguments import DEPENDS_ON
+from tfoverride.evaluate.references import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.address import address_of
 from tfoverride.module.load import ConfigFile
 from tfoverride.rewrite.annotate import comment_removals
-from tfoverride.rewrite.drafts import Draft, Part, draft_module
+from tfoverride.rewrite.block_edits import BlockEdit, Part, draft_module
+from tfoverride.rewrite.body_context import BodyContext
 from tfoverride.rewrite.edits import Edit, apply, newline_of
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.json_blocks import edited_json, json_file
 from tfoverride.rewrite.json_values import suits_json
 from tfoverride.rewrite.native import NativeWriter, NotNative
-from tfoverride.rewrite.place import Place
 from tfoverride.rewrite.splice import splice
 from tfoverride.source import BOM
 from tfoverride.syntax.body import Argument, Block
@@ -70,8 +70,10 @@ def as_hcl(merge: Merge, origins: bool = False) -> Flat:
             text = _blocks(own, writer)
         elif file.source.is_json:
             changed = {draft.block: draft for draft in own}
-            top = Place(merge.module.grammar)
-            blocks = [item for item in file.items if isinstance(item, Block) and not item.hollow]
+            top = BodyContext(merge.module.grammar)
+            blocks = [
+                item for item in file.items if isinstance(item, Block) and not item.is_empty_json
+            ]
             text = _blocks([changed.get(b) or _unchanged(b, top, merge) for b in blocks], writer)
         else:
             text = _spliced(file, own, writer, []).removeprefix(BOM)
@@ -80,9 +82,9 @@ def as_hcl(merge: Merge, origins: bool = False) -> Flat:
     return flat
 
 
-def _unchanged(block: Block, top: Place, merge: Merge) -> Draft:
+def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
     target = merge.targets.get(address_of(block))
-    return Draft(block, top.inside(block)._replace(schema=target.schema if target else None))
+    return BlockEdit(block, top.inside(block)._replace(schema=target.schema if target else None))
 
 
 def _checked(merge: Merge) -> list[str]:
@@ -127,7 +129,7 @@ def _spare_names(merge: Merge) -> tuple[str, str]:
     return f"{stem}.tf", f"{stem}.tf.json"
 
 
-def _goes_in_json(draft: Draft, notes: list[str]) -> bool:
+def _goes_in_json(draft: BlockEdit, notes: list[str]) -> bool:
     """A block stays in the syntax of its base if that can say it exactly."""
     doubts = list(_json_doubts(draft.body, draft.place, draft.block.type == "locals"))
     if draft.block.json and not draft.is_new and not doubts:
@@ -145,10 +147,10 @@ def _goes_in_json(draft: Draft, notes: list[str]) -> bool:
     return False
 
 
-def _json_doubts(parts: list[Part], place: Place, is_unplanned: bool) -> Iterator[Part]:
+def _json_doubts(parts: list[Part], place: BodyContext, is_unplanned: bool) -> Iterator[Part]:
     """Native items that JSON might not say as well."""
     for part in parts:
-        if isinstance(part, Draft):
+        if isinstance(part, BlockEdit):
             yield from _json_doubts(part.body, part.place, is_unplanned)
         elif part.json or is_unplanned:
             continue
@@ -168,7 +170,9 @@ def _pointer(block: Block, name: str) -> Edit:
     return Edit(block.start, block.end, f"/* {header} is in {name}. */")
 
 
-def _spliced(file: ConfigFile, drafts: list[Draft], writer: NativeWriter, edits: list[Edit]) -> str:
+def _spliced(
+    file: ConfigFile, drafts: list[BlockEdit], writer: NativeWriter, edits: list[Edit]
+) -> str:
     writer = writer._replace(newline=newline_of(file.source.text))
     edits = [*edits, *(edit for draft in drafts for edit in splice(draft, writer))]
     # The comments of `annotate` would name files that are gone.
@@ -177,5 +181,5 @@ def _spliced(file: ConfigFile, drafts: list[Draft], writer: NativeWriter, edits:
     return apply(file.source.text, edits)
 
 
-def _blocks(drafts: list[Draft], writer: NativeWriter) -> str:
+def _blocks(drafts: list[BlockEdit], writer: NativeWriter) -> str:
     return "\n".join(f"{writer.block(draft)}\n" for draft in drafts)

@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tfoverride.module.json_syntax import COMMENT
-from tfoverride.rewrite.drafts import Draft, Part, item_of
+from tfoverride.rewrite.block_edits import BlockEdit, Part, item_of
+from tfoverride.rewrite.body_context import BodyContext
 from tfoverride.rewrite.edits import INDENT, margin_at, newline_of
 from tfoverride.rewrite.json_values import indented, json_array, json_object, json_value, quote
-from tfoverride.rewrite.place import Place
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, parse_json
 
 
-def json_file(drafts: Sequence[Draft]) -> str:
+def json_file(drafts: Sequence[BlockEdit]) -> str:
     """Blocks share the objects of their type and labels, so that no key comes twice."""
     return _by_header([((d.block.type, *d.block.labels), _body(d)) for d in drafts]) + "\n"
 
@@ -27,7 +27,7 @@ def _by_header(blocks: Sequence[tuple[Sequence[str], str]]) -> str:
     return json_object([(name, _by_header(group)) for name, group in groups.items()])
 
 
-def edited_json(source: Source, drafts: Mapping[Block, Draft | None]) -> str:
+def edited_json(source: Source, drafts: Mapping[Block, BlockEdit | None]) -> str:
     """The file with each block's body replaced by its draft. A block with none is removed."""
     bodies = {block.start: _in_place(new) if new else None for block, new in drafts.items()}
     root = parse_json(source)
@@ -55,7 +55,7 @@ def _edited(node: JsonNode, bodies: Mapping[int, str | None]) -> str | None:
     return text[node.start : children[0][0].start] + "".join(pieces) + text[offset : node.end]
 
 
-def _in_place(draft: Draft) -> str:
+def _in_place(draft: BlockEdit) -> str:
     """The body, laid out as the base's is. Members that do not change keep their bytes."""
     node = draft.block.json
     assert node
@@ -78,19 +78,19 @@ def _in_place(draft: Draft) -> str:
     return opening + comma.join(pieces) + closing
 
 
-def _kept_member(parts: list[Part], spans: list[Span], draft: Draft) -> Span | None:
+def _kept_member(parts: list[Part], spans: list[Span], draft: BlockEdit) -> Span | None:
     for span in spans:
         if parts == [item for item in draft.block.body if span.start <= item.start < span.end]:
             return span
     return None
 
 
-def _members(draft: Draft) -> list[tuple[str, list[Part]]]:
+def _members(draft: BlockEdit) -> list[tuple[str, list[Part]]]:
     """Blocks of one type share a key, unless that would change their order."""
     members: list[tuple[str, list[Part]]] = []
     for part in draft.body:
         item = item_of(part)
-        if isinstance(item, Block) and item.hollow:
+        if isinstance(item, Block) and item.is_empty_json:
             continue
         key = item.type if isinstance(item, Block) else item.name
         for name, parts in reversed(members) if isinstance(item, Block) else ():
@@ -105,14 +105,14 @@ def _members(draft: Draft) -> list[tuple[str, list[Part]]]:
     return members
 
 
-def _body(draft: Draft) -> str:
+def _body(draft: BlockEdit) -> str:
     node = None if draft.is_new else draft.block.json
     old = node.members if isinstance(node, JsonObject) else []
     comments = [(COMMENT, _copied(value)) for key, value in old if key.value == COMMENT]
     return json_object(comments + [(n, _member(p, draft.place)) for n, p in _members(draft)])
 
 
-def _member(parts: list[Part], place: Place) -> str:
+def _member(parts: list[Part], place: BodyContext) -> str:
     first = item_of(parts[0])
     if isinstance(first, Argument):
         return _copied(first.json) if first.json else json_value(first.expr, place.form(first))
@@ -123,7 +123,9 @@ def _member(parts: list[Part], place: Place) -> str:
         if part is block and block.json:
             text = _copied(block.json)
         else:
-            text = _body(part if isinstance(part, Draft) else Draft(block, place.inside(block)))
+            text = _body(
+                part if isinstance(part, BlockEdit) else BlockEdit(block, place.inside(block))
+            )
         for label in reversed(block.labels):
             text = json_object([(label, text)])
         texts.append(text)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.module.grammar import Form
+from tfoverride.module.grammar import ArgumentKind
 from tfoverride.rewrite.edits import INDENT
 from tfoverride.rewrite.templates import enclosed, json_template
 from tfoverride.syntax import tree
@@ -17,7 +17,7 @@ from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import COLLECTIONS, NUMBER
 from tfoverride.values.value import Value
 
-_CONSTANTS = (Form.CONSTANT, Form.TEXT, Form.FLAG, Form.VERSION)
+_CONSTANTS = (ArgumentKind.CONSTANT, ArgumentKind.TEXT, ArgumentKind.FLAG, ArgumentKind.VERSION)
 _NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _LINE_WIDTH = 80
 
@@ -44,12 +44,12 @@ def _lines(brackets: str, texts: Sequence[str]) -> str:
     return f"{brackets[0]}{inside}\n{brackets[1]}" if texts else brackets
 
 
-def json_value(expr: Expr, form: Form) -> str:
-    if form is Form.EXPRESSION:
+def json_value(expr: Expr, form: ArgumentKind) -> str:
+    if form is ArgumentKind.EXPRESSION:
         return _expression(expr)
     if form in _CONSTANTS:
         return _data(evaluate_constant(expr))
-    if form is Form.REQUIREMENT:
+    if form is ArgumentKind.REQUIREMENT:
         return _requirement(expr)
     if isinstance(expr, tree.TupleExpr):
         return json_array([quote(_name(item)) for item in expr.items])
@@ -58,7 +58,7 @@ def json_value(expr: Expr, form: Form) -> str:
     return quote(_name(expr))
 
 
-def suits_json(expr: Expr, form: Form) -> bool:
+def suits_json(expr: Expr, form: ArgumentKind) -> bool:
     """Whether JSON says this as well as the native syntax does."""
     value = _constant(expr)
     if form in _CONSTANTS:
@@ -66,7 +66,9 @@ def suits_json(expr: Expr, form: Form) -> bool:
     # In a plan, the engines print a JSON template with no reference as if it were its own value.
     has_reference = value is None and any(isinstance(n, tree.Variable) for n in walk(expr))
     return (
-        form is not Form.EXPRESSION or has_reference or not re.search(r"[$%]\{", _expression(expr))
+        form is not ArgumentKind.EXPRESSION
+        or has_reference
+        or not re.search(r"[$%]\{", _expression(expr))
     )
 
 
@@ -102,10 +104,12 @@ def _name(expr: Expr) -> str:
 
 def _requirement(expr: Expr) -> str:
     if not isinstance(expr, tree.ObjectExpr):
-        return json_value(expr, Form.CONSTANT)
-    forms = {"configuration_aliases": Form.REFERENCES}
+        return json_value(expr, ArgumentKind.CONSTANT)
+    forms = {"configuration_aliases": ArgumentKind.REFERENCES}
     parts = {_name(key): value for key, value in expr.items}
-    return json_object([(n, json_value(v, forms.get(n, Form.CONSTANT))) for n, v in parts.items()])
+    return json_object(
+        [(n, json_value(v, forms.get(n, ArgumentKind.CONSTANT))) for n, v in parts.items()]
+    )
 
 
 def _expression(expr: Expr) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfoverride.rewrite.drafts import Draft, Part, item_of
+from tfoverride.rewrite.block_edits import BlockEdit, Part, item_of
+from tfoverride.rewrite.body_context import BodyContext
 from tfoverride.rewrite.edits import INDENT, margin_at
-from tfoverride.rewrite.place import Place
 from tfoverride.rewrite.templates import enclosed, heredocs, native_template
 from tfoverride.source import Span
 from tfoverride.syntax import tree
@@ -34,9 +34,9 @@ class NativeWriter(NamedTuple):
     origins: bool = False
     lenient: bool = False
 
-    def part(self, part: Part, holder: Draft, margin: str, width: int = 0) -> str:
+    def part(self, part: Part, holder: BlockEdit, margin: str, width: int = 0) -> str:
         """One item or nested draft, with its origin if that is wanted."""
-        if isinstance(part, Draft):
+        if isinstance(part, BlockEdit):
             return self.block(part, margin)
         text = self._item(part, holder.place, margin, width)
         return self.with_origin(text, holder.origins.get(part), margin)
@@ -49,12 +49,12 @@ class NativeWriter(NamedTuple):
             return f"# {place}{self.newline}{margin}{text}"
         return f"{text} # {place}"
 
-    def block(self, draft: Draft, margin: str = "") -> str:
+    def block(self, draft: BlockEdit, margin: str = "") -> str:
         header = " ".join([draft.block.type, *map(hcl_quote, draft.block.labels)])
         body = self.body(draft.body, draft, margin + INDENT)
         return f"{header} {{{self.newline}{body}{margin}}}" if body else f"{header} {{}}"
 
-    def body(self, parts: Sequence[Part], holder: Draft, margin: str) -> str:
+    def body(self, parts: Sequence[Part], holder: BlockEdit, margin: str) -> str:
         """Whole lines, laid out as `terraform fmt` would."""
         parts = settled(parts, holder)
         single = [
@@ -69,17 +69,17 @@ class NativeWriter(NamedTuple):
             lines.append(f"{gap}{margin}{self.part(part, holder, margin, width)}{self.newline}")
         return "".join(lines)
 
-    def _item(self, item: Item, place: Place, margin: str, width: int = 0) -> str:
+    def _item(self, item: Item, place: BodyContext, margin: str, width: int = 0) -> str:
         if not (self.lenient or is_identifier(item.name)):
             raise NotNative
         if isinstance(item, Block):
             if item.json:
-                return self.block(Draft(item, place.inside(item)), margin)
+                return self.block(BlockEdit(item, place.inside(item)), margin)
             return self._moved(item.span, item, margin)
         value = self.value(item, margin)
         is_aligned = "\n" not in value or value.startswith("<<")
         text = f"{item.name.ljust(width * is_aligned)} = {value}"
-        if place.settle(item) is not None:
+        if place.resolve(item) is not None:
             return text
         if not self.lenient:
             raise NotNative
@@ -149,15 +149,15 @@ class NativeWriter(NamedTuple):
         return f"({text})" if isinstance(key, tree.Wrapped) else text
 
 
-def settled(parts: Sequence[Part], holder: Draft) -> list[Part]:
+def settled(parts: Sequence[Part], holder: BlockEdit) -> list[Part]:
     """`parts`, with each JSON property that is known to hold blocks read as those."""
     found: list[Part] = []
     for part in parts:
-        if isinstance(part, Draft):
+        if isinstance(part, BlockEdit):
             found.append(part)
             continue
-        for item in holder.place.settle(part) or [part]:
-            if isinstance(item, Argument) or not item.hollow:
+        for item in holder.place.resolve(part) or [part]:
+            if isinstance(item, Argument) or not item.is_empty_json:
                 found.append(item)
     return found
 

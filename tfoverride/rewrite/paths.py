@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tfoverride.merge.sources import is_local, local_directory
-from tfoverride.module.grammar import Shape
+from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.rewrite.edits import Edit, apply
 from tfoverride.rewrite.json_values import quote
@@ -35,7 +35,7 @@ class Move(NamedTuple):
     route: Callable[[str, str], str]
 
 
-def repoint(name: str, text: str, grammar: Shape, move: Move, unsure: list[str]) -> str:
+def repoint(name: str, text: str, grammar: BlockSchema, move: Move, unsure: list[str]) -> str:
     """Mend local sources and file paths. `unsure` gets the places of other paths that leave."""
     if ".." not in text and "source" not in text:
         return text

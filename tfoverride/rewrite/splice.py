@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from tfoverride.rewrite.drafts import Draft, Part
+from tfoverride.rewrite.block_edits import BlockEdit, Part
 from tfoverride.rewrite.edits import INDENT, Edit, line_start, margin_at, next_line, starts_line
 from tfoverride.rewrite.native import NativeWriter, settled
 from tfoverride.rewrite.templates import ends_in_heredoc
 from tfoverride.syntax.body import Argument, Item
 
 
-def splice(draft: Draft, writer: NativeWriter) -> Iterator[Edit]:
+def splice(draft: BlockEdit, writer: NativeWriter) -> Iterator[Edit]:
     block = draft.block
     text = block.source.text
     opening = re.compile(r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)\{").match(text, block.header.end)
@@ -25,7 +25,7 @@ def splice(draft: Draft, writer: NativeWriter) -> Iterator[Edit]:
     yield from _additions(draft, first_line, writer)
 
 
-def _one_line(draft: Draft, opening: int, writer: NativeWriter) -> Iterator[Edit]:
+def _one_line(draft: BlockEdit, opening: int, writer: NativeWriter) -> Iterator[Edit]:
     """Such a block holds one argument at most, so it may have to be spread out."""
     block = draft.block
     text, closing = block.source.text, block.end - 1
@@ -44,21 +44,21 @@ def _one_line(draft: Draft, opening: int, writer: NativeWriter) -> Iterator[Edit
     yield Edit(opening, closing, f"{writer.newline}{comments}{body}{outer}")
 
 
-def _swap(item: Item, parts: list[Part], draft: Draft, writer: NativeWriter) -> Iterator[Edit]:
+def _swap(item: Item, parts: list[Part], draft: BlockEdit, writer: NativeWriter) -> Iterator[Edit]:
     text = item.source.text
     margin = margin_at(text, item.start)
     if not parts:
         yield _removal(item)
         return
     first = parts[0]
-    if isinstance(first, Draft):
+    if isinstance(first, BlockEdit):
         yield from splice(first, writer)
         return
     has_comment = bool(text[item.end : _after(item)].strip())
     plain = writer._replace(origins=False)
     written = []
     for part in parts:
-        assert not isinstance(part, Draft)
+        assert not isinstance(part, BlockEdit)
         width = _name_width(item) if isinstance(item, Argument) else 0
         new = plain.part(part, draft, margin, width)
         written.append(writer.with_origin(new, draft.origins.get(part), margin, has_comment))
@@ -90,7 +90,7 @@ def _removal(item: Item) -> Edit:
     return Edit(above if is_set_apart and not text[above:start].strip() else start, end)
 
 
-def _additions(draft: Draft, first_line: int, writer: NativeWriter) -> Iterator[Edit]:
+def _additions(draft: BlockEdit, first_line: int, writer: NativeWriter) -> Iterator[Edit]:
     """Arguments go before the base's first block, and blocks after everything."""
     block = draft.block
     text = block.source.text

@@ -9,7 +9,7 @@ from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Side, Target, Variable
-from tfoverride.merge.slots import own
+from tfoverride.merge.slots import meta_slot
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
@@ -30,7 +30,7 @@ class _Unwritable(Exception):
 def rewritten_arguments(target: Target) -> dict[str, Argument]:
     """`type` and `default`, where the text in effect would mean something else in one block."""
     variable = target.variable[Side.AFTER]
-    type, default = (target.entry(own(name)) for name in ("type", "default"))
+    type, default = (target.entry(meta_slot(name)) for name in ("type", "default"))
     rewritten: dict[str, Argument] = {}
     constraint = UNTYPED
     if type and type.argument:

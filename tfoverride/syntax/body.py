@@ -30,8 +30,8 @@ class Block(Node):
     """`type labels { body }`.
 
     `header` covers the type and labels; in JSON, the last of their keys. There the node itself
-    covers only the body, and `type_key` is the key that names the type. A `hollow` block stands
-    for a JSON `[]` or `null`, which declares no block at all.
+    covers only the body, and `type_key` is the key that names the type. `is_empty_json` marks a
+    JSON `[]` or `null`, which declares no block at all.
     """
 
     type: str
@@ -40,7 +40,7 @@ class Block(Node):
     header: Span
     json: JsonNode | None = None
     type_key: Span | None = None
-    hollow: bool = False
+    is_empty_json: bool = False
 
     @property
     def name(self) -> str:
@@ -59,7 +59,9 @@ class Block(Node):
         return None
 
     def blocks(self, type: str) -> list[Block]:
-        return [b for b in self.body if isinstance(b, Block) and b.type == type and not b.hollow]
+        return [
+            b for b in self.body if isinstance(b, Block) and b.type == type and not b.is_empty_json
+        ]
 
 
 Item: TypeAlias = Argument | Block

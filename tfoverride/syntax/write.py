@@ -34,7 +34,7 @@ def json_value(expr: Expr, mask: Mask) -> str:
 
 
 def json_block(block: Block, mask: Mask) -> str:
-    if block.hollow:
+    if block.is_empty_json:
         return f"{block_header(block)}: {block.span.text}"
     lines = []
     for item in block.body:

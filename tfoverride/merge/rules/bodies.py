@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.merge.model import Decision, Outcome, Target
-from tfoverride.merge.slots import Entry, Slot, own
-from tfoverride.merge.spelling import misspelling_of
+from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.merge.step import Step, after_each_layer, rule
+from tfoverride.merge.typos import misspelling_of
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.module.grammar import ESCAPE
-from tfoverride.module.schema import BodySchema
+from tfoverride.providers.schema import BodySchema
 from tfoverride.syntax.tree import ObjectExpr
 from tfoverride.wording import did_you_mean
 
@@ -70,7 +70,9 @@ def _other_spelling(step: Step) -> tuple[str, str]:
 
 
 def _likely_misspelling(step: Step) -> Iterator[Decision]:
-    base = {slot.path[-1]: entry for slot, entry in step.target.entries[0].items() if not slot.own}
+    base = {
+        slot.path[-1]: entry for slot, entry in step.target.entries[0].items() if not slot.is_meta
+    }
     if step.name in base:
         return
     beside = [item.name for item in step.entry.parents[-1].body]
@@ -93,7 +95,7 @@ def _likely_misspelling(step: Step) -> Iterator[Decision]:
 @after_each_layer(*RESOURCE_TYPES, "provider", "module")
 def drop_unknown_names_of_the_base(target: Target, layer: int) -> None:
     for slot, entry in target.settings().items():
-        if target.schema and not slot.own and not is_accepted(entry, target.schema):
+        if target.schema and not slot.is_meta and not is_accepted(entry, target.schema):
             is_merged = target.bases or len(target.layers) > 1
             if is_merged and all(block.type != "dynamic" for block in entry.blocks):
                 reason = "the name is unknown, and an override hides that error"
@@ -122,7 +124,10 @@ def required_in_base(step: Step) -> Iterator[Decision]:
 def required_slots(target: Target) -> list[Slot]:
     # An action's arguments sit in `config`, which the engine does not check while loading.
     foreign = target.schema.required if target.schema and target.shape.rest else []
-    return [*map(own, target.shape.required), *(Slot((name,), own=False) for name in foreign)]
+    return [
+        *map(meta_slot, target.shape.required),
+        *(Slot((name,), is_meta=False) for name in foreign),
+    ]
 
 
 @rule("attribute-as-blocks", *_FOREIGN)

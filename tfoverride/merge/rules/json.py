@@ -69,10 +69,10 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
     override.tf.json:
         {"data": {"cloudinit_config": {"boot": {"part": []}}}}
     """
-    if not step.entry.is_hollow:
-        yield from _perhaps_hollow(step)
+    if not step.entry.is_empty_json:
+        yield from _perhaps_empty_json(step)
         return
-    if step.slot.own:
+    if step.slot.is_meta:
         yield step.ignore(_NO_BLOCKS)
         return
     help = "to remove the blocks, write a `dynamic` block over an empty list"
@@ -83,10 +83,10 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
         yield step.ignore(f"{_NO_BLOCKS}, {doubt}", help)._replace(uncertain=True)
 
 
-def _perhaps_hollow(step: Step) -> Iterator[Decision]:
+def _perhaps_empty_json(step: Step) -> Iterator[Decision]:
     """With JSON on both sides and no schema, nothing shows whether the name is a block type."""
     current, target = step.current, step.target
-    if target.schema or step.slot.own or not target.shape.nests or not current:
+    if target.schema or step.slot.is_meta or not target.shape.nests or not current:
         return
     is_bare = step.is_null or (step.is_empty and step.entry.items[0].span.text.endswith("]"))
     is_ambiguous = all(map(may_be_blocks, (*current.items, *step.entry.items)))
@@ -97,7 +97,7 @@ def _perhaps_hollow(step: Step) -> Iterator[Decision]:
         yield step.apply()._replace(reason=reason, finding=finding, uncertain=True)
 
 
-def hollow_block(block: Block) -> Diagnostic:
+def empty_json_block(block: Block) -> Diagnostic:
     message = f"this `{block.type}` block has no effect: {_NO_BLOCKS}"
     at = Label(block.header, "accepted, then dropped")
     help = "an override cannot remove a block; `count = 0` switches off a resource or module"

@@ -48,7 +48,9 @@ add_page(
 
 
 @page("missing-base")
-def missing_base(stray: Target, targets: Mapping[Address, Target], module: Module) -> Diagnostic:
+def missing_base(
+    unmatched: Target, targets: Mapping[Address, Target], module: Module
+) -> Diagnostic:
     """An override needs a base in an ordinary file; an earlier override file is none.
 
     Only the `terraform` block and a provider with no alias can be added by an override file.
@@ -58,13 +60,13 @@ def missing_base(stray: Target, targets: Mapping[Address, Target], module: Modul
     override.tf:
         resource "aws_subnet" "privat" { cidr_block = "10.0.1.0/24" }
     """
-    address = stray.address
+    address = unmatched.address
     word = "for" if address.type == "provider" else "to"
     message = (
         f"Missing {_NOUNS[address.type][0]} {word} override: "
         f"`{address.reference}` is not declared in an ordinary file"
     )
-    at = Label(stray.first_block.header, "nothing to override")
+    at = Label(unmatched.first_block.header, "nothing to override")
     if found := _moved(address, targets, module) or _similar(address, targets):
         other, label, help = found
         return error("missing-base", message, at, Label(other.first_block.header, label), help=help)
@@ -168,7 +170,7 @@ def provider_default_added(step: Step) -> Iterator[Decision]:
         provider "aws" { region = "eu-west-1" }
     """
     target = step.target
-    if not target.bases and len(target.layers) == 1 and not step.entry.is_hollow:
+    if not target.bases and len(target.layers) == 1 and not step.entry.is_empty_json:
         yield step.apply()
 
 

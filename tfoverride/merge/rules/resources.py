@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from tfoverride.diagnostics import Label
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.merge.model import Decision, Outcome, Target
-from tfoverride.merge.slots import Entry, own
+from tfoverride.merge.slots import Entry, meta_slot
 from tfoverride.merge.step import Step, after_each_layer, rule
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.walk import traversal
 
-_COUNT = own("count")
-_ENABLED = own("lifecycle", "enabled")
+_COUNT = meta_slot("count")
+_ENABLED = meta_slot("lifecycle", "enabled")
 # Of these, a module obeys the first that it holds. In a resource, `enabled` beats `for_each`.
-_REPETITION = (_COUNT, own("for_each"), _ENABLED)
+_REPETITION = (_COUNT, meta_slot("for_each"), _ENABLED)
 
 
 @rule("count-and-for-each", "*.for_each")
@@ -43,7 +43,7 @@ def enabled_and_for_each(step: Step) -> Iterator[Decision]:
 
 def lost_to_enabled(target: Target) -> Argument | None:
     """A `for_each` that makes no instances, though references to the block still expect keys."""
-    cascade = target.cascades.get(own("for_each")) if target.layers else None
+    cascade = target.cascades.get(meta_slot("for_each")) if target.layers else None
     return cascade.decisions[-1].entry.argument if cascade and target.entry(_ENABLED) else None
 
 

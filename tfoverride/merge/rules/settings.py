@@ -6,7 +6,7 @@ from tfoverride.diagnostics import Label, error
 from tfoverride.engines import OPENTOFU
 from tfoverride.merge.model import Decision, Target
 from tfoverride.merge.step import Step, after_each_layer, rule
-from tfoverride.module.forms import flag_value
+from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.validate import Fault
 from tfoverride.syntax.body import Block
 
@@ -138,7 +138,7 @@ def encryption(step: Step) -> Iterator[Decision]:
           }
         }
     """
-    enforced = step.slot.own and step.name == "enforced" and step.current
+    enforced = step.slot.is_meta and step.name == "enforced" and step.current
     if enforced and flag_value(enforced.argument) and not flag_value(step.entry.argument):
         yield step.ignore("once it is true, it cannot be turned off")
     else:
@@ -149,7 +149,7 @@ def encryption(step: Step) -> Iterator[Decision]:
 def require_encryption_method(target: Target, layer: int) -> None:
     pending = [b for block in dict(target.layers)[layer] for b in block.blocks("encryption")]
     for block in pending:
-        pending += [b for b in block.body if isinstance(b, Block) and not b.hollow]
+        pending += [b for b in block.body if isinstance(b, Block) and not b.is_empty_json]
         if block.type in _ENCRYPTED and not block.argument("method"):
             message = f"Invalid expression: this `{block.type}` block has no `method`"
             help = "repeat the `method`; an override that leaves it out unsets it"

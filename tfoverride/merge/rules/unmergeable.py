@@ -55,7 +55,7 @@ def _dropped(code: str, block: Block) -> Diagnostic:
 
 _FORBIDDEN = dict.fromkeys(("moved", "import", "check"), forbidden_block)
 # What each engine does with a block that has no base to merge into, if that is not `missing-base`.
-STRAY_RULES: dict[Engine, dict[str, Callable[[Block], Diagnostic]]] = {
+UNMATCHED_RULES: dict[Engine, dict[str, Callable[[Block], Diagnostic]]] = {
     TERRAFORM: {
         **_FORBIDDEN,
         "removed": removed_block_dropped,
@@ -85,7 +85,7 @@ def forbidden_condition(step: Step) -> Iterator[Decision]:
     for position, item in enumerate(step.entry.items):
         if item in step.entry.blocks:
             yield step.only(position).reject(f"Can't override {step.name} blocks", help)
-        elif not step.entry.is_hollow:
+        elif not step.entry.is_empty_json:
             yield step.only(position).ignore("it holds no block")
 
 

@@ -7,9 +7,9 @@ from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Decision, Outcome, Side, Target, Variable
-from tfoverride.merge.slots import own
+from tfoverride.merge.slots import meta_slot
 from tfoverride.merge.step import Step, after_each_layer, page, rule
-from tfoverride.module.forms import constant_failure, flag_value
+from tfoverride.module.argument_kinds import constant_failure, flag_value
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.values.budget import LimitExceeded
@@ -17,7 +17,7 @@ from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, Type
 from tfoverride.values.value import Mark, Value, same, unknown
 
-_DEFAULT, _TYPE = own("default"), own("type")
+_DEFAULT, _TYPE = meta_slot("default"), meta_slot("type")
 _INVALID = "Invalid default value for variable"
 
 
@@ -189,7 +189,7 @@ def _labels(target: Target, at: Span, **phrases: str) -> list[Label]:
 
 
 def _reject_layer(target: Target, layer: int, finding: Diagnostic) -> None:
-    slots = (_DEFAULT, own("nullable") if finding.code == "variable-nullable" else _TYPE)
+    slots = (_DEFAULT, meta_slot("nullable") if finding.code == "variable-nullable" else _TYPE)
     for decisions in (target.cascades[slot].decisions for slot in slots if slot in target.cascades):
         if (entry := decisions[-1].entry).layer == layer:
             decisions[-1] = Decision(

@@ -1,0 +1,139 @@
+"""What the base had inside a setting that the override, replacing it whole, does not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfoverride.analysis.core import Analysis
+from tfoverride.impact.differences import ABSENT, Difference, differences, is_map
+from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, Block, Item, by_name
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
+from tfoverride.values.printing import to_data
+
+_SECRET = {"$sensitive": True}
+
+
+class Written(str):
+    """An expression as its text, which stands for a value that is not looked into."""
+
+    __slots__ = ()
+
+
+def replaced_settings(analysis: Analysis) -> Iterator[tuple[Merge, Target, Cascade]]:
+    for merge in analysis.merges:
+        for target in merge.overridden:
+            for cascade in target.cascades.values():
+                if cascade.change == "replaced" and not cascade.is_uncertain:
+                    yield merge, target, cascade
+
+
+def lost_inside(
+    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade, into_lists: bool
+) -> list[Difference]:
+    """The keys, and perhaps the elements, that a replaced setting's values no longer have."""
+    before, after = cascade.before, cascade.after
+    if before and after and before.blocks:
+        if not _is_one_for_one(before.blocks, after.blocks):
+            return []
+        values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
+        data = [
+            to_data(value, analysis.options.show_secrets) if value else None for value in values
+        ]
+        return list(_lost_in_blocks(analysis, before.blocks, after.blocks, data))
+    old, new = (entry and entry.argument for entry in (before, after))
+    if old is None or new is None:
+        return []
+    written = unwrap(new.expr)
+    is_scalar = isinstance(written, tree.Literal | tree.Number | tree.Template)
+    if is_scalar or (isinstance(written, tree.TupleExpr) and not into_lists):
+        return []
+    sides = [outline(analysis, old.expr), outline(analysis, new.expr)]
+    if not (is_constant(old.expr) and is_constant(new.expr)):
+        values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
+        if all(value and value.is_known for value in values):
+            sides = [to_data(value, analysis.options.show_secrets) for value in values if value]
+    return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
+
+
+def _is_one_for_one(old: list[Block], new: list[Block]) -> bool:
+    return len(old) == len(new) == 1 and old[0].labels == new[0].labels
+
+
+def _lost_in_blocks(
+    analysis: Analysis, old: list[Block], new: list[Block], data: list[Any]
+) -> Iterator[Difference]:
+    """Map keys, where one block takes the place of one. `data` has each side's values, if any."""
+    bodies: list[dict[str, Any]] = [
+        side[0] if isinstance(side, list) and side and is_map(side[0]) else {} for side in data
+    ]
+    had, has = _contents_by_name(old), _contents_by_name(new)
+    for name in (name for name in had if name in has):
+        first, second, values = had[name][0], has[name][0], [body.get(name) for body in bodies]
+        was, now = _blocks(had[name]), _blocks(has[name])
+        if isinstance(first, Argument) and isinstance(second, Argument):
+            if not all(map(is_map, values)):
+                values = [outline(analysis, first.expr), outline(analysis, second.expr)]
+            found = differences(values[0], values[1], into_lists=False) if values[1] else []
+        elif _is_one_for_one(was, now):
+            found = list(_lost_in_blocks(analysis, was, now, values))
+        else:
+            continue
+        yield from (d._replace(path=(name, *d.path)) for d in found if d.new is ABSENT)
+
+
+def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
+    return by_name(item for block in blocks for item in contents(block))
+
+
+def _blocks(items: list[Item]) -> list[Block]:
+    return [item for item in items if isinstance(item, Block)]
+
+
+def outline(analysis: Analysis, expr: Expr, has_secrets: bool = True) -> Any:
+    """The maps and lists that are written out in `expr`, as data."""
+    expr = unwrap(expr)
+    span = expr.span.in_file
+    hidden = analysis.hidden(span) if has_secrets else []
+    if any(first <= span.start and span.end <= last for first, last in hidden):
+        return _SECRET
+    if isinstance(expr, tree.TupleExpr):
+        return [outline(analysis, item, bool(hidden)) for item in expr.items]
+    if isinstance(expr, tree.ObjectExpr):
+        keys = [None if hidden and analysis.hidden(k.span) else _key(k) for k, _ in expr.items]
+        if None not in keys:
+            values = (outline(analysis, value, bool(hidden)) for _, value in expr.items)
+            return dict(zip(keys, values, strict=True))
+    return Written(" ".join((analysis.text(span) if hidden else expr.span.text).split()))
+
+
+def _key(key: Expr) -> str | None:
+    return key.span.text if isinstance(key, tree.Number | tree.GetAttr) else plain_text(key)
+
+
+def contents(block: Block) -> list[Item]:
+    """What each block that this one declares will hold."""
+    return [item for holder in block.holders for item in holder.body]
+
+
+def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
+    """What some old block sets and no new one does, at any depth, by dotted name."""
+    had, kept = _contents_by_name(old), _contents_by_name(new)
+    lost: dict[str, Item] = {}
+    for name, items in had.items():
+        if name not in kept:
+            if not all(isinstance(item, Argument) and is_null(item.expr) for item in items):
+                lost[name] = items[0]
+        elif all(isinstance(item, Block) for item in kept[name]):
+            inner = [_blocks(items), _blocks(kept[name])]
+            if not removes_blocks(inner[1]):
+                lost |= {f"{name}.{n}": item for n, item in lost_arguments(*inner).items()}
+    return lost
+
+
+def removes_blocks(blocks: list[Block]) -> bool:
+    """Whether these are `dynamic` blocks over nothing: the way to ask for no blocks."""
+    collections = [block.argument("for_each") for block in blocks if block.type == "dynamic"]
+    empty = [c for c in collections if c and is_empty(unwrap(c.expr))]
+    return len(empty) == len(blocks)

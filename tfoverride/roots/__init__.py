@@ -1,0 +1,1 @@
+"""Which directories a command analyses."""

@@ -1,0 +1,58 @@
+"""Whether two pieces of configuration say the same, whatever their layout or syntax."""
+
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import children, plain_text, unwrap
+
+
+def same_meaning(old: Sequence[Item], new: Sequence[Item]) -> bool:
+    return _same(tuple(old), tuple(new))
+
+
+# Each check asks again about the same pairs.
+@lru_cache(maxsize=4096)
+def _same(old: tuple[Item, ...], new: tuple[Item, ...]) -> bool:
+    return len(old) == len(new) and meaning(old) == meaning(new)
+
+
+def meaning(items: Sequence[Item]) -> Hashable:
+    """A key that is equal for items that say the same."""
+    # Only the order of blocks of one type has meaning, and the sort is stable.
+    return tuple(_item(item) for item in sorted(items, key=lambda item: item.name))
+
+
+def _item(item: Item) -> Hashable:
+    if isinstance(item, Argument):
+        return item.name, _expression(item.expr)
+    assert isinstance(item, Block)
+    return item.type, item.labels, item.is_empty_json, meaning(item.body)
+
+
+def _expression(expr: Expr) -> Hashable:
+    expr = unwrap(expr)
+    if (text := plain_text(expr)) is not None:
+        return "text", text
+    detail: Hashable = None
+    match expr:
+        case tree.ObjectExpr() if all(plain_text(key) is not None for key, _ in expr.items):
+            values = {plain_text(key): _expression(value) for key, value in expr.items}
+            return "object", frozenset(values.items())
+        case tree.Literal():
+            detail = expr.value
+        case tree.Number():
+            detail = expr.digits
+        case tree.Variable() | tree.GetAttr():
+            detail = expr.name
+        case tree.Call():
+            detail = expr.name, expr.expands
+        case tree.Unary() | tree.Binary():
+            detail = expr.operator
+        case tree.For():
+            detail = expr.key_name, expr.value_name, expr.key is None, expr.groups
+        case tree.Invalid():
+            detail = expr.span.text
+    return type(expr).__name__, detail, tuple(_expression(child) for child in children(expr))
