@@ -21,8 +21,6 @@ ROWS = [
     for line in path.read_text("utf-8").split("\n")
     if line
 ]
-# Only the engines' own compressor gives these bytes.
-LEFT_UNKNOWN = ("base64gzip-04", "base64gzip-05")
 each_engine = pytest.mark.parametrize("engine", ENGINES.values(), ids=ENGINES)
 
 
@@ -40,7 +38,8 @@ def test_expression_has_the_recorded_result(row, engine):
             sides.value(row["expr"])
         return
     value = sides.value(row["expr"])
-    if row["id"] in LEFT_UNKNOWN:
+    if "base64gzip(" in row["expr"]:
+        # Only the engines' own compressor gives these bytes.
         assert "compressor" in value.reason
         return
     if wanted.get("unknown"):
