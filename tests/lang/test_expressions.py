@@ -1,7 +1,7 @@
 import pytest
 
 from tfoverride.lang.constraints import parse_constraint
-from tfoverride.lang.errors import BadReference, EvalError
+from tfoverride.lang.errors import BadReference, ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate, evaluate_constant
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Environment, Scope
@@ -82,3 +82,19 @@ def test_a_bare_collection_holds_any(parse):
 def test_a_bad_constraint_is_refused(parse, text, summary):
     with pytest.raises(EvalError, match=summary):
         parse_constraint(parse(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("[1][1]", ErrorKind.INDEX_PAST_END),
+        ("tolist([1])[1]", ErrorKind.INDEX_PAST_END),
+        ('{ a = 1 }["b"]', ErrorKind.INVALID_INDEX),
+        ("toset([1])[0]", ErrorKind.INVALID_INDEX),
+    ],
+)
+def test_an_index_past_the_end_has_its_own_kind_and_the_engines_summary(run, text, kind):
+    with pytest.raises(EvalError) as raised:
+        run(text)
+    assert (raised.value.kind, raised.value.summary) == (kind, "Invalid index")
+    assert str(raised.value) == f"Invalid index: {raised.value.detail}"

@@ -1,18 +1,18 @@
 """Attributes and indexes."""
 
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STRING, Type, describe
 from tfoverride.values.value import Value, unknown
 
 
-def require(value: Value, of: Type, summary: str, subject: str) -> Value:
-    """Convert, or fail with this summary."""
+def require(value: Value, of: Type, problem: ErrorKind, subject: str) -> Value:
+    """Convert, or fail with an error of this kind."""
     try:
         return convert(value, of)
     except ConversionError as error:
-        raise EvalError(summary, f"{subject} is unsuitable: {error}") from None
+        raise EvalError(problem, f"{subject} is unsuitable: {error}") from None
 
 
 def _member(value: Value, name: str) -> Value | None:
@@ -32,41 +32,44 @@ def get_attribute(value: Value, name: str) -> Value:
     kind = value.type.kind
     if value.is_null:
         detail = f"the value is null, so it has no attribute `{name}`"
-        raise EvalError("Attempt to get attribute from null value", detail)
+        raise EvalError(ErrorKind.ATTRIBUTE_OF_NULL, detail)
     if kind not in MAPPINGS and kind != "dynamic":
         hint = "; index it, or use `[*]`" if kind in SEQUENCES else ""
         raise EvalError(
-            "Unsupported attribute", f"a {describe(value.type)} has no attributes{hint}"
+            ErrorKind.UNSUPPORTED_ATTRIBUTE, f"a {describe(value.type)} has no attributes{hint}"
         )
     found = _member(value, name)
     if found is not None:
         return found
     if kind == "map":
-        raise EvalError("Missing map element", f"the map has no key `{name}`")
-    raise EvalError("Unsupported attribute", f"the object has no attribute `{name}`")
+        raise EvalError(ErrorKind.MISSING_MAP_ELEMENT, f"the map has no key `{name}`")
+    raise EvalError(ErrorKind.UNSUPPORTED_ATTRIBUTE, f"the object has no attribute `{name}`")
 
 
 def get_index(value: Value, key: Value) -> Value:
     kind = value.type.kind
     if value.is_null:
-        raise EvalError("Attempt to index null value", "the value is null, so it has no elements")
+        raise EvalError(ErrorKind.INDEX_OF_NULL, "the value is null, so it has no elements")
     if key.is_null:
-        raise EvalError("Invalid index", "the key is null")
+        raise EvalError(ErrorKind.INVALID_INDEX, "the key is null")
     if value.is_open and key.is_known and key.type is STRING:
         return get_attribute(value, key.data)
     if value.type is ANY or key.type is ANY:
         return unknown(ANY, key.reason or value.reason).marked(value.marks | key.marks)
     if kind == "set":
-        raise EvalError("Invalid index", "a set has no order or keys; iterate over it instead")
+        raise EvalError(
+            ErrorKind.INVALID_INDEX, "a set has no order or keys; iterate over it instead"
+        )
     if kind not in MAPPINGS and kind not in SEQUENCES:
-        raise EvalError("Invalid index", f"a {kind} has no elements")
-    key = require(key, STRING if kind in MAPPINGS else NUMBER, "Invalid index", "the key")
+        raise EvalError(ErrorKind.INVALID_INDEX, f"a {kind} has no elements")
+    key = require(key, STRING if kind in MAPPINGS else NUMBER, ErrorKind.INVALID_INDEX, "the key")
     if not key.is_known:
         element = value.type.element if kind in ("list", "map") else ANY
         return unknown(element, key.reason).marked(value.marks | key.marks)
     found = _member(value, key.data) if kind in MAPPINGS else _position(value, key.data)
     if found is None:
-        raise EvalError("Invalid index", f"the key identifies no element of this {kind}")
+        problem = ErrorKind.INVALID_INDEX if kind in MAPPINGS else ErrorKind.INDEX_PAST_END
+        raise EvalError(problem, f"the key identifies no element of this {kind}")
     # The engines forget the marks of a key into an object.
     return found if kind == "object" else found.marked(key.marks)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import starmap
 from typing import NamedTuple
 
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
@@ -90,12 +90,12 @@ def _variable_type(expr: Expr) -> Constraint:
         return Constraint(_COLLECTIONS[expr.name](ANY))
     if isinstance(expr, tree.Literal | tree.Template) and expr.span.text.startswith('"'):
         detail = "write the type without quotes, such as `string` or `list(string)`"
-        raise EvalError("Invalid quoted type constraints", detail, expr.span)
+        raise EvalError(ErrorKind.QUOTED_TYPE, detail, expr.span)
     return parse_type(expr)
 
 
 def _invalid(detail: str, expr: Expr) -> EvalError:
-    return EvalError("Invalid type specification", detail, expr.span)
+    return EvalError(ErrorKind.INVALID_TYPE, detail, expr.span)
 
 
 def _holding(of: Type, children: Mapping[str | int | None, Constraint]) -> Constraint:
@@ -156,5 +156,4 @@ def _default(expr: Expr, of: Type) -> Value:
     try:
         return convert(evaluate_constant(expr), of)
     except ConversionError as error:
-        summary = "Invalid default value for optional attribute"
-        raise EvalError(summary, error.message, expr.span) from None
+        raise EvalError(ErrorKind.INVALID_OPTIONAL_DEFAULT, error.message, expr.span) from None

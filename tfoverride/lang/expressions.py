@@ -3,7 +3,7 @@
 from tfoverride import limits
 from tfoverride.lang import loops, operators, templates
 from tfoverride.lang.access import get_attribute, get_index, require
-from tfoverride.lang.errors import BadReference, EvalError
+from tfoverride.lang.errors import BadReference, ErrorKind, EvalError
 from tfoverride.lang.functions.call import call
 from tfoverride.lang.references import make_reference, short_reference, traversal
 from tfoverride.lang.run import Handler, Run, failed
@@ -71,12 +71,12 @@ def _plain(written: str | bool | None) -> Value:
 def _number(run: Run, node: tree.Number, scope: Scope) -> Value:
     amount = numbers.parse(node.digits)
     if amount is None:
-        raise EvalError("Invalid number literal", "this is not a number that the engines can read")
+        raise EvalError(ErrorKind.INVALID_NUMBER, "this is not a number that the engines can read")
     return number(amount)
 
 
 def _invalid(run: Run, node: tree.Invalid, scope: Scope) -> Value:
-    raise EvalError("Invalid expression", node.message)
+    raise EvalError(ErrorKind.INVALID_EXPRESSION, node.message)
 
 
 def _step_key(key: Value | str) -> str | int | None:
@@ -102,7 +102,9 @@ def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: 
     elif start.name in scope.bindings:
         value = scope.bindings[start.name]
     elif scope.resolver is None:
-        raise EvalError("Variables not allowed", "only a constant can be used here", start.span)
+        raise EvalError(
+            ErrorKind.VARIABLES_NOT_ALLOWED, "only a constant can be used here", start.span
+        )
     else:
         value, taken = scope.resolver(make_reference(start, steps, list(map(_step_key, keys))))
     run.budget.spend(len(steps))
@@ -118,11 +120,11 @@ def _tuple(run: Run, node: tree.TupleExpr, scope: Scope) -> Value:
 def _object_key(run: Run, expr: Expr, scope: Scope) -> Value:
     try:
         if isinstance(expr, tree.GetAttr | tree.Index) and _is_dotted_name(expr):
-            raise EvalError("Ambiguous attribute key", "put a reference in parentheses")
+            raise EvalError(ErrorKind.AMBIGUOUS_KEY, "put a reference in parentheses")
         key = run.value(expr, scope)
         if key.is_null:
-            raise EvalError("Null value as key", "a key cannot be null")
-        return require(key, STRING, "Incorrect key type", "the key")
+            raise EvalError(ErrorKind.NULL_KEY, "a key cannot be null")
+        return require(key, STRING, ErrorKind.INCORRECT_KEY_TYPE, "the key")
     except BadReference:
         raise
     except EvalError as error:
@@ -189,8 +191,8 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
         return operators.either(then, otherwise, of or ANY, condition.reason).marked(marks)
     try:
         if condition.is_null:
-            raise EvalError("Null condition", "the condition must be true or false")
-        truth = require(condition, BOOL, "Incorrect condition type", "the condition").data
+            raise EvalError(ErrorKind.NULL_CONDITION, "the condition must be true or false")
+        truth = require(condition, BOOL, ErrorKind.INCORRECT_CONDITION_TYPE, "the condition").data
     except EvalError as error:
         return run.fail(error, node.condition, of or ANY)
     run.errors += then_errors if truth else otherwise_errors

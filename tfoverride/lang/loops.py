@@ -1,7 +1,7 @@
 """`for` expressions and splats."""
 
 from tfoverride.lang.access import require
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
@@ -34,11 +34,15 @@ def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
     """A loop's condition or key."""
     value = run.value(expr, scope)
     run.budget.spend(value.size)
-    summary = "Invalid 'for' condition" if of is BOOL else "Invalid object key"
+    if of is BOOL:
+        if_null = ErrorKind.NULL_FOR_CONDITION
+        if_unsuitable = ErrorKind.INVALID_FOR_CONDITION
+    else:
+        if_null = if_unsuitable = ErrorKind.INVALID_FOR_KEY
     try:
         if value.is_null:
-            raise EvalError("Condition is null" if of is BOOL else summary, "the value is null")
-        return require(value, of, summary, "the value")
+            raise EvalError(if_null, "the value is null")
+        return require(value, of, if_unsuitable, "the value")
     except EvalError as error:
         return run.fail(error, expr)
 
@@ -47,10 +51,10 @@ def loop(run: Run, node: tree.For, scope: Scope) -> Value:
     collection = run.value(node.collection, scope)
     marks, span = collection.marks, node.collection.span
     if collection.is_null:
-        raise EvalError("Iteration over null value", "`for` needs a collection", span)
+        raise EvalError(ErrorKind.ITERATION_OVER_NULL, "`for` needs a collection", span)
     if collection.type.kind in PRIMITIVES:
         detail = f"`for` needs a collection, not a {collection.type.kind}"
-        raise EvalError("Iteration over non-iterable value", detail, span)
+        raise EvalError(ErrorKind.NOT_ITERABLE, detail, span)
     inner, bindings = _inner_scope(run, scope)
     if (
         node.condition
@@ -84,7 +88,7 @@ def loop(run: Run, node: tree.For, scope: Scope) -> Value:
         value = run.value(node.value, inner)
         if key.data in groups and not node.groups:
             detail = "two elements give the same key; put `...` after the value to group them"
-            run.fail(EvalError("Duplicate object key", detail), node.key)
+            run.fail(EvalError(ErrorKind.DUPLICATE_FOR_KEY, detail), node.key)
         groups.setdefault(key.data, []).append(value)
     if reason:
         return unknown(ANY, reason).marked(marks)
@@ -115,7 +119,7 @@ def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
     kind = source.type.kind
     if source.is_null:
         if kind in SEQUENCES:
-            raise EvalError("Splat of null value", f"`[*]` cannot apply to a null {kind}")
+            raise EvalError(ErrorKind.SPLAT_OF_NULL, f"`[*]` cannot apply to a null {kind}")
         return tuple_value(())
     if source.type is ANY and not source.is_open:
         return unknown(ANY, source.reason)

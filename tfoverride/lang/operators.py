@@ -1,7 +1,7 @@
 """Operators and the conditional, applied to values."""
 
 from tfoverride.lang.access import require
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.values import numbers
 from tfoverride.values.convert import has_untyped_unknown
 from tfoverride.values.ranges import bounded, equal, length_range, number_range
@@ -16,16 +16,15 @@ ARITHMETIC = {
     "/": numbers.divide,
     "%": numbers.modulo,
 }
-_INCONSISTENT = "Inconsistent conditional result types"
 
 
 def operand(value: Value, of: Type) -> Value:
-    return require(value, of, "Invalid operand", "the operand")
+    return require(value, of, ErrorKind.INVALID_OPERAND, "the operand")
 
 
 def _refuse_null(*operands: Value) -> None:
     if any(value.is_null for value in operands):
-        raise EvalError("Operation failed", "an operand is null")
+        raise EvalError(ErrorKind.OPERATION_FAILED, "an operand is null")
 
 
 def verdict(truth: bool | None, reason: str) -> Value:
@@ -56,7 +55,7 @@ def binary(operator: str, left: Value, right: Value) -> Value:
     try:
         return number(ARITHMETIC[operator](left.data, right.data)).marked(marks)
     except numbers.NotANumber:
-        raise EvalError("Operation failed", "the result is not a number") from None
+        raise EvalError(ErrorKind.OPERATION_FAILED, "the result is not a number") from None
 
 
 def _ordered(operator: str, left: Value, right: Value) -> bool | None:
@@ -108,11 +107,13 @@ def result_type(then: Value, otherwise: Value, sound: list[Value]) -> Type | Non
         return None
     first, second = describe(then.type), describe(otherwise.type)
     detail = f"one is {first}, the other {second}" if first != second else f"the {first}s differ"
-    raise EvalError(_INCONSISTENT, f"the two results need a common type, but {detail}")
+    raise EvalError(
+        ErrorKind.INCONSISTENT_RESULTS, f"the two results need a common type, but {detail}"
+    )
 
 
 def chosen(arm: Value, of: Type) -> Value:
-    return require(arm, of, _INCONSISTENT, "the result")
+    return require(arm, of, ErrorKind.INCONSISTENT_RESULTS, "the result")
 
 
 def either(then: Value, otherwise: Value, of: Type, reason: str) -> Value:

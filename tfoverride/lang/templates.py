@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tfoverride.lang.access import require
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
@@ -12,7 +12,6 @@ from tfoverride.values.ranges import starting_with
 from tfoverride.values.types import STRING
 from tfoverride.values.value import Value, string, unknown
 
-_INVALID = "Invalid template interpolation value"
 _PREFIX_BYTES = 128
 
 
@@ -23,11 +22,14 @@ def _concatenate(run: Run, parts: Iterable[tuple[tree.Expr, Value]]) -> tuple[st
         marks |= part.marks
         try:
             if part.is_null:
-                raise EvalError(_INVALID, "the value is null, and a template needs a string")
+                raise EvalError(
+                    ErrorKind.INVALID_INTERPOLATION,
+                    "the value is null, and a template needs a string",
+                )
             if not part.is_known:
                 reason = reason or part.reason
                 continue
-            text = require(part, STRING, _INVALID, "the value").data
+            text = require(part, STRING, ErrorKind.INVALID_INTERPOLATION, "the value").data
         except EvalError as error:
             run.fail(error, expr)
             continue

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.lang.dialects import FAMILY
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.files import Unreadable
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
@@ -114,7 +114,7 @@ def form(body: Form) -> Form:
 
 def call(run: Run, node: tree.Call, scope: Scope) -> Value:
     if scope.resolver is None:
-        raise EvalError("Function calls not allowed", "only a constant can be used here")
+        raise EvalError(ErrorKind.CALLS_NOT_ALLOWED, "only a constant can be used here")
     name = node.name.removeprefix("core::")
     family = (
         FAMILY[name] if name in scope.environment.dialect.functions else _PROVIDED.get(node.name)
@@ -122,7 +122,7 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
     if family is None:
         if node.name.count("::") > 1 and re.match("provider::(?!terraform::)", node.name):
             return _provided(run, node, scope)
-        raise EvalError("Call to unknown function", f"there is no function named `{node.name}`")
+        raise EvalError(ErrorKind.UNKNOWN_FUNCTION, f"there is no function named `{node.name}`")
     if name not in _DEFINED:
         import_module(f"{__package__}.{family}")
     defined = _DEFINED[name]
@@ -134,10 +134,10 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
         return _invoke(defined, run, node, scope)
     except CallError as error:
         if error.position is None:
-            raise EvalError("Error in function call", f"`{name}` failed: {error}") from None
+            raise EvalError(ErrorKind.CALL_FAILED, f"`{name}` failed: {error}") from None
         at = node.arguments[min(error.position, len(node.arguments) - 1)]
         detail = f"argument {error.position + 1} of `{name}`: {error}"
-        raise EvalError("Invalid function argument", detail, at.span) from None
+        raise EvalError(ErrorKind.INVALID_ARGUMENT, detail, at.span) from None
 
 
 def _provided(run: Run, node: tree.Call, scope: Scope) -> Value:
@@ -150,17 +150,20 @@ def _provided(run: Run, node: tree.Call, scope: Scope) -> Value:
 def expand(last: Value) -> list[Value] | Value:
     """The arguments that `last...` stands for, or the unknown result if that cannot be told."""
     if last.is_null or not (last.type is ANY or last.type.kind in SEQUENCES):
-        raise EvalError("Invalid expanding argument value", "`...` needs a list, a set or a tuple")
+        raise EvalError(ErrorKind.INVALID_EXPANSION, "`...` needs a list, a set or a tuple")
     if not last.is_known:
         return unknown(ANY, last.reason).marked(last.marks)
     return [element.marked(last.marks) for element in last.data]
 
 
 def check_arity(node: tree.Call, given: int, least: int, variadic: bool = False) -> None:
-    if given < least or (given > least and not variadic):
-        summary = f"{'Not enough' if given < least else 'Too many'} function arguments"
-        count = f"{'at least ' if variadic else ''}{least} argument{'' if least == 1 else 's'}"
-        raise EvalError(summary, f"`{node.name}` takes {count}")
+    if given == least or (given > least and variadic):
+        return
+    problem = ErrorKind.TOO_FEW_ARGUMENTS if given < least else ErrorKind.TOO_MANY_ARGUMENTS
+    count = "1 argument" if least == 1 else f"{least} arguments"
+    if variadic:
+        count = f"at least {count}"
+    raise EvalError(problem, f"`{node.name}` takes {count}")
 
 
 def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value:
