@@ -38,11 +38,11 @@ def test_each_argument_of_an_override_file_gets_exactly_one_verdict(engine):
     assert checked > 300
 
 
-def patterns(shape, path):
-    yield from (f"{path}.{name}" for name in shape.arguments if name != "alias")
-    if shape.rest:
+def patterns(grammar, path):
+    yield from (f"{path}.{name}" for name in grammar.arguments if name != "alias")
+    if grammar.rest:
         yield f"{path}.?"
-    for name, inner in shape.blocks.items():
+    for name, inner in grammar.blocks.items():
         if inner.merges and name != ESCAPE:
             yield from patterns(inner, f"{path}.{name}")
         elif name not in (ESCAPE, "dynamic", "cloud"):
@@ -51,8 +51,8 @@ def patterns(shape, path):
 
 @pytest.mark.parametrize("engine", ENGINES.values(), ids=list(ENGINES))
 def test_every_slot_of_the_grammar_has_a_rule(engine):
-    shapes = {t: s for t, s in GRAMMARS[engine].blocks.items() if t in ADDRESSED_TYPES}
-    slots = [pattern for type, shape in shapes.items() for pattern in patterns(shape, type)]
+    grammars = {t: s for t, s in GRAMMARS[engine].blocks.items() if t in ADDRESSED_TYPES}
+    slots = [pattern for type, grammar in grammars.items() for pattern in patterns(grammar, type)]
     general = {"json-empty-blocks"}
     unruled = [s for s in slots if {binding.rule for binding in bindings_for(engine, s)} <= general]
     assert len(slots) > 60 and unruled == []

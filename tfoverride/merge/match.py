@@ -46,8 +46,8 @@ def _units(file: ConfigFile) -> Iterator[tuple[Address, Block]]:
 
 def _shape(block: Block, module: Module) -> BlockSchema | None:
     """None for a block that the grammar refuses outright."""
-    shape = module.grammar.blocks.get(block.type)
-    return shape if shape and shape.labels == len(block.labels) else None
+    grammar = module.grammar.blocks.get(block.type)
+    return grammar if grammar and grammar.labels == len(block.labels) else None
 
 
 def _declare_bases(merge: Merge) -> None:
@@ -57,31 +57,31 @@ def _declare_bases(merge: Merge) -> None:
         checks = [block for _, block in units if block.type == "check"]
         units += [(address_of(data), data) for check in checks for data in check.blocks("data")]
         for address, block in units:
-            shape = _shape(block, merge.module)
+            grammar = _shape(block, merge.module)
             if (
-                shape is None
+                grammar is None
                 or block.is_empty_json
                 or not (address.names or address == TERRAFORM_BLOCK)
             ):
                 continue
             if address == TERRAFORM_BLOCK:
-                merge.targets.setdefault(address, Target(address, shape, [])).bases.append(block)
+                merge.targets.setdefault(address, Target(address, grammar, [])).bases.append(block)
             elif (first := first_of.setdefault(address, block)) is not block:
                 merge.errors.append(duplicate_base(address, first, block))
             elif block.type != "check":
-                merge.targets[address] = Target(address, shape, [block])
+                merge.targets[address] = Target(address, grammar, [block])
 
 
 def _attach_overrides(merge: Merge, file: ConfigFile, layers: Iterator[int]) -> None:
     unmatched_blocks: list[Target] = []
     has_base = False
     for address, block in _units(file):
-        shape = _shape(block, merge.module)
-        if shape and not block.is_empty_json and _needs_no_base(address):
-            merge.targets.setdefault(address, Target(address, shape, []))
-        target = merge.targets.get(address) if shape and not block.is_empty_json else None
+        grammar = _shape(block, merge.module)
+        if grammar and not block.is_empty_json and _needs_no_base(address):
+            merge.targets.setdefault(address, Target(address, grammar, []))
+        target = merge.targets.get(address) if grammar and not block.is_empty_json else None
         if target is None:
-            unmatched_blocks.append(Target(address, shape or BlockSchema(), []))
+            unmatched_blocks.append(Target(address, grammar or BlockSchema(), []))
             unmatched_blocks[-1].layers.append((next(layers), [block]))
         elif address == TERRAFORM_BLOCK and block.source in [b.source for b in target.overrides]:
             target.layers[-1][1].append(block)

@@ -128,7 +128,7 @@ class Cascade(NamedTuple):
         return [decision for decision in applied if decision.entry is not after]
 
 
-class Variable(NamedTuple):
+class VariableState(NamedTuple):
     """A variable as the engine holds it after some layer.
 
     `base` fills in optional attributes, whatever `type` has become. `default` is converted.
@@ -157,13 +157,14 @@ class Target:
     A local's layers are `locals` blocks cut down to its one argument.
     """
 
-    def __init__(self, address: Address, shape: BlockSchema, bases: list[Block]) -> None:
+    def __init__(self, address: Address, grammar: BlockSchema, bases: list[Block]) -> None:
         self.address = address
-        self.shape = shape
+        self.grammar = grammar
+        self.shape = grammar  # The former name, until its last users have moved.
         self.bases = bases
         self.layers: list[tuple[int, list[Block]]] = []
         self.schema: BodySchema | None = None
-        self.variable: dict[Side, Variable] = {}
+        self.variable: dict[Side, VariableState] = {}
         self.findings: list[Diagnostic] = []
 
     @property
@@ -177,7 +178,7 @@ class Target:
     @cached_property
     def entries(self) -> list[dict[Slot, Entry]]:
         """What the base wrote, and then what each override layer did."""
-        layers = [split(n, blocks, self.shape) for n, blocks in [(0, self.bases), *self.layers]]
+        layers = [split(n, blocks, self.grammar) for n, blocks in [(0, self.bases), *self.layers]]
         if self.address.type == "module" or not any(b.json for b in self.bases + self.overrides):
             return layers
         for layer in layers:
@@ -250,3 +251,6 @@ class Merge(NamedTuple):
                 decisions = (d for cascade in target.cascades.values() for d in cascade.decisions)
                 found += [decision.finding for decision in decisions if decision.finding]
         return list(dict.fromkeys(found))
+
+
+Variable = VariableState  # The former name, until its last users have moved.

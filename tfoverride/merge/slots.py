@@ -74,17 +74,17 @@ LOCAL_VALUE = meta_slot("value")
 STATE = meta_slot("backend")
 
 
-def split(layer: int, blocks: Iterable[Block], shape: BlockSchema) -> dict[Slot, Entry]:
+def split(layer: int, blocks: Iterable[Block], grammar: BlockSchema) -> dict[Slot, Entry]:
     """Sort the items of one layer's blocks into slots, in source order."""
     found: dict[Slot, tuple[list[Item], tuple[Block, ...]]] = {}
     for block in blocks:
-        for slot, item, parents in _place(shape, (), (block,)):
+        for slot, item, parents in _place(grammar, (), (block,)):
             found.setdefault(slot, ([], parents))[0].append(item)
     return {slot: Entry(layer, tuple(items), parents) for slot, (items, parents) in found.items()}
 
 
 def _place(
-    shape: BlockSchema, path: tuple[str, ...], parents: tuple[Block, ...]
+    grammar: BlockSchema, path: tuple[str, ...], parents: tuple[Block, ...]
 ) -> Iterator[tuple[Slot, Item, tuple[Block, ...]]]:
     type = parents[-1].type
     for item in parents[-1].body:
@@ -92,9 +92,9 @@ def _place(
             if type == "locals":
                 yield LOCAL_VALUE, item, parents
             elif (type, item.name) != ("provider", "alias"):
-                yield Slot((*path, item.name), item.name in shape.arguments), item, parents
+                yield Slot((*path, item.name), item.name in grammar.arguments), item, parents
             continue
-        inner = shape.blocks.get(item.type)
+        inner = grammar.blocks.get(item.type)
         if inner and inner.merges and not item.is_empty_json:
             below = path if item.type == ESCAPE else (*path, item.type, *item.labels)
             yield from _place(inner, below, (*parents, item))

@@ -18,7 +18,7 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
     block = target.first_block
     if target.schema is None and not target.layers and target.address.type != "module":
         yield from (
-            missing_argument(block, n) for n in target.shape.required if not block.argument(n)
+            missing_argument(block, n) for n in target.grammar.required if not block.argument(n)
         )
         return
     for slot in required_slots(target):

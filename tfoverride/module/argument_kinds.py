@@ -25,8 +25,8 @@ class _Malformed(Exception):
         self.diagnostic = error(CODE, message, expr.span, help=help)
 
 
-def check_argument(argument: Argument, form: ArgumentKind) -> Diagnostic | None:
-    check = _CHECKS.get(form)
+def check_argument(argument: Argument, kind: ArgumentKind) -> Diagnostic | None:
+    check = _CHECKS.get(kind)
     try:
         if check:
             check(argument.expr)

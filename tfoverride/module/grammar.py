@@ -46,8 +46,8 @@ class BlockSchema(NamedTuple):
     refused: Mapping[str, str] = {}
 
 
-def _each(form: ArgumentKind, names: str) -> dict[str, ArgumentKind]:
-    return dict.fromkeys(names.split(), form)
+def _each(kind: ArgumentKind, names: str) -> dict[str, ArgumentKind]:
+    return dict.fromkeys(names.split(), kind)
 
 
 def _reserved(where: str, *spellings: str) -> dict[str, str]:
@@ -112,14 +112,14 @@ def _resource(
 
 
 def _changed(
-    shape: BlockSchema, arguments: Mapping[str, ArgumentKind] = {}, **blocks: BlockSchema
+    grammar: BlockSchema, arguments: Mapping[str, ArgumentKind] = {}, **blocks: BlockSchema
 ) -> BlockSchema:
     """`shape` with more names, which it then no longer refuses."""
     added = {*arguments, *blocks}
-    return shape._replace(
-        arguments={**shape.arguments, **arguments},
-        blocks={**shape.blocks, **blocks},
-        refused={name: why for name, why in shape.refused.items() if name[:-2] not in added},
+    return grammar._replace(
+        arguments={**grammar.arguments, **arguments},
+        blocks={**grammar.blocks, **blocks},
+        refused={name: why for name, why in grammar.refused.items() if name[:-2] not in added},
     )
 
 

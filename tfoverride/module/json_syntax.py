@@ -7,12 +7,12 @@ from tfoverride.module.grammar import ArgumentKind, BlockSchema
 from tfoverride.source import Source
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
-from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, JsonString, parse_json
 from tfoverride.syntax.parser import Parsed, parse_expression, parse_template, within_limits
 from tfoverride.syntax.tree import Expr
 
-_LITERAL_FORMS = (
+_LITERAL_KINDS = (
     ArgumentKind.CONSTANT,
     ArgumentKind.TEXT,
     ArgumentKind.FLAG,
@@ -22,13 +22,13 @@ _LITERAL_FORMS = (
 COMMENT = "//"
 
 
-def parse_json_file(source: Source, shape: BlockSchema) -> Parsed:
+def parse_json_file(source: Source, grammar: BlockSchema) -> Parsed:
     errors: list[Diagnostic] = []
     try:
-        items = _body(parse_json(source), shape, errors)
+        items = _body(parse_json(source), grammar, errors)
         for argument in arguments_in(items):
             within_limits(argument.expr)
-    except SyntaxFault as problem:
+    except ParseError as problem:
         return Parsed([], [problem.diagnostic])
     return Parsed(items, errors)
 
@@ -55,11 +55,11 @@ def holds_dynamic(node: JsonNode | None) -> bool:
     )
 
 
-def as_blocks(argument: Argument, shape: BlockSchema) -> list[Block]:
+def as_blocks(argument: Argument, grammar: BlockSchema) -> list[Block]:
     """Read a JSON property again, now that it is known to be a block type."""
     assert argument.json
     key = JsonString(argument.source, argument.start, argument.name_end, argument.name)
-    return list(_blocks([key], argument.json, shape, []))
+    return list(_blocks([key], argument.json, grammar, []))
 
 
 def _is_null(node: JsonNode) -> bool:
@@ -77,24 +77,26 @@ def _members(node: JsonNode, errors: list[Diagnostic]) -> list[tuple[JsonString,
     return members
 
 
-def _body(node: JsonNode, shape: BlockSchema, errors: list[Diagnostic]) -> list[Item]:
+def _body(node: JsonNode, grammar: BlockSchema, errors: list[Diagnostic]) -> list[Item]:
     items: list[Item] = []
     seen: dict[str, Argument] = {}
     for key, value in _members(node, errors):
         name = key.value
         if name == COMMENT:
             continue
-        if name in shape.blocks:
-            items += _blocks([key], value, shape.blocks[name], errors)
+        if name in grammar.blocks:
+            items += _blocks([key], value, grammar.blocks[name], errors)
             continue
-        if f"{name} {{" in shape.refused:
+        if f"{name} {{" in grammar.refused:
             items.append(Block(key.source, value.start, value.end, name, (), [], key.span, value))
             continue
-        form = shape.arguments.get(name) or shape.rest or ArgumentKind.CONSTANT
-        expr = expression(value, form)
+        kind = grammar.arguments.get(name) or grammar.rest or ArgumentKind.CONSTANT
+        expr = expression(value, kind)
         argument = Argument(key.source, key.start, value.end, name, key.end, expr, value)
         first = seen.setdefault(name, argument)
-        if first is argument or (shape.nests and may_be_blocks(first) and may_be_blocks(argument)):
+        if first is argument or (
+            grammar.nests and may_be_blocks(first) and may_be_blocks(argument)
+        ):
             items.append(argument)
         else:
             message = f"Duplicate argument: `{name}` is already set on line {first.span.line}"
@@ -103,17 +105,17 @@ def _body(node: JsonNode, shape: BlockSchema, errors: list[Diagnostic]) -> list[
 
 
 def _blocks(
-    keys: list[JsonString], node: JsonNode, shape: BlockSchema, errors: list[Diagnostic]
+    keys: list[JsonString], node: JsonNode, grammar: BlockSchema, errors: list[Diagnostic]
 ) -> Iterator[Block]:
     type, *labels = (key.value for key in keys)
-    if len(labels) < shape.labels:
+    if len(labels) < grammar.labels:
         known = len(errors)
         members = _members(node, errors)
         if not members and len(errors) == known:
             message = f"Missing block label: `{type}` needs a property for each label"
             errors.append(error("syntax", message, node.span, help="add one, or remove this"))
         for key, value in members:
-            yield from _blocks([*keys, key], value, shape, errors)
+            yield from _blocks([*keys, key], value, grammar, errors)
         return
     parts = node.items if isinstance(node, JsonArray) else [] if _is_null(node) else [node]
     for part in parts or [node]:
@@ -123,7 +125,7 @@ def _blocks(
             part.end,
             type,
             tuple(labels),
-            _body(part, shape, errors),
+            _body(part, grammar, errors),
             header=keys[-1].span,
             json=part,
             type_key=keys[0].span,
@@ -131,11 +133,11 @@ def _blocks(
         )
 
 
-def expression(node: JsonNode, form: ArgumentKind) -> Expr:
+def expression(node: JsonNode, kind: ArgumentKind) -> Expr:
     if isinstance(node, JsonString):
-        return _string(node, form)
+        return _string(node, kind)
     if isinstance(node, JsonArray):
-        items = [expression(item, form) for item in node.items]
+        items = [expression(item, kind) for item in node.items]
         return tree.TupleExpr(node.source, node.start, node.end, items)
     if not isinstance(node, JsonObject):
         return node
@@ -145,20 +147,20 @@ def expression(node: JsonNode, form: ArgumentKind) -> Expr:
         if key.value in seen:
             return tree.Invalid(key.source, key.start, key.end, "Duplicate object attribute")
         seen.add(key.value)
-        aliases = form is ArgumentKind.REQUIREMENT and key.value == "configuration_aliases"
+        aliases = kind is ArgumentKind.REQUIREMENT and key.value == "configuration_aliases"
         pairs.append(
-            (_string(key, form), expression(value, ArgumentKind.REFERENCES if aliases else form))
+            (_string(key, kind), expression(value, ArgumentKind.REFERENCES if aliases else kind))
         )
     return tree.ObjectExpr(node.source, node.start, node.end, pairs)
 
 
-def _string(node: JsonString, form: ArgumentKind) -> Expr:
+def _string(node: JsonString, kind: ArgumentKind) -> Expr:
     text = node.value
-    is_template = form is ArgumentKind.EXPRESSION
-    if form in _LITERAL_FORMS or (is_template and "${" not in text and "%{" not in text):
+    is_template = kind is ArgumentKind.EXPRESSION
+    if kind in _LITERAL_KINDS or (is_template and "${" not in text and "%{" not in text):
         return tree.Literal(node.source, node.start, node.end, text)
     inner = Source(node.source.path, text, within=node.span)
     try:
         return parse_template(inner) if is_template else parse_expression(inner)
-    except SyntaxFault as problem:
+    except ParseError as problem:
         return tree.Invalid(node.source, node.start, node.end, problem.diagnostic.message)

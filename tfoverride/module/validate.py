@@ -48,18 +48,18 @@ def unsupported(item: Item, where: str, arguments: list[str], blocks: list[str])
 
 
 def _body_faults(
-    items: list[Item], shape: BlockSchema, where: str, is_top: bool
+    items: list[Item], grammar: BlockSchema, where: str, is_top: bool
 ) -> Iterator[Fault]:
     first_of: dict[str, Block] = {}
     for item in items:
         if isinstance(item, Argument):
-            if form := shape.arguments.get(item.name):
-                if form is not ArgumentKind.EXPRESSION and (fault := check_argument(item, form)):
+            if kind := grammar.arguments.get(item.name):
+                if kind is not ArgumentKind.EXPRESSION and (fault := check_argument(item, kind)):
                     yield item, fault
-            elif fault := _unlisted(item, f"{item.name} =", shape, where):
+            elif fault := _unlisted(item, f"{item.name} =", grammar, where):
                 yield item, fault
-        elif (inner := shape.blocks.get(item.type)) is None:
-            if fault := _unlisted(item, f"{item.type} {{", shape, where):
+        elif (inner := grammar.blocks.get(item.type)) is None:
+            if fault := _unlisted(item, f"{item.type} {{", grammar, where):
                 yield item, fault
         elif len(item.labels) != inner.labels:
             yield item, _wrong_labels(item, inner)
@@ -76,15 +76,15 @@ def _body_faults(
             yield from _body_faults(item.body, inner, f"in `{item.type}`", is_top=False)
 
 
-def _unlisted(item: Item, spelling: str, shape: BlockSchema, where: str) -> Diagnostic | None:
-    if spelling in shape.refused:
+def _unlisted(item: Item, spelling: str, grammar: BlockSchema, where: str) -> Diagnostic | None:
+    if spelling in grammar.refused:
         code = CODE if isinstance(item, Argument) else BLOCK_CODE
-        message = f"{shape.refused[spelling]}: `{item.name}` is not allowed {where}"
+        message = f"{grammar.refused[spelling]}: `{item.name}` is not allowed {where}"
         return error(code, message, item.header, help="remove it, or check the `--engine`")
-    if shape.rest is None:
-        return unsupported(item, where, list(shape.arguments), list(shape.blocks))
-    if shape.rest is ArgumentKind.REQUIREMENT and isinstance(item, Argument):
-        return check_argument(item, shape.rest)
+    if grammar.rest is None:
+        return unsupported(item, where, list(grammar.arguments), list(grammar.blocks))
+    if grammar.rest is ArgumentKind.REQUIREMENT and isinstance(item, Argument):
+        return check_argument(item, grammar.rest)
     return None
 
 
@@ -96,9 +96,9 @@ def _unexpected_blocks(parent: Block) -> Iterator[Fault]:
             yield item, error(BLOCK_CODE, message, item.header, help=help)
 
 
-def _wrong_labels(block: Block, shape: BlockSchema) -> Diagnostic:
-    summary = "Missing name" if len(block.labels) < shape.labels else "Extraneous label"
-    help = f"a `{block.type}` block takes {count(shape.labels, 'label')}"
+def _wrong_labels(block: Block, grammar: BlockSchema) -> Diagnostic:
+    summary = "Missing name" if len(block.labels) < grammar.labels else "Extraneous label"
+    help = f"a `{block.type}` block takes {count(grammar.labels, 'label')}"
     return error(BLOCK_CODE, f"{summary} for {block.type}", block.header, help=help)
 
 

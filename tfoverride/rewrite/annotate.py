@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
 from tfoverride.module.load import ConfigFile
-from tfoverride.rewrite.edits import Edit, apply, line_start, margin_at, newline_of
+from tfoverride.rewrite.edits import TextEdit, apply, line_start, margin_at, newline_of
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument, Block, Item
 
@@ -21,16 +21,16 @@ _LINE = r"(?s)(?>(?:[^\n#/]++|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\n|\Z)"
 _DIRECTIVE = r"(?i)[\w-]+[:-] ?(ignore|skip)|nosem"
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """One comment to add, update or remove. `item` is what it stands above, if anything."""
 
-    edit: Edit
+    edit: TextEdit
     item: Item | None
 
 
 class Annotation(NamedTuple):
     file: ConfigFile
-    changes: list[Change]
+    changes: list[FileChange]
 
     @property
     def text(self) -> str:
@@ -54,7 +54,7 @@ class Annotation(NamedTuple):
 class _Gap(NamedTuple):
     """The whole lines between two items, and the offset of the line on which `item` starts."""
 
-    lines: list[Edit]
+    lines: list[TextEdit]
     end: int | None
     item: Item | None
 
@@ -87,12 +87,12 @@ def annotate(file: ConfigFile, wanted: dict[Item, list[str]]) -> Annotation:
                 old.remove(here)
             start, stop = here[:2] if here else (offset, offset)
             if not here or here.text.rstrip("\r\n") != comment:
-                changes.append(Change(Edit(start, stop, comment + newline_of(text)), item))
-        changes += [Change(line._replace(text=""), item) for line in old]
+                changes.append(FileChange(TextEdit(start, stop, comment + newline_of(text)), item))
+        changes += [FileChange(line._replace(text=""), item) for line in old]
     return Annotation(file, sorted(changes, key=lambda change: change.edit[:2]))
 
 
-def comment_removals(file: ConfigFile) -> list[Edit]:
+def comment_removals(file: ConfigFile) -> list[TextEdit]:
     has_any = PREFIX in file.source.text
     return [change.edit for change in annotate(file, {}).changes] if has_any else []
 
@@ -104,15 +104,15 @@ def _comment(names: list[str]) -> str:
     return PREFIX + ", ".join(quoted)
 
 
-def _is_ours(line: Edit) -> bool:
+def _is_ours(line: TextEdit) -> bool:
     return line.text.lstrip(" \t").startswith(PREFIX)
 
 
-def _is_directive(line: Edit) -> bool:
+def _is_directive(line: TextEdit) -> bool:
     return not _is_ours(line) and re.search(_DIRECTIVE, line.text) is not None
 
 
-def _attached(lines: list[Edit]) -> list[Edit]:
+def _attached(lines: list[TextEdit]) -> list[TextEdit]:
     """The comments right above the item, with no blank line between."""
     blank = [position for position, line in enumerate(lines) if not line.text.strip()]
     return lines[blank[-1] + 1 :] if blank else lines
@@ -148,7 +148,7 @@ def _gap(source: Source, start: int, end: int, item: Item | None) -> _Gap:
     text = source.text
     is_first = start == line_start(text, 0)
     lines = [
-        Edit(*found.span(), found[0]) for found in re.compile(_LINE).finditer(text, start, end)
+        TextEdit(*found.span(), found[0]) for found in re.compile(_LINE).finditer(text, start, end)
     ]
     lines = [line for line in lines if line.text.endswith("\n") or (line.text and item is None)]
     if not (lines or is_first):

@@ -95,10 +95,10 @@ def _swap_locals(holder: BlockEdit, merge: Merge) -> None:
 def _drafts(target: Target) -> list[BlockEdit]:
     if target.address.type == "locals":
         return []
-    place = BodyContext.of(target.shape, target.schema, target.bases + target.overrides)
+    place = BodyContext.of(target.grammar, target.schema, target.bases + target.overrides)
     roots = [BlockEdit(block, place) for block in target.bases]
     roots = roots or [BlockEdit(target.first_block, place, is_new=True)]
-    written = [(root, split(0, [root.block], target.shape)) for root in roots if not root.is_new]
+    written = [(root, split(0, [root.block], target.grammar)) for root in roots if not root.is_new]
     rewritten = rewritten_arguments(target) if target.address.type == "variable" else {}
     for slot, cascade in target.cascades.items():
         entry = cascade.after

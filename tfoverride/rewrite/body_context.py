@@ -14,44 +14,46 @@ from tfoverride.syntax.body import Argument, Block, Item
 class BodyContext(NamedTuple):
     """`spelt` has what any layer wrote in this body, or in one like it, in the native syntax."""
 
-    shape: BlockSchema
+    grammar: BlockSchema
     schema: BodySchema | None = None
     spelt: tuple[Item, ...] = ()
 
     @classmethod
     def of(
-        cls, shape: BlockSchema, schema: BodySchema | None, blocks: Iterable[Block]
+        cls, grammar: BlockSchema, schema: BodySchema | None, blocks: Iterable[Block]
     ) -> BodyContext:
         spelt = [item for block in blocks if not block.json for item in block.body]
         for item in spelt:
             if isinstance(item, Block) and item.type in (ESCAPE, "content"):
                 spelt += item.body
-        return cls(shape, schema, tuple(spelt))
+        return cls(grammar, schema, tuple(spelt))
 
     def inside(self, block: Block) -> BodyContext:
-        shape = self.shape.blocks.get(block.type)
-        if shape and block.type in (ESCAPE, "content"):
-            return self._replace(shape=shape)
-        if shape and block.type == "provisioner":
+        grammar = self.grammar.blocks.get(block.type)
+        if grammar and block.type in (ESCAPE, "content"):
+            return self._replace(grammar=grammar)
+        if grammar and block.type == "provisioner":
             # No provisioner has blocks of its own.
-            return BodyContext(shape._replace(nests=False))
-        schema = self.schema if shape and block.type == "config" else None
+            return BodyContext(grammar._replace(nests=False))
+        schema = self.schema if grammar and block.type == "config" else None
         if self.schema and self.is_provider_block(block):
             schema = self.schema.nested(block.name)
-        return BodyContext.of(shape or PROVIDER_BODY, schema, self._spelt_blocks(block.name))
+        return BodyContext.of(grammar or PROVIDER_BODY, schema, self._spelt_blocks(block.name))
 
-    def form(self, argument: Argument) -> ArgumentKind:
-        return self.shape.arguments.get(argument.name) or self.shape.rest or ArgumentKind.CONSTANT
+    def kind(self, argument: Argument) -> ArgumentKind:
+        return (
+            self.grammar.arguments.get(argument.name) or self.grammar.rest or ArgumentKind.CONSTANT
+        )
 
     def is_provider_block(self, block: Block) -> bool:
         """Whether a provider or a backend defines the block, and not the engine."""
-        return block.type == "dynamic" or block.type not in self.shape.blocks
+        return block.type == "dynamic" or block.type not in self.grammar.blocks
 
     def resolve(self, item: Item) -> list[Item] | None:
         """What a JSON property stands for, or None if only the provider could tell."""
-        if isinstance(item, Block) or not (self.shape.nests and may_be_blocks(item)):
+        if isinstance(item, Block) or not (self.grammar.nests and may_be_blocks(item)):
             return [item]
-        if item.name in self.shape.arguments:
+        if item.name in self.grammar.arguments:
             return [item]
         if self.schema:
             inner = self.schema.nested(item.name)

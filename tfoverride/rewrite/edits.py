@@ -10,13 +10,13 @@ INDENT = "  "
 _REST_OF_LINE = r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\r?\n|\Z)"
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     start: int
     end: int
     text: str = ""
 
 
-def apply(text: str, edits: Iterable[Edit]) -> str:
+def apply(text: str, edits: Iterable[TextEdit]) -> str:
     """The edits must not overlap. Insertions at one offset keep their order."""
     pieces, offset = [], 0
     for edit in sorted(edits, key=lambda edit: edit[:2]):
@@ -48,3 +48,6 @@ def next_line(text: str, offset: int) -> int | None:
     """Where the next line starts, if only comments stand between `offset` and there."""
     found = re.compile(_REST_OF_LINE).match(text, offset)
     return found.end() if found else None
+
+
+Edit = TextEdit  # The former name, until its last users have moved.

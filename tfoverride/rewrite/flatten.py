@@ -14,7 +14,7 @@ from tfoverride.module.load import ConfigFile
 from tfoverride.rewrite.annotate import comment_removals
 from tfoverride.rewrite.block_edits import BlockEdit, Part, draft_module
 from tfoverride.rewrite.body_context import BodyContext
-from tfoverride.rewrite.edits import Edit, apply, newline_of
+from tfoverride.rewrite.edits import TextEdit, apply, newline_of
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.json_blocks import edited_json, json_file
 from tfoverride.rewrite.json_values import suits_json
@@ -89,7 +89,7 @@ def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
 
 def _checked(merge: Merge) -> list[str]:
     """Refuse a merge that failed, or that rests on a guess. Returns the doubts that remain."""
-    faults = errors_in(merge.diagnostics)
+    errors = errors_in(merge.diagnostics)
     notes = []
     for target in merge.overridden:
         for cascade in target.cascades.values():
@@ -99,10 +99,10 @@ def _checked(merge: Merge) -> list[str]:
                     notes.append(f"{at.place}: left out {doubt}")
                 else:
                     message = f"only the provider's schema tells what becomes of {doubt}"
-                    faults.append(error(decision.rule, message, at, help=_SCHEMA_HELP))
-        faults += _keyless_references(target, merge)
-    if faults:
-        raise MergeError(faults)
+                    errors.append(error(decision.rule, message, at, help=_SCHEMA_HELP))
+        errors += _keyless_references(target, merge)
+    if errors:
+        raise MergeError(errors)
     return notes
 
 
@@ -155,23 +155,23 @@ def _json_doubts(parts: list[Part], place: BodyContext, is_unplanned: bool) -> I
         elif part.json or is_unplanned:
             continue
         elif isinstance(part, Argument):
-            if not suits_json(part.expr, place.form(part)):
+            if not suits_json(part.expr, place.kind(part)):
                 yield part
         else:
             # Where a provider takes both spellings, the engines read JSON as the argument.
             inner = place.inside(part)
-            if part.type not in place.shape.blocks and inner.schema is None:
+            if part.type not in place.grammar.blocks and inner.schema is None:
                 yield part
             yield from _json_doubts(list(part.body), inner, is_unplanned)
 
 
-def _pointer(block: Block, name: str) -> Edit:
+def _pointer(block: Block, name: str) -> TextEdit:
     header = " ".join((block.type, *block.labels))
-    return Edit(block.start, block.end, f"/* {header} is in {name}. */")
+    return TextEdit(block.start, block.end, f"/* {header} is in {name}. */")
 
 
 def _spliced(
-    file: ConfigFile, drafts: list[BlockEdit], writer: NativeWriter, edits: list[Edit]
+    file: ConfigFile, drafts: list[BlockEdit], writer: NativeWriter, edits: list[TextEdit]
 ) -> str:
     writer = writer._replace(newline=newline_of(file.source.text))
     edits = [*edits, *(edit for draft in drafts for edit in splice(draft, writer))]

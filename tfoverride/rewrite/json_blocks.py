@@ -115,7 +115,7 @@ def _body(draft: BlockEdit) -> str:
 def _member(parts: list[Part], place: BodyContext) -> str:
     first = item_of(parts[0])
     if isinstance(first, Argument):
-        return _copied(first.json) if first.json else json_value(first.expr, place.form(first))
+        return _copied(first.json) if first.json else json_value(first.expr, place.kind(first))
     texts = []
     for part in parts:
         block = item_of(part)
@@ -130,7 +130,7 @@ def _member(parts: list[Part], place: BodyContext) -> str:
             text = json_object([(label, text)])
         texts.append(text)
     # A provider may take the name as a list too, and a list is right in both cases.
-    is_list = len(texts) > 1 or first.type not in place.shape.blocks
+    is_list = len(texts) > 1 or first.type not in place.grammar.blocks
     return json_array(texts) if is_list else texts[0]
 
 

@@ -44,12 +44,12 @@ def _lines(brackets: str, texts: Sequence[str]) -> str:
     return f"{brackets[0]}{inside}\n{brackets[1]}" if texts else brackets
 
 
-def json_value(expr: Expr, form: ArgumentKind) -> str:
-    if form is ArgumentKind.EXPRESSION:
+def json_value(expr: Expr, kind: ArgumentKind) -> str:
+    if kind is ArgumentKind.EXPRESSION:
         return _expression(expr)
-    if form in _CONSTANTS:
+    if kind in _CONSTANTS:
         return _data(evaluate_constant(expr))
-    if form is ArgumentKind.REQUIREMENT:
+    if kind is ArgumentKind.REQUIREMENT:
         return _requirement(expr)
     if isinstance(expr, tree.TupleExpr):
         return json_array([quote(_name(item)) for item in expr.items])
@@ -58,15 +58,15 @@ def json_value(expr: Expr, form: ArgumentKind) -> str:
     return quote(_name(expr))
 
 
-def suits_json(expr: Expr, form: ArgumentKind) -> bool:
+def suits_json(expr: Expr, kind: ArgumentKind) -> bool:
     """Whether JSON says this as well as the native syntax does."""
     value = _constant(expr)
-    if form in _CONSTANTS:
+    if kind in _CONSTANTS:
         return value is not None and _is_data(value)
     # In a plan, the engines print a JSON template with no reference as if it were its own value.
     has_reference = value is None and any(isinstance(n, tree.Variable) for n in walk(expr))
     return (
-        form is not ArgumentKind.EXPRESSION
+        kind is not ArgumentKind.EXPRESSION
         or has_reference
         or not re.search(r"[$%]\{", _expression(expr))
     )
@@ -105,10 +105,10 @@ def _name(expr: Expr) -> str:
 def _requirement(expr: Expr) -> str:
     if not isinstance(expr, tree.ObjectExpr):
         return json_value(expr, ArgumentKind.CONSTANT)
-    forms = {"configuration_aliases": ArgumentKind.REFERENCES}
+    kinds = {"configuration_aliases": ArgumentKind.REFERENCES}
     parts = {_name(key): value for key, value in expr.items}
     return json_object(
-        [(n, json_value(v, forms.get(n, ArgumentKind.CONSTANT))) for n, v in parts.items()]
+        [(n, json_value(v, kinds.get(n, ArgumentKind.CONSTANT))) for n, v in parts.items()]
     )
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from tfoverride.rewrite.block_edits import BlockEdit, Part
-from tfoverride.rewrite.edits import INDENT, Edit, line_start, margin_at, next_line, starts_line
+from tfoverride.rewrite.edits import INDENT, TextEdit, line_start, margin_at, next_line, starts_line
 from tfoverride.rewrite.native import NativeWriter, settled
 from tfoverride.rewrite.templates import ends_in_heredoc
 from tfoverride.syntax.body import Argument, Item
 
 
-def splice(draft: BlockEdit, writer: NativeWriter) -> Iterator[Edit]:
+def splice(draft: BlockEdit, writer: NativeWriter) -> Iterator[TextEdit]:
     block = draft.block
     text = block.source.text
     opening = re.compile(r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)\{").match(text, block.header.end)
@@ -25,7 +25,7 @@ def splice(draft: BlockEdit, writer: NativeWriter) -> Iterator[Edit]:
     yield from _additions(draft, first_line, writer)
 
 
-def _one_line(draft: BlockEdit, opening: int, writer: NativeWriter) -> Iterator[Edit]:
+def _one_line(draft: BlockEdit, opening: int, writer: NativeWriter) -> Iterator[TextEdit]:
     """Such a block holds one argument at most, so it may have to be spread out."""
     block = draft.block
     text, closing = block.source.text, block.end - 1
@@ -36,15 +36,17 @@ def _one_line(draft: BlockEdit, opening: int, writer: NativeWriter) -> Iterator[
     match block.body, settled(draft.body, draft):
         case [Argument() as old], [Argument() as new] if old.name == new.name:
             if body.count("\n") == 1 and not writer.origins:
-                yield Edit(old.expr.start, old.expr.end, writer.value(new, outer))
+                yield TextEdit(old.expr.start, old.expr.end, writer.value(new, outer))
                 return
     bounds = [opening, *(offset for i in block.body for offset in (i.start, i.end)), closing]
     gaps = (text[start:end].strip() for start, end in zip(bounds[::2], bounds[1::2], strict=True))
     comments = "".join(f"{outer}{INDENT}{gap}{writer.newline}" for gap in gaps if gap)
-    yield Edit(opening, closing, f"{writer.newline}{comments}{body}{outer}")
+    yield TextEdit(opening, closing, f"{writer.newline}{comments}{body}{outer}")
 
 
-def _swap(item: Item, parts: list[Part], draft: BlockEdit, writer: NativeWriter) -> Iterator[Edit]:
+def _swap(
+    item: Item, parts: list[Part], draft: BlockEdit, writer: NativeWriter
+) -> Iterator[TextEdit]:
     text = item.source.text
     margin = margin_at(text, item.start)
     if not parts:
@@ -65,7 +67,7 @@ def _swap(item: Item, parts: list[Part], draft: BlockEdit, writer: NativeWriter)
     new = f"{writer.newline * 2}{margin}".join(written)
     if has_comment and isinstance(first, Argument) and not first.json:
         new += writer.newline * ends_in_heredoc(first.expr)
-    yield Edit(item.start, item.end, new)
+    yield TextEdit(item.start, item.end, new)
 
 
 def _name_width(argument: Argument) -> int:
@@ -80,17 +82,17 @@ def _after(item: Item) -> int:
     return end
 
 
-def _removal(item: Item) -> Edit:
+def _removal(item: Item) -> TextEdit:
     text = item.source.text
     if not starts_line(text, item.start):
-        return Edit(item.start, item.end)
+        return TextEdit(item.start, item.end)
     start, end = line_start(text, item.start), _after(item)
     above = line_start(text, start - 1)
     is_set_apart = re.compile(r"[ \t]*[\r\n}]").match(text, end)
-    return Edit(above if is_set_apart and not text[above:start].strip() else start, end)
+    return TextEdit(above if is_set_apart and not text[above:start].strip() else start, end)
 
 
-def _additions(draft: BlockEdit, first_line: int, writer: NativeWriter) -> Iterator[Edit]:
+def _additions(draft: BlockEdit, first_line: int, writer: NativeWriter) -> Iterator[TextEdit]:
     """Arguments go before the base's first block, and blocks after everything."""
     block = draft.block
     text = block.source.text
@@ -104,8 +106,8 @@ def _additions(draft: BlockEdit, first_line: int, writer: NativeWriter) -> Itera
         old = list(takewhile(lambda item: isinstance(item, Argument), block.body))
         offset = _after(old[-1]) if old else first_line
         gap = writer.newline * bool(block.body and not old)
-        yield Edit(offset, offset, writer.body(arguments, draft, margin) + gap)
+        yield TextEdit(offset, offset, writer.body(arguments, draft, margin) + gap)
     if blocks:
         offset = _after(block.body[-1]) if block.body else first_line
         gap = writer.newline * bool(block.body or arguments)
-        yield Edit(offset, offset, gap + writer.body(blocks, draft, margin))
+        yield TextEdit(offset, offset, gap + writer.body(blocks, draft, margin))

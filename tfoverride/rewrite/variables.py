@@ -8,7 +8,7 @@ from tfoverride.diagnostics import Label, error
 from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.merge.model import Side, Target, Variable
+from tfoverride.merge.model import Side, Target, VariableState
 from tfoverride.merge.slots import meta_slot
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.source import Source
@@ -78,8 +78,8 @@ def _type_argument(target: Target, written: Argument) -> Argument:
         base = target.argument("type", Side.BEFORE) or target.first_block
         also = Label(base.header, "the defaults come from here")
         help = "change the type in the base block, or keep these attributes in the new type"
-        fault = error("variable-optional", message, written.header, also, help=help)
-        raise MergeError([fault]) from None
+        problem = error("variable-optional", message, written.header, also, help=help)
+        raise MergeError([problem]) from None
 
 
 def _type_text(type: Type, base: Constraint) -> str:
@@ -113,7 +113,7 @@ def _attribute(type: Type, name: str, base: Constraint, inner: Constraint) -> st
     return f"{name} = {text}"
 
 
-def _evaluates_alike(default: Argument, constraint: Constraint, variable: Variable) -> bool:
+def _evaluates_alike(default: Argument, constraint: Constraint, variable: VariableState) -> bool:
     merged = variable.filled_default
     try:
         held = convert(constraint.apply_defaults(_constant(default)), constraint.type)

@@ -25,7 +25,7 @@ _CHARACTERS = (
 )
 
 
-class SyntaxFault(Exception):
+class ParseError(Exception):
     """Text that the engines cannot parse."""
 
     def __init__(self, diagnostic: Diagnostic) -> None:
@@ -33,30 +33,30 @@ class SyntaxFault(Exception):
         self.diagnostic = diagnostic
 
 
-def fault(message: str, span: Span, help: str, *also: Label) -> SyntaxFault:
+def syntax_error(message: str, span: Span, help: str, *also: Label) -> ParseError:
     """An error at `span`. A conflict marker on its line is the better explanation."""
     source = span.source
     line = source.line_span(source.line_at(span.start))
     if re.match(r"(<{7}|={7}|>{7}|\|{7})(\s|$)", line.text):
         message = f"{message.partition(':')[0]}: this is a conflict marker, left by a merge"
         span, help = line, "resolve the conflict and delete the markers"
-    return SyntaxFault(error("syntax", message, span, *also, help=help))
+    return ParseError(error("syntax", message, span, *also, help=help))
 
 
-def bad_character(source: Source, offset: int) -> SyntaxFault:
+def bad_character(source: Source, offset: int) -> ParseError:
     character = source.text[offset]
     span = Span(source, offset, offset + 1)
     if "\udc80" <= character <= "\udcff":
-        return fault(
+        return syntax_error(
             f"Invalid character encoding: byte 0x{ord(character) - 0xDC00:X} is not UTF-8",
             span,
             "save the file as UTF-8; it may be Latin-1 or Windows-1252 now",
         )
     for characters, cause, help in _CHARACTERS:
         if character in characters:
-            return fault(f"Invalid character: {cause}", span, help)
+            return syntax_error(f"Invalid character: {cause}", span, help)
     message = f"Invalid character: U+{ord(character):04X} has no meaning here"
-    return fault(message, span, "delete it, or move it into a string or a comment")
+    return syntax_error(message, span, "delete it, or move it into a string or a comment")
 
 
 def check_encoding(source: Source) -> None:
@@ -65,14 +65,17 @@ def check_encoding(source: Source) -> None:
     if has_mark or "\0\0" in (start[::2], start[1::2]):
         name = "UTF-32" if "\0\0" in start else "UTF-16, as Windows PowerShell's `>` writes"
         message = f"Invalid character encoding: the file is {name}"
-        raise fault(message, Span(source, 0, 0), "save the file as UTF-8")
+        raise syntax_error(message, Span(source, 0, 0), "save the file as UTF-8")
 
 
-def too_deep(span: Span) -> SyntaxFault:
+def too_deep(span: Span) -> ParseError:
     message = f"the nesting here is deeper than tfoverride's limit of {limits.NESTING} levels"
-    return SyntaxFault(error("limit", message, span, help="move the inner part into a local"))
+    return ParseError(error("limit", message, span, help="move the inner part into a local"))
 
 
-def too_large(span: Span, limit: int, unit: str) -> SyntaxFault:
+def too_large(span: Span, limit: int, unit: str) -> ParseError:
     message = f"this expression has more than tfoverride's limit of {limit:,} {unit}"
-    return SyntaxFault(error("limit", message, span, help="split it into several locals"))
+    return ParseError(error("limit", message, span, help="split it into several locals"))
+
+
+SyntaxFault = ParseError  # The former name, until its last users have moved.

@@ -8,7 +8,13 @@ from typing import TypeAlias
 
 from tfoverride import limits
 from tfoverride.source import BOM, Source, Span
-from tfoverride.syntax.errors import SyntaxFault, bad_character, check_encoding, fault, too_deep
+from tfoverride.syntax.errors import (
+    ParseError,
+    bad_character,
+    check_encoding,
+    syntax_error,
+    too_deep,
+)
 from tfoverride.syntax.tree import Literal, Node, Number
 
 
@@ -40,7 +46,7 @@ _KEYWORDS = {"true": True, "false": False, "null": None}
 def parse_json(source: Source) -> JsonNode:
     check_encoding(source)
     if source.text.startswith(BOM):
-        raise fault(
+        raise syntax_error(
             "Invalid start of value: the engines refuse a byte order mark in JSON",
             Span(source, 0, 1),
             'save the file as "UTF-8" and not "UTF-8 with BOM"',
@@ -67,12 +73,12 @@ class _JsonParser:
         self.word = found[found.lastgroup]
         self.kind = self.word if found.lastgroup == "mark" else found.lastgroup
 
-    def fail(self, message: str, help: str) -> SyntaxFault:
+    def fail(self, message: str, help: str) -> ParseError:
         if self.kind in ("/", "#"):
             message, help = f"{message}: JSON has no comments", 'use a property named "//"'
         elif len(self.kind) == 1 and (self.kind in "'`" or not " " <= self.kind <= "~"):
             return bad_character(self.source, self.start)
-        return fault(message, Span(self.source, self.start, self.end), help)
+        return syntax_error(message, Span(self.source, self.start, self.end), help)
 
     def value(self, depth: int) -> JsonNode:
         source, start, end, word = self.source, self.start, self.end, self.word
@@ -113,7 +119,7 @@ class _JsonParser:
             comma = Span(self.source, self.start, self.end)
             self.advance()
             if self.kind == closer and not first:
-                raise fault(f"Trailing comma in {what}", comma, "remove the comma")
+                raise syntax_error(f"Trailing comma in {what}", comma, "remove the comma")
         elif self.kind != closer:
             summary = f"Unclosed {what}" if self.kind == "end" else "Missing separator comma"
             raise self.fail(summary, f"add `,` or `{closer}`")

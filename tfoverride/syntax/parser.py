@@ -6,7 +6,7 @@ from tfoverride import limits
 from tfoverride.diagnostics import Diagnostic, Label
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.errors import SyntaxFault, check_encoding, fault, too_large
+from tfoverride.syntax.errors import ParseError, check_encoding, syntax_error, too_large
 from tfoverride.syntax.expressions import ExpressionParser
 from tfoverride.syntax.recovery import next_block
 from tfoverride.syntax.scanner import BY_LINE, END, FREE, NAME, NEWLINE, STRING
@@ -30,7 +30,7 @@ def parse_file(source: Source) -> Parsed:
 def parse_body(source: Source) -> list[Item]:
     items, errors = parse_file(source)
     if errors:
-        raise SyntaxFault(errors[0])
+        raise ParseError(errors[0])
     return items
 
 
@@ -66,7 +66,7 @@ class _BodyParser(ExpressionParser):
         parsed = Parsed([], [])
         try:
             check_encoding(self.source)
-        except SyntaxFault as problem:
+        except ParseError as problem:
             return Parsed([], [problem.diagnostic])
         resumed = 0
         while len(parsed.errors) < _MOST_ERRORS:
@@ -74,7 +74,7 @@ class _BodyParser(ExpressionParser):
                 self.advance()
                 self._items(parsed.items, END)
                 break
-            except SyntaxFault as problem:
+            except ParseError as problem:
                 parsed.errors.append(problem.diagnostic)
                 start = max(resumed, parsed.items[-1].end if parsed.items else 0)
                 following = next_block(
@@ -94,7 +94,7 @@ class _BodyParser(ExpressionParser):
         while self.kind == NAME:
             item = self._item()
             if isinstance(item, Argument) and seen.setdefault(item.name, item) is not item:
-                raise fault(
+                raise syntax_error(
                     f"Attribute redefined: `{item.name}` is set twice",
                     item.header,
                     "remove one of the two",
@@ -129,7 +129,9 @@ class _BodyParser(ExpressionParser):
             self._items(body, "}")
         if self.kind != "}":
             message = f"Unclosed configuration block: this `{type}` block has no closing brace"
-            raise fault(message, header, "add `}`; a block inside it may have taken its brace")
+            raise syntax_error(
+                message, header, "add `}`; a block inside it may have taken its brace"
+            )
         return Block(self.source, start, self.leave(outer), type, tuple(labels), body, header)
 
     def _label(self, follows_label: bool) -> str:
@@ -143,7 +145,7 @@ class _BodyParser(ExpressionParser):
             if isinstance(label, Literal) and isinstance(label.value, str):
                 return label.value
             message = "Invalid string literal: a block's label cannot hold `${ }` or `%{ }`"
-            raise fault(message, label.span, "use a fixed name, and `for_each` for many")
+            raise syntax_error(message, label.span, "use a fixed name, and `for_each` for many")
         summary = (
             "Invalid block definition" if follows_label else "Argument or block definition required"
         )
@@ -157,12 +159,12 @@ class _BodyParser(ExpressionParser):
         help = "spread the block over several lines, one item on each"
         if isinstance(item, Block):
             message = "Argument definition required: a one-line block cannot hold a block"
-            raise fault(message, item.header, help)
+            raise syntax_error(message, item.header, help)
         if self.kind not in ("}", END):
             raise self.fail("Invalid single-argument block definition: expected `}`", help)
         return item
 
-    def _missing_newline(self, item: Item) -> SyntaxFault:
+    def _missing_newline(self, item: Item) -> ParseError:
         if isinstance(item, Block):
             return self.fail("Missing newline after block definition", "start a new line here")
         if self.kind == ",":
@@ -172,7 +174,7 @@ class _BodyParser(ExpressionParser):
             "start a new line here, or put the value in quotes if it is text",
         )
 
-    def _no_item(self) -> SyntaxFault:
+    def _no_item(self) -> ParseError:
         if self.kind in (STRING, '"'):
             return self.fail("Invalid argument name: it must not be quoted", "remove the quotes")
         summary = "Argument or block definition required"

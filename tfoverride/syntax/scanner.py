@@ -4,7 +4,7 @@ import re
 
 from tfoverride import limits
 from tfoverride.source import BOM, Source, Span
-from tfoverride.syntax.errors import SyntaxFault, bad_character, fault, too_deep
+from tfoverride.syntax.errors import ParseError, bad_character, syntax_error, too_deep
 
 NAME, STRING, NUMBER, NEWLINE, END, HEREDOC = "name", "string", "number", "newline", "end", "<<"
 
@@ -117,7 +117,7 @@ class Scanner:
     def token(self) -> Span:
         return Span(self.source, self.start, self.start if self.kind == NEWLINE else self.end)
 
-    def fail(self, message: str, help: str) -> SyntaxFault:
+    def fail(self, message: str, help: str) -> ParseError:
         if self.text.startswith("/*", self.start):
             message, help = f"{message.partition(':')[0]}: this comment never ends", "add `*/`"
-        return fault(message, self.token, help)
+        return syntax_error(message, self.token, help)

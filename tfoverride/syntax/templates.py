@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from tfoverride.source import WHITESPACE, Span
-from tfoverride.syntax.errors import bad_character, fault
+from tfoverride.syntax.errors import bad_character, syntax_error
 from tfoverride.syntax.scanner import END, FREE, NAME, Scanner, name_end
 from tfoverride.syntax.tree import Conditional, Expr, For, Join, Literal, Template, Wrapped
 
@@ -135,7 +135,7 @@ class TemplateParser(Scanner, ABC):
             code = int(digits, 16)
             if code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF:
                 return chr(code), offset + 1 + width
-        raise fault(
+        raise syntax_error(
             r"Invalid escape sequence: only \n, \r, \t, \", \\, \uNNNN and \UNNNNNNNN exist",
             Span(self.source, offset - 1, offset + len(letter.strip())),
             r"for a backslash, as in a Windows path or a regular expression, write \\",
@@ -196,7 +196,9 @@ class TemplateParser(Scanner, ABC):
             elif piece.expr is None:
                 found = "end of template" if piece.kind == "end" else f"{piece.kind} directive"
                 help = "remove it" if closers == ("end",) else f"add `%{{ {closers[-1]} }}`"
-                raise fault(f"Unexpected {found}", Span(source, piece.start, piece.end), help)
+                raise syntax_error(
+                    f"Unexpected {found}", Span(source, piece.start, piece.end), help
+                )
             elif piece.kind == "value":
                 parts.append(piece.expr)
             else:
@@ -223,10 +225,12 @@ class TemplateParser(Scanner, ABC):
 def _unterminated(opening: Span, stop: Span, marker: str) -> Exception:
     if marker:
         message = f"Unterminated template string: the heredoc of line {opening.line} never ends"
-        return fault(message, stop, f"end it with `{marker}` alone on a line, and a line end")
+        return syntax_error(
+            message, stop, f"end it with `{marker}` alone on a line, and a line end"
+        )
     if stop.start == len(stop.source.text):
-        return fault("Unterminated template string: no closing quote", stop, 'add `"`')
-    return fault(
+        return syntax_error("Unterminated template string: no closing quote", stop, 'add `"`')
+    return syntax_error(
         "Invalid multi-line string: a quoted string must close on its own line",
         Span(stop.source, max(opening.start, stop.source.line_span(stop.line).start), stop.start),
         r'add the closing `"`; for several lines use \n or a heredoc',

@@ -10,7 +10,7 @@ from tfoverride.lang.references import Reference, references, traversal
 from tfoverride.lang.scope import Scope
 from tfoverride.source import Source
 from tfoverride.syntax import tree
-from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_template
 from tfoverride.values.budget import LimitExceeded, check_depth
 from tfoverride.values.convert import convert
@@ -23,8 +23,8 @@ from tfoverride.values.value import Value, string
 def _parse(text: str, position: int | None) -> tuple[tree.Expr, list[Reference]]:
     try:
         template = parse_template(Source("template", text))
-    except SyntaxFault as fault:
-        line = fault.diagnostic.at.span.line
+    except ParseError as problem:
+        line = problem.diagnostic.at.span.line
         raise CallError(f"the template has a syntax error on line {line}", position) from None
     return template, list(references(template))
 

@@ -6,7 +6,7 @@ from tfoverride.lang.functions.call import CallError, Param, function
 from tfoverride.lang.scope import Scope
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
-from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_body
 from tfoverride.values.budget import Text
 from tfoverride.values.printing import aligned, is_scalar, scalar_text
@@ -75,8 +75,8 @@ def decode_tfvars(scope: Scope, text: str) -> Value:
             if not isinstance(item, Argument) or item.name in attributes:
                 raise CallError("the text must hold only arguments, each set once")
             attributes[item.name] = evaluate(item.expr, Scope(scope.environment))
-    except SyntaxFault as fault:
-        line = fault.diagnostic.at.span.line
+    except ParseError as problem:
+        line = problem.diagnostic.at.span.line
         raise CallError(f"the text has a syntax error on line {line}") from None
     except EvalError as error:
         raise CallError(f"a value is not a valid constant: {error.summary}") from None

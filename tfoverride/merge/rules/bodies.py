@@ -23,7 +23,7 @@ def is_accepted(entry: Entry, schema: BodySchema) -> bool:
 
 
 def _own_names(target: Target) -> list[str]:
-    names = [*target.shape.arguments, *target.shape.blocks]
+    names = [*target.grammar.arguments, *target.grammar.blocks]
     return [name for name in names if name not in (ESCAPE, "dynamic")]
 
 
@@ -123,9 +123,9 @@ def required_in_base(step: Step) -> Iterator[Decision]:
 
 def required_slots(target: Target) -> list[Slot]:
     # An action's arguments sit in `config`, which the engine does not check while loading.
-    foreign = target.schema.required if target.schema and target.shape.rest else []
+    foreign = target.schema.required if target.schema and target.grammar.rest else []
     return [
-        *map(meta_slot, target.shape.required),
+        *map(meta_slot, target.grammar.required),
         *(Slot((name,), is_meta=False) for name in foreign),
     ]
 

@@ -86,7 +86,7 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
 def _perhaps_empty_json(step: Step) -> Iterator[Decision]:
     """With JSON on both sides and no schema, nothing shows whether the name is a block type."""
     current, target = step.current, step.target
-    if target.schema or step.slot.is_meta or not target.shape.nests or not current:
+    if target.schema or step.slot.is_meta or not target.grammar.nests or not current:
         return
     is_bare = step.is_null or (step.is_empty and step.entry.items[0].span.text.endswith("]"))
     is_ambiguous = all(map(may_be_blocks, (*current.items, *step.entry.items)))

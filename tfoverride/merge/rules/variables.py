@@ -6,7 +6,7 @@ from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.merge.model import Decision, Outcome, Side, Target, Variable
+from tfoverride.merge.model import Decision, Outcome, Side, Target, VariableState
 from tfoverride.merge.slots import meta_slot
 from tfoverride.merge.step import Step, after_each_layer, page, rule
 from tfoverride.module.argument_kinds import constant_failure, flag_value
@@ -89,7 +89,7 @@ def declare_variable(target: Target) -> None:
     nullable = flag_value(block.argument("nullable"), default=True)
     takes_text = block.argument("type") is None or constraint.type.kind in PRIMITIVES
     default = _own_default(target, block, constraint)
-    variable = Variable(constraint.type, constraint, default, nullable, takes_text)
+    variable = VariableState(constraint.type, constraint, default, nullable, takes_text)
     target.variable = dict.fromkeys(Side, variable)
 
 
