@@ -42,6 +42,21 @@ def reported(result, severity, related=False):
     return places(found + [label for d in found for label in d["related"] if related])
 
 
+def warnings_given(result):
+    found = [d for d in result.json["diagnostics"] if d["severity"] == "warning"]
+    return sorted(f"{d['file']}:{d['line']} {d['code']}" for d in found)
+
+
+def warnings_due(folder, engine):
+    """Those that `warnings.txt` lists for a case."""
+    due = []
+    for line in (CASES / "warnings.txt").read_text(encoding="utf-8").splitlines():
+        name, engines, warning = line.split(maxsplit=2)
+        if name == f"{folder.parent.name}/{folder.name}" and engines in ("both", engine):
+            due.append(warning)
+    return sorted(due)
+
+
 @pytest.mark.parametrize(("name", "case"), read(CASES / "syntax/expected.json").items(), ids=str)
 def test_file_is_accepted_or_refused_at_the_engines_line(name, case, module, run):
     shutil.copy(CASES / "syntax" / name, module({"override.tf": ""}) / "main.tf")
@@ -72,12 +87,13 @@ def test_merge_is_the_engines(folder, case, engine, run):
 
 
 @cases("merge")
-def test_check_warns_of_every_ignored_line(folder, case, engine, run):
+def test_check_warns_of_every_ignored_line_and_gives_no_extra_warning(folder, case, engine, run):
     expected = case[engine]
     result = run("check", *options(case, engine), cwd=folder / "module")
     is_refused = any(not UNKNOWABLE.search(error["summary"]) for error in expected["errors"])
     assert bool(reported(result, "error")) == is_refused
     assert places(expected["ignored"]) <= reported(result, "warning")
+    assert warnings_given(result) == warnings_due(folder, engine)
 
 
 @cases("merge")
@@ -93,6 +109,7 @@ def test_text_formats_name_every_overridden_block(folder, case, engine, run):
 def test_reported_trouble_is_flagged_and_nothing_else(folder, case, engine, run):
     result = run("check", *options(case, engine), cwd=folder / "module")
     assert places(case["flag"]) <= reported(result, "warning")
+    assert warnings_given(result) == warnings_due(folder, engine)
     assert places(case[engine]["errors"]) <= reported(result, "error", related=True)
     assert result.status == int(bool(case["flag"] or case[engine]["errors"]))
 
