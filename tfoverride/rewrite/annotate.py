@@ -4,6 +4,7 @@ The comment is stored in users' files, so `PREFIX` must never change. It is alwa
 which is what lets its removal restore every byte.
 """
 
+import json
 import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -16,12 +17,13 @@ from tfoverride.syntax.body import Argument, Block, Item
 
 PREFIX = "# tfoverride: overridden by "
 _PLAIN_NAME = r"[\w.+@=~-]+"
+# One line. If a `/* */` comment starts on it, it runs on to the line where that ends.
 _LINE = r"(?s)(?>(?:[^\n#/]++|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\n|\Z)"
 # Other tools, and tfoverride too, expect such a comment right above the line that it is about.
 _DIRECTIVE = r"(?i)[\w-]+[:-] ?(ignore|skip)|nosem"
 
 
-class FileChange(NamedTuple):
+class CommentChange(NamedTuple):
     """One comment to add, update or remove. `item` is what it stands above, if anything."""
 
     edit: TextEdit
@@ -29,8 +31,10 @@ class FileChange(NamedTuple):
 
 
 class Annotation(NamedTuple):
+    """The changes that bring the comments of one file up to date."""
+
     file: ConfigFile
-    changes: list[FileChange]
+    changes: list[CommentChange]
 
     @property
     def text(self) -> str:
@@ -42,9 +46,10 @@ class Annotation(NamedTuple):
         yield from (f"--- {source.path}", f"+++ {source.path}")
         for (start, end, new), item in self.changes:
             yield f"@@ line {source.line_at(start)} @@"
-            for mark, line in (("-", source.text[start:end]), ("+", new)):
-                if line:
-                    yield mark + line.rstrip("\r\n")
+            if old := source.text[start:end]:
+                yield "-" + old.rstrip("\r\n")
+            if new:
+                yield "+" + new.rstrip("\r\n")
             if isinstance(item, Argument):
                 yield f" {margin_at(source.text, item.start)}{item.name} = ..."
             elif item:
@@ -52,7 +57,11 @@ class Annotation(NamedTuple):
 
 
 class _Gap(NamedTuple):
-    """The whole lines between two items, and the offset of the line on which `item` starts."""
+    """The whole lines between two items, each with its offsets.
+
+    `item` is the one below them, or None at the end of a body. `end` is where its line starts,
+    or None if it shares that line with what comes before.
+    """
 
     lines: list[TextEdit]
     end: int | None
@@ -65,41 +74,55 @@ def overriding_files(merge: Merge, left_out: Collection[str] = ()) -> dict[Item,
     found: dict[Item, list[str]] = {}
     for target in merge.overridden:
         files = dict.fromkeys(names[block.source] for block in target.overrides)
+        kept = [name for name in files if name not in left_out]
+        if not kept:
+            continue
         for base in target.bases:
-            if kept := [name for name in files if name not in left_out]:
-                found[base.body[0] if base.type == "locals" else base] = kept
+            # The base of a local is a `locals` block that holds only that local.
+            item = base.body[0] if base.type == "locals" else base
+            found[item] = kept
     return found
 
 
 def annotate(file: ConfigFile, wanted: dict[Item, list[str]]) -> Annotation:
     """What gives a native file exactly the comments in `wanted`."""
-    text, changes = file.source.text, []
-    for lines, end, item in _gaps(file):
-        old = [line for line in lines if _is_ours(line)]
-        names = item and wanted.get(_subject(item))
-        if item and names and end is not None:
-            run = _attached(lines)
-            offset = next((line.start for line in run if _is_directive(line)), end)
-            lead = text[end : item.start]
-            comment = lead[: len(lead) - len(lead.lstrip(" \t"))] + _comment(names)
-            here = next((line for line in run if line in old and line.start <= offset), None)
-            if here:
-                old.remove(here)
-            start, stop = here[:2] if here else (offset, offset)
-            if not here or here.text.rstrip("\r\n") != comment:
-                changes.append(FileChange(TextEdit(start, stop, comment + newline_of(text)), item))
-        changes += [FileChange(line._replace(text=""), item) for line in old]
-    return Annotation(file, sorted(changes, key=lambda change: change.edit[:2]))
+    changes = []
+    for gap in _gaps(file):
+        edits = _gap_edits(gap, wanted)
+        changes += [CommentChange(edit, gap.item) for edit in edits]
+    changes.sort(key=lambda change: (change.edit.start, change.edit.end))
+    return Annotation(file, changes)
+
+
+def _gap_edits(gap: _Gap, wanted: dict[Item, list[str]]) -> Iterator[TextEdit]:
+    """Write the comment that the item below the gap is due, and remove all our others."""
+    stale = [line for line in gap.lines if _is_ours(line)]
+    if gap.item and gap.end is not None and (names := wanted.get(_subject(gap.item))):
+        text = gap.item.source.text
+        before_item = text[gap.end : gap.item.start]
+        margin = before_item.removesuffix(before_item.lstrip(" \t"))
+        comment = margin + _comment(names)
+        attached = _attached(gap.lines)
+        # The comment may stand no lower than this.
+        lowest = next((line.start for line in attached if _is_directive(line)), gap.end)
+        current = next((line for line in attached if line in stale and line.start <= lowest), None)
+        if current is None:
+            yield TextEdit(lowest, lowest, comment + newline_of(text))
+        else:
+            stale.remove(current)
+            if current.text.rstrip("\r\n") != comment:
+                yield current._replace(text=comment + newline_of(text))
+    for line in stale:
+        yield line._replace(text="")
 
 
 def comment_removals(file: ConfigFile) -> list[TextEdit]:
-    has_any = PREFIX in file.source.text
-    return [change.edit for change in annotate(file, {}).changes] if has_any else []
+    if PREFIX not in file.source.text:
+        return []
+    return [change.edit for change in annotate(file, {}).changes]
 
 
 def _comment(names: list[str]) -> str:
-    import json
-
     quoted = (name if re.fullmatch(_PLAIN_NAME, name) else json.dumps(name) for name in names)
     return PREFIX + ", ".join(quoted)
 
@@ -128,7 +151,7 @@ def _subject(item: Item) -> Item:
 
 
 def _gaps(file: ConfigFile) -> Iterator[_Gap]:
-    """Looks between items only, so that text in a heredoc is never taken for a comment."""
+    """Where our comments can be: between items only, so a heredoc's text is never one."""
     source = file.source
     yield from _between(source, file.items, line_start(source.text, 0), len(source.text))
     for block in file.items:
@@ -144,13 +167,15 @@ def _between(source: Source, items: list[Item], start: int, end: int) -> Iterato
 
 
 def _gap(source: Source, start: int, end: int, item: Item | None) -> _Gap:
-    """A line that holds the start of a `/* */` comment runs on to where that ends."""
     text = source.text
-    is_first = start == line_start(text, 0)
-    lines = [
-        TextEdit(*found.span(), found[0]) for found in re.compile(_LINE).finditer(text, start, end)
-    ]
-    lines = [line for line in lines if line.text.endswith("\n") or (line.text and item is None)]
-    if not (lines or is_first):
+    lines = []
+    for found in re.compile(_LINE).finditer(text, start, end):
+        # The start of an item's own line is no whole line, but the last line of a file is.
+        if found[0].endswith("\n") or (found[0] and item is None):
+            lines.append(TextEdit(found.start(), found.end(), found[0]))
+    if start == line_start(text, 0):
+        return _Gap(lines, lines[-1].end if lines else start, item)
+    if not lines:
         return _Gap([], None, item)
-    return _Gap(lines if is_first else lines[1:], lines[-1].end if lines else start, item)
+    # The first is the rest of the line on which the item above ends.
+    return _Gap(lines[1:], lines[-1].end, item)

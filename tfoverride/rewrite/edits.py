@@ -1,5 +1,7 @@
 """Changing parts of a text and no other byte, and finding the lines around an item."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,19 +9,26 @@ from typing import NamedTuple
 from tfoverride.source import BOM
 
 INDENT = "  "
+# White space and comments, up to and with the line end.
 _REST_OF_LINE = r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\r?\n|\Z)"
 
 
 class TextEdit(NamedTuple):
+    """The replacement of the text between two offsets."""
+
     start: int
     end: int
     text: str = ""
 
+    def overlaps(self, other: TextEdit) -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def apply(text: str, edits: Iterable[TextEdit]) -> str:
     """The edits must not overlap. Insertions at one offset keep their order."""
-    pieces, offset = [], 0
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
+    pieces = []
+    offset = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         assert edit.start >= offset, "edits overlap"
         pieces += [text[offset : edit.start], edit.text]
         offset = edit.end
@@ -27,11 +36,17 @@ def apply(text: str, edits: Iterable[TextEdit]) -> str:
 
 
 def newline_of(text: str) -> str:
-    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+    """The line end that the first line has."""
+    first_line = text[: text.find("\n") + 1]
+    return "\r\n" if first_line.endswith("\r\n") else "\n"
 
 
 def line_start(text: str, offset: int) -> int:
-    return text.rfind("\n", 0, offset) + 1 or int(text.startswith(BOM))
+    """Where the line that holds `offset` starts. A byte order mark is part of no line."""
+    start = text.rfind("\n", 0, offset) + 1
+    if start == 0 and text.startswith(BOM):
+        return len(BOM)
+    return start
 
 
 def margin_at(text: str, offset: int) -> str:

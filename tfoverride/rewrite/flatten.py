@@ -1,7 +1,7 @@
 """One module's files as they would be with the override files merged in."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, error, errors_in
@@ -12,7 +12,7 @@ from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.address import address_of
 from tfoverride.module.load import ConfigFile
 from tfoverride.rewrite.annotate import comment_removals
-from tfoverride.rewrite.block_edits import BlockEdit, Part, draft_module
+from tfoverride.rewrite.block_edits import BlockEdit, Part, module_edits
 from tfoverride.rewrite.body_context import BodyContext
 from tfoverride.rewrite.edits import TextEdit, apply, newline_of
 from tfoverride.rewrite.errors import MergeError
@@ -20,66 +20,89 @@ from tfoverride.rewrite.json_blocks import edited_json, json_file
 from tfoverride.rewrite.json_values import suits_json
 from tfoverride.rewrite.native import NativeWriter, NotNative
 from tfoverride.rewrite.splice import splice
-from tfoverride.source import BOM
+from tfoverride.source import BOM, Source
 from tfoverride.syntax.body import Argument, Block
 
 _SCHEMA_HELP = "pass `--schema` with the output of `terraform providers schema -json`"
 
 
-class Flat(NamedTuple):
-    """`texts` is by file name. `notes` tells what had to be assumed, or was moved."""
+class FlatModule(NamedTuple):
+    """The text of each file by its name, and notes on what had to be assumed or left out."""
 
     texts: dict[str, str]
     notes: list[str]
 
 
-def flatten(merge: Merge, origins: bool = False) -> Flat:
-    """Every ordinary file under its own name, and one more for blocks that fit in none of them."""
-    flat = Flat({}, _checked(merge))
-    drafts = draft_module(merge)
+def flatten(merge: Merge, origins: bool = False) -> FlatModule:
+    """Every base file under its own name, and a new one for blocks that fit in none of them."""
+    notes = _require_certain(merge)
+    edits = module_edits(merge)
+    writer = NativeWriter(origins=origins)
     native_name, json_name = _spare_names(merge)
-    in_json = {draft for draft in drafts if _goes_in_json(draft, flat.notes)}
-    moving = [d for d in drafts if d.is_new or (d in in_json) != bool(d.block.json)]
+    in_json = {edit for edit in edits if _goes_in_json(edit, notes)}
+    by_source = _by_source(edits)
+
+    texts = {}
     for file in merge.module.base_files:
-        own = [d for d in drafts if not d.is_new and d.block.source is file.source]
+        own = by_source.get(file.source, [])
         if not file.source.is_json:
-            edits = [_pointer(draft.block, json_name) for draft in own if draft in in_json]
-            staying = [draft for draft in own if draft not in in_json]
-            text = _spliced(file, staying, NativeWriter(origins=origins), edits)
+            pointers = [_pointer(edit.block, json_name) for edit in own if edit in in_json]
+            staying = [edit for edit in own if edit not in in_json]
+            texts[file.name] = _spliced(file, staying, writer, pointers)
         elif own:
-            text = edited_json(file.source, {d.block: d if d in in_json else None for d in own})
+            bodies = {edit.block: edit if edit in in_json else None for edit in own}
+            texts[file.name] = edited_json(file.source, bodies)
         else:
-            text = file.source.text
-        flat.texts[file.name] = text
-    if moved := [draft for draft in moving if draft in in_json]:
-        flat.texts[json_name] = json_file(moved)
-    moved = [draft for draft in moving if draft not in in_json]
-    if moved or not flat.texts:
-        flat.texts[native_name] = _blocks(moved, NativeWriter(origins=origins))
-    return flat
+            texts[file.name] = file.source.text
+
+    to_json = []
+    to_native = []
+    for edit in edits:
+        if edit in in_json:
+            if edit.is_new or not edit.block.json:
+                to_json.append(edit)
+        elif edit.is_new or edit.block.json:
+            to_native.append(edit)
+    if to_json:
+        texts[json_name] = json_file(to_json)
+    # A directory with no configuration file at all would not be a module.
+    if to_native or not texts:
+        texts[native_name] = _native_file(to_native, writer)
+    return FlatModule(texts, notes)
 
 
-def as_hcl(merge: Merge, origins: bool = False) -> Flat:
+def as_hcl(merge: Merge, origins: bool = False) -> FlatModule:
     """Every file in the native syntax, to be read. Added blocks are under their override file."""
-    flat = Flat({}, _checked(merge))
+    notes = _require_certain(merge)
     writer = NativeWriter(origins=origins, lenient=True)
-    drafts = draft_module(merge)
+    by_source = _by_source(module_edits(merge))
+    top = BodyContext(merge.module.grammar)
+    texts = {}
     for file in merge.module.files:
-        own = [draft for draft in drafts if draft.block.source is file.source]
+        own = by_source.get(file.source, [])
         if file.is_override:
-            text = _blocks(own, writer)
+            text = _native_file(own, writer)
         elif file.source.is_json:
-            changed = {draft.block: draft for draft in own}
-            top = BodyContext(merge.module.grammar)
-            blocks = [
-                item for item in file.items if isinstance(item, Block) and not item.is_empty_json
+            changed = {edit.block: edit for edit in own}
+            every = [
+                changed.get(block) or _unchanged(block, top, merge)
+                for block in file.items
+                if isinstance(block, Block) and not block.is_empty_json
             ]
-            text = _blocks([changed.get(b) or _unchanged(b, top, merge) for b in blocks], writer)
+            text = _native_file(every, writer)
         else:
             text = _spliced(file, own, writer, []).removeprefix(BOM)
         if text.strip():
-            flat.texts[file.name] = text if text.endswith("\n") else text + newline_of(text)
-    return flat
+            texts[file.name] = text if text.endswith("\n") else text + newline_of(text)
+    return FlatModule(texts, notes)
+
+
+def _by_source(edits: list[BlockEdit]) -> dict[Source, list[BlockEdit]]:
+    """The edits of each file. That of a new block is under the override file that adds it."""
+    grouped: dict[Source, list[BlockEdit]] = {}
+    for edit in edits:
+        grouped.setdefault(edit.block.source, []).append(edit)
+    return grouped
 
 
 def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
@@ -87,14 +110,17 @@ def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
     return BlockEdit(block, top.inside(block)._replace(schema=target.schema if target else None))
 
 
-def _checked(merge: Merge) -> list[str]:
-    """Refuse a merge that failed, or that rests on a guess. Returns the doubts that remain."""
+def _require_certain(merge: Merge) -> list[str]:
+    """Refuse a merge that failed, or that rests on a guess. Returns notes on lesser doubts."""
     errors = errors_in(merge.diagnostics)
     notes = []
     for target in merge.overridden:
         for cascade in target.cascades.values():
-            for decision in (decision for decision in cascade.decisions if decision.uncertain):
-                at, doubt = decision.entry.at, f"`{cascade.name}`: {decision.reason}"
+            for decision in cascade.decisions:
+                if not decision.uncertain:
+                    continue
+                at = decision.entry.at
+                doubt = f"`{cascade.name}`: {decision.reason}"
                 if decision.outcome is Outcome.IGNORED:
                     notes.append(f"{at.place}: left out {doubt}")
                 else:
@@ -107,35 +133,46 @@ def _checked(merge: Merge) -> list[str]:
 
 
 def _keyless_references(target: Target, merge: Merge) -> Iterator[Diagnostic]:
-    """OpenTofu gives these an empty map, which no single block with an instance does."""
-    for user in merge.targets.values() if lost_to_enabled(target) else ():
+    """An error for each reference to a block that has both `enabled` and `for_each`.
+
+    OpenTofu gives such a reference an empty map, which no single block with an instance does.
+    """
+    if not lost_to_enabled(target):
+        return
+    message = (
+        f"`{target.address.reference}` cannot be written as one block: with both "
+        "`enabled` and `for_each`, references to it find no instance"
+    )
+    for user in merge.targets.values():
         for slot, entry in user.settings().items():
-            for reference in entry_references(user, slot, entry) if slot != DEPENDS_ON else ():
-                if (named := named_block(reference)) and named[0] == target.address:
-                    message = (
-                        f"`{target.address.reference}` cannot be written as one block: with both "
-                        "`enabled` and `for_each`, references to it find no instance"
-                    )
+            if slot == DEPENDS_ON:
+                continue
+            for reference in entry_references(user, slot, entry):
+                named = named_block(reference)
+                if named and named[0] == target.address:
                     yield error("lifecycle-enabled", message, reference.span, help="keep only one")
 
 
 def _spare_names(merge: Merge) -> tuple[str, str]:
-    """Names that no file has, and that no `.tofu` file would hide."""
+    """A native and a JSON file name that no file has, and that no `.tofu` file would hide."""
     listing = merge.module.listing
     names = [*(file.name for file in listing.files), *listing.hidden_by, *listing.unread]
     taken = {name.lower().partition(".")[0] for name in names}
-    stems = (f"merged{number if number > 1 else ''}" for number in count(1))
+    stems = chain(["merged"], (f"merged{number}" for number in count(2)))
     stem = next(stem for stem in stems if stem not in taken)
     return f"{stem}.tf", f"{stem}.tf.json"
 
 
-def _goes_in_json(draft: BlockEdit, notes: list[str]) -> bool:
+def _goes_in_json(edit: BlockEdit, notes: list[str]) -> bool:
     """A block stays in the syntax of its base if that can say it exactly."""
-    doubts = list(_json_doubts(draft.body, draft.place, draft.block.type == "locals"))
-    if draft.block.json and not draft.is_new and not doubts:
+    doubts = []
+    # What JSON spoils is how a plan prints an expression, and no plan prints a local's.
+    if edit.block.type != "locals":
+        doubts = list(_json_doubts(edit.body, edit.context))
+    if edit.block.json and not edit.is_new and not doubts:
         return True
     try:
-        NativeWriter().block(draft)
+        NativeWriter().block(edit)
     except NotNative:
         notes += (
             f"{block.header.place}: wrote `{block.type}` as JSON, which is wrong if the provider "
@@ -147,39 +184,47 @@ def _goes_in_json(draft: BlockEdit, notes: list[str]) -> bool:
     return False
 
 
-def _json_doubts(parts: list[Part], place: BodyContext, is_unplanned: bool) -> Iterator[Part]:
+def _json_doubts(parts: list[Part], context: BodyContext) -> Iterator[Part]:
     """Native items that JSON might not say as well."""
     for part in parts:
         if isinstance(part, BlockEdit):
-            yield from _json_doubts(part.body, part.place, is_unplanned)
-        elif part.json or is_unplanned:
+            yield from _json_doubts(part.body, part.context)
+        elif part.json:
             continue
         elif isinstance(part, Argument):
-            if not suits_json(part.expr, place.kind(part)):
+            if not suits_json(part.expr, context.kind(part)):
                 yield part
         else:
             # Where a provider takes both spellings, the engines read JSON as the argument.
-            inner = place.inside(part)
-            if part.type not in place.grammar.blocks and inner.schema is None:
+            inner = context.inside(part)
+            if part.type not in context.grammar.blocks and inner.schema is None:
                 yield part
-            yield from _json_doubts(list(part.body), inner, is_unplanned)
+            yield from _json_doubts(list(part.body), inner)
 
 
 def _pointer(block: Block, name: str) -> TextEdit:
+    """Replaces a block that moves to another file with a comment that says where."""
     header = " ".join((block.type, *block.labels))
     return TextEdit(block.start, block.end, f"/* {header} is in {name}. */")
 
 
 def _spliced(
-    file: ConfigFile, drafts: list[BlockEdit], writer: NativeWriter, edits: list[TextEdit]
+    file: ConfigFile, edits: list[BlockEdit], writer: NativeWriter, pointers: list[TextEdit]
 ) -> str:
+    """The text of a native base file once its blocks are edited."""
     writer = writer._replace(newline=newline_of(file.source.text))
-    edits = [*edits, *(edit for draft in drafts for edit in splice(draft, writer))]
-    # The comments of `annotate` would name files that are gone.
-    stale = comment_removals(file)
-    edits += [c for c in stale if not any(e.start < c.end and c.start < e.end for e in edits)]
-    return apply(file.source.text, edits)
+    changes = list(pointers)
+    for edit in edits:
+        changes += splice(edit, writer)
+    # The comments of `annotate` would name files that are gone. One that stands inside text that
+    # is replaced goes with that text.
+    removals = [
+        removal
+        for removal in comment_removals(file)
+        if not any(removal.overlaps(change) for change in changes)
+    ]
+    return apply(file.source.text, changes + removals)
 
 
-def _blocks(drafts: list[BlockEdit], writer: NativeWriter) -> str:
-    return "\n".join(f"{writer.block(draft)}\n" for draft in drafts)
+def _native_file(edits: list[BlockEdit], writer: NativeWriter) -> str:
+    return "\n".join(f"{writer.block(edit)}\n" for edit in edits)

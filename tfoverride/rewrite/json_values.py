@@ -1,4 +1,4 @@
-"""A native argument's value as JSON, where the argument's form decides what a string means."""
+"""A native argument's value as JSON, where the argument's kind decides what a string means."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.module.grammar import ArgumentKind
+from tfoverride.rewrite.constants import has_exact_literal
 from tfoverride.rewrite.edits import INDENT
 from tfoverride.rewrite.templates import enclosed, json_template
 from tfoverride.syntax import tree
@@ -14,11 +15,12 @@ from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap, walk
 from tfoverride.values import numbers
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.types import COLLECTIONS, NUMBER
+from tfoverride.values.types import NUMBER
 from tfoverride.values.value import Value
 
 _CONSTANTS = (ArgumentKind.CONSTANT, ArgumentKind.TEXT, ArgumentKind.FLAG, ArgumentKind.VERSION)
 _NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
+_TEMPLATE_SEQUENCE = r"[$%]\{"
 _LINE_WIDTH = 80
 
 
@@ -32,16 +34,19 @@ def indented(text: str, margin: str) -> str:
 
 def json_array(texts: Sequence[str]) -> str:
     line = f"[{', '.join(texts)}]"
-    return line if "\n" not in line and len(line) <= _LINE_WIDTH else _lines("[]", texts)
+    if "\n" not in line and len(line) <= _LINE_WIDTH:
+        return line
+    return f"[{_one_per_line(texts)}]"
 
 
 def json_object(members: Sequence[tuple[str, str]]) -> str:
-    return _lines("{}", [f"{quote(name)}: {text}" for name, text in members])
+    if not members:
+        return "{}"
+    return "{" + _one_per_line([f"{quote(name)}: {text}" for name, text in members]) + "}"
 
 
-def _lines(brackets: str, texts: Sequence[str]) -> str:
-    inside = indented("\n" + ",\n".join(texts), INDENT)
-    return f"{brackets[0]}{inside}\n{brackets[1]}" if texts else brackets
+def _one_per_line(texts: Sequence[str]) -> str:
+    return indented("\n" + ",\n".join(texts), INDENT) + "\n"
 
 
 def json_value(expr: Expr, kind: ArgumentKind) -> str:
@@ -62,14 +67,13 @@ def suits_json(expr: Expr, kind: ArgumentKind) -> bool:
     """Whether JSON says this as well as the native syntax does."""
     value = _constant(expr)
     if kind in _CONSTANTS:
-        return value is not None and _is_data(value)
+        return value is not None and has_exact_literal(value)
+    if kind is not ArgumentKind.EXPRESSION:
+        return True
+    if value is None and any(isinstance(node, tree.Variable) for node in walk(expr)):
+        return True
     # In a plan, the engines print a JSON template with no reference as if it were its own value.
-    has_reference = value is None and any(isinstance(n, tree.Variable) for n in walk(expr))
-    return (
-        kind is not ArgumentKind.EXPRESSION
-        or has_reference
-        or not re.search(r"[$%]\{", _expression(expr))
-    )
+    return not re.search(_TEMPLATE_SEQUENCE, _expression(expr))
 
 
 def _constant(expr: Expr) -> Value | None:
@@ -77,14 +81,6 @@ def _constant(expr: Expr) -> Value | None:
         return evaluate_constant(expr)
     except (EvalError, LimitExceeded):
         return None
-
-
-def _is_data(value: Value) -> bool:
-    if value.is_null:
-        return value.type.kind == "dynamic"
-    if value.type.kind in COLLECTIONS or numbers.is_infinite(value.data):
-        return False
-    return all(map(_is_data, value.elements))
 
 
 def _data(value: Value) -> str:
@@ -103,13 +99,16 @@ def _name(expr: Expr) -> str:
 
 
 def _requirement(expr: Expr) -> str:
+    """An entry of `required_providers`: constants, but for the references to aliases."""
     if not isinstance(expr, tree.ObjectExpr):
         return json_value(expr, ArgumentKind.CONSTANT)
-    kinds = {"configuration_aliases": ArgumentKind.REFERENCES}
-    parts = {_name(key): value for key, value in expr.items}
-    return json_object(
-        [(n, json_value(v, kinds.get(n, ArgumentKind.CONSTANT))) for n, v in parts.items()]
-    )
+    values = {_name(key): value for key, value in expr.items}
+    members = []
+    for name, value in values.items():
+        is_aliases = name == "configuration_aliases"
+        kind = ArgumentKind.REFERENCES if is_aliases else ArgumentKind.CONSTANT
+        members.append((name, json_value(value, kind)))
+    return json_object(members)
 
 
 def _expression(expr: Expr) -> str:
@@ -117,11 +116,11 @@ def _expression(expr: Expr) -> str:
     if isinstance(expr, tree.TupleExpr):
         return json_array([_expression(item) for item in expr.items])
     if isinstance(expr, tree.ObjectExpr):
-        names = [plain_text(key) for key, _ in expr.items]
+        members = {plain_text(key) or "": value for key, value in expr.items}
+        are_plain = all(name and not re.search(_TEMPLATE_SEQUENCE, name) for name in members)
         # JSON refuses a key that comes twice, even a computed one.
-        if len(set(names)) == len(names) and all(n and not re.search("[$%]{", n) for n in names):
-            pairs = zip(names, expr.items, strict=True)
-            return json_object([(str(name), _expression(value)) for name, (_, value) in pairs])
+        if are_plain and len(members) == len(expr.items):
+            return json_object([(name, _expression(value)) for name, value in members.items()])
     if isinstance(expr, tree.Literal) and not isinstance(expr.value, str):
         return json.dumps(expr.value)
     if re.fullmatch(_NUMBER, expr.span.text):

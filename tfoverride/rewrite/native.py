@@ -17,7 +17,7 @@ from tfoverride.values.text import hcl_key, hcl_quote, is_identifier
 
 _LINE_WIDTH = 80
 _BRACKETED = (tree.TupleExpr, tree.ObjectExpr, tree.Call, tree.For)
-_UNSETTLED = "# JSON does not tell whether this is an argument or a block."
+_AMBIGUOUS = "# JSON does not tell whether this is an argument or a block."
 
 
 class NotNative(Exception):
@@ -25,9 +25,10 @@ class NotNative(Exception):
 
 
 class NativeWriter(NamedTuple):
-    """`margin` is the indent of the line on which a text starts; the text does not include it.
+    """Writes blocks, bodies and values in the native syntax.
 
-    A `lenient` writer is for readers: it writes unsettled JSON as an argument, and says so.
+    `margin` is the indent of the line on which a text starts; the text does not include it.
+    A `lenient` writer is for readers: it writes ambiguous JSON as an argument, and says so.
     """
 
     newline: str = "\n"
@@ -35,55 +36,60 @@ class NativeWriter(NamedTuple):
     lenient: bool = False
 
     def part(self, part: Part, holder: BlockEdit, margin: str, width: int = 0) -> str:
-        """One item or nested draft, with its origin if that is wanted."""
+        """One item or edited block, with its origin if that is wanted."""
         if isinstance(part, BlockEdit):
             return self.block(part, margin)
-        text = self._item(part, holder.place, margin, width)
+        text = self._item(part, holder.context, margin, width)
         return self.with_origin(text, holder.origins.get(part), margin)
 
     def with_origin(self, text: str, origin: Span | None, margin: str, above: bool = False) -> str:
         if not (self.origins and origin):
             return text
-        place = origin.place if origin.place.isprintable() else hcl_quote(origin.place)
+        # A line end in a file's name would end the comment.
+        location = origin.place if origin.place.isprintable() else hcl_quote(origin.place)
         if above or "\n" in text:
-            return f"# {place}{self.newline}{margin}{text}"
-        return f"{text} # {place}"
+            return f"# {location}{self.newline}{margin}{text}"
+        return f"{text} # {location}"
 
-    def block(self, draft: BlockEdit, margin: str = "") -> str:
-        header = " ".join([draft.block.type, *map(hcl_quote, draft.block.labels)])
-        body = self.body(draft.body, draft, margin + INDENT)
+    def block(self, edit: BlockEdit, margin: str = "") -> str:
+        header = " ".join([edit.block.type, *map(hcl_quote, edit.block.labels)])
+        body = self.body(edit.body, edit, margin + INDENT)
         return f"{header} {{{self.newline}{body}{margin}}}" if body else f"{header} {{}}"
 
     def body(self, parts: Sequence[Part], holder: BlockEdit, margin: str) -> str:
         """Whole lines, laid out as `terraform fmt` would."""
-        parts = settled(parts, holder)
-        single = [
-            isinstance(part, Argument) and "\n" not in self._item(part, holder.place, margin)
+        parts = resolved(parts, holder)
+        is_single_line = [
+            isinstance(part, Argument) and "\n" not in self._item(part, holder.context, margin)
             for part in parts
         ]
-        widths = aligned([item_of(part).name for part in parts], single)
+        widths = aligned([item_of(part).name for part in parts], is_single_line)
         lines = []
-        for position, (part, width) in enumerate(zip(parts, widths, strict=True)):
-            both = parts[position - 1 : position + 1]
-            gap = self.newline * (position > 0 and not all(isinstance(p, Argument) for p in both))
-            lines.append(f"{gap}{margin}{self.part(part, holder, margin, width)}{self.newline}")
+        previous = None
+        for part, width in zip(parts, widths, strict=True):
+            # A blank line sets each nested block apart.
+            if previous and not (isinstance(previous, Argument) and isinstance(part, Argument)):
+                lines.append(self.newline)
+            lines.append(f"{margin}{self.part(part, holder, margin, width)}{self.newline}")
+            previous = part
         return "".join(lines)
 
-    def _item(self, item: Item, place: BodyContext, margin: str, width: int = 0) -> str:
+    def _item(self, item: Item, context: BodyContext, margin: str, width: int = 0) -> str:
         if not (self.lenient or is_identifier(item.name)):
             raise NotNative
         if isinstance(item, Block):
             if item.json:
-                return self.block(BlockEdit(item, place.inside(item)), margin)
+                return self.block(BlockEdit(item, context.inside(item)), margin)
             return self._moved(item.span, item, margin)
         value = self.value(item, margin)
         is_aligned = "\n" not in value or value.startswith("<<")
-        text = f"{item.name.ljust(width * is_aligned)} = {value}"
-        if place.resolve(item) is not None:
+        name = item.name.ljust(width) if is_aligned else item.name
+        text = f"{name} = {value}"
+        if context.resolve(item) is not None:
             return text
         if not self.lenient:
             raise NotNative
-        return f"{_UNSETTLED}{self.newline}{margin}{text}"
+        return f"{_AMBIGUOUS}{self.newline}{margin}{text}"
 
     def value(self, argument: Argument, margin: str) -> str:
         if argument.json:
@@ -93,19 +99,19 @@ class NativeWriter(NamedTuple):
     def _moved(self, span: Span, item: Item, margin: str) -> str:
         """Native text with another indent and other line ends. A heredoc's are part of it."""
         kept = [node for argument in arguments_in([item]) for node in heredocs(argument.expr)]
-        old = margin_at(span.source.text, item.start)
+        old_margin = margin_at(span.source.text, item.start)
 
         def line_break(found: re.Match[str]) -> str:
             offset = span.start + found.start()
             if any(node.start <= offset < node.end for node in kept):
                 return found[0]
             is_blank = found.string.startswith(("\n", "\r\n"), found.end())
-            return self.newline + margin * (not is_blank)
+            return self.newline if is_blank else self.newline + margin
 
-        return re.sub(rf"\r?\n(?:{old})?", line_break, span.text)
+        return re.sub(rf"\r?\n(?:{old_margin})?", line_break, span.text)
 
     def _expression(self, expr: Expr, margin: str) -> str:
-        """A JSON value, whose strings are already read as the argument's form demands."""
+        """A JSON value, whose strings are already read as the argument's kind demands."""
         is_in_string = expr.source.within is not None
         match expr:
             case tree.Invalid():
@@ -149,14 +155,14 @@ class NativeWriter(NamedTuple):
         return f"({text})" if isinstance(key, tree.Wrapped) else text
 
 
-def settled(parts: Sequence[Part], holder: BlockEdit) -> list[Part]:
+def resolved(parts: Sequence[Part], holder: BlockEdit) -> list[Part]:
     """`parts`, with each JSON property that is known to hold blocks read as those."""
     found: list[Part] = []
     for part in parts:
         if isinstance(part, BlockEdit):
             found.append(part)
             continue
-        for item in holder.place.resolve(part) or [part]:
+        for item in holder.context.resolve(part) or [part]:
             if isinstance(item, Argument) or not item.is_empty_json:
                 found.append(item)
     return found

@@ -9,6 +9,8 @@ from tfoverride.syntax.walk import walk
 from tfoverride.values.text import hcl_quote
 
 _STRINGS = (tree.Literal, tree.Template, tree.Wrapped)
+# Escapes literal text for one syntax. Its flag says whether the text ends the template.
+_Escape = Callable[[str, bool], str]
 
 
 def heredocs(expr: Expr) -> Iterator[Expr]:
@@ -24,11 +26,14 @@ def ends_in_heredoc(expr: Expr) -> bool:
 
 def enclosed(expr: Expr) -> str:
     """The text of an expression, ready for a closing bracket."""
-    return expr.span.text + "\n" * ends_in_heredoc(expr)
+    if ends_in_heredoc(expr):
+        # A heredoc's closing word must be alone on its line.
+        return expr.span.text + "\n"
+    return expr.span.text
 
 
 def native_template(expr: tree.Template) -> str:
-    return f'"{_whole(expr, _native_text)}"'
+    return f'"{_content(expr, _native_text)}"'
 
 
 def json_template(expr: Expr) -> str:
@@ -36,8 +41,14 @@ def json_template(expr: Expr) -> str:
     if isinstance(expr, tree.Literal) and isinstance(expr.value, str):
         return _json_text(expr.value, is_last=True)
     if isinstance(expr, tree.Template):
-        return _whole(expr, _json_text)
-    return f"${{{enclosed(expr.inner if isinstance(expr, tree.Wrapped) else expr)}}}"
+        return _content(expr, _json_text)
+    if isinstance(expr, tree.Wrapped):
+        return _interpolation(enclosed(expr.inner))
+    return _interpolation(enclosed(expr))
+
+
+def _interpolation(text: str) -> str:
+    return "${" + text + "}"
 
 
 def _native_text(text: str, is_last: bool) -> str:
@@ -49,16 +60,18 @@ def _native_text(text: str, is_last: bool) -> str:
 
 
 def _json_text(text: str, is_last: bool) -> str:
+    # A JSON template has no escape for these, so they go in a native string inside it.
     if "$${" in text or "%%{" in text or (not is_last and text.endswith(("$", "%"))):
-        return f"${{{hcl_quote(text)}}}"
+        return _interpolation(hcl_quote(text))
     return text.replace("${", "$${").replace("%{", "%%{")
 
 
-def _whole(expr: tree.Template, escape: Callable[[str, bool], str]) -> str:
+def _content(expr: tree.Template, escape: _Escape) -> str:
     values = [part for part in expr.parts if _text(part) != ""]
     # Alone, an interpolation would keep its type, and this template makes a string of it.
     is_lone = len(values) == 1 and _text(values[0]) is None and not _is_directive(values[0])
-    return _parts(expr.parts, escape, is_last=True) + '${""}' * is_lone
+    text = _parts(expr.parts, escape, is_last=True)
+    return text + '${""}' if is_lone else text
 
 
 def _text(part: Expr) -> str | None:
@@ -69,7 +82,7 @@ def _is_directive(part: Expr) -> bool:
     return part.source.text.startswith("%{", part.start)
 
 
-def _parts(parts: Sequence[Expr], escape: Callable[[str, bool], str], is_last: bool) -> str:
+def _parts(parts: Sequence[Expr], escape: _Escape, is_last: bool) -> str:
     def arm(inner: Expr) -> str:
         assert isinstance(inner, tree.Template)
         return _parts(inner.parts, escape, is_last=False)
@@ -82,9 +95,10 @@ def _parts(parts: Sequence[Expr], escape: Callable[[str, bool], str], is_last: b
             return f"{opening}{arm(loop.value)}%{{ endfor }}"
         if isinstance(part, tree.Conditional) and _is_directive(part):
             otherwise = arm(part.otherwise)
-            otherwise = otherwise and f"%{{ else }}{otherwise}"
+            if otherwise:
+                otherwise = "%{ else }" + otherwise
             return f"%{{ if {enclosed(part.condition)} }}{arm(part.then)}{otherwise}%{{ endif }}"
-        return f"${{{enclosed(part)}}}"
+        return _interpolation(enclosed(part))
 
     pieces: list[str] = []
     for is_text, group in groupby(parts, key=lambda part: _text(part) is not None):

@@ -10,32 +10,26 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Side, Target, VariableState
 from tfoverride.merge.slots import meta_slot
+from tfoverride.rewrite.constants import Unwritable, constant_text
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.parser import parse_body
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.printing import to_hcl
-from tfoverride.values.text import hcl_key
 from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, Type, format_type
 from tfoverride.values.value import Value, same
-
-_SAMPLES = {"string": '""', "number": "0", "bool": "false", "dynamic": "null"}
-
-
-class _Unwritable(Exception):
-    """No constant and no type constraint says this."""
 
 
 def rewritten_arguments(target: Target) -> dict[str, Argument]:
     """`type` and `default`, where the text in effect would mean something else in one block."""
     variable = target.variable[Side.AFTER]
-    type, default = (target.entry(meta_slot(name)) for name in ("type", "default"))
+    type = target.entry(meta_slot("type"))
+    default = target.entry(meta_slot("default"))
     rewritten: dict[str, Argument] = {}
     constraint = UNTYPED
     if type and type.argument:
         constraint = parse_constraint(type.argument.expr)
-        if type.layer and not _fills_alike(constraint, variable.base):
+        if type.layer > 0 and not _fills_alike(constraint, variable.base):
             rewritten["type"] = _type_argument(target, type.argument)
             constraint = parse_constraint(rewritten["type"].expr)
     if default and default.argument and variable.default:
@@ -58,6 +52,7 @@ def _constant(argument: Argument) -> Value:
 
 
 def _fills_alike(new: Constraint, base: Constraint) -> bool:
+    """Whether two constraints have the same `optional()` defaults, at every depth."""
     return (
         new.defaults.keys() == base.defaults.keys()
         and new.children.keys() == base.children.keys()
@@ -70,7 +65,7 @@ def _type_argument(target: Target, written: Argument) -> Argument:
     variable = target.variable[Side.AFTER]
     try:
         return _argument("type", _type_text(variable.type, variable.base))
-    except (_Unwritable, ConversionError):
+    except (Unwritable, ConversionError):
         message = (
             f"`{target.address}` cannot be written as one block: the base type's `optional()` "
             "defaults still apply, and this type has no place for them"
@@ -96,9 +91,11 @@ def _type_text(type: Type, base: Constraint) -> str:
     if type.kind == "tuple":
         parts = (_type_text(part, inner(position)) for position, part in enumerate(type.parts))
         return f"tuple([{', '.join(parts)}])"
-    keys = [*base.defaults, *base.children]
-    if type is ANY or any(isinstance(key, str if type.kind == "map" else int) for key in keys):
-        raise _Unwritable
+    # The elements of a collection share one type, so it cannot give a default to just one of
+    # them: to one name of a map, or to one position of a list.
+    key_type = str if type.kind == "map" else int
+    if type is ANY or any(isinstance(key, key_type) for key in (*base.defaults, *base.children)):
+        raise Unwritable
     return f"{type.kind}({_type_text(type.element, inner(None))})"
 
 
@@ -107,15 +104,17 @@ def _attribute(type: Type, name: str, base: Constraint, inner: Constraint) -> st
     text = _type_text(part, inner)
     if name in base.defaults:
         default = convert(inner.apply_defaults(base.defaults[name]), part)
-        text = f"optional({text}, {_literal(default, part)})"
+        text = f"optional({text}, {constant_text(default, part)})"
     elif name in type.optional:
         text = f"optional({text})"
     return f"{name} = {text}"
 
 
 def _evaluates_alike(default: Argument, constraint: Constraint, variable: VariableState) -> bool:
+    """Whether `default` under `constraint` alone gives the value that the layers give."""
     merged = variable.filled_default
     try:
+        # The engines do this twice: as they load the block, and as they use its default.
         held = convert(constraint.apply_defaults(_constant(default)), constraint.type)
         flat = convert(constraint.apply_defaults(held), constraint.type)
         return merged is not None and same(flat, merged)
@@ -124,13 +123,17 @@ def _evaluates_alike(default: Argument, constraint: Constraint, variable: Variab
 
 
 def _has_surplus(value: Value, type: Type) -> bool:
+    """Whether an object in `value` has an attribute that `type` lacks."""
     if not isinstance(value.data, dict | tuple) or type is ANY:
         return False
     if type.kind in COLLECTIONS:
         return any(_has_surplus(element, type.element) for element in value.elements)
     if isinstance(value.data, dict):
         parts = type.attributes if type.kind == "object" else {}
-        return any(n not in parts or _has_surplus(v, parts[n]) for n, v in value.data.items())
+        return any(
+            name not in parts or _has_surplus(element, parts[name])
+            for name, element in value.data.items()
+        )
     return any(map(_has_surplus, value.data, type.parts))
 
 
@@ -138,10 +141,10 @@ def _default_argument(target: Target, written: Argument, constraint: Constraint)
     variable = target.variable[Side.AFTER]
     assert variable.default
     try:
-        argument = _argument("default", _literal(variable.default, variable.type))
+        argument = _argument("default", constant_text(variable.default, variable.type))
         if _evaluates_alike(argument, constraint, variable):
             return argument
-    except _Unwritable:
+    except Unwritable:
         pass
     message = (
         f"`{target.address}` cannot be written as one block: an earlier type made its default "
@@ -151,50 +154,3 @@ def _default_argument(target: Target, written: Argument, constraint: Constraint)
     also = Label(type.header, "the last type")
     help = "repeat the `default` beside the last type, or make that type exact"
     raise MergeError([error("variable-convert", message, written.header, also, help=help)])
-
-
-def _literal(value: Value, type: Type) -> str:
-    """A constant that converts to `value`. Where `type` is `any`, it has to be typed itself.
-
-    A constant can call no function, but a conditional unifies its arms to a list or a map.
-    """
-    if not type.has_any or _is_plain(value):
-        return to_hcl(value)
-    if value.is_null:
-        return "null" if value.type.has_any else f"(true ? null : {_sample(value.type)})"
-    parts = [type.element] * len(value.data) if type.kind in COLLECTIONS else list(type.parts)
-    texts = list(map(_literal, value.elements, parts or [ANY] * len(value.data)))
-    is_named = isinstance(value.data, dict)
-    if is_named:
-        texts = [f"{hcl_key(name)} = {text}" for name, text in zip(value.data, texts, strict=True)]
-    text = ("{{{}}}" if is_named else "[{}]").format(", ".join(texts))
-    if value.type.kind not in COLLECTIONS or (type is not ANY and value.data):
-        return text
-    if value.type.kind == "set" and type is ANY:
-        raise _Unwritable
-    if value.data:
-        return f"(true ? {text} : {'{}' if is_named else '[]'})"
-    element = _sample(value.type.element)
-    return f"(true ? {text} : {f'{{ a = {element} }}' if is_named else f'[{element}]'})"
-
-
-def _is_plain(value: Value) -> bool:
-    """Whether the value's literal has the value's own type."""
-    if value.is_null:
-        return value.type is ANY
-    return value.type.kind not in COLLECTIONS and all(map(_is_plain, value.elements))
-
-
-def _sample(type: Type) -> str:
-    """Any constant of this type."""
-    if type.kind in _SAMPLES:
-        return _SAMPLES[type.kind]
-    if type.kind == "set":
-        raise _Unwritable
-    if type.kind == "object":
-        pairs = (f"{hcl_key(name)} = {_sample(part)}" for name, part in type.attributes.items())
-        return f"{{{', '.join(pairs)}}}"
-    inside = ", ".join(map(_sample, type.parts))
-    if type.kind == "map":
-        return f"(true ? {{ a = {inside} }} : {{}})"
-    return f"(true ? [{inside}] : [])" if type.kind == "list" else f"[{inside}]"
