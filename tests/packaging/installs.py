@@ -1,5 +1,6 @@
 """Installing as users do. These need the package index, so only `make packaging` runs them."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -39,6 +40,19 @@ def clone(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def newest(clone):
+    """What a plain install takes today, indirect dependencies included, as `name==version`."""
+    required = tomllib.loads((clone / "pyproject.toml").read_text())["project"]["dependencies"]
+    dry_run = ["install", "--quiet", "--dry-run", "--ignore-installed", "--report=-"]
+    report = json.loads(call(sys.executable, "-m", "pip", *dry_run, *required))
+    packages = [package["metadata"] for package in report["install"]]
+    assert len(packages) > len(required)
+    pinned = [f"{package['name']}=={package['version']}" for package in packages]
+    # pip reads markers for this machine, and click asks for colorama only on Windows.
+    return [*pinned, "colorama"]
+
+
 def test_wheel_works_with_the_lowest_dependencies(clone, tmp_path):
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path / "dist", clone)
     (wheel,) = (tmp_path / "dist").iterdir()
@@ -54,6 +68,25 @@ def test_wheel_works_with_the_lowest_dependencies(clone, tmp_path):
     )
     skipped = ["--ignore=tests/cli/test_hook.py", "--ignore=tests/hardening"]
     call(programs / "python", "-m", "pytest", "-q", *skipped, cwd=tmp_path / "suite")
+
+
+PLATFORMS = [
+    ["musllinux_1_2_x86_64", "musllinux_1_1_x86_64"],
+    ["musllinux_1_2_aarch64", "musllinux_1_1_aarch64"],
+    ["macosx_13_0_x86_64"],
+    ["macosx_13_0_arm64"],
+    ["win_amd64"],
+]
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.13"])
+@pytest.mark.parametrize("tags", PLATFORMS, ids=lambda tags: tags[0])
+def test_the_newest_of_every_required_dependency_has_a_wheel(tags, python, newest, tmp_path):
+    """The versions are pinned, since pip would otherwise fall back on an old one with a wheel."""
+    platforms = [f"--platform={tag}" for tag in tags]
+    download = [sys.executable, "-m", "pip", "download", "--only-binary=:all:", "-d", tmp_path]
+    call(*download, *platforms, f"--python-version={python}", *newest)
+    assert len(list(tmp_path.glob("*.whl"))) >= len(newest)
 
 
 def test_git_url_installs(clone, tmp_path):

@@ -1,11 +1,13 @@
-"""Regular expressions. They run on UTF-8, where an offset costs nothing to find."""
+"""Functions that take a regular expression."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from tfoverride.lang.functions.call import CallError, Param, Unsure, function
+from tfoverride.lang.regexp.errors import InvalidPattern, UnsupportedPattern
+from tfoverride.lang.regexp.matcher import Match, matches
+from tfoverride.lang.regexp.parser import compile_pattern
+from tfoverride.lang.regexp.program import Program
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import Text, check_length
 from tfoverride.values.types import ANY, STRING, Type, list_of, object_of, tuple_of
@@ -21,135 +23,110 @@ from tfoverride.values.value import (
 )
 
 _TEXT = Param(STRING, unknown=True)
-_BYTES_PER_STEP = 1000
 _FAILURE_STEPS = 10_000
-_OTHER_CLASSES = "the engines may read this Unicode class differently from RE2"
+_DOLLAR_SEQUENCE = re.compile(r"\$(\$|\w+|\{\w+\})")
+_compile_once = lru_cache(maxsize=64)(compile_pattern)
 
 
-def _compile(scope: Scope, pattern: str, position: int | None) -> Any:
+def _compile(scope: Scope, pattern: str, position: int | None) -> Program:
     budget = scope.environment.budget
     budget.spend(len(pattern))
     try:
-        compiled = _compile_once(pattern, position)
-    except Unsure:
+        program = _compile_once(pattern)
+    except InvalidPattern:
+        raise CallError("the regular expression is not valid", position) from None
+    except UnsupportedPattern as problem:
         # Finding that a pattern is too large takes as long as compiling the largest.
         budget.spend(_FAILURE_STEPS)
-        raise
-    budget.spend(compiled.programsize // 2)
-    return compiled
+        raise Unsure(str(problem)) from None
+    budget.spend(len(program.instructions) // 8)
+    return program
 
 
-@lru_cache(maxsize=64)
-def _compile_once(pattern: str, position: int | None) -> Any:
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    options.max_mem = 2**21
-    invalid = CallError("the regular expression is not valid", position)
-    escapes = set(re.findall(r"\\Q.*?(?:\\E|\Z)|\\[pP](?:C|\{\^?C\})|\\.", pattern, re.DOTALL))
-    if any(escape[1] in "pP" and "C" in escape for escape in escapes):
-        raise Unsure(_OTHER_CLASSES)
-    try:
-        compiled = re2.compile(pattern.encode(), options)
-    except re2.error as error:
-        if "too large" in str(error):
-            raise Unsure("the regular expression is too large") from None
-        raise (
-            Unsure(_OTHER_CLASSES) if re.search(r"range: \\+[pP]\{", str(error)) else invalid
-        ) from None
-    # RE2 has `\C` for any byte, and names beyond ASCII. The engines have neither.
-    if "\\C" in escapes or not "".join(_names(compiled)).isascii():
-        raise invalid
-    return compiled
-
-
-def _matches(scope: Scope, compiled: Any, data: bytes) -> Iterator[Any]:
-    budget = scope.environment.budget
-    budget.spend(compiled.programsize * len(data) // (10 * _BYTES_PER_STEP))
-    position, previous_end = 0, -1
-    while position <= len(data) and (found := compiled.search(data, position)):
-        # A search may have looked at all that is left.
-        budget.spend(4 + compiled.groups + (len(data) - position) // _BYTES_PER_STEP)
-        start, end = found.span()
-        inside_character = start < len(data) and data[start] & 0xC0 == 0x80
-        if start < end or not (start == previous_end or inside_character):
-            yield found
-            previous_end = end
-        position = end + (start == end)
-
-
-def _names(compiled: Any) -> dict[str, int]:
-    return {name.decode(): index for name, index in compiled.groupindex.items()}
-
-
-def _match_type(compiled: Any, pattern: str) -> Type:
-    names = _names(compiled)
-    if names and len(names) != compiled.groups:
-        if len(re.findall(r"\(\?P?<", pattern)) > len(names):
-            raise Unsure("two groups of the regular expression have one name")
+def _match_type(program: Program) -> Type:
+    """A string if the pattern has no groups, a tuple for unnamed ones, an object for named ones."""
+    names = program.group_names
+    if not names:
+        return STRING
+    if not any(names):
+        return tuple_of([STRING] * len(names))
+    if not all(names):
         raise CallError("named and unnamed groups cannot be mixed", 0)
-    if names:
-        return object_of(dict.fromkeys(names, STRING))
-    return tuple_of([STRING] * compiled.groups) if compiled.groups else STRING
+    if len(set(names)) < len(names):
+        raise Unsure("two groups of the regular expression have one name")
+    return object_of(dict.fromkeys(names, STRING))
 
 
-def _captured(compiled: Any, found: Any) -> Value:
-    def group(index: int) -> Value:
-        data = found.group(index)
-        return null(STRING) if data is None else string(data.decode())
-
-    if names := _names(compiled):
-        return object_value({name: group(index) for name, index in names.items()})
-    return tuple_value(map(group, range(1, compiled.groups + 1))) if compiled.groups else group(0)
+def _captured(program: Program, found: Match) -> Value:
+    whole, *groups = [null(STRING) if text is None else string(text) for text in found.groups]
+    if not groups:
+        return whole
+    if any(program.group_names):
+        return object_value(dict(zip(program.group_names, groups, strict=True)))
+    return tuple_value(groups)
 
 
 @function(STRING, _TEXT, scoped=True)
 def regex(scope: Scope, pattern: str, text: Value) -> Value:
-    compiled = _compile(scope, pattern, 0)
-    of = _match_type(compiled, pattern)
+    program = _compile(scope, pattern, 0)
+    of = _match_type(program)
     if not text.is_known:
         return unknown(of, text.reason, not_null=True)
-    for found in _matches(scope, compiled, text.data.encode()):
-        return _captured(compiled, found)
+    for found in matches(program, text.data, scope.environment.budget):
+        return _captured(program, found)
     raise CallError("the pattern matches no part of the string")
 
 
 @function(STRING, _TEXT, returns=list_of(ANY), scoped=True)
 def regexall(scope: Scope, pattern: str, text: Value) -> Value:
-    compiled = _compile(scope, pattern, 0)
-    of = _match_type(compiled, pattern)
+    program = _compile(scope, pattern, 0)
+    of = _match_type(program)
     if not text.is_known:
         return unknown(list_of(of), text.reason, not_null=True)
-    matches = _matches(scope, compiled, text.data.encode())
-    return list_value(of, within_limit(_captured(compiled, found) for found in matches))
+    all_found = matches(program, text.data, scope.environment.budget)
+    return list_value(of, within_limit(_captured(program, found) for found in all_found))
 
 
-def _replacement(template: str, compiled: Any) -> list[str | int]:
-    """Text, and the numbers of the groups that `$1`, `$name` and `${name}` stand for."""
-    parts: list[str | int] = []
-    groups = {str(index): index for index in range(compiled.groups + 1)} | _names(compiled)
-    for position, piece in enumerate(re.split(r"\$(\$|\w+|\{\w+\})", template)):
+def _replacement(template: str, program: Program) -> list[str | list[int]]:
+    """Text, and the numbers of the groups that `$1`, `$name` and `${name}` may stand for."""
+    groups = {str(number): [number] for number in range(len(program.group_names) + 1)}
+    for number, name in enumerate(program.group_names, 1):
+        if name:
+            groups.setdefault(name, []).append(number)
+    parts: list[str | list[int]] = []
+    for position, piece in enumerate(_DOLLAR_SEQUENCE.split(template)):
+        # `split` gives the text between the sequences at the even positions.
         if position % 2 == 0 or piece == "$":
             parts.append(piece)
         else:
-            parts.append(groups.get(piece.strip("{}"), ""))
+            parts.append(groups.get(piece.strip("{}"), []))
     return parts
+
+
+def _first_matched(found: Match, numbers: list[int]) -> str:
+    """Of the groups that share a name, the first that took part gives the text."""
+    for number in numbers:
+        text = found.groups[number]
+        if text is not None:
+            return text
+    return ""
 
 
 @function(STRING, STRING, STRING, returns=STRING, scoped=True)
 def replace(scope: Scope, text: str, old: str, new: str) -> str:
-    if len(old) < 2 or old[0] != "/" or old[-1] != "/":
+    is_pattern = len(old) >= 2 and old.startswith("/") and old.endswith("/")
+    if not is_pattern:
         check_length(len(text) + text.count(old) * (len(new) - len(old)))
         return text.replace(old, new)
-    compiled, data = _compile(scope, old[1:-1], None), text.encode()
-    parts = _replacement(new, compiled)
-    out, end = Text(), 0
-    for found in _matches(scope, compiled, data):
+    program = _compile(scope, old[1:-1], None)
+    parts = _replacement(new, program)
+    out = Text()
+    end = 0
+    for found in matches(program, text, scope.environment.budget):
         scope.environment.budget.spend(len(parts))
-        out.add(data[end : found.start()].decode())
+        out.add(text[end : found.start])
         for part in parts:
-            out.add(part if isinstance(part, str) else (found.group(part) or b"").decode())
-        end = found.end()
-    out.add(data[end:].decode())
+            out.add(part if isinstance(part, str) else _first_matched(found, part))
+        end = found.end
+    out.add(text[end:])
     return str(out)

@@ -1,0 +1,6 @@
+"""The engines' regular expressions: the syntax of RE2, matched in linear time.
+
+RE2's Python package lacks wheels for common platforms. A backtracking library such as `regex`
+gives other groups for `(|a)*`, and takes exponential time on patterns that modules use, such as
+`^([a-z]*-?)*$`. So `parser` compiles a pattern to a `program`, which `matcher` runs.
+"""
