@@ -16,7 +16,7 @@ def written(data):
 
 def test_json_is_laid_out_as_hcl():
     lines = written({"a": "${var.x}", "b c": 1.50, "${var.k}": None}).split("\n")
-    assert lines == ["{", "  a       = var.x,", '  "b c"   = 1.5,', "  (var.k) = null,", "}"]
+    assert lines == ["{", "  a       = var.x", '  "b c"   = 1.5', "  (var.k) = null", "}"]
 
 
 @pytest.mark.parametrize("text", [" ${~ 1 ~} ", "${[not valid]}", "%{ if a }b%{ endif }", "<<A"])

@@ -11,11 +11,10 @@ from tfoverride.rewrite.templates import enclosed, heredocs, native_template
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
+from tfoverride.syntax.layout import aligned, object_text, tuple_text
 from tfoverride.syntax.tree import Expr
-from tfoverride.values.printing import aligned
 from tfoverride.values.text import hcl_key, hcl_quote, is_identifier
 
-_LINE_WIDTH = 80
 _BRACKETED = (tree.TupleExpr, tree.ObjectExpr, tree.Call, tree.For)
 _AMBIGUOUS = "# JSON does not tell whether this is an argument or a block."
 
@@ -132,21 +131,12 @@ class NativeWriter(NamedTuple):
 
     def _tuple(self, expr: tree.TupleExpr, margin: str) -> str:
         texts = [self._expression(item, margin + INDENT) for item in expr.items]
-        line = f"[{', '.join(texts)}]"
-        if "\n" not in line and len(line) <= _LINE_WIDTH:
-            return line
-        lines = "".join(f"{margin}{INDENT}{text},{self.newline}" for text in texts)
-        return f"[{self.newline}{lines}{margin}]"
+        return tuple_text(texts, margin, self.newline)
 
     def _object(self, expr: tree.ObjectExpr, margin: str) -> str:
         keys = [self._key(key) for key, _ in expr.items]
         texts = [self._expression(value, margin + INDENT) for _, value in expr.items]
-        widths = aligned(keys, ["\n" not in text for text in texts])
-        lines = "".join(
-            f"{margin}{INDENT}{key.ljust(width)} = {text}{self.newline}"
-            for key, width, text in zip(keys, widths, texts, strict=True)
-        )
-        return f"{{{self.newline}{lines}{margin}}}" if lines else "{}"
+        return object_text(keys, texts, margin, self.newline)
 
     def _key(self, key: Expr) -> str:
         if isinstance(key, tree.Literal) and isinstance(key.value, str):

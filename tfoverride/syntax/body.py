@@ -13,7 +13,10 @@ from tfoverride.syntax.tree import Expr, Node
 
 @dataclass(slots=True, eq=False, repr=False)
 class Argument(Node):
-    """`name = expr`. One read from JSON keeps its `json`, since it may turn out to be blocks."""
+    """An argument, `name = expr`.
+
+    One read from JSON keeps its `json`, since it may turn out to be blocks.
+    """
 
     name: str
     name_end: int
@@ -27,7 +30,7 @@ class Argument(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Block(Node):
-    """`type labels { body }`.
+    """A block, `type labels { body }`.
 
     `header` covers the type and labels; in JSON, the last of their keys. There the node itself
     covers only the body, and `type_key` is the key that names the type. `is_empty_json` marks a
@@ -59,9 +62,8 @@ class Block(Node):
         return None
 
     def blocks(self, type: str) -> list[Block]:
-        return [
-            b for b in self.body if isinstance(b, Block) and b.type == type and not b.is_empty_json
-        ]
+        nested = [item for item in self.body if isinstance(item, Block)]
+        return [block for block in nested if block.type == type and not block.is_empty_json]
 
 
 Item: TypeAlias = Argument | Block

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from tfoverride.syntax import tree
-from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.body import Argument, Item
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import children, plain_text, unwrap
 
@@ -28,7 +28,6 @@ def meaning(items: Sequence[Item]) -> Hashable:
 def _item(item: Item) -> Hashable:
     if isinstance(item, Argument):
         return item.name, _expression(item.expr)
-    assert isinstance(item, Block)
     return item.type, item.labels, item.is_empty_json, meaning(item.body)
 
 

@@ -33,39 +33,55 @@ class ParseError(Exception):
         self.diagnostic = diagnostic
 
 
-def syntax_error(message: str, span: Span, help: str, *also: Label) -> ParseError:
-    """An error at `span`. A conflict marker on its line is the better explanation."""
-    source = span.source
-    line = source.line_span(source.line_at(span.start))
+def syntax_error(
+    summary: str, detail: str = "", *, at: Span, help: str, also: tuple[Label, ...] = ()
+) -> ParseError:
+    """`summary` is in the engines' words. A conflict marker on the line is the better `detail`."""
+    line = at.source.line_span(at.source.line_at(at.start))
     if re.match(r"(<{7}|={7}|>{7}|\|{7})(\s|$)", line.text):
-        message = f"{message.partition(':')[0]}: this is a conflict marker, left by a merge"
-        span, help = line, "resolve the conflict and delete the markers"
-    return ParseError(error("syntax", message, span, *also, help=help))
+        detail = "this is a conflict marker, left by a merge"
+        at = line
+        help = "resolve the conflict and delete the markers"
+    message = f"{summary}: {detail}" if detail else summary
+    return ParseError(error("syntax", message, at, *also, help=help))
 
 
 def bad_character(source: Source, offset: int) -> ParseError:
     character = source.text[offset]
     span = Span(source, offset, offset + 1)
+    # `Source.decode` turns each byte that is not UTF-8 into one of these.
     if "\udc80" <= character <= "\udcff":
         return syntax_error(
-            f"Invalid character encoding: byte 0x{ord(character) - 0xDC00:X} is not UTF-8",
-            span,
-            "save the file as UTF-8; it may be Latin-1 or Windows-1252 now",
+            "Invalid character encoding",
+            f"byte 0x{ord(character) - 0xDC00:X} is not UTF-8",
+            at=span,
+            help="save the file as UTF-8; it may be Latin-1 or Windows-1252 now",
         )
     for characters, cause, help in _CHARACTERS:
         if character in characters:
-            return syntax_error(f"Invalid character: {cause}", span, help)
-    message = f"Invalid character: U+{ord(character):04X} has no meaning here"
-    return syntax_error(message, span, "delete it, or move it into a string or a comment")
+            return syntax_error("Invalid character", f"{cause}", at=span, help=help)
+    detail = f"U+{ord(character):04X} has no meaning here"
+    return syntax_error(
+        "Invalid character",
+        detail,
+        at=span,
+        help="delete it, or move it into a string or a comment",
+    )
 
 
 def check_encoding(source: Source) -> None:
+    """Refuse UTF-16 and UTF-32, which start with their byte order mark or with NUL bytes."""
     start = source.text[:4]
     has_mark = start.startswith(("\udcff\udcfe", "\udcfe\udcff"))
     if has_mark or "\0\0" in (start[::2], start[1::2]):
         name = "UTF-32" if "\0\0" in start else "UTF-16, as Windows PowerShell's `>` writes"
-        message = f"Invalid character encoding: the file is {name}"
-        raise syntax_error(message, Span(source, 0, 0), "save the file as UTF-8")
+        detail = f"the file is {name}"
+        raise syntax_error(
+            "Invalid character encoding",
+            detail,
+            at=Span(source, 0, 0),
+            help="save the file as UTF-8",
+        )
 
 
 def too_deep(span: Span) -> ParseError:

@@ -34,6 +34,8 @@ _DOTTED = re.compile(
 
 
 class ExpressionParser(TemplateParser):
+    """A parser of native expressions, with one method for each rule of the grammar."""
+
     def expression(self) -> Expr:
         """operations ("?" expression ":" expression)?"""
         expr = self._operand()
@@ -46,8 +48,9 @@ class ExpressionParser(TemplateParser):
         then = self.expression()
         if self.kind != ":":
             raise self.fail(
-                "Missing false expression in conditional: expected `:`",
-                "write `condition ? a : b`; put it in parentheses to span lines",
+                "Missing false expression in conditional",
+                "expected `:`",
+                help="write `condition ? a : b`; put it in parentheses to span lines",
             )
         self.advance()
         otherwise = self.expression()
@@ -55,6 +58,7 @@ class ExpressionParser(TemplateParser):
         return Conditional(self.source, expr.start, otherwise.end, expr, then, otherwise)
 
     def _operations(self, left: Expr, lowest: int) -> Expr:
+        """(operator operand)*, for the operators whose precedence is `lowest` or higher."""
         while (level := _PRECEDENCE.get(self.kind, 0)) >= lowest:
             operator = self.kind
             self.advance()
@@ -64,7 +68,11 @@ class ExpressionParser(TemplateParser):
 
     def _operand(self) -> Expr:
         """A term and the traversals that follow it."""
-        source, kind, start, end, word = self.source, self.kind, self.start, self.end, self.word
+        source = self.source
+        kind = self.kind
+        start = self.start
+        end = self.end
+        word = self.word
         expr: Expr
         if kind == NAME and word not in _KEYWORDS and (dotted := _DOTTED(self.text, end)):
             expr = Variable(source, start, end, word)
@@ -99,14 +107,17 @@ class ExpressionParser(TemplateParser):
         return self._traversals(expr) if self.kind == "." or self.kind == "[" else expr
 
     def _rarer_term(self) -> Expr:
-        kind, start = self.kind, self.start
+        kind = self.kind
+        start = self.start
         if kind == HEREDOC:
             return self.heredoc()
         if kind == "(":
             outer = self.enter(FREE)
             inner = self.expression()
             if self.kind != ")":
-                raise self.fail("Unbalanced parentheses: expected `)`", "close the parenthesis")
+                raise self.fail(
+                    "Unbalanced parentheses", "expected `)`", help="close the parenthesis"
+                )
             return Wrapped(self.source, start, self.leave(outer), inner)
         if kind in ("-", "!"):
             self.descend()
@@ -116,15 +127,18 @@ class ExpressionParser(TemplateParser):
             return Unary(self.source, start, operand.end, kind, operand)
         if kind in (NEWLINE, END):
             raise self.fail(
-                "Invalid expression: the line ends where a value should start",
-                "put the value on this line, or wrap the whole expression in parentheses",
+                "Invalid expression",
+                "the line ends where a value should start",
+                help="put the value on this line, or wrap the whole expression in parentheses",
             )
-        raise self.fail(f"Invalid expression: a value cannot start with `{kind}`", "write a value")
+        raise self.fail(
+            "Invalid expression", f"a value cannot start with `{kind}`", help="write a value"
+        )
 
     def _number(self) -> Number:
         word = self.word
         if not (word.isdigit() or re.fullmatch(r"\d+(\.\d*)?([eE][+-]?\d+)?", word)):
-            raise self.fail("Invalid number literal", "put a version or an address in quotes")
+            raise self.fail("Invalid number literal", help="put a version or an address in quotes")
         number = Number(self.source, self.start, self.end, word)
         self.advance()
         return number
@@ -137,11 +151,12 @@ class ExpressionParser(TemplateParser):
                 self.advance()
                 expr = self._legacy_splat(expr) if self.kind == "*" else self._dotted(expr)
             elif self.kind == "[":
+                # The engines allow no line break inside `[*]`, but do inside an index.
                 outer = self.enter(self.mode)
                 if self.kind == "*":
                     self.advance()
                     if self.kind != "]":
-                        raise self.fail("Missing close bracket on splat index", "write `[*]`")
+                        raise self.fail("Missing close bracket on splat index", help="write `[*]`")
                     self.advance()
                     each = self._traversals(SplatItem(source, expr.start, self.previous_end))
                     self.depth -= 1
@@ -150,7 +165,7 @@ class ExpressionParser(TemplateParser):
                     self.reread(FREE)
                 key = self.expression()
                 if self.kind != "]":
-                    raise self.fail("Missing close bracket on index", "add `]`")
+                    raise self.fail("Missing close bracket on index", help="add `]`")
                 expr = Index(source, expr.start, self.leave(outer), expr, key)
             else:
                 return expr
@@ -161,9 +176,11 @@ class ExpressionParser(TemplateParser):
             self.advance()
             return expr
         if self.kind != NUMBER:
-            raise self.fail("Invalid attribute name: a name must follow the dot", "add the name")
+            raise self.fail(
+                "Invalid attribute name", "a name must follow the dot", help="add the name"
+            )
         if "." in self.word:
-            raise self.fail("Invalid legacy index syntax", "write the indexes as `[0][1]`")
+            raise self.fail("Invalid legacy index syntax", help="write the indexes as `[0][1]`")
         return Index(self.source, target.start, self.end, target, self._number())
 
     def _legacy_splat(self, target: Expr) -> Expr:
@@ -172,7 +189,7 @@ class ExpressionParser(TemplateParser):
         while self.kind == ".":
             self.advance()
             if self.kind == "*":
-                raise self.fail("Nested splat expression not allowed", "use `[*]`")
+                raise self.fail("Nested splat expression not allowed", help="use `[*]`")
             each = self._dotted(each)
         return Splat(self.source, target.start, each.end, target, each)
 
@@ -181,26 +198,30 @@ class ExpressionParser(TemplateParser):
         while self.kind == "::":
             self.advance()
             if self.kind != NAME:
-                raise self.fail("Missing function name after `::`", "add the name")
+                raise self.fail("Missing function name after `::`", help="add the name")
             name += f"::{self.word}"
             self.advance()
         if self.kind != "(":
-            raise self.fail("Missing open parenthesis after a function's name", "add `(`")
+            raise self.fail("Missing open parenthesis after a function's name", help="add `(`")
         outer = self.enter(FREE)
-        arguments, expands = [], False
+        arguments = []
+        expands = False
         while self.kind != ")":
             arguments.append(self.expression())
             if self.kind == "...":
                 expands = True
                 self.advance()
                 if self.kind != ")":
-                    raise self.fail("Missing closing parenthesis", "only the last argument expands")
+                    raise self.fail(
+                        "Missing closing parenthesis", help="only the last argument expands"
+                    )
             elif self.kind == ",":
                 self.advance()
             elif self.kind != ")":
                 raise self.fail(
-                    "Missing argument separator: expected `,` or `)`",
-                    "add a comma, or close the call",
+                    "Missing argument separator",
+                    "expected `,` or `)`",
+                    help="add a comma, or close the call",
                 )
         return Call(self.source, start, self.leave(outer), name, arguments, expands)
 
@@ -216,8 +237,9 @@ class ExpressionParser(TemplateParser):
                 self.advance()
             elif self.kind != "]":
                 raise self.fail(
-                    "Missing item separator: expected `,` or `]`",
-                    "add a comma after the item before, or close the list",
+                    "Missing item separator",
+                    "expected `,` or `]`",
+                    help="add a comma after the item before, or close the list",
                 )
         return TupleExpr(self.source, start, self.leave(outer), items)
 
@@ -233,8 +255,9 @@ class ExpressionParser(TemplateParser):
             items.append((self._key(), self.expression()))
             if self.kind not in (",", NEWLINE, "}"):
                 raise self.fail(
-                    "Missing attribute separator: expected `,`, `}` or a line end",
-                    "put each attribute on its own line, or close the object",
+                    "Missing attribute separator",
+                    "expected `,`, `}` or a line end",
+                    help="put each attribute on its own line, or close the object",
                 )
             if self.kind == ",":
                 self.advance()
@@ -244,31 +267,45 @@ class ExpressionParser(TemplateParser):
 
     def _key(self) -> Expr:
         """An object's key, and the `=` or `:` after it."""
-        is_name, start, end, word = self.kind == NAME, self.start, self.end, self.word
+        is_name = self.kind == NAME
+        start = self.start
+        end = self.end
+        word = self.word
         if is_name and self.skip_to_value():
             return BareKey(self.source, start, end, word)
         key = self.expression()
         if self.kind != "=" and self.kind != ":":
-            raise self.fail("Missing key/value separator: expected `=`", "write `key = value`")
+            raise self.fail(
+                "Missing key/value separator", "expected `=`", help="write `key = value`"
+            )
         self.advance()
-        return BareKey(self.source, start, end, word) if is_name and key.end == end else key
+        if is_name and key.end == end:
+            # A lone name before `:` is no reference either.
+            return BareKey(self.source, start, end, word)
+        return key
 
     def _loop(self, start: int, closer: str, outer: re.Pattern[str]) -> Expr:
         """ "for" names "in" expression ":" (key "=>")? value "..."? ("if" expression)?"""
         names = self.loop_names()
         collection = self.expression()
         if self.kind != ":":
-            raise self.fail("Invalid 'for' expression: `:` must follow the collection", "add `:`")
+            raise self.fail(
+                "Invalid 'for' expression", "`:` must follow the collection", help="add `:`"
+            )
         self.advance()
-        key, value, condition = None, self.expression(), None
+        key = None
+        value = self.expression()
+        condition = None
         if (self.kind == "=>") != (closer == "}"):
             raise self.fail(
-                "Invalid 'for' expression: braces need `key => value`, and brackets a value alone",
-                "write `[for ... : value]` or `{ for ... : key => value }`",
+                "Invalid 'for' expression",
+                "braces need `key => value`, and brackets a value alone",
+                help="write `[for ... : value]` or `{ for ... : key => value }`",
             )
         if closer == "}":
             self.advance()
-            key, value = value, self.expression()
+            key = value
+            value = self.expression()
         groups = self.kind == "..." and closer == "}"
         if groups:
             self.advance()
@@ -276,6 +313,8 @@ class ExpressionParser(TemplateParser):
             self.advance()
             condition = self.expression()
         if self.kind != closer:
-            raise self.fail(f"Invalid 'for' expression: expected `{closer}`", "close it here")
+            raise self.fail(
+                "Invalid 'for' expression", f"expected `{closer}`", help="close it here"
+            )
         end = self.leave(outer)
         return For(self.source, start, end, *names, collection, key, value, condition, groups)

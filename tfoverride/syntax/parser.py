@@ -39,7 +39,7 @@ def parse_expression(source: Source) -> Expr:
     parser.reread(FREE)
     expr = parser.expression()
     if parser.kind != END:
-        raise parser.fail("Extra characters after expression", "remove them")
+        raise parser.fail("Extra characters after expression", help="remove them")
     return within_limits(expr)
 
 
@@ -48,11 +48,19 @@ def parse_template(source: Source) -> Expr:
 
 
 def within_limits(expr: Expr) -> Expr:
-    """Chains and lists are read in a loop, but later steps recurse on one and repeat the other."""
-    level = [expr] if expr.end - expr.start > limits.EXPRESSION_DEPTH else []
+    """The expression, unless it is too deep or has too many parts.
+
+    The parser reads chains and lists in a loop, but later steps recurse on a chain and go through
+    a list many times.
+    """
+    if expr.end - expr.start <= limits.EXPRESSION_DEPTH:
+        # Each part takes a character at least, so a short text is within both limits.
+        return expr
+    level = [expr]
     depth = parts = 0
     while level:
-        depth, parts = depth + 1, parts + len(level)
+        depth += 1
+        parts += len(level)
         if depth > limits.EXPRESSION_DEPTH:
             raise too_large(expr.span, limits.EXPRESSION_DEPTH, "chained operators and attributes")
         if parts > limits.EXPRESSION_PARTS:
@@ -62,6 +70,8 @@ def within_limits(expr: Expr) -> Expr:
 
 
 class _BodyParser(ExpressionParser):
+    """A parser of whole files, which goes on at the next top-level block after an error."""
+
     def file(self) -> Parsed:
         parsed = Parsed([], [])
         try:
@@ -76,13 +86,15 @@ class _BodyParser(ExpressionParser):
                 break
             except ParseError as problem:
                 parsed.errors.append(problem.diagnostic)
-                start = max(resumed, parsed.items[-1].end if parsed.items else 0)
+                last_end = parsed.items[-1].end if parsed.items else 0
+                start = max(resumed, last_end)
                 following = next_block(
                     self.text, start, max(start, problem.diagnostic.at.span.start)
                 )
                 if following is None:
                     break
-                self.mode, self.depth = BY_LINE, 0
+                self.mode = BY_LINE
+                self.depth = 0
                 self.start = self.end = resumed = following
         return parsed
 
@@ -95,10 +107,11 @@ class _BodyParser(ExpressionParser):
             item = self._item()
             if isinstance(item, Argument) and seen.setdefault(item.name, item) is not item:
                 raise syntax_error(
-                    f"Attribute redefined: `{item.name}` is set twice",
-                    item.header,
-                    "remove one of the two",
-                    Label(seen[item.name].header, "first set here"),
+                    "Attribute redefined",
+                    f"`{item.name}` is set twice",
+                    at=item.header,
+                    help="remove one of the two",
+                    also=(Label(seen[item.name].header, "first set here"),),
                 )
             if self.kind != NEWLINE and self.kind != END:
                 raise self._missing_newline(item)
@@ -108,7 +121,9 @@ class _BodyParser(ExpressionParser):
             raise self._no_item()
 
     def _item(self) -> Item:
-        name, start, name_end = self.word, self.start, self.end
+        name = self.word
+        start = self.start
+        name_end = self.end
         if not self.skip_to_value():
             self.advance()
             return self._block(name, start)
@@ -128,9 +143,12 @@ class _BodyParser(ExpressionParser):
         else:
             self._items(body, "}")
         if self.kind != "}":
-            message = f"Unclosed configuration block: this `{type}` block has no closing brace"
+            detail = f"this `{type}` block has no closing brace"
             raise syntax_error(
-                message, header, "add `}`; a block inside it may have taken its brace"
+                "Unclosed configuration block",
+                detail,
+                at=header,
+                help="add `}`; a block inside it may have taken its brace",
             )
         return Block(self.source, start, self.leave(outer), type, tuple(labels), body, header)
 
@@ -144,42 +162,52 @@ class _BodyParser(ExpressionParser):
             label = self.quoted()
             if isinstance(label, Literal) and isinstance(label.value, str):
                 return label.value
-            message = "Invalid string literal: a block's label cannot hold `${ }` or `%{ }`"
-            raise syntax_error(message, label.span, "use a fixed name, and `for_each` for many")
+            detail = "a block's label cannot hold `${ }` or `%{ }`"
+            raise syntax_error(
+                "Invalid string literal",
+                detail,
+                at=label.span,
+                help="use a fixed name, and `for_each` for many",
+            )
         summary = (
             "Invalid block definition" if follows_label else "Argument or block definition required"
         )
         raise self.fail(
-            f"{summary}: expected `=` or `{{` here",
-            "write `NAME = VALUE`, or open the block with `{` on this line",
+            summary,
+            "expected `=` or `{` here",
+            help="write `NAME = VALUE`, or open the block with `{` on this line",
         )
 
     def _only_argument(self) -> Item:
         item = self._item()
         help = "spread the block over several lines, one item on each"
         if isinstance(item, Block):
-            message = "Argument definition required: a one-line block cannot hold a block"
-            raise syntax_error(message, item.header, help)
+            detail = "a one-line block cannot hold a block"
+            raise syntax_error("Argument definition required", detail, at=item.header, help=help)
         if self.kind not in ("}", END):
-            raise self.fail("Invalid single-argument block definition: expected `}`", help)
+            raise self.fail("Invalid single-argument block definition", "expected `}`", help=help)
         return item
 
     def _missing_newline(self, item: Item) -> ParseError:
         if isinstance(item, Block):
-            return self.fail("Missing newline after block definition", "start a new line here")
+            return self.fail("Missing newline after block definition", help="start a new line here")
         if self.kind == ",":
-            return self.fail("Unexpected comma after argument", "remove it; a line end is enough")
+            return self.fail(
+                "Unexpected comma after argument", help="remove it; a line end is enough"
+            )
         return self.fail(
             f"Missing newline after argument `{item.name}`",
-            "start a new line here, or put the value in quotes if it is text",
+            help="start a new line here, or put the value in quotes if it is text",
         )
 
     def _no_item(self) -> ParseError:
         if self.kind in (STRING, '"'):
-            return self.fail("Invalid argument name: it must not be quoted", "remove the quotes")
+            return self.fail(
+                "Invalid argument name", "it must not be quoted", help="remove the quotes"
+            )
         summary = "Argument or block definition required"
         if self.kind == "{" and not self.text[: self.start].strip("\ufeff \t\r\n"):
-            return self.fail(f"{summary}: this looks like JSON", "add `.json` to the file's name")
+            return self.fail(summary, "this looks like JSON", help="add `.json` to the file's name")
         if self.kind == "}":
-            return self.fail(f"{summary}: this brace closes nothing", "remove it")
-        return self.fail(summary, "to continue the line above, wrap its value in parentheses")
+            return self.fail(summary, "this brace closes nothing", help="remove it")
+        return self.fail(summary, help="to continue the line above, wrap its value in parentheses")

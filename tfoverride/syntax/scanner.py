@@ -6,7 +6,13 @@ from tfoverride import limits
 from tfoverride.source import BOM, Source, Span
 from tfoverride.syntax.errors import ParseError, bad_character, syntax_error, too_deep
 
-NAME, STRING, NUMBER, NEWLINE, END, HEREDOC = "name", "string", "number", "newline", "end", "<<"
+# The kinds of token. They are strings, and no enum, because punctuation is its own kind.
+NAME = "name"
+STRING = "string"
+NUMBER = "number"
+NEWLINE = "newline"
+END = "end"
+HEREDOC = "<<"
 
 # The lookaheads spare nearly every token the cost of a repeated group.
 _GAP = r"[ \t]*+(?>(?!/)|(?:/\*.*?\*/[ \t]*+)*)"
@@ -30,18 +36,22 @@ FREE = re.compile(_BLANK + _TOKEN, re.DOTALL)
 _EQUALS = re.compile(rf"{_GAP}=(?![=>])", re.DOTALL).match
 
 
+def _continues_name(character: str) -> bool:
+    return character == "-" or f"a{character}".isidentifier()
+
+
 def name_end(text: str, start: int) -> int:
     """Where the identifier at `start` ends; `start` itself if there is none."""
     if not text[start : start + 1].isidentifier():
         return start
     end = start + 1
-    while end < len(text) and (text[end] == "-" or f"a{text[end]}".isidentifier()):
+    while end < len(text) and _continues_name(text[end]):
         end += 1
     return end
 
 
 class Scanner:
-    """Holds the current token. Punctuation is its own `kind`."""
+    """A cursor on the tokens of a source, which holds the current one."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -66,10 +76,12 @@ class Scanner:
             self._read_wide_name()
 
     def _read_wide_name(self) -> None:
+        """What the pattern has no token for is a name beyond ASCII, or else an error."""
         self.end = name_end(self.text, self.start)
         if self.end == self.start:
             raise bad_character(self.source, self.start)
-        self.kind, self.word = NAME, self.text[self.start : self.end]
+        self.kind = NAME
+        self.word = self.text[self.start : self.end]
 
     def skip_to_value(self) -> bool:
         """If `=` follows the current token, step over both."""
@@ -81,7 +93,8 @@ class Scanner:
 
     def enter(self, mode: re.Pattern[str]) -> re.Pattern[str]:
         """Step over an opening bracket. Returns the mode to hand to `leave`."""
-        outer, self.mode = self.mode, mode
+        outer = self.mode
+        self.mode = mode
         self.descend()
         self.advance()
         return outer
@@ -100,7 +113,8 @@ class Scanner:
 
     def reread(self, mode: re.Pattern[str]) -> None:
         """Read the current token again in another mode."""
-        self.mode, self.end = mode, self.previous_end
+        self.mode = mode
+        self.end = self.previous_end
         self.advance()
 
     def check_bytes(self, start: int, end: int) -> None:
@@ -115,9 +129,13 @@ class Scanner:
 
     @property
     def token(self) -> Span:
-        return Span(self.source, self.start, self.start if self.kind == NEWLINE else self.end)
+        # A line-end token takes in the blank lines after it, which are no place for an error.
+        end = self.start if self.kind == NEWLINE else self.end
+        return Span(self.source, self.start, end)
 
-    def fail(self, message: str, help: str) -> ParseError:
+    def fail(self, summary: str, detail: str = "", *, help: str) -> ParseError:
+        """An error at the current token."""
         if self.text.startswith("/*", self.start):
-            message, help = f"{message.partition(':')[0]}: this comment never ends", "add `*/`"
-        return syntax_error(message, self.token, help)
+            detail = "this comment never ends"
+            help = "add `*/`"
+        return syntax_error(summary, detail, at=self.token, help=help)

@@ -33,16 +33,17 @@ class Literal(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Number(Node):
-    """Kept as written, since only the value layer knows the engines' precision."""
+    """A number, kept as written, since only the value layer knows the engines' precision."""
 
     digits: str
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Template(Node):
-    """Parts joined as strings. Escapes, strip markers and heredoc indents are already applied.
+    """A string with interpolations or directives: parts that are joined as strings.
 
-    `%{ if }` is a `Conditional` and `%{ for }` a `Join`, both over templates.
+    Escapes, strip markers and heredoc indents are already applied. `%{ if }` is a `Conditional`
+    and `%{ for }` a `Join`, both over templates.
     """
 
     parts: list[Expr]
@@ -71,7 +72,7 @@ class Variable(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class GetAttr(Node):
-    """`target.name`"""
+    """An attribute access, `target.name`."""
 
     target: Expr
     name: str
@@ -79,7 +80,7 @@ class GetAttr(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Index(Node):
-    """`target[key]`, or the older `target.0`"""
+    """An index, `target[key]`, or the older `target.0`."""
 
     target: Expr
     key: Expr
@@ -87,7 +88,7 @@ class Index(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Splat(Node):
-    """`target[*].a` or `target.*.a`. `each` is a traversal that starts at a `SplatItem`."""
+    """A splat, `target[*].a` or `target.*.a`. `each` is a traversal from a `SplatItem`."""
 
     target: Expr
     each: Expr
@@ -100,7 +101,7 @@ class SplatItem(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Call(Node):
-    """`name(arguments)`. It `expands` its last argument if `...` follows that."""
+    """A function call, `name(arguments)`. It `expands` its last argument if `...` follows."""
 
     name: str
     arguments: list[Expr]
@@ -109,7 +110,7 @@ class Call(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Unary(Node):
-    """`-x` or `!x`"""
+    """An operation on one value, `-x` or `!x`."""
 
     operator: str
     operand: Expr
@@ -117,7 +118,7 @@ class Unary(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Binary(Node):
-    """`left + right`, and the other operators."""
+    """An operation on two values, such as `left + right`."""
 
     operator: str
     left: Expr
@@ -126,7 +127,7 @@ class Binary(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Conditional(Node):
-    """`condition ? then : otherwise`"""
+    """A conditional, `condition ? then : otherwise`."""
 
     condition: Expr
     then: Expr
@@ -135,7 +136,7 @@ class Conditional(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class TupleExpr(Node):
-    """`[a, b]`"""
+    """A tuple written out, `[a, b]`."""
 
     items: list[Expr]
 
@@ -149,14 +150,17 @@ class BareKey(Node):
 
 @dataclass(slots=True, eq=False, repr=False)
 class ObjectExpr(Node):
-    """`{ key = value }`, with any repeated keys."""
+    """An object written out, `{ key = value }`, with any repeated keys."""
 
     items: list[tuple[Expr, Expr]]
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class For(Node):
-    """Builds an object when it has a `key`, and a tuple otherwise."""
+    """A `for` expression. It builds an object when it has a `key`, and a tuple otherwise.
+
+    It `groups` the values of one key if `...` follows the value.
+    """
 
     key_name: str | None
     value_name: str

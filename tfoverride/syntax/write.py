@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.layout import INDENT, object_text, tuple_text
 from tfoverride.syntax.scanner import name_end
 from tfoverride.syntax.tree import Expr
 
@@ -19,18 +19,18 @@ def block_header(block: Block) -> str:
     return " ".join([block.type, *(f'"{label}"' for label in labels)])
 
 
-def json_value(expr: Expr, mask: Mask) -> str:
-    texts: list[str] = []
-    outline = _outline(expr, mask, texts)
-    if isinstance(outline, str):
-        return texts[0]
-    if isinstance(outline, list) and all(isinstance(item, str) for item in outline):
-        return f"[{', '.join(texts)}]"
-    import hcl2
-
-    layout = str(hcl2.dumps({"v": outline})).strip().removeprefix("v = ")
-    pending = iter(texts)
-    return re.sub(r"\w+", lambda _: next(pending), layout)
+def json_value(expr: Expr, mask: Mask, margin: str = "") -> str:
+    # Brackets inside a JSON string are native already, and a secret is hidden whole.
+    if expr.source.within or mask(expr.span):
+        return _leaf(expr, mask)
+    inner = margin + INDENT
+    if isinstance(expr, tree.TupleExpr):
+        return tuple_text([json_value(item, mask, inner) for item in expr.items], margin)
+    if isinstance(expr, tree.ObjectExpr):
+        keys = [_key(key, mask) for key, _ in expr.items]
+        values = [json_value(value, mask, inner) for _, value in expr.items]
+        return object_text(keys, values, margin)
+    return _leaf(expr, mask)
 
 
 def json_block(block: Block, mask: Mask) -> str:
@@ -42,29 +42,7 @@ def json_block(block: Block, mask: Mask) -> str:
             lines += f"{item.name} = {json_value(item.expr, mask)}".split("\n")
         else:
             lines += json_block(item, mask).split("\n")
-    return "\n".join([f"{block_header(block)} {{", *(f"  {line}" for line in lines), "}"])
-
-
-def _outline(expr: Expr, mask: Mask, texts: list[str]) -> Any:
-    """Data with a stand-in name for each key and leaf, whose real texts go to `texts` in order.
-
-    python-hcl2 would parse any template that it is given, and it refuses some valid ones.
-    """
-    if isinstance(expr, tree.TupleExpr | tree.ObjectExpr) and not (
-        expr.source.within or mask(expr.span)
-    ):
-        if isinstance(expr, tree.TupleExpr):
-            return [_outline(item, mask, texts) for item in expr.items]
-        members = {}
-        for position, (key, value) in enumerate(expr.items):
-            texts.append(_key(key, mask))
-            # As wide as the key, so that the `=` signs line up.
-            name = f"{chr(ord('a') + position % 26)}{position // 26 or ''}"
-            name = name.ljust(len(texts[-1]), "_")
-            members[name] = _outline(value, mask, texts)
-        return members
-    texts.append(_leaf(expr, mask))
-    return "x"
+    return "\n".join([f"{block_header(block)} {{", *(INDENT + line for line in lines), "}"])
 
 
 def _leaf(expr: Expr, mask: Mask) -> str:
@@ -75,7 +53,10 @@ def _leaf(expr: Expr, mask: Mask) -> str:
     text = expr.source.text
     if isinstance(expr, tree.Wrapped) and text.startswith("${"):
         return " ".join(expr.inner.span.text.split("\n"))
-    return expr.source.within.text if isinstance(expr, tree.Template | tree.Literal) else text
+    if isinstance(expr, tree.Template | tree.Literal):
+        # JSON's quotes and escapes will do for reading.
+        return expr.source.within.text
+    return text
 
 
 def _key(key: Expr, mask: Mask) -> str:

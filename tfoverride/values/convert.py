@@ -72,7 +72,8 @@ def convert(value: Value, target: Type) -> Value:
 
 
 def _mismatch(source: Type, target: Type) -> ConversionError:
-    wanted, given = describe(target).replace("dynamic", "any single type"), describe(source)
+    wanted = describe(target).replace("dynamic", "any single type")
+    given = describe(source)
     if wanted == given:
         return ConversionError(f"a different {wanted} type is required")
     return ConversionError(f"{wanted} required, but have {given}")
@@ -87,7 +88,8 @@ def _inside(place: str, element: Value, target: Type) -> Value:
 
 
 def _primitive(value: Value, target: Type) -> Value:
-    source, data = value.type, value.data
+    source = value.type
+    data = value.data
     if target is STRING and source is NUMBER:
         return string(numbers.to_text(data))
     if target is STRING and source is BOOL:

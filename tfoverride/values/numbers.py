@@ -44,7 +44,8 @@ def real(number: Number) -> Real:
 def rounded(top: int, bottom: int, precision: int = FULL) -> Number:
     """The nearest number to `top / bottom`, ties to even."""
     if bottom < 0 and top:
-        top, bottom = -top, -bottom
+        top = -top
+        bottom = -bottom
     if bottom == 0:
         if top == 0:
             raise NotANumber
@@ -67,9 +68,11 @@ def _round(top: int, bottom: int, precision: int) -> tuple[int, int]:
     magnitude = top.bit_length() - bottom.bit_length()
     check_digits(abs(magnitude) * 30103 // 100000)
     shift = precision - magnitude
-    scaled, divisor = abs(top) << max(shift, 0), bottom << max(-shift, 0)
+    scaled = abs(top) << max(shift, 0)
+    divisor = bottom << max(-shift, 0)
     if scaled >> precision >= divisor:
-        shift, divisor = shift - 1, divisor << 1
+        shift = shift - 1
+        divisor = divisor << 1
     mantissa = nearest(scaled, divisor) * (1 if top > 0 else -1)
     if shift <= 0:
         return mantissa << -shift, 1
@@ -112,7 +115,9 @@ def parse(text: str) -> Number | None:
         return None
     sign, before, after, marker, power = found.groups("")
     check_digits(len(text))
-    top, bottom, exponent = int(before + after), 10 ** len(after), int(power or 0)
+    top = int(before + after)
+    bottom = 10 ** len(after)
+    exponent = int(power or 0)
     if exponent.bit_length() > 63:
         return None
     if top and exponent:
@@ -154,7 +159,8 @@ def add(left: Number, right: Number) -> Number:
         return from_int(left + right)
     if type(left) is type(right) is Int64:
         return rounded(int(left) + int(right), 1, 64)
-    a, b = real(left), real(right)
+    a = real(left)
+    b = real(right)
     precision = max(a.precision, b.precision)
     if a.bottom == b.bottom and a.bottom <= 0:
         return rounded(a.top + b.top, a.bottom, precision)
@@ -172,14 +178,16 @@ def _signed(top: int, bottom: int, left: Number, right: Number, precision: int) 
 
 
 def multiply(left: Number, right: Number) -> Number:
-    a, b = real(left), real(right)
+    a = real(left)
+    b = real(right)
     top, bottom, _ = real(_signed(a.top * b.top, a.bottom * b.bottom, a, b, FULL))
     needed = (top // (top & -top)).bit_length() if top else 0
     return rounded(top, bottom, max(a.precision, b.precision, needed))
 
 
 def divide(left: Number, right: Number) -> Number:
-    a, b = real(left), real(right)
+    a = real(left)
+    b = real(right)
     return _signed(a.top * b.bottom, a.bottom * b.top, a, b, max(a.precision, b.precision))
 
 
@@ -188,7 +196,8 @@ def modulo(left: Number, right: Number) -> Number:
         raise NotANumber
     if whole(right) == 0:
         return left
-    a, b = real(left), real(right)
+    a = real(left)
+    b = real(right)
     times = real(rounded(truncate(divide(a, b)), 1, a.precision))
     taken = real(_signed(b.top * times.top, b.bottom, b, times, a.precision))
     return subtract(a, taken)
@@ -198,7 +207,8 @@ def compare(left: Number, right: Number) -> int:
     """Negative, zero or positive."""
     if isinstance(left, int) and isinstance(right, int):
         return left - right
-    a, b = real(left), real(right)
+    a = real(left)
+    b = real(right)
     if a.bottom == b.bottom == 0:
         return a.top - b.top
     return a.top * abs(b.bottom) - b.top * abs(a.bottom)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfoverride.source import WHITESPACE
+from tfoverride.syntax.layout import INDENT, object_text, tuple_text
 from tfoverride.values import numbers
-from tfoverride.values.budget import Text
+from tfoverride.values.budget import Text, check_length
 from tfoverride.values.text import go_quote, hcl_key, hcl_quote
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, PRIMITIVES, STRING, describe
 from tfoverride.values.value import Mark, Value
@@ -49,7 +50,7 @@ def to_console(value: Value, reveal: bool = False) -> str:
 
 
 def _console(value: Value, reveal: bool, margin: str, out: Text) -> None:
-    kind, inner = value.type.kind, margin + "  "
+    kind = value.type.kind
     if placeholder := _placeholder(value, reveal):
         out.add(placeholder)
     elif value.is_null:
@@ -58,18 +59,32 @@ def _console(value: Value, reveal: bool, margin: str, out: Text) -> None:
         _console_string(value.data, margin, out)
     elif kind in PRIMITIVES:
         out.add(scalar_text(value))
+    elif kind in COLLECTIONS:
+        out.add(f"to{kind}(")
+        _console_elements(value, reveal, margin, out)
+        out.add(")")
     else:
-        named = isinstance(value.data, dict)
-        out.add((f"to{kind}(" if kind in COLLECTIONS else "") + "[{"[named])
-        for key, element in value.data.items() if named else enumerate(value.data):
-            out.add("\n" + inner)
-            if named:
-                _console_string(str(key), inner, out)
-                out.add(" = ")
+        _console_elements(value, reveal, margin, out)
+
+
+def _console_elements(value: Value, reveal: bool, margin: str, out: Text) -> None:
+    inner = margin + INDENT
+    last_break = f"\n{margin}" if value.data else ""
+    if isinstance(value.data, dict):
+        out.add("{")
+        for name, element in value.data.items():
+            out.add(f"\n{inner}")
+            _console_string(name, inner, out)
+            out.add(" = ")
             _console(element, reveal, inner, out)
-            out.add("" if named else ",")
-        out.add(("\n" + margin if value.data else "") + "]}"[named])
-        out.add(")" if kind in COLLECTIONS else "")
+        out.add(last_break + "}")
+    else:
+        out.add("[")
+        for element in value.data:
+            out.add(f"\n{inner}")
+            _console(element, reveal, inner, out)
+            out.add(",")
+        out.add(last_break + "]")
 
 
 def _console_null(value: Value) -> str:
@@ -102,66 +117,23 @@ def to_hcl(value: Value, indent: int = 0) -> str:
     """
     if not value.is_wholly_known:
         raise ValueError("an unknown value has no literal")
-    out = Text()
-    _hcl(value, " " * indent, out)
-    return str(out)
+    return _hcl(value, " " * indent)
 
 
-def _hcl_scalar(value: Value) -> str:
+def _hcl(value: Value, margin: str) -> str:
     if numbers.is_infinite(value.data):
         return "-1 / 0" if numbers.is_negative(value.data) else "1 / 0"
-    return scalar_text(value)
-
-
-def _hcl(value: Value, margin: str, out: Text) -> None:
-    inner = margin + "  "
     if is_scalar(value):
-        out.add(_hcl_scalar(value))
-    elif isinstance(value.data, dict):
-        keys = [hcl_key(name) for name in value.data]
-        out.add("{")
-        for key, width, element in zip(keys, _key_widths(keys, value), value.elements, strict=True):
-            out.add(f"\n{inner}{key.ljust(width)} = ")
-            _hcl(element, inner, out)
-        out.add(f"\n{margin}}}" if keys else "}")
-    elif line := _one_line(value):
-        out.add(line)
-    else:
-        out.add("[")
-        for element in value.data:
-            out.add("\n" + inner)
-            _hcl(element, inner, out)
-            out.add(",")
-        out.add(f"\n{margin}]")
-
-
-def _one_line(value: Value) -> str:
-    """The literal, if it takes a single line."""
-    if is_scalar(value):
-        return _hcl_scalar(value)
+        return scalar_text(value)
+    elements = []
+    length = 0
+    for element in value.elements:
+        elements.append(_hcl(element, margin + INDENT))
+        length += len(margin) + len(elements[-1])
+        check_length(length)
     if isinstance(value.data, dict):
-        return "" if value.data else "{}"
-    if value.size > _LINE_WIDTH or not all(map(is_scalar, value.data)):
-        return ""
-    line = f"[{', '.join(map(_hcl_scalar, value.data))}]"
-    return line if len(line) <= _LINE_WIDTH else ""
-
-
-def _key_widths(keys: list[str], value: Value) -> list[int]:
-    return aligned(keys, [bool(_one_line(element)) for element in value.elements])
-
-
-def aligned(keys: list[str], single_line: list[bool]) -> list[int]:
-    """The width of each key, as `terraform fmt` lines up the `=` of adjacent one-line values."""
-    widths: list[int] = []
-    run: list[int] = []
-    for key, single in zip(keys, single_line, strict=True):
-        if single:
-            run.append(len(key))
-        else:
-            widths += [max(run, default=0)] * len(run) + [len(key)]
-            run = []
-    return widths + [max(run, default=0)] * len(run)
+        return object_text([hcl_key(name) for name in value.data], elements, margin)
+    return tuple_text(elements, margin)
 
 
 def to_inline(value: Value, reveal: bool = False, width: int = _LINE_WIDTH) -> str:
@@ -204,7 +176,8 @@ def to_data(value: Value, reveal: bool = False) -> Any:
     if value.marks and not reveal:
         return {"$sensitive": True}
     if isinstance(data, numbers.Real):
-        return (str if numbers.is_infinite(data) else NumberText)(numbers.to_text(data))
+        text = numbers.to_text(data)
+        return text if numbers.is_infinite(data) else NumberText(text)
     if isinstance(data, dict):
         return {name: to_data(element, reveal) for name, element in data.items()}
     if isinstance(data, tuple):

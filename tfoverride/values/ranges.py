@@ -104,6 +104,7 @@ def _could_be(pending: Value, known: Value) -> bool:
         least, most = number_range(pending)
         return numbers.compare(least, known.data) <= 0 <= numbers.compare(most, known.data)
     if pending.type.kind in COLLECTIONS:
-        (low, high), (fewest, count) = length_range(pending), length_range(known)
+        low, high = length_range(pending)
+        fewest, count = length_range(known)
         return low <= (count or 0) and (high is None or fewest <= high)
     return True

@@ -46,7 +46,10 @@ class Type:
         self.parts = parts
         self.names = names
         self.optional = optional
-        size, depth, has_any, has_optional = 1, 0, kind == "dynamic", bool(optional)
+        size = 1
+        depth = 0
+        has_any = kind == "dynamic"
+        has_optional = bool(optional)
         for part in parts:
             size += part.size
             if part.depth >= depth:

@@ -207,7 +207,9 @@ def open_object(attributes: Mapping[str, Value], reason: str) -> Value:
 
 
 def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
-    marks, size, reason = 0, 1, ""
+    marks = 0
+    size = 1
+    reason = ""
     for element in data.values() if isinstance(data, dict) else data:
         marks |= element.deep_marks
         size += element.size
@@ -220,7 +222,8 @@ def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
 
 def within_limit(elements: Iterable[Value]) -> list[Value]:
     """Collect values, stopping as soon as they are too large to fit in one."""
-    collected, size = [], 0
+    collected = []
+    size = 0
     for element in elements:
         collected.append(element)
         size += element.size
@@ -279,7 +282,8 @@ def set_value(element_type: Type, elements: Iterable[Value]) -> Value:
 
 def _text_form(value: Value) -> str:
     """What orders a set whose elements are not primitive."""
-    data, kind = value.data, value.type.kind
+    data = value.data
+    kind = value.type.kind
     if data is None or not value.is_known:
         return "~" if data is None else "?"
     if kind == "number":

@@ -7,9 +7,10 @@ from tfoverride.lang.scope import Scope
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.errors import ParseError
+from tfoverride.syntax.layout import aligned
 from tfoverride.syntax.parser import parse_body
 from tfoverride.values.budget import Text
-from tfoverride.values.printing import aligned, is_scalar, scalar_text
+from tfoverride.values.printing import is_scalar, scalar_text
 from tfoverride.values.text import hcl_quote, is_identifier
 from tfoverride.values.types import STRING
 from tfoverride.values.value import Value, object_value
