@@ -25,7 +25,7 @@ def _member(value: Value, name: str) -> Value | None:
         found = unknown(part, value.reason) if part else None
     else:
         found = unknown(ANY if value.type is ANY else value.type.element, value.reason)
-    return found and found.marked(value.marks)
+    return None if found is None else found.marked(value.marks)
 
 
 def get_attribute(value: Value, name: str) -> Value:
@@ -80,9 +80,8 @@ def _position(value: Value, key: numbers.Number) -> Value | None:
     if not value.is_known and value.data.retyped:
         return unknown(ANY, value.reason).marked(value.marks)
     position = numbers.whole(key)
-    if position is None or not 0 <= position < len(
-        value.data if value.is_known else value.type.parts
-    ):
+    count = len(value.data) if value.is_known else len(value.type.parts)
+    if position is None or not 0 <= position < count:
         return None
     if value.is_known:
         element: Value = value.data[position]

@@ -34,7 +34,10 @@ _COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
 
 
 class Constraint(NamedTuple):
-    """`children` has the parts that hold defaults: by name, by position, or `None` for all."""
+    """A type constraint, with the defaults of its optional attributes.
+
+    `children` has the parts that hold defaults: by name, by position, or `None` for all.
+    """
 
     type: Type
     defaults: Mapping[str, Value] = {}
@@ -60,6 +63,7 @@ class Constraint(NamedTuple):
         else:
             filled = tuple_value(within_limit(starmap(self._inside, enumerate(value.data))))
         if value.type.kind in COLLECTIONS and filled.data:
+            # The engines keep the kind of collection if the filled elements still share a type.
             with suppress(ConversionError):
                 filled = convert(filled, Type(value.type.kind, (ANY,)))
         return filled.marked(value.marks) if filled.data else value
@@ -133,7 +137,8 @@ def _advice(name: str) -> str:
 
 def _object(body: tree.ObjectExpr) -> Constraint:
     parts: dict[str, Constraint] = {}
-    optional, defaults = [], {}
+    optional = []
+    defaults = {}
     for key, expr in body.items:
         if not isinstance(key, tree.BareKey):
             raise _invalid("an attribute of an object type is a plain name, with no quotes", key)

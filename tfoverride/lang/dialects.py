@@ -36,6 +36,8 @@ _READERS = frozenset(name for name in FAMILY if name.startswith("file"))
 
 
 class Dialect(NamedTuple):
+    """The language of one engine, as far as it differs from the other's."""
+
     functions: frozenset[str]
     # `templatestring` takes only a reference to its template, always gives a string, and takes
     # on the marks of variables that it does not use.

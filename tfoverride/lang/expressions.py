@@ -80,6 +80,7 @@ def _invalid(run: Run, node: tree.Invalid, scope: Scope) -> Value:
 
 
 def _step_key(key: Value | str) -> str | int | None:
+    """A key as a step of a reference, or `None` if the resolver should not see it."""
     if isinstance(key, str):
         return key
     if key.marks or key.reason or key.is_null:
@@ -95,7 +96,10 @@ def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: 
         run.budget.spend(1)
         return value if taken else get_attribute(value, str(short.steps[0]))
     start, steps = traversal(node)
-    keys = [nfc(s.name) if isinstance(s, tree.GetAttr) else run.value(s.key, scope) for s in steps]
+    keys = [
+        nfc(step.name) if isinstance(step, tree.GetAttr) else run.value(step.key, scope)
+        for step in steps
+    ]
     taken = 0
     if not isinstance(start, tree.Variable):
         value = run.value(start, scope)
@@ -139,15 +143,20 @@ def _is_dotted_name(expr: Expr) -> bool:
 
 
 def _object(run: Run, node: tree.ObjectExpr, scope: Scope) -> Value:
-    attributes, marks, reason = {}, 0, ""
+    attributes = {}
+    marks = 0
+    reason = ""
     for key_expr, value_expr in node.items:
         key = _object_key(run, key_expr, scope)
         value = run.value(value_expr, scope)
-        marks, reason = marks | key.marks, reason or key.reason
+        marks |= key.marks
+        reason = reason or key.reason
         if not reason:
             run.budget.spend(key.size)
             attributes[key.data] = value
-    return (unknown(ANY, reason) if reason else object_value(attributes)).marked(marks)
+    if reason:
+        return unknown(ANY, reason).marked(marks)
+    return object_value(attributes).marked(marks)
 
 
 def _unary(run: Run, node: tree.Unary, scope: Scope) -> Value:
@@ -165,12 +174,18 @@ def _binary(run: Run, node: tree.Binary, scope: Scope) -> Value:
     try:
         if node.operator in ("&&", "||"):
             result, left_counts, right_counts = operators.logical(node.operator, left, right)
-            run.errors += left_errors * left_counts + right_errors * right_counts
+            if left_counts:
+                run.errors += left_errors
+            if right_counts:
+                run.errors += right_errors
             return result
         if left_errors or right_errors:
             run.errors += left_errors + right_errors
             return failed(of)
-        run.budget.spend((max if of is NUMBER else min)(left.size, right.size) // 2)
+        # Arithmetic reads the longer operand, and a comparison stops with the shorter.
+        sizes = (left.size, right.size)
+        work = max(sizes) if of is NUMBER else min(sizes)
+        run.budget.spend(work // 2)
         return operators.binary(node.operator, left, right)
     except EvalError as error:
         return run.fail(error, node, of)
@@ -183,7 +198,11 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     if ANY not in (then.type, otherwise.type):
         alike = then.type == otherwise.type
         run.budget.spend(then.type.size // 8 if alike else then.size + otherwise.size)
-    sound = [then] * (not then_errors) + [otherwise] * (not otherwise_errors)
+    sound = []
+    if not then_errors:
+        sound.append(then)
+    if not otherwise_errors:
+        sound.append(otherwise)
     of = operators.result_type(then, otherwise, sound)
     run.errors += errors
     marks = condition.marks | then.marks | otherwise.marks

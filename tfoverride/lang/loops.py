@@ -49,40 +49,42 @@ def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
 
 def loop(run: Run, node: tree.For, scope: Scope) -> Value:
     collection = run.value(node.collection, scope)
-    marks, span = collection.marks, node.collection.span
+    marks = collection.marks
+    span = node.collection.span
     if collection.is_null:
         raise EvalError(ErrorKind.ITERATION_OVER_NULL, "`for` needs a collection", span)
     if collection.type.kind in PRIMITIVES:
         detail = f"`for` needs a collection, not a {collection.type.kind}"
         raise EvalError(ErrorKind.NOT_ITERABLE, detail, span)
     inner, bindings = _inner_scope(run, scope)
-    if (
-        node.condition
-        and collection.type is not ANY
-        and not (collection.is_known and collection.data)
-    ):
+    has_elements = collection.is_known and bool(collection.data)
+    if node.condition and collection.type is not ANY and not has_elements:
         # The engines check the condition even when there is nothing to apply it to.
         bindings |= dict.fromkeys((node.key_name or node.value_name, node.value_name), _ANY_ELEMENT)
         _part(run, node.condition, inner, BOOL)
     if not collection.is_known:
         return unknown(ANY, collection.reason).marked(marks)
     groups: dict[str, list[Value]] = {}
-    elements, reason = [], ""
+    elements = []
+    reason = ""
     for position, element in collection.items():
-        run.budget.spend(position.size if position.type is STRING else 0)
+        if position.type is STRING:
+            run.budget.spend(position.size)
         if node.key_name:
             bindings[node.key_name] = position
         bindings[node.value_name] = element
         if node.condition:
             wanted = _part(run, node.condition, inner, BOOL)
-            marks, reason = marks | wanted.marks, reason or wanted.reason
+            marks |= wanted.marks
+            reason = reason or wanted.reason
             if wanted.data is not True:
                 continue
         if node.key is None:
             elements.append(run.value(node.value, inner))
             continue
         key = _part(run, node.key, inner, STRING)
-        marks, reason = marks | key.marks, reason or key.reason
+        marks |= key.marks
+        reason = reason or key.reason
         if not key.is_known:
             continue
         value = run.value(node.value, inner)
@@ -94,7 +96,10 @@ def loop(run: Run, node: tree.For, scope: Scope) -> Value:
         return unknown(ANY, reason).marked(marks)
     if node.key is None:
         return tuple_value(elements).marked(marks)
-    attributes = {k: tuple_value(group) if node.groups else group[0] for k, group in groups.items()}
+    if node.groups:
+        attributes = {name: tuple_value(group) for name, group in groups.items()}
+    else:
+        attributes = {name: group[0] for name, group in groups.items()}
     return object_value(attributes).marked(marks)
 
 

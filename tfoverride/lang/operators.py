@@ -42,11 +42,15 @@ def unary(operator: str, value: Value) -> Value:
 
 def binary(operator: str, left: Value, right: Value) -> Value:
     """Any operator but `&&` and `||`."""
-    marks, reason = left.deep_marks | right.deep_marks, left.reason or right.reason
+    marks = left.deep_marks | right.deep_marks
+    reason = left.reason or right.reason
     if operator in ("==", "!="):
         truth = equal(left, right)
-        return verdict(None if truth is None else truth == (operator == "=="), reason).marked(marks)
-    left, right = operand(left, NUMBER), operand(right, NUMBER)
+        if operator == "!=" and truth is not None:
+            truth = not truth
+        return verdict(truth, reason).marked(marks)
+    left = operand(left, NUMBER)
+    right = operand(right, NUMBER)
     _refuse_null(left, right)
     if operator not in ARITHMETIC:
         return verdict(_ordered(operator, left, right), reason).marked(marks)
@@ -60,7 +64,7 @@ def binary(operator: str, left: Value, right: Value) -> Value:
 
 def _ordered(operator: str, left: Value, right: Value) -> bool | None:
     if operator[0] == ">":
-        left, right = right, left
+        return _ordered(operator.replace(">", "<"), right, left)
     less: bool | None = None
     if left.is_known and right.is_known:
         less = numbers.compare(left.data, right.data) < 0
@@ -68,16 +72,20 @@ def _ordered(operator: str, left: Value, right: Value) -> bool | None:
         less = True
     elif numbers.compare(number_range(left)[0], number_range(right)[1]) > 0:
         less = False
-    if less or len(operator) == 1:
+    if less or operator == "<":
         return less
     alike = equal(left, right)
-    return alike if alike or less is False else None
+    if alike or less is False:
+        return alike
+    return None
 
 
 def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool]:
     """The result, and for each side whether its errors count: the side that decides wins."""
-    left, right = operand(left, BOOL), operand(right, BOOL)
-    marks, deciding = left.marks | right.marks, operator == "||"
+    left = operand(left, BOOL)
+    right = operand(right, BOOL)
+    marks = left.marks | right.marks
+    deciding = operator == "||"
     # Null counts as false for as long as one side decides.
     if left.is_known and bool(left.data) == deciding:
         return boolean(deciding).marked(marks), True, False
@@ -105,7 +113,8 @@ def result_type(then: Value, otherwise: Value, sound: list[Value]) -> Type | Non
         return shared
     if any(map(has_untyped_unknown, sound)):
         return None
-    first, second = describe(then.type), describe(otherwise.type)
+    first = describe(then.type)
+    second = describe(otherwise.type)
     detail = f"one is {first}, the other {second}" if first != second else f"the {first}s differ"
     raise EvalError(
         ErrorKind.INCONSISTENT_RESULTS, f"the two results need a common type, but {detail}"
@@ -122,12 +131,14 @@ def either(then: Value, otherwise: Value, of: Type, reason: str) -> Value:
         return null(of)
     not_null = of is not ANY and then.is_never_null and otherwise.is_never_null
     if then.type is NUMBER and otherwise.type is NUMBER:
-        (low, high), (other_low, other_high) = number_range(then), number_range(otherwise)
+        low, high = number_range(then)
+        other_low, other_high = number_range(otherwise)
         low = low if numbers.compare(low, other_low) < 0 else other_low
         high = high if numbers.compare(high, other_high) > 0 else other_high
         return bounded(of, reason, low, high, not_null=not_null)
     if of.kind in COLLECTIONS and then.type == otherwise.type:
-        (fewest, most), (other_fewest, other_most) = length_range(then), length_range(otherwise)
+        fewest, most = length_range(then)
+        other_fewest, other_most = length_range(otherwise)
         most = None if most is None or other_most is None else max(most, other_most)
         return bounded(of, reason, min(fewest, other_fewest), most, not_null=not_null)
     return unknown(of, reason, not_null=not_null)

@@ -13,8 +13,9 @@ _LEAVES = frozenset({tree.Literal, tree.BareKey, tree.Number})
 
 
 class Reference(NamedTuple):
-    """`aws_vpc.main[0].id` has the root `aws_vpc` and the steps `("main", 0, "id")`.
+    """A name that an expression refers to, with the attributes and keys that follow it.
 
+    `aws_vpc.main[0].id` has the root `aws_vpc` and the steps `("main", 0, "id")`.
     `names` counts the steps before the first index, which tells `a.b` from `a["b"]`.
     """
 
@@ -43,7 +44,8 @@ def make_reference(
     for node, key in zip(nodes, keys, strict=True):
         if key is None:
             break
-        names += names == len(steps) and isinstance(node, tree.GetAttr)
+        if names == len(steps) and isinstance(node, tree.GetAttr):
+            names += 1
         steps.append(key)
     end = nodes[len(steps) - 1].end if steps else root.end
     return Reference(root.name, tuple(steps), Span(root.source, root.start, end), names)
@@ -51,10 +53,13 @@ def make_reference(
 
 def short_reference(expr: Expr, bound: Container[str]) -> Reference | None:
     """A short cut for `var.x` and the like, which most references are."""
-    if type(expr) is tree.GetAttr and type(root := expr.target) is tree.Variable:  # noqa: SIM102
-        if root.name not in bound and expr.name.isascii():
-            return Reference(root.name, (expr.name,), Span(expr.source, root.start, expr.end), 1)
-    return None
+    if type(expr) is not tree.GetAttr:
+        return None
+    root = expr.target
+    # A name beyond ASCII would have to be normalised.
+    if type(root) is not tree.Variable or root.name in bound or not expr.name.isascii():
+        return None
+    return Reference(root.name, (expr.name,), Span(expr.source, root.start, expr.end), 1)
 
 
 def _static_key(step: tree.GetAttr | tree.Index) -> str | int | None:

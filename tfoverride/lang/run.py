@@ -17,9 +17,10 @@ _FAILED = "an expression failed"
 
 
 class Run:
-    """Collects errors and carries on with an unknown in place of what failed.
+    """The evaluation of one expression, with the errors met so far.
 
-    The arm that a conditional does not take may fail, and still shape the type of the result.
+    It carries on with an unknown in place of what failed, because the arm that a conditional does
+    not take may fail and still shape the type of the result.
     """
 
     __slots__ = ("budget", "errors", "handlers")
@@ -41,7 +42,8 @@ class Run:
 
     def attempt(self, expr: Expr, scope: Scope) -> tuple[Value, list[EvalError]]:
         """Evaluate, and leave it to the caller whether the errors count."""
-        outer, self.errors = self.errors, []
+        outer = self.errors
+        self.errors = []
         try:
             return self.value(expr, scope), self.errors
         finally:

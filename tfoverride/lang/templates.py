@@ -17,7 +17,9 @@ _PREFIX_BYTES = 128
 
 def _concatenate(run: Run, parts: Iterable[tuple[tree.Expr, Value]]) -> tuple[str, int, str]:
     """The text before the first unknown, the marks of all parts, and that unknown's reason."""
-    out, marks, reason = Text(), 0, ""
+    out = Text()
+    marks = 0
+    reason = ""
     for expr, part in parts:
         marks |= part.marks
         try:

@@ -5,7 +5,7 @@ from tfoverride.source import Span
 
 
 class LimitExceeded(Exception):
-    """tfoverride gave up. The module may well be valid, so this is never the user's error."""
+    """A limit at which tfoverride gave up. The module may be valid, so it is no user's error."""
 
     def __init__(self, limit: int, unit: str) -> None:
         self.message = f"evaluation stopped at the limit of {limit:,} {unit}"

@@ -11,7 +11,6 @@ from tfoverride.values.types import (
     MAPPINGS,
     NUMBER,
     PRIMITIVES,
-    SEQUENCES,
     STRING,
     Type,
     describe,
@@ -38,7 +37,10 @@ __all__ = ["ConversionError", "convert", "has_untyped_unknown", "unify"]
 
 
 class ConversionError(Exception):
-    """Says what is wrong and where. It holds no value, and no map key: that can be a secret too."""
+    """A value that does not fit a type, with the path to the part that does not.
+
+    It holds no value, and no map key, since that can be a secret too.
+    """
 
     def __init__(self, problem: str) -> None:
         super().__init__(problem)
@@ -60,7 +62,9 @@ def convert(value: Value, target: Type) -> Value:
         result = _absent(value, target)
     elif target.kind in PRIMITIVES:
         result = _primitive(value, target)
-    elif value.type.kind not in (MAPPINGS if target.kind in MAPPINGS else SEQUENCES):
+    elif value.type.kind in PRIMITIVES or (value.type.kind in MAPPINGS) != (
+        target.kind in MAPPINGS
+    ):
         raise _mismatch(value.type, target)
     elif target.kind == "object":
         result = _object(value.data, value.type, target)
@@ -72,7 +76,7 @@ def convert(value: Value, target: Type) -> Value:
 
 
 def _mismatch(source: Type, target: Type) -> ConversionError:
-    wanted = describe(target).replace("dynamic", "any single type")
+    wanted = describe(target, for_any="any single type")
     given = describe(source)
     if wanted == given:
         return ConversionError(f"a different {wanted} type is required")
@@ -119,7 +123,9 @@ def _absent(value: Value, target: Type) -> Value:
     if result.kind not in COLLECTIONS:
         return unknown(result, value.reason, not_null=not_null)
     low, high = length_range(value)
-    low = min(low, 1) if result.kind == "set" else low
+    if result.kind == "set":
+        # All the elements may turn out to be the same.
+        low = min(low, 1)
     return bounded(result, value.reason, low, high, not_null=not_null)
 
 
@@ -171,9 +177,11 @@ def _collection(value: Value, target: Type) -> Value:
     wanted = element_target(source, target)
     if wanted is None:
         return _mixed(value, target)
+    # A map's key may be a secret, and a set has no positions, so only these name the element.
+    place = "element {}" if source.kind in ("list", "tuple") else "an element"
     elements = within_limit(
-        _inside(f"element {i}" if source.kind in ("list", "tuple") else "an element", part, wanted)
-        for i, part in enumerate(value.elements)
+        _inside(place.format(position), part, wanted)
+        for position, part in enumerate(value.elements)
     )
     if source.kind in COLLECTIONS and not convertible(source.element, wanted):
         raise _mismatch(source, target)
@@ -194,10 +202,13 @@ def _collection(value: Value, target: Type) -> Value:
             return _mixed(value, target)
     if target.kind == "map":
         return map_value(shared, dict(zip(value.data, elements, strict=True)))
-    return (list_value if target.kind == "list" else set_value)(shared, elements)
+    if target.kind == "list":
+        return list_value(shared, elements)
+    return set_value(shared, elements)
 
 
 def _mixed(value: Value, target: Type) -> Value:
+    """Refuse elements that share no type, unless a type that we lack could be the cause."""
     if has_untyped_unknown(value):
         return unknown(without_optional(target), value.reason).marked(value.deep_marks)
     raise ConversionError(f"all {target.kind} elements must have the same type")

@@ -6,7 +6,7 @@ A plain `int` is a whole number of 512 bits, as a literal gives. An `Int64` is o
 
 import re
 from functools import lru_cache
-from math import gcd
+from math import gcd, isnan
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.values.budget import check_digits
@@ -16,11 +16,16 @@ _SYNTAX = r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([eEpP])([+-]?[0-9]+))?"
 
 
 class Int64(int):
+    """A whole number with 64 bits of precision."""
+
     __slots__ = ()
 
 
 class Real(NamedTuple):
-    """`top / bottom`, with `bottom` a power of two, or 0 for infinity. `-0` is `0 / -1`."""
+    """A binary floating-point number, as the fraction `top / bottom`.
+
+    `bottom` is a power of two, or 0 for infinity. `-0` is `0 / -1`.
+    """
 
     top: int
     bottom: int
@@ -65,14 +70,15 @@ def rounded(top: int, bottom: int, precision: int = FULL) -> Number:
 
 
 def _round(top: int, bottom: int, precision: int) -> tuple[int, int]:
+    """The nearest fraction that has `precision` bits over a power of two, in lowest terms."""
     magnitude = top.bit_length() - bottom.bit_length()
-    check_digits(abs(magnitude) * 30103 // 100000)
+    check_digits(_decimal_digits(abs(magnitude)))
     shift = precision - magnitude
     scaled = abs(top) << max(shift, 0)
     divisor = bottom << max(-shift, 0)
     if scaled >> precision >= divisor:
-        shift = shift - 1
-        divisor = divisor << 1
+        shift -= 1
+        divisor <<= 1
     mantissa = nearest(scaled, divisor) * (1 if top > 0 else -1)
     if shift <= 0:
         return mantissa << -shift, 1
@@ -81,8 +87,23 @@ def _round(top: int, bottom: int, precision: int) -> tuple[int, int]:
 
 
 def nearest(top: int, bottom: int) -> int:
+    """The whole number nearest to `top / bottom`. A tie goes to the even one."""
     quotient, rest = divmod(top, bottom)
-    return quotient + (2 * rest + (quotient & 1) > bottom)
+    is_tie = 2 * rest == bottom
+    if 2 * rest > bottom or (is_tie and quotient % 2 == 1):
+        return quotient + 1
+    return quotient
+
+
+def sign(difference: int) -> int:
+    if difference == 0:
+        return 0
+    return 1 if difference > 0 else -1
+
+
+def _decimal_digits(bits: int) -> int:
+    """About how many decimal digits that many bits take: 0.30103 is the logarithm of 2."""
+    return bits * 30103 // 100000
 
 
 def from_int(value: int) -> Number:
@@ -90,7 +111,7 @@ def from_int(value: int) -> Number:
 
 
 def from_float(value: float) -> Number:
-    if value != value:
+    if isnan(value):
         raise NotANumber
     if value in (float("inf"), float("-inf")):
         return INFINITY if value > 0 else negate(INFINITY)
@@ -124,7 +145,10 @@ def parse(text: str) -> Number | None:
         binary = marker in "pP"
         check_digits(abs(exponent) // (4 if binary else 1))
         scale = (2 if binary else 10) ** abs(exponent)
-        top, bottom = (top * scale, bottom) if exponent > 0 else (top, bottom * scale)
+        if exponent > 0:
+            top *= scale
+        else:
+            bottom *= scale
     return rounded(top, -bottom if sign == "-" else bottom)
 
 
@@ -173,6 +197,7 @@ def subtract(left: Number, right: Number) -> Number:
 
 
 def _signed(top: int, bottom: int, left: Number, right: Number, precision: int) -> Number:
+    """`top / bottom`, with the sign of the product of `left` and `right`, which a zero has too."""
     size = rounded(abs(top), abs(bottom), precision)
     return negate(size) if is_negative(left) != is_negative(right) else size
 
@@ -181,6 +206,7 @@ def multiply(left: Number, right: Number) -> Number:
     a = real(left)
     b = real(right)
     top, bottom, _ = real(_signed(a.top * b.top, a.bottom * b.bottom, a, b, FULL))
+    # A product keeps as much precision as it needs. `top & -top` is the lowest bit that is set.
     needed = (top // (top & -top)).bit_length() if top else 0
     return rounded(top, bottom, max(a.precision, b.precision, needed))
 
@@ -255,17 +281,23 @@ def _shortest(number: Real) -> tuple[str, int]:
     widen = number.precision + 1 - number.top.bit_length()
     mantissa = abs(number.top) << widen if widen >= 0 else abs(number.top) >> -widen
     exponent = -widen - (number.bottom.bit_length() - 1)
-    places = 2 - exponent * 30103 // 100000
+    places = 2 - _decimal_digits(exponent)
     step, bottom = _scale(1 << max(exponent, 0), 1 << max(-exponent, 0), places)
+    # A halfway point reads back as this number only if the mantissa was even before it widened.
     margin = 1 if mantissa & 2 else 0
     low = -(-((mantissa - 1) * step + margin) // bottom)
     high = ((mantissa + 1) * step - margin) // bottom
     # The coarsest decimal place that has a round number between the two.
     upper = str(high)
     lower = str(low - 1).zfill(len(upper))
-    unit = 10 ** (len(upper) - 1 - next(i for i, digit in enumerate(upper) if digit != lower[i]))
+    shared_digits = next(i for i, digit in enumerate(upper) if digit != lower[i])
+    unit = 10 ** (len(upper) - 1 - shared_digits)
     closest = nearest(mantissa * step, bottom * unit) * unit
-    return _decimal(closest + unit * ((closest < low) - (closest > high)), places)
+    if closest < low:
+        closest += unit
+    elif closest > high:
+        closest -= unit
+    return _decimal(closest, places)
 
 
 def significant(number: Number, count: int | None) -> tuple[str, int]:
@@ -274,14 +306,15 @@ def significant(number: Number, count: int | None) -> tuple[str, int]:
     if count is None or top == 0:
         return _shortest(exact)
     check_digits(count + 4)
-    places = count + 1 - (top.bit_length() - bottom.bit_length()) * 30103 // 100000
+    places = count + 1 - _decimal_digits(top.bit_length() - bottom.bit_length())
     scaled, divisor = _scale(abs(top), bottom, places)
     spare = len(str(scaled // divisor)) - count
     return _decimal(nearest(scaled, divisor * 10**spare), places - spare)
 
 
 def scientific(digits: str, point: int) -> str:
-    return f"{digits[0]}{'.' if digits[1:] else ''}{digits[1:]}e{point - 1:+03d}"
+    mantissa = f"{digits[0]}.{digits[1:]}" if len(digits) > 1 else digits
+    return f"{mantissa}e{point - 1:+03d}"
 
 
 def to_general(number: Number, count: int | None = None) -> str:

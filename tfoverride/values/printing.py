@@ -17,7 +17,7 @@ _LINE_WIDTH = 80
 
 
 class NumberText(str):
-    """Every digit of a number that is no `int`. Write it into JSON without quotes."""
+    """The text, with every digit, of a number that is no `int`. JSON takes it without quotes."""
 
     __slots__ = ()
 

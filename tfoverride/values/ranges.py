@@ -26,14 +26,28 @@ def length_range(value: Value) -> tuple[int, int | None]:
     if not value.is_known:
         return value.data.low or 0, value.data.high
     count = len(value.data or ())
-    return (min(count, 1) if value.type.kind == "set" and value.reason else count), count
+    if value.type.kind == "set" and value.reason:
+        # The unknown elements may turn out to be duplicates.
+        return min(count, 1), count
+    return count, count
+
+
+def has_known_length(value: Value) -> bool:
+    """Whether a collection is known, and is no set whose unknown elements may coincide."""
+    fewest, most = length_range(value)
+    return value.is_known and fewest == most
 
 
 def number_range(value: Value) -> tuple[Number, Number]:
     if value.is_known and not value.is_null:
         return value.data, value.data
-    low, high = (None, None) if value.is_null else (value.data.low, value.data.high)
-    return numbers.negate(INFINITY) if low is None else low, INFINITY if high is None else high
+    low = numbers.negate(INFINITY)
+    high: Number = INFINITY
+    if not value.is_null and value.data.low is not None:
+        low = value.data.low
+    if not value.is_null and value.data.high is not None:
+        high = value.data.high
+    return low, high
 
 
 def bounded(
@@ -64,7 +78,8 @@ def starting_with(prefix: str, reason: str) -> Value:
 def equal(left: Value, right: Value) -> bool | None:
     """The `==` of the language. `None` if it cannot be told yet."""
     if not left.is_known:
-        return None if not right.is_known or _could_be(left, right) else False
+        could_be_equal = not right.is_known or _could_be(left, right)
+        return None if could_be_equal else False
     if not right.is_known:
         return None if _could_be(right, left) else False
     if left.is_null or right.is_null:
@@ -81,8 +96,11 @@ def equal(left: Value, right: Value) -> bool | None:
         return False
     if left.type.kind == "map" and left.data.keys() != right.data.keys():
         return False
-    verdicts = map(equal, left.elements, right.elements)
-    return next((verdict for verdict in verdicts if not verdict), True)
+    # As in the engines, the first pair that is not surely equal decides.
+    for verdict in map(equal, left.elements, right.elements):
+        if verdict is not True:
+            return verdict
+    return True
 
 
 def _lacks_type(value: Value) -> bool:
@@ -96,7 +114,11 @@ def _may_match(left: Type, right: Type) -> bool:
 def _could_be(pending: Value, known: Value) -> bool:
     if known.is_null:
         return not pending.is_never_null
-    if not (_may_match if _lacks_type(known) else conforms)(known.type, pending.type):
+    if _lacks_type(known):
+        fits = _may_match(known.type, pending.type)
+    else:
+        fits = conforms(known.type, pending.type)
+    if not fits:
         return bool(pending.data.retyped)
     if pending.type is STRING:
         return bool(known.data.startswith(pending.data.prefix))

@@ -15,7 +15,8 @@ def nfc(text: str) -> str:
     if text.isascii() or is_normalized("NFC", text):
         return text
     # Sorting a longer run takes quadratic time, and the engines would break it up.
-    if b"\1" * (_COMBINING_RUN + 1) in bytes(map(bool, map(combining, text))):
+    is_combining = bytes(map(bool, map(combining, text)))
+    if bytes([True]) * (_COMBINING_RUN + 1) in is_combining:
         raise LimitExceeded(_COMBINING_RUN, "combining marks in a row")
     return normalize("NFC", text)
 
@@ -57,6 +58,7 @@ def graphemes(text: str) -> Sequence[str]:
     if text.isascii() and "\r\n" not in text:
         return text
     check_size(len(text))
+    # The library is slow to import, and ASCII has no need of it.
     import regex
 
     # Later versions of Unicode join Indic consonants into one cluster.

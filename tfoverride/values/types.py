@@ -18,8 +18,9 @@ MAPPINGS = frozenset({"map", "object"})
 
 
 class Type:
-    """Never changed once built. Use the constants and the `*_of` functions to get one.
+    """The type of a value, or a type constraint.
 
+    It never changes once built. Use the constants and the `*_of` functions to get one.
     `parts` holds a collection's element type, a tuple's types or the types of `names`.
     """
 
@@ -144,7 +145,9 @@ def type_to_json(of: Type) -> Any:
         return ["tuple", [type_to_json(part) for part in of.parts]]
     if of.kind == "object":
         attributes = {name: type_to_json(part) for name, part in of.attributes.items()}
-        return ["object", attributes, *([sorted(of.optional)] if of.optional else [])]
+        if of.optional:
+            return ["object", attributes, sorted(of.optional)]
+        return ["object", attributes]
     return of.kind
 
 
@@ -171,15 +174,18 @@ def format_type(of: Type) -> str:
     if of.kind == "tuple":
         return f"tuple([{', '.join(map(format_type, of.parts))}])"
     if of.kind == "object":
-        pairs = ", ".join(
-            f"{hcl_key(name)} = "
-            + (f"optional({format_type(part)})" if name in of.optional else format_type(part))
-            for name, part in of.attributes.items()
-        )
-        return f"object({{ {pairs} }})" if pairs else "object({})"
+        pairs = []
+        for name, part in of.attributes.items():
+            text = format_type(part)
+            if name in of.optional:
+                text = f"optional({text})"
+            pairs.append(f"{hcl_key(name)} = {text}")
+        return f"object({{ {', '.join(pairs)} }})" if pairs else "object({})"
     return "any" if of is ANY else of.kind
 
 
-def describe(of: Type) -> str:
+def describe(of: Type, for_any: str = "dynamic") -> str:
     """A name for messages. It leaves out attribute names, which can come from a secret."""
-    return f"{of.kind} of {describe(of.element)}" if of.kind in COLLECTIONS else of.kind
+    if of.kind in COLLECTIONS:
+        return f"{of.kind} of {describe(of.element, for_any)}"
+    return for_any if of is ANY else of.kind

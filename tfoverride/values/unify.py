@@ -71,7 +71,10 @@ def _unify(distinct: tuple[Type, ...]) -> Type | None:
                 return shared
     elif {"tuple", "object"} <= kinds:
         return None
-    return next((t for t in sorted(distinct, key=_preference) if _suits(t, distinct)), None)
+    for candidate in sorted(distinct, key=_preference):
+        if _suits(candidate, distinct):
+            return candidate
+    return None
 
 
 def _preference(of: Type) -> tuple[int, ...]:
@@ -84,6 +87,7 @@ def _suits(target: Type, sources: Sequence[Type]) -> bool:
 
 
 def _unify_alike(types: Sequence[Type]) -> Type | None:
+    """Types of one kind, part by part. Those of different shapes can only share a collection."""
     first = types[0]
     if any(each.names != first.names or len(each.parts) != len(first.parts) for each in types):
         return _as_collection(types)

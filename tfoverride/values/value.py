@@ -28,7 +28,10 @@ _CHARACTERS_PER_PART = 16
 
 
 class Mark(IntFlag):
-    """`MASKED` is not the engines': it hides what looks like a secret and changes no result."""
+    """A label that follows a value into all that is made from it.
+
+    `MASKED` is not the engines': it hides what looks like a secret, and changes no result.
+    """
 
     SENSITIVE = 1
     EPHEMERAL = 2
@@ -53,8 +56,9 @@ class Unknown(NamedTuple):
 
 
 class Value:
-    """Never changed once built. Use the functions below to get one.
+    """A value of the language, with its type and its marks.
 
+    It never changes once built. Use the functions below to get one.
     `data` is `None` for null, an `Unknown`, a `str`, a `bool`, a `Number`, a tuple of values
     (list, set, tuple) or a dict of them (map, object). Both are in the engines' order.
     `reason` is that of the first unknown at any depth, and empty if there is none.
@@ -102,7 +106,9 @@ class Value:
     def elements(self) -> Iterable[Value]:
         """The values directly inside, the known attributes of an open object included."""
         data = self.data.attributes if type(self.data) is Unknown else self.data
-        return data if type(data) is tuple else data.values() if type(data) is dict else ()
+        if type(data) is dict:
+            return data.values()
+        return data if type(data) is tuple else ()
 
     def items(self) -> Iterator[tuple[Value, Value]]:
         """Keys and elements as `for` sees them. The caller carries over this value's own marks."""
@@ -148,10 +154,9 @@ class Value:
         if type(named) is not dict:
             return self
         changed = {name: change(element) for name, element in named.items()}
-        built = (
-            open_object(changed, self.reason) if self.is_open else _container(self.type, changed)
-        )
-        return built.marked(self.marks)
+        if self.is_open:
+            return open_object(changed, self.reason).marked(self.marks)
+        return _container(self.type, changed).marked(self.marks)
 
     def __repr__(self) -> str:
         return f"Value({self.type!r}, {'...' if self.marks else repr(self.data)})"
@@ -210,7 +215,8 @@ def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
     marks = 0
     size = 1
     reason = ""
-    for element in data.values() if isinstance(data, dict) else data:
+    elements = data.values() if isinstance(data, dict) else data
+    for element in elements:
         marks |= element.deep_marks
         size += element.size
         reason = reason or element.reason
@@ -270,11 +276,14 @@ def set_value(element_type: Type, elements: Iterable[Value]) -> Value:
     present = [e for e in distinct.values() if e.is_known and not e.is_null]
     if element_type is NUMBER:
         by_size = cmp_to_key(numbers.compare)
+        # The sign only tells -0 from 0.
         present.sort(
             key=lambda element: (by_size(element.data), not numbers.is_negative(element.data))
         )
+    elif element_type.kind in PRIMITIVES:
+        present.sort(key=attrgetter("data"))
     else:
-        present.sort(key=attrgetter("data") if element_type.kind in PRIMITIVES else _text_form)
+        present.sort(key=_text_form)
     present += [element for element in distinct.values() if not element.is_known]
     present += [element for element in distinct.values() if element.is_null]
     return _container(set_of(element_type), tuple(present)).marked(given.deep_marks)
@@ -284,8 +293,10 @@ def _text_form(value: Value) -> str:
     """What orders a set whose elements are not primitive."""
     data = value.data
     kind = value.type.kind
-    if data is None or not value.is_known:
-        return "~" if data is None else "?"
+    if data is None:
+        return "~"
+    if not value.is_known:
+        return "?"
     if kind == "number":
         short = isinstance(data, int) and abs(data) < 1e10
         return str(data) if short else numbers.to_general(data, 10)

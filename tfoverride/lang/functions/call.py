@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from importlib import import_module
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.lang.dialects import FAMILY
 from tfoverride.lang.errors import ErrorKind, EvalError
@@ -43,7 +44,7 @@ ANYTHING_MARKED = ANYTHING._replace(marks=True)
 
 
 class CallError(Exception):
-    """The engine refuses the call, because of the argument at `position` if that is given."""
+    """A call that the engine refuses, because of the argument at `position` if that is given."""
 
     def __init__(self, problem: str, position: int | None = None) -> None:
         super().__init__(problem)
@@ -51,11 +52,22 @@ class CallError(Exception):
 
 
 class Unsure(Exception):
-    """We cannot give the engine's exact result. The message is the reason for the unknown."""
+    """A call whose exact result we cannot give. The message is the reason for the unknown."""
+
+
+class Reads(Enum):
+    """How far a function looks into a collection, which is what the budget is charged for."""
+
+    ALL = auto()
+    TOP = auto()
+    NOTHING = auto()
 
 
 class Function(NamedTuple):
-    """`returns` is the type of an unknown result, or works it out and may refuse the arguments."""
+    """A built-in function, and what the call path has to do for it.
+
+    `returns` is the type of an unknown result, or works it out and may refuse the arguments.
+    """
 
     body: Callable[..., Any]
     params: tuple[Param, ...]
@@ -67,15 +79,14 @@ class Function(NamedTuple):
     whole: bool = False
     # Pass the scope first.
     scoped: bool = False
-    # How far into a collection the body looks, which is what the budget is charged for.
-    reads: Literal["all", "top", "nothing"] = "all"
+    reads: Reads = Reads.ALL
     # Looks at how the call is written.
     check: Callable[[tree.Call, Scope], None] | None = None
 
 
-Form: TypeAlias = Callable[[Run, tree.Call, Scope], Value]
+SpecialForm: TypeAlias = Callable[[Run, tree.Call, Scope], Value]
 _Body = TypeVar("_Body", bound=Callable[..., Any])
-_DEFINED: dict[str, Function | Form] = {}
+_DEFINED: dict[str, Function | SpecialForm] = {}
 
 
 def function(
@@ -106,7 +117,7 @@ def strings(texts: Iterable[str]) -> Value:
     return list_value(STRING, map(string, texts))
 
 
-def form(body: Form) -> Form:
+def special_form(body: SpecialForm) -> SpecialForm:
     """Define a function that needs its arguments as expressions."""
     _DEFINED[body.__name__.rstrip("_")] = body
     return body
@@ -181,7 +192,9 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
         arguments += expanded
     check_arity(node, len(arguments), len(defined.params), defined.rest is not None)
     result = _apply(defined, arguments, scope)
-    run.budget.spend(_CALL_STEPS + result.size * (defined.reads == "all"))
+    run.budget.spend(_CALL_STEPS)
+    if defined.reads is Reads.ALL:
+        run.budget.spend(result.size)
     return result
 
 
@@ -189,16 +202,19 @@ def _cost(defined: Function, param: Param, argument: Value) -> int:
     rebuilt = param.type is not ANY or (argument.deep_marks and not param.marks)
     if isinstance(argument.data, str):
         return argument.size * (1 if argument.data.isascii() else 4)
-    if rebuilt or defined.reads == "all":
+    if rebuilt or defined.reads is Reads.ALL:
         return argument.size
-    if defined.reads == "top" and type(argument.data) in (tuple, dict):
+    if defined.reads is Reads.TOP and type(argument.data) in (tuple, dict):
         return len(argument.data) // 4
     return argument.type.size // 4 if argument.reason else 0
 
 
 def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
     params = [*defined.params, *[defined.rest or Param()] * (len(arguments) - len(defined.params))]
-    values, marks, reason, untyped = [], 0, "", ""
+    values = []
+    marks = 0
+    reason = ""
+    untyped = ""
     for position, (param, argument) in enumerate(zip(params, arguments, strict=True)):
         scope.environment.budget.spend(_cost(defined, param, argument))
         try:

@@ -57,8 +57,10 @@ def textencodebase64(text: str, encoding: str) -> str:
     name = encoding.strip().lower()
     codecs = _codecs(name)
     _check_table(name, text)
+    if name == "utf-16":
+        text = "\ufeff" + text
     try:
-        results = {("\ufeff" + text if name == "utf-16" else text).encode(c) for c in codecs}
+        results = {text.encode(codec) for codec in codecs}
     except UnicodeEncodeError:
         if len(codecs) > 1:
             raise _disputed() from None
@@ -72,7 +74,8 @@ def textencodebase64(text: str, encoding: str) -> str:
 @function(STRING, STRING, returns=STRING)
 def textdecodebase64(source: str, encoding: str) -> str:
     name = encoding.strip().lower()
-    codecs, data = _codecs(name), from_base64(source, 0)
+    codecs = _codecs(name)
+    data = from_base64(source, 0)
     if name == "utf-16" and data[:2] in (b"\xfe\xff", b"\xff\xfe"):
         codecs = ["utf-16"]
     text, *others = {data.decode(codec, "replace") for codec in codecs}

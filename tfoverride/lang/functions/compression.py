@@ -17,7 +17,8 @@ def base64gzip(text: str) -> str:
 
 @function(STRING, returns=STRING, scoped=True)
 def base64gunzip(scope: Scope, text: str) -> str:
-    rest, data = from_base64(text), bytearray()
+    rest = from_base64(text)
+    data = bytearray()
     while True:
         scope.environment.budget.spend(1 + len(rest) // 1000)
         member = zlib.decompressobj(wbits=31)

@@ -1,6 +1,6 @@
 """Functions that change a value's type or its marks."""
 
-from tfoverride.lang.functions.call import ANYTHING_MARKED, CallError, function
+from tfoverride.lang.functions.call import ANYTHING_MARKED, CallError, Reads, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type, list_of, map_of, set_of
@@ -29,17 +29,17 @@ for _name, _target in _TARGETS.items():
     _define_conversion(_name, _target)
 
 
-@function(ANYTHING_MARKED, reads="nothing")
+@function(ANYTHING_MARKED, reads=Reads.NOTHING)
 def sensitive(value: Value) -> Value:
     return value.marked(Mark.SENSITIVE)
 
 
-@function(ANYTHING_MARKED, reads="top")
+@function(ANYTHING_MARKED, reads=Reads.TOP)
 def nonsensitive(value: Value) -> Value:
     return value.without(Mark.SENSITIVE | Mark.MASKED)
 
 
-@function(ANYTHING_MARKED, scoped=True, reads="nothing")
+@function(ANYTHING_MARKED, scoped=True, reads=Reads.NOTHING)
 def issensitive(scope: Scope, value: Value) -> bool | Value:
     marked = value.has(Mark.SENSITIVE)
     if (

@@ -60,6 +60,7 @@ def uuidv5(namespace: str, name: str) -> str:
         raise CallError("the namespace must be `dns`, `url`, `oid`, `x500` or a UUID")
     prefix = bytes.fromhex("".join(found.groups("")).replace("-", ""))
     data = bytearray(_digest("sha1", prefix + name.encode()))
+    # The version, 5, and the variant of RFC 4122.
     data[6] = data[6] & 0x0F | 0x50
     data[8] = data[8] & 0x3F | 0x80
     return _uuid_text(bytes(data))
@@ -72,13 +73,15 @@ def bcrypt(text: str, *cost: Number) -> Value:
 
 @function(STRING, STRING, returns=STRING, scoped=True)
 def rsadecrypt(scope: Scope, ciphertext: str, private_key: str) -> str:
-    data, pem = from_base64(ciphertext, 0), private_key.encode()
+    data = from_base64(ciphertext, 0)
+    pem = private_key.encode()
     try:
         from cryptography.exceptions import UnsupportedAlgorithm
         from cryptography.hazmat.primitives import serialization
         from cryptography.hazmat.primitives.asymmetric import rsa
     except ImportError:
         raise Unsure("`rsadecrypt` needs the `rsa` extra: pip install 'tfoverride[rsa]'") from None
+    # The time that a decryption takes grows with the cube of the key's size.
     scope.environment.budget.spend(len(pem) ** 3 // 100_000)
     openssh = b"BEGIN OPENSSH PRIVATE KEY" in pem
     load = serialization.load_ssh_private_key if openssh else serialization.load_pem_private_key
@@ -89,8 +92,10 @@ def rsadecrypt(scope: Scope, ciphertext: str, private_key: str) -> str:
     if not isinstance(key, rsa.RSAPrivateKey):
         raise CallError("the key is not an RSA key", 1)
     # OpenSSL answers bad padding with random bytes, where the engines fail. So unpad here.
-    secret, size = key.private_numbers(), (key.key_size + 7) // 8
-    modulus, cipher = secret.public_numbers.n, int.from_bytes(data)
+    secret = key.private_numbers()
+    size = (key.key_size + 7) // 8
+    modulus = secret.public_numbers.n
+    cipher = int.from_bytes(data)
     block = pow(cipher, secret.d, modulus).to_bytes(size) if cipher < modulus else b""
     padded = re.fullmatch(rb"\x00\x02[^\x00]{8,}\x00(.*)", block, re.DOTALL)
     if not padded:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tfoverride.lang.functions.call import CallError, Unsure, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import Text, check_digits
+from tfoverride.values.numbers import sign
 from tfoverride.values.types import NUMBER, STRING
 from tfoverride.values.value import Value, int64, unknown
 
@@ -22,10 +23,13 @@ _MONTHS = "January February March April May June July August September October N
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _STRICT = r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(Z|[-+](?:[01]\d|2[0-3]):[0-5]\d)"
 _LENIENT = r"(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?(Z|[-+]\d\d:\d\d)"
+_DATE_FORMAT = re.compile(
+    r"''|'(?P<quoted>(?>(?:[^']++|'')*))(?P<closer>')?|(?P<letter>[a-zA-Z])(?P=letter)*|[^a-zA-Z']+"
+)
 
 
 class Moment(NamedTuple):
-    """Nanoseconds on the local clock since the year 1, and the zone's offset in minutes."""
+    """A time: nanoseconds on the local clock since the year 1, and the zone's offset in minutes."""
 
     clock: int
     offset: int
@@ -36,6 +40,7 @@ class Moment(NamedTuple):
         hours, minutes = (0, 0) if zone == "Z" else (int(zone[1:3]), int(zone[4:]))
         if hour > 23 or minute > 59 or second > 59 or hours > 24 or minutes > 60:
             return None
+        # The calendar repeats every 400 years, which brings any year within reach of `date`.
         cycles, year = divmod(year - 1, 400)
         try:
             days = date(year + 1, month, day).toordinal() - 1 + cycles * _DAYS_IN_400_YEARS
@@ -54,8 +59,10 @@ class Moment(NamedTuple):
         days, rest = divmod(self.clock, _DAY)
         cycles, days = divmod(days, _DAYS_IN_400_YEARS)
         day = date.fromordinal(days + 1)
-        year, seconds = day.year + 400 * cycles, rest // _SECOND
-        hour, month = seconds // 3600, _MONTHS.split()[day.month - 1]
+        year = day.year + 400 * cycles
+        seconds = rest // _SECOND
+        hour = seconds // 3600
+        month = _MONTHS.split()[day.month - 1]
         weekday = _WEEKDAYS.split()[day.weekday()]
         hours, minutes = divmod(abs(self.offset), 60)
         zone = f"{'-' if self.offset < 0 else '+'}{hours:02}:{minutes:02}"
@@ -64,7 +71,7 @@ class Moment(NamedTuple):
         return {
             **{verb: str(count) for verb, count in counted.items()},
             **{verb * 2: f"{count:02}" for verb, count in counted.items()},
-            "YYYY": f"{'-' * (year < 0)}{abs(year):04}",
+            "YYYY": f"-{-year:04}" if year < 0 else f"{year:04}",
             "YY": f"{year % 100:02}",
             "MMMM": month,
             "MMM": month[:3],
@@ -84,10 +91,10 @@ class Moment(NamedTuple):
 
 def _parse(text: str, syntax: str, position: int | None) -> Moment:
     found = re.fullmatch(syntax, text, re.ASCII)
-    if found and (
-        moment := Moment.of(list(map(int, found.groups()[:6])), found[7] or "", found[8])
-    ):
-        return moment
+    if found:
+        fields = [int(field) for field in found.groups()[:6]]
+        if moment := Moment.of(fields, found[7] or "", found[8]):
+            return moment
     raise CallError("the string is not an RFC 3339 timestamp", position)
 
 
@@ -111,14 +118,19 @@ def _duration(text: str) -> int:
 
 @function(STRING, STRING, returns=STRING, scoped=True)
 def formatdate(scope: Scope, pattern: str, timestamp: str) -> str:
-    verbs, out = _parse(timestamp, _STRICT, 1).verbs(), Text()
+    verbs = _parse(timestamp, _STRICT, 1).verbs()
+    out = Text()
     scope.environment.budget.spend(len(pattern))
-    for found in re.finditer(r"''|'((?>(?:[^']++|'')*))(')?|([a-zA-Z])\3*|[^a-zA-Z']+", pattern):
-        if found[3] and found[0] not in verbs:
-            raise CallError("the format has an invalid verb; put plain letters in quotes", 0)
-        if found[1] is not None and not (found[2] or found[1].endswith("'")):
+    for found in _DATE_FORMAT.finditer(pattern):
+        quoted = found["quoted"]
+        if found["letter"]:
+            if found[0] not in verbs:
+                raise CallError("the format has an invalid verb; put plain letters in quotes", 0)
+            out.add(verbs[found[0]])
+        elif quoted is None or found["closer"] or quoted.endswith("'"):
+            out.add((quoted or found[0]).replace("''", "'"))
+        else:
             raise CallError("the format has a quote that is not closed", 0)
-        out.add(verbs[found[0]] if found[3] else (found[1] or found[0]).replace("''", "'"))
     return str(out)
 
 
@@ -131,7 +143,7 @@ def timeadd(timestamp: str, duration: str) -> str:
 @function(STRING, STRING, returns=NUMBER)
 def timecmp(first: str, second: str) -> Value:
     difference = _parse(first, _LENIENT, 0).instant - _parse(second, _LENIENT, 1).instant
-    return int64((difference > 0) - (difference < 0))
+    return int64(sign(difference))
 
 
 @function(returns=STRING, scoped=True)

@@ -69,9 +69,11 @@ def _csv_rows(scope: Scope, text: str) -> Iterator[list[str]]:
             line = text.count("\n", 0, position) + 1
             raise CallError(f"a quote is out of place on line {line} of the CSV")
         position = found.end()
-        if row or found[0] != "\n":
-            row.append(found[2] if found[1] is None else found[1].replace('""', '"'))
-        if row and found[3] != ",":
+        quoted, bare, separator = found.groups()
+        is_blank_line = not row and found[0] == "\n"
+        if not is_blank_line:
+            row.append(bare if quoted is None else quoted.replace('""', '"'))
+        if row and separator != ",":
             yield row
             row = []
 

@@ -23,6 +23,8 @@ _BASE_PREFIXES = {"d": "", "b": "0b", "o": "0", "x": "0x", "X": "0X"}
 
 
 class _Verb(NamedTuple):
+    """One `%` sequence of a format, such as `%-8.2f`."""
+
     flags: str
     width: int
     precision: int | None
@@ -30,13 +32,17 @@ class _Verb(NamedTuple):
 
 
 def _count(digits: str | None) -> int:
+    # `int` refuses a very long number, and 18 digits are past the limit already.
     count = int((digits or "0").lstrip("0")[:18] or "0")
     check_length(count)
     return count
 
 
 def _format(pattern: str, arguments: Sequence[Value], budget: Budget) -> str:
-    out, end, following, used = Text(), 0, 0, 0
+    out = Text()
+    end = 0
+    following = 0
+    used = 0
     for found in _VERB.finditer(pattern):
         budget.spend(2)
         out.add(pattern[end : found.start()])
@@ -90,13 +96,19 @@ def _pad(verb: _Verb, text: str) -> str:
 
 
 def _sign(verb: _Verb, negative: bool) -> str:
-    return "-" if negative else "+" if "+" in verb.flags else " " if " " in verb.flags else ""
+    if negative:
+        return "-"
+    if "+" in verb.flags:
+        return "+"
+    return " " if " " in verb.flags else ""
 
 
 def _justify(verb: _Verb, lead: str, digits: str, zeros: bool) -> str:
     if zeros and "0" in verb.flags:
         return lead + digits.rjust(verb.width - len(lead), "0")
-    return (str.ljust if "-" in verb.flags else str.rjust)(lead + digits, verb.width)
+    if "-" in verb.flags:
+        return (lead + digits).ljust(verb.width)
+    return (lead + digits).rjust(verb.width)
 
 
 def _integer(verb: _Verb, amount: Number) -> str:
@@ -113,7 +125,9 @@ def _integer(verb: _Verb, amount: Number) -> str:
 def _real(verb: _Verb, amount: Number) -> str:
     negative = numbers.is_negative(amount)
     if numbers.is_infinite(amount):
-        return _justify(verb, "-" if negative else " " if " " in verb.flags else "+", "Inf", False)
+        # Infinity always has a sign, and here a space wins over a plus.
+        positive = " " if " " in verb.flags else "+"
+        return _justify(verb, "-" if negative else positive, "Inf", zeros=False)
     size = numbers.real(numbers.negate(amount) if negative else amount)
     places = 6 if verb.precision is None else verb.precision
     if verb.letter in "gG":
@@ -140,13 +154,15 @@ def format_(scope: Scope, pattern: str, *arguments: Value) -> str | Value:
 
 @function(STRING, rest=ANYTHING, returns=list_of(STRING), scoped=True)
 def formatlist(scope: Scope, pattern: str, *arguments: Value) -> Value:
-    count, reason = None, ""
+    count = None
+    reason = ""
     for position, argument in enumerate(arguments, 1):
         if argument.type is ANY and not argument.is_known:
             reason = reason or argument.reason
         elif _repeats(argument):
             fewest, most = length_range(argument)
-            reason = reason or ("" if argument.is_known and fewest == most else argument.reason)
+            if not (argument.is_known and fewest == most):
+                reason = reason or argument.reason
             if fewest == most and (argument.is_known or argument.type.kind == "tuple"):
                 if count not in (None, most):
                     raise CallError("its length differs from that of an earlier list", position)

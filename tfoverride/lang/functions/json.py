@@ -56,9 +56,18 @@ def _write(value: Value, out: Text) -> None:
 def jsonencode(value: Value) -> str | Value:
     if not value.reason:
         return to_json(value)
-    kind = value.type.kind
-    start = "{" if kind in MAPPINGS else "[" if kind in SEQUENCES else '"' * (kind == "string")
-    return starting_with(start if value.is_never_null else "", value.reason)
+    return starting_with(_first_character(value), value.reason)
+
+
+def _first_character(value: Value) -> str:
+    """How the JSON of a value that is not wholly known is sure to start."""
+    if not value.is_never_null:
+        return ""
+    if value.type.kind in MAPPINGS:
+        return "{"
+    if value.type.kind in SEQUENCES:
+        return "["
+    return '"' if value.type is STRING else ""
 
 
 def _decoded_type(text: Value) -> Type:
@@ -100,7 +109,10 @@ def _check_nesting(text: str) -> None:
     if text.count("[") + text.count("{") > limits.NESTING:
         depth = 0
         for found in re.finditer(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[{])|([\]}])', text, re.DOTALL):
-            depth += bool(found[1]) - bool(found[2])
+            if found[1]:
+                depth += 1
+            elif found[2]:
+                depth -= 1
             check_depth(depth)
 
 

@@ -1,7 +1,14 @@
 """Functions on maps and objects."""
 
 from tfoverride.lang.access import get_attribute
-from tfoverride.lang.functions.call import ANYTHING_MARKED, CallError, Param, function, strings
+from tfoverride.lang.functions.call import (
+    ANYTHING_MARKED,
+    CallError,
+    Param,
+    Reads,
+    function,
+    strings,
+)
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import (
     ANY,
@@ -28,7 +35,7 @@ from tfoverride.values.value import (
 _NOT_A_MAP = "a map or an object is required"
 
 
-@function(Param(unknown=True, marks=True), reads="top")
+@function(Param(unknown=True, marks=True), reads=Reads.TOP)
 def keys(mapping: Value) -> Value:
     if mapping.type.kind not in MAPPINGS:
         raise CallError(_NOT_A_MAP, 0)
@@ -47,7 +54,7 @@ def _values_type(mapping: Value) -> Type:
     return Type("list" if mapping.type.kind == "map" else "tuple", mapping.type.parts)
 
 
-@function(Param(marks=True), returns=_values_type, reads="top")
+@function(Param(marks=True), returns=_values_type, reads=Reads.TOP)
 def values(mapping: Value) -> Value:
     if mapping.type.kind == "map":
         return list_value(mapping.type.element, mapping.elements).marked(mapping.marks)
@@ -58,7 +65,7 @@ def values(mapping: Value) -> Value:
     Param(unknown=True, untyped=True, marks=True),
     Param(STRING, unknown=True, marks=True),
     rest=ANYTHING_MARKED,
-    reads="nothing",
+    reads=Reads.NOTHING,
 )
 def lookup(mapping: Value, key: Value, *default: Value) -> Value:
     return _lookup(mapping, key, default).marked(mapping.marks | key.marks)
@@ -121,9 +128,10 @@ def _merge_type(*mappings: Value) -> Type:
     return mappings[0].type if len({mapping.type for mapping in mappings}) == 1 else ANY
 
 
-@function(rest=ANYTHING_MARKED, reads="top")
+@function(rest=ANYTHING_MARKED, reads=Reads.TOP)
 def merge(*mappings: Value) -> Value:
-    shared, marks = _merge_type(*mappings), 0
+    shared = _merge_type(*mappings)
+    marks = 0
     present = [mapping for mapping in mappings if not mapping.is_null]
     for mapping in present:
         marks |= mapping.marks
@@ -135,7 +143,8 @@ def merge(*mappings: Value) -> Value:
     for mapping in present:
         if mapping.is_open:
             # It may have any of the attributes seen so far.
-            merged, reason = dict(mapping.data.attributes), mapping.reason
+            merged = dict(mapping.data.attributes)
+            reason = mapping.reason
         elif mapping.type.kind in MAPPINGS:
             merged |= mapping.data
         else:
@@ -194,7 +203,9 @@ def _zip_keys(names: Value, count: int) -> list[str]:
     return [name.data for name in names.data]
 
 
-@function(Param(list_of(STRING), marks=True), Param(marks=True), returns=_zipmap_type, reads="top")
+@function(
+    Param(list_of(STRING), marks=True), Param(marks=True), returns=_zipmap_type, reads=Reads.TOP
+)
 def zipmap(names: Value, items: Value) -> Value:
     marks = names.deep_marks | items.marks
     if names.reason:

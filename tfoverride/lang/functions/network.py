@@ -15,6 +15,8 @@ _LONGEST_EXTENSION = 32
 
 
 class _Network(NamedTuple):
+    """A range of addresses: the first one, the length of the prefix, and 32 or 128 bits in all."""
+
     first: int
     length: int
     bits: int
@@ -27,7 +29,7 @@ class _Network(NamedTuple):
         value = self.first + offset
         if self.bits == 128 and value >> 32 == 0xFFFF:
             raise Unsure("the engines treat an IPv4-mapped address inconsistently")
-        return str((IPv4Address if self.bits == 32 else IPv6Address)(value))
+        return str(IPv4Address(value) if self.bits == 32 else IPv6Address(value))
 
     def __str__(self) -> str:
         return f"{self.address(0)}/{self.length}"
@@ -41,7 +43,11 @@ def _address(text: str) -> tuple[int, int] | None:
     try:
         if not colon:
             return int(IPv4Address(tail)), 32
-        value = int(IPv6Address(re.sub(r"\b0+(?=\w)", "", f"{head}:{tail}".replace("%", "?"))))
+        if "%" in text:
+            # Python would read a zone here, which the engines refuse.
+            return None
+        without_zeros = re.sub(r"\b0+(?=\w)", "", f"{head}:{tail}")
+        value = int(IPv6Address(without_zeros))
     except ValueError:
         return None
     if value >> 32 == 0xFFFF:
@@ -54,8 +60,10 @@ def _network(text: str, position: int | None = None) -> _Network:
     address = _address(found[1]) if found else None
     if not found or not address or int(found[2]) > address[1]:
         raise CallError("the string is not a network in CIDR notation", position)
-    (value, bits), length = address, int(found[2])
-    return _Network(value >> (bits - length) << (bits - length), length, bits)
+    value, bits = address
+    length = int(found[2])
+    host_bits = bits - length
+    return _Network(value >> host_bits << host_bits, length, bits)
 
 
 def _whole(amount: Number) -> int:
@@ -67,7 +75,8 @@ def _whole(amount: Number) -> int:
 
 @function(STRING, NUMBER, returns=STRING)
 def cidrhost(prefix: str, host: Number) -> str:
-    network, offset = _network(prefix), _whole(host)
+    network = _network(prefix)
+    offset = _whole(host)
     if not -network.size <= offset < network.size:
         raise CallError("the network has no host with that number")
     return network.address(offset % network.size)
@@ -83,7 +92,9 @@ def cidrnetmask(prefix: str) -> str:
 
 @function(STRING, NUMBER, NUMBER, returns=STRING)
 def cidrsubnet(prefix: str, extension: Number, index: Number) -> str:
-    network, extra, position = _network(prefix), integer(extension), _whole(index)
+    network = _network(prefix)
+    extra = integer(extension)
+    position = _whole(index)
     length = network.length + extra
     if length > network.bits:
         raise CallError("the address has too few bits left to extend the prefix that far")
@@ -101,13 +112,15 @@ def cidrsubnet(prefix: str, extension: Number, index: Number) -> str:
 @function(STRING, rest=NUMBER, returns=list_of(STRING))
 def cidrsubnets(prefix: str, *extensions: Number) -> Value:
     network = _network(prefix, 0)
-    subnets, free = [], network.first
+    subnets = []
+    free = network.first
     for position, extension in enumerate(extensions, 1):
         extra = integer(extension, position)
         if not 1 <= extra <= min(_LONGEST_EXTENSION, network.bits - network.length):
             raise CallError("a prefix grows by 1 to 32 bits, and not past the address", position)
         size = network.size >> extra
-        first = -(-free // size) * size
+        # Round up to a multiple of the size.
+        first = (free + size - 1) // size * size
         free = first + size
         # The engines take the address 0 as a sign of having run past the last one.
         if free > network.first + network.size or first == 0:
@@ -118,7 +131,8 @@ def cidrsubnets(prefix: str, *extensions: Number) -> Value:
 
 @function(STRING, STRING, returns=BOOL)
 def cidrcontains(prefix: str, contained: str) -> bool:
-    outer, address = _network(prefix), _address(contained)
+    outer = _network(prefix)
+    address = _address(contained)
     inner = _Network(address[0], address[1], address[1]) if address else _network(contained)
     if inner.bits != outer.bits:
         raise CallError("the two are not of the same address family")

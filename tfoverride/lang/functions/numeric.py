@@ -13,7 +13,8 @@ from tfoverride.values.value import Value, int64
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _BY_SIZE = cmp_to_key(numbers.compare)
-_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_LN2_HIGH = 6.93147180369123816490e-01
+_LN2_LOW = 1.90821492927058770002e-10
 _LOG_ODD = (
     1.479819860511658591e-01,
     1.818357216161805012e-01,
@@ -29,10 +30,12 @@ def abs_(amount: Number) -> Number:
 
 
 def _to_whole(amount: Number, direction: int) -> Number:
+    """Round up if `direction` is 1, and down if it is -1."""
     if numbers.is_infinite(amount):
         return amount
     top, bottom, precision = numbers.real(amount)
-    return numbers.rounded(-direction * (-direction * top // bottom), 1, precision)
+    whole = -(-top // bottom) if direction > 0 else top // bottom
+    return numbers.rounded(whole, 1, precision)
 
 
 @function(NUMBER, returns=NUMBER)
@@ -61,8 +64,7 @@ def min_(*amounts: Number) -> Number:
 
 @function(NUMBER, returns=NUMBER)
 def signum(amount: Number) -> Value:
-    whole = integer(amount)
-    return int64((whole > 0) - (whole < 0))
+    return int64(numbers.sign(integer(amount)))
 
 
 @function(Param(), NUMBER, returns=NUMBER)
@@ -75,7 +77,9 @@ def parseint(given: Value, radix: Number) -> Number:
     text: str = given.data
     check_digits(len(text))
     digits = text[1:] if text.startswith(("+", "-")) else text
-    values = [_DIGITS.find(digit) for digit in (digits.lower() if base <= 36 else digits)]
+    # Capitals are digits of their own only past base 36.
+    spelling = digits.lower() if base <= 36 else digits
+    values = [_DIGITS.find(digit) for digit in spelling]
     if not values or not digits.isascii() or not all(0 <= value < base for value in values):
         raise CallError("the string is not a whole number in that base", 0)
     total = reduce(lambda high, low: high * base + low, values)
@@ -106,20 +110,31 @@ def _divide(top: float, bottom: float) -> float:
     return top / bottom if bottom else top * math.copysign(math.inf, bottom)
 
 
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    """By Horner's rule, from the highest power down."""
+    return reduce(lambda total, coefficient: total * x + coefficient, coefficients)
+
+
 def _natural_log(x: float) -> float:
     """The classic fdlibm approximation. `math.log` is closer, and so differs from the engines."""
-    if x <= 0 or x == math.inf:
-        return math.nan if x < 0 else x or -math.inf
+    if x < 0:
+        return math.nan
+    if x == 0:
+        return -math.inf
+    if x == math.inf:
+        return x
     if x < 2.0**-1022:
         raise Unsure("the engines' logarithm of so small a number depends on the processor")
     fraction, exponent = math.frexp(x)
     if fraction < math.sqrt(0.5):
-        fraction, exponent = fraction * 2, exponent - 1
+        fraction *= 2
+        exponent -= 1
     f = fraction - 1
     s = f / (2 + f)
     square = s * s
     fourth = square * square
-    odd, even = (reduce(lambda a, b: a * fourth + b, terms) for terms in (_LOG_ODD, _LOG_EVEN))
+    odd = _polynomial(_LOG_ODD, fourth)
+    even = _polynomial(_LOG_EVEN, fourth)
     half = 0.5 * f * f
     correction = s * (half + (square * odd + fourth * even)) + exponent * _LN2_LOW
     return exponent * _LN2_HIGH - ((half - correction) - f)
@@ -132,15 +147,18 @@ def log(amount: Number, base: Number) -> Number:
 
 def _whole_power(base: float, power: int) -> float:
     """Repeated squaring, rounded at each step, with the exponent kept apart from overflow."""
-    product, scale = 1.0, 0
+    product = 1.0
+    scale = 0
     square, square_scale = math.frexp(base)
     for bit in reversed(f"{abs(power):b}"):
         if bit == "1":
-            product, scale = product * square, scale + square_scale
+            product *= square
+            scale += square_scale
         square, carried = math.frexp(square * square)
         square_scale = 2 * square_scale + carried
     if power < 0:
-        product, scale = 1 / product, -scale
+        product = 1 / product
+        scale = -scale
     try:
         return math.ldexp(product, scale)
     except OverflowError:
@@ -149,7 +167,8 @@ def _whole_power(base: float, power: int) -> float:
 
 @function(NUMBER, NUMBER, returns=NUMBER)
 def pow_(amount: Number, exponent: Number) -> Number:
-    base, power = _double(amount), _double(exponent)
+    base = _double(amount)
+    power = _double(exponent)
     if base == 0 and power < 0:
         return numbers.from_float(_divide(1, math.pow(base, -power)))
     if base in (0, 1) or math.isinf(base) or math.isinf(power):

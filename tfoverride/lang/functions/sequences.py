@@ -1,12 +1,20 @@
 """Functions on lists and tuples."""
 
-from tfoverride.lang.functions.call import ANYTHING, CallError, Param, function, integer, strings
+from tfoverride.lang.functions.call import (
+    ANYTHING,
+    CallError,
+    Param,
+    Reads,
+    function,
+    integer,
+    strings,
+)
 from tfoverride.lang.operators import verdict
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
-from tfoverride.values.ranges import bounded, equal, length_range
+from tfoverride.values.ranges import bounded, equal, has_known_length, length_range
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import (
     ANY,
@@ -65,6 +73,7 @@ def chunklist(items: Value, size: Value) -> Value:
     count = integer(size.data)
     if count < 0:
         raise CallError("the size must not be negative")
+    # A size of 0 gives one chunk with everything.
     count = count or len(items.data) or 1
     chunks = [
         _like(items.type, items.data[i : i + count]) for i in range(0, len(items.data), count)
@@ -101,7 +110,7 @@ def _coalescelist_type(*candidates: Value) -> Type:
     return types.pop() if len(types) == 1 else ANY
 
 
-@function(rest=ANYTHING, returns=_coalescelist_type, reads="nothing")
+@function(rest=ANYTHING, returns=_coalescelist_type, reads=Reads.NOTHING)
 def coalescelist(*candidates: Value) -> Value:
     for candidate in candidates:
         if not candidate.is_known:
@@ -134,15 +143,19 @@ def _concat_type(*sequences: Value) -> Type:
 
 
 def _element_types(sequence: Value) -> tuple[Type, ...]:
-    return sequence.type.parts * (len(sequence.data) if sequence.type.kind == "list" else 1)
+    if sequence.type.kind == "list":
+        return sequence.type.parts * len(sequence.data)
+    return sequence.type.parts
 
 
-@function(rest=_MARKED, returns=_concat_type, reads="top", scoped=True)
+@function(rest=_MARKED, returns=_concat_type, reads=Reads.TOP, scoped=True)
 def concat(scope: Scope, *sequences: Value) -> Value:
     shared = _concat_type(*sequences)
-    elements, marks = [], 0
+    elements = []
+    marks = 0
     for sequence in sequences:
-        scope.environment.budget.spend(0 if shared in (ANY, sequence.type) else sequence.size)
+        if shared not in (ANY, sequence.type):
+            scope.environment.budget.spend(sequence.size)
         elements += convert(sequence, shared).data
         marks |= sequence.marks
     if shared is ANY:
@@ -180,7 +193,7 @@ def _element_type(items: Value, position: Value) -> Type:
     return items.type.parts[integer(position.data) % len(items.type.parts)]
 
 
-@function(_MARKED, Param(NUMBER), returns=_element_type, nullable=True, reads="nothing")
+@function(_MARKED, Param(NUMBER), returns=_element_type, nullable=True, reads=Reads.NOTHING)
 def element(items: Value, position: Value) -> Value:
     if not items.data:
         raise CallError("the list is empty")
@@ -196,21 +209,26 @@ def _flatten_type(items: Value) -> Type:
 
 @function(_MARKED, returns=_flatten_type)
 def flatten(items: Value) -> Value:
-    leaves, marks, reason = [], 0, ""
+    leaves = []
+    marks = 0
+    reason = ""
     pending = [items]
     while pending:
         item = pending.pop()
         if item.type.kind in SEQUENCES and not item.is_null:
             marks |= item.marks
-            if item.is_known and len(set(length_range(item))) == 1:
+            if has_known_length(item):
                 pending += reversed(item.data)
             else:
                 reason = reason or item.reason
         elif item.type is ANY and item.reason and not item.is_open:
-            marks, reason = marks | item.marks, reason or item.reason
+            marks |= item.marks
+            reason = reason or item.reason
         else:
             leaves.append(item)
-    return (unknown(ANY, reason) if reason else tuple_value(leaves)).marked(marks)
+    if reason:
+        return unknown(ANY, reason).marked(marks)
+    return tuple_value(leaves).marked(marks)
 
 
 @function(Param(), Param(), returns=NUMBER)
@@ -226,7 +244,7 @@ def index(items: Value, wanted: Value) -> Value:
     raise CallError("the list has no such element")
 
 
-@function(Param(unknown=True, untyped=True, marks=True), returns=NUMBER, reads="nothing")
+@function(Param(unknown=True, untyped=True, marks=True), returns=NUMBER, reads=Reads.NOTHING)
 def length(value: Value) -> Value:
     if value.type is ANY:
         return unknown(NUMBER, value.reason, not_null=True).marked(value.marks)
@@ -253,7 +271,7 @@ def _one_type(items: Value) -> Type:
     return items.type.parts[0] if items.type.parts else ANY
 
 
-@function(Param(), returns=_one_type, nullable=True, reads="nothing")
+@function(Param(), returns=_one_type, nullable=True, reads=Reads.NOTHING)
 def one(items: Value) -> Value:
     fewest, most = length_range(items)
     if fewest != most:
@@ -267,12 +285,14 @@ def one(items: Value) -> Value:
 def range_(*bounds: Number) -> Value:
     if not 1 <= len(bounds) <= 3:
         raise CallError("one, two or three arguments are required")
-    current, end = (numbers.Int64(0), bounds[0]) if len(bounds) == 1 else bounds[:2]
-    step = (
-        bounds[2]
-        if len(bounds) == 3
-        else numbers.Int64(-1 if numbers.compare(end, current) < 0 else 1)
-    )
+    current: Number = numbers.Int64(0)
+    end = bounds[0]
+    if len(bounds) > 1:
+        current, end = bounds[:2]
+    if len(bounds) == 3:
+        step = bounds[2]
+    else:
+        step = numbers.Int64(-1 if numbers.compare(end, current) < 0 else 1)
     direction = -1 if numbers.compare(step, 0) < 0 else 1
     if numbers.compare(end, current) * direction < 0:
         raise CallError("the step leads away from the end", 1)
@@ -293,7 +313,7 @@ def _reverse_type(items: Value) -> Type:
     return list_of(items.type.element)
 
 
-@function(_MARKED, returns=_reverse_type, reads="top")
+@function(_MARKED, returns=_reverse_type, reads=Reads.TOP)
 def reverse(items: Value) -> Value:
     return _like(items.type, items.data[::-1]).marked(items.marks)
 
@@ -309,17 +329,17 @@ def _slice_type(items: Value, start: Value, end: Value) -> Type:
                 raise CallError("the index is outside the list", position)
     if not (start.is_known and end.is_known):
         return items.type if items.type.kind == "list" else ANY
-    first, last = integer(start.data), integer(end.data)
+    first = integer(start.data)
+    last = integer(end.data)
     if first > last:
         raise CallError("the start is after the end", 1)
     return items.type if items.type.kind == "list" else tuple_of(items.type.parts[first:last])
 
 
-@function(_MARKED, Param(NUMBER), Param(NUMBER), returns=_slice_type, reads="top")
+@function(_MARKED, Param(NUMBER), Param(NUMBER), returns=_slice_type, reads=Reads.TOP)
 def slice_(items: Value, start: Value, end: Value) -> Value:
-    return _like(items.type, items.data[integer(start.data) : integer(end.data)]).marked(
-        items.marks
-    )
+    part = items.data[integer(start.data) : integer(end.data)]
+    return _like(items.type, part).marked(items.marks)
 
 
 @function(Param(list_of(STRING), unknown=True), returns=list_of(STRING))

@@ -8,14 +8,15 @@ from tfoverride.lang.functions.call import CallError, Param, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import check_size
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.ranges import bounded, length_range
+from tfoverride.values.ranges import bounded, has_known_length, length_range
 from tfoverride.values.types import ANY, SEQUENCES, Type, list_of, set_of, tuple_of
 from tfoverride.values.unify import unify
 from tfoverride.values.value import Value, identity, list_value, set_value, tuple_value, unknown
 
 _SET = Param(set_of(ANY), untyped=True)
 # Past these lengths the engines stop keeping bounds on an unknown product.
-_BOUNDED_FACTOR, _BOUNDED_PRODUCT = 1024, 2048
+_BOUNDED_FACTOR = 1024
+_BOUNDED_PRODUCT = 2048
 
 
 def _shared_type(*sets: Value) -> Type:
@@ -64,16 +65,18 @@ def _product_type(*factors: Value) -> Type:
             raise CallError("all elements must have the same type", position)
         parts.append(part)
     ordered = all(factor.type.kind != "set" for factor in factors)
-    return (list_of if ordered else set_of)(tuple_of(parts))
+    row = tuple_of(parts)
+    return list_of(row) if ordered else set_of(row)
 
 
 @function(rest=Param(unknown=True, marks=True), returns=_product_type, scoped=True)
 def setproduct(scope: Scope, *factors: Value) -> Value:
-    of, marks = _product_type(*factors), 0
+    of = _product_type(*factors)
+    marks = 0
     for factor in factors:
         marks |= factor.marks
     for factor in factors:
-        if not factor.is_known or len(set(length_range(factor))) > 1:
+        if not has_known_length(factor):
             return _unknown_product(of, factors, factor.reason).marked(marks)
     size = prod(len(factor.data) for factor in factors) * (len(factors) + 1)
     check_size(size)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfoverride.lang.constraints import parse_type
 from tfoverride.lang.errors import EvalError
-from tfoverride.lang.functions.call import CallError, check_arity, expand, form
+from tfoverride.lang.functions.call import CallError, check_arity, expand, special_form
 from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
@@ -14,16 +14,21 @@ from tfoverride.values.value import Value, boolean, unknown
 
 
 def _attempts(run: Run, node: tree.Call, scope: Scope) -> Iterator[tuple[Value, list[EvalError]]]:
-    for argument in node.arguments[: -1 if node.expands else None]:
+    """Each argument's value and errors, worked out only when it is asked for."""
+    plain = node.arguments[:-1] if node.expands else node.arguments
+    for argument in plain:
         yield run.attempt(argument, scope)
-    if node.expands:
-        expanded = expand(run.value(node.arguments[-1], scope))
-        yield from (
-            (value, []) for value in (expanded if isinstance(expanded, list) else [expanded])
-        )
+    if not node.expands:
+        return
+    expanded = expand(run.value(node.arguments[-1], scope))
+    if isinstance(expanded, Value):
+        yield expanded, []
+    else:
+        for value in expanded:
+            yield value, []
 
 
-@form
+@special_form
 def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
     last = ""
     for value, errors in _attempts(run, node, scope):
@@ -37,7 +42,7 @@ def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
     raise CallError(f"no expression succeeded{last}")
 
 
-@form
+@special_form
 def can(run: Run, node: tree.Call, scope: Scope) -> Value:
     attempts = list(_attempts(run, node, scope))
     check_arity(node, len(attempts), 1)
@@ -47,10 +52,11 @@ def can(run: Run, node: tree.Call, scope: Scope) -> Value:
     return unknown(BOOL, value.reason)
 
 
-@form
+@special_form
 def convert_(run: Run, node: tree.Call, scope: Scope) -> Value:
     check_arity(node, len(node.arguments), 2)
-    value, constraint = run.value(node.arguments[0], scope), parse_type(node.arguments[1])
+    value = run.value(node.arguments[0], scope)
+    constraint = parse_type(node.arguments[1])
     run.budget.spend(value.size)
     if not value.is_known and not value.is_open:
         return unknown(without_optional(constraint.type), value.reason).marked(value.marks)

@@ -87,8 +87,12 @@ def _separates(char: str) -> bool:
 @function(STRING, returns=STRING)
 def title(text: str) -> str:
     check_size(len(text))
-    pairs = zip(" " + text, text, strict=False)
-    return "".join([_single(c.title(), c) if _separates(before) else c for before, c in pairs])
+    characters = []
+    starts_word = True
+    for character in text:
+        characters.append(_single(character.title(), character) if starts_word else character)
+        starts_word = _separates(character)
+    return "".join(characters)
 
 
 @function(STRING, returns=STRING)
@@ -98,10 +102,13 @@ def strrev(text: str) -> str:
 
 @function(STRING, NUMBER, NUMBER, returns=STRING)
 def substr(text: str, offset: Number, length: Number) -> str:
-    start, count = integer(offset), integer(length)
+    start = integer(offset)
+    count = integer(length)
     if count == 0 and start >= 0:
         return ""
-    part = graphemes(text)[start:][: count if count > 0 else None]
+    part = graphemes(text)[start:]
+    if count > 0:
+        part = part[:count]
     return part if isinstance(part, str) else "".join(part)
 
 

@@ -46,7 +46,8 @@ def _render(
         raise CallError("every key must be a valid name", 1)
     for reference in used:
         if reference.root not in variables.data:
-            name, line = "a key" if text.marks else f"`{reference.root}`", reference.span.line
+            name = "a key" if text.marks else f"`{reference.root}`"
+            line = reference.span.line
             raise CallError(f"it lacks {name}, which line {line} of the template uses", 1)
     inner = Scope(scope.environment, _no_references, variables.data, barred, scope.depth + 1)
     try:

@@ -28,6 +28,7 @@ from tfoverride.values.value import (
 
 _TAG = "tag:yaml.org,2002:"
 _SCALAR_TAGS = {_TAG + n: n for n in ("str", "binary", "bool", "int", "float", "null", "timestamp")}
+# A merge key is told from a quoted "<<" by being this very object.
 _MERGE = string("<<")
 _WORDS = {
     spelling: value
@@ -70,7 +71,8 @@ def _number(text: str) -> Value:
 
 
 def _scalar(event: Any) -> Value:
-    text, tag = event.value, _SCALAR_TAGS.get(event.tag or "", event.tag)
+    text = event.value
+    tag = _SCALAR_TAGS.get(event.tag or "", event.tag)
     if event.tag and event.tag not in _SCALAR_TAGS:
         raise CallError("a tag is not supported")
     if not tag and event.style in ("|", ">"):
@@ -79,6 +81,7 @@ def _scalar(event: Any) -> Value:
         from_base64(text)
     if tag in ("str", "binary"):
         return string(text)
+    # The engines look for a word or a number only after one of these characters.
     if not text or text[0] in "+-.0123456789yYnNtTfFoO~":
         if event.style in ("'", '"'):
             return string(text)
@@ -94,10 +97,14 @@ def _scalar(event: Any) -> Value:
         return _number(text)
     if tag in ("bool", "timestamp"):
         raise CallError(f"a value is not a valid {tag}")
-    return NULL if tag else _MERGE if text == "<<" else string(text)
+    if tag == "null":
+        return NULL
+    return _MERGE if text == "<<" else string(text)
 
 
 class _Reader:
+    """A builder of one value from the events of PyYAML's parser."""
+
     def __init__(self, text: str, budget: Budget) -> None:
         self.text = text.removeprefix("\ufeff")
         self.events = yaml.parse(self.text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))

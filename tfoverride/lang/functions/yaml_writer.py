@@ -18,11 +18,14 @@ _LETTERS = dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029', '0abtnvfre"\\
 
 
 def _escape(found: re.Match[str]) -> str:
+    if found[0] in _LETTERS:
+        return "\\" + _LETTERS[found[0]]
     code = ord(found[0])
-    numeric = (
-        f"x{code:02X}" if code < 0x100 else f"u{code:04X}" if code < 0x10000 else f"U{code:08X}"
-    )
-    return "\\" + _LETTERS.get(found[0], numeric)
+    if code < 0x100:
+        return f"\\x{code:02X}"
+    if code < 0x10000:
+        return f"\\u{code:04X}"
+    return f"\\U{code:08X}"
 
 
 def _escaped(text: str) -> str:
@@ -31,6 +34,8 @@ def _escaped(text: str) -> str:
 
 
 class _Writer:
+    """YAML text under construction, with the column that it has reached."""
+
     def __init__(self) -> None:
         self.out = Text()
         self.column = 0
@@ -41,7 +46,9 @@ class _Writer:
 
     def start_line(self, indent: int) -> None:
         """Go to a new line, unless the last thing written ended its own."""
-        self.out.add("\n" * bool(self.column) + " " * indent)
+        if self.column:
+            self.out.add("\n")
+        self.out.add(" " * indent)
         self.column = indent
 
     def node(self, value: Value, indent: int) -> None:
@@ -95,8 +102,15 @@ class _Writer:
 
     def literal(self, text: str, indent: int) -> None:
         kept = len(text) - len(text.rstrip(_BREAKS))
-        chomping = "-" if kept == 0 else "" if kept == 1 < len(text) else "+"
-        self.write(f"|{'2' if text[0] in ' ' + _BREAKS else ''}{chomping}\n")
+        if kept == 0:
+            chomping = "-"
+        elif kept == 1 and len(text) > 1:
+            chomping = ""
+        else:
+            chomping = "+"
+        # A reader takes the indent from the first line, unless we state it.
+        stated_indent = "2" if text[0] in " " + _BREAKS else ""
+        self.write(f"|{stated_indent}{chomping}\n")
         for line in text.splitlines(keepends=True):
             self.write(line if line in _BREAKS else " " * indent + line)
         self.column = 0 if kept else self.column
