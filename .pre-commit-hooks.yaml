@@ -11,6 +11,8 @@
   always_run: true
   require_serial: true
   verbose: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
 
 - id: tfoverride-preview
   name: tfoverride preview
@@ -23,6 +25,8 @@
   always_run: true
   require_serial: true
   verbose: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
 
 - id: tfoverride-annotate
   name: tfoverride annotate
@@ -31,3 +35,5 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, manual]
+  minimum_pre_commit_version: 3.2.0

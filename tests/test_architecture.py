@@ -18,22 +18,23 @@ ORDER = [
     "diagnostics",
     "catalogue",
     "engines",
+    "workspace",
     "syntax",
     "values",
     "lang",
     "options",
-    "module",
     "providers",
+    "module",
     "roots",
     "merge",
     "secrets",
     "evaluate",
     "impact",
-    "analysis",
     "checks",
     "rewrite",
     "report",
     "render",
+    "pipeline",
     "api",
     "cli",
     "__main__",
@@ -79,6 +80,43 @@ def test_renderers_see_only_the_masked_report():
 def test_library_stays_in_its_place(library):
     users = {file for file, name in IMPORTS if name[0] == library}
     assert users and all(file.startswith(HOMES[library]) for file in users)
+
+
+# These spell a path or name an error, and look at no file.
+PURE = re.compile(
+    r"os\.(fsencode|fsdecode|sep|fspath|PathLike|strerror|urandom"
+    r"|path\.(join|split|splitext|dirname|basename|normpath|normcase|isabs|abspath|relpath|commonpath))"
+)
+READERS = {"subprocess", "shutil", "tempfile", "pathlib", "glob"}
+# The command line owns the process, its streams and all writing.
+PROCESS = ("cli/main.py", "cli/group.py", "cli/console.py", "cli/writing")
+
+
+def readings(text):
+    """Each use of the disk, git or the environment in a file's text."""
+    tree = ast.parse(text)
+    inner = {node.value for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and node not in inner:
+            name = ast.unparse(node)
+            if name.startswith("os.") and not PURE.match(name):
+                yield name
+        elif isinstance(node, ast.Name) and node.id == "open":
+            yield "open"
+        elif isinstance(node, ast.Import):
+            yield from READERS & {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module in (*READERS, "os", "os.path"):
+            yield node.module
+
+
+def test_only_the_workspace_reads_the_disk_git_and_the_environment():
+    found = {}
+    for path in PACKAGE.rglob("*.py"):
+        if uses := list(readings(path.read_text(encoding="utf-8"))):
+            found[path.relative_to(PACKAGE).as_posix()] = uses
+    assert "os.scandir" in found["workspace/disk.py"]
+    allowed = ("workspace/", *PROCESS)
+    assert {file: uses for file, uses in found.items() if not file.startswith(allowed)} == {}
 
 
 def loaded_by(*arguments):

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from tfoverride.analysis import core
 from tfoverride.checks.run import diagnose
 from tfoverride.diagnostics import errors_in
 from tfoverride.limits import deep_stack
-from tfoverride.options import Options
+from tfoverride.options import Options, View
+from tfoverride.pipeline import Pipeline
 from tfoverride.report.model import Report
-from tfoverride.report.survey import View, preview_tree
+from tfoverride.workspace.disk import Disk
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -50,8 +50,9 @@ def analyse(
         allow_read=[os.fspath(path) for path in allow_read],
         show_secrets=show_secrets,
     )
-    with deep_stack():
-        return preview_tree(os.fspath(directory), options, View(ignore=list(ignore)), recursive, [])
+    with deep_stack(), Disk() as disk:
+        pipeline = Pipeline(disk, options, os.fspath(directory))
+        return pipeline.preview_tree(os.fspath(directory), recursive, View(ignore=list(ignore)), [])
 
 
 def load(
@@ -65,12 +66,12 @@ def load(
 
     path = None if schema is None else os.fspath(schema)
     options = Options(engine=engine, effects=False, schema=path)
-    with deep_stack():
-        analysis = core.analyse(os.fspath(directory), options)
+    with deep_stack(), Disk() as disk:
+        analysis = Pipeline(disk, options).analyse(os.fspath(directory))
         errors = errors_in(diagnose(analysis, notes=False))
         if errors:
             raise LoadError("\n".join(f"{d.at.span.place}: {d.message}" for d in errors))
         try:
-            return merged_dictionary(analysis)
+            return merged_dictionary(analysis.configuration.root)
         except DictionaryError as problem:
             raise LoadError(str(problem)) from None

@@ -7,15 +7,18 @@ from pathlib import Path
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import gather_inputs
-from tfoverride.impact.compare import compare_sides
+from tfoverride.impact.compare import compare
+from tfoverride.impact.starting_points import overridden_settings
+from tfoverride.lang.files import FilePolicy
 from tfoverride.limits import deep_stack
 from tfoverride.merge.model import Side
 from tfoverride.merge.project import Project
-from tfoverride.module.discover import shown_path
 from tfoverride.providers.schema import Schemas
 from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values.printing import NumberText, to_data
+from tfoverride.workspace.disk import Disk
+from tfoverride.workspace.paths import shown_path
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -50,18 +53,18 @@ def write(directory, files):
 class Sides:
     def __init__(self, directory, engine=TERRAFORM, *, cli=(), env=None, schema=None, mask=None):
         directory = shown_path(str(directory))
-        self.project = Project(engine, Schemas.load(str(schema)) if schema else None)
+        disk = Disk(env or {})
+        self.project = Project(disk, engine, Schemas.load(disk, str(schema)) if schema else None)
         self.merge = self.project.merge(directory)
-        self.inputs = gather_inputs(directory, engine, cli, env or {})
+        self.inputs = gather_inputs(disk, directory, engine, cli)
         self.before, self.after = (
             Evaluation(
                 self.project,
                 self.merge,
                 side,
                 self.inputs,
-                readable=[directory],
+                files=FilePolicy(disk, [directory]),
                 impure=False,
-                environment=env or {},
                 mask=mask or (lambda merge, target, name, value: value),
             )
             for side in Side
@@ -76,7 +79,7 @@ class Sides:
         return to_data(self.value(text, side), reveal=True)
 
     def impact(self):
-        return compare_sides(self.before, self.after)
+        return compare(self.before, self.after, overridden_settings(self.after))
 
 
 def module(directory, main, override="", files=None, **options):

@@ -77,13 +77,13 @@ def test_ctrl_c_ends_quietly_at_any_stage(module, spawn, name):
 
 def test_bug_is_told_without_its_message(module, spawn):
     module(CLEAN)
-    status, _, err = spawn("preview", prelude=on_import("tfoverride.analysis.core", "{}['s3cr']"))
+    status, _, err = spawn("preview", prelude=on_import("tfoverride.pipeline", "{}['s3cr']"))
     assert (status, "a bug in tfoverride" in err, "s3cr" in err) == (3, True, False)
 
 
 def test_lack_of_memory_is_told(module, spawn):
     module(CLEAN)
-    prelude = on_import("tfoverride.analysis.core", "raise MemoryError")
+    prelude = on_import("tfoverride.pipeline", "raise MemoryError")
     status, _, err = spawn("preview", prelude=prelude)
     assert (status, "too large for the memory" in err) == (2, True)
 
@@ -133,9 +133,9 @@ def test_nothing_is_written_to_the_installation_or_the_home(module, spawn, tmp_p
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 def test_progress_shows_on_a_terminal_and_is_wiped(module, start):
-    module(CLEAN)
+    module({"main.tf": 'locals { a = "x" }', "override.tf": 'locals { a = upper("x") }'})
     ours, theirs = os.openpty()
-    prelude = on_import("tfoverride.impact.compare", "input()")
+    prelude = on_import("tfoverride.lang.functions.strings", "input()")
     reader, writer = os.pipe()
     with start("preview", prelude=prelude, stdin=reader, stderr=theirs) as process:
         os.close(theirs)

@@ -6,6 +6,7 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.scope import Environment
 from tfoverride.values.printing import to_data
+from tfoverride.workspace.disk import Disk
 
 READERS = ["file(p)", "filebase64(p)", "fileexists(p)", "filesha256(p)", "templatefile(p, {})"]
 
@@ -20,7 +21,7 @@ def repo(tmp_path):
 
 @pytest.fixture
 def inside(repo):
-    return Environment(directory=str(repo), files=FilePolicy([repo]))
+    return Environment(directory=str(repo), files=FilePolicy(Disk(), [repo]))
 
 
 def link(path, target):
@@ -64,7 +65,9 @@ def test_home_is_expanded_before_the_check(run, repo, inside, monkeypatch):
 
 
 def test_a_further_root_widens_the_policy(run, repo):
-    wider = Environment(directory=str(repo), files=FilePolicy([repo, repo.parent / "outside.txt"]))
+    wider = Environment(
+        directory=str(repo), files=FilePolicy(Disk(), [repo, repo.parent / "outside.txt"])
+    )
     assert run('file("../outside.txt")', wider).data == "text"
 
 
@@ -80,7 +83,7 @@ def test_fileset_lists_nothing_out_of_bounds(run, repo, inside):
 
 
 def test_a_large_file_is_unknown(run, repo):
-    small = Environment(directory=str(repo), files=FilePolicy([repo], max_bytes=3))
+    small = Environment(directory=str(repo), files=FilePolicy(Disk(), [repo], max_bytes=3))
     assert "larger than 3 bytes" in run('file("a.txt")', small).reason
 
 

@@ -11,6 +11,7 @@ from tfoverride.merge.step import bindings_for
 from tfoverride.module.address import ADDRESSED_TYPES
 from tfoverride.module.grammar import ESCAPE, GRAMMARS
 from tfoverride.syntax.body import Block, arguments_in
+from tfoverride.workspace.disk import Disk
 
 MODULES = sorted((Path(__file__).parents[1] / "cases").glob("*/*/module"))
 
@@ -25,7 +26,7 @@ def covers(item, argument):
 def test_each_argument_of_an_override_file_gets_exactly_one_verdict(engine):
     checked = 0
     for directory in MODULES:
-        merge = Project(engine).merge(str(directory))
+        merge = Project(Disk(), engine).merge(str(directory))
         targets = [*merge.targets.values(), *merge.unmatched_blocks]
         decisions = [d for t in targets for c in t.cascades.values() for d in c.decisions]
         judged = [d.entry.items for d in decisions if d.outcome in VERDICTS]

@@ -2,6 +2,7 @@ import pytest
 
 from tfoverride.engines import ENGINES
 from tfoverride.merge.project import Project
+from tfoverride.workspace.disk import Disk
 
 
 @pytest.fixture
@@ -22,6 +23,6 @@ def write(tmp_path, monkeypatch):
 def merged(write):
     def merge_files(files, engine="terraform", schemas=None):
         write(files)
-        return Project(ENGINES[engine], schemas).merge(".")
+        return Project(Disk(), ENGINES[engine], schemas).merge(".")
 
     return merge_files

@@ -26,9 +26,10 @@ from tfoverride.syntax.walk import traversal
 from tfoverride.values.convert import convert
 from tfoverride.values.printing import to_console
 from tfoverride.values.value import string
+from tfoverride.workspace.disk import Disk
 
 CASES = Path(__file__).parent.parent / "cases"
-SCHEMAS = Schemas.load(str(CASES / "schemas.json"))
+SCHEMAS = Schemas.load(Disk(), str(CASES / "schemas.json"))
 EXPECTED = {p.parent: json.loads(p.read_text("utf-8")) for p in CASES.glob("merge/*/expected.json")}
 VALID = [
     pytest.param(folder, engine, id=f"{folder.name}-{engine}")
@@ -39,7 +40,7 @@ VALID = [
 
 
 def merge_of(directory, engine, schemas=SCHEMAS):
-    project = Project(ENGINES[engine], schemas)
+    project = Project(Disk(), ENGINES[engine], schemas)
     return project, project.merge(str(directory))
 
 

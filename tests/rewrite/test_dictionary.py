@@ -1,13 +1,14 @@
 import hcl2
 import pytest
 
-from tfoverride.analysis.core import analyse
 from tfoverride.options import Options
+from tfoverride.pipeline import Pipeline
 from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+from tfoverride.workspace.disk import Disk
 
 
 def dictionary():
-    return merged_dictionary(analyse(".", Options()))
+    return merged_dictionary(Pipeline(Disk(), Options()).load(".").root)
 
 
 def test_equals_what_hcl2_reads_from_the_merged_module(write):

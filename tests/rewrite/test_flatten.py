@@ -6,8 +6,9 @@ import pytest
 from tfoverride.providers.schema import Schemas
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.flatten import as_hcl, flatten
+from tfoverride.workspace.disk import Disk
 
-SCHEMAS = Schemas.load(str(Path(__file__).parent.parent / "cases" / "schemas.json"))
+SCHEMAS = Schemas.load(Disk(), str(Path(__file__).parent.parent / "cases" / "schemas.json"))
 
 
 def resource(body, type="x_y"):

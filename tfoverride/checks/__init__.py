@@ -1,1 +1,35 @@
-"""Findings that go beyond the merge's own decisions."""
+"""Findings that go beyond the merge's own decisions. `CHECKS` lists them in the order they run."""
+
+from tfoverride.checks import after_merge, errors, lost, no_effect, notes, order  # noqa: F401
+
+CHECKS = (
+    # Errors that appear only once the merged module is evaluated.
+    after_merge.invalid_reference,
+    after_merge.reference_cycle,
+    after_merge.missing_module,
+    after_merge.invalid_repetition,
+    after_merge.failing_expression,
+    after_merge.invalid_variable_value,
+    after_merge.failed_condition,
+    after_merge.exposed_value,
+    after_merge.variable_file,
+    after_merge.evaluation_limit,
+    # Overrides that lose something of the base.
+    lost.lost_keys,
+    lost.lost_blocks,
+    lost.lost_nested_arguments,
+    lost.lost_provisioner,
+    lost.lost_backend_settings,
+    lost.lost_provider_source,
+    # Overrides that do not give what their author wrote.
+    no_effect.shadowed,
+    no_effect.hidden_change,
+    no_effect.hidden_default,
+    no_effect.altered_default,
+    order.block_order,
+    # Things that are worth knowing.
+    notes.guard_off,
+    notes.near_miss_name,
+    notes.hidden_file,
+    notes.untracked_override,
+)

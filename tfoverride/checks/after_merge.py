@@ -1,16 +1,11 @@
 """Errors that appear only once the merged module is evaluated."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from tfoverride.checks.registry import Finding, check
+from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.failures import Kind
-
-if TYPE_CHECKING:
-    from tfoverride.analysis.core import Analysis
+from tfoverride.impact.analysis import Analysis
 
 
 def _failures(analysis: Analysis, kind: Kind) -> Iterator[Finding]:
@@ -154,7 +149,7 @@ def variable_file(analysis: Analysis) -> Iterator[Finding]:
     terraform.tfvars:
         size =
     """
-    for problem in analysis.inputs.errors:
+    for problem in analysis.configuration.inputs.errors:
         yield Finding(problem.message, problem.at, problem.also, problem.help)
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tfoverride.analysis.core import Analysis
+from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import ABSENT, Difference, differences, is_map
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
-from tfoverride.values.printing import to_data
 
 _SECRET = {"$sensitive": True}
 
@@ -37,10 +36,8 @@ def lost_inside(
     if before and after and before.blocks:
         if not _is_one_for_one(before.blocks, after.blocks):
             return []
-        values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
-        data = [
-            to_data(value, analysis.options.show_secrets) if value else None for value in values
-        ]
+        values = [analysis.configuration.value(merge, target, cascade.slot, side) for side in Side]
+        data = [analysis.redactor.data(value) if value else None for value in values]
         return list(_lost_in_blocks(analysis, before.blocks, after.blocks, data))
     old, new = (entry and entry.argument for entry in (before, after))
     if old is None or new is None:
@@ -51,9 +48,9 @@ def lost_inside(
         return []
     sides = [outline(analysis, old.expr), outline(analysis, new.expr)]
     if not (is_constant(old.expr) and is_constant(new.expr)):
-        values = [analysis.value(merge, target, cascade.slot, side) for side in Side]
+        values = [analysis.configuration.value(merge, target, cascade.slot, side) for side in Side]
         if all(value and value.is_known for value in values):
-            sides = [to_data(value, analysis.options.show_secrets) for value in values if value]
+            sides = [analysis.redactor.data(value) for value in values if value]
     return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
 
 
@@ -95,17 +92,20 @@ def outline(analysis: Analysis, expr: Expr, has_secrets: bool = True) -> Any:
     """The maps and lists that are written out in `expr`, as data."""
     expr = unwrap(expr)
     span = expr.span.in_file
-    hidden = analysis.hidden(span) if has_secrets else []
+    hidden = analysis.redactor.secret_ranges(span) if has_secrets else []
     if any(first <= span.start and span.end <= last for first, last in hidden):
         return _SECRET
     if isinstance(expr, tree.TupleExpr):
         return [outline(analysis, item, bool(hidden)) for item in expr.items]
     if isinstance(expr, tree.ObjectExpr):
-        keys = [None if hidden and analysis.hidden(k.span) else _key(k) for k, _ in expr.items]
+        keys = [
+            None if hidden and analysis.redactor.secret_ranges(k.span) else _key(k)
+            for k, _ in expr.items
+        ]
         if None not in keys:
             values = (outline(analysis, value, bool(hidden)) for _, value in expr.items)
             return dict(zip(keys, values, strict=True))
-    return Written(" ".join((analysis.text(span) if hidden else expr.span.text).split()))
+    return Written(" ".join((analysis.redactor.text(span) if hidden else expr.span.text).split()))
 
 
 def _key(key: Expr) -> str | None:

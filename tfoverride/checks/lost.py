@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfoverride.analysis.core import Analysis
+from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import (
     contents,
     lost_arguments,
@@ -10,8 +10,8 @@ from tfoverride.checks.losses import (
     removes_blocks,
     replaced_settings,
 )
-from tfoverride.checks.registry import Finding, check
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.merge.slots import STATE, Entry, meta_slot
 from tfoverride.merge.sources import implied_source, requirement
@@ -33,7 +33,7 @@ def _sides(cascade: Cascade) -> tuple[Entry, Entry]:
 def _setting(analysis: Analysis, name: str, item: Item) -> str:
     """`name = value` if the value is short and plain, or else the name."""
     if isinstance(item, Argument) and is_constant(item.expr):
-        text = analysis.text(item.expr.span)
+        text = analysis.redactor.text(item.expr.span)
         if len(text) <= _SHORT_VALUE and "\n" not in text:
             return f"{name} = {text}"
     return name
@@ -138,7 +138,9 @@ def _shrinks(
         # More blocks, and none of them the base's, looks like an attempt to add.
         seems_to_add = has > had and not is_dynamic and len(_not_repeated(old, new)) == had
         return (had, has) if has < had or seems_to_add else None
-    before, after = (analysis.value(merge, target, cascade.slot, side) for side in Side)
+    before, after = (
+        analysis.configuration.value(merge, target, cascade.slot, side) for side in Side
+    )
     if before and after and isinstance(before.data, tuple) and isinstance(after.data, tuple):
         had, has = len(before.data), len(after.data)
     elif is_dynamic:

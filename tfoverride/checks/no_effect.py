@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tfoverride.analysis.core import Analysis
+from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import contents, outline
-from tfoverride.checks.registry import Finding, check
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import differences
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
@@ -131,11 +131,15 @@ def hidden_default(analysis: Analysis) -> Iterator[Finding]:
     """
     for merge, target in _overridden(analysis, "variable"):
         name, cascade = target.address.names[0], target.cascades.get(_DEFAULT)
-        given = analysis.inputs.given.get(name) if merge is analysis.merge else None
+        given = (
+            analysis.configuration.inputs.given.get(name)
+            if merge is analysis.configuration.root
+            else None
+        )
         if not (given and cascade and cascade.after and cascade.change in ("added", "replaced")):
             continue
         value, default = (
-            analysis.after.variable((), name),
+            analysis.configuration.after.variable((), name),
             target.variable[Side.AFTER].filled_default,
         )
         if not (value and default and same(value, default)):
@@ -167,7 +171,7 @@ def altered_default(analysis: Analysis) -> Iterator[Finding]:
         expected = _as_written(target)
         if expected and not any(same(actual, value) for value in expected):
             got, wanted = (
-                analysis.show(analysis.masked(merge, target, "default", value))
+                analysis.redactor.inline(analysis.redactor.mark(merge, target, "default", value))
                 for value in (actual, expected[0])
             )
             yield Finding(

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from tfoverride.analysis.core import Analysis
-from tfoverride.checks.registry import Finding, check
+from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.rules.matching import override_name
-from tfoverride.module import discover, git
+from tfoverride.module import discover
 from tfoverride.source import Source, Span
+from tfoverride.workspace.git import GitError
+from tfoverride.workspace.paths import join
 
 _GUARDS = {
     "lifecycle.prevent_destroy": "a plan may now destroy this resource",
@@ -21,7 +23,7 @@ _GUARDS = {
 def _file(merge: Merge, name: str) -> Label:
     """The start of a file, which need not be one that is read."""
     read = (file.source for file in merge.module.files if file.name == name)
-    return Label(Span(next(read, Source(discover.join(merge.directory, name), "")), 0, 0))
+    return Label(Span(next(read, Source(join(merge.directory, name), "")), 0, 0))
 
 
 @check("guard-off", Severity.NOTE)
@@ -97,9 +99,17 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         locals { size = 2 }
     """
+    workspace = analysis.configuration.workspace
     for merge in analysis.merges:
-        for file in analysis.untracked_overrides(merge):
-            verb = "ignores" if git.is_ignored(file.source.path) else "does not track"
+        for file in merge.module.override_files:
+            path = join(merge.directory, file.name)
+            try:
+                if not workspace.is_untracked(path):
+                    continue
+                verb = "ignores" if workspace.is_ignored(path) else "does not track"
+            except GitError:
+                # A note is no reason to fail where git cannot be asked.
+                return
             yield Finding(
                 f"git {verb} {file.name}, so it applies here but not in CI or for others",
                 _file(merge, file.name),

@@ -1,16 +1,11 @@
 """Generated blocks that come out in another order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from tfoverride.checks.registry import Finding, check
+from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.impact.analysis import Analysis
 from tfoverride.wording import listing
-
-if TYPE_CHECKING:
-    from tfoverride.analysis.core import Analysis
 
 _MOST_LABELS = 12
 
@@ -36,7 +31,7 @@ def block_order(analysis: Analysis) -> Iterator[Finding]:
     """
     for found in analysis.impact.reorderings:
         before, after = (
-            listing(map(analysis.show, labels), _MOST_LABELS)
+            listing(map(analysis.redactor.inline, labels), _MOST_LABELS)
             for labels in (found.before, found.after)
         )
         message = f"the `{found.name}` blocks of `{found.block}` come out as {after}"

@@ -2,16 +2,12 @@
 
 import os
 from collections.abc import Collection
-from importlib import import_module
 
-from tfoverride.analysis.core import Analysis
 from tfoverride.catalogue import PAGES
+from tfoverride.checks import CHECKS
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
-from tfoverride.checks.registry import CHECKS
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
-
-for _family in ("errors", "after_merge", "lost", "no_effect", "order", "notes"):
-    import_module(f"tfoverride.checks.{_family}")
+from tfoverride.impact.analysis import Analysis
 
 
 def require_codes(codes: Collection[str]) -> None:
@@ -24,11 +20,11 @@ def diagnose(
     analysis: Analysis, ignore: Collection[str] = (), notes: bool = True
 ) -> list[Diagnostic]:
     """In order of file and line. An error stays, whatever is ignored."""
-    found = list(analysis.merge_diagnostics)
+    found = list(analysis.configuration.merge_diagnostics)
     skipped = set()
     for check in CHECKS:
         is_unwanted = check.severity is Severity.NOTE and not notes
-        if is_unwanted or (check.needs_values and not analysis.has_values):
+        if is_unwanted or (check.needs_values and not analysis.configuration.has_values):
             skipped.add(check.name)
         else:
             found += check.run(analysis)

@@ -1,15 +1,23 @@
 """`tfoverride check`"""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
-from tfoverride.options import Options
+from tfoverride.options import Options, View
 from tfoverride.roots import select
+from tfoverride.roots.prescan import Prescan
+from tfoverride.workspace.base import Workspace
+
+if TYPE_CHECKING:
+    from tfoverride.report.model import Report
 
 _SEVERITIES = ("error", "warning", "note")
 
@@ -38,6 +46,7 @@ def command(
     ignore: tuple[str, ...],
     notes: bool,
     recursive: bool,
+    disk: Workspace,
     options: Options,
     color: str,
 ) -> int:
@@ -45,36 +54,36 @@ def command(
 
     A file stands for its directory. A module that no override touches is passed over in silence.
     """
-    directories = select.directories_of(paths)
+    directories = select.directories_of(disk, paths)
+    prescan = Prescan(disk)
     unreadable: list[OSError] = []
     with Progress():
-        chosen = list(select.involved(directories, recursive, unreadable))
+        modules = select.modules_below(disk, directories, unreadable) if recursive else directories
+        chosen = list(select.with_overrides(prescan, modules))
     shared.warn_unreadable(unreadable)
     if options.with_files or options.without_files:
-        chosen = [directories[0], *chosen]
+        chosen.append(directories[0])
     if not chosen and sys.stderr.isatty():
         say("No override files to check." + ("" if recursive else " Use -r to look further down."))
-    return check(chosen, options, format, fail_on, ignore, notes, color)
-
-
-def check(
-    directories: Sequence[str],
-    options: Options,
-    format: str,
-    fail_on: str,
-    ignore: Sequence[str],
-    notes: bool,
-    color: str,
-) -> int:
-    if not directories and not ignore and format in ("text", "concise", "github"):
+    if not chosen and is_silent_when_empty(format, ignore):
         return 0
-    from tfoverride.analysis.core import Batch
-    from tfoverride.report.findings import check_modules
 
+    from tfoverride.pipeline import Pipeline
+
+    view = View(ignore=ignore, notes=notes or fail_on == "note")
     with Progress() as progress:
-        batch = Batch(options._replace(effects=False), *directories[:1])
-        announced = map(progress.start, directories)
-        report = check_modules(batch, announced, ignore, notes or fail_on == "note")
+        pipeline = Pipeline(disk, options._replace(effects=False), directories[0], progress.start)
+        report = pipeline.check(chosen, prescan, view)
+    write_findings(report, format, color)
+    return exit_status(report, fail_on)
+
+
+def is_silent_when_empty(format: str, ignore: Sequence[str]) -> bool:
+    """Whether a run with no module to judge has nothing to print and no code to look up."""
+    return format in ("text", "concise", "github") and not ignore
+
+
+def write_findings(report: Report, format: str, color: str) -> None:
     if format == "json":
         from tfoverride.render import json
 
@@ -93,5 +102,8 @@ def check(
 
         with drawing(color) as canvas:
             (draw_concise if format == "concise" else draw_check)(canvas, report)
+
+
+def exit_status(report: Report, fail_on: str) -> int:
     failing = _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
     return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))

@@ -6,6 +6,7 @@ from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
 from tfoverride.options import Options
+from tfoverride.workspace.base import Workspace
 
 
 @click.command("eval", cls=shared.Command)
@@ -18,6 +19,7 @@ def command(
     format: str,
     before: bool,
     impure: bool,
+    disk: Workspace,
     options: Options,
     color: str,
 ) -> int:
@@ -25,25 +27,25 @@ def command(
 
     Prints as `terraform console` does. `tfoverride -C DIR eval ...` picks the module.
     """
-    from tfoverride.analysis.core import analyse
     from tfoverride.merge.model import Side
+    from tfoverride.pipeline import Pipeline
     from tfoverride.render import json
     from tfoverride.report import redact
     from tfoverride.report.results import Result, blocking_errors, evaluate_all
 
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
-        analysis = analyse(".", options._replace(impure=impure))
-        errors = blocking_errors(analysis, side)
+        configuration = Pipeline(disk, options._replace(impure=impure)).load(".")
+        errors = blocking_errors(configuration, side)
         if errors:
             results = [Result({"error": "the module has errors"})] * len(expressions)
         else:
-            results = evaluate_all(analysis, side, expressions)
+            results = evaluate_all(configuration, side, expressions)
     if format == "json":
-        diagnostics = [redact.diagnostic(analysis, error) for error in errors]
+        diagnostics = [redact.diagnostic(configuration.redactor, error) for error in errors]
         emit(json.document(diagnostics, results=[result.fields for result in results]))
     elif errors:
-        shared.show_diagnostics(analysis, errors, color)
+        shared.show_diagnostics(configuration.redactor, errors, color)
     else:
         for fields, text in results:
             with drawing(color) as canvas:

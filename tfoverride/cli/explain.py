@@ -7,6 +7,7 @@ from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options
+from tfoverride.workspace.base import Workspace
 
 
 @click.command("explain", cls=shared.Command)
@@ -21,6 +22,7 @@ def command(
     format: str,
     full: bool,
     no_values: bool,
+    disk: Workspace,
     options: Options,
     color: str,
 ) -> int:
@@ -28,7 +30,8 @@ def command(
 
     ADDRESS is such as aws_vpc.main, var.size, aws_vpc.main.tags or module.app.aws_eip.nat[0].
     """
-    from tfoverride.analysis.core import analyse
+    from tfoverride.checks.run import diagnose
+    from tfoverride.pipeline import Pipeline
     from tfoverride.render import json
     from tfoverride.render.text.diagnostics import draw_check
     from tfoverride.render.text.explain import draw_explanation
@@ -37,14 +40,16 @@ def command(
     from tfoverride.report.findings import findings_report
 
     with Progress():
-        analysis = analyse(directory, options._replace(values=not no_values, effects=False))
+        options = options._replace(values=not no_values, effects=False)
+        analysis = Pipeline(disk, options, directory).analyse(directory)
         try:
-            block, diagnostics = explain_block(analysis, lookup.find(analysis, address))
+            found = lookup.find(analysis.configuration, address)
+            block, diagnostics = explain_block(analysis, found, diagnose(analysis))
         except UsageError:
             # The block may be in a file that could not be parsed.
             if all(file.is_whole for merge in analysis.merges for file in merge.module.files):
                 raise
-            report = findings_report(analysis, (), notes=False)
+            report = findings_report(analysis.configuration, diagnose(analysis, notes=False))
             block, diagnostics = None, report.diagnostics
     if format == "json":
         emit(json.explain(block, diagnostics))

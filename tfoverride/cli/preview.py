@@ -9,7 +9,8 @@ import click
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
-from tfoverride.options import Options
+from tfoverride.options import Options, View
+from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
     from tfoverride.report.model import Report
@@ -33,17 +34,19 @@ def command(
     exit_code: bool,
     ignore: tuple[str, ...],
     recursive: bool,
+    disk: Workspace,
     options: Options,
     color: str,
 ) -> int:
     """Show what the overrides change, directly and further on."""
-    from tfoverride.report.survey import View, preview_tree
+    from tfoverride.pipeline import Pipeline
 
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
     options = options._replace(values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
-        report = preview_tree(directory, options, view, recursive, unreadable, progress.start)
+        pipeline = Pipeline(disk, options, directory, progress.start)
+        report = pipeline.preview_tree(directory, recursive, view, unreadable)
     shared.warn_unreadable(unreadable)
     write_preview(report, format, full, color)
     return int(report.has_errors or (exit_code and report.has_changes))

@@ -10,10 +10,11 @@ import click
 from tfoverride.cli.console import drawing, say
 from tfoverride.engines import ENGINES
 from tfoverride.options import Options
+from tfoverride.workspace.disk import Disk
 
 if TYPE_CHECKING:
-    from tfoverride.analysis.core import Analysis
     from tfoverride.diagnostics import Diagnostic
+    from tfoverride.secrets.redactor import Redactor
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _INPUT_OPTIONS = ("--var", "--var-file")
@@ -40,7 +41,10 @@ def format_option(*formats: str) -> Callable[[_F], _F]:
 
 
 class Command(click.Command):
-    """Adds the shared options, and hands them to the callback as `options` and `color`."""
+    """Adds the shared options, and hands them to the callback as `options` and `color`.
+
+    The callback also gets the working tree, as `disk`.
+    """
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -86,7 +90,9 @@ class Command(click.Command):
             allow_read=given.pop("allow_read"),
             show_secrets=given.pop("show_secrets"),
         )
-        return super().invoke(ctx)
+        with Disk() as disk:
+            given["disk"] = disk
+            return super().invoke(ctx)
 
 
 def _many(flag: str, metavar: str, help: str) -> click.Option:
@@ -94,14 +100,14 @@ def _many(flag: str, metavar: str, help: str) -> click.Option:
     return click.Option([flag], metavar=metavar, multiple=True, type=kind, help=help)
 
 
-def show_diagnostics(analysis: Analysis, found: Iterable[Diagnostic], color: str) -> None:
+def show_diagnostics(redactor: Redactor, found: Iterable[Diagnostic], color: str) -> None:
     """In full on standard error, for a command whose output is something else."""
     from tfoverride.render.text.diagnostics import draw_diagnostic
     from tfoverride.report import redact
 
     with drawing(color, to_error=True) as canvas:
         for diagnostic in found:
-            draw_diagnostic(canvas, redact.diagnostic(analysis, diagnostic))
+            draw_diagnostic(canvas, redact.diagnostic(redactor, diagnostic))
 
 
 def warn_unreadable(problems: Iterable[OSError]) -> None:

@@ -14,12 +14,11 @@ from tfoverride.evaluate.failures import Failure, Kind, gave_up
 from tfoverride.evaluate.instances import ModuleInstance
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
-from tfoverride.merge.sources import is_local
-from tfoverride.module.discover import is_readable_directory
-from tfoverride.module.files import Unreadable
+from tfoverride.module.discover import is_local_source
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import STRING
+from tfoverride.workspace.base import Unreadable
 
 if TYPE_CHECKING:
     from tfoverride.evaluate.evaluation import Evaluation
@@ -60,8 +59,9 @@ class Call:
     @cached_property
     def module_path(self) -> str:
         """`path.module`."""
-        root = os.path.realpath(self.evaluation.root.merge.directory)
-        directory = os.path.realpath(self.merge.directory)
+        workspace = self.evaluation.project.workspace
+        root = workspace.real_path(self.evaluation.root.merge.directory)
+        directory = workspace.real_path(self.merge.directory)
         with suppress(ValueError):  # On another drive.
             directory = os.path.relpath(directory, root)
         return directory.replace(os.sep, "/")
@@ -99,7 +99,7 @@ class Call:
     def _may_hold_overrides(self, call: Target) -> bool:
         argument = call.argument("source", self.evaluation.side)
         source = plain_text(argument.expr) if argument else None
-        if source is None or is_local(source):
+        if source is None or is_local_source(source):
             return True
         return self.path + call.address.names in self.evaluation.installed.with_overrides
 
@@ -107,12 +107,12 @@ class Call:
         evaluation, source = self.evaluation, self._text(call, meta_arguments.SOURCE)
         if source is None:
             raise Unreadable("it has no source")
-        if not is_local(source):
+        if not is_local_source(source):
             path, version = self.path + call.address.names, self._text(call, meta_arguments.VERSION)
             directory = evaluation.installed.directory(path, source, version)
         else:
             directory = evaluation.project.local_directory(self.merge.directory, source)
-            if not is_readable_directory(directory):
+            if not evaluation.project.workspace.is_readable_directory(directory):
                 return self._missing(call)
         if len(self.path) >= limits.MODULE_DEPTH:
             raise LimitExceeded(limits.MODULE_DEPTH, "levels of modules")

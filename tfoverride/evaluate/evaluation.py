@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import TypeAlias
 
@@ -14,7 +14,7 @@ from tfoverride.evaluate.compute import fill
 from tfoverride.evaluate.failures import Failure
 from tfoverride.evaluate.graph import Graph
 from tfoverride.evaluate.habits import HABITS
-from tfoverride.evaluate.inputs import Inputs, data_directory, workspace
+from tfoverride.evaluate.inputs import Inputs, data_directory, selected_workspace
 from tfoverride.evaluate.installed import Installed
 from tfoverride.evaluate.instances import Instance, ModuleInstance
 from tfoverride.evaluate.references import invalid_reference, kind_of
@@ -52,9 +52,8 @@ class Evaluation:
         side: Side,
         inputs: Inputs,
         *,
-        readable: Sequence[str],
+        files: FilePolicy,
         impure: bool,
-        environment: Mapping[str, str],
         mask: Mask,
     ) -> None:
         inputs.check_names(root)
@@ -64,20 +63,21 @@ class Evaluation:
         self.mask = mask
         self.habits = HABITS[root.engine]
         dialect = self.habits.dialect
-        self.environment = Environment(dialect, root.directory, FilePolicy(readable), impure)
-        self.installed = Installed(root.directory, data_directory(root.directory, environment))
+        self.environment = Environment(dialect, root.directory, files, impure)
+        self.installed = Installed(
+            project.workspace, root.directory, data_directory(project.workspace, root.directory)
+        )
         self.graph = Graph(project, side)
         # Instances call this through here, as it is built on them.
         self.fill = fill
         self.root = Call(self, root)
         # The calls that a limit kept us out of.
         self.unopened: list[Failure] = []
-        self._variables = environment
         self._calls = self._instances = 0
 
     @cached_property
     def workspace(self) -> str:
-        return workspace(self.root.merge.directory, self._variables)
+        return selected_workspace(self.project.workspace, self.root.merge.directory)
 
     def evaluate(self, expr: Expr) -> Value:
         """In the root module, with a fresh budget. Raises `EvalError` or `LimitExceeded`."""

@@ -1,20 +1,20 @@
 """The values that the root module's variables are given, in the engines' order of precedence."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, UsageError, error
 from tfoverride.engines import Engine
 from tfoverride.merge.model import Merge
-from tfoverride.module import discover
-from tfoverride.module.files import Unreadable, read_bytes
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr
 from tfoverride.wording import did_you_mean
+from tfoverride.workspace.base import Unreadable, Workspace
+from tfoverride.workspace.paths import join, shown_path
 
 _PREFIX = "TF_VAR_"
 
@@ -45,29 +45,31 @@ class Inputs(NamedTuple):
 
 
 def gather_inputs(
-    directory: str, engine: Engine, cli: Sequence[tuple[str, str]], environment: Mapping[str, str]
+    workspace: Workspace, directory: str, engine: Engine, cli: Sequence[tuple[str, str]]
 ) -> Inputs:
     inputs = Inputs({}, [], [], [])
-    for name, text in environment.items():
+    for name, text in workspace.environment.items():
         if name.startswith(_PREFIX):
             inputs.given[name.removeprefix(_PREFIX)] = Given(name, None, text)
-    for name in _automatic_files(directory):
-        _read_file(discover.join(directory, name), inputs, engine)
+    for name in _automatic_files(workspace, directory):
+        _read_file(workspace, join(directory, name), inputs, engine)
     for option, text in cli:
         if option == "var":
             _read_option(text, inputs)
             continue
+        # Each revision has its own copy of a file that git tracks, and shares any other.
+        holder = workspace if workspace.exists(text) else workspace.disk
         try:
-            read_bytes(text)
+            holder.read(text)
         except Unreadable as cause:
             raise UsageError(f"--var-file {text}: {cause}") from None
-        _read_file(discover.shown_path(text), inputs, engine)
+        _read_file(holder, shown_path(text), inputs, engine)
     return inputs
 
 
-def _automatic_files(directory: str) -> list[str]:
+def _automatic_files(workspace: Workspace, directory: str) -> list[str]:
     try:
-        names = sorted(discover.file_names(directory))
+        names = sorted(workspace.file_names(directory))
     except OSError as problem:
         raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
     fixed = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
@@ -82,8 +84,8 @@ def _read_option(text: str, inputs: Inputs) -> None:
     inputs.given[name] = Given("--var", None, value)
 
 
-def _read_file(path: str, inputs: Inputs, engine: Engine) -> None:
-    source, (items, errors) = read_config(path, VARIABLE_FILE)
+def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) -> None:
+    source, (items, errors) = read_config(workspace, path, VARIABLE_FILE)
     inputs.sources.append(source)
     inputs.errors.extend(errors)
     for item in items:
@@ -94,19 +96,20 @@ def _read_file(path: str, inputs: Inputs, engine: Engine) -> None:
             inputs.errors.append(error("syntax", message, item.header, help="write `NAME = VALUE`"))
 
 
-def data_directory(root: str, environment: Mapping[str, str]) -> str:
+def data_directory(workspace: Workspace, root: str) -> str:
     """Where `init` keeps its files."""
-    return os.path.join(root, environment.get("TF_DATA_DIR") or ".terraform")
+    return os.path.join(root, workspace.environment.get("TF_DATA_DIR") or ".terraform")
 
 
-def workspace(root: str, environment: Mapping[str, str]) -> str:
-    if chosen := environment.get("TF_WORKSPACE"):
+def selected_workspace(workspace: Workspace, root: str) -> str:
+    """The value of `terraform.workspace`."""
+    if chosen := workspace.environment.get("TF_WORKSPACE"):
         return chosen
-    path = os.path.join(data_directory(root, environment), "environment")
+    path = os.path.join(data_directory(workspace, root), "environment")
     # A link could put any file of this machine into a report.
-    if os.path.islink(path):
+    if workspace.is_link(path):
         return "default"
     try:
-        return read_bytes(path).decode("utf-8", "replace").strip() or "default"
+        return workspace.read(path).decode("utf-8", "replace").strip() or "default"
     except Unreadable:
         return "default"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tfoverride.merge.sources import is_registry
 from tfoverride.module import discover
-from tfoverride.module.discover import is_readable_directory
-from tfoverride.module.files import Unreadable, read_bytes
+from tfoverride.workspace.base import Unreadable, Workspace
+from tfoverride.workspace.paths import shown_path
 
 
 class _Record(NamedTuple):
@@ -20,14 +20,15 @@ class _Record(NamedTuple):
 class Installed:
     """Records go by the names of the calls that lead to a module."""
 
-    def __init__(self, root: str, data_directory: str) -> None:
+    def __init__(self, workspace: Workspace, root: str, data_directory: str) -> None:
+        self._workspace = workspace
         self._root = root
         self._folder = os.path.join(data_directory, "modules")
 
     @cached_property
     def _records(self) -> dict[tuple[str, ...], _Record]:
         try:
-            data = read_bytes(os.path.join(self._folder, "modules.json"))
+            data = self._workspace.read(os.path.join(self._folder, "modules.json"))
         except Unreadable:
             return {}
         import json
@@ -37,17 +38,18 @@ class Installed:
                 tuple(found["Key"].split(".")): _Record(
                     str(found["Source"]),
                     str(found.get("Version", "")),
-                    os.path.realpath(os.path.join(self._root, found["Dir"])),
+                    self._workspace.real_path(os.path.join(self._root, found["Dir"])),
                 )
                 for found in json.loads(data)["Modules"]
             }
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return {}
-        inside = os.path.join(os.path.realpath(self._folder), "")
+        inside = os.path.join(self._workspace.real_path(self._folder), "")
         return {
             path: record
             for path, record in records.items()
-            if record.directory.startswith(inside) and is_readable_directory(record.directory)
+            if record.directory.startswith(inside)
+            and self._workspace.is_readable_directory(record.directory)
         }
 
     @cached_property
@@ -56,7 +58,7 @@ class Installed:
         return {
             path[:length]
             for path, record in self._records.items()
-            if any(map(discover.is_override, discover.file_names(record.directory)))
+            if any(map(discover.is_override, self._workspace.file_names(record.directory)))
             for length in range(len(path) + 1)
         }
 
@@ -69,7 +71,7 @@ class Installed:
             raise Unreadable("the installed copy is from another source")
         if constraint and not allows(constraint, record.version):
             raise Unreadable("the installed copy is another version")
-        return discover.shown_path(record.directory)
+        return shown_path(record.directory)
 
 
 def _canonical(source: str) -> str:

@@ -1,6 +1,5 @@
 """Of all that fails in an evaluation, what the engine would certainly refuse."""
 
-import os
 from functools import cached_property
 
 from tfoverride.diagnostics import Label
@@ -14,7 +13,9 @@ from tfoverride.evaluate.instances import Block
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import STATE, Slot
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
+from tfoverride.module.discover import LOCK_FILE
 from tfoverride.source import Span
+from tfoverride.workspace.paths import join
 
 _MOST_CAUSES = 3
 
@@ -108,7 +109,7 @@ class Validator:
             self._after.inputs.sources
             or (settings and settings.entry(STATE))
             or any(merge.of_type("provider"))
-            or os.path.exists(os.path.join(merge.directory, ".terraform.lock.hcl"))
+            or self._after.project.workspace.exists(join(merge.directory, LOCK_FILE))
         )
 
     @cached_property

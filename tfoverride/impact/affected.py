@@ -1,15 +1,15 @@
-"""Which settings an override can reach, by following references."""
+"""Which settings a difference can reach, by following references."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import Call
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import Node
 from tfoverride.evaluate.references import named_block, named_output
+from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.syntax.body import Item
@@ -96,16 +96,25 @@ class _Users:
 
 
 class Affected:
-    """Follows the merged side. A setting that differs on the other side is a starting point."""
+    """The settings that may differ: the starting points, and all that refers to them.
 
-    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+    References are followed in `after`. One that only `before` has is itself a starting point.
+    """
+
+    def __init__(
+        self, before: Evaluation, after: Evaluation, starting_points: Iterable[StartingPoint]
+    ) -> None:
         self._before = before
         self.nodes: dict[Node, set[Slot]] = {}
         self._evaluation = after
         self._slots: dict[_Path, dict[Address, set[Slot]]] = {}
         self._whole: set[_Path] = set()
         self._users: dict[str, _Users] = {}
-        pending = deque(self._overridden())
+        self._starts: dict[tuple[_Path, Address], dict[Slot | None, StartingPoint]] = {}
+        pending: deque[tuple[Call, Target, Slot]] = deque()
+        for start in starting_points:
+            self._starts.setdefault((start.module_path, start.address), {})[start.slot] = start
+            pending += self._start_at(start)
         while pending:
             pending += self._mark(*pending.popleft())
 
@@ -129,15 +138,24 @@ class Affected:
     def touches(self, path: _Path, address: Address) -> bool:
         return address in self._slots.get(path, ()) or self.is_whole(path)
 
-    def _overridden(self) -> Iterator[tuple[Call, Target, Slot]]:
-        for call in self._evaluation.root.descendants():
-            for target in call.merge.overridden if call.merge.module.override_files else ():
-                if target.address.type != "terraform":
-                    self._note(call, target)
-                    if lost_to_enabled(target):
-                        yield call, target, meta_arguments.FOR_EACH
-                    changed = (s for s, cascade in target.cascades.items() if cascade.is_changed)
-                    yield from ((call, target, slot) for slot in changed)
+    def starting_points(self, path: _Path, address: Address) -> dict[Slot | None, StartingPoint]:
+        return self._starts.get((path, address), {})
+
+    def _start_at(self, start: StartingPoint) -> Iterator[tuple[Call, Target, Slot]]:
+        call = self._evaluation.call(start.module_path)
+        if call is None:
+            return
+        if target := call.merge.targets.get(start.address):
+            self._note(call, target)
+            if start.slot:
+                yield call, target, start.slot
+            return
+        # Only `before` has the block, so nothing in `after` refers to it.
+        self._slots.setdefault(call.path, {}).setdefault(start.address, set())
+        if start.address.type == "module":
+            self._whole.add(call.path + start.address.names)
+        if call.parent and call.target:
+            self._note(call.parent, call.target)
 
     def _note(self, call: Call, target: Target) -> set[Slot]:
         """List a block, and the calls that lead to it."""

@@ -93,7 +93,7 @@ class Causes:
         if _is_settled(cell.value, twin.value):
             return {}
         block = cell.instance.block
-        found = dict(self.written(cell) | self.written(twin))
+        found = self._started(cell) | self._started(twin)
         if block.target is not twin.instance.block.target:
             found |= self._of_module(block.module)
         if cell.slot == meta_arguments.COMPUTED:
@@ -101,17 +101,18 @@ class Causes:
         return found | self.of_reads(cell.reads + twin.reads)
 
     def written(self, cell: EvaluatedSetting) -> Found:
-        """The cell's own block, if an override changes the text that the value comes from."""
+        """The setting's own block, if the text that the value comes from differs."""
+        return self._started(cell, only_rewritten=True)
+
+    def _started(self, cell: EvaluatedSetting, only_rewritten: bool = False) -> Found:
+        """The setting's own block, if a starting point bears on its value."""
         block = cell.instance.block
-        for slot in reversed(cell.settings):
-            cascade = block.target.cascades.get(slot)
-            if cascade and cascade.is_changed:
-                written = (
-                    c for c in (cascade, block.target.cascades.get(meta_arguments.TYPE)) if c
-                )
-                entry = next((c.after for c in written if c.after and c.after.layer), None)
-                at = entry.at if entry else block.target.overrides[-1].header
-                return {f"{block.module.call.prefix}{block.target.address}": at}
+        call = block.module.call
+        starts = self._affected.starting_points(call.path, block.target.address)
+        for slot in (*reversed(cell.settings), cell.slot):
+            start = starts.get(slot)
+            if start and start.at and (start.is_rewritten or not only_rewritten):
+                return {f"{call.prefix}{block.target.address}": start.at}
         return {}
 
     def _inputs(self, *instances: Instance) -> Iterator[EvaluatedSetting]:

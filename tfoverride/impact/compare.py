@@ -1,4 +1,4 @@
-"""The difference between a module without and with its overrides, as far as they reach."""
+"""The difference between two evaluated configurations, as far as its causes reach."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar
@@ -16,11 +16,10 @@ from tfoverride.impact.affected import Affected
 from tfoverride.impact.causes import Causes, Found
 from tfoverride.impact.effects import Change, Effect, Expansion, change_of, lone_change
 from tfoverride.impact.order import Reordering, reorderings
+from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.slots import Slot
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
-
-__all__ = ["Change", "Effect", "Expansion", "Impact", "Reordering", "compare_sides"]
 
 _T = TypeVar("_T")
 _LISTED = ("data", "ephemeral", "resource", "action", "module", "output")
@@ -36,20 +35,37 @@ class Impact(NamedTuple):
     gave_up: list[Failure]
 
 
-def compare_sides(before: Evaluation, after: Evaluation, effects: bool = True) -> Impact:
-    """Without `effects`, the base is evaluated only where a failure or an order calls for it."""
+NO_IMPACT = Impact([], [], [], [], [])
+
+
+def compare(
+    before: Evaluation,
+    after: Evaluation,
+    starting_points: Iterable[StartingPoint],
+    effects: bool = True,
+) -> Impact:
+    """Compare all that the starting points reach.
+
+    Without `effects`, `before` is evaluated only where a failure or an order calls for it.
+    """
     with limits.deep_stack():
-        impact = _Comparison(before, after, effects).run()
+        impact = _Comparison(before, after, starting_points, effects).run()
     return impact if effects else impact._replace(effects=[])
 
 
 class _Comparison:
     """Walks both sides in step. Wherever a method takes a pair, one of the two may be None."""
 
-    def __init__(self, before: Evaluation, after: Evaluation, wants_effects: bool) -> None:
+    def __init__(
+        self,
+        before: Evaluation,
+        after: Evaluation,
+        starting_points: Iterable[StartingPoint],
+        wants_effects: bool,
+    ) -> None:
         self._wants_effects = wants_effects
         self._roots = before.root.representative, after.root.representative
-        self._affected = Affected(before, after)
+        self._affected = Affected(before, after, starting_points)
         self._causes = Causes(before, after, self._affected)
         self._validator = Validator(after)
         self._effects: list[tuple[list[Any], Effect]] = []

@@ -1,9 +1,13 @@
 """Which files the file functions may look at. The module may be a stranger's."""
 
+import errno
 import os
 from collections.abc import Iterable
 
 from tfoverride import limits
+from tfoverride.workspace import base
+from tfoverride.workspace.base import EntryKind, Workspace
+from tfoverride.workspace.paths import is_inside
 
 
 class Unreadable(Exception):
@@ -13,22 +17,28 @@ class Unreadable(Exception):
 class FilePolicy:
     """Allows what lies below one of `roots` once links are resolved, except inside `.git`."""
 
-    __slots__ = ("max_bytes", "roots")
+    __slots__ = ("looked_at", "max_bytes", "roots", "workspace")
 
     def __init__(
-        self, roots: Iterable[str | os.PathLike[str]] = (), max_bytes: int = limits.FILE_BYTES
+        self,
+        workspace: Workspace,
+        roots: Iterable[str | os.PathLike[str]] = (),
+        max_bytes: int = limits.FILE_BYTES,
     ) -> None:
-        self.roots = tuple(os.path.normcase(os.path.realpath(root)) for root in roots)
+        self.workspace = workspace
+        self.roots = [os.path.normcase(workspace.real_path(os.fspath(root))) for root in roots]
         self.max_bytes = max_bytes
+        # Every path that was asked about. Of all other files, no result depends on any.
+        self.looked_at: set[str] = set()
 
     def resolve(self, path: str) -> str:
         """The real path, whether or not anything is there."""
         try:
-            real = os.path.realpath(path)
+            real = self.workspace.real_path(path)
         except UnicodeEncodeError:
             raise Unreadable("this locale cannot spell the path (set PYTHONUTF8=1)") from None
-        plain = os.path.join(os.path.normcase(real), "")
-        if not any(plain.startswith(os.path.join(root, "")) for root in self.roots):
+        self.looked_at.update((real, self.workspace.location(path)))
+        if not any(is_inside(os.path.normcase(real), root) for root in self.roots):
             raise Unreadable("the path is outside the readable folders (see --allow-read)")
         # Some file systems ignore case, and trailing dots and spaces.
         if any(part.lower().rstrip(". ") == ".git" for part in real.split(os.sep)):
@@ -38,9 +48,12 @@ class FilePolicy:
     def read(self, path: str) -> bytes:
         """Raises `OSError` where the engine would fail too."""
         real = self.resolve(path)
-        if os.path.exists(real) and not (os.path.isfile(real) or os.path.isdir(real)):
+        kind = self.workspace.kind(real)
+        if kind is EntryKind.DIRECTORY:
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), real)
+        if kind is not EntryKind.FILE:
             raise Unreadable("the path is not a regular file")
-        with open(real, "rb") as file:
-            if os.fstat(file.fileno()).st_size > self.max_bytes:
-                raise Unreadable(f"the file is larger than {self.max_bytes:,} bytes")
-            return file.read(self.max_bytes)
+        try:
+            return self.workspace.contents(real, self.max_bytes)
+        except base.Unreadable:
+            raise Unreadable(f"the file is larger than {self.max_bytes:,} bytes") from None

@@ -10,6 +10,7 @@ from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.references import Reference
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value
+from tfoverride.workspace.disk import Disk
 
 # Gives the value of the root and its first few steps, and how many steps that took; the evaluator
 # applies the others. It raises `BadReference`, or a plain `EvalError` where `try` should catch it.
@@ -32,7 +33,7 @@ class Environment:
     ) -> None:
         self.dialect = dialect
         self.directory = directory
-        self.files = files or FilePolicy()
+        self.files = files or FilePolicy(Disk())
         self.impure = impure
         self.budget = budget or Budget()
 

@@ -1,65 +1,64 @@
-"""The modules of one run. Each directory is read and merged once, however often it is called."""
+"""A root module and the modules that it calls, merged."""
 
-import os
 from collections.abc import Iterator
-from functools import cache
 
 from tfoverride import limits
-from tfoverride.diagnostics import Diagnostic, UsageError, error
+from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.engines import Engine
 from tfoverride.merge.fold import fold
 from tfoverride.merge.match import match_blocks
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.variables import declare_variable
-from tfoverride.merge.sources import is_local, local_directory, module_source, provider_source
+from tfoverride.merge.sources import module_source, provider_source
 from tfoverride.merge.validate import merged_errors
 from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
-from tfoverride.module.load import Module, load_module
-from tfoverride.module.patch import Patch
+from tfoverride.module.load import Module, ParsedFiles, load_module
 from tfoverride.providers.schema import BodySchema, Schemas
 from tfoverride.syntax.body import Block
+from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.paths import shown_path
 
 
 class Project:
-    """Directories are relative to the working directory, as `discover.shown_path` gives them."""
+    """The modules of one root, each read and merged once however often it is called.
+
+    Directories are spelt as `shown_path` gives them.
+    """
 
     def __init__(
         self,
+        workspace: Workspace,
         engine: Engine,
         schemas: Schemas | None = None,
-        patch: Patch | None = None,
-        patched: str = ".",
+        parsed: ParsedFiles | None = None,
     ) -> None:
+        self.workspace = workspace
         self.engine = engine
         self.schemas = schemas or Schemas()
-        self._patch = patch or Patch()
-        self._patched = os.path.realpath(patched)
+        self._parsed = parsed or ParsedFiles()
         self._modules: dict[str, Module] = {}
         self._merges: dict[str, Merge] = {}
         self._inputs: dict[str, BodySchema | None] = {}
-        # Resolving links is slow, and a module may be called thousands of times.
-        self._real_path = cache(os.path.realpath)
-        self.local_directory = cache(local_directory)
+        self._local_directories: dict[tuple[str, str], str] = {}
+
+    def local_directory(self, caller: str, source: str) -> str:
+        """The directory that a local source names, whether or not it exists."""
+        # Spelling a path is slow, and a module may be called thousands of times.
+        if (caller, source) not in self._local_directories:
+            real = discover.source_directory(self.workspace, caller, source)
+            self._local_directories[caller, source] = shown_path(real)
+        return self._local_directories[caller, source]
 
     def module(self, directory: str) -> Module:
         """Raises `UsageError` if the directory cannot be listed."""
-        key = self._real_path(directory)
+        key = self.workspace.real_path(directory)
         if key not in self._modules:
-            try:
-                names = discover.file_names(directory)
-            except OSError as problem:
-                raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
-            absent = self._patch.absent
-            names = [n for n in names if not (absent and os.path.join(key, n) in absent)]
-            paths = {name: discover.join(directory, name) for name in names}
-            patch = self._patch if key == self._patched else Patch()
-            listing = patch.apply(paths, self.engine)
-            self._modules[key] = load_module(directory, listing, self.engine)
+            self._modules[key] = load_module(self.workspace, directory, self.engine, self._parsed)
         return self._modules[key]
 
     def merge(self, directory: str) -> Merge:
-        key = self._real_path(directory)
+        key = self.workspace.real_path(directory)
         if key not in self._merges:
             self._merges[key] = self._merged(self.module(directory))
         return self._merges[key]
@@ -72,10 +71,10 @@ class Project:
     def child_directory(self, caller: Merge, call: Target, side: Side = Side.AFTER) -> str | None:
         """The directory of a call with a literal, local source, if it can be read."""
         source = module_source(call, side)
-        if source is None or not is_local(source):
+        if source is None or not discover.is_local_source(source):
             return None
         directory = self.local_directory(caller.directory, source)
-        return directory if discover.is_readable_directory(directory) else None
+        return directory if self.workspace.is_readable_directory(directory) else None
 
     def family(self, root: Merge) -> list[Merge]:
         """`root` and every local module that it calls, callers first."""

@@ -1,11 +1,9 @@
 """Where a block's provider, or the module that it calls, comes from."""
 
-import os
 import re
 
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot
-from tfoverride.module.discover import shown_path
 from tfoverride.providers.schema import BUILT_IN
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
@@ -16,18 +14,8 @@ _REGISTRY = (
 )
 
 
-def is_local(source: str) -> bool:
-    return source.startswith(("./", "../", ".\\", "..\\"))
-
-
 def is_registry(source: str) -> bool:
     return re.fullmatch(_REGISTRY, source) is not None
-
-
-def local_directory(caller: str, source: str) -> str:
-    """The engines join the path to the caller's real directory, and then resolve links."""
-    joined = os.path.normpath(os.path.join(os.path.realpath(caller), source.replace("\\", "/")))
-    return shown_path(joined if "\0" in joined else os.path.realpath(joined))
 
 
 def written_last(target: Target, name: str, side: Side = Side.AFTER) -> Argument | None:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.model import Target
 from tfoverride.merge.rules.bodies import required_slots
-from tfoverride.merge.sources import is_local, is_registry, module_source
+from tfoverride.merge.sources import is_registry, module_source
 from tfoverride.module.argument_kinds import CODE
+from tfoverride.module.discover import is_local_source
 from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.module.validate import missing_argument, unsupported
 from tfoverride.providers.schema import BodySchema
@@ -65,7 +66,7 @@ def _source_errors(call: Target) -> Iterator[Diagnostic]:
         message = "Invalid module source address: it is not a path, a URL or a registry address"
         yield error(CODE, message, argument.expr.span, help="start a local path with `./` or `../`")
     elif version and not is_null(version.expr) and not is_registry(source):
-        kind = "a local path" if is_local(source) else "this source"
+        kind = "a local path" if is_local_source(source) else "this source"
         message = f"Invalid registry module source address: {kind} cannot have a `version`"
         also = Label(version.header, "this is still in effect")
         help = "set `version = null` in the override" if call.layers else "remove `version`"

@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
-from tfoverride.engines import OPENTOFU, TERRAFORM, Engine
+from tfoverride.engines import ENGINES, OPENTOFU, TERRAFORM, Engine
+from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
+from tfoverride.workspace.paths import join, shown_path
 
 SKIPPED_DIRECTORIES = (".git", ".terraform", ".terragrunt-cache")
 LOCK_FILE = ".terraform.lock.hcl"
+VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
 class FileEntry(NamedTuple):
@@ -47,69 +50,85 @@ def is_nearly_override(name: str) -> bool:
     return parts is not None and not is_override(name) and bool(re.search(near, parts[0].lower()))
 
 
-def is_readable_directory(path: str) -> bool:
-    return os.path.isdir(path) and os.access(path, os.R_OK | os.X_OK)
+def is_local_source(source: str) -> bool:
+    return source.startswith(("./", "../", ".\\", "..\\"))
 
 
-def require_directory(path: str) -> str:
-    if not os.path.isdir(path):
-        is_file = os.path.exists(path)
-        cause = "it is a file; give the module's directory" if is_file else "no such directory"
-        raise UsageError(f"{path}: {cause}")
-    if not is_readable_directory(path):
+def source_directory(workspace: Workspace, caller: str, source: str) -> str:
+    """The real path that a local source names.
+
+    The engines join it to the caller's real directory, and only then resolve its links.
+    """
+    joined = os.path.join(workspace.real_path(caller), source.replace("\\", "/"))
+    joined = os.path.normpath(joined)
+    if "\0" in joined:
+        return joined
+    return workspace.real_path(joined)
+
+
+def module_directory(workspace: Workspace, path: str) -> str:
+    """The one spelling of a directory that the user names. Raises `UsageError` if it is none."""
+    if not workspace.exists(path):
+        raise UsageError(f"{path}: no such directory")
+    if not workspace.is_directory(path):
+        raise UsageError(f"{path}: it is a file; give the module's directory")
+    if not workspace.is_readable_directory(path):
         raise UsageError(f"{path}: permission denied")
-    return path
+    return shown_path(workspace.real_path(path))
 
 
-def file_names(directory: str) -> list[str]:
-    with os.scandir(directory) as entries:
-        return [entry.name for entry in entries if not entry.is_dir(follow_symlinks=False)]
-
-
-def join(directory: str, name: str) -> str:
-    return name if directory == "." else f"{directory.rstrip('/')}/{name}"
-
-
-def shown_path(path: str) -> str:
-    """Relative to the working directory, with `/`."""
-    try:
-        path = os.path.relpath(path)
-    except ValueError:  # On another Windows drive.
-        path = os.path.abspath(path)
-    return path.replace(os.sep, "/")
-
-
-def classify(paths: dict[str, str], engine: Engine) -> Listing:
-    """Sort out a module's files, given each name and the path to read it from."""
+def classify(directory: str, names: Collection[str], engine: Engine) -> Listing:
+    """Sort out a module's files, as `engine` would."""
     listing = Listing([], {}, [])
-    for name in sorted(paths, key=os.fsencode):
+    for name in sorted(names, key=os.fsencode):
         parts = split_name(name, engine)
         if parts is None:
             listing.unread.append(name)
             continue
         stem, suffix = parts
         twins = (stem + s for s in engine.suffixes if s.endswith("json") == suffix.endswith("json"))
-        winner = next(twin for twin in twins if twin in paths)
+        winner = next(twin for twin in twins if twin in names)
         if winner == name:
-            listing.files.append(FileEntry(name, paths[name], is_override(name, engine)))
+            listing.files.append(FileEntry(name, join(directory, name), is_override(name, engine)))
         else:
             listing.hidden_by[name] = winner
     listing.files.sort(key=lambda file: file.is_override)
     return listing
 
 
-def detect_engine(directory: str, names: Iterable[str]) -> Engine:
-    if any(split_name(name) and not split_name(name, TERRAFORM) for name in names):
+def engine_of_name(name: str) -> Engine:
+    """OpenTofu for a file that only it reads, and else Terraform."""
+    if split_name(name, OPENTOFU) and not split_name(name, TERRAFORM):
         return OPENTOFU
-    lock = os.path.join(directory, LOCK_FILE)
-    if os.path.isfile(lock) and os.access(lock, os.R_OK):
-        with open(lock, "rb") as file:
-            if b'provider "registry.opentofu.org/' in file.read(1 << 20):
-                return OPENTOFU
     return TERRAFORM
 
 
-def walk_modules(top: str, unreadable: list[OSError]) -> Iterator[tuple[str, list[str]]]:
+def named_engine(workspace: Workspace, option: str | None) -> Engine | None:
+    """The engine that `--engine` or the environment asks for."""
+    name = option or workspace.environment.get("TFOVERRIDE_ENGINE")
+    if not name:
+        return None
+    if name not in ENGINES:
+        raise UsageError(f"the engine must be {' or '.join(ENGINES)}, not `{name}`")
+    return ENGINES[name]
+
+
+def choose_engine(workspace: Workspace, directory: str, option: str | None) -> Engine:
+    """The engine that is asked for, or else the one that the module's files suggest."""
+    if engine := named_engine(workspace, option):
+        return engine
+    if OPENTOFU in map(engine_of_name, workspace.file_names(directory)):
+        return OPENTOFU
+    try:
+        lock = workspace.read(join(directory, LOCK_FILE))
+    except Unreadable:
+        return TERRAFORM
+    return OPENTOFU if b'provider "registry.opentofu.org/' in lock else TERRAFORM
+
+
+def walk_modules(
+    workspace: Workspace, top: str, unreadable: list[OSError]
+) -> Iterator[tuple[str, list[str]]]:
     """Each directory from `top` down that holds configuration, with its file names.
 
     Links to directories are not followed, so a loop cannot trap the walk.
@@ -117,17 +136,18 @@ def walk_modules(top: str, unreadable: list[OSError]) -> Iterator[tuple[str, lis
     pending = [top]
     while pending:
         directory = pending.pop()
-        names, below = [], []
         try:
-            with os.scandir(directory) as entries:
-                for entry in entries:
-                    if not entry.is_dir(follow_symlinks=False):
-                        names.append(entry.name)
-                    elif entry.name not in SKIPPED_DIRECTORIES:
-                        below.append(join(directory, entry.name))
+            entries = workspace.entries(directory)
         except OSError as problem:
             unreadable.append(problem)
             continue
+        names = []
+        below = []
+        for name, kind in entries.items():
+            if kind is not EntryKind.DIRECTORY:
+                names.append(name)
+            elif name not in SKIPPED_DIRECTORIES:
+                below.append(join(directory, name))
         if any(map(split_name, names)):
             yield directory, names
         pending.extend(sorted(below, reverse=True))

@@ -1,17 +1,18 @@
 """One module's files, parsed and checked one by one."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
-from tfoverride.diagnostics import Diagnostic, error
+from tfoverride.diagnostics import Diagnostic, UsageError, error
 from tfoverride.engines import Engine
-from tfoverride.module.discover import FileEntry, Listing
-from tfoverride.module.files import Unreadable, read_bytes
+from tfoverride.module.discover import FileEntry, Listing, classify
 from tfoverride.module.grammar import GRAMMARS, BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import file_faults
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Item
 from tfoverride.syntax.parser import Parsed, parse_file
+from tfoverride.workspace.base import Unreadable, Workspace
 
 
 class ConfigFile(NamedTuple):
@@ -47,22 +48,64 @@ class Module(NamedTuple):
         return [file for file in self.files if file.is_override]
 
 
-def load_module(directory: str, listing: Listing, engine: Engine) -> Module:
-    module = Module(directory, engine, listing, [], [], {})
-    for entry in listing.files:
-        module.files.append(_load_file(entry, module))
-    return module
+class _CheckedFile(NamedTuple):
+    """One file, with all that is wrong in it."""
+
+    file: ConfigFile
+    syntax_errors: list[Diagnostic]
+    faults: list[tuple[Item, Diagnostic]]
 
 
-def read_config(path: str, shape: BlockSchema) -> tuple[Source, Parsed]:
-    """Read and parse a file in the syntax that its name calls for."""
+class ParsedFiles:
+    """The files that have been parsed lately, so that roots and revisions can share them."""
+
+    def __init__(self) -> None:
+        self._recent: dict[Hashable, _CheckedFile] = {}
+        self._older: dict[Hashable, _CheckedFile] = {}
+
+    def load(self, workspace: Workspace, entry: FileEntry, engine: Engine) -> _CheckedFile:
+        source, unreadable = _read_source(workspace, entry.path)
+        if unreadable:
+            file = ConfigFile(entry.name, source, entry.is_override, [], is_whole=False)
+            return _CheckedFile(file, [unreadable], [])
+        key = (engine, entry.name, source.path, source.text)
+        if key not in self._recent:
+            self._recent[key] = self._older.get(key) or _checked(entry, source, engine)
+        return self._recent[key]
+
+    def forget_unused(self) -> None:
+        """Keep only the files that were asked for since the last call."""
+        self._older = self._recent
+        self._recent = {}
+
+
+def load_module(
+    workspace: Workspace, directory: str, engine: Engine, parsed: ParsedFiles
+) -> Module:
+    """Raises `UsageError` if the directory cannot be listed."""
     try:
-        source = Source.decode(path, read_bytes(path))
-    except Unreadable as cause:
-        source = Source(path, "")
-        message = f"Failed to read file: {cause}"
-        problem = error("unreadable", message, Span(source, 0, 0), help="repair it or remove it")
-        return source, Parsed([], [problem])
+        names = set(workspace.file_names(directory))
+    except OSError as problem:
+        raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
+    listing = classify(directory, names, engine)
+    files = []
+    errors = []
+    faults: dict[Item, Diagnostic] = {}
+    for entry in listing.files:
+        checked = parsed.load(workspace, entry, engine)
+        files.append(checked.file)
+        errors += checked.syntax_errors
+        for item, fault in checked.faults:
+            faults.setdefault(item, fault)
+            errors.append(fault)
+    return Module(directory, engine, listing, files, errors, faults)
+
+
+def read_config(workspace: Workspace, path: str, shape: BlockSchema) -> tuple[Source, Parsed]:
+    """Read and parse a file in the syntax that its name calls for."""
+    source, unreadable = _read_source(workspace, path)
+    if unreadable:
+        return source, Parsed([], [unreadable])
     return source, parse_config(source, shape)
 
 
@@ -72,10 +115,20 @@ def parse_config(source: Source, shape: BlockSchema) -> Parsed:
     return parse_file(source)
 
 
-def _load_file(entry: FileEntry, module: Module) -> ConfigFile:
-    source, (items, errors) = read_config(entry.path, module.grammar)
-    module.errors.extend(errors)
-    for item, fault in file_faults(items, module.grammar):
-        module.faults.setdefault(item, fault)
-        module.errors.append(fault)
-    return ConfigFile(entry.name, source, entry.is_override, items, is_whole=not errors)
+def _read_source(workspace: Workspace, path: str) -> tuple[Source, Diagnostic | None]:
+    """The file's text, or else an empty text and the error."""
+    shown = workspace.origin(path)
+    try:
+        return Source.decode(shown, workspace.read(path)), None
+    except Unreadable as cause:
+        source = Source(shown, "")
+        message = f"Failed to read file: {cause}"
+        help = "repair it or remove it"
+        return source, error("unreadable", message, Span(source, 0, 0), help=help)
+
+
+def _checked(entry: FileEntry, source: Source, engine: Engine) -> _CheckedFile:
+    grammar = GRAMMARS[engine]
+    items, errors = parse_config(source, grammar)
+    file = ConfigFile(entry.name, source, entry.is_override, items, is_whole=not errors)
+    return _CheckedFile(file, errors, list(file_faults(items, grammar)))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from tfoverride.diagnostics import UsageError
-from tfoverride.module.files import Unreadable, read_bytes
+from tfoverride.workspace.base import Unreadable, Workspace
 
 Json: TypeAlias = Mapping[str, Any]
 
@@ -108,11 +108,11 @@ class Schemas:
         self._bodies: dict[tuple[str, str, str], BodySchema | None] = {}
 
     @classmethod
-    def load(cls, path: str) -> Schemas:
+    def load(cls, workspace: Workspace, path: str) -> Schemas:
         import json
 
         try:
-            document = json.loads(read_bytes(path, _MOST_BYTES))
+            document = json.loads(workspace.read(path, _MOST_BYTES))
         except Unreadable as cause:
             raise UsageError(f"--schema {path}: {cause}") from None
         except (ValueError, RecursionError) as problem:

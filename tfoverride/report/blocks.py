@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tfoverride import diagnostics
-from tfoverride.analysis.core import Analysis
 from tfoverride.checks.losses import lost_arguments, lost_inside, removes_blocks
+from tfoverride.impact.analysis import Analysis
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import VERDICTS, Cascade, Decision, Merge, Outcome, Side, Target
@@ -26,7 +26,7 @@ class Findings:
     """Diagnostics by file and line, to be shown beside what they are about."""
 
     def __init__(self, analysis: Analysis, found: Iterable[diagnostics.Diagnostic]) -> None:
-        self.shown = {each: redact.diagnostic(analysis, each) for each in found}
+        self.shown = {each: redact.diagnostic(analysis.redactor, each) for each in found}
         self._by_line: dict[tuple[object, int], list[diagnostics.Diagnostic]] = {}
         for each in self.shown:
             span = each.at.span.in_file
@@ -109,12 +109,14 @@ class BlockBuilder(NamedTuple):
         outcome = "effective" if entry is cascade.after else "replaced"
         return Layer(
             *redact.place(entry.at),
-            text="\n".join(redact.text(analysis, item) for item in entry.items),
+            text="\n".join(redact.text(analysis.redactor, item) for item in entry.items),
             outcome=_DROPPED.get(decision.outcome, outcome),
             rule=decision.rule or None,
             reason=decision.reason or None,
             uncertain=decision.uncertain,
-            snippets=tuple(redact.snippet(analysis, item) for item in entry.items if is_shown),
+            snippets=tuple(
+                redact.snippet(analysis.redactor, item) for item in entry.items if is_shown
+            ),
             value=self._value(cascade, entry) if is_shown else None,
         )
 
@@ -130,8 +132,10 @@ class BlockBuilder(NamedTuple):
         ):
             return None
         side = next((side for side in reversed(Side) if cascade.on(side) is entry), None)
-        value = side and self.analysis.value(self.merge, self.target, slot, side, self.path)
-        if not value or (value.marks and not self.analysis.options.show_secrets):
+        value = side and self.analysis.configuration.value(
+            self.merge, self.target, slot, side, self.path
+        )
+        if not value or self.analysis.redactor.hides(value):
             return None
         if not value.is_known:
             return f"unknown: {value.reason}" if self.explains else None
@@ -142,13 +146,15 @@ class BlockBuilder(NamedTuple):
                 return None
         except (EvalError, LimitExceeded):
             return None
-        return redact.inline(redact.data(self.analysis, value))
+        return redact.inline(redact.data(self.analysis.redactor, value))
 
     def _converted(self, cascade: Cascade) -> str | None:
         value = self.target.variable[Side.AFTER].filled_default if cascade.conversion else None
         if value is None:
             return None
-        return self.analysis.show(self.analysis.masked(self.merge, self.target, "default", value))
+        return self.analysis.redactor.inline(
+            self.analysis.redactor.mark(self.merge, self.target, "default", value)
+        )
 
     def _lost(self, cascade: Cascade) -> tuple[str, ...]:
         old, new = cascade.before, cascade.after

@@ -1,6 +1,6 @@
 """The effects of the report, from the comparison of two configurations."""
 
-from tfoverride.analysis.core import Analysis
+from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import ABSENT, differences
 from tfoverride.impact.effects import Change
 from tfoverride.report import redact
@@ -17,7 +17,9 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
         arguments = {}
         for name, change in effect.arguments.items():
             sides = {"before": change.before, "after": change.after}
-            arguments[name] = {side: redact.data(analysis, v) for side, v in sides.items() if v}
+            arguments[name] = {
+                side: redact.data(analysis.redactor, v) for side, v in sides.items() if v
+            }
         edits: list[Edit] = []
         if for_people and effect.action in ("changed", "may-change"):
             indirect = {n: change for n, change in effect.arguments.items() if not change.direct}

@@ -1,10 +1,11 @@
 """The report on one block: every setting, with its value and its instances."""
 
 import re
+from collections.abc import Iterable
 
-from tfoverride.analysis.core import Analysis
-from tfoverride.checks.run import diagnose
+from tfoverride import diagnostics
 from tfoverride.diagnostics import UsageError
+from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import is_map
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.report import redact
@@ -16,17 +17,19 @@ from tfoverride.wording import listing
 _KEY = r'\[(?:"(?:[^"\\]|\\.)*"|\d+)\]'
 
 
-def explain_block(analysis: Analysis, found: Found) -> tuple[Block, tuple[Diagnostic, ...]]:
+def explain_block(
+    analysis: Analysis, found: Found, all_diagnostics: Iterable[diagnostics.Diagnostic]
+) -> tuple[Block, tuple[Diagnostic, ...]]:
     """The block, and the diagnostics that concern it. Every error does."""
-    findings = Findings(analysis, diagnose(analysis))
+    findings = Findings(analysis, all_diagnostics)
     builder = BlockBuilder(analysis, found.merge, found.target, findings, True, True, found.path)
     block = builder.block()
     settings = tuple(setting for setting in block.settings if found.has_setting(setting.name))
     block = block._replace(address=found.prefix + block.address, settings=settings)
     address = found.target.address
-    if analysis.has_values and address.type in (*RESOURCE_TYPES, "module"):
+    if analysis.configuration.has_values and address.type in (*RESOURCE_TYPES, "module"):
         block = block._replace(instances=_instances(analysis, found))
-    elif analysis.has_values and address.type == "variable":
+    elif analysis.configuration.has_values and address.type == "variable":
         block = block._replace(value=_variable(analysis, found))
     own = {*block.findings, *(finding for setting in settings for finding in setting.findings)}
     return block, tuple(d for d in findings.shown.values() if d in own or d.severity == "error")
@@ -34,17 +37,19 @@ def explain_block(analysis: Analysis, found: Found) -> tuple[Block, tuple[Diagno
 
 def _variable(analysis: Analysis, found: Found) -> str | None:
     name = found.target.address.names[0]
-    value = analysis.after.variable(found.path, name)
+    value = analysis.configuration.after.variable(found.path, name)
     if value is None:
         return None
     if not value.is_known:
         return f"unknown: {value.reason}"
-    given = None if found.path else analysis.inputs.given.get(name)
-    return redact.inline(redact.data(analysis, value)) + (f", from {given.origin}" if given else "")
+    given = None if found.path else analysis.configuration.inputs.given.get(name)
+    return redact.inline(redact.data(analysis.redactor, value)) + (
+        f", from {given.origin}" if given else ""
+    )
 
 
 def _instances(analysis: Analysis, found: Found) -> tuple[Instance, ...] | str:
-    instances = analysis.after.instances(found.path, found.target.address)
+    instances = analysis.configuration.after.instances(found.path, found.target.address)
     if isinstance(instances, str):
         return instances
     names = [*(f"module.{name}" for name in found.path), found.target.address.reference]
@@ -57,7 +62,7 @@ def _instances(analysis: Analysis, found: Found) -> tuple[Instance, ...] | str:
     built = []
     for instance in chosen:
         arguments = {
-            name: redact.data(analysis, value)
+            name: redact.data(analysis.redactor, value)
             for name, value in instance.arguments.items()
             if found.has_setting(name)
         }

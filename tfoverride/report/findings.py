@@ -1,26 +1,20 @@
 """Reports with diagnostics alone, and the parts that every report shares."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 
-from tfoverride.analysis.core import Analysis, Batch
-from tfoverride.checks.run import diagnose, require_codes
+from tfoverride import diagnostics
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge
 from tfoverride.report import redact
 from tfoverride.report.model import Diagnostic, Module, Report
 
 
-def check_modules(
-    batch: Batch, directories: Iterable[str], ignore: Sequence[str], notes: bool
+def findings_report(
+    configuration: Configuration, found: Iterable[diagnostics.Diagnostic]
 ) -> Report:
-    require_codes(ignore)
-    return joined(findings_report(a, ignore, notes) for a in batch.analyses(directories))
-
-
-def findings_report(analysis: Analysis, ignore: Collection[str], notes: bool) -> Report:
     """Diagnostics, and modules with no blocks."""
-    found = diagnose(analysis, ignore, notes)
-    diagnostics = tuple(redact.diagnostic(analysis, each) for each in found)
-    return Report(tuple(map(bare_module, analysis.merges)), diagnostics)
+    shown = tuple(redact.diagnostic(configuration.redactor, each) for each in found)
+    return Report(tuple(map(bare_module, configuration.merges)), shown)
 
 
 def bare_module(merge: Merge) -> Module:

@@ -1,11 +1,11 @@
 """From an address as a person types it to the block that it means."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tfoverride.analysis.core import Analysis
 from tfoverride.diagnostics import UsageError
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge, Target
 from tfoverride.module.address import TYPE_OF_PREFIX, Address
 from tfoverride.wording import listing, nearest
@@ -31,11 +31,38 @@ class Found(NamedTuple):
         return all(a == b for a, b in zip(self.setting, name.split("."), strict=False))
 
 
-def find(analysis: Analysis, text: str) -> Found:
+class Selection:
+    """The addresses of `--only`. Each has to be found in one root at least."""
+
+    def __init__(self, addresses: Sequence[str]) -> None:
+        self._addresses = addresses
+        self._found: set[str] = set()
+        self._misses: dict[str, UsageError] = {}
+
+    def find_in(self, configuration: Configuration) -> list[Found] | None:
+        """The chosen blocks of one root. None means that the user has not narrowed anything."""
+        if not self._addresses:
+            return None
+        chosen = []
+        for address in self._addresses:
+            try:
+                chosen.append(find(configuration, address))
+                self._found.add(address)
+            except UsageError as miss:
+                self._misses.setdefault(address, miss.with_traceback(None))
+        return chosen
+
+    def require_all_found(self) -> None:
+        for address, miss in self._misses.items():
+            if address not in self._found:
+                raise miss
+
+
+def find(configuration: Configuration, text: str) -> Found:
     steps = _steps(text)
-    found = _find(analysis, analysis.merge, steps, ()) if steps else None
+    found = _find(configuration, configuration.root, steps, ()) if steps else None
     if found is None:
-        raise UsageError(f"no block has the address `{text}`; {_suggestions(analysis, text)}")
+        raise UsageError(f"no block has the address `{text}`; {_suggestions(configuration, text)}")
     names = [cascade.name for cascade in found.target.cascades.values()]
     if found.setting and not any(map(found.has_setting, names)):
         # What follows a local's name leads into its value.
@@ -66,7 +93,7 @@ def _steps(text: str) -> list[tuple[str, str]]:
 
 
 def _find(
-    analysis: Analysis,
+    configuration: Configuration,
     merge: Merge,
     steps: list[tuple[str, str]],
     above: tuple[tuple[str, str], ...],
@@ -78,11 +105,11 @@ def _find(
         if target is None:
             continue
         directory = (
-            analysis.project.child_directory(merge, target) if names[0] == "module" else None
+            configuration.project.child_directory(merge, target) if names[0] == "module" else None
         )
         if directory and steps[2:]:
-            child = analysis.project.merge(directory)
-            inside = _find(analysis, child, steps[2:], (*above, steps[1]))
+            child = configuration.project.merge(directory)
+            inside = _find(configuration, child, steps[2:], (*above, steps[1]))
             if inside or all(slot.path[0] != names[2] for slot in target.cascades):
                 return inside
         keys = (*(key for _, key in above), steps[length - 1][1])
@@ -99,21 +126,23 @@ def _readings(names: tuple[str, ...]) -> Iterator[tuple[Address, int]]:
         yield Address("resource", names[:2]), 2
 
 
-def _addresses(analysis: Analysis, merge: Merge, prefix: str, depth: int) -> Iterator[str]:
+def _addresses(
+    configuration: Configuration, merge: Merge, prefix: str, depth: int
+) -> Iterator[str]:
     for target in merge.targets.values():
         yield f"{prefix}{target.address}"
         is_call = depth and target.address.type == "module"
-        if is_call and (directory := analysis.project.child_directory(merge, target)):
-            child = analysis.project.merge(directory)
-            yield from _addresses(analysis, child, f"{prefix}{target.address}.", depth - 1)
+        if is_call and (directory := configuration.project.child_directory(merge, target)):
+            child = configuration.project.merge(directory)
+            yield from _addresses(configuration, child, f"{prefix}{target.address}.", depth - 1)
 
 
-def _suggestions(analysis: Analysis, text: str) -> str:
-    known = list(_addresses(analysis, analysis.merge, "", depth=2))
+def _suggestions(configuration: Configuration, text: str) -> str:
+    known = list(_addresses(configuration, configuration.root, "", depth=2))
     short = {address.replace("resource.", "", 1): address for address in known}
     near = [address for address in known if text in address]
     near = near or [short[name] for name in nearest(text.removeprefix("resource."), short, 5, 0.6)]
     if near:
         return f"nearest: {listing(near)}"
-    overridden = [str(target.address) for target in analysis.merge.overridden]
+    overridden = [str(target.address) for target in configuration.root.overridden]
     return f"there are: {listing(overridden or known)}" if known else "the module has no blocks"

@@ -156,6 +156,11 @@ class Report(NamedTuple):
     # Where else there are override files, if these modules have none.
     elsewhere: tuple[str, ...] = ()
 
+    def starting_with(self, path: str) -> "Report":
+        """This report, with the module in `path` first."""
+        modules = sorted(self.modules, key=lambda module: module.path != path)
+        return self._replace(modules=tuple(modules))
+
     @property
     def has_errors(self) -> bool:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)

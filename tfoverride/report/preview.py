@@ -1,27 +1,28 @@
 """The preview of one root module and its children."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 
-from tfoverride.analysis.core import Analysis
-from tfoverride.checks.run import diagnose
+from tfoverride import diagnostics
+from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Target
 from tfoverride.module.address import ADDRESSED_TYPES
+from tfoverride.options import View
 from tfoverride.report import lookup
 from tfoverride.report.blocks import BlockBuilder, Findings
 from tfoverride.report.consequences import notices
+from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import bare_module
 from tfoverride.report.model import Diagnostic, Report
 
 
 def preview_report(
     analysis: Analysis,
-    *,
-    for_people: bool,
-    only: Sequence[lookup.Found] | None = None,
-    ignore: Collection[str] = (),
-    full: bool = False,
+    found: Iterable[diagnostics.Diagnostic],
+    view: View,
+    only: Sequence[lookup.Found] | None,
 ) -> Report:
-    findings = Findings(analysis, diagnose(analysis, ignore))
+    """The report on one root. `only` narrows it to some blocks."""
+    findings = Findings(analysis, found)
     modules = []
     for merge in analysis.merges:
         unmatched_blocks = [
@@ -30,17 +31,17 @@ def preview_report(
         targets: list[Target] = merge.overridden + unmatched_blocks
         if only is not None:
             targets = [target for target in targets if any(f.target is target for f in only)]
-        builders = (BlockBuilder(analysis, merge, t, findings, for_people, full) for t in targets)
+        builders = (
+            BlockBuilder(analysis, merge, t, findings, view.for_people, view.full) for t in targets
+        )
         blocks = tuple(builder.block() for builder in builders)
         modules.append(bare_module(merge)._replace(blocks=blocks, notices=tuple(notices(merge))))
-    if analysis.options.values and not analysis.has_values:
+    if analysis.configuration.options.values and not analysis.configuration.has_values:
         notice = "Values and indirect changes are left out until the errors are fixed."
         modules[0] = modules[0]._replace(notices=(*modules[0].notices, notice))
-    elif analysis.has_values and any(module.override_files for module in modules):
-        from tfoverride.report.effects import effects, expansions
-
-        found = effects(analysis, for_people, full)
-        modules[0] = modules[0]._replace(effects=found, expansions=expansions(analysis))
+    elif analysis.configuration.has_values and any(module.override_files for module in modules):
+        changes = effects(analysis, view.for_people, view.full)
+        modules[0] = modules[0]._replace(effects=changes, expansions=expansions(analysis))
     report = Report(tuple(modules), tuple(findings.shown.values()))
     return report if only is None else _narrowed(report, only)
 
@@ -72,5 +73,5 @@ def _narrowed(report: Report, only: Sequence[lookup.Found]) -> Report:
                 expansions=tuple(e for e in module.expansions if names & {e.block, *e.through}),
             )
         )
-    diagnostics = tuple(d for d in report.diagnostics if d in kept or d.severity == "error")
-    return Report(tuple(modules), diagnostics)
+    shown = tuple(d for d in report.diagnostics if d in kept or d.severity == "error")
+    return Report(tuple(modules), shown)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfoverride import diagnostics
-from tfoverride.analysis.core import MASK, Analysis
 from tfoverride.impact.differences import is_map
 from tfoverride.report.model import Diagnostic, Excerpt, Place, Related, Snippet
+from tfoverride.secrets.redactor import MASK, Redactor
 from tfoverride.source import Span
 from tfoverride.syntax import write
 from tfoverride.syntax.body import Argument, Item
-from tfoverride.values.printing import NumberText, to_data
+from tfoverride.values.printing import NumberText
 from tfoverride.values.text import hcl_key, hcl_quote
 from tfoverride.values.value import Value
 
@@ -22,11 +22,11 @@ def place(span: Span) -> Place:
     return Place(span.source.path, span.line)
 
 
-def diagnostic(analysis: Analysis, found: diagnostics.Diagnostic) -> Diagnostic:
+def diagnostic(redactor: Redactor, found: diagnostics.Diagnostic) -> Diagnostic:
     span = found.at.span.in_file
     end = span._replace(start=span.end)
     related = tuple(
-        Related(*place(label.span), label.span.column, label.message, excerpt(analysis, label.span))
+        Related(*place(label.span), label.span.column, label.message, excerpt(redactor, label.span))
         for label in found.also
     )
     return Diagnostic(
@@ -40,11 +40,11 @@ def diagnostic(analysis: Analysis, found: diagnostics.Diagnostic) -> Diagnostic:
         related,
         found.help,
         found.at.message,
-        excerpt(analysis, span),
+        excerpt(redactor, span),
     )
 
 
-def excerpt(analysis: Analysis, span: Span) -> Excerpt:
+def excerpt(redactor: Redactor, span: Span) -> Excerpt:
     source, start, end = span.in_file
     line = source.line_span(source.line_at(start))
     first, last = (
@@ -52,28 +52,28 @@ def excerpt(analysis: Analysis, span: Span) -> Excerpt:
         min(line.end, start + 2 * _EXCERPT_MARGIN),
     )
     start, end = min(max(start, first), last), min(max(end, first), last)
-    for secret_start, secret_end in analysis.hidden(Span(source, first, last)):
+    for secret_start, secret_end in redactor.secret_ranges(Span(source, first, last)):
         # A mark inside a secret covers all of it, so that its length stays hidden.
         if secret_start <= start < secret_end or secret_start < end <= secret_end:
             start, end = max(first, min(start, secret_start)), min(last, max(end, secret_end))
     cuts = (first, start), (start, end), (end, last)
     before, marked, after = (
-        analysis.text(Span(source, *cut)) if cut[0] < cut[1] else "" for cut in cuts
+        redactor.text(Span(source, *cut)) if cut[0] < cut[1] else "" for cut in cuts
     )
     return Excerpt("..." * (first > line.start) + before, marked, after + "..." * (last < line.end))
 
 
-def text(analysis: Analysis, item: Item) -> str:
+def text(redactor: Redactor, item: Item) -> str:
     """An argument's expression, or a whole block, as it stands in the file."""
-    return analysis.text(item.expr.span if isinstance(item, Argument) else item.span)
+    return redactor.text(item.expr.span if isinstance(item, Argument) else item.span)
 
 
-def snippet(analysis: Analysis, item: Item) -> Snippet:
+def snippet(redactor: Redactor, item: Item) -> Snippet:
     name = item.name if isinstance(item, Argument) else None
     if item.source.is_json:
 
         def mask(span: Span) -> str | None:
-            covering = (a <= span.start and span.end <= b for a, b in analysis.hidden(span))
+            covering = (a <= span.start and span.end <= b for a, b in redactor.secret_ranges(span))
             return MASK if any(covering) else None
 
         written = (
@@ -82,15 +82,15 @@ def snippet(analysis: Analysis, item: Item) -> Snippet:
             else write.json_block(item, mask)
         )
         return Snippet(name, tuple(written.split("\n")))
-    first, *rest = text(analysis, item).split("\n")
+    first, *rest = text(redactor, item).split("\n")
     line = item.source.line_span(item.span.line).text
     indent = line[: len(line) - len(line.lstrip(" \t"))]
     return Snippet(name, (first, *(following.removeprefix(indent) for following in rest)))
 
 
-def data(analysis: Analysis, value: Value) -> Any:
+def data(redactor: Redactor, value: Value) -> Any:
     """JSON data. A number that is not whole is a `Decimal`, so that it keeps every digit."""
-    return exact(to_data(value, analysis.options.show_secrets))
+    return exact(redactor.data(value))
 
 
 def exact(found: Any) -> Any:

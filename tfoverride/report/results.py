@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tfoverride.analysis.core import Analysis
 from tfoverride.diagnostics import Diagnostic, errors_in
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
 from tfoverride.report import redact
@@ -12,7 +12,7 @@ from tfoverride.source import Source
 from tfoverride.syntax.errors import SyntaxFault
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.printing import UNKNOWN_TEXT, to_console
+from tfoverride.values.printing import UNKNOWN_TEXT
 from tfoverride.values.types import ANY, Type, type_to_json
 from tfoverride.values.value import Mark, Value
 
@@ -24,30 +24,30 @@ class Result(NamedTuple):
     text: str | None = None
 
 
-def blocking_errors(analysis: Analysis, side: Side) -> list[Diagnostic]:
+def blocking_errors(configuration: Configuration, side: Side) -> list[Diagnostic]:
     """Errors in override files do not stop the evaluation without them."""
-    errors = errors_in(analysis.merge_diagnostics)
+    errors = errors_in(configuration.merge_diagnostics)
     if side is Side.BEFORE:
         overrides = {
-            file.source for merge in analysis.merges for file in merge.module.override_files
+            file.source for merge in configuration.merges for file in merge.module.override_files
         }
         errors = [
             d
             for d in errors
             if not any(x.span.in_file.source in overrides for x in (d.at, *d.also))
         ]
-    return errors + analysis.inputs.errors
+    return errors + configuration.inputs.errors
 
 
-def evaluate_all(analysis: Analysis, side: Side, texts: Sequence[str]) -> list[Result]:
-    return [_evaluate(analysis, side, text) for text in texts]
+def evaluate_all(configuration: Configuration, side: Side, texts: Sequence[str]) -> list[Result]:
+    return [_evaluate(configuration, side, text) for text in texts]
 
 
-def _evaluate(analysis: Analysis, side: Side, text: str) -> Result:
+def _evaluate(configuration: Configuration, side: Side, text: str) -> Result:
     try:
         # A heredoc needs the line end.
         expr = parse_expression(Source("<expression>", f"{text}\n"))
-        return _result(analysis, analysis.evaluation(side).evaluate(expr))
+        return _result(configuration, configuration.evaluation(side).evaluate(expr))
     except SyntaxFault as problem:
         return Result({"error": f"{problem.diagnostic.message}; {problem.diagnostic.help}"})
     except EvalError as problem:
@@ -60,15 +60,17 @@ def _evaluate(analysis: Analysis, side: Side, text: str) -> Result:
         return Result({"unknown": True, "reason": str(problem)}, UNKNOWN_TEXT)
 
 
-def _result(analysis: Analysis, value: Value) -> Result:
-    reveal = analysis.options.show_secrets
-    text = to_console(value, reveal)
+def _result(configuration: Configuration, value: Value) -> Result:
+    redactor = configuration.redactor
+    text = redactor.console(value)
     if not value.is_wholly_known:
         return Result({"unknown": True, "reason": value.reason}, text)
     # An object's type would give away its keys.
-    type = type_to_json(value.type if reveal else _visible_type(value))
+    type = type_to_json(_visible_type(value) if redactor.hides_any_of(value) else value.type)
     sensitive = {"sensitive": True} if value.contains(Mark.SENSITIVE) else {}
-    return Result({"value": redact.data(analysis, value), "type": type, **sensitive}, text)
+    return Result(
+        {"value": redact.data(configuration.redactor, value), "type": type, **sensitive}, text
+    )
 
 
 def _visible_type(value: Value) -> Type:

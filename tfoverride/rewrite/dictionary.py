@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tfoverride.analysis.core import Analysis
+from tfoverride.merge.model import Merge
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.flatten import as_hcl
 
@@ -11,12 +11,12 @@ class DictionaryError(ValueError):
     """The module has no merged text, or python-hcl2 cannot read it."""
 
 
-def merged_dictionary(analysis: Analysis) -> dict[str, Any]:
+def merged_dictionary(merge: Merge) -> dict[str, Any]:
     """What `hcl2.load` gives for the merged module as one file. Nothing is masked."""
     import hcl2
 
     try:
-        texts = as_hcl(analysis.merge).texts
+        texts = as_hcl(merge).texts
     except MergeError as refusal:
         raise DictionaryError(str(refusal)) from None
     # `hcl2.load` is given a file in text mode, which has no CRLF.

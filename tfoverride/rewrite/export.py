@@ -13,6 +13,8 @@ from tfoverride.merge.sources import module_source
 from tfoverride.module import discover
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.paths import Move, repoint
+from tfoverride.workspace.base import EntryKind, Workspace
+from tfoverride.workspace.paths import join, shown_path
 
 OUTSIDE_MODULES = "outside_modules"
 _STATE = r".*\.tfstate(\..*)?"
@@ -32,14 +34,23 @@ class Export(NamedTuple):
     notes: list[str]
 
 
+class _Entry(NamedTuple):
+    """One name in a directory that is copied."""
+
+    name: str
+    path: str
+    kind: EntryKind
+
+
 class _Layout:
     """The directories that are copied with all below them, and where to. All paths are real."""
 
-    def __init__(self, root: str, out: str) -> None:
+    def __init__(self, workspace: Workspace, root: str, out: str) -> None:
+        self.workspace = workspace
         self.out = out
         self.trees = {root: out}
         names = (f"{OUTSIDE_MODULES}{'_' * n}" for n in count())
-        free = next(n for n in names if not os.path.lexists(os.path.join(root, n)))
+        free = next(n for n in names if n not in workspace.entries(root))
         self._shelf = os.path.join(out, free)
 
     def add(self, directory: str) -> None:
@@ -73,9 +84,10 @@ def _is_left_out(name: str) -> bool:
 
 def plan_export(project: Project, root: Merge, out: str, origins: bool = False) -> Export:
     """Raises `MergeError` for a module that cannot be flattened, `UsageError` for a bad path."""
-    top, out = os.path.realpath(root.directory), os.path.realpath(out)
-    layout = _Layout(top, out)
-    family = {os.path.realpath(merge.directory): merge for merge in project.family(root)}
+    workspace = project.workspace
+    top, out = workspace.real_path(root.directory), workspace.real_path(out)
+    layout = _Layout(workspace, top, out)
+    family = {workspace.real_path(merge.directory): merge for merge in project.family(root)}
     # Sorted, so that a directory comes before the modules inside it.
     for directory in sorted(family):
         if layout.destination(directory) == directory and _has_overrides(
@@ -85,11 +97,11 @@ def plan_export(project: Project, root: Merge, out: str, origins: bool = False) 
     modules = {path: merge for path, merge in family.items() if layout.destination(path) != path}
     export = Export({".": top}, {}, {}, {}, [])
     for directory, merge in modules.items():
-        _add_module(export, merge, Move(directory, top, layout.route), layout, origins)
+        _add_module(export, merge, Move(workspace, directory, top, layout.route), layout, origins)
     for tree in layout.trees:
         for entry in _entries(tree, layout):
             is_config = os.path.dirname(entry.path) in modules and discover.split_name(entry.name)
-            if not is_config or entry.is_dir(follow_symlinks=False):
+            if not is_config or entry.kind is EntryKind.DIRECTORY:
                 _add_entry(export, entry, layout)
     return export
 
@@ -106,13 +118,13 @@ def _add_module(export: Export, merge: Merge, move: Move, layout: _Layout, origi
     for name, text in flat.texts.items():
         path = os.path.relpath(os.path.join(layout.destination(move.directory), name), out)
         unsure: list[str] = []
-        shown = discover.shown_path(os.path.join(out, path))
+        shown = shown_path(os.path.join(out, path))
         export.texts[path] = repoint(shown, text, module.grammar, move, unsure), models.get(name)
         export.notes.extend(
             f"{place}: if this is a relative path, it now leads elsewhere" for place in unsure
         )
     for name in (*module.listing.hidden_by, *filter(discover.split_name, module.listing.unread)):
-        path = discover.join(module.directory, name)
+        path = join(module.directory, name)
         export.notes.append(f"left out {path}, which {module.engine.title} does not read")
     for call in merge.of_type("module"):
         if module_source(call) is None:
@@ -120,29 +132,31 @@ def _add_module(export: Export, merge: Merge, move: Move, layout: _Layout, origi
             export.notes.append(f"{place}: the source is computed, so that module is not flattened")
 
 
-def _entries(tree: str, layout: _Layout) -> Iterator[os.DirEntry[str]]:
+def _entries(tree: str, layout: _Layout) -> Iterator[_Entry]:
     pending = [tree]
     while pending:
         directory = pending.pop()
         try:
-            with os.scandir(directory) as found:
-                entries = sorted(found, key=lambda entry: entry.name)
+            kinds = layout.workspace.entries(directory)
         except OSError as problem:
-            shown = discover.shown_path(directory)
+            shown = shown_path(directory)
             raise UsageError(f"cannot read {shown}: {problem.strerror}") from None
-        for entry in entries:
+        for name in sorted(kinds):
+            entry = _Entry(name, os.path.join(directory, name), kinds[name])
             if not (_is_left_out(entry.name) or entry.path in (layout.out, *layout.trees)):
                 yield entry
-                if entry.is_dir(follow_symlinks=False):
+                if entry.kind is EntryKind.DIRECTORY:
                     pending.append(entry.path)
 
 
-def _add_entry(export: Export, entry: os.DirEntry[str], layout: _Layout) -> None:
+def _add_entry(export: Export, entry: _Entry, layout: _Layout) -> None:
     new = layout.destination(entry.path)
     path = os.path.relpath(new, layout.out)
-    if entry.is_symlink():
-        export.links[path] = layout.route(os.path.dirname(entry.path), os.path.realpath(entry.path))
-    elif entry.is_dir():
+    if entry.kind is EntryKind.LINK:
+        export.links[path] = layout.route(
+            os.path.dirname(entry.path), layout.workspace.real_path(entry.path)
+        )
+    elif entry.kind is EntryKind.DIRECTORY:
         export.directories[path] = entry.path
-    elif entry.is_file():
+    elif entry.kind is EntryKind.FILE:
         export.copies[path] = entry.path

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from tfoverride.merge.sources import is_local, local_directory
+from tfoverride.module.discover import is_local_source, source_directory
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.rewrite.edits import Edit, apply
@@ -18,6 +18,7 @@ from tfoverride.syntax.parser import parse_file
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, traversal, walk
 from tfoverride.values.text import hcl_quote
+from tfoverride.workspace.base import Workspace
 
 # The part of a path up to its last step upwards.
 _ASCENT = r"(?:[\w .-]*/)*\.\.(?![^/\"])"
@@ -30,6 +31,7 @@ class Move(NamedTuple):
     `route` gives the way from one such path to another, after the move.
     """
 
+    workspace: Workspace
     directory: str
     root: str
     route: Callable[[str, str], str]
@@ -60,15 +62,15 @@ def _sources(items: list[Item], move: Move) -> Iterator[tuple[Span, str]]:
     calls = (item for item in items if isinstance(item, Block) and item.type == "module")
     for argument in filter(None, (call.argument("source") for call in calls)):
         old = plain_text(argument.expr)
-        if old and is_local(old):
-            child = os.path.realpath(local_directory(move.directory, old))
+        if old and is_local_source(old):
+            child = source_directory(move.workspace, move.directory, old)
             new = move.route(move.directory, child)
             span = argument.expr.span.in_file
             if os.path.normpath(new) == os.path.normpath(old):
                 yield span, span.text
             else:
                 new = f"{new}/" if new in (".", "..") else new
-                new = new if is_local(new) or os.path.isabs(new) else f"./{new}"
+                new = new if is_local_source(new) or os.path.isabs(new) else f"./{new}"
                 yield span, quote(new) if argument.json else hcl_quote(new)
 
 

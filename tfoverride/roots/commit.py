@@ -1,74 +1,130 @@
-"""Which modules a commit touches, from the file names that pre-commit passes and from git."""
+"""What the hooks judge: the commit that is being made, or a range of commits."""
 
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfoverride.module import discover, git
-from tfoverride.roots.prescan import reached_directories
+from tfoverride.diagnostics import UsageError
+from tfoverride.module import discover
+from tfoverride.roots.changes import ChangedFiles, Reach, is_module_input
+from tfoverride.roots.prescan import Prescan
+from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.git import ChangedPaths, Repository
+from tfoverride.workspace.paths import shown_path
+from tfoverride.workspace.snapshot import Snapshot, index_view, revision_view
 
-_INPUT_SUFFIXES = (".tfvars", ".tfvars.json")
 # pre-commit splits a list of files that is too long for one command line, never one shorter.
 _MAY_BE_SPLIT = 20_000
 
 
-class Scope(NamedTuple):
-    """`absent` has the real paths of the override files that the commit will not hold."""
+class Commit(NamedTuple):
+    """The files as they will be committed, and the modules that the commit reaches.
 
-    directories: list[str]
-    absent: frozenset[str] = frozenset()
+    `parent` is the commit that the change starts from, if there is one.
+    """
 
-    @property
-    def untracked(self) -> list[str]:
-        return sorted(map(discover.shown_path, self.absent))
-
-
-def commit_scope(files: Sequence[str]) -> Scope:
-    passed = [git.real_location(file) for file in files if _matters(file)]
-    root = git.repository_root(".")
-    if root is None:
-        return Scope(_shown({os.path.dirname(path) for path in passed}))
-    touched = _directories(passed + _changed(root, "D"))
-    tracked = git.tracked_files(root) if touched else None
-    if tracked is None:
-        return Scope(_shown(touched))
-    if sum(map(len, files)) > _MAY_BE_SPLIT and (later := _still_to_come(root, passed, tracked)):
-        touched = _directories(passed) - _directories(later)
-    # A module with overrides also depends on the modules that it calls and the files it links to.
-    overridden = _directories([p for p in tracked if discover.is_override(os.path.basename(p))])
-    reach = {directory: reached_directories(directory) for directory in overridden | touched}
-    chosen = {directory for directory in reach if reach[directory] & touched}
-    inside = {d for directory in chosen for d in reach[directory] if git.repository_root(d) == root}
-    present = (os.path.join(d, name) for d in inside for name in discover.file_names(d))
-    absent = (p for p in present if discover.is_override(os.path.basename(p)) and p not in tracked)
-    return Scope(_shown(chosen), frozenset(absent))
+    prescan: Prescan
+    changed: ChangedFiles
+    modules: dict[str, Reach]
+    repository: Repository | None = None
+    parent: str | None = None
 
 
-def _matters(path: str) -> bool:
-    name = os.path.basename(path)
-    return discover.split_name(name) is not None or name.endswith(_INPUT_SUFFIXES)
+def find_commit(disk: Workspace, files: Sequence[str]) -> Commit:
+    """The commit whose files pre-commit has passed. Outside a repository, that is the disk."""
+    passed = [disk.location(file) for file in files if is_module_input(file)]
+    repository = disk.repository(".")
+    if repository is None:
+        prescan = Prescan(disk)
+        modules = {shown_path(os.path.dirname(path)): Reach.YES for path in passed}
+        return Commit(prescan, ChangedFiles(prescan, passed), modules)
+
+    view, parent, changes = _judged(disk, repository)
+    prescan = Prescan(view)
+    # pre-commit passes neither deleted files nor templates. What else it leaves out is excluded.
+    unpassed = {path for path in changes.written if not is_module_input(path)} | changes.deleted
+    changed = ChangedFiles(prescan, {*passed, *unpassed})
+    if not changed.paths:
+        return Commit(prescan, changed, {}, repository, parent)
+    modules = _reached_modules(view, changed)
+
+    if sum(map(len, files)) > _MAY_BE_SPLIT:
+        later = _later_parts(passed, changes, view)
+        if later:
+            # Each module is judged in the last part that reaches it.
+            waiting = ChangedFiles(prescan, {*later, *unpassed})
+            modules = _without(modules, _reached_modules(view, waiting))
+    return Commit(prescan, changed, modules, repository, parent)
 
 
-def _directories(paths: list[str]) -> set[str]:
-    return {os.path.dirname(path) for path in paths}
+def _judged(disk: Workspace, repository: Repository) -> tuple[Snapshot, str | None, ChangedPaths]:
+    """The files to judge, the commit before them, and what differs between the two."""
+    start = disk.environment.get("PRE_COMMIT_FROM_REF")
+    end = disk.environment.get("PRE_COMMIT_TO_REF")
+    if not (start and end):
+        head = repository.commit_of("HEAD")
+        return index_view(disk, repository), head, repository.staged_changes()
+    first = _commit_of(repository, start)
+    last = _commit_of(repository, end)
+    # A shallow clone may have no merge base. pre-commit then compares the two ends, too.
+    parent = repository.merge_base(first, last) or first
+    return revision_view(disk, repository, last), parent, repository.changes_between(parent, last)
 
 
-def _shown(directories: set[str]) -> list[str]:
-    return sorted(discover.shown_path(d) for d in directories if os.path.isdir(d))
+def _commit_of(repository: Repository, ref: str) -> str:
+    commit = repository.commit_of(ref)
+    if commit is None:
+        raise UsageError(f"pre-commit's range names `{ref}`, which is no commit in this clone")
+    return commit
 
 
-def _changed(root: str, kinds: str) -> list[str]:
-    """The staged files with a status in `kinds`. A rename counts as a deletion and an addition."""
-    start, end = (os.environ.get(f"PRE_COMMIT_{name}_REF") for name in ("FROM", "TO"))
-    revisions = ["--end-of-options", f"{start}...{end}"] if start and end else ["--cached"]
-    options = ["--name-only", "-z", "--no-renames", "--no-ext-diff", f"--diff-filter={kinds}"]
-    return list(filter(_matters, git.ask_git(root, "diff", *options, *revisions) or ()))
+def _reached_modules(view: Snapshot, changed: ChangedFiles) -> dict[str, Reach]:
+    reached = {}
+    for directory in _own_modules(view):
+        if reach := changed.reach(directory):
+            reached[shown_path(directory)] = reach
+    return reached
 
 
-def _still_to_come(root: str, passed: list[str], tracked: frozenset[str]) -> list[str]:
-    """The files of the later parts of a split list. Their directories wait for those parts."""
-    for whole in (_changed(root, "ACMT"), sorted(filter(_matters, tracked), key=os.fsencode)):
-        start = whole.index(passed[0]) if passed and passed[0] in whole else 0
-        if passed and whole[start : start + len(passed)] == passed:
-            return whole[start + len(passed) :]
+def _own_modules(view: Snapshot) -> set[str]:
+    """The modules that the repository itself tracks, which leaves out its submodules."""
+    found = set()
+    for path in view.files:
+        directory, name = os.path.split(path)
+        if discover.split_name(name):
+            found.add(directory)
+    skipped = set(discover.SKIPPED_DIRECTORIES)
+    return {
+        directory for directory in found if skipped.isdisjoint(shown_path(directory).split("/"))
+    }
+
+
+def _without(modules: dict[str, Reach], waiting: dict[str, Reach]) -> dict[str, Reach]:
+    return {name: reach for name, reach in modules.items() if waiting.get(name) is not Reach.YES}
+
+
+def _later_parts(passed: list[str], changes: ChangedPaths, view: Snapshot) -> list[str]:
+    """The files that later parts of a split list will bring."""
+    # The whole list is the change's files, or with `--all-files` all that git tracks.
+    for paths in (changes.written, view.files):
+        whole = sorted(filter(is_module_input, paths), key=os.fsencode)
+        if passed and passed[0] in whole:
+            start = whole.index(passed[0])
+            end = start + len(passed)
+            if whole[start:end] == passed:
+                return whole[end:]
     return []
+
+
+def left_out_overrides(commit: Commit) -> list[str]:
+    """The override files that the reached modules have on this machine, and the commit has not."""
+    judged = commit.prescan.workspace
+    on_disk = Prescan(judged.disk)
+    found = set()
+    for directory in commit.modules:
+        for module in commit.prescan.family(judged.real_path(directory)):
+            for name in filter(discover.is_override, on_disk.names(module)):
+                path = os.path.join(module, name)
+                if name not in commit.prescan.names(module) and judged.disk.is_untracked(path):
+                    found.add(shown_path(path))
+    return sorted(found)

@@ -1,101 +1,99 @@
-"""Whether a directory is worth parsing at all, decided from names and a search of the text.
+"""What a module calls and whether an override may touch it, found without loading it.
 
 This is what keeps `check` instant where no override is involved.
 """
 
 import os
 import re
+from collections.abc import Iterator, Mapping
 
 from tfoverride.module import discover
-from tfoverride.module.files import Unreadable, read_bytes
+from tfoverride.roots.outline import Outline, quick_outline
+from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 
-_HEADER = rb"\n((?:resource|data|ephemeral|module|variable|output|provider|locals)\b[^{\n]*+)\{"
-_ARGUMENT = rb"\n([ \t]*+)([^\s=#/]++)[ \t]*+=(?![=>])"
-_SOURCE = rb'source"?\s*[=:]\s*"(\.\.?[/\\][^"\n\0]*)"'
+# Every name that is an override file's, or nearly one, has this in it.
+_LIKE_OVERRIDE = "over[ri]"
 
 
 class Prescan:
-    def __init__(self, absent: frozenset[str] = frozenset()) -> None:
-        self._absent = absent
-        self._answers: dict[str, bool] = {}
+    """The call graph of a workspace, explored on demand. Directories are real paths.
 
-    def is_involved(self, directory: str, names: list[str] | None = None) -> bool:
+    It may see a call that an override replaces, but it misses none that has a literal source.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._entries: dict[str, Mapping[str, EntryKind]] = {}
+        self._outlines: dict[str, Outline] = {}
+        self._children: dict[str, list[str]] = {}
+
+    def is_involved(self, directory: str) -> bool:
         """Whether the module, or one that it calls, has an override file or an attempt at one.
 
-        A block that two ordinary files declare counts as an attempt. Errs towards yes.
+        A block that two ordinary files declare counts as an attempt.
         """
-        # A walk gives the names, and follows no links.
-        real = os.path.realpath(directory) if names is None else os.path.abspath(directory)
-        if real not in self._answers:
-            self._answers[real] = False
+        return any(map(self._has_attempt, self.family(directory)))
+
+    def family(self, directory: str) -> Iterator[str]:
+        """The module, and then every module that it calls, directly or not."""
+        pending = [directory]
+        seen = {directory}
+        for module in pending:
+            yield module
+            for child in self.children(module):
+                if child not in seen:
+                    seen.add(child)
+                    pending.append(child)
+
+    def children(self, directory: str) -> list[str]:
+        """The directories that the module's local sources name, whether or not they exist."""
+        if directory not in self._children:
+            sources = self.outline(directory).local_sources
+            found = {discover.source_directory(self.workspace, directory, s) for s in sources}
+            self._children[directory] = sorted(found)
+        return self._children[directory]
+
+    def names(self, directory: str) -> list[str]:
+        """The module's file names. A directory that cannot be listed has none."""
+        entries = self._listing(directory)
+        return [name for name, kind in entries.items() if kind is not EntryKind.DIRECTORY]
+
+    def link_names(self, directory: str) -> list[str]:
+        return [name for name, kind in self._listing(directory).items() if kind is EntryKind.LINK]
+
+    def _listing(self, directory: str) -> Mapping[str, EntryKind]:
+        if directory not in self._entries:
             try:
-                names = discover.file_names(real) if names is None else names
-            except OSError:
-                return False
-            if self._absent:
-                names = [name for name in names if os.path.join(real, name) not in self._absent]
-            self._answers[real] = self._scan(real, names)
-        return self._answers[real]
+                self._entries[directory] = self.workspace.entries(directory)
+            except (OSError, ValueError):
+                self._entries[directory] = {}
+        return self._entries[directory]
 
-    def _scan(self, directory: str, names: list[str]) -> bool:
-        if re.search("over[ri]", "/".join(names).lower()):
+    def outline(self, directory: str) -> Outline:
+        if directory not in self._outlines:
+            self._outlines[directory] = self._read_outline(directory)
+        return self._outlines[directory]
+
+    def texts(self, directory: str) -> dict[str, bytes]:
+        """The module's configuration files that can be read, by name."""
+        texts = {}
+        for name in filter(discover.split_name, self.names(directory)):
+            try:
+                texts[name] = self.workspace.read(os.path.join(directory, name))
+            except Unreadable:
+                continue
+        return texts
+
+    def _read_outline(self, directory: str) -> Outline:
+        texts = self.texts(directory)
+        if outline := quick_outline(texts):
+            return outline
+        # Importing the parser takes longer than all the rest of a run that does not need it.
+        from tfoverride.roots.parsed_outline import parsed_outline
+
+        return parsed_outline(texts)
+
+    def _has_attempt(self, directory: str) -> bool:
+        if re.search(_LIKE_OVERRIDE, "/".join(self.names(directory)).lower()):
             return True
-        names = [name for name in names if discover.split_name(name)]
-        if any(name.endswith((".json", ".tofu")) for name in names):
-            return True
-        text = _text_of(directory, names)
-        declared = _declarations(text)
-        if len(set(declared)) < len(declared):
-            return True
-        return any(map(self.is_involved, _called(directory, text)))
-
-
-def reached_directories(top: str) -> set[str]:
-    """The real directories that a module may read: its own, its children's and its links'."""
-    modules, linked = {top} if os.path.isdir(top) else set(), set()
-    pending = list(modules)
-    for directory in pending:
-        names = [name for name in discover.file_names(directory) if discover.split_name(name)]
-        paths = (os.path.join(directory, name) for name in names)
-        linked |= {os.path.dirname(os.path.realpath(p)) for p in paths if os.path.islink(p)}
-        called = set(
-            filter(discover.is_readable_directory, _called(directory, _text_of(directory, names)))
-        )
-        pending += called - modules
-        modules |= called
-    return modules | set(filter(discover.is_readable_directory, linked))
-
-
-def _called(directory: str, text: bytes) -> set[str]:
-    sources = (os.fsdecode(path).replace("\\\\", "/") for path in re.findall(_SOURCE, text))
-    return {os.path.realpath(os.path.join(directory, source)) for source in sources}
-
-
-def _text_of(directory: str, names: list[str]) -> bytes:
-    return b"".join([b"\n" + _contents(f"{directory}/{name}") for name in names])
-
-
-def _contents(path: str) -> bytes:
-    try:
-        return read_bytes(path).removeprefix(b"\xef\xbb\xbf")
-    except Unreadable:
-        return b""
-
-
-def _declarations(text: bytes) -> list[object]:
-    pieces = re.split(_HEADER, text)
-    headers = (
-        b"\n".join(pieces[1::2]).replace(b'"', b"").replace(b" \n", b"\n").rstrip().split(b"\n")
-    )
-    declared: list[object] = []
-    for header, rest in zip(headers, pieces[2::2], strict=False):
-        if not header.startswith((b"locals", b"provider")):
-            declared.append(header)
-            continue
-        line = rest.partition(b"\n")[0]
-        body = line if line.rstrip().endswith(b"}") else rest.partition(b"\n}")[0]
-        if header.startswith(b"provider"):
-            declared.append((header, *re.findall(rb"alias\s*=\s*(\S+)", body)))
-        elif names := re.findall(_ARGUMENT, b"\n" + body):
-            declared += [(b"local", name) for indent, name in names if indent == names[0][0]]
-    return declared
+        return self.outline(directory).has_duplicates

@@ -1,4 +1,4 @@
-"""Which directories a command should analyse. Nothing here loads the parser."""
+"""From the paths of a command line to the modules that are worth loading."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,44 +6,56 @@ from collections.abc import Iterator, Sequence
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
 from tfoverride.roots.prescan import Prescan
+from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.paths import shown_path
+
+_MOST_SUGGESTED = 20
 
 
-def directories_of(paths: Sequence[str]) -> list[str]:
+def directories_of(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     """Each directory once. A file stands for its directory, even a file that was deleted."""
     found = []
     for path in paths or ["."]:
-        parent, name = os.path.split(path)
-        is_deleted = discover.split_name(name) is not None and os.path.isdir(parent or ".")
-        is_file = not os.path.isdir(path) and (os.path.lexists(path) or is_deleted)
-        if not (is_file or os.path.exists(path)):
+        if _stands_for_its_directory(workspace, path):
+            path = os.path.dirname(path) or "."
+        elif not workspace.exists(path):
             raise UsageError(f"{path}: no such file or directory")
-        directory = discover.require_directory((parent or ".") if is_file else path)
-        found.append(discover.shown_path(os.path.realpath(directory)))
+        found.append(discover.module_directory(workspace, path))
     return list(dict.fromkeys(found))
 
 
-def involved(
-    directories: Sequence[str],
-    recursive: bool,
-    unreadable: list[OSError],
-    absent: frozenset[str] = frozenset(),
-) -> Iterator[str]:
-    """The modules that an override may touch."""
-    prescan, seen = Prescan(absent), set()
-    for top in directories:
-        for directory, names in (
-            discover.walk_modules(top, unreadable) if recursive else [(top, None)]
-        ):
-            if directory not in seen and prescan.is_involved(directory, names):
-                seen.add(directory)
-                yield directory
+def _stands_for_its_directory(workspace: Workspace, path: str) -> bool:
+    if workspace.is_directory(path):
+        return False
+    if workspace.exists(path) or workspace.is_link(path):
+        return True
+    parent, name = os.path.split(path)
+    return discover.split_name(name) is not None and workspace.is_directory(parent or ".")
 
 
-def with_override_files(top: str, most: int = 20) -> list[str]:
+def modules_below(
+    workspace: Workspace, tops: Sequence[str], unreadable: list[OSError]
+) -> list[str]:
+    """Every module at or below one of `tops`. `unreadable` gets what could not be listed."""
     found = []
-    for directory, names in discover.walk_modules(top, []):
+    for top in tops:
+        found += [directory for directory, _ in discover.walk_modules(workspace, top, unreadable)]
+    return list(dict.fromkeys(found))
+
+
+def with_overrides(prescan: Prescan, directories: Sequence[str]) -> Iterator[str]:
+    """Those modules that an override may touch."""
+    for directory in directories:
+        if prescan.is_involved(prescan.workspace.real_path(directory)):
+            yield directory
+
+
+def with_override_files(workspace: Workspace, top: str) -> list[str]:
+    """The first few directories from `top` down that hold an override file."""
+    found = []
+    for directory, names in discover.walk_modules(workspace, top, []):
         if any(map(discover.is_override, names)):
-            found.append(directory)
-            if len(found) == most:
+            found.append(shown_path(directory))
+            if len(found) == _MOST_SUGGESTED:
                 break
     return found

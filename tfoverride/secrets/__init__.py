@@ -1,13 +1,1 @@
-"""What must not be shown: `settings` says which are secret, `ranges` and `values` hide them."""
-
-from tfoverride.merge.project import Project
-from tfoverride.secrets.ranges import SecretRanges
-from tfoverride.secrets.settings import SecretSettings
-from tfoverride.secrets.values import SecretValues
-
-
-class Secrets:
-    def __init__(self, project: Project) -> None:
-        settings = SecretSettings(project)
-        self.mask = SecretValues(settings).mask
-        self.ranges = SecretRanges(project, settings).touching
+"""What is secret, and the `Redactor`, which is the only way from a span or a value to text."""

@@ -14,6 +14,8 @@ from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import Budget
 from tfoverride.values.types import BOOL, STRING, set_of
 from tfoverride.values.value import Value, set_value, string
+from tfoverride.workspace.base import EntryKind
+from tfoverride.workspace.disk import expand_home
 
 _WILDCARD = re.compile(r"[*?\[]")
 
@@ -45,7 +47,7 @@ def pathexpand(path: str) -> str:
         return path
     if path[1:2] not in ("", "/", "\\"):
         raise CallError("another user's home folder cannot be expanded")
-    return _clean(f"{os.path.expanduser('~')}/{path[1:]}")
+    return _clean(f"{expand_home('~')}/{path[1:]}")
 
 
 def _locate(scope: Scope, path: str) -> str:
@@ -89,14 +91,14 @@ def filebase64(scope: Scope, path: str) -> str:
 def fileexists(scope: Scope, path: str) -> bool:
     real = scope.environment.files.resolve(_locate(scope, pathexpand(path)))
     try:
-        os.stat(real)
+        kind = scope.environment.files.workspace.kind(real)
     except FileNotFoundError:
         return False
     except PermissionError:
         raise Unsure("the file cannot be read here") from None
     except OSError:
         raise CallError("the path cannot be followed") from None
-    if not os.path.isfile(real):
+    if kind is not EntryKind.FILE:
         raise CallError("the path is not a regular file")
     return True
 
@@ -125,25 +127,26 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
     fixed = list(takewhile(lambda segment: not _WILDCARD.search(segment), segments))
     path, segments = posixpath.join(path, *fixed), segments[len(fixed) :]
     real = scope.environment.files.resolve(_locate(scope, path))
+    workspace = scope.environment.files.workspace
     if not segments:
-        if os.path.isfile(real):
+        if workspace.is_file(real):
             yield path
         return
     try:
-        entries = list(os.scandir(real)) if os.path.isdir(real) else []
+        entries = workspace.entries(real) if workspace.is_directory(real) else {}
     except OSError:
         raise Unreadable("a folder cannot be listed here") from None
     scope.environment.budget.spend(len(entries))
     first, *rest = segments
     if first == "**" and rest:
         yield from _glob(scope, path, rest)
-    for entry in entries:
-        inside = posixpath.join(path, entry.name)
-        if first == "**" and os.path.isdir(entry.path):
+    for name, kind in entries.items():
+        inside = posixpath.join(path, name)
+        if first == "**" and workspace.is_directory(os.path.join(real, name)):
             yield from _glob(scope, inside, segments)
-        elif (first == "**" and rest) or not fnmatchcase(entry.name, first):
+        elif (first == "**" and rest) or not fnmatchcase(name, first):
             continue
-        elif rest or not entry.is_dir(follow_symlinks=False):
+        elif rest or kind is not EntryKind.DIRECTORY:
             yield from _glob(scope, inside, rest)
 
 

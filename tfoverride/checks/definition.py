@@ -1,15 +1,11 @@
 """How a check is declared. It reads the recorded decisions and never merges again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tfoverride.catalogue import add_page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
-
-if TYPE_CHECKING:
-    from tfoverride.analysis.core import Analysis
+from tfoverride.impact.analysis import Analysis
 
 
 class Finding(NamedTuple):
@@ -19,7 +15,7 @@ class Finding(NamedTuple):
     help: str = ""
 
 
-Find: TypeAlias = Callable[["Analysis"], Iterator[Finding]]
+Find: TypeAlias = Callable[[Analysis], Iterator[Finding]]
 
 
 class Check(NamedTuple):
@@ -33,15 +29,11 @@ class Check(NamedTuple):
             yield Diagnostic(self.name, self.severity, *finding)
 
 
-CHECKS: list[Check] = []
-
-
-def check(name: str, severity: Severity, needs_values: bool = False) -> Callable[[Find], Find]:
+def check(name: str, severity: Severity, needs_values: bool = False) -> Callable[[Find], Check]:
     """The docstring is the check's page. `--no-values` skips a check that `needs_values`."""
 
-    def register(find: Find) -> Find:
-        CHECKS.append(Check(name, severity, needs_values, find))
+    def define(find: Find) -> Check:
         add_page(name, find.__module__, find.__doc__, severity)
-        return find
+        return Check(name, severity, needs_values, find)
 
-    return register
+    return define

@@ -1,1 +1,0 @@
-"""A module with its children: the merge, the values on both sides and what differs."""

@@ -1,0 +1,98 @@
+"""A root module with all that it calls: merged, and ready to be evaluated."""
+
+from functools import cached_property
+
+from tfoverride.diagnostics import Diagnostic, errors_in
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.inputs import Inputs, gather_inputs
+from tfoverride.lang.files import FilePolicy
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.project import Project
+from tfoverride.merge.slots import Slot
+from tfoverride.options import Options
+from tfoverride.secrets.redactor import Redactor
+from tfoverride.values.value import Value
+
+
+class Configuration:
+    """One root module and its children, as one workspace has them.
+
+    `before` evaluates it without any override file and `after` with them. Each works out only
+    the values that it is asked for.
+    """
+
+    def __init__(self, project: Project, root: Merge, options: Options, redactor: Redactor) -> None:
+        self.project = project
+        self.workspace = project.workspace
+        self.root = root
+        self.merges = project.family(root)
+        self.options = options
+        self.redactor = redactor
+
+    @cached_property
+    def merge_diagnostics(self) -> list[Diagnostic]:
+        return [diagnostic for merge in self.merges for diagnostic in merge.diagnostics]
+
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether values are wanted and can be had. A module that does not load has none."""
+        return self.options.values and not errors_in(self.merge_diagnostics)
+
+    @property
+    def has_overrides(self) -> bool:
+        return any(merge.module.override_files for merge in self.merges)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        root = self.root
+        return gather_inputs(self.workspace, root.directory, root.engine, self.options.inputs)
+
+    @cached_property
+    def files(self) -> FilePolicy:
+        """What file functions may read: the repository, or outside one the module."""
+        repository = self.workspace.repository(self.root.directory)
+        top = repository.root if repository else self.root.directory
+        return FilePolicy(self.workspace, [top, *self.options.allow_read])
+
+    @cached_property
+    def before(self) -> Evaluation:
+        return self._new_evaluation(Side.BEFORE)
+
+    @cached_property
+    def after(self) -> Evaluation:
+        return self._new_evaluation(Side.AFTER)
+
+    def evaluation(self, side: Side) -> Evaluation:
+        return self.before if side is Side.BEFORE else self.after
+
+    def value(
+        self,
+        merge: Merge,
+        target: Target,
+        slot: Slot,
+        side: Side,
+        path: tuple[str, ...] | None = None,
+    ) -> Value | None:
+        """The value of one setting, where it has exactly one.
+
+        `path` picks a call of the module. By default that is the first.
+        """
+        if not self.has_values or target.entry(slot, side) is None:
+            return None
+        evaluation = self.evaluation(side)
+        if path is None:
+            path = evaluation.path_of(merge)
+        if path is None:
+            return None
+        return evaluation.setting(path, target.address, slot)
+
+    def _new_evaluation(self, side: Side) -> Evaluation:
+        return Evaluation(
+            self.project,
+            self.root,
+            side,
+            self.inputs,
+            files=self.files,
+            impure=self.options.impure,
+            mask=self.redactor.mark,
+        )

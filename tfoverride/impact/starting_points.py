@@ -1,0 +1,50 @@
+"""Where two configurations are known to differ, which is where a comparison of them starts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.merge.model import Cascade, Target
+from tfoverride.merge.rules.resources import lost_to_enabled
+from tfoverride.merge.slots import Slot
+from tfoverride.module.address import Address
+from tfoverride.source import Span
+
+
+class StartingPoint(NamedTuple):
+    """One setting that may differ, or with no `slot` a block that must be looked at.
+
+    `at` is the place to blame for a difference. The setting `is_rewritten` if its own text
+    differs, and not only a file or a variable's value that it reads.
+    """
+
+    module_path: tuple[str, ...]
+    address: Address
+    slot: Slot | None = None
+    at: Span | None = None
+    is_rewritten: bool = True
+
+
+def overridden_settings(merged: Evaluation) -> Iterator[StartingPoint]:
+    """The starting points for comparing a configuration without and with its override files."""
+    for call in merged.root.descendants():
+        if not call.merge.module.override_files:
+            continue
+        for target in call.merge.overridden:
+            if target.address.type == "terraform":
+                continue
+            yield StartingPoint(call.path, target.address)
+            if lost_to_enabled(target):
+                yield StartingPoint(call.path, target.address, meta_arguments.FOR_EACH)
+            for slot, cascade in target.cascades.items():
+                if cascade.is_changed:
+                    yield StartingPoint(call.path, target.address, slot, _place(target, cascade))
+
+
+def _place(target: Target, cascade: Cascade) -> Span:
+    """The override's line that changes a setting. A new type changes a default too."""
+    for candidate in (cascade, target.cascades.get(meta_arguments.TYPE)):
+        if candidate and candidate.after and candidate.after.layer:
+            return candidate.after.at
+    return target.overrides[-1].header

@@ -1,0 +1,147 @@
+"""The whole flow: pick the roots, and then load, merge, evaluate, compare, check and report."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+
+from tfoverride.checks.run import diagnose, require_codes
+from tfoverride.engines import Engine
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.impact.analysis import Analysis
+from tfoverride.impact.compare import NO_IMPACT, compare
+from tfoverride.impact.starting_points import overridden_settings
+from tfoverride.merge.project import Project
+from tfoverride.module import discover
+from tfoverride.module.load import ParsedFiles
+from tfoverride.module.patch import with_trial_files
+from tfoverride.options import Options, View
+from tfoverride.providers.schema import Schemas
+from tfoverride.report.findings import findings_report, joined
+from tfoverride.report.lookup import Selection
+from tfoverride.report.model import Report
+from tfoverride.report.preview import preview_report
+from tfoverride.roots import select
+from tfoverride.roots.changes import ChangedFiles
+from tfoverride.roots.order import callers_first
+from tfoverride.roots.prescan import Prescan
+from tfoverride.secrets.redactor import Redactor
+from tfoverride.workspace.base import Workspace
+
+
+class Pipeline:
+    """One run over one workspace. Its roots share only the schemas and the parsed files.
+
+    `--with` and `--without` apply to the module in `patched`. `on_root` is told of each root
+    as the work on it starts.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        options: Options,
+        patched: str = ".",
+        on_root: Callable[[str], object] | None = None,
+    ) -> None:
+        self.options = options
+        self.workspace = with_trial_files(workspace, patched, options)
+        self._on_root = on_root
+        self._schemas = (
+            Schemas.load(workspace.disk, options.schema) if options.schema else Schemas()
+        )
+        self._parsed = ParsedFiles()
+
+    def load(self, directory: str, engine: Engine | None = None) -> Configuration:
+        """Read, parse and merge a root module and its children."""
+        directory = discover.module_directory(self.workspace, directory)
+        engine = engine or discover.choose_engine(self.workspace, directory, self.options.engine)
+        project = Project(self.workspace, engine, self._schemas, self._parsed)
+        root = project.merge(directory)
+        redactor = Redactor(project, root, self.options.show_secrets)
+        return Configuration(project, root, self.options, redactor)
+
+    def analyse(self, directory: str, engine: Engine | None = None) -> Analysis:
+        """Load a root, and compare its values without and with the override files."""
+        configuration = self.load(directory, engine)
+        if not configuration.has_values:
+            return Analysis(configuration, NO_IMPACT)
+        starting_points = overridden_settings(configuration.after)
+        impact = compare(
+            configuration.before, configuration.after, starting_points, self.options.effects
+        )
+        return Analysis(configuration, impact)
+
+    def each_root(self, directories: Iterable[str], prescan: Prescan) -> Iterator[Analysis]:
+        """Analyse the modules that none of the others calls. The rest are judged through those.
+
+        Each analysis is let go when the next is asked for.
+        """
+        covered: set[str] = set()
+        callers_engine: dict[str, Engine] = {}
+        for directory in callers_first(prescan, directories, self._loaded_family):
+            if directory in covered:
+                continue
+            if self._on_root:
+                self._on_root(directory)
+            analysis = self.analyse(directory, callers_engine.get(directory))
+            called = [merge.directory for merge in analysis.merges]
+            if analysis.configuration.has_values or not self.options.values:
+                covered.update(called)
+            else:
+                # A caller that does not load gives its children no values, so each is a root.
+                callers_engine |= dict.fromkeys(called, analysis.configuration.root.engine)
+            yield analysis
+            del analysis
+            self._release()
+
+    def check(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
+        """The findings of these modules."""
+        require_codes(view.ignore)
+        reports = []
+        for analysis in self.each_root(directories, prescan):
+            diagnostics = diagnose(analysis, view.ignore, view.notes)
+            reports.append(findings_report(analysis.configuration, diagnostics))
+        return joined(reports)
+
+    def preview(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
+        """The findings of these modules, with their overridden blocks and the effects."""
+        require_codes(view.ignore)
+        selection = Selection(view.only)
+        reports = []
+        for analysis in self.each_root(directories, prescan):
+            diagnostics = diagnose(analysis, view.ignore, view.notes)
+            only = selection.find_in(analysis.configuration)
+            reports.append(preview_report(analysis, diagnostics, view, only))
+        report = joined(reports)
+        # The block may be in a file that could not be parsed, and then that is the thing to tell.
+        if not report.has_errors:
+            selection.require_all_found()
+        return report
+
+    def preview_tree(
+        self, directory: str, recursive: bool, view: View, unreadable: list[OSError]
+    ) -> Report:
+        """The preview of one module, or also of every module below it that an override touches."""
+        top = discover.module_directory(self.workspace, directory)
+        prescan = Prescan(self.workspace)
+        directories = [top]
+        if recursive:
+            below = select.modules_below(self.workspace, [top], unreadable)
+            directories += select.with_overrides(prescan, below)
+        report = self.preview(directories, prescan, view).starting_with(top)
+        if recursive or any(module.override_files for module in report.modules):
+            return report
+        return report._replace(elsewhere=tuple(select.with_override_files(self.workspace, top)))
+
+    def reads_any(self, directory: str, changed: ChangedFiles) -> bool:
+        """Whether the analysis of a root looks at one of the changed files, such as a template."""
+        looked_at = self.analyse(directory).configuration.files.looked_at
+        self._release()
+        return changed.touches(looked_at)
+
+    def _loaded_family(self, directory: str) -> list[str]:
+        return [merge.directory for merge in self.load(directory).merges]
+
+    def _release(self) -> None:
+        """Free the last root, which keeps memory level however many there are."""
+        self._parsed.forget_unused()
+        # An evaluation refers to itself, and the command runs with the collector off.
+        gc.collect(0)

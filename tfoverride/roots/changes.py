@@ -1,0 +1,83 @@
+"""Which modules a set of changed files can reach."""
+
+import os
+import re
+from collections.abc import Collection
+from enum import IntEnum
+
+from tfoverride.module import discover
+from tfoverride.roots.prescan import Prescan
+
+# Every function that reads a file has `file` in its name, and so does `fileset`.
+_FILE_CALL = rb"file\w*+\s*+[(/#]"
+
+
+class Reach(IntEnum):
+    """Whether a change reaches a module. `PERHAPS` is for a file that a function may read."""
+
+    NO = 0
+    PERHAPS = 1
+    YES = 2
+
+
+def is_module_input(path: str) -> bool:
+    """Whether an engine reads a file of this name unasked, or may be given it as variables."""
+    name = os.path.basename(path)
+    return discover.split_name(name) is not None or name.endswith(discover.VARIABLE_SUFFIXES)
+
+
+class ChangedFiles:
+    """The files that a change adds, edits or deletes, by location, in one view of the files."""
+
+    def __init__(self, prescan: Prescan, paths: Collection[str]) -> None:
+        self.paths = frozenset(paths)
+        self._prescan = prescan
+        self._modules = {os.path.dirname(path) for path in paths if is_module_input(path)}
+        self._has_other_files = not all(map(is_module_input, paths))
+        self._reach: dict[str, Reach] = {}
+
+    def reach(self, directory: str) -> Reach:
+        """Whether the change reaches this module or one that it calls."""
+        return max(map(self._reach_alone, self._prescan.family(directory)))
+
+    def touches(self, looked_at: Collection[str]) -> bool:
+        """Whether one of these files changed, or one of these directories' listings may have."""
+        directories = {os.path.dirname(path) for path in self.paths}
+        return not (self.paths.isdisjoint(looked_at) and directories.isdisjoint(looked_at))
+
+    def _reach_alone(self, directory: str) -> Reach:
+        if directory not in self._reach:
+            self._reach[directory] = self._find_reach(directory)
+        return self._reach[directory]
+
+    def _find_reach(self, directory: str) -> Reach:
+        if directory in self._modules or self._is_below_changed_path(directory):
+            return Reach.YES
+        if self._has_changed_link(directory) or self._calls_through_changed_link(directory):
+            return Reach.YES
+        if self._has_other_files:
+            for text in self._prescan.texts(directory).values():
+                if re.search(_FILE_CALL, text):
+                    return Reach.PERHAPS
+        return Reach.NO
+
+    def _is_below_changed_path(self, directory: str) -> bool:
+        """Git names a submodule or a link to a directory, and none of the files below it."""
+        parent = os.path.dirname(directory)
+        if directory in self.paths:
+            return True
+        return parent != directory and self._is_below_changed_path(parent)
+
+    def _has_changed_link(self, directory: str) -> bool:
+        workspace = self._prescan.workspace
+        for name in filter(is_module_input, self._prescan.link_names(directory)):
+            if workspace.real_path(os.path.join(directory, name)) in self.paths:
+                return True
+        return False
+
+    def _calls_through_changed_link(self, directory: str) -> bool:
+        """Whether a source leads through a link to a directory, and that link is what changed."""
+        for source in self._prescan.outline(directory).local_sources:
+            if self._is_below_changed_path(os.path.normpath(os.path.join(directory, source))):
+                return True
+        return False

@@ -1,0 +1,55 @@
+"""A module's outline from the parser, for text that a search cannot be sure of."""
+
+from collections.abc import Iterator, Mapping
+
+from tfoverride.engines import ENGINES, Engine
+from tfoverride.module import discover
+from tfoverride.module.address import Address, address_of
+from tfoverride.module.grammar import GRAMMARS
+from tfoverride.module.load import parse_config
+from tfoverride.roots.outline import Outline
+from tfoverride.source import Source
+from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.walk import plain_text
+
+
+def parsed_outline(files: Mapping[str, bytes]) -> Outline:
+    """The outline of a module with these files, whichever engine reads it."""
+    blocks = {name: _blocks(name, data) for name, data in files.items()}
+    sources: set[str] = set()
+    for found in blocks.values():
+        sources.update(_local_sources(found))
+    has_duplicates = any(_has_duplicates(blocks, engine) for engine in ENGINES.values())
+    return Outline(frozenset(sources), has_duplicates)
+
+
+def _blocks(name: str, data: bytes) -> list[Block]:
+    # The engines' grammars agree on all that an outline needs.
+    parsed = parse_config(Source.decode(name, data), GRAMMARS[discover.engine_of_name(name)])
+    return [item for item in parsed.items if isinstance(item, Block) and not item.is_empty_json]
+
+
+def _local_sources(blocks: list[Block]) -> Iterator[str]:
+    for block in blocks:
+        if block.type == "module" and (argument := block.argument("source")):
+            source = plain_text(argument.expr)
+            if source and discover.is_local_source(source):
+                yield source
+
+
+def _has_duplicates(blocks: Mapping[str, list[Block]], engine: Engine) -> bool:
+    declared: list[Address] = []
+    for file in discover.classify(".", blocks, engine).files:
+        if not file.is_override:
+            for block in blocks[file.name]:
+                declared += _declared_by(block)
+    return len(set(declared)) < len(declared)
+
+
+def _declared_by(block: Block) -> list[Address]:
+    if block.type == "locals":
+        names = [item.name for item in block.body if isinstance(item, Argument)]
+        return [Address("locals", (name,)) for name in names]
+    if block.type == "check":
+        return [address_of(block), *map(address_of, block.blocks("data"))]
+    return [address_of(block)] if block.labels else []

@@ -1,0 +1,143 @@
+"""What every view of the files can do: list a directory, read a file and resolve a link."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from enum import Enum, auto
+
+from tfoverride import limits
+from tfoverride.workspace.git import Repository
+
+
+class EntryKind(Enum):
+    """What a name in a directory stands for. `SPECIAL` is a pipe, a socket or a device."""
+
+    FILE = auto()
+    DIRECTORY = auto()
+    LINK = auto()
+    SPECIAL = auto()
+
+
+class Unreadable(Exception):
+    """A file cannot be read. The message is the cause, as a phrase."""
+
+
+def too_large(most: int) -> Unreadable:
+    return Unreadable(f"it is larger than tfoverride's limit of {most >> 20} MiB")
+
+
+class Workspace(ABC):
+    """One view of the files, and the environment that the engine would run in.
+
+    Paths are absolute or relative to the working directory. Links resolve within the view, so a
+    link in an old revision leads to the old revision's file.
+    """
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self._real_paths: dict[str, str] = {}
+
+    @property
+    @abstractmethod
+    def disk(self) -> Workspace:
+        """The files as they are now, which is where the command line's own paths point."""
+
+    @abstractmethod
+    def entries(self, directory: str) -> Mapping[str, EntryKind]:
+        """The names in a directory, in no order. Raises `OSError`."""
+
+    @abstractmethod
+    def kind(self, path: str) -> EntryKind:
+        """What `path` leads to once links are followed. Raises `OSError` if that is nothing."""
+
+    @abstractmethod
+    def link_target(self, path: str) -> str | None:
+        """What the link at `path` holds, or None if there is no link."""
+
+    @abstractmethod
+    def contents(self, path: str, most: int) -> bytes:
+        """The bytes of a regular file. Raises `OSError`, or `Unreadable` past `most` bytes."""
+
+    @abstractmethod
+    def repository(self, directory: str) -> Repository | None:
+        """The innermost git repository that holds `directory`."""
+
+    def is_untracked(self, path: str) -> bool:
+        """Whether the file is in a repository and git does not track it."""
+        return False
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether the file is one that git ignores."""
+        location = self.location(path)
+        repository = self.repository(os.path.dirname(location))
+        return repository is not None and repository.is_ignored(location)
+
+    def origin(self, path: str) -> str:
+        """The path that the user edits to change the file at `path`."""
+        return path
+
+    def is_readable_directory(self, path: str) -> bool:
+        return self.is_directory(path)
+
+    def real_path(self, path: str) -> str:
+        """The absolute path with every link resolved, whether or not anything is there."""
+        if path not in self._real_paths:
+            self._real_paths[path] = self._resolve(path)
+        return self._real_paths[path]
+
+    def _resolve(self, path: str) -> str:
+        if not os.path.isabs(path):
+            return self.real_path(os.path.join(os.getcwd(), path))
+        parent, name = os.path.split(path)
+        if parent == path:
+            return os.path.normpath(path)
+        location = os.path.normpath(os.path.join(self.real_path(parent), name))
+        target = self.link_target(location)
+        if target is None:
+            return location
+        # A link that leads back to itself finds this entry, and so resolves to itself.
+        self._real_paths[path] = location
+        return self.real_path(os.path.join(os.path.dirname(location), target))
+
+    def location(self, path: str) -> str:
+        """The path with its directory resolved. A link keeps its own name, as it does for git."""
+        directory, name = os.path.split(path)
+        return os.path.normpath(os.path.join(self.real_path(directory or "."), name))
+
+    def read(self, path: str, most: int = limits.FILE_BYTES) -> bytes:
+        """The bytes of a file. Raises `Unreadable`, whatever the cause."""
+        try:
+            # Opening a named pipe would wait for ever.
+            if self.kind(path) is not EntryKind.FILE:
+                raise Unreadable("it is not a regular file")
+            return self.contents(path, most)
+        except OSError as problem:
+            target = self.link_target(path)
+            if isinstance(problem, FileNotFoundError) and target is not None:
+                raise Unreadable(f"it links to {target}, which does not exist") from None
+            raise Unreadable((problem.strerror or "it cannot be opened").lower()) from None
+
+    def file_names(self, directory: str) -> list[str]:
+        """The names in a directory that are not directories themselves. Raises `OSError`."""
+        entries = self.entries(directory)
+        return [name for name, kind in entries.items() if kind is not EntryKind.DIRECTORY]
+
+    def exists(self, path: str) -> bool:
+        return self._kind_or_none(path) is not None
+
+    def is_directory(self, path: str) -> bool:
+        return self._kind_or_none(path) is EntryKind.DIRECTORY
+
+    def is_file(self, path: str) -> bool:
+        return self._kind_or_none(path) is EntryKind.FILE
+
+    def is_link(self, path: str) -> bool:
+        return self.link_target(path) is not None
+
+    def _kind_or_none(self, path: str) -> EntryKind | None:
+        try:
+            return self.kind(path)
+        except (OSError, ValueError):  # A path with a null character is a `ValueError`.
+            return None

@@ -1,0 +1,96 @@
+"""The files as they are now."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+
+from tfoverride.workspace.base import EntryKind, Workspace, too_large
+from tfoverride.workspace.git import Repository
+
+
+class Disk(Workspace):
+    """The working tree. Make one for each run, since it remembers links and what git tracks.
+
+    As a context manager it ends the git processes that its repositories started.
+    """
+
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        super().__init__(os.environ if environment is None else environment)
+        self._repositories: dict[str, Repository | None] = {}
+
+    def __enter__(self) -> Disk:
+        return self
+
+    def __exit__(self, *problem: object) -> None:
+        for repository in self._repositories.values():
+            if repository:
+                repository.close()
+
+    @property
+    def disk(self) -> Workspace:
+        return self
+
+    def entries(self, directory: str) -> dict[str, EntryKind]:
+        with os.scandir(directory) as found:
+            return {entry.name: _entry_kind(entry) for entry in found}
+
+    def kind(self, path: str) -> EntryKind:
+        mode = os.stat(path).st_mode
+        if stat.S_ISREG(mode):
+            return EntryKind.FILE
+        if stat.S_ISDIR(mode):
+            return EntryKind.DIRECTORY
+        return EntryKind.SPECIAL
+
+    def link_target(self, path: str) -> str | None:
+        return os.readlink(path) if os.path.islink(path) else None
+
+    def contents(self, path: str, most: int) -> bytes:
+        with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > most:
+                raise too_large(most)
+            return file.readall()
+
+    def is_readable_directory(self, path: str) -> bool:
+        return self.is_directory(path) and os.access(path, os.R_OK | os.X_OK)
+
+    def _resolve(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def repository(self, directory: str) -> Repository | None:
+        return self._repository_at(self.real_path(directory))
+
+    def _repository_at(self, real: str) -> Repository | None:
+        if real not in self._repositories:
+            parent = os.path.dirname(real)
+            # In a linked work tree and in a submodule, `.git` is a file.
+            if os.path.exists(os.path.join(real, ".git")):
+                self._repositories[real] = Repository(real, self.environment)
+            elif parent == real:
+                self._repositories[real] = None
+            else:
+                self._repositories[real] = self._repository_at(parent)
+        return self._repositories[real]
+
+    def is_untracked(self, path: str) -> bool:
+        """Raises `GitError` if git cannot tell."""
+        location = self.location(path)
+        repository = self.repository(os.path.dirname(location))
+        return repository is not None and location not in repository.index
+
+
+def _entry_kind(entry: os.DirEntry[str]) -> EntryKind:
+    if entry.is_file(follow_symlinks=False):
+        return EntryKind.FILE
+    if entry.is_dir(follow_symlinks=False):
+        return EntryKind.DIRECTORY
+    if entry.is_symlink():
+        return EntryKind.LINK
+    return EntryKind.SPECIAL
+
+
+def expand_home(path: str) -> str:
+    """`path` with a leading `~` spelt out."""
+    return os.path.expanduser(path)

@@ -1,0 +1,247 @@
+"""Questions to git about one repository. Nothing is fetched, checked out or written."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfoverride.diagnostics import UsageError
+from tfoverride.workspace.paths import is_inside, shown_path
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+# A repository's own settings must not make git start a program.
+_GIT = ("git", "-c", "core.fsmonitor=false")
+# Git sets these for a hook. They describe the hook's repository, and would mislead any other.
+_HOOK_VARIABLES = (
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+)
+_READ_ONLY = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    # A partial clone fetches what it lacks. Older versions of git heed only the second of these.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_LITERAL_PATHSPECS": "0",
+}
+_DIFF = ("diff", "--name-status", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
+
+
+class GitError(UsageError):
+    """Git is missing, or failed. The message gives git's own reason."""
+
+
+class Mode(StrEnum):
+    """What git records a path as."""
+
+    FILE = "100644"
+    LINK = "120000"
+    SUBMODULE = "160000"
+
+
+class GitEntry(NamedTuple):
+    """One path of the index or of a commit. A submodule's `object_id` is its commit."""
+
+    mode: Mode
+    object_id: str
+
+
+class ChangedPaths(NamedTuple):
+    """The paths in which two states of a repository differ. A rename is in both sets."""
+
+    written: frozenset[str]
+    deleted: frozenset[str]
+
+    @property
+    def all(self) -> frozenset[str]:
+        return self.written | self.deleted
+
+
+class MissingObject(Exception):
+    """This clone does not have an object."""
+
+
+class Repository:
+    """One work tree, with its index and its history. All paths in and out are real paths."""
+
+    def __init__(self, root: str, environment: Mapping[str, str]) -> None:
+        self.root = root
+        self._given_environment = environment
+        self._reader: Popen[bytes] | None = None
+
+    @cached_property
+    def index(self) -> dict[str, GitEntry]:
+        """The files that the next commit would have."""
+        files = {}
+        for record in self._records("ls-files", "-z", "--stage"):
+            facts, _, name = record.partition("\t")
+            mode, object_id, _ = facts.split(" ")
+            files[self._path(name)] = GitEntry(_mode(mode), object_id)
+        return files
+
+    def files_of(self, commit: str) -> dict[str, GitEntry]:
+        files = {}
+        for record in self._records("ls-tree", "-z", "-r", "--full-tree", commit):
+            facts, _, name = record.partition("\t")
+            mode, _, object_id = facts.split(" ")
+            files[self._path(name)] = GitEntry(_mode(mode), object_id)
+        return files
+
+    @cached_property
+    def filtered_files(self) -> frozenset[str]:
+        """The files that git stores in another form than it checks out, as git-crypt does."""
+        return self._paths("ls-files", "-z", "--", ":(exclude,attr:!filter)")
+
+    def untracked_files(self) -> frozenset[str]:
+        """The files that git neither tracks nor ignores."""
+        return self._paths("ls-files", "-z", "--others", "--exclude-standard")
+
+    @cached_property
+    def ignored_paths(self) -> frozenset[str]:
+        """The untracked files that git ignores. A directory stands for all that is in it."""
+        options = ("--others", "--ignored", "--exclude-standard", "--directory")
+        return self._paths("ls-files", "-z", *options)
+
+    def is_ignored(self, location: str) -> bool:
+        while location != self.root and is_inside(location, self.root):
+            if location in self.ignored_paths:
+                return True
+            location = os.path.dirname(location)
+        return False
+
+    def commit_of(self, ref: str) -> str | None:
+        """The commit that `ref` names, or None if it names none."""
+        return self._answer(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}"
+        )
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        """The newest commit that two commits share, or None if this clone has none."""
+        return self._answer("merge-base", first, second)
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._answer("rev-parse", "--is-shallow-repository") == "true"
+
+    def staged_changes(self) -> ChangedPaths:
+        """From `HEAD`, or from nothing before the first commit, to the index."""
+        return self._changes("--cached")
+
+    def changes_between(self, old: str, new: str) -> ChangedPaths:
+        return self._changes(old, new)
+
+    def read_object(self, object_id: str, most: int) -> bytes | None:
+        """A file's bytes, or None if there are more than `most`. Raises `MissingObject`.
+
+        One git process serves all the objects of a run.
+        """
+        if self._reader is None:
+            self._reader = self._start("cat-file", "--batch")
+        requests = self._reader.stdin
+        answers = self._reader.stdout
+        assert requests and answers
+        requests.write(f"{object_id}\n".encode())
+        requests.flush()
+        # The header is `ID TYPE SIZE`. Git may also just exit when it is not allowed to fetch.
+        header = answers.readline().split()
+        if len(header) != 3:
+            self.close()
+            raise MissingObject
+        size = int(header[2])
+        if size > most:
+            self.close()
+            return None
+        data = answers.read(size)
+        answers.readline()
+        return data
+
+    def close(self) -> None:
+        """End the process that reads objects. It starts again when it is needed."""
+        if self._reader is not None:
+            self._reader.kill()
+            self._reader.communicate()
+            self._reader = None
+
+    def _changes(self, *revisions: str) -> ChangedPaths:
+        written = set()
+        deleted = set()
+        records = self._records(*_DIFF, *revisions, "--")
+        for status, name in zip(records[::2], records[1::2], strict=True):
+            if status == "D":
+                deleted.add(self._path(name))
+            else:
+                written.add(self._path(name))
+        return ChangedPaths(frozenset(written), frozenset(deleted))
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self.root, name.rstrip("/").replace("/", os.sep))
+
+    def _paths(self, *arguments: str) -> frozenset[str]:
+        return frozenset(map(self._path, self._records(*arguments)))
+
+    def _records(self, *arguments: str) -> list[str]:
+        """The output of a command that ends each record with a null character."""
+        return self._output(arguments, accepted=(0,)).split("\0")[:-1]
+
+    def _answer(self, *arguments: str) -> str | None:
+        """The output of a command that exits with 1 when it has no answer."""
+        return self._output(arguments, accepted=(0, 1)).strip() or None
+
+    def _output(self, arguments: tuple[str, ...], accepted: tuple[int, ...]) -> str:
+        process = self._start(*arguments)
+        output, errors = process.communicate()
+        if process.returncode not in accepted:
+            reason = " ".join(os.fsdecode(errors).removeprefix("fatal: ").split())
+            raise GitError(f"git failed in {shown_path(self.root)}: {reason}")
+        return os.fsdecode(output)
+
+    def _start(self, *arguments: str) -> Popen[bytes]:
+        # Most runs never ask git, and this import takes a tenth of the time of such a run.
+        from subprocess import PIPE, Popen
+
+        try:
+            return Popen(
+                [*_GIT, *arguments],
+                cwd=self.root,
+                env=self._environment,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+            )
+        except OSError as problem:
+            raise GitError(
+                f"cannot run git ({problem.strerror}); install it, or put it on PATH"
+            ) from None
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        given = self._given_environment
+        environment = {name: text for name, text in given.items() if name not in _HOOK_VARIABLES}
+        # `git commit -a` stages into an index of its own, and names it to the hook.
+        if index_file := given.get("GIT_INDEX_FILE"):
+            index_file = os.path.realpath(os.path.join(self.root, index_file))
+            if os.path.dirname(index_file) == self._git_directory():
+                environment["GIT_INDEX_FILE"] = index_file
+        return environment | _READ_ONLY
+
+    def _git_directory(self) -> str:
+        path = os.path.join(self.root, ".git")
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                pointer = os.fsdecode(file.readline()).removeprefix("gitdir:").strip()
+            path = os.path.join(self.root, pointer)
+        return os.path.realpath(path)
+
+
+def _mode(text: str) -> Mode:
+    if text in (Mode.LINK, Mode.SUBMODULE):
+        return Mode(text)
+    return Mode.FILE
