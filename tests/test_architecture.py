@@ -13,6 +13,7 @@ import tfoverride
 PACKAGE = Path(tfoverride.__file__).parent
 ORDER = [
     "limits",
+    "suggestions",
     "wording",
     "source",
     "diagnostics",

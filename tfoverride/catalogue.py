@@ -1,4 +1,4 @@
-"""The pages of `tfoverride rules`. Merge rules and checks share one namespace of names."""
+"""One page of `tfoverride rules`. `checks/pages.py` lists them all."""
 
 import re
 from inspect import cleandoc
@@ -6,33 +6,34 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
 
-_FILE_HEADING = r"^(\S+):\n(?= {4})"
+# A file's name alone on a line, above the file's indented text.
+_FILE_HEADING = r"(?m)^(\S+):\n(?= {4})"
 
 
 class Page(NamedTuple):
-    """A summary, more paragraphs, and then an example: `NAME:` above each indented file."""
+    """The documentation of one merge rule or finding. Only a finding has a `severity`.
+
+    `text` has a summary, more paragraphs, and then an example: `NAME:` above each indented file.
+    """
 
     name: str
-    module: str
     text: str
     severity: Severity | None = None
 
     @property
     def paragraphs(self) -> list[str]:
-        prose = re.split(_FILE_HEADING, cleandoc(self.text), flags=re.MULTILINE)[0]
+        prose, *_ = self._sections()
         return [" ".join(part.split()) for part in prose.split("\n\n") if part.strip()]
 
     @property
     def example(self) -> dict[str, str]:
-        parts = re.split(_FILE_HEADING, cleandoc(self.text), flags=re.MULTILINE)
-        texts = (re.sub("(?m)^ {4}", "", text).rstrip() + "\n" for text in parts[2::2])
-        return dict(zip(parts[1::2], texts, strict=True))
+        """The text of each file, by name."""
+        _, *sections = self._sections()
+        files = {}
+        for name, indented in zip(sections[::2], sections[1::2], strict=True):
+            files[name] = re.sub("(?m)^ {4}", "", indented).rstrip() + "\n"
+        return files
 
-
-PAGES: dict[str, Page] = {}
-
-
-def add_page(name: str, module: str, text: str | None, severity: Severity | None = None) -> None:
-    if name in PAGES:
-        raise ValueError(f"two rules or checks are called {name}")
-    PAGES[name] = Page(name, module, text or "", severity)
+    def _sections(self) -> list[str]:
+        """The prose, and then the name and the text of each file in turn."""
+        return re.split(_FILE_HEADING, cleandoc(self.text))

@@ -1,16 +1,105 @@
-"""The engines whose behaviour tfoverride reproduces."""
+"""The engines whose behaviour tfoverride reproduces, and how they differ.
+
+The other differences are in the grammar (`module/grammar.py`) and the merge rules.
+"""
 
 from typing import NamedTuple
 
 
+class Dialect(NamedTuple):
+    """How one engine's built-in functions differ from the other's."""
+
+    # The functions that only the other engine has.
+    missing_functions: frozenset[str]
+    # `templatestring` takes only a reference to its template, always gives a string, and takes
+    # on the marks of variables that it does not use.
+    strict_templatestring: bool
+    # The functions that the template of each cannot call.
+    barred_in_templatefile: frozenset[str]
+    barred_in_templatestring: frozenset[str]
+    # A template may give null.
+    null_templates: bool
+    # `issensitive` is true for an unknown that is already marked.
+    sensitive_while_unknown: bool
+    # The kinds of value that `encode_tfvars` takes.
+    tfvars_sources: tuple[str, ...]
+
+
 class Engine(NamedTuple):
+    """Terraform or OpenTofu."""
+
     name: str
     title: str
+    # The version that the recorded cases were run on.
     verified_version: str
+    # The newest version whose source was read for new syntax.
+    newest_version: str
     # Of two files with one stem and one syntax, the earlier suffix hides the later.
     suffixes: tuple[str, ...]
+    dialect: Dialect
+    # The names of the object that has `workspace` and `applying`.
+    object_names: tuple[str, ...]
+    takes_ephemeral_count: bool
+    # `for_each` takes an empty set whatever the type of its elements.
+    takes_any_empty_set: bool
+    # `terraform_data` has a `store` block.
+    has_data_store: bool
 
 
-TERRAFORM = Engine("terraform", "Terraform", "1.15.5", (".tf", ".tf.json"))
-OPENTOFU = Engine("opentofu", "OpenTofu", "1.11.5", (".tofu", ".tofu.json", ".tf", ".tf.json"))
+_TEMPLATE_FUNCTIONS = frozenset({"templatefile", "templatestring"})
+_FILE_FUNCTIONS = frozenset(
+    {
+        "file",
+        "filebase64",
+        "filebase64sha256",
+        "filebase64sha512",
+        "fileexists",
+        "filemd5",
+        "fileset",
+        "filesha1",
+        "filesha256",
+        "filesha512",
+    }
+)
+
+TERRAFORM = Engine(
+    name="terraform",
+    title="Terraform",
+    verified_version="1.15.5",
+    newest_version="1.16",
+    suffixes=(".tf", ".tf.json"),
+    dialect=Dialect(
+        missing_functions=frozenset({"base64gunzip", "cidrcontains", "urldecode"}),
+        strict_templatestring=True,
+        barred_in_templatefile=_TEMPLATE_FUNCTIONS,
+        barred_in_templatestring=_TEMPLATE_FUNCTIONS | _FILE_FUNCTIONS,
+        null_templates=False,
+        sensitive_while_unknown=True,
+        tfvars_sources=("object", "map"),
+    ),
+    object_names=("terraform",),
+    takes_ephemeral_count=False,
+    takes_any_empty_set=True,
+    has_data_store=True,
+)
+OPENTOFU = Engine(
+    name="opentofu",
+    title="OpenTofu",
+    verified_version="1.11.5",
+    newest_version="1.12",
+    suffixes=(".tofu", ".tofu.json", ".tf", ".tf.json"),
+    dialect=Dialect(
+        missing_functions=frozenset({"convert"}),
+        strict_templatestring=False,
+        barred_in_templatefile=frozenset(),
+        barred_in_templatestring=frozenset(),
+        null_templates=True,
+        sensitive_while_unknown=False,
+        tfvars_sources=("object",),
+    ),
+    object_names=("terraform", "tofu"),
+    takes_ephemeral_count=True,
+    takes_any_empty_set=False,
+    has_data_store=False,
+)
 ENGINES = {engine.name: engine for engine in (TERRAFORM, OPENTOFU)}

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from tfoverride.suggestions import NameIndex
+from tfoverride.suggestions import nearest as nearest
+
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
@@ -9,17 +12,15 @@ def count(number: int, noun: str) -> str:
 
 def listing(names: Iterable[str], most: int = 8) -> str:
     names = list(names)
+    # "and 1 more" would take as much room as the name that it hides.
     if len(names) > most + 1:
         return f"{', '.join(names[:most])} and {len(names) - most} more"
     return ", ".join(names)
 
 
-def nearest(name: str, candidates: Iterable[str], most: int = 1, cutoff: float = 0.7) -> list[str]:
-    from difflib import get_close_matches
-
-    return get_close_matches(name, sorted(set(candidates)), most, cutoff)
-
-
-def did_you_mean(name: str, candidates: Iterable[str], otherwise: str) -> str:
+def did_you_mean(name: str, candidates: Iterable[str] | NameIndex, otherwise: str) -> str:
+    """A help line. Pass a `NameIndex` if a module can ask this many times of many names."""
+    if isinstance(candidates, NameIndex):
+        candidates = candidates.shortlist(name)
     found = nearest(name, candidates)
     return f"did you mean `{found[0]}`?" if found else otherwise

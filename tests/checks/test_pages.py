@@ -23,13 +23,15 @@ WINNERS = {
     "json-strings": "override.tf.json",
     "json-block-or-attribute": "override.tf.json",
 }
+# No build of the versions that have these could be run, so no case records them.
+READ_ONLY = {"lifecycle-destroy", "required-version-by-file"}
 NEEDS_NO_FILE = {"unreadable", "limit"}
 
 
 def test_the_rules_are_those_that_the_recorded_cases_cover():
     expected = (json.loads(path.read_text("utf-8")) for path in CASES.glob("*/expected.json"))
     covered = {name for case in expected for name in case["rules"]}
-    assert {name for name, page in PAGES.items() if page.kind == "rule"} == covered
+    assert {name for name, page in PAGES.items() if page.kind == "rule"} == covered | READ_ONLY
     assert len(covered) == 57
 
 
@@ -60,3 +62,7 @@ def test_unknown_name_is_refused_with_the_nearest(run):
     result = run("rules", "lost-kyes")
     assert (result.status, result.out) == (2, "")
     assert "did you mean `lost-keys`?" in result.err
+
+
+def test_no_two_pages_share_a_name():
+    assert len(rule_pages()) == len(PAGES)

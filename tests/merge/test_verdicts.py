@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from tfoverride.engines import ENGINES
+from tfoverride.merge.fold import rules_for
 from tfoverride.merge.model import VERDICTS
 from tfoverride.merge.project import Project
-from tfoverride.merge.step import bindings_for
 from tfoverride.module.address import ADDRESSED_TYPES
 from tfoverride.module.grammar import ESCAPE, GRAMMARS
 from tfoverride.syntax.body import Block, arguments_in
@@ -55,5 +55,5 @@ def test_every_slot_of_the_grammar_has_a_rule(engine):
     grammars = {t: s for t, s in GRAMMARS[engine].blocks.items() if t in ADDRESSED_TYPES}
     slots = [pattern for type, grammar in grammars.items() for pattern in patterns(grammar, type)]
     general = {"json-empty-blocks"}
-    unruled = [s for s in slots if {binding.rule for binding in bindings_for(engine, s)} <= general]
+    unruled = [s for s in slots if {rule.name for rule in rules_for(engine, s)} <= general]
     assert len(slots) > 60 and unruled == []

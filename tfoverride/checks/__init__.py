@@ -1,6 +1,6 @@
 """Findings that go beyond the merge's own decisions. `CHECKS` lists them in the order they run."""
 
-from tfoverride.checks import after_merge, errors, lost, no_effect, notes, order  # noqa: F401
+from tfoverride.checks import after_merge, lost, no_effect, notes, order
 
 CHECKS = (
     # Errors that appear only once the merged module is evaluated.

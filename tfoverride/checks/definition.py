@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from tfoverride.catalogue import add_page
+from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.impact.analysis import Analysis
 
@@ -24,6 +24,10 @@ class Check(NamedTuple):
     needs_values: bool
     find: Find
 
+    @property
+    def page(self) -> Page:
+        return Page(self.name, self.find.__doc__ or "", self.severity)
+
     def run(self, analysis: Analysis) -> Iterator[Diagnostic]:
         for finding in self.find(analysis):
             yield Diagnostic(self.name, self.severity, *finding)
@@ -33,7 +37,6 @@ def check(name: str, severity: Severity, needs_values: bool = False) -> Callable
     """The docstring is the check's page. `--no-values` skips a check that `needs_values`."""
 
     def define(find: Find) -> Check:
-        add_page(name, find.__module__, find.__doc__, severity)
         return Check(name, severity, needs_values, find)
 
     return define

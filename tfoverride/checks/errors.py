@@ -1,16 +1,17 @@
 """The pages of the errors that are raised while files are read, and that no merge rule covers."""
 
-from tfoverride.catalogue import add_page
+from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Severity
 
 
-def _page(name: str, text: str) -> None:
-    add_page(name, __name__, text, Severity.ERROR)
+def _page(name: str, text: str) -> Page:
+    return Page(name, text, Severity.ERROR)
 
 
-_page(
-    "syntax",
-    """A file cannot be parsed. The blocks around the error are still previewed.
+PAGES = (
+    _page(
+        "syntax",
+        """A file cannot be parsed. The blocks around the error are still previewed.
 
     Curly quotes, non-breaking spaces, UTF-16 and conflict markers are named as the cause.
 
@@ -19,36 +20,37 @@ _page(
     override.tf:
         locals { size: 2 }
     """,
-)
-_page(
-    "invalid-argument",
-    """An argument is unknown, missing or malformed where the engine does check.
+    ),
+    _page(
+        "invalid-argument",
+        """An argument is unknown, missing or malformed where the engine does check.
 
     main.tf:
         variable "size" { default = 1 }
     override.tf:
         variable "size" { defualt = 2 }
     """,
-)
-_page(
-    "invalid-block",
-    """A block has an unknown type, the wrong labels or a twin that is not allowed.
+    ),
+    _page(
+        "invalid-block",
+        """A block has an unknown type, the wrong labels or a twin that is not allowed.
 
     main.tf:
         variable "size" { default = 1 }
     override.tf:
         varaible "size" { default = 2 }
     """,
-)
-_page(
-    "module-cycle",
-    """A module calls itself, directly or through others.
+    ),
+    _page(
+        "module-cycle",
+        """A module calls itself, directly or through others.
 
     main.tf:
         module "app" { source = "example/app/aws" }
     override.tf:
         module "app" { source = "./" }
     """,
+    ),
+    _page("unreadable", "A file cannot be read: a broken link, a named pipe or no permission."),
+    _page("limit", "A file is past one of tfoverride's own limits. The engine may accept it."),
 )
-_page("unreadable", "A file cannot be read: a broken link, a named pipe or no permission.")
-_page("limit", "A file is past one of tfoverride's own limits. The engine may accept it.")

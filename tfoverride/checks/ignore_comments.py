@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from tfoverride.catalogue import PAGES, add_page
+from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.module.load import ConfigFile
 from tfoverride.source import Span
@@ -16,9 +16,8 @@ from tfoverride.wording import did_you_mean
 _MARKER = "tfoverride:ignore"
 _COMMENT = rf"(?:#|//)[ \t]*{_MARKER}\b[ \t]*((?:[\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)?)"
 
-add_page(
+UNKNOWN_IGNORE = Page(
     "unknown-ignore",
-    __name__,
     """A `tfoverride:ignore` comment names no rule or check.
 
     main.tf:
@@ -29,9 +28,8 @@ add_page(
     """,
     Severity.WARNING,
 )
-add_page(
+UNUSED_IGNORE = Page(
     "unused-ignore",
-    __name__,
     """A `tfoverride:ignore` comment accepts nothing. Errors cannot be accepted.
 
     main.tf:
@@ -54,12 +52,15 @@ class Acceptance(NamedTuple):
         return [(self.code, self.comment.source.path, line) for line in self.lines]
 
 
-def unknown_code(code: str) -> str:
-    return did_you_mean(code, PAGES, "`tfoverride rules` lists the names")
+def unknown_code(code: str, codes: Collection[str]) -> str:
+    return did_you_mean(code, codes, "`tfoverride rules` lists the names")
 
 
 def apply_comments(
-    found: list[Diagnostic], files: list[ConfigFile], skipped: Collection[str]
+    found: list[Diagnostic],
+    files: list[ConfigFile],
+    skipped: Collection[str],
+    codes: Collection[str],
 ) -> list[Diagnostic]:
     """`found` less what the comments accept. Checks that were `skipped` had no chance to match."""
     acceptances = [acceptance for file in files for acceptance in _acceptances(file)]
@@ -71,11 +72,10 @@ def apply_comments(
     kept = [d for d, key in keys.items() if key not in used or d.severity is Severity.ERROR]
     for acceptance in acceptances:
         code, at = acceptance.code, Label(acceptance.comment)
-        if code not in PAGES:
+        if code not in codes:
             message = f"there is no rule or check `{code}`" if code else "the comment names no code"
-            kept.append(
-                Diagnostic("unknown-ignore", Severity.WARNING, message, at, (), unknown_code(code))
-            )
+            help = unknown_code(code, codes)
+            kept.append(Diagnostic("unknown-ignore", Severity.WARNING, message, at, (), help))
         elif code not in skipped and used.isdisjoint(acceptance.covers):
             message = f"no `{code}` warning or note is on this line or the next"
             kept.append(Diagnostic("unused-ignore", Severity.NOTE, message, at, (), "remove it"))

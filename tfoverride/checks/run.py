@@ -3,17 +3,17 @@
 import os
 from collections.abc import Collection
 
-from tfoverride.catalogue import PAGES
 from tfoverride.checks import CHECKS
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
+from tfoverride.checks.pages import CODES
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
 from tfoverride.impact.analysis import Analysis
 
 
 def require_codes(codes: Collection[str]) -> None:
     for code in codes:
-        if code not in PAGES:
-            raise UsageError(f"there is no rule or check `{code}`; {unknown_code(code)}")
+        if code not in CODES:
+            raise UsageError(f"there is no rule or check `{code}`; {unknown_code(code, CODES)}")
 
 
 def diagnose(
@@ -29,7 +29,7 @@ def diagnose(
         else:
             found += check.run(analysis)
     files = [file for merge in analysis.merges for file in merge.module.files]
-    found = apply_comments(list(dict.fromkeys(found)), files, skipped)
+    found = apply_comments(list(dict.fromkeys(found)), files, skipped, CODES)
     found = [d for d in found if d.severity is Severity.ERROR or d.code not in ignore]
     found = [d for d in found if notes or d.severity is not Severity.NOTE]
     return sorted(

@@ -31,7 +31,8 @@ class Configuration:
 
     @cached_property
     def merge_diagnostics(self) -> list[Diagnostic]:
-        return [diagnostic for merge in self.merges for diagnostic in merge.diagnostics]
+        found = [diagnostic for merge in self.merges for diagnostic in merge.diagnostics]
+        return found + self.project.call_errors(self.root)
 
     @cached_property
     def has_values(self) -> bool:

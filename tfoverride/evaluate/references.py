@@ -60,7 +60,7 @@ def kind_of(target: Target, entry: Entry) -> ArgumentKind | None:
 
 
 def _shape_around(target: Target, entry: Entry) -> BlockSchema:
-    shape = target.shape
+    shape = target.grammar
     for parent in entry.parents[1:]:
         shape = shape.blocks.get(parent.type, PROVIDER_BODY)
     return shape

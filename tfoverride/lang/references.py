@@ -1,6 +1,6 @@
 """What an expression refers to, found without evaluating it."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.source import Span
@@ -93,7 +93,7 @@ def references(expr: Expr) -> Iterator[Reference]:
             pending += [(child, bound) for child in reversed(_children(start))]
 
 
-def _children(expr: Expr) -> list[Expr]:
+def _children(expr: Expr) -> Sequence[Expr]:
     # The second argument of `convert` is a type, whose keywords only look like references.
     is_typed = isinstance(expr, tree.Call) and expr.name in ("convert", "core::convert")
     return children(expr)[:1] if is_typed else children(expr)

@@ -1,43 +1,101 @@
 """Applying the layers of one block, in order. The rules decide; this only asks them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from types import MappingProxyType
 
 from tfoverride.diagnostics import Diagnostic
-from tfoverride.merge.model import Decision, Outcome, Target
-from tfoverride.merge.slots import Entry, Slot
-from tfoverride.merge.step import AFTER_LAYER_HOOKS, Step, bindings_for
-from tfoverride.module.load import Module
+from tfoverride.engines import Engine
+from tfoverride.merge.ledger import Ledger, rejection
+from tfoverride.merge.model import Decision, MatchedBlock, Outcome, Target
+from tfoverride.merge.rules import AFTER_LAYER_HOOKS, RULES
+from tfoverride.merge.rules.variables import declare_variable
+from tfoverride.merge.slots import Entry
+from tfoverride.merge.step import Rule, Step
+from tfoverride.merge.validate import merged_errors
+from tfoverride.module.load import LoadedModule
+from tfoverride.providers.schema import BodySchema
+from tfoverride.source import Span
 from tfoverride.syntax.body import Block, Item
 
 
-def fold(target: Target, module: Module) -> None:
-    for (layer, _), entries in zip(target.layers, target.entries[1:], strict=True):
+def fold(
+    block: MatchedBlock,
+    schema: BodySchema | None,
+    module: LoadedModule,
+    item_errors: Mapping[Span, Diagnostic],
+) -> Target:
+    """`item_errors` has, by span, the items that the engine refuses before it merges them."""
+    if block.layers or block.address.type == "variable":
+        target = _apply_layers(Ledger(block, schema), module, item_errors)
+    else:
+        target = Target(
+            block.address,
+            block.grammar,
+            block.bases,
+            block.layers,
+            schema=schema,
+            variable=MappingProxyType({}),
+            findings=(),
+            decided=None,
+        )
+    if errors := tuple(merged_errors(target)):
+        return replace(target, findings=target.findings + errors, decided=target.cascades)
+    return target
+
+
+@cache
+def rules_for(engine: Engine, pattern: str) -> tuple[Rule, ...]:
+    """The rules to ask about a slot, in order."""
+    return tuple(rule for rule in RULES if rule.applies_to(engine, pattern))
+
+
+def _apply_layers(
+    ledger: Ledger, module: LoadedModule, item_errors: Mapping[Span, Diagnostic]
+) -> Target:
+    type = ledger.block.address.type
+    if type == "variable":
+        declare_variable(ledger)
+    hooks = [hook for hook, types in AFTER_LAYER_HOOKS if type in types]
+    for layer, entries in zip(ledger.block.layers, ledger.layer_entries, strict=True):
         for slot, entry in entries.items():
             # Recorded one at a time, since a rule's next decision may depend on its last.
-            for decision in _decide(target, slot, entry, module):
-                target.record(slot, decision)
-        for hook in AFTER_LAYER_HOOKS.get(target.address.type, ()):
-            hook(target, layer)
+            for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
+                ledger.record(slot, decision)
+        for hook in hooks:
+            hook(ledger, layer)
+    return ledger.close()
 
 
-def _decide(target: Target, slot: Slot, entry: Entry, module: Module) -> Iterator[Decision]:
-    faults = {item: _fault(item, entry, module.faults) for item in entry.items if module.faults}
-    if sound := tuple(item for item in entry.items if not faults.get(item)):
-        yield from _ask_rules(Step(module.engine, target, slot, entry._replace(items=sound), ""))
-    for item, fault in faults.items():
-        if fault:
-            faulty = entry._replace(items=(item,))
-            yield Decision(faulty, Outcome.REJECTED, fault.code, fault.message, fault)
+def _decide(step: Step, item_errors: Mapping[Span, Diagnostic]) -> Iterator[Decision]:
+    """An item that has an error is rejected, and the rules decide about the others."""
+    entry = step.entry
+    sound: list[Item] = []
+    rejections = []
+    for item in entry.items:
+        if item_errors and (problem := _error_of(item, entry, item_errors)):
+            rejections.append(rejection(entry._replace(items=(item,)), problem))
+        else:
+            sound.append(item)
+    if sound:
+        yield from _ask_rules(step._replace(entry=entry._replace(items=tuple(sound))))
+    yield from rejections
 
 
 def _ask_rules(step: Step) -> Iterator[Decision]:
+    """The decisions of the first rule that has any."""
     pattern = step.entry.pattern(step.slot)
-    for binding in bindings_for(step.engine, pattern):
-        answered = False
-        for decision in binding.decide(step._replace(rule=binding.rule)):
-            answered = True
-            yield from _one_by_one(decision) if decision.outcome is Outcome.IGNORED else [decision]
-        if answered:
+    for rule in rules_for(step.engine, pattern):
+        assert rule.decide, "a rule with patterns has a function"
+        has_answered = False
+        for decision in rule.decide(step._replace(rule=rule.name)):
+            has_answered = True
+            if decision.outcome is Outcome.IGNORED:
+                yield from _one_by_one(decision)
+            else:
+                yield decision
+        if has_answered:
             return
     raise AssertionError(f"no rule decides {pattern}")
 
@@ -45,19 +103,23 @@ def _ask_rules(step: Step) -> Iterator[Decision]:
 def _one_by_one(decision: Decision) -> Iterator[Decision]:
     """Each dropped block gets its own warning, on its own line."""
     for item in decision.entry.items:
-        entry, finding = decision.entry._replace(items=(item,)), decision.finding
+        entry = decision.entry._replace(items=(item,))
+        finding = decision.finding
         if finding:
             finding = finding._replace(at=finding.at._replace(span=entry.at))
         yield decision._replace(entry=entry, finding=finding)
 
 
-def _fault(item: Item, entry: Entry, faults: Mapping[Item, Diagnostic]) -> Diagnostic | None:
+def _error_of(item: Item, entry: Entry, errors: Mapping[Span, Diagnostic]) -> Diagnostic | None:
     """An error in the item itself, inside it, or in a nested block around it."""
-    pending: list[Item] = [item]
+    pending = [item]
     for inner in pending:
-        if inner in faults:
-            return faults[inner]
+        if inner.span in errors:
+            return errors[inner.span]
         if isinstance(inner, Block):
             pending += inner.body
-    around = (p for p in entry.parents[1:] if p.start <= item.start < p.end)
-    return next((faults[parent] for parent in around if parent in faults), None)
+    for parent in entry.parents[1:]:
+        # The parents are those of the entry's first item, and may not be this one's.
+        if parent.start <= item.start < parent.end and parent.span in errors:
+            return errors[parent.span]
+    return None

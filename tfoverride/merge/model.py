@@ -1,19 +1,22 @@
-"""The record of a merge."""
+"""The record of a merge. Nothing here changes once it is built."""
 
-from collections.abc import Iterator
-from enum import Enum, auto
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.engines import Engine
 from tfoverride.lang.constraints import Constraint
-from tfoverride.merge.slots import Entry, Slot, meta_slot, resolve_json, split
+from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot, split, with_json_keys_read
 from tfoverride.module.address import Address
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import BlockSchema
-from tfoverride.module.load import Module
+from tfoverride.module.load import LoadedModule
 from tfoverride.providers.schema import BodySchema
+from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.values.budget import LimitExceeded
@@ -30,6 +33,8 @@ class Side(Enum):
 
 
 class Outcome(Enum):
+    """What became of an entry."""
+
     DECLARED = auto()
     # The four verdicts. Each item of an override file gets exactly one.
     ADDED = auto()
@@ -45,8 +50,22 @@ VERDICTS = (Outcome.ADDED, Outcome.REPLACED, Outcome.IGNORED, Outcome.REJECTED)
 _TAKES_EFFECT = (Outcome.DECLARED, Outcome.ADDED, Outcome.REPLACED)
 
 
+class SlotChange(StrEnum):
+    """How the overrides together change one slot. The values are those of the JSON report."""
+
+    KEPT = "kept"
+    ADDED = "added"
+    REPLACED = "replaced"
+    # Written again, with the same meaning.
+    RESTATED = "restated"
+    REMOVED = "removed"
+
+
 class Decision(NamedTuple):
-    """`uncertain` marks an outcome that only a provider's schema could confirm."""
+    """What one rule decided about one entry, and why.
+
+    `uncertain` marks an outcome that only a provider's schema could confirm.
+    """
 
     entry: Entry
     outcome: Outcome
@@ -56,11 +75,21 @@ class Decision(NamedTuple):
     uncertain: bool = False
 
 
+def winner_of(decisions: Sequence[Decision]) -> Decision | None:
+    """Of the decisions about one slot, the one that put the entry in effect there."""
+    for decision in reversed(decisions):
+        if decision.outcome in _TAKES_EFFECT:
+            return decision
+        if decision.outcome is Outcome.DISPLACED:
+            break
+    return None
+
+
 class Cascade(NamedTuple):
     """Every decision about one slot, in order."""
 
     slot: Slot
-    decisions: list[Decision]
+    decisions: tuple[Decision, ...]
 
     @property
     def before(self) -> Entry | None:
@@ -70,20 +99,16 @@ class Cascade(NamedTuple):
     @property
     def winner(self) -> Decision | None:
         """The decision that put the entry in effect there."""
-        for decision in reversed(self.decisions):
-            if decision.outcome in _TAKES_EFFECT:
-                return decision
-            if decision.outcome is Outcome.DISPLACED:
-                break
-        return None
+        return winner_of(self.decisions)
 
     @property
     def after(self) -> Entry | None:
-        winner = self.winner
+        winner = winner_of(self.decisions)
         return winner.entry if winner else None
 
     def on(self, side: Side) -> Entry | None:
         decisions = self.decisions
+        # Most slots are never overridden, and evaluation asks for each of them many times.
         if len(decisions) == 1 and decisions[0].outcome is Outcome.DECLARED:
             return decisions[0].entry
         return self.before if side is Side.BEFORE else self.after
@@ -91,34 +116,42 @@ class Cascade(NamedTuple):
     @property
     def name(self) -> str:
         """The slot's name, but `cloud` where that is what fills the backend's slot."""
+        if self.slot != STATE:
+            return self.slot.name
         entry = self.after or self.decisions[-1].entry
-        is_state = self.slot == meta_slot("backend")
-        return entry.items[0].name if is_state else self.slot.name
+        return entry.items[0].name
 
     @property
-    def change(self) -> str:
-        """`kept`, `added`, `replaced`, `restated` or `removed`."""
-        before, after = self.before, self.after
+    def change(self) -> SlotChange:
+        before = self.before
+        after = self.after
         if before is after:
-            return "kept"
-        if before is None or after is None:
-            return "removed" if before else "added"
-        return "restated" if same_meaning(before.items, after.items) else "replaced"
+            return SlotChange.KEPT
+        if before is None:
+            return SlotChange.ADDED
+        if after is None:
+            return SlotChange.REMOVED
+        if same_meaning(before.items, after.items):
+            return SlotChange.RESTATED
+        return SlotChange.REPLACED
 
     @property
     def is_changed(self) -> bool:
-        return self.change not in ("kept", "restated") or self.conversion is not None
+        is_same = self.change in (SlotChange.KEPT, SlotChange.RESTATED)
+        return not is_same or self.conversion is not None
 
     @property
     def is_uncertain(self) -> bool:
         winner = self.winner
-        return bool(winner and winner.uncertain)
+        return winner is not None and winner.uncertain
 
     @property
     def conversion(self) -> Decision | None:
         """The last conversion of the entry in effect, if an override caused one."""
-        converted = [d for d in self.decisions if d.outcome is Outcome.CONVERTED]
-        return converted[-1] if converted and converted[-1].entry is self.after else None
+        for decision in reversed(self.decisions):
+            if decision.outcome is Outcome.CONVERTED:
+                return decision if decision.entry is self.after else None
+        return None
 
     @property
     def shadowed(self) -> list[Decision]:
@@ -144,58 +177,83 @@ class VariableState(NamedTuple):
     @property
     def filled_default(self) -> Value | None:
         """The default as expressions see it, with the base's optional attributes filled in."""
+        if self.default is None:
+            return None
         try:
-            return self.default and convert(self.base.apply_defaults(self.default), self.type)
+            return convert(self.base.apply_defaults(self.default), self.type)
         except (ConversionError, LimitExceeded):
             return None
 
 
-class Target:
-    """One block of the module, with every layer that writes in it.
+class OverrideLayer(NamedTuple):
+    """One override block, or all the `terraform` blocks of one override file.
 
-    Only `terraform` has several `bases`, and only it and a default provider may have none.
-    A local's layers are `locals` blocks cut down to its one argument.
+    The layers of a module are numbered from 1, in the order in which the engine applies them.
     """
 
-    def __init__(self, address: Address, grammar: BlockSchema, bases: list[Block]) -> None:
-        self.address = address
-        self.grammar = grammar
-        self.shape = grammar  # The former name, until its last users have moved.
-        self.bases = bases
-        self.layers: list[tuple[int, list[Block]]] = []
-        self.schema: BodySchema | None = None
-        self.variable: dict[Side, VariableState] = {}
-        self.findings: list[Diagnostic] = []
+    number: int
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MatchedBlock:
+    """One block of the module, paired with the layers that override it.
+
+    Only `terraform` has several `bases`, and only it and a default provider may have none.
+    A local's blocks are `locals` blocks cut down to its one argument.
+    """
+
+    address: Address
+    grammar: BlockSchema
+    bases: tuple[Block, ...]
+    layers: tuple[OverrideLayer, ...]
 
     @property
-    def overrides(self) -> list[Block]:
-        return [block for _, blocks in self.layers for block in blocks]
+    def overrides(self) -> tuple[Block, ...]:
+        return tuple(block for layer in self.layers for block in layer.blocks)
 
     @property
     def first_block(self) -> Block:
-        return (self.bases or self.overrides)[0]
+        return self.bases[0] if self.bases else self.layers[0].blocks[0]
+
+    def exists(self, side: Side) -> bool:
+        return side is Side.AFTER or bool(self.bases)
+
+    def split_layers(self, schema: BodySchema | None) -> list[dict[Slot, Entry]]:
+        """What the base wrote in each slot, and then what each override layer did."""
+        entries = [split(0, self.bases, self.grammar)]
+        entries += [split(layer.number, layer.blocks, self.grammar) for layer in self.layers]
+        # A module call has no nested blocks, so each of its JSON keys is an argument.
+        may_nest = self.address.type != "module"
+        if may_nest and any(block.json for block in self.bases + self.overrides):
+            return with_json_keys_read(entries, schema)
+        return entries
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Target(MatchedBlock):
+    """One block of the module, with every decision that the merge took about it.
+
+    `variable` is empty but for a variable. `decided` is None where there was nothing to decide:
+    read `cascades`, which covers that case too.
+    """
+
+    schema: BodySchema | None
+    variable: Mapping[Side, VariableState]
+    findings: tuple[Diagnostic, ...]
+    decided: Mapping[Slot, Cascade] | None
 
     @cached_property
-    def entries(self) -> list[dict[Slot, Entry]]:
-        """What the base wrote, and then what each override layer did."""
-        layers = [split(n, blocks, self.grammar) for n, blocks in [(0, self.bases), *self.layers]]
-        if self.address.type == "module" or not any(b.json for b in self.bases + self.overrides):
-            return layers
-        for layer in layers:
-            for slot, entry in layer.items():
-                if not slot.is_meta and entry.parents[-1].type != "required_providers":
-                    siblings = [other[slot] for other in layers if slot in other]
-                    layer[slot] = resolve_json(entry, self.schema, siblings)
-        return layers
-
-    @cached_property
-    def cascades(self) -> dict[Slot, Cascade]:
-        """Starts with the base's entries. The fold adds the overrides' decisions."""
-        base = {slot: entry for slot, entry in self.entries[0].items() if not entry.is_empty_json}
-        return {slot: Cascade(slot, [Decision(base[slot], Outcome.DECLARED)]) for slot in base}
-
-    def record(self, slot: Slot, decision: Decision) -> None:
-        self.cascades.setdefault(slot, Cascade(slot, [])).decisions.append(decision)
+    def cascades(self) -> Mapping[Slot, Cascade]:
+        """Each slot that any layer writes, the base's first."""
+        if self.decided is not None:
+            return self.decided
+        # Worked out on demand, since most blocks have no override and are never looked at.
+        cascades = {}
+        for slot, entry in self.split_layers(self.schema)[0].items():
+            if not entry.is_empty_json:
+                cascades[slot] = Cascade(slot, (Decision(entry, Outcome.DECLARED),))
+        return MappingProxyType(cascades)
 
     def entry(self, slot: Slot, side: Side = Side.AFTER) -> Entry | None:
         cascade = self.cascades.get(slot)
@@ -203,27 +261,32 @@ class Target:
 
     def settings(self, side: Side = Side.AFTER) -> dict[Slot, Entry]:
         """What is in effect, the base's slots first."""
-        return {slot: e for slot, cascade in self.cascades.items() if (e := cascade.on(side))}
+        settings = {}
+        for slot, cascade in self.cascades.items():
+            if entry := cascade.on(side):
+                settings[slot] = entry
+        return settings
 
     def argument(self, name: str, side: Side = Side.AFTER) -> Argument | None:
-        """One of the engine's own arguments, such as `count` or `lifecycle.enabled`."""
+        """A meta-argument, such as `count` or `lifecycle.enabled`."""
         entry = self.entry(meta_slot(*name.split(".")), side)
         return entry.argument if entry else None
 
     def flag(self, name: str, side: Side = Side.AFTER) -> bool:
         return flag_value(self.argument(name, side))
 
-    def exists(self, side: Side) -> bool:
-        return side is Side.AFTER or bool(self.bases)
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Merge:
+    """One module with its override files applied.
 
-class Merge(NamedTuple):
-    """`targets` has every block that exists. `unmatched_blocks` override none of them."""
+    `targets` has every block that exists. `unmatched_blocks` override none of them.
+    """
 
-    module: Module
-    targets: dict[Address, Target]
-    unmatched_blocks: list[Target]
-    errors: list[Diagnostic]
+    module: LoadedModule
+    targets: Mapping[Address, Target]
+    unmatched_blocks: tuple[Target, ...]
+    errors: tuple[Diagnostic, ...]
 
     @property
     def directory(self) -> str:
@@ -237,10 +300,18 @@ class Merge(NamedTuple):
     def overridden(self) -> list[Target]:
         """In the order in which the override files first name them."""
         targets = [target for target in self.targets.values() if target.layers]
-        return sorted(targets, key=lambda target: target.layers[0][0])
+        return sorted(targets, key=lambda target: target.layers[0].number)
 
     def of_type(self, type: str) -> Iterator[Target]:
         return (target for target in self.targets.values() if target.address.type == type)
+
+    @cached_property
+    def references_by_type(self) -> Mapping[str, NameIndex]:
+        """How expressions name the blocks of each type, for suggestions."""
+        references: dict[str, list[str]] = {}
+        for address in self.targets:
+            references.setdefault(address.type, []).append(address.reference)
+        return {type: NameIndex(names) for type, names in references.items()}
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -248,9 +319,6 @@ class Merge(NamedTuple):
         for target in (*self.targets.values(), *self.unmatched_blocks):
             found += target.findings
             if target.layers:
-                decisions = (d for cascade in target.cascades.values() for d in cascade.decisions)
-                found += [decision.finding for decision in decisions if decision.finding]
+                for cascade in target.cascades.values():
+                    found += [each.finding for each in cascade.decisions if each.finding]
         return list(dict.fromkeys(found))
-
-
-Variable = VariableState  # The former name, until its last users have moved.

@@ -1,23 +1,30 @@
 """A root module and the modules that it calls, merged."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.engines import Engine
-from tfoverride.merge.fold import fold
-from tfoverride.merge.match import match_blocks
-from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.merge.rules.variables import declare_variable
+from tfoverride.merge.build import merge_module
+from tfoverride.merge.built_in import schema_in_use
+from tfoverride.merge.model import MatchedBlock, Merge, Side, Target
 from tfoverride.merge.sources import module_source, provider_source
-from tfoverride.merge.validate import merged_errors
 from tfoverride.module import discover
-from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
-from tfoverride.module.load import Module, ParsedFiles, load_module
+from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
 from tfoverride.providers.schema import BodySchema, Schemas
 from tfoverride.syntax.body import Block
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.paths import shown_path
+
+
+class _Family(NamedTuple):
+    """The modules that a root leads to, by directory, and the calls that could not be followed."""
+
+    merges: dict[str, Merge]
+    errors: list[Diagnostic]
 
 
 class Project:
@@ -37,8 +44,9 @@ class Project:
         self.engine = engine
         self.schemas = schemas or Schemas()
         self._parsed = parsed or ParsedFiles()
-        self._modules: dict[str, Module] = {}
+        self._modules: dict[str, LoadedModule] = {}
         self._merges: dict[str, Merge] = {}
+        self._families: dict[Merge, _Family] = {}
         self._inputs: dict[str, BodySchema | None] = {}
         self._local_directories: dict[tuple[str, str], str] = {}
 
@@ -50,7 +58,7 @@ class Project:
             self._local_directories[caller, source] = shown_path(real)
         return self._local_directories[caller, source]
 
-    def module(self, directory: str) -> Module:
+    def module(self, directory: str) -> LoadedModule:
         """Raises `UsageError` if the directory cannot be listed."""
         key = self.workspace.real_path(directory)
         if key not in self._modules:
@@ -60,7 +68,8 @@ class Project:
     def merge(self, directory: str) -> Merge:
         key = self.workspace.real_path(directory)
         if key not in self._merges:
-            self._merges[key] = self._merged(self.module(directory))
+            module = self.module(directory)
+            self._merges[key] = merge_module(module, partial(self._schema_of, module))
         return self._merges[key]
 
     @property
@@ -70,47 +79,56 @@ class Project:
 
     def child_directory(self, caller: Merge, call: Target, side: Side = Side.AFTER) -> str | None:
         """The directory of a call with a literal, local source, if it can be read."""
-        source = module_source(call, side)
-        if source is None or not discover.is_local_source(source):
-            return None
-        directory = self.local_directory(caller.directory, source)
-        return directory if self.workspace.is_readable_directory(directory) else None
+        return self._called_directory(caller.directory, call, side)
 
     def family(self, root: Merge) -> list[Merge]:
         """`root` and every local module that it calls, callers first."""
-        found: dict[str, Merge] = {}
-        self._visit(root, [], found)
-        return list(found.values())
+        return list(self._family(root).merges.values())
 
-    def _visit(self, merge: Merge, callers: list[str], found: dict[str, Merge]) -> None:
-        found[merge.directory] = merge
+    def call_errors(self, root: Merge) -> list[Diagnostic]:
+        """An error for each call below `root` that closes a cycle or nests too deeply."""
+        return list(self._family(root).errors)
+
+    def _family(self, root: Merge) -> _Family:
+        if root not in self._families:
+            family = _Family({}, [])
+            self._visit(root, [], family)
+            self._families[root] = family
+        return self._families[root]
+
+    def _visit(self, merge: Merge, callers: list[str], family: _Family) -> None:
+        family.merges[merge.directory] = merge
         chain = [*callers, merge.directory]
         for call in merge.of_type("module"):
             directory = self.child_directory(merge, call)
-            child = self.merge(directory) if directory else None
-            if child and (child.directory in chain or len(chain) > limits.MODULE_DEPTH):
-                merge.errors.append(_endless(call, is_cycle=child.directory in chain))
-            elif child and child.directory not in found:
-                self._visit(child, chain, found)
+            if directory is None:
+                continue
+            child = self.merge(directory)
+            is_cycle = child.directory in chain
+            if is_cycle or len(chain) > limits.MODULE_DEPTH:
+                family.errors.append(_endless(call, is_cycle))
+            elif child.directory not in family.merges:
+                self._visit(child, chain, family)
 
-    def _merged(self, module: Module) -> Merge:
-        merge = match_blocks(module)
-        settings = merge.targets.get(TERRAFORM_BLOCK)
-        # The `terraform` block goes first, as it says whose schema each resource has.
-        for target in sorted(merge.targets.values(), key=lambda target: target is not settings):
-            type = target.address.type
-            if type == "variable":
-                declare_variable(target)
-            elif type == "module":
-                directory = self.child_directory(merge, target)
-                target.schema = self._inputs_of(directory) if directory else None
-            elif type in (*RESOURCE_TYPES, "provider"):
-                source = provider_source(target, settings)
-                target.schema = self.schemas.find(source, type, target.address.names[0])
-            if target.layers:
-                fold(target, module)
-            target.findings += merged_errors(target)
-        return merge
+    def _called_directory(self, caller: str, call: MatchedBlock, side: Side) -> str | None:
+        source = module_source(call, side)
+        if source is None or not discover.is_local_source(source):
+            return None
+        directory = self.local_directory(caller, source)
+        return directory if self.workspace.is_readable_directory(directory) else None
+
+    def _schema_of(
+        self, module: LoadedModule, block: MatchedBlock, settings: Target | None
+    ) -> BodySchema | None:
+        """What the block's provider, or the module that it calls, accepts."""
+        type = block.address.type
+        if type == "module":
+            directory = self._called_directory(module.directory, block, Side.AFTER)
+            return self._inputs_of(directory) if directory else None
+        if type not in RESOURCE_TYPES and type != "provider":
+            return None
+        schema = self.schemas.find(provider_source(block, settings), type, block.address.names[0])
+        return schema_in_use(block, schema, self.engine) if schema else None
 
     def _inputs_of(self, directory: str) -> BodySchema | None:
         """A module's variables as a schema, if all of them could be read."""
@@ -122,7 +140,7 @@ class Project:
         return self._inputs[directory]
 
 
-def _variables(module: Module) -> Iterator[tuple[str, bool]]:
+def _variables(module: LoadedModule) -> Iterator[tuple[str, bool]]:
     """Each variable, and whether it is required."""
     required: dict[str, bool] = {}
     for file in module.files:

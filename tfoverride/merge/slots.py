@@ -1,11 +1,11 @@
 """Slots, the units that an engine replaces whole, and what one layer writes in each."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, BlockSchema
-from tfoverride.module.json_syntax import as_blocks, holds_dynamic, may_be_blocks
+from tfoverride.module.grammar import ESCAPE, BlockSchema
+from tfoverride.module.json_keys import Spellings, read_keys
 from tfoverride.providers.schema import BodySchema
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block, Item
@@ -43,7 +43,8 @@ class Entry(NamedTuple):
 
     @property
     def argument(self) -> Argument | None:
-        return self.items[0] if isinstance(self.items[0], Argument) else None
+        first = self.items[0]
+        return first if isinstance(first, Argument) else None
 
     @property
     def blocks(self) -> list[Block]:
@@ -51,11 +52,13 @@ class Entry(NamedTuple):
 
     @property
     def is_empty_json(self) -> bool:
+        """Whether this is a JSON `[]` or `null` under a block type, which holds no block."""
         return not (self.argument or self.blocks)
 
     @property
     def at(self) -> Span:
-        first = self.blocks[0] if self.blocks else self.items[0]
+        """The name, where a finding about the entry points."""
+        first = (self.blocks or self.items)[0]
         if isinstance(first, Block) and first.type_key:
             return first.type_key
         return first.header
@@ -65,12 +68,17 @@ class Entry(NamedTuple):
         return self.items[0].source.path
 
     def pattern(self, slot: Slot) -> str:
-        """What rules bind to: the slot's path without labels, and `?` for a foreign name."""
+        """What rules bind to: the slot's path without labels.
+
+        `?` stands for a name that a provider or a called module defines.
+        """
         types = [parent.type for parent in self.parents if parent.type != ESCAPE]
-        return ".".join([*types, slot.path[-1] if slot.is_meta else "?"])
+        name = slot.path[-1] if slot.is_meta else "?"
+        return ".".join([*types, name])
 
 
 LOCAL_VALUE = meta_slot("value")
+# `backend` and `cloud` replace each other, so they share a slot.
 STATE = meta_slot("backend")
 
 
@@ -78,58 +86,54 @@ def split(layer: int, blocks: Iterable[Block], grammar: BlockSchema) -> dict[Slo
     """Sort the items of one layer's blocks into slots, in source order."""
     found: dict[Slot, tuple[list[Item], tuple[Block, ...]]] = {}
     for block in blocks:
-        for slot, item, parents in _place(grammar, (), (block,)):
-            found.setdefault(slot, ([], parents))[0].append(item)
+        for slot, item, parents in _slots_in(grammar, (), (block,)):
+            items, _ = found.setdefault(slot, ([], parents))
+            items.append(item)
     return {slot: Entry(layer, tuple(items), parents) for slot, (items, parents) in found.items()}
 
 
-def _place(
+def _slots_in(
     grammar: BlockSchema, path: tuple[str, ...], parents: tuple[Block, ...]
 ) -> Iterator[tuple[Slot, Item, tuple[Block, ...]]]:
+    """Each item of the last of `parents`, with its slot and the blocks around it."""
     type = parents[-1].type
+    # Where only the engine defines names, one that we do not know is a newer engine's.
+    is_closed = grammar.rest is None
     for item in parents[-1].body:
         if isinstance(item, Argument):
             if type == "locals":
                 yield LOCAL_VALUE, item, parents
-            elif (type, item.name) != ("provider", "alias"):
-                yield Slot((*path, item.name), item.name in grammar.arguments), item, parents
+            elif type == "provider" and item.name == "alias":
+                continue  # It is part of the address.
+            else:
+                is_meta = is_closed or item.name in grammar.arguments
+                yield Slot((*path, item.name), is_meta), item, parents
             continue
         inner = grammar.blocks.get(item.type)
         if inner and inner.merges and not item.is_empty_json:
             below = path if item.type == ESCAPE else (*path, item.type, *item.labels)
-            yield from _place(inner, below, (*parents, item))
+            yield from _slots_in(inner, below, (*parents, item))
         elif type == "terraform" and item.type in ("backend", "cloud"):
             yield STATE, item, parents
         else:
-            is_meta_argument = inner is not None and item.type != "dynamic"
-            yield Slot((*path, item.name), is_meta_argument), item, parents
+            is_meta = is_closed or (inner is not None and item.type != "dynamic")
+            yield Slot((*path, item.name), is_meta), item, parents
 
 
-def resolve_json(entry: Entry, schema: BodySchema | None, siblings: Collection[Entry]) -> Entry:
-    """Read JSON properties as blocks where the schema, or another layer's spelling, says so."""
-    if not any(map(may_be_blocks, entry.items)):
-        return entry
-    spelt = [block for sibling in siblings for block in sibling.blocks]
-    labels = len(spelt[0].labels) if spelt and spelt[0].type != "dynamic" else 0
-    items = _resolved(entry.items, schema, bool(spelt), labels)
-    return entry._replace(items=tuple(items))
+def with_json_keys_read(
+    layers: Sequence[Mapping[Slot, Entry]], schema: BodySchema | None
+) -> list[dict[Slot, Entry]]:
+    """`layers`, with JSON keys read as blocks where the schema or another layer says so."""
+    written: dict[Slot, list[Item]] = {}
+    for layer in layers:
+        for slot, entry in layer.items():
+            if not slot.is_meta and entry.parents[-1].type != "required_providers":
+                written.setdefault(slot, []).extend(entry.items)
+    spellings = {slot: Spellings(items) for slot, items in written.items()}
 
+    def read(slot: Slot, entry: Entry) -> Entry:
+        if slot not in spellings:
+            return entry
+        return entry._replace(items=read_keys(entry.items, schema, spellings[slot]))
 
-def _resolved(
-    items: Iterable[Item], schema: BodySchema | None, seen_as_block: bool = False, labels: int = 0
-) -> Iterator[Item]:
-    for item in items:
-        inner = schema.nested(item.name) if schema else None
-        blocks = [item] if isinstance(item, Block) else []
-        if isinstance(item, Argument) and may_be_blocks(item):
-            if inner:
-                labels = int(inner.nesting == "map")
-            if inner or (not schema and (seen_as_block or holds_dynamic(item.json))):
-                blocks = as_blocks(item, PROVIDER_BODY._replace(labels=labels))
-        if not blocks:
-            yield item
-        for block in blocks:
-            for holder in block.holders:
-                if holder.json:
-                    holder.body[:] = _resolved(holder.body, inner)
-            yield block
+    return [{slot: read(slot, entry) for slot, entry in layer.items()} for layer in layers]

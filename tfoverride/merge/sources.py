@@ -2,7 +2,7 @@
 
 import re
 
-from tfoverride.merge.model import Side, Target
+from tfoverride.merge.model import MatchedBlock, Side, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.providers.schema import BUILT_IN
 from tfoverride.syntax.body import Argument
@@ -18,13 +18,16 @@ def is_registry(source: str) -> bool:
     return re.fullmatch(_REGISTRY, source) is not None
 
 
-def written_last(target: Target, name: str, side: Side = Side.AFTER) -> Argument | None:
+def written_last(block: MatchedBlock, name: str, side: Side = Side.AFTER) -> Argument | None:
     """An argument that overrides simply replace, for use before the block is folded."""
-    blocks = target.bases if side is Side.BEFORE else target.bases + target.overrides
-    return next((found for block in reversed(blocks) if (found := block.argument(name))), None)
+    layers = block.bases if side is Side.BEFORE else block.bases + block.overrides
+    for layer in reversed(layers):
+        if argument := layer.argument(name):
+            return argument
+    return None
 
 
-def module_source(call: Target, side: Side = Side.AFTER) -> str | None:
+def module_source(call: MatchedBlock, side: Side = Side.AFTER) -> str | None:
     """None if the source is missing or computed."""
     argument = written_last(call, "source", side)
     return plain_text(argument.expr) if argument else None
@@ -41,13 +44,26 @@ def implied_source(local_name: str) -> str:
     return BUILT_IN if local_name == "terraform" else f"hashicorp/{local_name}"
 
 
-def provider_source(target: Target, settings: Target | None) -> str:
-    name = target.address.names[0]
-    if target.address.type != "provider":
-        name = name.partition("_")[0]
-        if chosen := written_last(target, "provider"):
-            expr = chosen.expr.target if isinstance(chosen.expr, Index) else chosen.expr
-            name = (traversal(expr) or (plain_text(expr) or name).split("."))[0]
-    entry = settings and settings.entry(Slot(("required_providers", name), is_meta=False))
-    source = requirement(entry.argument.expr).get("source") if entry and entry.argument else None
-    return (source and plain_text(source)) or implied_source(name)
+def provider_source(block: MatchedBlock, settings: Target | None) -> str:
+    """The source of a block's provider. `settings` is the module's `terraform` block."""
+    name = _provider_name(block)
+    entry = settings.entry(Slot(("required_providers", name), is_meta=False)) if settings else None
+    if entry and entry.argument:
+        source = requirement(entry.argument.expr).get("source")
+        if source and (text := plain_text(source)):
+            return text
+    return implied_source(name)
+
+
+def _provider_name(block: MatchedBlock) -> str:
+    """The provider's local name: the one that `provider` gives, or else the type's first word."""
+    label = block.address.names[0]
+    if block.address.type == "provider":
+        return label
+    if chosen := written_last(block, "provider"):
+        expr = chosen.expr.target if isinstance(chosen.expr, Index) else chosen.expr
+        if names := traversal(expr):
+            return names[0]
+        if quoted := plain_text(expr):
+            return quoted.partition(".")[0]
+    return label.partition("_")[0]

@@ -1,33 +1,42 @@
-"""How a rule is declared, what it sees and how it answers."""
+"""What a rule is, what it sees and how it answers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
-from tfoverride.catalogue import add_page
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.engines import ENGINES, Engine
-from tfoverride.merge.model import Decision, Outcome, Target
+from tfoverride.merge.ledger import Ledger, rejection
+from tfoverride.merge.model import Decision, MatchedBlock, Outcome, OverrideLayer
 from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.load import LoadedModule
 from tfoverride.source import Span
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.syntax.walk import is_empty, is_null, plain_text
 
 
 class Step(NamedTuple):
-    """One entry of an override, arriving in its slot."""
+    """One entry of an override, arriving in its slot. `rule` names the rule that is asked."""
 
-    engine: Engine
-    target: Target
+    module: LoadedModule
+    ledger: Ledger
     slot: Slot
     entry: Entry
     rule: str
 
     @property
+    def engine(self) -> Engine:
+        return self.module.engine
+
+    @property
+    def block(self) -> MatchedBlock:
+        return self.ledger.block
+
+    @property
     def current(self) -> Entry | None:
-        return self.target.entry(self.slot)
+        """What is in effect in the slot so far."""
+        return self.ledger.entry(self.slot)
 
     @property
     def name(self) -> str:
@@ -36,16 +45,19 @@ class Step(NamedTuple):
     @property
     def is_empty(self) -> bool:
         """Whether the entry is `[]` or `{}`."""
-        return bool(self.entry.argument and is_empty(self.entry.argument.expr))
+        argument = self.entry.argument
+        return argument is not None and is_empty(argument.expr)
 
     @property
     def is_null(self) -> bool:
-        return bool(self.entry.argument and is_null(self.entry.argument.expr))
+        argument = self.entry.argument
+        return argument is not None and is_null(argument.expr)
 
     @property
     def text(self) -> str | None:
         """The entry's value, if it is a plain string."""
-        return plain_text(self.entry.argument.expr) if self.entry.argument else None
+        argument = self.entry.argument
+        return plain_text(argument.expr) if argument else None
 
     @property
     def asks_for_nothing(self) -> bool:
@@ -56,14 +68,18 @@ class Step(NamedTuple):
 
     @property
     def edit_the_base(self) -> str:
+        """The usual help for something that an override cannot change."""
         if self.current:
             return f"change it at {self.current.at.place}"
-        if self.target.bases:
-            return f"set it in the base block at {self.target.first_block.header.place}"
+        if self.block.bases:
+            return f"set it in the base block at {self.block.first_block.header.place}"
         return "move it to an ordinary file"
 
-    def apply(self) -> Decision:
-        return Decision(self.entry, Outcome.REPLACED if self.current else Outcome.ADDED, self.rule)
+    def apply(
+        self, reason: str = "", finding: Diagnostic | None = None, uncertain: bool = False
+    ) -> Decision:
+        outcome = Outcome.REPLACED if self.current else Outcome.ADDED
+        return Decision(self.entry, outcome, self.rule, reason, finding, uncertain)
 
     def ignore(self, reason: str, help: str = "", blame: Label | None = None) -> Decision:
         """`reason` completes "`name` has no effect: ..."."""
@@ -76,84 +92,53 @@ class Step(NamedTuple):
             blame = Label(self.current.at, "this stays in effect")
         at = Label(self.entry.at, "accepted, then dropped")
         also = (blame,) if blame else ()
-        return Diagnostic(
-            self.rule, Severity.WARNING, message, at, also, help or self.edit_the_base
-        )
+        help = help or self.edit_the_base
+        return Diagnostic(self.rule, Severity.WARNING, message, at, also, help)
 
     def reject(self, message: str, help: str, at: Span | None = None, *also: Label) -> Decision:
         finding = error(self.rule, message, at or self.entry.at, *also, help=help)
-        return Decision(self.entry, Outcome.REJECTED, self.rule, message, finding)
+        return rejection(self.entry, finding)
 
-    def only(self, *items: int) -> Step:
-        """This step for some of the entry's items, by position."""
-        chosen = tuple(self.entry.items[position] for position in items)
-        return self._replace(entry=self.entry._replace(items=chosen))
-
-
-Rule: TypeAlias = Callable[[Step], Iterator[Decision]]
-AfterLayerHook: TypeAlias = Callable[[Target, int], None]
-_F = TypeVar("_F", bound=Callable[..., object])
+    def each_item(self) -> Iterator[Step]:
+        """This step once for each of the entry's items."""
+        for item in self.entry.items:
+            yield self._replace(entry=self.entry._replace(items=(item,)))
 
 
-class Binding(NamedTuple):
-    """A pattern is a slot's path such as `resource.lifecycle.enabled`. `*` may start or end it."""
-
-    rule: str
-    engines: tuple[str, ...]
-    patterns: tuple[str, ...]
-    decide: Rule
+Decide: TypeAlias = Callable[[Step], Iterator[Decision]]
+# Runs once a layer's own entries are decided, for what they do to other slots.
+AfterLayerHook: TypeAlias = Callable[[Ledger, OverrideLayer], None]
 
 
-BINDINGS: list[Binding] = []
-AFTER_LAYER_HOOKS: dict[str, list[AfterLayerHook]] = {}
+class Rule(NamedTuple):
+    """One behaviour of the engines' merge, with its page in `tfoverride rules`.
 
-
-def rule(name: str, *patterns: str, engines: Sequence[Engine] = ()) -> Callable[[Rule], Rule]:
-    """Bind a rule to slots. Rules are asked in the order of declaration until one answers.
-
-    The docstring is the rule's page. A second binding of one name has none.
+    A pattern is a slot's path such as `resource.lifecycle.enabled`, and `*` may start or end it.
+    A rule with no patterns is carried out while files load or blocks are matched, and is here
+    for its page. Where two rules share a name, only one has the page.
     """
 
-    def bind(decide: Rule) -> Rule:
-        names = tuple(engine.name for engine in engines or ENGINES.values())
-        BINDINGS.append(Binding(name, names, patterns, decide))
-        if decide.__doc__:
-            add_page(name, decide.__module__, decide.__doc__)
-        return decide
+    name: str
+    page: str | None
+    patterns: tuple[str, ...] = ()
+    engines: tuple[Engine, ...] = tuple(ENGINES.values())
+    decide: Decide | None = None
 
-    return bind
-
-
-def page(name: str) -> Callable[[_F], _F]:
-    """Make a function's docstring the page of the rule that it carries out."""
-
-    def add(function: _F) -> _F:
-        add_page(name, function.__module__, function.__doc__)
-        return function
-
-    return add
+    def applies_to(self, engine: Engine, path: str) -> bool:
+        return engine in self.engines and any(_matches(each, path) for each in self.patterns)
 
 
-def after_each_layer(*types: str) -> Callable[[AfterLayerHook], AfterLayerHook]:
-    """Run once an override block's own entries are decided, for what they do to other slots."""
+def rule(name: str, *patterns: str, engines: Sequence[Engine] = ()) -> Callable[[Decide], Rule]:
+    """Make a rule of a function, whose docstring is the page. List it in `rules/__init__.py`."""
 
-    def bind(hook: AfterLayerHook) -> AfterLayerHook:
-        for type in types:
-            AFTER_LAYER_HOOKS.setdefault(type, []).append(hook)
-        return hook
+    def make(decide: Decide) -> Rule:
+        return Rule(name, decide.__doc__, patterns, tuple(engines or ENGINES.values()), decide)
 
-    return bind
+    return make
 
 
-@cache
-def bindings_for(engine: Engine, pattern: str) -> list[Binding]:
-    return [
-        binding
-        for binding in BINDINGS
-        if engine.name in binding.engines and any(_matches(p, pattern) for p in binding.patterns)
-    ]
-
-
-def _matches(wanted: str, pattern: str) -> bool:
-    start, star, end = wanted.partition("*")
-    return pattern.startswith(start) and pattern.endswith(end) if star else wanted == pattern
+def _matches(pattern: str, path: str) -> bool:
+    if "*" not in pattern:
+        return pattern == path
+    start, _, end = pattern.partition("*")
+    return path.startswith(start) and path.endswith(end)

@@ -3,65 +3,83 @@
 from collections.abc import Iterable, Iterator
 
 from tfoverride.diagnostics import Diagnostic, Label, error
+from tfoverride.merge.ledger import required_slots
 from tfoverride.merge.model import Target
-from tfoverride.merge.rules.bodies import required_slots
 from tfoverride.merge.sources import is_registry, module_source
 from tfoverride.module.argument_kinds import CODE
 from tfoverride.module.discover import is_local_source
 from tfoverride.module.json_syntax import may_be_blocks
+from tfoverride.module.unknown_names import spelling_help
 from tfoverride.module.validate import missing_argument, unsupported
 from tfoverride.providers.schema import BodySchema
+from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import is_null
+from tfoverride.wording import did_you_mean
 
 
 def merged_errors(target: Target) -> Iterator[Diagnostic]:
     block = target.first_block
-    if target.schema is None and not target.layers and target.address.type != "module":
-        yield from (
-            missing_argument(block, n) for n in target.grammar.required if not block.argument(n)
-        )
+    is_call = target.address.type == "module"
+    if target.schema is None and not target.layers and not is_call:
+        # Most blocks are like this, and need not be split into slots at all.
+        for name in target.grammar.required:
+            if not block.argument(name):
+                yield missing_argument(block, name)
         return
-    for slot in required_slots(target):
-        # An override that sets it is rejected by `required-in-base`, which says more.
-        if slot not in target.cascades and target.address.type != "provider":
-            yield missing_argument(block, slot.name)
+    # A provider may also take its required arguments from the environment.
+    if target.address.type != "provider":
+        for slot in required_slots(target, target.schema):
+            # An override that sets it is rejected by `required-in-base`, which says more.
+            if slot not in target.cascades:
+                yield missing_argument(block, slot.name)
     if target.schema:
-        foreign = (entry for slot, entry in target.settings().items() if not slot.is_meta)
-        items = [item for entry in foreign for item in entry.items]
+        entries = (entry for slot, entry in target.settings().items() if not slot.is_meta)
+        items = [item for entry in entries for item in entry.items]
         yield from _schema_errors(items, target.schema, f"in `{target.address.reference}`")
-    if target.address.type == "module":
+    if is_call:
         yield from _source_errors(target)
 
 
 def _schema_errors(items: Iterable[Item], schema: BodySchema, where: str) -> Iterator[Diagnostic]:
+    known_names = None
     for item in items:
-        inner = schema.nested(item.name)
-        if isinstance(item, Argument):
-            if item.name not in schema.attributes and not (inner and may_be_blocks(item)):
-                yield unsupported(item, where, list(schema.attributes), list(schema.block_types))
-        elif not schema.takes_blocks(item.name):
-            yield unsupported(item, where, list(schema.attributes), list(schema.block_types))
-        elif inner and not item.is_empty_json:
-            for block in item.holders:
-                yield from _nested_errors(block, inner, item)
+        if not _is_accepted(item, schema):
+            known_names = known_names or NameIndex([*schema.attributes, *schema.block_types])
+            help = spelling_help(item, schema.attributes, schema.block_types)
+            help = help or did_you_mean(
+                item.name, known_names, "remove it, or check the `--engine`"
+            )
+            yield unsupported(item, where, help)
+        elif isinstance(item, Block) and not item.is_empty_json:
+            yield from _nested_errors(item, schema)
 
 
-def _nested_errors(content: Block, schema: BodySchema, block: Block) -> Iterator[Diagnostic]:
-    yield from _schema_errors(content.body, schema, f"in `{block.name}`")
-    for name in schema.required:
-        if all(item.name != name for item in content.body):
-            yield missing_argument(block, name)
+def _is_accepted(item: Item, schema: BodySchema) -> bool:
+    if isinstance(item, Argument):
+        is_json_block = item.name in schema.block_types and may_be_blocks(item)
+        return item.name in schema.attributes or is_json_block
+    return schema.takes_blocks(item.name)
+
+
+def _nested_errors(block: Block, outer: BodySchema) -> Iterator[Diagnostic]:
+    schema = outer.nested(block.name)
+    if schema is None:
+        return  # It is an attribute that may also be written as blocks.
+    for content in block.holders:
+        yield from _schema_errors(content.body, schema, f"in `{block.name}`")
+        written = {item.name for item in content.body}
+        for name in schema.required:
+            if name not in written:
+                yield missing_argument(block, name)
 
 
 def _source_errors(call: Target) -> Iterator[Diagnostic]:
-    argument, version, source = (
-        call.argument("source"),
-        call.argument("version"),
-        module_source(call),
-    )
+    argument = call.argument("source")
+    source = module_source(call)
     if argument is None or source is None:
         return
+    version = call.argument("version")
     if not any(character in source for character in "/:\\"):
         message = "Invalid module source address: it is not a path, a URL or a registry address"
         yield error(CODE, message, argument.expr.span, help="start a local path with `./` or `../`")

@@ -1,5 +1,7 @@
-"""The names by which blocks are matched, printed and asked for."""
+"""The names by which blocks are matched, printed and asked for, and the one parser of them."""
 
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.syntax.body import Block
@@ -10,10 +12,16 @@ TYPE_OF_PREFIX = {"var": "variable", "local": "locals", "module": "module"}
 _PREFIXES = {type: prefix for prefix, type in TYPE_OF_PREFIX.items()}
 RESOURCE_TYPES = ("resource", "data", "ephemeral", "action")
 ADDRESSED_TYPES = (*RESOURCE_TYPES, "module", "variable", "output", "provider", "terraform")
+# First words that name one of the engine's own objects, and so no block.
+_ENGINE_OBJECTS = ("each", "count", "self", "path", "terraform", "tofu")
+_STEP = r'\.?(?:(?P<name>[^.\[\]\s]+)|\[(?P<key>"(?:[^"\\]|\\.)*"|[^\]]+)\])'
 
 
 class Address(NamedTuple):
-    """`type` is the block's type as written: `variable` and `locals`, not `var` and `local`."""
+    """What identifies a block in its module.
+
+    `type` is the block's type as written: `variable` and `locals`, not `var` and `local`.
+    """
 
     type: str
     names: tuple[str, ...] = ()
@@ -30,18 +38,67 @@ class Address(NamedTuple):
 TERRAFORM_BLOCK = Address("terraform")
 
 
+class AddressStep(NamedTuple):
+    """One name of an address that a person typed, with the instance key that follows it, if any."""
+
+    name: str
+    key: str = ""
+
+
 def address_of(block: Block) -> Address:
     alias = block.argument("alias") if block.type == "provider" else None
     name = plain_text(alias.expr) if alias else None
-    return Address(block.type, (*block.labels, name) if name else block.labels)
+    if name:
+        return Address(block.type, (*block.labels, name))
+    return Address(block.type, block.labels)
 
 
-def referenced_address(steps: tuple[str, ...]) -> Address | None:
-    """The block that a reference such as `var.x` or `aws_vpc.main.id` starts with."""
-    root, *names = steps
-    if root in ("each", "count", "self", "path", "terraform", "tofu"):
+def leading_address(names: Sequence[str]) -> tuple[Address, int] | None:
+    """The block that a reference starts with, and how many of its names that takes.
+
+    None if there are too few names, as in `var` or `data.aws_ami`.
+    """
+    root = names[0]
+    length = 3 if root in RESOURCE_TYPES else 2
+    if len(names) < length:
         return None
-    if root in RESOURCE_TYPES:
-        return Address(root, tuple(names[:2]))
-    type = TYPE_OF_PREFIX.get(root)
-    return Address(type, tuple(names[:1])) if type else Address("resource", steps[:2])
+    if root in RESOURCE_TYPES or root in TYPE_OF_PREFIX:
+        return Address(TYPE_OF_PREFIX.get(root, root), tuple(names[1:length])), length
+    return Address("resource", tuple(names[:length])), length
+
+
+def referenced_address(names: Sequence[str]) -> Address | None:
+    """The block that a reference such as `var.x` or `aws_vpc.main.id` starts with."""
+    if names[0] in _ENGINE_OBJECTS:
+        return None
+    found = leading_address(names)
+    return found[0] if found else None
+
+
+def typed_addresses(names: Sequence[str]) -> Iterator[tuple[Address, int]]:
+    """Each block that a typed address may start with, and how many of its names that takes.
+
+    A person may also name what no expression can: `output.id`, `provider.aws.west`, `terraform`.
+    """
+    type = TYPE_OF_PREFIX.get(names[0], names[0])
+    for length in range(min(3, len(names)), 0, -1):
+        yield Address(type, tuple(names[1:length])), length
+    if found := leading_address(names):
+        yield found
+
+
+def parse_steps(text: str) -> list[AddressStep]:
+    """The steps of a typed address such as `module.net["a"].aws_vpc.main`. Empty if malformed."""
+    parts = list(re.finditer(_STEP, text))
+    if "".join(part[0] for part in parts) != text:
+        return []
+    steps: list[AddressStep] = []
+    for part in parts:
+        if part["name"]:
+            steps.append(AddressStep(part["name"]))
+        elif steps:
+            key = part["key"]
+            if not (key.isdigit() or key.startswith('"')):
+                key = f'"{key}"'  # A shell has eaten the quotes.
+            steps[-1] = AddressStep(steps[-1].name, f"[{key}]")
+    return steps

@@ -1,13 +1,14 @@
-"""The form that the engines demand of their own arguments when they load a file."""
+"""What the engines demand of each kind of meta-argument when they load a file."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.module.grammar import ArgumentKind
+from tfoverride.module.versions import is_constraint
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr
@@ -17,10 +18,12 @@ from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import BOOL, STRING, Type
 
 CODE = "invalid-argument"
-_CONSTRAINT = r"\s*(=|!=|>=?|<=?|~>)?\s*v?\d+(\.\d+)*(-?[0-9A-Za-z~.-]+)?(\+[0-9A-Za-z~.-]+)?\s*"
+_PROVIDER_SOURCE = r"([^/\s]+/){0,2}[^/\s]+"
 
 
 class _Malformed(Exception):
+    """An expression that is not of the kind that its argument takes."""
+
     def __init__(self, message: str, expr: Expr, help: str) -> None:
         self.diagnostic = error(CODE, message, expr.span, help=help)
 
@@ -75,11 +78,11 @@ def _flag(expr: Expr) -> None:
 def _version(expr: Expr) -> None:
     if not is_null(expr):
         text = str(_constant(expr, STRING, "a string"))
-        if not all(re.fullmatch(_CONSTRAINT, part) for part in text.split(",")):
+        if not is_constraint(text):
             raise _Malformed("Invalid version constraint", expr, 'write it like ">= 1.2, < 2.0"')
 
 
-def _items(expr: Expr) -> list[Expr]:
+def _items(expr: Expr) -> Sequence[Expr]:
     if not isinstance(expr, tree.TupleExpr):
         message = "Invalid expression: a static list expression is required"
         raise _Malformed(message, expr, "write the list out, as in `[a, b]`")
@@ -87,6 +90,7 @@ def _items(expr: Expr) -> list[Expr]:
 
 
 def _reference(expr: Expr) -> None:
+    # In JSON, `"*"` does not parse as a reference, so only its text is left.
     if plain_text(expr) == "*" or expr.span.text == '"*"':
         raise _Malformed("Invalid ignore_changes wildcard", expr, "write `ignore_changes = all`")
     # Quoted references are deprecated, but accepted.
@@ -107,8 +111,11 @@ def _references_or_all(expr: Expr) -> None:
 
 def _provider(expr: Expr) -> None:
     if isinstance(expr, tree.Index):
-        expr = expr.target
-    if len(traversal(expr) or "...") > 2 and not isinstance(expr, tree.Literal):
+        expr = expr.target  # OpenTofu picks an instance of a provider by a key.
+    names = traversal(expr)
+    is_reference = names is not None and len(names) <= 2
+    # Quoted references are deprecated, but accepted.
+    if not is_reference and not isinstance(expr, tree.Literal):
         message = "Invalid provider configuration reference"
         raise _Malformed(message, expr, "write `NAME` or `NAME.ALIAS`")
 
@@ -123,25 +130,26 @@ def _providers(expr: Expr) -> None:
 
 def _requirement(expr: Expr) -> None:
     if isinstance(expr, tree.Literal | tree.Number):
-        return _version(expr)
+        _version(expr)  # The older spelling is a bare version.
+        return
     wrong = "Invalid required_providers object"
     help = "an entry is an object with `source`, `version` and `configuration_aliases`"
     if not isinstance(expr, tree.ObjectExpr):
         raise _Malformed(wrong, expr, help)
     for key, value in expr.items:
-        name, text = plain_text(key), plain_text(value)
+        name = plain_text(key)
+        text = plain_text(value)
         if name == "version":
             if text is None:
                 raise _Malformed("Invalid version constraint", value, "write it as a string")
             _version(value)
         elif name == "source":
-            if text is None or not re.fullmatch(r"([^/\s]+/){0,2}[^/\s]+", text):
+            if text is None or not re.fullmatch(_PROVIDER_SOURCE, text):
                 raise _Malformed("Invalid provider source string", value, 'write "NAMESPACE/NAME"')
         elif name == "configuration_aliases":
             _references(value)
         else:
             raise _Malformed(wrong, key, help)
-    return None
 
 
 _CHECKS: dict[ArgumentKind, Callable[[Expr], object]] = {

@@ -1,6 +1,6 @@
 """JSON as arguments and blocks. Only a grammar can say which keys are labels or blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.module.grammar import ArgumentKind, BlockSchema
@@ -43,18 +43,6 @@ def may_be_blocks(item: Item) -> bool:
     return isinstance(node, JsonObject) or _is_null(node)
 
 
-def holds_dynamic(node: JsonNode | None) -> bool:
-    """Whether a `dynamic` block is spelt out inside, which shows that `node` is a block."""
-    if isinstance(node, JsonArray):
-        return any(map(holds_dynamic, node.items))
-    if not isinstance(node, JsonObject):
-        return False
-    return any(
-        '"for_each"' in value.span.text if key.value == "dynamic" else holds_dynamic(value)
-        for key, value in node.members
-    )
-
-
 def as_blocks(argument: Argument, grammar: BlockSchema) -> list[Block]:
     """Read a JSON property again, now that it is known to be a block type."""
     assert argument.json
@@ -66,12 +54,19 @@ def _is_null(node: JsonNode) -> bool:
     return isinstance(node, tree.Literal) and node.value is None
 
 
+def _elements(node: JsonNode) -> Sequence[JsonNode]:
+    """Wherever one object may stand, so may an array of them, or `null` for none."""
+    if isinstance(node, JsonArray):
+        return node.items
+    return [] if _is_null(node) else [node]
+
+
 def _members(node: JsonNode, errors: list[Diagnostic]) -> list[tuple[JsonString, JsonNode]]:
-    members = []
-    for part in node.items if isinstance(node, JsonArray) else [node]:
+    members: list[tuple[JsonString, JsonNode]] = []
+    for part in _elements(node):
         if isinstance(part, JsonObject):
             members += part.members
-        elif not _is_null(node):
+        else:
             message = "Incorrect JSON value type: an object is required here"
             errors.append(error("syntax", message, part.span, help="write `{ ... }`"))
     return members
@@ -87,16 +82,15 @@ def _body(node: JsonNode, grammar: BlockSchema, errors: list[Diagnostic]) -> lis
         if name in grammar.blocks:
             items += _blocks([key], value, grammar.blocks[name], errors)
             continue
-        if f"{name} {{" in grammar.refused:
+        if name in grammar.refused_blocks:
             items.append(Block(key.source, value.start, value.end, name, (), [], key.span, value))
             continue
-        kind = grammar.arguments.get(name) or grammar.rest or ArgumentKind.CONSTANT
-        expr = expression(value, kind)
+        expr = expression(value, grammar.kind_of(name))
         argument = Argument(key.source, key.start, value.end, name, key.end, expr, value)
         first = seen.setdefault(name, argument)
-        if first is argument or (
-            grammar.nests and may_be_blocks(first) and may_be_blocks(argument)
-        ):
+        # A provider's block type may be repeated, as a native block can.
+        may_repeat = grammar.nests and may_be_blocks(first) and may_be_blocks(argument)
+        if first is argument or may_repeat:
             items.append(argument)
         else:
             message = f"Duplicate argument: `{name}` is already set on line {first.span.line}"
@@ -107,17 +101,19 @@ def _body(node: JsonNode, grammar: BlockSchema, errors: list[Diagnostic]) -> lis
 def _blocks(
     keys: list[JsonString], node: JsonNode, grammar: BlockSchema, errors: list[Diagnostic]
 ) -> Iterator[Block]:
+    """`keys` has the block's type, and the labels that have been read so far."""
     type, *labels = (key.value for key in keys)
     if len(labels) < grammar.labels:
-        known = len(errors)
+        known_errors = len(errors)
         members = _members(node, errors)
-        if not members and len(errors) == known:
+        if not members and len(errors) == known_errors:
             message = f"Missing block label: `{type}` needs a property for each label"
             errors.append(error("syntax", message, node.span, help="add one, or remove this"))
         for key, value in members:
             yield from _blocks([*keys, key], value, grammar, errors)
         return
-    parts = node.items if isinstance(node, JsonArray) else [] if _is_null(node) else [node]
+    parts = _elements(node)
+    # With no parts, one empty block stands for the key, so that a rule can say that it is dropped.
     for part in parts or [node]:
         yield Block(
             node.source,
@@ -134,6 +130,7 @@ def _blocks(
 
 
 def expression(node: JsonNode, kind: ArgumentKind) -> Expr:
+    """A JSON value as the expression that it stands for in an argument of this kind."""
     if isinstance(node, JsonString):
         return _string(node, kind)
     if isinstance(node, JsonArray):
@@ -147,17 +144,18 @@ def expression(node: JsonNode, kind: ArgumentKind) -> Expr:
         if key.value in seen:
             return tree.Invalid(key.source, key.start, key.end, "Duplicate object attribute")
         seen.add(key.value)
-        aliases = kind is ArgumentKind.REQUIREMENT and key.value == "configuration_aliases"
-        pairs.append(
-            (_string(key, kind), expression(value, ArgumentKind.REFERENCES if aliases else kind))
-        )
+        value_kind = kind
+        if kind is ArgumentKind.REQUIREMENT and key.value == "configuration_aliases":
+            value_kind = ArgumentKind.REFERENCES
+        pairs.append((_string(key, kind), expression(value, value_kind)))
     return tree.ObjectExpr(node.source, node.start, node.end, pairs)
 
 
 def _string(node: JsonString, kind: ArgumentKind) -> Expr:
     text = node.value
     is_template = kind is ArgumentKind.EXPRESSION
-    if kind in _LITERAL_KINDS or (is_template and "${" not in text and "%{" not in text):
+    is_plain_template = is_template and "${" not in text and "%{" not in text
+    if kind in _LITERAL_KINDS or is_plain_template:
         return tree.Literal(node.source, node.start, node.end, text)
     inner = Source(node.source.path, text, within=node.span)
     try:

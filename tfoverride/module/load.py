@@ -1,6 +1,9 @@
 """One module's files, parsed and checked one by one."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, UsageError, error
@@ -8,32 +11,40 @@ from tfoverride.engines import Engine
 from tfoverride.module.discover import FileEntry, Listing, classify
 from tfoverride.module.grammar import GRAMMARS, BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
-from tfoverride.module.validate import file_faults
+from tfoverride.module.validate import ItemError, UnknownItem, check_file
 from tfoverride.source import Source, Span
-from tfoverride.syntax.body import Item
+from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.parser import Parsed, parse_file
 from tfoverride.workspace.base import Unreadable, Workspace
 
 
 class ConfigFile(NamedTuple):
-    """`is_whole` is false if part of the file could not be read, so that `items` lacks some."""
+    """One file, with all that is wrong in it. Roots and revisions share it.
+
+    `read_errors` are about the parts that could not be read or parsed, which `items` lacks.
+    """
 
     name: str
     source: Source
     is_override: bool
-    items: list[Item]
-    is_whole: bool
+    items: Sequence[Item]
+    read_errors: tuple[Diagnostic, ...] = ()
+    item_errors: tuple[ItemError, ...] = ()
+    unknown_items: tuple[UnknownItem, ...] = ()
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.read_errors
 
 
-class Module(NamedTuple):
-    """`faults` tells which item each error of `errors` refuses, where it refuses one."""
+@dataclass(frozen=True, eq=False, repr=False)
+class LoadedModule:
+    """The files of one directory as one engine reads them, before any merge."""
 
     directory: str
     engine: Engine
     listing: Listing
-    files: list[ConfigFile]
-    errors: list[Diagnostic]
-    faults: dict[Item, Diagnostic]
+    files: tuple[ConfigFile, ...]
 
     @property
     def grammar(self) -> BlockSchema:
@@ -47,27 +58,50 @@ class Module(NamedTuple):
     def override_files(self) -> list[ConfigFile]:
         return [file for file in self.files if file.is_override]
 
+    @cached_property
+    def broken_base_files(self) -> tuple[ConfigFile, ...]:
+        return tuple(file for file in self.base_files if not file.is_whole)
 
-class _CheckedFile(NamedTuple):
-    """One file, with all that is wrong in it."""
+    @property
+    def errors(self) -> list[Diagnostic]:
+        errors: list[Diagnostic] = []
+        for file in self.files:
+            errors += file.read_errors
+            errors += [found.diagnostic for found in file.item_errors]
+        return errors
 
-    file: ConfigFile
-    syntax_errors: list[Diagnostic]
-    faults: list[tuple[Item, Diagnostic]]
+    @cached_property
+    def item_errors(self) -> Mapping[Span, Diagnostic]:
+        """The first error of each item that the engine refuses, by the item's span."""
+        errors: dict[Span, Diagnostic] = {}
+        for file in self.files:
+            for item, diagnostic in file.item_errors:
+                errors.setdefault(item.span, diagnostic)
+        return MappingProxyType(errors)
+
+    @cached_property
+    def unknown_block_types(self) -> frozenset[str]:
+        """The top-level blocks of a newer engine, to which expressions may refer."""
+        unknown = (found for file in self.files for found in file.unknown_items)
+        return frozenset(found.item.name for found in unknown if not found.path)
+
+    @cached_property
+    def has_language_block(self) -> bool:
+        items = (item for file in self.base_files for item in file.items)
+        return any(isinstance(item, Block) and item.type == "language" for item in items)
 
 
 class ParsedFiles:
     """The files that have been parsed lately, so that roots and revisions can share them."""
 
     def __init__(self) -> None:
-        self._recent: dict[Hashable, _CheckedFile] = {}
-        self._older: dict[Hashable, _CheckedFile] = {}
+        self._recent: dict[Hashable, ConfigFile] = {}
+        self._older: dict[Hashable, ConfigFile] = {}
 
-    def load(self, workspace: Workspace, entry: FileEntry, engine: Engine) -> _CheckedFile:
+    def load(self, workspace: Workspace, entry: FileEntry, engine: Engine) -> ConfigFile:
         source, unreadable = _read_source(workspace, entry.path)
         if unreadable:
-            file = ConfigFile(entry.name, source, entry.is_override, [], is_whole=False)
-            return _CheckedFile(file, [unreadable], [])
+            return ConfigFile(entry.name, source, entry.is_override, (), (unreadable,))
         key = (engine, entry.name, source.path, source.text)
         if key not in self._recent:
             self._recent[key] = self._older.get(key) or _checked(entry, source, engine)
@@ -81,37 +115,28 @@ class ParsedFiles:
 
 def load_module(
     workspace: Workspace, directory: str, engine: Engine, parsed: ParsedFiles
-) -> Module:
+) -> LoadedModule:
     """Raises `UsageError` if the directory cannot be listed."""
     try:
         names = set(workspace.file_names(directory))
     except OSError as problem:
         raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
     listing = classify(directory, names, engine)
-    files = []
-    errors = []
-    faults: dict[Item, Diagnostic] = {}
-    for entry in listing.files:
-        checked = parsed.load(workspace, entry, engine)
-        files.append(checked.file)
-        errors += checked.syntax_errors
-        for item, fault in checked.faults:
-            faults.setdefault(item, fault)
-            errors.append(fault)
-    return Module(directory, engine, listing, files, errors, faults)
+    files = tuple(parsed.load(workspace, entry, engine) for entry in listing.files)
+    return LoadedModule(directory, engine, listing, files)
 
 
-def read_config(workspace: Workspace, path: str, shape: BlockSchema) -> tuple[Source, Parsed]:
+def read_config(workspace: Workspace, path: str, grammar: BlockSchema) -> tuple[Source, Parsed]:
     """Read and parse a file in the syntax that its name calls for."""
     source, unreadable = _read_source(workspace, path)
     if unreadable:
         return source, Parsed([], [unreadable])
-    return source, parse_config(source, shape)
+    return source, parse_config(source, grammar)
 
 
-def parse_config(source: Source, shape: BlockSchema) -> Parsed:
+def parse_config(source: Source, grammar: BlockSchema) -> Parsed:
     if source.is_json:
-        return parse_json_file(source, shape)
+        return parse_json_file(source, grammar)
     return parse_file(source)
 
 
@@ -127,8 +152,15 @@ def _read_source(workspace: Workspace, path: str) -> tuple[Source, Diagnostic | 
         return source, error("unreadable", message, Span(source, 0, 0), help=help)
 
 
-def _checked(entry: FileEntry, source: Source, engine: Engine) -> _CheckedFile:
-    grammar = GRAMMARS[engine]
-    items, errors = parse_config(source, grammar)
-    file = ConfigFile(entry.name, source, entry.is_override, items, is_whole=not errors)
-    return _CheckedFile(file, errors, list(file_faults(items, grammar)))
+def _checked(entry: FileEntry, source: Source, engine: Engine) -> ConfigFile:
+    items, read_errors = parse_config(source, GRAMMARS[engine])
+    item_errors, unknown = check_file(items, engine, entry.is_override)
+    return ConfigFile(
+        entry.name,
+        source,
+        entry.is_override,
+        tuple(items),
+        tuple(read_errors),
+        item_errors,
+        unknown,
+    )

@@ -1,32 +1,55 @@
 """What an engine refuses in one file, before any merge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Label, error
+from tfoverride.engines import Engine
 from tfoverride.module.argument_kinds import CODE, check_argument
-from tfoverride.module.grammar import ESCAPE, ArgumentKind, BlockSchema
+from tfoverride.module.grammar import ESCAPE, GRAMMARS, ArgumentKind, BlockSchema
+from tfoverride.module.unknown_names import NEWER_ENGINE_HINT, mistake_in
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.scanner import name_end
 from tfoverride.wording import count, did_you_mean
 
-Fault = tuple[Item, Diagnostic]
-
 BLOCK_CODE = "invalid-block"
 _NAMED = ("resource", "data", "ephemeral", "action", "module", "variable", "output", "check")
-_RESERVED_VARIABLES = (
-    "count depends_on for_each lifecycle locals provider providers source version _"
-)
+_META_ARGUMENTS = ("count", "for_each", "provider", "providers", "depends_on", "source", "version")
+_RESERVED_VARIABLES = (*_META_ARGUMENTS, "lifecycle", "locals", ESCAPE)
 
 
-def file_faults(items: list[Item], grammar: BlockSchema) -> Iterator[Fault]:
-    yield from _body_faults(items, grammar, "at the top level of a file", is_top=True)
+class ItemError(NamedTuple):
+    """An error, with the argument or block that the engine refuses for it."""
+
+    item: Item
+    diagnostic: Diagnostic
+
+
+class UnknownItem(NamedTuple):
+    """An argument or block of an ordinary file that only a newer engine could accept.
+
+    `path` has the types of the blocks around it.
+    """
+
+    item: Item
+    path: tuple[str, ...]
+
+
+def check_file(
+    items: Sequence[Item], engine: Engine, is_override: bool
+) -> tuple[tuple[ItemError, ...], tuple[UnknownItem, ...]]:
+    checker = _BodyChecker(engine, is_override)
+    grammar = GRAMMARS[engine]
+    checker.check_body(items, grammar, path=())
+    errors = checker.errors
     for item in items:
         if isinstance(item, Block) and item.type in _NAMED and item.type in grammar.blocks:
-            yield from _name_faults(item)
-            yield from _combination_faults(item)
-        elif isinstance(item, Block) and item.type == "locals":
-            yield from _unexpected_blocks(item)
+            errors += _name_errors(item)
+            if item.type not in ("variable", "output"):
+                errors += _repetition_errors(item)
+                errors += _escape_errors(item)
+    return tuple(errors), tuple(checker.unknown)
 
 
 def missing_argument(block: Block, name: str) -> Diagnostic:
@@ -35,65 +58,102 @@ def missing_argument(block: Block, name: str) -> Diagnostic:
     return error(CODE, message, block.header, help=f"set `{name}`")
 
 
-def unsupported(item: Item, where: str, arguments: list[str], blocks: list[str]) -> Diagnostic:
-    name = item.name
-    if isinstance(item, Argument):
-        code, summary = CODE, "Unsupported argument"
-        other = f"it is a block: write `{name} {{ ... }}`" if name in blocks else ""
-    else:
-        code, summary = BLOCK_CODE, "Unsupported block type"
-        other = f"it is an argument: write `{name} = ...`" if name in arguments else ""
-    help = other or did_you_mean(name, arguments + blocks, "remove it, or check the `--engine`")
-    return error(code, f"{summary}: `{name}` is not expected {where}", item.header, help=help)
+def unsupported(item: Item, where: str, help: str) -> Diagnostic:
+    summary = "Unsupported argument" if isinstance(item, Argument) else "Unsupported block type"
+    message = f"{summary}: `{item.name}` is not expected {where}"
+    return error(_code_of(item), message, item.header, help=help)
 
 
-def _body_faults(
-    items: list[Item], grammar: BlockSchema, where: str, is_top: bool
-) -> Iterator[Fault]:
-    first_of: dict[str, Block] = {}
-    for item in items:
-        if isinstance(item, Argument):
-            if kind := grammar.arguments.get(item.name):
-                if kind is not ArgumentKind.EXPRESSION and (fault := check_argument(item, kind)):
-                    yield item, fault
-            elif fault := _unlisted(item, f"{item.name} =", grammar, where):
-                yield item, fault
-        elif (inner := grammar.blocks.get(item.type)) is None:
-            if fault := _unlisted(item, f"{item.type} {{", grammar, where):
-                yield item, fault
-        elif len(item.labels) != inner.labels:
-            yield item, _wrong_labels(item, inner)
-        elif not item.is_empty_json:
-            if inner.once and first_of.setdefault(item.type, item) is not item:
-                yield item, _repeated(item, first_of[item.type])
-            # An override may leave out what is required of a top-level block; the merge checks it.
-            if not is_top or item.type not in _NAMED:
-                for name in inner.required:
-                    if not item.argument(name):
-                        yield item, missing_argument(item, name)
-            if item.type == "required_providers":
-                yield from _unexpected_blocks(item)
-            yield from _body_faults(item.body, inner, f"in `{item.type}`", is_top=False)
+def describe_place(path: tuple[str, ...]) -> str:
+    return f"in `{path[-1]}`" if path else "at the top level of a file"
 
 
-def _unlisted(item: Item, spelling: str, grammar: BlockSchema, where: str) -> Diagnostic | None:
-    if spelling in grammar.refused:
-        code = CODE if isinstance(item, Argument) else BLOCK_CODE
-        message = f"{grammar.refused[spelling]}: `{item.name}` is not allowed {where}"
-        return error(code, message, item.header, help="remove it, or check the `--engine`")
-    if grammar.rest is None:
-        return unsupported(item, where, list(grammar.arguments), list(grammar.blocks))
-    if grammar.rest is ArgumentKind.REQUIREMENT and isinstance(item, Argument):
-        return check_argument(item, grammar.rest)
-    return None
+class _BodyChecker:
+    """Walks the blocks of one file beside the grammar. A path has the types of the open blocks."""
+
+    def __init__(self, engine: Engine, is_override: bool) -> None:
+        self.errors: list[ItemError] = []
+        self.unknown: list[UnknownItem] = []
+        self._engine = engine
+        self._is_override = is_override
+
+    def check_body(
+        self, items: Sequence[Item], grammar: BlockSchema, path: tuple[str, ...]
+    ) -> None:
+        first_of: dict[str, Block] = {}
+        for item in items:
+            if isinstance(item, Argument):
+                self._check_argument(item, grammar, path)
+                continue
+            inner = grammar.blocks.get(item.type)
+            if inner is None:
+                self._check_unlisted(item, grammar.refused_blocks.get(item.type), grammar, path)
+            elif len(item.labels) != inner.labels:
+                self._refuse(item, _wrong_labels(item, inner))
+            elif not item.is_empty_json:
+                if inner.once and first_of.setdefault(item.type, item) is not item:
+                    self._refuse(item, _repeated(item, first_of[item.type]))
+                self._check_block(item, inner, path)
+
+    def _check_argument(
+        self, argument: Argument, grammar: BlockSchema, path: tuple[str, ...]
+    ) -> None:
+        kind = grammar.arguments.get(argument.name)
+        if grammar.rest is ArgumentKind.REQUIREMENT:
+            kind = grammar.rest
+        if kind is None:
+            refusal = grammar.refused_arguments.get(argument.name)
+            if refusal or grammar.rest is None:
+                self._check_unlisted(argument, refusal, grammar, path)
+        elif kind is not ArgumentKind.EXPRESSION and (problem := check_argument(argument, kind)):
+            self._refuse(argument, problem)
+
+    def _check_block(self, block: Block, grammar: BlockSchema, path: tuple[str, ...]) -> None:
+        # An override may leave out what is required of a top-level block; the merge checks it.
+        if path or block.type not in _NAMED:
+            for name in grammar.required:
+                if not block.argument(name):
+                    self._refuse(block, missing_argument(block, name))
+        if block.type in ("locals", "required_providers"):
+            self.errors += _unexpected_blocks(block)
+        self.check_body(block.body, grammar, (*path, block.type))
+
+    def _check_unlisted(
+        self, item: Item, refusal: str | None, grammar: BlockSchema, path: tuple[str, ...]
+    ) -> None:
+        """`refusal` has the engine's words, if it rejects this very name."""
+        if refusal:
+            message = f"{refusal}: `{item.name}` is not allowed {describe_place(path)}"
+            help = "remove it, or check the `--engine`"
+            self._refuse(item, error(_code_of(item), message, item.header, help=help))
+            return
+        if grammar.rest:
+            return
+        if mistake := mistake_in(item, path, self._engine):
+            self._refuse(item, unsupported(item, describe_place(path), mistake))
+        elif self._is_override:
+            # We could not tell how it merges, so any preview of it would be a guess.
+            names = [*grammar.arguments, *grammar.blocks]
+            help = f"{NEWER_ENGINE_HINT}; otherwise, "
+            help += did_you_mean(item.name, names, "check the name")
+            self._refuse(item, unsupported(item, describe_place(path), help))
+        else:
+            self.unknown.append(UnknownItem(item, path))
+
+    def _refuse(self, item: Item, diagnostic: Diagnostic) -> None:
+        self.errors.append(ItemError(item, diagnostic))
 
 
-def _unexpected_blocks(parent: Block) -> Iterator[Fault]:
+def _code_of(item: Item) -> str:
+    return CODE if isinstance(item, Argument) else BLOCK_CODE
+
+
+def _unexpected_blocks(parent: Block) -> Iterator[ItemError]:
     for item in parent.body:
         if isinstance(item, Block):
             message = f'Unexpected "{item.type}" block: `{parent.type}` holds only arguments'
             help = f"write `{item.type} = {{ ... }}`, or close the `{parent.type}` block above"
-            yield item, error(BLOCK_CODE, message, item.header, help=help)
+            yield ItemError(item, error(BLOCK_CODE, message, item.header, help=help))
 
 
 def _wrong_labels(block: Block, grammar: BlockSchema) -> Diagnostic:
@@ -108,31 +168,42 @@ def _repeated(block: Block, first: Block) -> Diagnostic:
     return error(BLOCK_CODE, f"Duplicate {name} block", block.header, also, help="join the two")
 
 
-def _name_faults(block: Block) -> Iterator[Fault]:
+def _name_errors(block: Block) -> Iterator[ItemError]:
     for label in block.labels:
-        if block.type == "variable" and label in _RESERVED_VARIABLES.split():
+        if block.type == "variable" and label in _RESERVED_VARIABLES:
             help = "choose another name; a `module` block uses this one itself"
-        elif label.isidentifier() or (label and name_end(label, 0) == len(label)):
+        elif _is_name(label):
             continue
         else:
             help = "start with a letter or `_`, then use letters, digits, `_` and `-`"
-        yield block, error(BLOCK_CODE, f"Invalid {block.type} name", block.header, help=help)
+        message = f"Invalid {block.type} name"
+        yield ItemError(block, error(BLOCK_CODE, message, block.header, help=help))
 
 
-def _combination_faults(block: Block) -> Iterator[Fault]:
-    if block.type in ("variable", "output"):
-        return
+def _is_name(label: str) -> bool:
+    # Python's test is much quicker, and settles every name that has no `-`.
+    return label.isidentifier() or (label != "" and name_end(label, 0) == len(label))
+
+
+def _repetition_errors(block: Block) -> Iterator[ItemError]:
+    """One block may set only one of `count`, `for_each` and `enabled`."""
     found = [block.argument("count"), block.argument("for_each")]
     found += [lifecycle.argument("enabled") for lifecycle in block.blocks("lifecycle")]
-    for first, other in pairwise(filter(None, found)):
+    for first, other in pairwise(argument for argument in found if argument):
         message = f'Invalid combination of "{first.name}" and "{other.name}"'
         also = Label(first.header, "also set")
-        yield other, error(CODE, message, other.header, also, help="keep one of the two")
+        help = "keep one of the two"
+        yield ItemError(other, error(CODE, message, other.header, also, help=help))
+
+
+def _escape_errors(block: Block) -> Iterator[ItemError]:
+    """A provider's argument may not stand both inside `_` and outside it."""
     for escape in block.blocks(ESCAPE):
+        outside = {item.name: item for item in block.body if isinstance(item, Argument)}
         for item in escape.body:
-            outside = block.argument(item.name)
-            meta = ("count", "for_each", "provider", "providers", "depends_on", "source", "version")
-            if outside and isinstance(item, Argument) and item.name not in meta:
+            twin = outside.get(item.name)
+            if twin and isinstance(item, Argument) and item.name not in _META_ARGUMENTS:
                 message = f"Duplicate argument: `{item.name}` is also set outside `_`"
-                also = Label(outside.header, "set here")
-                yield item, error(CODE, message, item.header, also, help="remove one of the two")
+                also = Label(twin.header, "set here")
+                help = "remove one of the two"
+                yield ItemError(item, error(CODE, message, item.header, also, help=help))

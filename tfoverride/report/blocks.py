@@ -123,7 +123,7 @@ class BlockBuilder(NamedTuple):
     def _value(self, cascade: Cascade, entry: Entry) -> str | None:
         """An argument's value, if its text does not already say it."""
         argument, slot = entry.argument, cascade.slot
-        form = self.target.shape.arguments.get(slot.name) if slot.is_meta else None
+        form = self.target.grammar.arguments.get(slot.name) if slot.is_meta else None
         is_default = form is ArgumentKind.CONSTANT
         if argument is None or self.target.address.type == "terraform":
             return None

@@ -1,26 +1,37 @@
 """The pages of all rules and checks, from their own docstrings and bindings."""
 
-from importlib import import_module
+from collections.abc import Collection
 
-from tfoverride.catalogue import PAGES, Page
-from tfoverride.engines import ENGINES
-from tfoverride.merge.rules import FAMILIES
-from tfoverride.merge.step import BINDINGS
+from tfoverride.catalogue import Page
+from tfoverride.checks.pages import FINDING_PAGES
+from tfoverride.diagnostics import Severity
+from tfoverride.engines import ENGINES, Engine
+from tfoverride.merge.rules import FAMILIES, RULES
 from tfoverride.report.model import RulePage
 
-_CHECK_FAMILIES = {"error": "Errors", "warning": "Warnings", "note": "Notes"}
+_HEADINGS = {Severity.ERROR: "Errors", Severity.WARNING: "Warnings", Severity.NOTE: "Notes"}
 
 
 def rule_pages() -> list[RulePage]:
-    """The merge rules by family, then the checks by severity."""
-    import_module("tfoverride.checks.run")
-    order = [*FAMILIES.values(), *_CHECK_FAMILIES.values()]
-    return sorted(map(_page, PAGES.values()), key=lambda page: order.index(page.family))
+    """The merge rules by family, then the findings by severity."""
+    pages = []
+    for family, rules in FAMILIES.items():
+        for rule in rules:
+            if rule.page:
+                pages.append(_shown(Page(rule.name, rule.page), family, _engines_of(rule.name)))
+    for severity, heading in _HEADINGS.items():
+        for page in FINDING_PAGES:
+            if page.severity is severity:
+                pages.append(_shown(page, heading, ENGINES.values()))
+    return pages
 
 
-def _page(page: Page) -> RulePage:
+def _engines_of(name: str) -> set[Engine]:
+    """Where the engines differ, each has its own rule of this name."""
+    return {engine for rule in RULES if rule.name == name for engine in rule.engines}
+
+
+def _shown(page: Page, family: str, engines: Collection[Engine]) -> RulePage:
     kind = page.severity.value if page.severity else "rule"
-    family = _CHECK_FAMILIES.get(kind) or FAMILIES[page.module.rpartition(".")[2]]
-    bound = {name for binding in BINDINGS if binding.rule == page.name for name in binding.engines}
-    engines = tuple(engine.title for name, engine in ENGINES.items() if name in bound or not bound)
-    return RulePage(page.name, kind, family, tuple(page.paragraphs), page.example, engines)
+    titles = tuple(engine.title for engine in ENGINES.values() if engine in engines)
+    return RulePage(page.name, kind, family, tuple(page.paragraphs), page.example, titles)

@@ -6,7 +6,7 @@ which is what lets its removal restore every byte.
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
@@ -159,7 +159,7 @@ def _gaps(file: ConfigFile) -> Iterator[_Gap]:
             yield from _between(source, block.body, block.header.end, block.end)
 
 
-def _between(source: Source, items: list[Item], start: int, end: int) -> Iterator[_Gap]:
+def _between(source: Source, items: Sequence[Item], start: int, end: int) -> Iterator[_Gap]:
     for item in items:
         yield _gap(source, start, item.start, item)
         start = item.end

@@ -6,27 +6,26 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, ArgumentKind, BlockSchema
-from tfoverride.module.json_syntax import as_blocks, holds_dynamic, may_be_blocks
+from tfoverride.module.json_keys import Spellings, read_key
 from tfoverride.providers.schema import BodySchema
 from tfoverride.syntax.body import Argument, Block, Item
 
 
 class BodyContext(NamedTuple):
-    """`spelt` has what any layer wrote in this body, or in one like it, in the native syntax."""
+    """What is known about the names in one body.
+
+    `spellings` has what any layer wrote in this body, or in one like it.
+    """
 
     grammar: BlockSchema
     schema: BodySchema | None = None
-    spelt: tuple[Item, ...] = ()
+    spellings: Spellings = Spellings()
 
     @classmethod
     def of(
         cls, grammar: BlockSchema, schema: BodySchema | None, blocks: Iterable[Block]
     ) -> BodyContext:
-        spelt = [item for block in blocks if not block.json for item in block.body]
-        for item in spelt:
-            if isinstance(item, Block) and item.type in (ESCAPE, "content"):
-                spelt += item.body
-        return cls(grammar, schema, tuple(spelt))
+        return cls(grammar, schema, Spellings(item for block in blocks for item in block.body))
 
     def inside(self, block: Block) -> BodyContext:
         grammar = self.grammar.blocks.get(block.type)
@@ -38,12 +37,10 @@ class BodyContext(NamedTuple):
         schema = self.schema if grammar and block.type == "config" else None
         if self.schema and self.is_provider_block(block):
             schema = self.schema.nested(block.name)
-        return BodyContext.of(grammar or PROVIDER_BODY, schema, self._spelt_blocks(block.name))
+        return BodyContext(grammar or PROVIDER_BODY, schema, self.spellings.inside(block.name))
 
     def kind(self, argument: Argument) -> ArgumentKind:
-        return (
-            self.grammar.arguments.get(argument.name) or self.grammar.rest or ArgumentKind.CONSTANT
-        )
+        return self.grammar.kind_of(argument.name)
 
     def is_provider_block(self, block: Block) -> bool:
         """Whether a provider or a backend defines the block, and not the engine."""
@@ -51,22 +48,6 @@ class BodyContext(NamedTuple):
 
     def resolve(self, item: Item) -> list[Item] | None:
         """What a JSON property stands for, or None if only the provider could tell."""
-        if isinstance(item, Block) or not (self.grammar.nests and may_be_blocks(item)):
+        if not self.grammar.nests or item.name in self.grammar.arguments:
             return [item]
-        if item.name in self.grammar.arguments:
-            return [item]
-        if self.schema:
-            inner = self.schema.nested(item.name)
-            return _blocks(item, int(inner.nesting == "map")) if inner else [item]
-        if any(isinstance(other, Argument) and other.name == item.name for other in self.spelt):
-            return [item]
-        if spelt := self._spelt_blocks(item.name):
-            return _blocks(item, 0 if spelt[0].type == "dynamic" else len(spelt[0].labels))
-        return _blocks(item, 0) if holds_dynamic(item.json) else None
-
-    def _spelt_blocks(self, name: str) -> list[Block]:
-        return [item for item in self.spelt if isinstance(item, Block) and item.name == name]
-
-
-def _blocks(argument: Argument, labels: int) -> list[Item]:
-    return list(as_blocks(argument, PROVIDER_BODY._replace(labels=labels)))
+        return read_key(item, self.schema, self.spellings)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ class _File(NamedTuple):
     """`outside` has the ranges that are found without looking at `items`."""
 
     merge: Merge
-    items: list[Item]
+    items: Sequence[Item]
     outside: list[Range]
 
 
@@ -64,18 +64,18 @@ class SecretRanges:
                     found += () if file.is_whole else self._in_gaps(merge, source, file.items)
                     return _File(merge, file.items, _joined(found))
         items, errors = parse_config(source, VARIABLE_FILE)
-        for start, end in gaps(source, items) if errors else ():
+        for start, end in gaps(source, list(items)) if errors else ():
             found += in_unparsed(source, start, end, Hide.KEYS)
         return _File(root, items, _joined(found))
 
-    def _in_gaps(self, merge: Merge, source: Source, items: list[Item]) -> Iterator[Range]:
+    def _in_gaps(self, merge: Merge, source: Source, items: Sequence[Item]) -> Iterator[Range]:
         secret = self._settings.declared(merge) | self._settings.feeding(merge)
         names = {address.names[-1] for address in secret}
         # A schema, or another broken block, may be what makes a value secret.
         in_doubt = self._project.schemas.is_given or any(
             called_for(words, names) for words in unread_words(merge)
         )
-        for start, end in gaps(source, items):
+        for start, end in gaps(source, list(items)):
             hide = called_for(words_in(source.text[start:end]), names)
             # Between the blocks of a JSON file that did parse, the keys are types and labels.
             most = Hide.STRINGS if source.is_json and items else Hide.KEYS

@@ -136,7 +136,7 @@ class SecretSettings:
 def unread_words(merge: Merge) -> Iterator[set[str]]:
     """The words of each stretch of a module's text that could not be parsed."""
     for file in merge.module.files:
-        for start, end in () if file.is_whole else gaps(file.source, file.items):
+        for start, end in () if file.is_whole else gaps(file.source, list(file.items)):
             yield words_in(file.source.text[start:end])
 
 

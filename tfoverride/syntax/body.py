@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from tfoverride.source import Span
 from tfoverride.syntax.json import JsonNode
-from tfoverride.syntax.tree import Expr, Node
+from tfoverride.syntax.tree import Expr, Node, syntax_node
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Argument(Node):
     """An argument, `name = expr`.
 
@@ -28,7 +27,7 @@ class Argument(Node):
         return Span(self.source, self.start, self.name_end)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Block(Node):
     """A block, `type labels { body }`.
 
@@ -39,7 +38,7 @@ class Block(Node):
 
     type: str
     labels: tuple[str, ...]
-    body: list[Item]
+    body: Sequence[Item]
     header: Span
     json: JsonNode | None = None
     type_key: Span | None = None

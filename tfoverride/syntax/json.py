@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from tfoverride import limits
@@ -15,28 +15,28 @@ from tfoverride.syntax.errors import (
     syntax_error,
     too_deep,
 )
-from tfoverride.syntax.tree import Literal, Node, Number
+from tfoverride.syntax.tree import Literal, Node, Number, syntax_node
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class JsonString(Node):
     """A JSON string. `value` has its escapes decoded."""
 
     value: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class JsonArray(Node):
     """A JSON array."""
 
-    items: list[JsonNode]
+    items: Sequence[JsonNode]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class JsonObject(Node):
     """A JSON object, with its members in order and any repeated names kept."""
 
-    members: list[tuple[JsonString, JsonNode]]
+    members: Sequence[tuple[JsonString, JsonNode]]
 
 
 JsonNode: TypeAlias = JsonString | JsonArray | JsonObject | Number | Literal

@@ -1,17 +1,26 @@
-"""The nodes that both syntaxes are read into.
-
-Nodes are never changed once built. They are not frozen because that halves the parser's speed.
-"""
+"""The nodes that both syntaxes are read into."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, dataclass_transform
 
 from tfoverride.source import Source, Span
 
+_Class = TypeVar("_Class")
 
-@dataclass(slots=True, eq=False, repr=False)
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+def syntax_node(cls: type[_Class]) -> type[_Class]:
+    """Declare a node. Roots and revisions share parsed files, so a node never changes once built.
+
+    mypy and the tests hold us to that. Freezing at run time would halve the parser's speed.
+    """
+    return dataclass(slots=True, eq=False, repr=False)(cls)
+
+
+@syntax_node
 class Node:
     """A range of a source."""
 
@@ -24,21 +33,21 @@ class Node:
         return Span(self.source, self.start, self.end)
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Literal(Node):
     """`true`, `false`, `null`, a string with no interpolation, or the text in a template."""
 
     value: str | bool | None
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Number(Node):
     """A number, kept as written, since only the value layer knows the engines' precision."""
 
     digits: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Template(Node):
     """A string with interpolations or directives: parts that are joined as strings.
 
@@ -46,31 +55,31 @@ class Template(Node):
     and `%{ for }` a `Join`, both over templates.
     """
 
-    parts: list[Expr]
+    parts: Sequence[Expr]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Join(Node):
     """`%{ for }`: the strings that a loop yields, joined."""
 
     loop: For
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Wrapped(Node):
     """`(x)`, or a template that is one interpolation and so keeps the type of `x`."""
 
     inner: Expr
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Variable(Node):
     """The name that a reference starts with."""
 
     name: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class GetAttr(Node):
     """An attribute access, `target.name`."""
 
@@ -78,7 +87,7 @@ class GetAttr(Node):
     name: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Index(Node):
     """An index, `target[key]`, or the older `target.0`."""
 
@@ -86,7 +95,7 @@ class Index(Node):
     key: Expr
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Splat(Node):
     """A splat, `target[*].a` or `target.*.a`. `each` is a traversal from a `SplatItem`."""
 
@@ -94,21 +103,21 @@ class Splat(Node):
     each: Expr
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class SplatItem(Node):
     """The current element of the nearest `Splat`."""
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Call(Node):
     """A function call, `name(arguments)`. It `expands` its last argument if `...` follows."""
 
     name: str
-    arguments: list[Expr]
+    arguments: Sequence[Expr]
     expands: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Unary(Node):
     """An operation on one value, `-x` or `!x`."""
 
@@ -116,7 +125,7 @@ class Unary(Node):
     operand: Expr
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Binary(Node):
     """An operation on two values, such as `left + right`."""
 
@@ -125,7 +134,7 @@ class Binary(Node):
     right: Expr
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Conditional(Node):
     """A conditional, `condition ? then : otherwise`."""
 
@@ -134,28 +143,28 @@ class Conditional(Node):
     otherwise: Expr
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class TupleExpr(Node):
     """A tuple written out, `[a, b]`."""
 
-    items: list[Expr]
+    items: Sequence[Expr]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class BareKey(Node):
     """An object key written as a plain name."""
 
     name: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class ObjectExpr(Node):
     """An object written out, `{ key = value }`, with any repeated keys."""
 
-    items: list[tuple[Expr, Expr]]
+    items: Sequence[tuple[Expr, Expr]]
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class For(Node):
     """A `for` expression. It builds an object when it has a `key`, and a tuple otherwise.
 
@@ -171,7 +180,7 @@ class For(Node):
     groups: bool
 
 
-@dataclass(slots=True, eq=False, repr=False)
+@syntax_node
 class Invalid(Node):
     """JSON content that the engines refuse only when they evaluate it."""
 

@@ -1,13 +1,13 @@
 """Ways to look at an expression without evaluating it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 
 
-def children(expr: Expr) -> list[Expr]:
+def children(expr: Expr) -> Sequence[Expr]:
     match expr:
         case tree.Literal() | tree.Variable() | tree.Number() | tree.BareKey():
             return []

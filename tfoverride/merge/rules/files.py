@@ -1,10 +1,9 @@
 """Rules about files. They are settled while a module loads, so here are only their pages."""
 
-from tfoverride.catalogue import add_page
+from tfoverride.merge.step import Rule
 
-add_page(
+FILE_NAME = Rule(
     "file-name",
-    __name__,
     """An override file is called `override.tf` or ends in `_override.tf`.
 
     The suffix may also be `.tf.json`, and for OpenTofu `.tofu` or `.tofu.json`. Case matters,
@@ -16,9 +15,8 @@ add_page(
         locals { size = 2 }
     """,
 )
-add_page(
+FILE_SKIPPED = Rule(
     "file-skipped",
-    __name__,
     """Hidden files, other extensions and subdirectories are not read.
 
     A child module merges its own override files, and never its caller's.
@@ -31,9 +29,8 @@ add_page(
         locals { size = 3 }
     """,
 )
-add_page(
+TOFU_SHADOW = Rule(
     "tofu-shadow",
-    __name__,
     """For OpenTofu, `x.tofu` hides all of `x.tf`, and `x.tofu.json` all of `x.tf.json`.
 
     That holds for ordinary files too. Terraform reads no `.tofu` file.
@@ -46,9 +43,8 @@ add_page(
         locals { size = 3 }
     """,
 )
-add_page(
+ORDER = Rule(
     "order",
-    __name__,
     """Ordinary files load first, then override files in byte order of their names.
 
     Each file applies from top to bottom and the last value wins. In byte order `10_` comes
@@ -62,9 +58,8 @@ add_page(
         locals { size = 9 }
     """,
 )
-add_page(
+NATIVE_SYNTAX = Rule(
     "native-syntax",
-    __name__,
     """An override file has the syntax of any other file.
 
     A byte order mark, CRLF, unquoted labels, one-line blocks, heredocs and names in any script

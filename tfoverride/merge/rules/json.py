@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from tfoverride.catalogue import add_page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.merge.model import Decision
-from tfoverride.merge.step import Step, rule
+from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.syntax.body import Block
+from tfoverride.syntax.json import JsonArray
 
 _NO_BLOCKS = "in JSON, `[]` and `null` hold no blocks, and so replace none"
 
-add_page(
+JSON_SYNTAX = Rule(
     "json-syntax",
-    __name__,
     """The base, the override or both may be JSON.
 
     An array of blocks applies in order. A property named `//` is a comment in a block, but data
@@ -25,9 +24,8 @@ add_page(
         {"variable": {"size": {"//": "generated", "default": 2}}}
     """,
 )
-add_page(
+JSON_STRINGS = Rule(
     "json-strings",
-    __name__,
     """A JSON string is a template, except where the engine wants a constant or a name.
 
     It is literal in a variable's `default`, and a bare expression in `type` and `ignore_changes`.
@@ -38,9 +36,8 @@ add_page(
         {"locals": {"size": "${2 * 2}"}}
     """,
 )
-add_page(
+JSON_BLOCK_OR_ATTRIBUTE = Rule(
     "json-block-or-attribute",
-    __name__,
     """Only the provider knows whether a JSON object is a map or a block. Either replaces whole.
 
     A native spelling of the same name in another file settles it, and so does `--schema`.
@@ -76,7 +73,7 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
         yield step.ignore(_NO_BLOCKS)
         return
     help = "to remove the blocks, write a `dynamic` block over an empty list"
-    if step.target.schema:
+    if step.ledger.schema:
         yield step.ignore(_NO_BLOCKS, help)
     else:
         doubt = "unless the provider also takes it as an argument, which `--schema` would tell"
@@ -85,16 +82,18 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
 
 def _perhaps_empty_json(step: Step) -> Iterator[Decision]:
     """With JSON on both sides and no schema, nothing shows whether the name is a block type."""
-    current, target = step.current, step.target
-    if target.schema or step.slot.is_meta or not target.grammar.nests or not current:
+    current = step.current
+    if step.ledger.schema or step.slot.is_meta or not step.block.grammar.nests or not current:
         return
-    is_bare = step.is_null or (step.is_empty and step.entry.items[0].span.text.endswith("]"))
+    argument = step.entry.argument
+    is_empty_array = step.is_empty and argument is not None and isinstance(argument.json, JsonArray)
     is_ambiguous = all(map(may_be_blocks, (*current.items, *step.entry.items)))
-    if is_bare and is_ambiguous and not step.asks_for_nothing:
+    if (step.is_null or is_empty_array) and is_ambiguous and not step.asks_for_nothing:
         reason = f"if it is a block type it is dropped, since {_NO_BLOCKS}"
         message = f"`{step.name}` may have no effect: {reason}"
+        # `null` is the usual way to unset an argument, so it is no cause for a warning.
         finding = None if step.is_null else step.warning(message, "`--schema` would settle it")
-        yield step.apply()._replace(reason=reason, finding=finding, uncertain=True)
+        yield step.apply(reason, finding, uncertain=True)
 
 
 def empty_json_block(block: Block) -> Diagnostic:

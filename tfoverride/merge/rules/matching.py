@@ -1,37 +1,46 @@
 """Which base an override belongs to, and what happens when there is none, or two."""
 
-import os
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from tfoverride.catalogue import add_page
 from tfoverride.diagnostics import Diagnostic, Label, error
-from tfoverride.merge.model import Decision, Target
-from tfoverride.merge.step import Step, page, rule
-from tfoverride.module.address import Address, referenced_address
+from tfoverride.merge.model import Decision, MatchedBlock
+from tfoverride.merge.similar import LikelyBase
+from tfoverride.merge.step import Rule, Step, rule
+from tfoverride.module.address import Address
 from tfoverride.module.discover import is_nearly_override
-from tfoverride.module.load import ConfigFile, Module
+from tfoverride.module.load import ConfigFile, LoadedModule
 from tfoverride.syntax.body import Block
-from tfoverride.syntax.walk import traversal
-from tfoverride.wording import nearest
 
-# The engines' words for a missing base and for a second one.
-_NOUNS = {
-    "resource": ("resource", 'resource "{}" configuration'),
-    "data": ("data resource", 'data "{}" configuration'),
-    "ephemeral": ("ephemeral resource", 'ephemeral "{}" configuration'),
-    "action": ("resource", 'action "{}" configuration'),
-    "check": ("check", 'check "{}" configuration'),
-    "module": ("module call", "module call"),
-    "variable": ("base variable declaration", "variable declaration"),
-    "locals": ("base local value definition", "local value definition"),
-    "output": ("base output definition", "output definition"),
-    "provider": ("base provider configuration", "provider configuration"),
+# The engines' words for a base that is missing, by the type of the block.
+_MISSING = {
+    "resource": "resource to override",
+    "data": "data resource to override",
+    "ephemeral": "ephemeral resource to override",
+    "action": "resource to override",
+    "module": "module call to override",
+    "variable": "base variable declaration to override",
+    "locals": "base local value definition to override",
+    "output": "base output definition to override",
+    "provider": "base provider configuration for override",
+}
+# Their words for a second base. `{}` stands for the first label.
+_DUPLICATE = {
+    "resource": 'resource "{}" configuration',
+    "data": 'data "{}" configuration',
+    "ephemeral": 'ephemeral "{}" configuration',
+    "action": 'action "{}" configuration',
+    "check": 'check "{}" configuration',
+    "module": "module call",
+    "variable": "variable declaration",
+    "locals": "local value definition",
+    "output": "output definition",
+    "provider": "provider configuration",
 }
 
-add_page(
+BLOCK_MATCH = Rule(
     "block-match",
-    __name__,
     """An override block changes the base block with the same type and labels.
 
     What the override leaves out stays as it is.
@@ -47,9 +56,8 @@ add_page(
 )
 
 
-@page("missing-base")
 def missing_base(
-    unmatched: Target, targets: Mapping[Address, Target], module: Module
+    unmatched: MatchedBlock, likely: LikelyBase | None, module: LoadedModule
 ) -> Diagnostic:
     """An override needs a base in an ordinary file; an earlier override file is none.
 
@@ -61,19 +69,28 @@ def missing_base(
         resource "aws_subnet" "privat" { cidr_block = "10.0.1.0/24" }
     """
     address = unmatched.address
-    word = "for" if address.type == "provider" else "to"
     message = (
-        f"Missing {_NOUNS[address.type][0]} {word} override: "
+        f"Missing {_MISSING[address.type]}: "
         f"`{address.reference}` is not declared in an ordinary file"
     )
     at = Label(unmatched.first_block.header, "nothing to override")
-    if found := _moved(address, targets, module) or _similar(address, targets):
-        other, label, help = found
-        return error("missing-base", message, at, Label(other.first_block.header, label), help=help)
+    if likely:
+        header = likely.block.first_block.header
+        reference = likely.block.address.reference
+        if likely.is_moved:
+            also = Label(header, "moved here")
+            help = f"a `moved` block renamed it: override `{reference}`"
+        else:
+            also = Label(header, "a similar name")
+            help = f"did you mean `{reference}`?"
+        return error("missing-base", message, at, also, help=help)
     help = "correct the name, or move the block to an ordinary file"
     for hidden, twin in module.listing.hidden_by.items():
         help += f"; {hidden} is not read, because {twin} hides it"
     return error("missing-base", message, at, help=help)
+
+
+MISSING_BASE = Rule("missing-base", missing_base.__doc__)
 
 
 def as_accident(finding: Diagnostic, file: ConfigFile) -> Diagnostic:
@@ -85,40 +102,6 @@ def as_accident(finding: Diagnostic, file: ConfigFile) -> Diagnostic:
     )
 
 
-def _moved(
-    address: Address, targets: Mapping[Address, Target], module: Module
-) -> tuple[Target, str, str] | None:
-    moves = {}
-    for item in (item for file in module.base_files for item in file.items):
-        if isinstance(item, Block) and item.type == "moved":
-            old, new = (a and traversal(a.expr) for a in map(item.argument, ("from", "to")))
-            if old and new:
-                moves[referenced_address(old)] = referenced_address(new)
-    current: Address | None = address
-    while current in moves and current not in targets:
-        current = moves.pop(current)
-    if current is None or current not in targets:
-        return None
-    help = f"a `moved` block renamed it: override `{current.reference}`"
-    return targets[current], "moved here", help
-
-
-def _similar(address: Address, targets: Mapping[Address, Target]) -> tuple[Target, str, str] | None:
-    """The same name on another kind of block, or else a near name on the same kind."""
-    *kind, name = address.names
-    others = [other for other, target in targets.items() if target.bases and other.names]
-    peers = {o.names[-1]: o for o in others if (o.type, [*o.names[:-1]]) == (address.type, kind)}
-    found = [peers[near] for near in nearest(name, peers)]
-    found += [o for o in others if o.names == address.names]
-    if kind and not found:
-        types = {o.names[0]: o for o in others if o.type == address.type and o.names[-1] == name}
-        found += [types[near] for near in nearest(kind[0], types, cutoff=0.85)]
-    if not found:
-        return None
-    return targets[found[0]], "a similar name", f"did you mean `{found[0].reference}`?"
-
-
-@page("duplicate-base")
 def duplicate_base(address: Address, first: Block, second: Block) -> Diagnostic:
     """Two ordinary files cannot declare the same block, whatever the override files say.
 
@@ -127,16 +110,20 @@ def duplicate_base(address: Address, first: Block, second: Block) -> Diagnostic:
     sandbox.tf:
         locals { replicas = 1 }
     """
-    noun = _NOUNS[address.type][1].format(address.names[0])
+    noun = _DUPLICATE[address.type].format(address.names[0])
     message = f"Duplicate {noun}: `{address.reference}` is declared twice"
     also = Label(first.header, "first declared here")
-    for name in (os.path.basename(block.source.path) for block in (second, first)):
+    for block in (second, first):
+        name = posixpath.basename(block.source.path)
         if is_nearly_override(name) and first.source is not second.source:
             message += f", because the name {name} does not make an override file"
             help = f"rename it to {override_name(name)}"
             return error("file-name", message, second.header, also, help=help)
     help = "remove one; only a file named `override.tf` or ending in `_override.tf` may redefine it"
     return error("duplicate-base", message, second.header, also, help=help)
+
+
+DUPLICATE_BASE = Rule("duplicate-base", duplicate_base.__doc__)
 
 
 def override_name(near_miss: str) -> str:
@@ -169,8 +156,7 @@ def provider_default_added(step: Step) -> Iterator[Decision]:
     override.tf:
         provider "aws" { region = "eu-west-1" }
     """
-    target = step.target
-    if not target.bases and len(target.layers) == 1 and not step.entry.is_empty_json:
+    if not step.block.bases and len(step.block.layers) == 1 and not step.entry.is_empty_json:
         yield step.apply()
 
 
@@ -191,12 +177,14 @@ def provider_by_alias(step: Step) -> Iterator[Decision]:
           version = "~> 6.0"
         }
     """
-    yield step.ignore("`null` counts as not set") if step.is_null else step.apply()
+    if step.is_null:
+        yield step.ignore("`null` counts as not set")
+    else:
+        yield step.apply()
 
 
-add_page(
+CHECK_DATA = Rule(
     "check-data",
-    __name__,
     """A top-level `data` override also matches a `data` block inside a `check` block.
 
     main.tf:

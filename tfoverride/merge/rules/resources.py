@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from tfoverride.diagnostics import Label
 from tfoverride.engines import OPENTOFU, TERRAFORM
-from tfoverride.merge.model import Decision, Outcome, Target
+from tfoverride.merge.ledger import Ledger
+from tfoverride.merge.model import Decision, Outcome, OverrideLayer, Target
 from tfoverride.merge.slots import Entry, meta_slot
-from tfoverride.merge.step import Step, after_each_layer, rule
+from tfoverride.merge.step import Step, rule
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.walk import traversal
 
 _COUNT = meta_slot("count")
+_FOR_EACH = meta_slot("for_each")
 _ENABLED = meta_slot("lifecycle", "enabled")
 # Of these, a module obeys the first that it holds. In a resource, `enabled` beats `for_each`.
-_REPETITION = (_COUNT, meta_slot("for_each"), _ENABLED)
+_REPETITION = (_COUNT, _FOR_EACH, _ENABLED)
 
 
 @rule("count-and-for-each", "*.for_each")
@@ -28,14 +30,14 @@ def count_and_for_each(step: Step) -> Iterator[Decision]:
     override.tf:
         resource "aws_eip" "nat" { for_each = toset(["a"]) }
     """
-    if count := step.target.entry(_COUNT):
+    if count := step.ledger.entry(_COUNT):
         help = f"an override cannot remove `count`; change it at {count.at.place}"
         yield step.ignore("the block has `count`, which wins", help, Label(count.at, "this wins"))
 
 
 @rule("lifecycle-enabled", *(f"{type}.for_each" for type in RESOURCE_TYPES), engines=[OPENTOFU])
 def enabled_and_for_each(step: Step) -> Iterator[Decision]:
-    if enabled := step.target.entry(_ENABLED):
+    if enabled := step.ledger.entry(_ENABLED):
         help = f"an override cannot remove `enabled`; change it at {enabled.at.place}"
         blame = Label(enabled.at, "this wins")
         yield step.ignore("the block has `enabled`, which wins", help, blame)
@@ -43,18 +45,22 @@ def enabled_and_for_each(step: Step) -> Iterator[Decision]:
 
 def lost_to_enabled(target: Target) -> Argument | None:
     """A `for_each` that makes no instances, though references to the block still expect keys."""
-    cascade = target.cascades.get(meta_slot("for_each")) if target.layers else None
-    return cascade.decisions[-1].entry.argument if cascade and target.entry(_ENABLED) else None
+    if not target.layers or target.entry(_ENABLED) is None:
+        return None
+    cascade = target.cascades.get(_FOR_EACH)
+    return cascade.decisions[-1].entry.argument if cascade else None
 
 
-@after_each_layer(*RESOURCE_TYPES, "module")
-def displace_weaker_repetition(target: Target, layer: int) -> None:
-    present = [(slot, entry) for slot in _REPETITION if (entry := target.entry(slot))]
+def displace_weaker_repetition(ledger: Ledger, layer: OverrideLayer) -> None:
+    """Of `count`, `for_each` and `enabled`, only the strongest stays in effect."""
+    present = [(slot, entry) for slot in _REPETITION if (entry := ledger.entry(slot))]
+    if len(present) < 2:
+        return
+    winner, winning = present[0]
+    reason = f"`{winner.name}` at {winning.at.place} wins over it"
     for slot, entry in present[1:]:
-        winner, winning = present[0]
-        reason = f"`{winner.name}` at {winning.at.place} wins over it"
-        rule = "count-and-for-each" if slot.name == "for_each" else "lifecycle-enabled"
-        target.record(slot, Decision(entry, Outcome.DISPLACED, rule, reason))
+        name = "count-and-for-each" if slot == _FOR_EACH else "lifecycle-enabled"
+        ledger.record(slot, Decision(entry, Outcome.DISPLACED, name, reason))
 
 
 @rule("repetition", "*.count", "*.for_each")
@@ -102,7 +108,9 @@ def lifecycle_by_argument(step: Step) -> Iterator[Decision]:
 
 
 def ignores_all(entry: Entry | None) -> bool:
-    return bool(entry and entry.argument and traversal(entry.argument.expr) == ("all",))
+    if entry is None or entry.argument is None:
+        return False
+    return traversal(entry.argument.expr) == ("all",)
 
 
 @rule("ignore-changes-all", "resource.lifecycle.ignore_changes")
@@ -139,7 +147,10 @@ def ignore_changes(step: Step) -> Iterator[Decision]:
           lifecycle { ignore_changes = [] }
         }
     """
-    yield step.ignore("an empty list does not clear it") if step.is_empty else step.apply()
+    if step.is_empty:
+        yield step.ignore("an empty list does not clear it")
+    else:
+        yield step.apply()
 
 
 @rule("provisioner-replace", "resource.provisioner")
@@ -244,4 +255,7 @@ def module_providers(step: Step) -> Iterator[Decision]:
     override.tf:
         module "queue" { providers = {} }
     """
-    yield step.ignore("an empty map counts as not set") if step.is_empty else step.apply()
+    if step.is_empty:
+        yield step.ignore("an empty map counts as not set")
+    else:
+        yield step.apply()

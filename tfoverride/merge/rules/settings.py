@@ -1,13 +1,15 @@
 """The `terraform` block. Its layers are whole files, however many blocks each has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from tfoverride.diagnostics import Label, error
+from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.engines import OPENTOFU
-from tfoverride.merge.model import Decision, Target
-from tfoverride.merge.step import Step, after_each_layer, rule
+from tfoverride.merge.ledger import Ledger
+from tfoverride.merge.model import Decision, MatchedBlock, OverrideLayer
+from tfoverride.merge.slots import Entry
+from tfoverride.merge.step import Step, rule
 from tfoverride.module.argument_kinds import flag_value
-from tfoverride.module.validate import Fault
+from tfoverride.module.validate import ItemError
 from tfoverride.syntax.body import Block
 
 _ONE_FOR_EACH_FILE = {
@@ -23,22 +25,36 @@ _ONE_IN_THE_BASE = {
 _ENCRYPTED = ("state", "plan", "default", "remote_state_data_source")
 
 
-def repeated_settings(blocks: list[Block], is_base: bool) -> Iterator[Fault]:
-    """Blocks that one layer may hold only once."""
-    messages = _ONE_IN_THE_BASE if is_base else _ONE_FOR_EACH_FILE
-    seen: dict[tuple[str, ...], Block] = {}
-    for type in messages:
-        for block in (inner for outer in blocks for inner in outer.blocks(type)):
-            key = (type, *block.labels) if type == "provider_meta" else (type,)
-            if (first := seen.setdefault(key, block)) is not block:
-                also = Label(first.header, "the first one")
-                code = "duplicate-base" if is_base else "terraform-settings"
-                yield block, error(code, messages[type], block.header, also, help="keep one")
-    backend, cloud = seen.get(("backend",)), seen.get(("cloud",))
-    if is_base and backend and cloud:
+def repeated_settings(settings: MatchedBlock) -> Iterator[ItemError]:
+    """An error for each further block of a type that one layer may hold only once."""
+    yield from _repeated(settings.bases, _ONE_IN_THE_BASE, "duplicate-base")
+    backends = _nested(settings.bases, "backend")
+    clouds = _nested(settings.bases, "cloud")
+    if backends and clouds:
         message = "Both a backend and a cloud configuration are present"
-        also = Label(cloud.header, "the cloud block")
-        yield backend, error("backend-replace", message, backend.header, also, help="keep one")
+        also = Label(clouds[0].header, "the cloud block")
+        problem = error("backend-replace", message, backends[0].header, also, help="keep one")
+        yield ItemError(backends[0], problem)
+    for layer in settings.layers:
+        yield from _repeated(layer.blocks, _ONE_FOR_EACH_FILE, "terraform-settings")
+
+
+def _repeated(
+    blocks: Sequence[Block], messages: Mapping[str, str], code: str
+) -> Iterator[ItemError]:
+    for type, message in messages.items():
+        first_of: dict[tuple[str, ...], Block] = {}
+        for block in _nested(blocks, type):
+            # Each provider may have its `provider_meta`, but two backends clash whatever they are.
+            key = block.labels if type == "provider_meta" else ()
+            first = first_of.setdefault(key, block)
+            if first is not block:
+                also = Label(first.header, "the first one")
+                yield ItemError(block, error(code, message, block.header, also, help="keep one"))
+
+
+def _nested(blocks: Sequence[Block], type: str) -> list[Block]:
+    return [inner for outer in blocks for inner in outer.blocks(type)]
 
 
 @rule("terraform-settings", "terraform.language")
@@ -75,8 +91,49 @@ def required_providers_entry(step: Step) -> Iterator[Decision]:
           }
         }
     """
-    for position in range(len(step.entry.items)):
-        yield step.only(position).apply()
+    for each in step.each_item():
+        yield each.apply()
+
+
+@rule("required-version-by-file", "terraform.required_version", engines=[OPENTOFU])
+def required_version_by_file(step: Step) -> Iterator[Decision]:
+    """From 1.12, OpenTofu checks `required_version` in each `.tofu` file alone, and in no other.
+
+    So an override cannot lift the constraint of a `.tofu` file, and one in a `.tf` file does
+    nothing. This is a warning if the module has a `language` block, which needs 1.12. Otherwise
+    an earlier version may run it, so the merge follows `required-version` and this is a note.
+    It was read in the source of 1.12.6, and not run.
+
+    main.tofu:
+        terraform { required_version = "~> 1.8.0" }
+    override.tofu:
+        terraform { required_version = ">= 1.8" }
+    """
+    current = step.current
+    if step.asks_for_nothing:
+        return
+    is_certain = step.module.has_language_block
+    if not _is_in_tofu_file(step.entry):
+        reason = "OpenTofu 1.12 and later ignore it outside a `.tofu` file"
+        help = "to constrain OpenTofu, write it in a `.tofu` file"
+        if is_certain:
+            yield step.ignore(reason, help)
+            return
+    elif current and _is_in_tofu_file(current):
+        reason = "OpenTofu 1.12 and later still check the constraint that it replaces"
+        help = step.edit_the_base
+    else:
+        return
+    severity = Severity.WARNING if is_certain else Severity.NOTE
+    message = f"this `required_version` cannot be relied on: {reason}"
+    also = (Label(current.at, "the earlier constraint"),) if current else ()
+    yield step.apply(
+        reason, Diagnostic(step.rule, severity, message, Label(step.entry.at), also, help)
+    )
+
+
+def _is_in_tofu_file(entry: Entry) -> bool:
+    return entry.file.endswith((".tofu", ".tofu.json"))
 
 
 @rule("required-version", "terraform.required_version")
@@ -108,14 +165,14 @@ def backend_replace(step: Step) -> Iterator[Decision]:
           backend "local" {}
         }
     """
-    items, blocks = step.entry.items, step.entry.blocks
-    winner = max(blocks, key=lambda block: block.type == "cloud")
-    yield step.only(items.index(winner)).apply()
-    blame = Label(winner.header, "this wins")
-    for position, item in enumerate(items):
-        if item is not winner:
-            reason = f"the `{winner.type}` block in the same file wins"
-            yield step.only(position).ignore(reason, "keep one of the two", blame)
+    blocks = step.entry.blocks
+    clouds = [block for block in blocks if block.type == "cloud"]
+    winner = (clouds or blocks)[0]
+    steps = {each.entry.items[0]: each for each in step.each_item()}
+    yield steps.pop(winner).apply()
+    reason = f"the `{winner.type}` block in the same file wins"
+    for loser in steps.values():
+        yield loser.ignore(reason, "keep one of the two", Label(winner.header, "this wins"))
 
 
 @rule("encryption", "terraform.encryption.*", engines=[OPENTOFU])
@@ -138,19 +195,20 @@ def encryption(step: Step) -> Iterator[Decision]:
           }
         }
     """
-    enforced = step.slot.is_meta and step.name == "enforced" and step.current
-    if enforced and flag_value(enforced.argument) and not flag_value(step.entry.argument):
+    is_flag = step.slot.is_meta and step.name == "enforced"
+    was_enforced = is_flag and step.current is not None and flag_value(step.current.argument)
+    if was_enforced and not flag_value(step.entry.argument):
         yield step.ignore("once it is true, it cannot be turned off")
     else:
         yield step.apply()
 
 
-@after_each_layer("terraform")
-def require_encryption_method(target: Target, layer: int) -> None:
-    pending = [b for block in dict(target.layers)[layer] for b in block.blocks("encryption")]
+def require_encryption_method(ledger: Ledger, layer: OverrideLayer) -> None:
+    """An override that names what is encrypted must name the method again."""
+    pending = _nested(layer.blocks, "encryption")
     for block in pending:
         pending += [b for b in block.body if isinstance(b, Block) and not b.is_empty_json]
         if block.type in _ENCRYPTED and not block.argument("method"):
             message = f"Invalid expression: this `{block.type}` block has no `method`"
             help = "repeat the `method`; an override that leaves it out unsets it"
-            target.findings.append(error("encryption", message, block.header, help=help))
+            ledger.findings.append(error("encryption", message, block.header, help=help))

@@ -1,20 +1,21 @@
 """What an override file may not hold, and what an engine reads there and then drops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
-from tfoverride.engines import OPENTOFU, TERRAFORM, Engine
+from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.merge.model import Decision
-from tfoverride.merge.step import Step, page, rule
+from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.tree import TupleExpr
 
 _MOVE_IT = "move the block to an ordinary file"
 
 
-@page("forbidden-block")
 def forbidden_block(block: Block) -> Diagnostic:
     """`moved`, `import` and `check` blocks are errors in an override file.
+
+    So is OpenTofu's `language` block.
 
     main.tf:
         resource "aws_vpc" "main" {}
@@ -24,14 +25,18 @@ def forbidden_block(block: Block) -> Diagnostic:
           to   = aws_vpc.main
         }
     """
-    is_check = block.type == "check"
-    message = (
-        "Can't override check blocks" if is_check else f"Cannot override '{block.type}' blocks"
-    )
+    if block.type == "check":
+        message = "Can't override check blocks"
+    elif block.type == "language":
+        message = "Language selections in override file"
+    else:
+        message = f"Cannot override '{block.type}' blocks"
     return error("forbidden-block", message, block.header, help=_MOVE_IT)
 
 
-@page("removed-block")
+FORBIDDEN_BLOCK = Rule("forbidden-block", forbidden_block.__doc__)
+
+
 def removed_block_dropped(block: Block) -> Diagnostic:
     """Terraform drops a `removed` block in an override file, and OpenTofu refuses it.
 
@@ -43,26 +48,21 @@ def removed_block_dropped(block: Block) -> Diagnostic:
     return _dropped("removed-block", block)
 
 
+REMOVED_BLOCK = Rule("removed-block", removed_block_dropped.__doc__)
+
+
 def removed_block_refused(block: Block) -> Diagnostic:
     return error("removed-block", "Cannot override 'Removed' blocks", block.header, help=_MOVE_IT)
+
+
+def ephemeral_block_dropped(block: Block) -> Diagnostic:
+    return _dropped("ephemeral-block", block)
 
 
 def _dropped(code: str, block: Block) -> Diagnostic:
     message = f"this `{block.type}` block has no effect: Terraform skips it in an override file"
     at = Label(block.header, "accepted, then dropped")
     return Diagnostic(code, Severity.WARNING, message, at, help=_MOVE_IT)
-
-
-_FORBIDDEN = dict.fromkeys(("moved", "import", "check"), forbidden_block)
-# What each engine does with a block that has no base to merge into, if that is not `missing-base`.
-UNMATCHED_RULES: dict[Engine, dict[str, Callable[[Block], Diagnostic]]] = {
-    TERRAFORM: {
-        **_FORBIDDEN,
-        "removed": removed_block_dropped,
-        "ephemeral": lambda block: _dropped("ephemeral-block", block),
-    },
-    OPENTOFU: {**_FORBIDDEN, "removed": removed_block_refused},
-}
 
 
 @rule("forbidden-condition", "variable.validation", "*.precondition", "*.postcondition")
@@ -81,12 +81,14 @@ def forbidden_condition(step: Step) -> Iterator[Decision]:
           }
         }
     """
-    help = f"move it to the base block at {step.target.first_block.header.place}"
-    for position, item in enumerate(step.entry.items):
-        if item in step.entry.blocks:
-            yield step.only(position).reject(f"Can't override {step.name} blocks", help)
-        elif not step.entry.is_empty_json:
-            yield step.only(position).ignore("it holds no block")
+    if step.entry.is_empty_json:
+        return
+    help = f"move it to the base block at {step.block.first_block.header.place}"
+    for each in step.each_item():
+        if each.entry.blocks:
+            yield each.reject(f"Can't override {step.name} blocks", help)
+        else:
+            yield each.ignore("it holds no block")
 
 
 @rule("ephemeral-block", "ephemeral.*", engines=[TERRAFORM])
@@ -111,7 +113,7 @@ def depends_on(step: Step) -> Iterator[Decision]:
     override.tf:
         resource "aws_eip" "nat" { depends_on = [] }
     """
-    expr = step.entry.argument and step.entry.argument.expr
+    expr = step.entry.argument.expr if step.entry.argument else None
     if isinstance(expr, TupleExpr) and expr.items:
         message = "Unsupported override: `depends_on` may not be overridden"
         yield step.reject(message, step.edit_the_base, expr.items[0].span)
@@ -148,6 +150,28 @@ def lifecycle_enabled(step: Step) -> Iterator[Decision]:
         }
     """
     yield _never_merged(step)
+
+
+@rule("lifecycle-destroy", "resource.lifecycle.destroy", engines=[TERRAFORM])
+def destroy_dropped(step: Step) -> Iterator[Decision]:
+    """Terraform drops `destroy` in an override. OpenTofu replaces it.
+
+    The argument is new in Terraform 1.16 and OpenTofu 1.12. This was read in their source, and
+    not run.
+
+    main.tf:
+        resource "aws_s3_bucket" "logs" {}
+    override.tf:
+        resource "aws_s3_bucket" "logs" {
+          lifecycle { destroy = false }
+        }
+    """
+    yield _never_merged(step)
+
+
+@rule("lifecycle-destroy", "resource.lifecycle.destroy", engines=[OPENTOFU])
+def destroy_replaced(step: Step) -> Iterator[Decision]:
+    yield step.apply()
 
 
 @rule("provider-for-each", "provider.for_each", engines=[OPENTOFU])

@@ -6,9 +6,10 @@ from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.lang.constraints import UNTYPED, Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.merge.model import Decision, Outcome, Side, Target, VariableState
+from tfoverride.merge.ledger import Ledger
+from tfoverride.merge.model import Decision, Outcome, OverrideLayer, Side, VariableState
 from tfoverride.merge.slots import meta_slot
-from tfoverride.merge.step import Step, after_each_layer, page, rule
+from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.argument_kinds import constant_failure, flag_value
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block
@@ -17,7 +18,9 @@ from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, Type
 from tfoverride.values.value import Mark, Value, same, unknown
 
-_DEFAULT, _TYPE = meta_slot("default"), meta_slot("type")
+_DEFAULT = meta_slot("default")
+_NULLABLE = meta_slot("nullable")
+_TYPE = meta_slot("type")
 _INVALID = "Invalid default value for variable"
 
 
@@ -45,23 +48,25 @@ def variable_optional(step: Step) -> Iterator[Decision]:
     override.tf:
         variable "service" { type = object({ port = optional(number, 8080) }) }
     """
-    base = step.target.variable[Side.BEFORE].base
+    base = step.ledger.variable[Side.BEFORE].base
     names = list(_defaults_not_in(_constraint(step.entry.argument), base))
     if names:
         reason = f"the `optional()` default of {', '.join(names)} applies to no value passed in"
         message = f"`type` takes effect only in part: {reason}"
-        help = f"change the type in the base block at {step.target.first_block.header.place}"
+        help = f"change the type in the base block at {step.block.first_block.header.place}"
         at = Label(step.entry.at, "its `optional()` defaults are dropped")
-        before = step.target.entry(_TYPE, Side.BEFORE)
+        before = step.ledger.base_entries.get(_TYPE)
         also = (Label(before.at, "the defaults come from here"),) if before else ()
         finding = Diagnostic(step.rule, Severity.WARNING, message, at, also, help)
-        yield step.apply()._replace(reason=reason, finding=finding)
+        yield step.apply(reason, finding)
 
 
 def _defaults_not_in(new: Constraint, base: Constraint) -> Iterator[str]:
     for name, value in new.defaults.items():
         old = base.defaults.get(name)
-        if not (same(old, value) if old else value.is_null):
+        # With no default in the base's type, the attribute is null anyway.
+        is_as_in_base = same(old, value) if old else value.is_null
+        if not is_as_in_base:
             yield f"`{name}`"
     for key, child in new.children.items():
         yield from _defaults_not_in(child, base.children.get(key, UNTYPED))
@@ -82,20 +87,18 @@ def variable_arguments(step: Step) -> Iterator[Decision]:
     yield step.apply()
 
 
-def declare_variable(target: Target) -> None:
+def declare_variable(ledger: Ledger) -> None:
     """Hold the base as the engine does before any override."""
-    block = target.first_block
+    block = ledger.block.first_block
     constraint = _constraint(block.argument("type"))
     nullable = flag_value(block.argument("nullable"), default=True)
     takes_text = block.argument("type") is None or constraint.type.kind in PRIMITIVES
-    default = _own_default(target, block, constraint)
+    default = _written_default(ledger, block, constraint)
     variable = VariableState(constraint.type, constraint, default, nullable, takes_text)
-    target.variable = dict.fromkeys(Side, variable)
+    ledger.variable = dict.fromkeys(Side, variable)
 
 
-@after_each_layer("variable")
-@page("variable-convert")
-def convert_default(target: Target, layer: int) -> None:
+def convert_default(ledger: Ledger, layer: OverrideLayer) -> None:
     """The default is converted to the type in the base, and again after each override block.
 
     Each step must succeed, and starts from the result of the last: `"007"` as a number is 7, so
@@ -109,24 +112,27 @@ def convert_default(target: Target, layer: int) -> None:
     override.tf:
         variable "id" { type = string }
     """
-    (block,) = dict(target.layers)[layer]
-    variable = target.variable[Side.AFTER]
-    known_errors = len(target.findings)
+    (block,) = layer.blocks
+    variable = ledger.variable[Side.AFTER]
+    known_errors = len(ledger.findings)
     constraint = _constraint(block.argument("type"))
     if block.argument("type"):
         takes_text = constraint.type.kind in PRIMITIVES
         variable = variable._replace(type=constraint.type, takes_text=takes_text)
     nullable = flag_value(block.argument("nullable"), variable.nullable)
-    default = _own_default(target, block, constraint) or variable.default
+    default = _written_default(ledger, block, constraint) or variable.default
     if default is not None:
-        default = _converted(target, default, variable.type, block.header)
+        default = _converted(ledger, default, variable.type, block.header)
         if default.is_null and not nullable:
-            target.findings.append(_null_default(target, block.header))
-    target.variable[Side.AFTER] = variable._replace(default=default, nullable=nullable)
-    if len(target.findings) > known_errors:
-        _reject_layer(target, layer, target.findings[-1])
-    elif default is not None:
-        _record_conversion(target, default, variable.default, bool(block.argument("default")))
+            ledger.findings.append(_null_default(ledger, block.header))
+    ledger.variable[Side.AFTER] = variable._replace(default=default, nullable=nullable)
+    if len(ledger.findings) > known_errors:
+        _reject_layer(ledger, layer, ledger.findings[-1])
+    elif default and variable.default and not block.argument("default"):
+        _record_conversion(ledger, variable.default, default)
+
+
+VARIABLE_CONVERT = Rule("variable-convert", convert_default.__doc__)
 
 
 def _constraint(type: Argument | None) -> Constraint:
@@ -136,7 +142,7 @@ def _constraint(type: Argument | None) -> Constraint:
         return UNTYPED  # Reported when the file was loaded.
 
 
-def _own_default(target: Target, block: Block, constraint: Constraint) -> Value | None:
+def _written_default(ledger: Ledger, block: Block, constraint: Constraint) -> Value | None:
     """A block's default, converted to the type in that same block."""
     argument = block.argument("default")
     if argument is None:
@@ -144,26 +150,29 @@ def _own_default(target: Target, block: Block, constraint: Constraint) -> Value 
     try:
         value = constraint.apply_defaults(evaluate_constant(argument.expr))
     except (EvalError, LimitExceeded) as problem:
-        target.findings.append(constant_failure(problem, argument))
+        ledger.findings.append(constant_failure(problem, argument))
         return unknown(ANY, "the default is invalid")
     if value.is_null and not flag_value(block.argument("nullable"), default=True):
-        target.findings.append(_null_default(target, argument.expr.span))
-    known_errors = len(target.findings)
-    value = _converted(target, value, constraint.type, argument.expr.span)
-    return value if len(target.findings) == known_errors else unknown(ANY, "the default is invalid")
+        ledger.findings.append(_null_default(ledger, argument.expr.span))
+    known_errors = len(ledger.findings)
+    value = _converted(ledger, value, constraint.type, argument.expr.span)
+    if len(ledger.findings) > known_errors:
+        # An unknown converts to any type, so later layers do not report the error again.
+        return unknown(ANY, "the default is invalid")
+    return value
 
 
-def _converted(target: Target, value: Value, type: Type, at: Span) -> Value:
+def _converted(ledger: Ledger, value: Value, type: Type, at: Span) -> Value:
     """`value` as `type`. If it does not fit, that is recorded and the value stays as it is."""
     try:
         return convert(value, type)
     except LimitExceeded as problem:
-        target.findings.append(error("limit", str(problem), at, help="make the default smaller"))
+        ledger.findings.append(error("limit", str(problem), at, help="make the default smaller"))
     except ConversionError:
         message = f"{_INVALID}: it does not fit the type: {_mismatch(value, type)}"
         help = "make the default fit the type; it is converted again after each override block"
-        also = _labels(target, at, default="the default", type="the type")
-        target.findings.append(error("variable-convert", message, at, *also, help=help))
+        also = _labels(ledger, at, default="the default", type="the type")
+        ledger.findings.append(error("variable-convert", message, at, *also, help=help))
     return value
 
 
@@ -176,34 +185,37 @@ def _mismatch(value: Value, type: Type) -> str:
     raise AssertionError("a mark changed a conversion")
 
 
-def _null_default(target: Target, at: Span) -> Diagnostic:
-    also = _labels(target, at, default="null", nullable="not nullable")
+def _null_default(ledger: Ledger, at: Span) -> Diagnostic:
+    also = _labels(ledger, at, default="null", nullable="not nullable")
     help = "give it another default, or set `nullable = true`"
     message = f"{_INVALID}: it is null, but the variable is not nullable"
     return error("variable-nullable", message, at, *also, help=help)
 
 
-def _labels(target: Target, at: Span, **phrases: str) -> list[Label]:
-    found = ((target.argument(name), phrase) for name, phrase in phrases.items())
-    return [Label(a.header, phrase) for a, phrase in found if a and a.expr.span != at]
+def _labels(ledger: Ledger, at: Span, **phrases: str) -> list[Label]:
+    """A label on each named argument that is in effect, but for the one that the error is at."""
+    labels = []
+    for name, phrase in phrases.items():
+        entry = ledger.entry(meta_slot(name))
+        if entry and entry.argument and entry.argument.expr.span != at:
+            labels.append(Label(entry.argument.header, phrase))
+    return labels
 
 
-def _reject_layer(target: Target, layer: int, finding: Diagnostic) -> None:
-    slots = (_DEFAULT, meta_slot("nullable") if finding.code == "variable-nullable" else _TYPE)
-    for decisions in (target.cascades[slot].decisions for slot in slots if slot in target.cascades):
-        if (entry := decisions[-1].entry).layer == layer:
-            decisions[-1] = Decision(
-                entry, Outcome.REJECTED, finding.code, finding.message, finding
-            )
+def _reject_layer(ledger: Ledger, layer: OverrideLayer, finding: Diagnostic) -> None:
+    """Reject the layer's default and the argument that it clashes with."""
+    clashing = _NULLABLE if finding.code == "variable-nullable" else _TYPE
+    ledger.overrule(_DEFAULT, layer.number, finding)
+    ledger.overrule(clashing, layer.number, finding)
 
 
-def _record_conversion(target: Target, new: Value, old: Value | None, is_written: bool) -> None:
+def _record_conversion(ledger: Ledger, old: Value, new: Value) -> None:
     """Note a default that a layer changed without writing it."""
-    entry = target.entry(_DEFAULT)
-    if entry and old and not is_written and not same(old, new):
+    entry = ledger.entry(_DEFAULT)
+    if entry and not same(old, new):
         reason = "converted to the new type"
         conversion = Decision(entry, Outcome.CONVERTED, "variable-convert", reason)
-        target.record(_DEFAULT, conversion)
+        ledger.record(_DEFAULT, conversion)
 
 
 @rule("output-description", "output.description")
@@ -220,7 +232,9 @@ def output_description(step: Step) -> Iterator[Decision]:
     """
     if step.text == "":
         decision = step.ignore("an empty description counts as not set")
-        yield decision if step.current else decision._replace(finding=None)
+        if step.current is None:
+            decision = decision._replace(finding=None)  # There is no description to clear.
+        yield decision
 
 
 @rule("output-arguments", "output.*")

@@ -1,0 +1,12 @@
+"""Every page of `tfoverride rules`. Merge rules and findings share one namespace of codes."""
+
+from tfoverride.checks import CHECKS, errors, ignore_comments
+from tfoverride.merge.rules import RULES
+
+FINDING_PAGES = (
+    *errors.PAGES,
+    *(check.page for check in CHECKS),
+    ignore_comments.UNKNOWN_IGNORE,
+    ignore_comments.UNUSED_IGNORE,
+)
+CODES = frozenset([rule.name for rule in RULES] + [page.name for page in FINDING_PAGES])

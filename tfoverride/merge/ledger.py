@@ -1,0 +1,119 @@
+"""The decisions about one block while they are still being taken."""
+
+from functools import cached_property
+from types import MappingProxyType
+
+from tfoverride.diagnostics import Diagnostic
+from tfoverride.merge.model import (
+    Cascade,
+    Decision,
+    MatchedBlock,
+    Outcome,
+    Side,
+    Target,
+    VariableState,
+    winner_of,
+)
+from tfoverride.merge.slots import Entry, Slot, meta_slot
+from tfoverride.merge.typos import TypoFinder
+from tfoverride.module.grammar import ESCAPE
+from tfoverride.providers.schema import BodySchema
+from tfoverride.suggestions import NameIndex
+from tfoverride.syntax.body import Block
+
+
+class Ledger:
+    """The working state of the merge of one block. `close` turns it into a `Target`.
+
+    The indexes are built once for the block, as rules consult them for each of its arguments.
+    """
+
+    def __init__(self, block: MatchedBlock, schema: BodySchema | None) -> None:
+        self.block = block
+        self.schema = schema
+        self.variable: dict[Side, VariableState] = {}
+        self.findings: list[Diagnostic] = []
+        self.base_entries, *self.layer_entries = block.split_layers(schema)
+        self._decisions: dict[Slot, list[Decision]] = {}
+        self._names_in: dict[Block, set[str]] = {}
+        for slot, entry in self.base_entries.items():
+            if not entry.is_empty_json:
+                self.record(slot, Decision(entry, Outcome.DECLARED))
+
+    def record(self, slot: Slot, decision: Decision) -> None:
+        self._decisions.setdefault(slot, []).append(decision)
+
+    def overrule(self, slot: Slot, layer: int, finding: Diagnostic) -> None:
+        """Reject what `layer` just wrote in `slot`, if anything, now that the whole layer fails."""
+        decisions = self._decisions.get(slot)
+        if decisions and decisions[-1].entry.layer == layer:
+            decisions[-1] = rejection(decisions[-1].entry, finding)
+
+    def entry(self, slot: Slot) -> Entry | None:
+        """What is in effect so far."""
+        winner = winner_of(self._decisions.get(slot, ()))
+        return winner.entry if winner else None
+
+    def settings(self) -> dict[Slot, Entry]:
+        return {slot: entry for slot in self._decisions if (entry := self.entry(slot))}
+
+    def close(self) -> Target:
+        cascades = {slot: Cascade(slot, tuple(found)) for slot, found in self._decisions.items()}
+        block = self.block
+        return Target(
+            block.address,
+            block.grammar,
+            block.bases,
+            block.layers,
+            schema=self.schema,
+            variable=MappingProxyType(dict(self.variable)),
+            findings=tuple(self.findings),
+            decided=MappingProxyType(cascades),
+        )
+
+    def names_in(self, block: Block) -> set[str]:
+        if block not in self._names_in:
+            self._names_in[block] = {item.name for item in block.body}
+        return self._names_in[block]
+
+    @cached_property
+    def required(self) -> frozenset[Slot]:
+        return frozenset(required_slots(self.block, self.schema))
+
+    @cached_property
+    def meta_names(self) -> list[str]:
+        """The meta-arguments that this type of block has, nested blocks included."""
+        grammar = self.block.grammar
+        names = [*grammar.arguments, *grammar.blocks]
+        return [name for name in names if name not in (ESCAPE, "dynamic")]
+
+    @cached_property
+    def base_arguments(self) -> dict[str, Entry]:
+        """What the base gives the provider or the called module, by name."""
+        entries = self.base_entries.items()
+        return {slot.path[-1]: entry for slot, entry in entries if not slot.is_meta}
+
+    @cached_property
+    def typos(self) -> TypoFinder:
+        """The names that are known to be right when there is no schema."""
+        return TypoFinder([*self.base_arguments, *self.meta_names])
+
+    @cached_property
+    def known_names(self) -> NameIndex:
+        """The names that the schema and the engine accept."""
+        names = list(self.meta_names)
+        if self.schema:
+            names += [*self.schema.attributes, *self.schema.block_types]
+        return NameIndex(names)
+
+
+def rejection(entry: Entry, finding: Diagnostic) -> Decision:
+    return Decision(entry, Outcome.REJECTED, finding.code, finding.message, finding)
+
+
+def required_slots(block: MatchedBlock, schema: BodySchema | None) -> list[Slot]:
+    slots = [meta_slot(name) for name in block.grammar.required]
+    # An action's arguments sit in `config`, which the engine does not check while loading.
+    if schema and block.grammar.rest:
+        slots += [Slot((name,), is_meta=False) for name in schema.required]
+    return slots

@@ -1,0 +1,64 @@
+"""Versions and version constraints, as the engines read them."""
+
+import operator
+import re
+from typing import NamedTuple
+
+# The `-` before a pre-release may be left out, as in `1.2beta`.
+_CONDITION = (
+    r"\s*(?P<operator>=|!=|>=?|<=?|~>)?\s*v?(?P<numbers>(?>[0-9]{1,19}(?:\.[0-9]{1,19})*))"
+    r"(?P<prerelease>[A-Za-z~.-][0-9A-Za-z~.-]*)?(?:\+[0-9A-Za-z~.-]+)?\s*"
+)
+_ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+
+
+class _Condition(NamedTuple):
+    """One part of a constraint, such as `>= 1.2`. A bare version has the operator `=`."""
+
+    operator: str
+    numbers: tuple[int, ...]
+    prerelease: str
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        """Major, minor and patch. A number that is left out is zero."""
+        return (*self.numbers, 0, 0)[:3]
+
+
+def is_constraint(text: str) -> bool:
+    return all(_parse(part) for part in text.split(","))
+
+
+def allows(constraint: str, version: str) -> bool:
+    """Whether `version` meets every condition of `constraint`. False if either is malformed."""
+    found = _parse(version)
+    if found is None:
+        return False
+    conditions = map(_parse, constraint.split(","))
+    return all(wanted is not None and _meets(found, wanted) for wanted in conditions)
+
+
+def _parse(text: str) -> _Condition | None:
+    found = re.fullmatch(_CONDITION, text)
+    if found is None:
+        return None
+    numbers = tuple(map(int, found["numbers"].split(".")))
+    prerelease = (found["prerelease"] or "").removeprefix("-")
+    return _Condition(found["operator"] or "=", numbers, prerelease)
+
+
+def _meets(version: _Condition, wanted: _Condition) -> bool:
+    is_same = version.release == wanted.release and version.prerelease == wanted.prerelease
+    if wanted.operator == "=":
+        return is_same
+    if wanted.operator == "!=":
+        return not is_same
+    # A pre-release is chosen only by its exact name.
+    if version.prerelease:
+        return False
+    if wanted.operator == "~>":
+        # Only the last number that is written may grow, and never the major version.
+        fixed = max(1, len(wanted.numbers) - 1)
+        has_same_start = version.release[:fixed] == wanted.release[:fixed]
+        return has_same_start and version.release >= wanted.release
+    return bool(_ORDERINGS[wanted.operator](version.release, wanted.release))
