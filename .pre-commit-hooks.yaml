@@ -1,5 +1,6 @@
-# Each hook always runs, because pre-commit passes no deleted files, and is verbose, because
-# pre-commit hides the output of a hook that passes. Where no override is involved, none prints.
+# Each hook always runs, because pre-commit passes no deleted files. The first two are verbose,
+# because pre-commit hides the output of a hook that passes. Where no override is involved,
+# none prints.
 - id: tfoverride-check
   name: tfoverride check
   description: Fail on overrides that are invalid, do nothing or lose something.
@@ -31,9 +32,12 @@
 - id: tfoverride-annotate
   name: tfoverride annotate
   description: Keep a comment above each overridden block that names its override files.
-  entry: tfoverride annotate -r
+  entry: tfoverride annotate --hook
   language: python
-  pass_filenames: false
+  files: *configuration
+  types: []
+  types_or: [file, symlink]
   always_run: true
+  require_serial: true
   stages: [pre-commit, manual]
   minimum_pre_commit_version: 3.2.0

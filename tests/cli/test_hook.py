@@ -11,6 +11,7 @@ import yaml
 HOOKS = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
 BASE = "locals {\n  tags = { a = 1, b = 2 }\n}\n"
 HARMLESS = "locals { tags = { a = 3, b = 4 } }\n"
+COMMENT = "# tfoverride: overridden by override.tf\n"
 LOSING = "locals { tags = { a = 3 } }\n"
 
 
@@ -31,6 +32,16 @@ class Repository:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.path / name).write_text(text)
 
+    def configure(self, top=(), **settings):
+        """Add settings at the top of the configuration, and to every hook."""
+        hooks = [{**hook, "language": "system", **settings} for hook in HOOKS]
+        config = {"repos": [{"repo": "local", "hooks": hooks}], **dict(top)}
+        self.write({".pre-commit-config.yaml": yaml.safe_dump(config)})
+
+    def annotated(self):
+        files = [path for path in self.path.rglob("*.tf") if COMMENT in path.read_text()]
+        return sorted(path.relative_to(self.path).as_posix() for path in files)
+
     def stage(self, files):
         self.write(files)
         self.git("add", "--all")
@@ -50,9 +61,7 @@ def repository(tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     repository = Repository(tmp_path / "repository")
-    hooks = [{**hook, "language": "system"} for hook in HOOKS]
-    config = yaml.safe_dump({"repos": [{"repo": "local", "hooks": hooks}]})
-    repository.write({".pre-commit-config.yaml": config})
+    repository.configure()
     repository.git("init")
     repository.git("config", "user.name", "Test")
     repository.git("config", "user.email", "test@example.com")
@@ -143,3 +152,49 @@ def test_annotate_hook_writes_the_comment(repository):
     repository.stage({"main.tf": BASE, "override.tf": HARMLESS})
     assert repository.hook(name="annotate")[0] == 1
     assert "override.tf" in (repository.path / "main.tf").read_text()
+
+
+def overridden(*directories, comment=""):
+    files = {}
+    for directory in directories:
+        files |= {f"{directory}/main.tf": comment + BASE, f"{directory}/override.tf": HARMLESS}
+    return files
+
+
+def test_annotate_hook_heeds_exclude(repository):
+    repository.configure({"exclude": "^vendor/"}, exclude="generated/main")
+    repository.stage(overridden("app", "vendor/m", "generated"))
+    repository.hook(name="annotate")
+    assert repository.annotated() == ["app/main.tf"]
+
+
+def test_annotate_hook_heeds_exclude_when_an_override_is_deleted(repository):
+    repository.configure(exclude="^vendor/")
+    repository.start_with(overridden("app", "vendor/m", "gone", comment=COMMENT))
+    repository.git("rm", "-r", "app/override.tf", "vendor/m/override.tf", "gone")
+    status, output = repository.hook(name="annotate")
+    assert (status, repository.annotated()) == (1, ["vendor/m/main.tf"])
+    assert "error" not in output
+
+
+@pytest.mark.parametrize("settings", [{}, {"args": ["."]}, {"pass_filenames": False}])
+def test_annotate_hook_leaves_submodules_and_untracked_files_alone(repository, settings):
+    repository.configure(**settings)
+    repository.write(overridden("sub"))
+    repository.git("-C", "sub", "init")
+    repository.git("-C", "sub", "add", "--all")
+    repository.git("-C", "sub", "-c", "user.name=T", "-c", "user.email=t@t", "commit", "-m", "S")
+    repository.stage(overridden("app"))
+    repository.write({"app/scratch.tf": COMMENT + BASE, **overridden("scratch")})
+    repository.hook("--all-files", name="annotate")
+    assert repository.annotated() == ["app/main.tf", "app/scratch.tf"]
+
+
+def test_annotate_hook_takes_options_and_a_directory_in_args(repository):
+    repository.configure(args=["--check", "modules"])
+    repository.start_with(overridden("modules/m"))
+    repository.stage(overridden("app"))
+    status, output = repository.hook(name="annotate")
+    assert (status, repository.annotated()) == (1, [])
+    assert "modules/m/main.tf: 1 comment out of date" in output
+    assert "app/" not in output

@@ -1,27 +1,26 @@
 """`tfoverride annotate`"""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import click
 
 from tfoverride.cli import shared
 from tfoverride.cli.console import emit, say
+from tfoverride.cli.writing import (
+    ChangedMeanwhile,
+    Irreplaceable,
+    replace_file,
+    require_replaceable,
+)
 from tfoverride.diagnostics import UsageError, errors_in
-from tfoverride.module import discover
+from tfoverride.merge.model import Merge
 from tfoverride.options import Options
+from tfoverride.pipeline import Pipeline
 from tfoverride.render.escape import inert, printable
-from tfoverride.roots import select
+from tfoverride.rewrite.annotate import Annotation, annotate, overriding_files
+from tfoverride.rewrite.annotate_scope import command_scope, hook_scope
 from tfoverride.wording import count
-from tfoverride.workspace.base import Unreadable, Workspace
-from tfoverride.workspace.paths import join
-
-if TYPE_CHECKING:
-    from tfoverride.evaluate.configuration import Configuration
-    from tfoverride.rewrite.annotate import Annotation
+from tfoverride.workspace.base import Workspace
 
 
 @click.command("annotate", cls=shared.Command)
@@ -31,12 +30,14 @@ if TYPE_CHECKING:
 )
 @click.option("--diff", is_flag=True, help="Write nothing, and show the changes.")
 @click.option("--remove", is_flag=True, help="Take all such comments out.")
+@click.option("--hook", is_flag=True, hidden=True, help="The paths come from pre-commit.")
 @shared.recursive_option
 def command(
     paths: tuple[str, ...],
     check: bool,
     diff: bool,
     remove: bool,
+    hook: bool,
     recursive: bool,
     disk: Workspace,
     options: Options,
@@ -46,80 +47,63 @@ def command(
 
     A file stands for its directory.
     """
-    from tfoverride.cli.writing import replace_file
-    from tfoverride.pipeline import Pipeline
-
     if options.with_files or options.without_files:
         raise UsageError("annotate describes the files that are there: drop --with and --without")
-    pipeline = Pipeline(disk, options)
-    status = 0
-    for directory in _modules(disk, paths, recursive):
+    if hook:
+        scope = hook_scope(disk, paths, remove)
+    else:
+        unreadable: list[OSError] = []
+        scope = command_scope(disk, paths, recursive, remove, unreadable)
+        shared.warn_unreadable(unreadable)
+    for path in scope.untracked:
+        say(f"skipped {path}: git does not track it")
+
+    pipeline = Pipeline(scope.workspace, options)
+    has_failed = False
+    for directory in scope.directories:
         configuration = pipeline.load(directory)
+        merge = configuration.root
         # Removing needs only files that parse, so that a broken merge cannot keep comments in.
-        found = configuration.root.module.errors if remove else configuration.root.diagnostics
-        if errors := errors_in(found):
+        if errors := errors_in(merge.module.errors if remove else merge.diagnostics):
             shared.show_diagnostics(configuration.redactor, errors, color)
             say(f"skipped {directory}: {count(len(errors), 'error')}")
-            status = 1
+            has_failed = True
             continue
-        for annotation in _annotations(configuration, remove):
-            path, changes = annotation.file.source.path, count(len(annotation.changes), "comment")
-            if diff:
-                emit("".join(f"{inert(printable(line))}\n" for line in annotation.diff()))
-            elif check:
-                say(f"{path}: {changes} out of date")
-            else:
-                replace_file(path, annotation.text)
-                say(f"{path}: {changes} {'removed' if remove else 'brought up to date'}")
-            status |= check
-    return status
+        for annotation in _annotations(merge, scope.excluded):
+            if not _carry_out(annotation, check, diff, remove):
+                has_failed = True
+    return int(has_failed)
 
 
-def _modules(disk: Workspace, paths: Sequence[str], recursive: bool) -> list[str]:
-    """Those with an override file, or with a comment that may be left over from one."""
-    unreadable: list[OSError] = []
-    found = {}
-    for top in select.directories_of(disk, paths):
-        alone = [(top, disk.file_names(top))]
-        for directory, names in (
-            discover.walk_modules(disk, top, unreadable) if recursive else alone
-        ):
-            files = (join(directory, name) for name in filter(discover.split_name, names))
-            found[directory] = any(map(discover.is_override, names)) or any(
-                _has_comment(disk, file) for file in files
-            )
-    shared.warn_unreadable(unreadable)
-    return [directory for directory, is_involved in found.items() if is_involved]
-
-
-def _has_comment(disk: Workspace, path: str) -> bool:
-    from tfoverride.rewrite.annotate import PREFIX
-
-    with suppress(Unreadable):
-        return PREFIX.encode() in disk.read(path)
-    return False
-
-
-def _annotations(configuration: Configuration, remove: bool) -> Iterator[Annotation]:
-    from tfoverride.rewrite.annotate import annotate, overriding_files
-
-    wanted = {} if remove else overriding_files(configuration.root, _untracked(configuration))
-    for file in configuration.root.module.base_files:
-        path = file.source.path
+def _annotations(merge: Merge, excluded: frozenset[str]) -> Iterator[Annotation]:
+    wanted = overriding_files(merge)
+    for file in merge.module.base_files:
+        if file.source.path in excluded:
+            continue
         if file.source.is_json:
             if any(item.source is file.source for item in wanted):
-                say(f"skipped {path}: JSON has no comments")
+                say(f"skipped {file.source.path}: JSON has no comments")
         elif (annotation := annotate(file, wanted)).changes:
-            if configuration.workspace.is_link(path):
-                say(f"skipped {path}: it is a link, and other modules may share its target")
-            else:
-                yield annotation
+            yield annotation
 
 
-def _untracked(configuration: Configuration) -> list[str]:
-    """A comment about one of these would be false in every other clone."""
-    files = configuration.root.module.override_files
-    untracked = [file for file in files if configuration.workspace.is_untracked(file.source.path)]
-    for file in untracked:
-        say(f"skipped {file.source.path}: git does not track it")
-    return [file.name for file in untracked]
+def _carry_out(annotation: Annotation, check: bool, diff: bool, remove: bool) -> bool:
+    """Show or write the changes to one file. Returns whether the run may still succeed."""
+    source = annotation.file.source
+    comments = count(len(annotation.changes), "comment")
+    try:
+        require_replaceable(source.path)
+        if diff:
+            emit("".join(f"{inert(printable(line))}\n" for line in annotation.diff()))
+        elif check:
+            say(f"{source.path}: {comments} out of date")
+        else:
+            replace_file(source.path, source.text, annotation.text)
+            say(f"{source.path}: {comments} {'removed' if remove else 'brought up to date'}")
+    except Irreplaceable as reason:
+        say(f"skipped {source.path}: {reason}")
+        return True
+    except ChangedMeanwhile:
+        say(f"skipped {source.path}: it changed while annotate ran; run it again")
+        return False
+    return not check

@@ -7,7 +7,8 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
 
 from tfoverride.cli.console import emit
 from tfoverride.diagnostics import UsageError
@@ -16,6 +17,27 @@ from tfoverride.rewrite.export import Export
 from tfoverride.source import encode
 
 _STAGING = ".tfoverride-"
+# Ctrl-C, a cancelled CI job and a closed terminal. Windows lacks the last.
+_STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+class Irreplaceable(Exception):
+    """A new file in this one's place would lose something. The message says what."""
+
+
+class ChangedMeanwhile(Exception):
+    """A file no longer has the text that its new text was made from."""
+
+
+class _Staging(NamedTuple):
+    """A free path to build something at, and the stop signals that came while it was built."""
+
+    path: str
+    signals: list[int]
+
+    def stop_if_asked(self) -> None:
+        if self.signals:
+            raise KeyboardInterrupt
 
 
 def print_source(text: str) -> None:
@@ -37,74 +59,151 @@ def require_empty(out: str) -> None:
 
 
 def write_export(export: Export, out: str) -> None:
-    """Build the whole directory beside `out`, and then give it that name."""
+    """Build the whole module in a temporary directory, and only then move it to `out`."""
     final = os.path.realpath(out)
-    # Missing parents are staged too, so that a failure leaves none of them behind.
-    top = final
-    while not os.path.exists(os.path.dirname(top)) and top != os.path.dirname(top):
-        top = os.path.dirname(top)
-    with _staging(top, f"--out {out}") as staged:
-        _fill(export, os.path.normpath(os.path.join(staged, os.path.relpath(final, top))))
-        if os.path.isdir(top):
-            shutil.copymode(top, staged)
-            os.rmdir(top)
-        os.rename(staged, top)
+    # Missing parents are staged too, so that a failure leaves none of them behind. A directory
+    # that exists is filled and not replaced: it may be a mount point, or a shell may be in it.
+    existing = final
+    while not os.path.exists(existing):
+        existing = os.path.dirname(existing)
+    with _staging(existing, f"--out {out}") as staging:
+        module = os.path.normpath(os.path.join(staging.path, os.path.relpath(final, existing)))
+        _fill(export, module, staging)
+        _move_entries(staging.path, existing)
 
 
-def replace_file(path: str, text: str) -> None:
-    with _staging(os.path.abspath(path), path) as staged:
-        _write(staged, text, path)
-        os.replace(staged, path)
+def require_replaceable(path: str) -> None:
+    """Raises `Irreplaceable` for a file that has another name too."""
+    if os.path.islink(path):
+        raise Irreplaceable("it is a link, and other modules may share its target")
+    with suppress(FileNotFoundError):
+        if os.stat(path).st_nlink > 1:
+            raise Irreplaceable("it has another hard link, which would keep the old text")
+
+
+def replace_file(path: str, old: str, new: str) -> None:
+    """Give a file new text in one step. Raises `Irreplaceable` or `ChangedMeanwhile`."""
+    with _staging(os.path.dirname(os.path.abspath(path)), path) as staging:
+        _write(staging.path, new)
+        try:
+            _copy_identity(path, staging.path)
+            staging.stop_if_asked()
+            # This comes last, to leave an editor as little time as can be to save unnoticed.
+            with open(path, "rb") as file:
+                if file.read() != encode(old):
+                    raise ChangedMeanwhile
+        except FileNotFoundError:
+            raise ChangedMeanwhile from None
+        os.replace(staging.path, path)
+
+
+def _copy_identity(original: str, copy: str) -> None:
+    """Give `copy` the owner, group, mode and extended attributes of `original`."""
+    wanted = os.stat(original)
+    given = os.stat(copy)
+    if (given.st_uid, given.st_gid) != (wanted.st_uid, wanted.st_gid):
+        try:
+            os.chown(copy, wanted.st_uid, wanted.st_gid)
+        except OSError:
+            raise Irreplaceable("a new file cannot be given its owner and group") from None
+    attributes = _extended_attributes(original)
+    try:
+        # A new file may have attributes of its own, such as the directory's default ACL.
+        inherited = _extended_attributes(copy)
+        for name in inherited.keys() - attributes.keys():
+            os.removexattr(copy, name)
+        for name, value in attributes.items() - inherited.items():
+            os.setxattr(copy, name, value)
+    except OSError:
+        raise Irreplaceable("a new file cannot be given its extended attributes") from None
+    shutil.copymode(original, copy)
+
+
+def _extended_attributes(path: str) -> dict[str, bytes]:
+    """Python offers these on Linux only, and not every file system has them."""
+    if sys.platform != "linux":
+        return {}
+    try:
+        names = os.listxattr(path)
+    except OSError:
+        return {}
+    return {name: os.getxattr(path, name) for name in names}
 
 
 @contextmanager
-def _staging(final: str, shown: str) -> Iterator[str]:
-    """A free path on the file system of `final`, in a directory that only this user can read."""
+def _staging(parent: str, shown: str) -> Iterator[_Staging]:
+    """A free path on the file system of `parent`, in a directory that only this user can read."""
     try:
         with (
-            _ending_as_interrupt(),
-            tempfile.TemporaryDirectory(prefix=_STAGING, dir=os.path.dirname(final)) as directory,
+            _deferred_stop_signals() as signals,
+            tempfile.TemporaryDirectory(prefix=_STAGING, dir=parent) as directory,
         ):
-            yield os.path.join(directory, "new")
+            yield _Staging(os.path.join(directory, "new"), signals)
     except OSError as problem:
-        name = str(problem.filename or _STAGING)
-        cause = problem.strerror if _STAGING in name else f"{name}: {problem.strerror}"
+        cause = problem.strerror
+        # The name of a temporary file would only puzzle.
+        if problem.filename and _STAGING not in str(problem.filename):
+            cause = f"{problem.filename}: {cause}"
         raise UsageError(f"{shown}: nothing was written: {cause}") from None
 
 
 @contextmanager
-def _ending_as_interrupt() -> Iterator[None]:
-    """A cancelled CI job sends SIGTERM, which would otherwise skip the cleaning up."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+def _deferred_stop_signals() -> Iterator[list[int]]:
+    """Collect the signals that ask us to stop, and stop at the end.
+
+    Left alone they would end the process at once, or interrupt the cleaning up itself.
+    """
+    received: list[int] = []
+    with ExitStack() as restore:
+        # Only the main thread may set handlers.
+        if threading.current_thread() is threading.main_thread():
+            for stop in _STOP_SIGNALS:
+                # `nohup` and a shell's `&` ask for a signal to be ignored.
+                if signal.getsignal(stop) is not signal.SIG_IGN:
+                    previous = signal.signal(stop, lambda number, _: received.append(number))
+                    restore.callback(signal.signal, stop, previous)
+        yield received
+    if received:
+        raise KeyboardInterrupt
 
 
-def _fill(export: Export, directory: str) -> None:
-    def prepared(path: str) -> str:
-        path = os.path.normpath(os.path.join(directory, path))
+def _fill(export: Export, directory: str, staging: _Staging) -> None:
+    def prepared(name: str) -> str:
+        staging.stop_if_asked()
+        path = os.path.normpath(os.path.join(directory, name))
         os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
 
-    for path, (text, model) in export.texts.items():
-        _write(prepared(path), text, model)
-    for path, original in export.copies.items():
-        shutil.copy(original, prepared(path))
-    for path, target in export.links.items():
-        os.symlink(target, prepared(path))
-    for path, original in export.directories.items():
-        os.makedirs(path := prepared(path), exist_ok=True)
+    for name, (text, original) in export.texts.items():
+        path = prepared(name)
+        _write(path, text)
+        if original:
+            shutil.copymode(original, path)
+    for name, original in export.copies.items():
+        shutil.copy(original, prepared(name))
+    for name, target in export.links.items():
+        os.symlink(target, prepared(name))
+    for name, original in export.directories.items():
+        path = prepared(name)
+        os.makedirs(path, exist_ok=True)
         # The owner keeps access, without which the directory could not be renamed or removed.
         os.chmod(path, os.stat(original).st_mode & 0o777 | 0o700)
+    staging.stop_if_asked()
 
 
-def _write(path: str, text: str, model: str | None) -> None:
+def _move_entries(source: str, destination: str) -> None:
+    """Move all that is in one directory to another, or else none of it."""
+    with ExitStack() as undo:
+        for name in os.listdir(source):
+            old = os.path.join(source, name)
+            new = os.path.join(destination, name)
+            if os.path.lexists(new):
+                raise UsageError(f"{new} appeared while tfoverride ran; nothing was written")
+            os.rename(old, new)
+            undo.callback(os.rename, new, old)
+        undo.pop_all()
+
+
+def _write(path: str, text: str) -> None:
     with open(path, "xb") as file:
         file.write(encode(text))
-    if model:
-        shutil.copymode(model, path)
