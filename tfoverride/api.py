@@ -63,6 +63,8 @@ def load(
     Raises `LoadError` if the module has an error or python-hcl2 cannot read it.
     """
     from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+    from tfoverride.rewrite.errors import MergeError
+    from tfoverride.rewrite.flatten import as_hcl
 
     path = None if schema is None else os.fspath(schema)
     options = Options(engine=engine, effects=False, schema=path)
@@ -72,6 +74,6 @@ def load(
         if errors:
             raise LoadError("\n".join(f"{d.at.span.place}: {d.message}" for d in errors))
         try:
-            return merged_dictionary(analysis.configuration.root)
-        except DictionaryError as problem:
+            return merged_dictionary(as_hcl(analysis.configuration.root).texts)
+        except (MergeError, DictionaryError) as problem:
             raise LoadError(str(problem)) from None

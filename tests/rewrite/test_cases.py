@@ -15,6 +15,8 @@ from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.scope import Environment, Scope
 from tfoverride.merge.model import Side
 from tfoverride.merge.project import Project
+from tfoverride.options import Options
+from tfoverride.pipeline import Pipeline
 from tfoverride.providers.schema import Schemas
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.export import plan_export
@@ -29,7 +31,8 @@ from tfoverride.values.value import string
 from tfoverride.workspace.disk import Disk
 
 CASES = Path(__file__).parent.parent / "cases"
-SCHEMAS = Schemas.load(Disk(), str(CASES / "schemas.json"))
+SCHEMA_FILE = str(CASES / "schemas.json")
+SCHEMAS = Schemas.load(Disk(), SCHEMA_FILE)
 EXPECTED = {p.parent: json.loads(p.read_text("utf-8")) for p in CASES.glob("merge/*/expected.json")}
 VALID = [
     pytest.param(folder, engine, id=f"{folder.name}-{engine}")
@@ -83,7 +86,8 @@ def meaning(merge):
 
 def flattened(directory, engine, schemas, out, origins=False):
     project, merge = merge_of(directory, engine, schemas)
-    write_export(plan_export(project, merge, str(out), origins), str(out))
+    pipeline = Pipeline(Disk(), Options(engine=engine, schema=SCHEMA_FILE if schemas else None))
+    write_export(plan_export(pipeline.load(str(directory)), str(out), origins), str(out))
     project, flat = merge_of(out, engine)
     assert [m.module.override_files for m in project.family(flat) if m.module.override_files] == []
     assert errors(flat) == []

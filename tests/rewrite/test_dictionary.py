@@ -1,14 +1,10 @@
+import json
+
 import hcl2
 import pytest
 
-from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
-from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
-from tfoverride.workspace.disk import Disk
-
-
-def dictionary():
-    return merged_dictionary(Pipeline(Disk(), Options()).load(".").root)
+from tests.conformance.product import run
+from tfoverride import LoadError, load
 
 
 def test_equals_what_hcl2_reads_from_the_merged_module(write):
@@ -16,17 +12,26 @@ def test_equals_what_hcl2_reads_from_the_merged_module(write):
     write({"b.tf.json": '{"locals": {"l": "${x.y.a}"}}'})
     write({"override.tf": 'resource "x" "y" {\n  b { d = "e" }\n}\nprovider "x" {}\n'})
     text = 'resource "x" "y" {\na = 1\nb { d = "e" }\n}\nlocals { l = x.y.a }\nprovider "x" {}\n'
-    assert dictionary() == hcl2.loads(text)
+    assert load() == hcl2.loads(text)
 
 
-def test_text_that_hcl2_refuses_gives_its_place_and_no_value(write):
+def test_merge_prints_the_same_dictionary_as_json(write):
+    write({"main.tf": "# Why.\nlocals {\n  a = 1\n  b = [0.0000001, 1e999, null]\n}\n"})
+    write({"override.tf": 'locals { a = "größe ##[error]" }\n'})
+    status, output, _ = run("merge", "--format", "json")
+    assert (status, json.loads(output, parse_constant=pytest.fail)) == (0, load())
+    assert b"##[" not in output
+
+
+def test_text_that_hcl2_refuses_gives_its_line_and_no_value(write):
     write({"a.tf": "locals { a = 1 }\n", "b.tf": 'locals {\n  b = ["secret", !!true]\n}\n'})
-    with pytest.raises(DictionaryError, match=r"cannot read line 2 of b\.tf") as raised:
-        dictionary()
+    with pytest.raises(LoadError, match=r"cannot read line 2 of b\.tf") as raised:
+        load()
     assert "secret" not in str(raised.value)
+    assert run("merge", "--format", "json") == (2, b"", f"error: {raised.value}\n")
 
 
 def test_a_module_that_does_not_merge_is_an_error_too(write):
     write({"override.tf": "locals { a = 1 }\n"})
-    with pytest.raises(DictionaryError, match=r"override\.tf:1: Missing base"):
-        dictionary()
+    with pytest.raises(LoadError, match=r"override\.tf:1: Missing base"):
+        load()

@@ -1,61 +1,91 @@
 """`tfoverride merge`"""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import json
 
 import click
 
+from tfoverride.checks.run import diagnose
 from tfoverride.cli import shared
-from tfoverride.cli.console import say
-from tfoverride.diagnostics import errors_in
+from tfoverride.cli.console import emit, say
+from tfoverride.cli.writing import print_source, require_empty, write_export
+from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.options import Options
-from tfoverride.render.escape import printable
+from tfoverride.pipeline import Pipeline
+from tfoverride.render import json as json_format
+from tfoverride.render.escape import inert, printable
+from tfoverride.report.findings import findings_report
+from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+from tfoverride.rewrite.errors import MergeError
+from tfoverride.rewrite.export import plan_export
+from tfoverride.rewrite.flatten import as_hcl
+from tfoverride.rewrite.retire import PatchRefused, retiring_patch
 from tfoverride.wording import count
 from tfoverride.workspace.base import Workspace
-
-if TYPE_CHECKING:
-    from tfoverride.evaluate.configuration import Configuration
 
 
 @click.command("merge", cls=shared.Command)
 @shared.directory_argument
+@shared.format_option("text", "json")
 @click.option(
     "--out",
     metavar="OUT",
     type=click.Path(readable=False),
     help="Write a module with no override files to this new or empty directory.",
 )
+@click.option(
+    "--patch",
+    is_flag=True,
+    help="Print a diff for `git apply` that folds the override files into their bases.",
+)
 @click.option("--origins", is_flag=True, help="Add file:line to each overridden setting.")
 def command(
-    directory: str, out: str | None, origins: bool, disk: Workspace, options: Options, color: str
+    directory: str,
+    format: str,
+    out: str | None,
+    patch: bool,
+    origins: bool,
+    disk: Workspace,
+    options: Options,
+    color: str,
 ) -> int:
     """Print the merged module, or write it out. Secrets are not masked."""
-    from tfoverride.checks.run import diagnose
-    from tfoverride.cli.writing import require_empty
-    from tfoverride.pipeline import Pipeline
-    from tfoverride.rewrite.errors import MergeError
-
+    if [out is not None, patch, format == "json"].count(True) > 1:
+        raise UsageError("give only one of --out, --patch and --format json")
+    if origins and format == "json":
+        raise UsageError("--origins adds comments, and --format json has none")
+    if patch and (options.with_files or options.without_files):
+        raise UsageError("--patch folds in the files that are there: drop --with and --without")
     if out is not None:
         require_empty(out)
-    analysis = Pipeline(disk, options._replace(effects=False), directory).analyse(directory)
+
+    pipeline = Pipeline(disk, options._replace(effects=False), directory)
+    analysis = pipeline.analyse(directory)
     configuration = analysis.configuration
     errors = errors_in(diagnose(analysis, notes=False))
     if not errors:
         try:
-            _print(configuration, origins) if out is None else _write(configuration, out, origins)
+            if out is not None:
+                # Loaded again, so that files which only a replaced value reads are not copied.
+                _write(pipeline.load(directory), out, origins)
+            elif patch:
+                return _print_patch(configuration, origins)
+            elif format == "json":
+                _print_json(configuration)
+            else:
+                _print_hcl(configuration, origins)
             return 0
         except MergeError as refusal:
             errors = refusal.diagnostics
-    shared.show_diagnostics(configuration.redactor, errors, color)
+    if format == "json":
+        emit(json_format.check(findings_report(configuration, errors)))
+    else:
+        shared.show_diagnostics(configuration.redactor, errors, color)
     say(f"Nothing was written: {count(len(errors), 'error')}.")
     return 1
 
 
-def _print(configuration: Configuration, origins: bool) -> None:
-    from tfoverride.cli.writing import print_source
-    from tfoverride.rewrite.flatten import as_hcl
-
+def _print_hcl(configuration: Configuration, origins: bool) -> None:
     texts, notes = as_hcl(configuration.root, origins)
     if len(texts) > 1:
         texts = {name: f"# ==> {printable(name)} <==\n{text}" for name, text in texts.items()}
@@ -63,15 +93,36 @@ def _print(configuration: Configuration, origins: bool) -> None:
     _show(notes)
 
 
-def _write(configuration: Configuration, out: str, origins: bool) -> None:
-    from tfoverride.cli.writing import write_export
-    from tfoverride.rewrite.export import plan_export
+def _print_json(configuration: Configuration) -> None:
+    texts, notes = as_hcl(configuration.root)
+    try:
+        dictionary = merged_dictionary(texts)
+    except DictionaryError as problem:
+        raise UsageError(str(problem)) from None
+    emit(inert(json.dumps(dictionary, indent=2)) + "\n")
+    _show(notes)
 
-    export = plan_export(configuration.project, configuration.root, out, origins)
+
+def _print_patch(configuration: Configuration, origins: bool) -> int:
+    try:
+        text, notes = retiring_patch(configuration.project, configuration.root, origins)
+    except PatchRefused as refusal:
+        for reason in refusal.reasons:
+            say(f"error: {reason}")
+        say("No patch was made.")
+        return 1
+    print_source(text)
+    _show(notes)
+    return 0
+
+
+def _write(configuration: Configuration, out: str, origins: bool) -> None:
+    export = plan_export(configuration, out, origins)
     write_export(export, out)
     _show(export.notes)
-    written = count(len(export.texts) + len(export.copies) + len(export.links), "file")
-    merged = count(sum(len(m.module.override_files) for m in configuration.merges), "override file")
+    written = count(export.file_count, "file")
+    overrides = [file for merge in configuration.merges for file in merge.module.override_files]
+    merged = count(len(overrides), "override file")
     say(f"Wrote {written} to {out} for {configuration.root.engine.title}, with {merged} merged in.")
 
 

@@ -63,6 +63,3 @@ def next_line(text: str, offset: int) -> int | None:
     """Where the next line starts, if only comments stand between `offset` and there."""
     found = re.compile(_REST_OF_LINE).match(text, offset)
     return found.end() if found else None
-
-
-Edit = TextEdit  # The former name, until its last users have moved.

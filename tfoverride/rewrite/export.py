@@ -1,27 +1,28 @@
 """The plan for a copy of a module, and of what it needs, that has no override files."""
 
 import os
-import re
 from collections.abc import Iterator
-from itertools import count
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge
-from tfoverride.merge.project import Project
 from tfoverride.merge.sources import module_source
 from tfoverride.module import discover
+from tfoverride.rewrite.files_read import evaluated_files, named_files
 from tfoverride.rewrite.flatten import flatten
+from tfoverride.rewrite.layout import Layout, is_never_copied
 from tfoverride.rewrite.paths import Move, repoint
-from tfoverride.workspace.base import EntryKind, Workspace
-from tfoverride.workspace.paths import join, shown_path
+from tfoverride.workspace.base import EntryKind
+from tfoverride.workspace.paths import is_inside, join, shown_path
 
-OUTSIDE_MODULES = "outside_modules"
-_STATE = r".*\.tfstate(\..*)?"
+# Stands in an output directory that lies inside its module. Users' directories hold this name.
+MARKER = ".tfoverride-output"
+_MARKER_TEXT = "`tfoverride merge --out` wrote this directory, and will not copy it again.\n"
 
 
 class Export(NamedTuple):
-    """Keys are paths below the output directory.
+    """All that is to be written to the output directory, by its path there.
 
     `directories` and `texts` come with the path whose mode they take. `copies` are files to copy
     as they are, and `links` hold what each symbolic link points to.
@@ -33,130 +34,148 @@ class Export(NamedTuple):
     links: dict[str, str]
     notes: list[str]
 
-
-class _Entry(NamedTuple):
-    """One name in a directory that is copied."""
-
-    name: str
-    path: str
-    kind: EntryKind
+    @property
+    def file_count(self) -> int:
+        return len(self.texts) + len(self.copies) + len(self.links)
 
 
-class _Layout:
-    """The directories that are copied with all below them, and where to. All paths are real."""
+def plan_export(configuration: Configuration, out: str, origins: bool = False) -> Export:
+    """Raises `MergeError` for a module that cannot be flattened, `UsageError` for a bad path.
 
-    def __init__(self, workspace: Workspace, root: str, out: str) -> None:
-        self.workspace = workspace
-        self.out = out
-        self.trees = {root: out}
-        names = (f"{OUTSIDE_MODULES}{'_' * n}" for n in count())
-        free = next(n for n in names if n not in workspace.entries(root))
-        self._shelf = os.path.join(out, free)
-
-    def add(self, directory: str) -> None:
-        name = os.path.basename(directory) or "module"
-        taken = {path.lower() for path in self.trees.values()}
-        paths = (os.path.join(self._shelf, f"{name}-{n}" if n > 1 else name) for n in count(1))
-        self.trees[directory] = next(path for path in paths if path.lower() not in taken)
-
-    def route(self, start: str, target: str) -> str:
-        """The way from `start` to `target`, once both have moved."""
-        old, new = map(self.destination, (start, target))
-        try:
-            return os.path.relpath(new, old).replace(os.sep, "/")
-        except ValueError:  # On another Windows drive.
-            return new.replace(os.sep, "/")
-
-    def destination(self, path: str) -> str:
-        """Where the copy of `path` is, or `path` itself if it is not copied."""
-        top, steps = path, list[str]()
-        while top not in self.trees:
-            top, step = os.path.split(top)
-            if not step or _is_left_out(step):
-                return path
-            steps.append(step)
-        return os.path.join(self.trees[top], *reversed(steps))
+    The configuration should be freshly loaded: every file that it has read counts as needed.
+    """
+    return _Planner(configuration, out, origins).plan()
 
 
-def _is_left_out(name: str) -> bool:
-    return name in discover.SKIPPED_DIRECTORIES or re.fullmatch(_STATE, name) is not None
+class _Planner:
+    """Collects one `Export`."""
 
+    def __init__(self, configuration: Configuration, out: str, origins: bool) -> None:
+        self.configuration = configuration
+        self.workspace = configuration.workspace
+        self.origins = origins
+        root = self.workspace.real_path(configuration.root.directory)
+        self.layout = Layout(self.workspace, root, self.workspace.real_path(out))
+        self.export = Export({".": root}, {}, {}, {}, [])
 
-def plan_export(project: Project, root: Merge, out: str, origins: bool = False) -> Export:
-    """Raises `MergeError` for a module that cannot be flattened, `UsageError` for a bad path."""
-    workspace = project.workspace
-    top, out = workspace.real_path(root.directory), workspace.real_path(out)
-    layout = _Layout(workspace, top, out)
-    family = {workspace.real_path(merge.directory): merge for merge in project.family(root)}
-    # Sorted, so that a directory comes before the modules inside it.
-    for directory in sorted(family):
-        if layout.destination(directory) == directory and _has_overrides(
-            project, family[directory]
-        ):
-            layout.add(directory)
-    modules = {path: merge for path, merge in family.items() if layout.destination(path) != path}
-    export = Export({".": top}, {}, {}, {}, [])
-    for directory, merge in modules.items():
-        _add_module(export, merge, Move(workspace, directory, top, layout.route), layout, origins)
-    for tree in layout.trees:
-        for entry in _entries(tree, layout):
-            is_config = os.path.dirname(entry.path) in modules and discover.split_name(entry.name)
-            if not is_config or entry.kind is EntryKind.DIRECTORY:
-                _add_entry(export, entry, layout)
-    return export
+    def plan(self) -> Export:
+        layout = self.layout
+        modules = self._choose_modules()
+        outside = [
+            merge for path, merge in modules.items() if layout.anchor_of(path) != layout.root
+        ]
+        if outside:
+            layout.outside_files.update(self._files_read(outside))
+        for directory, merge in modules.items():
+            self._add_module(directory, merge)
+        for path in (*self._below_root(), *sorted(layout.outside_files)):
+            self._add_copy(path)
+        if is_inside(layout.out, layout.root):
+            self.export.texts[MARKER] = (_MARKER_TEXT, None)
+        self._name_foreign_files(list(modules.values()))
+        return self.export
 
+    def _choose_modules(self) -> dict[str, Merge]:
+        """Those to copy: one inside another that is copied, and one that an override reaches."""
+        project = self.configuration.project
+        merges = {self.workspace.real_path(m.directory): m for m in self.configuration.merges}
+        # Sorted, so that a directory comes before the modules inside it.
+        for directory in sorted(merges):
+            family = project.family(merges[directory])
+            has_overrides = any(member.module.override_files for member in family)
+            if has_overrides or self.layout.anchor_of(directory):
+                self.layout.add_module(directory)
+        return {path: merge for path, merge in merges.items() if path in self.layout.modules}
 
-def _has_overrides(project: Project, merge: Merge) -> bool:
-    return any(member.module.override_files for member in project.family(merge))
+    def _files_read(self, outside: list[Merge]) -> set[str]:
+        """The files below these modules' directories that the configuration reads."""
+        paths = set(filter(self.workspace.is_file, evaluated_files(self.configuration)))
+        for merge in outside:
+            paths.update(named_files(self.workspace, merge, self.export.notes))
+        files = set()
+        for path in paths:
+            is_below_outside_module = self.layout.anchor_of(path) not in (None, self.layout.root)
+            if is_below_outside_module and not self._is_flattened(path):
+                files.add(path)
+        return files
 
+    def _is_flattened(self, path: str) -> bool:
+        """Whether this is a configuration file of a module that is written from its merge."""
+        directory, name = os.path.split(path)
+        return directory in self.layout.modules and discover.split_name(name) is not None
 
-def _add_module(export: Export, merge: Merge, move: Move, layout: _Layout, origins: bool) -> None:
-    module, out = merge.module, layout.out
-    flat = flatten(merge, origins)
-    models = {file.name: file.source.path for file in module.base_files}
-    export.notes.extend(flat.notes)
-    for name, text in flat.texts.items():
-        path = os.path.relpath(os.path.join(layout.destination(move.directory), name), out)
-        unsure: list[str] = []
-        shown = shown_path(os.path.join(out, path))
-        export.texts[path] = repoint(shown, text, module.grammar, move, unsure), models.get(name)
-        export.notes.extend(
-            f"{place}: if this is a relative path, it now leads elsewhere" for place in unsure
-        )
-    for name in (*module.listing.hidden_by, *filter(discover.split_name, module.listing.unread)):
-        path = join(module.directory, name)
-        export.notes.append(f"left out {path}, which {module.engine.title} does not read")
-    for call in merge.of_type("module"):
-        if module_source(call) is None:
-            place = call.first_block.header.place
-            export.notes.append(f"{place}: the source is computed, so that module is not flattened")
+    def _add_module(self, directory: str, merge: Merge) -> None:
+        module = merge.module
+        notes = self.export.notes
+        flat = flatten(merge, self.origins)
+        notes += flat.notes
+        self.export.directories[self.layout.name_in_out(directory)] = directory
+        move = Move(self.workspace, self.layout, directory)
+        originals = {file.name: file.source.path for file in module.base_files}
+        for name, text in flat.texts.items():
+            path = os.path.join(directory, name)
+            shown = shown_path(self.layout.destination(path))
+            text = repoint(shown, text, module.grammar, move, notes)
+            self.export.texts[self.layout.name_in_out(path)] = (text, originals.get(name))
 
+        unread = filter(discover.split_name, module.listing.unread)
+        for name in (*module.listing.hidden_by, *unread):
+            path = join(module.directory, name)
+            notes.append(f"left out {path}, which {module.engine.title} does not read")
+        for call in merge.of_type("module"):
+            if module_source(call) is None:
+                location = call.first_block.header.place
+                notes.append(f"{location}: the source is computed, so that module is not flattened")
 
-def _entries(tree: str, layout: _Layout) -> Iterator[_Entry]:
-    pending = [tree]
-    while pending:
-        directory = pending.pop()
-        try:
-            kinds = layout.workspace.entries(directory)
-        except OSError as problem:
-            shown = shown_path(directory)
-            raise UsageError(f"cannot read {shown}: {problem.strerror}") from None
-        for name in sorted(kinds):
-            entry = _Entry(name, os.path.join(directory, name), kinds[name])
-            if not (_is_left_out(entry.name) or entry.path in (layout.out, *layout.trees)):
-                yield entry
-                if entry.kind is EntryKind.DIRECTORY:
-                    pending.append(entry.path)
+    def _below_root(self) -> Iterator[str]:
+        """What is copied as it is from the root module's directory, and from those below it."""
+        pending = [self.layout.root]
+        while pending:
+            directory = pending.pop()
+            try:
+                entries = self.workspace.entries(directory)
+            except OSError as problem:
+                shown = shown_path(directory)
+                raise UsageError(f"cannot read {shown}: {problem.strerror}") from None
+            for name, kind in sorted(entries.items()):
+                path = os.path.join(directory, name)
+                if is_never_copied(name) or name == MARKER or path == self.layout.out:
+                    continue
+                if kind is not EntryKind.DIRECTORY:
+                    if not self._is_flattened(path):
+                        yield path
+                elif self._is_earlier_output(path):
+                    self.export.notes.append(f"left out {shown_path(path)}, an earlier output")
+                else:
+                    yield path
+                    pending.append(path)
 
+    def _is_earlier_output(self, directory: str) -> bool:
+        """One that the module has come to call is part of it, and does not count."""
+        if not self.workspace.exists(os.path.join(directory, MARKER)):
+            return False
+        return not any(is_inside(module, directory) for module in self.layout.modules)
 
-def _add_entry(export: Export, entry: _Entry, layout: _Layout) -> None:
-    new = layout.destination(entry.path)
-    path = os.path.relpath(new, layout.out)
-    if entry.kind is EntryKind.LINK:
-        export.links[path] = layout.route(
-            os.path.dirname(entry.path), layout.workspace.real_path(entry.path)
-        )
-    elif entry.kind is EntryKind.DIRECTORY:
-        export.directories[path] = entry.path
-    elif entry.kind is EntryKind.FILE:
-        export.copies[path] = entry.path
+    def _add_copy(self, path: str) -> None:
+        name = self.layout.name_in_out(path)
+        if self.workspace.is_link(path):
+            target = self.workspace.real_path(path)
+            self.export.links[name] = self.layout.route_to_file(os.path.dirname(path), target)
+        elif self.workspace.is_directory(path):
+            self.export.directories[name] = path
+        elif self.workspace.is_file(path):
+            self.export.copies[name] = path
+
+    def _name_foreign_files(self, merges: list[Merge]) -> None:
+        """Note each file whose content comes from outside the repository, or else the module."""
+        root = self.configuration.root.directory
+        repository = self.workspace.repository(root)
+        top = repository.root if repository else self.layout.root
+        boundary = "the repository" if repository else f"the module {root}"
+        sources = [file.source.path for merge in merges for file in merge.module.files]
+        # A configuration file that is a link is written as a file, with its target's content.
+        taken = {self.workspace.real_path(path) for path in sources}
+        taken.update(self.export.copies.values())
+        for path in sorted(taken):
+            if not is_inside(path, top):
+                self.export.notes.append(f"took {shown_path(path)} from outside {boundary}")

@@ -1,0 +1,236 @@
+"""`merge --patch`, applied by git itself."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from tests.conformance.product import run
+from tfoverride.rewrite.git_diff import FileChange, git_diff
+
+CASES = Path(__file__).parent.parent / "cases"
+BASE = "locals {\n  a = 1\n}\n"
+OVERRIDE = "locals { a = 2 }\n"
+FOLDED = "locals {\n  a = 2\n}\n"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links and any file name")
+
+
+@pytest.fixture(autouse=True)
+def default_git(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+
+def git(*arguments, input=None, cwd="."):
+    done = subprocess.run(["git", *arguments], input=input, cwd=cwd, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
+def track_all():
+    git("init", "-q")
+    git("add", "-A")
+
+
+def retire(*arguments, cwd="."):
+    """Make the patch and apply it, both in `cwd`. Returns the notes."""
+    done = run("merge", "--patch", *arguments, directory=cwd)
+    assert done.status == 0, done.errors
+    git("apply", input=done.output, cwd=cwd)
+    return done.errors
+
+
+def files(directory="."):
+    found = {}
+    for path in Path(directory).rglob("*"):
+        if not path.is_dir() and ".git" not in path.parts:
+            text = path.read_bytes().decode("utf-8", "surrogateescape")
+            found[path.relative_to(directory).as_posix()] = text
+    return found
+
+
+def valid_cases():
+    for path in sorted(CASES.glob("merge/*/expected.json")):
+        expected = json.loads(path.read_text("utf-8"))
+        for engine in ("terraform", "opentofu"):
+            options = ["--engine", engine]
+            if expected.get("needs_schema"):
+                options += ["--schema", CASES / "schemas.json"]
+            if expected[engine]["valid"]:
+                yield pytest.param(path.parent, options, id=f"{path.parent.name}-{engine}")
+
+
+@pytest.mark.parametrize(("folder", "options"), list(valid_cases()))
+def test_the_patched_case_is_the_module_that_merge_writes(folder, options, tmp_path, monkeypatch):
+    shutil.copytree(folder / "module", tmp_path / "module", symlinks=True)
+    monkeypatch.chdir(tmp_path)
+    written = run("merge", "module", "--out", "flat", *options)
+    assert written.status == 0
+    patch = run("merge", "module", "--patch", *options)
+    assert patch.status == 0
+    if patch.output:
+        git("apply", input=patch.output)
+    # `--out` leaves out the files that the engine does not read, and a patch leaves them alone.
+    patched = files("module")
+    read = {name: patched[name] for name in patched if f"out module/{name}," not in written.errors}
+    assert read == files("flat")
+    report = json.loads(run("preview", "module", "--format", "json", *options).output)
+    assert not any(module["override_files"] for module in report["modules"])
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.parametrize(("cwd", "directory"), [(".", "a/m"), ("a", "m"), ("a/m", ".")])
+def test_it_applies_where_it_was_made(write, cwd, directory, in_git):
+    write({"a/m/main.tf": BASE, "a/m/override.tf": OVERRIDE})
+    if in_git:
+        track_all()
+    assert retire(directory, cwd=cwd) == ""
+    assert files() == {"a/m/main.tf": FOLDED}
+
+
+def test_one_made_in_a_subdirectory_applies_at_the_top(write):
+    write({"m/main.tf": BASE, "m/override.tf": OVERRIDE})
+    track_all()
+    git("apply", "--index", input=run("merge", "--patch", directory="m").output)
+    assert files() == {"m/main.tf": FOLDED}
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text.replace("\n", "\r\n").rstrip(),
+        lambda text: (
+            "# \f \x85 \u2028 \udce9\r\n-- = 1\r\n".replace("--", "#--")
+            + text.replace("\n", "\r\n")
+        ),
+    ],
+)
+def test_crlf_files_keep_their_bytes(write, saved, autocrlf):
+    write({"main.tf": saved(BASE), "override.tf": saved(OVERRIDE)})
+    git("init", "-q")
+    git("config", "core.autocrlf", autocrlf)
+    git("add", "-A")
+    retire()
+    assert files() == {"main.tf": saved(FOLDED)}
+
+
+def test_files_that_are_empty_or_lack_a_last_line_end(write):
+    write({"main.tf": "locals { a = 1 }", "override.tf": OVERRIDE.strip(), "b_override.tf": ""})
+    retire()
+    assert files() == {"main.tf": OVERRIDE.strip()}
+
+
+@posix
+@pytest.mark.parametrize("name", ["a b", 'a"\\b', "a\t\nb", "größe", "\udcff", "-a"])
+def test_odd_names(write, name):
+    write({f"{name}/{name}.tf": BASE, f"{name}/{name}_override.tf": OVERRIDE})
+    write({f"{name}/{name}2_override.tf": ""})
+    track_all()
+    retire(f"./{name}")
+    assert files() == {f"{name}/{name}.tf": FOLDED}
+
+
+def test_a_child_beside_the_working_directory_gets_a_note(write):
+    call = 'module "c" { source = "../child" }\n'
+    write({"app/main.tf": call, "child/main.tf": BASE, "child/override.tf": OVERRIDE})
+    track_all()
+    done = run("merge", "--patch", directory="app")
+    assert "git -C .. apply" in done.errors
+    git("apply", input=done.output)
+    assert files() == {"app/main.tf": call, "child/main.tf": FOLDED}
+
+
+def test_a_child_in_another_repository_keeps_its_files(write):
+    write({"main.tf": f'module "c" {{ source = "./c" }}\n{BASE}', "override.tf": OVERRIDE})
+    track_all()
+    write({"c/main.tf": BASE, "c/override.tf": OVERRIDE})
+    git("init", "-q", cwd="c")
+    assert "c keeps its override files" in retire()
+    assert sorted(files()) == ["c/main.tf", "c/override.tf", "main.tf"]
+
+
+def test_an_untracked_override_is_named(write):
+    write({"main.tf": BASE})
+    track_all()
+    write({"override.tf": OVERRIDE})
+    assert "override.tf is folded in too, though git does not track it" in retire()
+
+
+@posix
+def test_a_linked_override_goes_and_its_target_stays(write):
+    write({"m/main.tf": BASE, "shared/override.tf": OVERRIDE})
+    os.symlink("../shared/override.tf", "m/override.tf")
+    track_all()
+    retire("m")
+    assert files() == {"m/main.tf": FOLDED, "shared/override.tf": OVERRIDE}
+
+
+@posix
+@pytest.mark.parametrize(
+    ("link", "directory", "reason"),
+    [
+        ("main.tf", "v4", "v4/main.tf is a link to main.tf"),
+        ("main.tf", ".", "main.tf is shared with other modules"),
+        ("override.tf", ".", "override.tf is shared with other modules"),
+    ],
+)
+def test_a_file_that_modules_share_is_refused(write, link, directory, reason):
+    write(
+        {"main.tf": BASE, "override.tf": OVERRIDE, "v4/main.tf": BASE, "v4/override.tf": OVERRIDE}
+    )
+    os.remove(f"v4/{link}")
+    os.symlink(f"../{link}", f"v4/{link}")
+    track_all()
+    status, output, errors = run("merge", "--patch", directory)
+    assert (status, output) == (1, b"")
+    assert reason in errors
+    assert f"v4/{link}" in errors
+
+
+@posix
+def test_a_linked_base_that_does_not_change_is_no_obstacle(write):
+    write({"versions.tf": "terraform {}\n", "m/main.tf": BASE, "m/override.tf": OVERRIDE})
+    os.symlink("../versions.tf", "m/versions.tf")
+    retire("m")
+    assert files("m") == {"main.tf": FOLDED, "versions.tf": "terraform {}\n"}
+
+
+@pytest.mark.parametrize(
+    "options", [("--out", "flat"), ("--format", "json"), ("--without", "override.tf")]
+)
+def test_options_that_contradict_it_are_refused(write, options):
+    write({"main.tf": BASE, "override.tf": OVERRIDE})
+    assert run("merge", "--patch", *options)[:2] == (2, b"")
+
+
+def test_any_two_texts_give_a_diff_that_git_applies(write):
+    random = Random(1)
+
+    def text():
+        lines = random.choices(
+            [*"abcdefghijklmnop", "", "}", "}", "-- x\r"], k=random.randrange(30)
+        )
+        return "\n".join(lines)
+
+    def edited(old):
+        return "\n".join(text()[:3] if random.random() < 0.1 else line for line in old.split("\n"))
+
+    old = {str(number): text() for number in range(300)}
+    new = {name: random.choice([text(), edited(old[name])]) for name in old}
+    write(old)
+    changes = [FileChange(name, old[name], new[name]) for name in old if old[name] != new[name]]
+    git("apply", input="".join(git_diff(change, ".") for change in changes).encode())
+    assert files() == new
+
+
+def test_values_that_change_places_give_two_small_hunks():
+    middle = "".join(f"line {number}\n" for number in range(100))
+    diff = git_diff(FileChange("f", f"a\n{middle}b\n", f"b\n{middle}a\n"), ".")
+    assert [line for line in diff.splitlines() if line.startswith("@")] == [
+        "@@ -1,4 +1,4 @@",
+        "@@ -99,4 +99,4 @@",
+    ]
