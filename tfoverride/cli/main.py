@@ -35,7 +35,10 @@ def _status(arguments: Sequence[str] | None) -> int:
 
     try:
         with deep_stack():
-            status = cli.main(arguments, "tfoverride", standalone_mode=False)
+            # On Windows, click would expand `*`, `~` and `%NAME%` in addresses and expressions.
+            status = cli.main(
+                arguments, "tfoverride", standalone_mode=False, windows_expand_args=False
+            )
         return status if isinstance(status, int) else FINE
     except Stopped as stop:
         return CLOSED_PIPE if isinstance(stop.__cause__, BrokenPipeError) else INTERRUPTED

@@ -4,10 +4,22 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Mapping
 
 from tfoverride.workspace.base import EntryKind, Workspace, too_large
 from tfoverride.workspace.git import Repository
+
+
+def _process_environment() -> Mapping[str, str]:
+    """On Windows `os.environ` has every name in capitals, but `TF_VAR_size` sets only `size`."""
+    if sys.platform != "win32":
+        return os.environ
+    # Only Windows has this module. It keeps the names as the process was given them.
+    import nt
+
+    spellings = {name.upper(): name for name in nt.environ if name.startswith("TF_VAR_")}
+    return {spellings.get(name, name): text for name, text in os.environ.items()}
 
 
 class Disk(Workspace):
@@ -17,7 +29,7 @@ class Disk(Workspace):
     """
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        super().__init__(os.environ if environment is None else environment)
+        super().__init__(_process_environment() if environment is None else environment)
         self._repositories: dict[str, Repository | None] = {}
 
     def __enter__(self) -> Disk:
