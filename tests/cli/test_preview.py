@@ -92,7 +92,7 @@ def test_json_content_is_shown_as_hcl(module, run):
         }
     )
     lines = [" ".join(line.split()) for line in run("preview", "--no-values").out.splitlines()]
-    assert lines[4:8] == ["~ a = {", "keep = 1,", '- size = "s"', '+ size = upper("m"),']
+    assert lines[4:8] == ["~ a = {", "keep = 1", '- size = "s"', '+ size = upper("m")']
 
 
 def test_what_a_list_of_objects_loses_is_named(module, run):
