@@ -5,6 +5,7 @@ from tfoverride.lang import loops, operators, templates
 from tfoverride.lang.access import get_attribute, get_index, require
 from tfoverride.lang.errors import BadReference, ErrorKind, EvalError
 from tfoverride.lang.functions.call import call
+from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.references import make_reference, short_reference, traversal
 from tfoverride.lang.run import Handler, Run, failed
 from tfoverride.lang.scope import Environment, Scope
@@ -182,28 +183,34 @@ def _binary(run: Run, node: tree.Binary, scope: Scope) -> Value:
         if left_errors or right_errors:
             run.errors += left_errors + right_errors
             return failed(of)
-        # Arithmetic reads the longer operand, and a comparison stops with the shorter.
-        sizes = (left.size, right.size)
-        work = max(sizes) if of is NUMBER else min(sizes)
-        run.budget.spend(work // 2)
-        return operators.binary(node.operator, left, right)
+        if of is BOOL and min(left.size, right.size) >= WORTH_REMEMBERING:
+            memo = scope.environment.memo
+            key = (node.operator, memo.key(left), memo.key(right))
+            return memo.once(key, 1, lambda: _operate(run, node.operator, left, right))
+        return _operate(run, node.operator, left, right)
     except EvalError as error:
         return run.fail(error, node, of)
+
+
+def _operate(run: Run, operator: str, left: Value, right: Value) -> Value:
+    if operator in operators.ARITHMETIC:
+        run.budget.spend(max(left.size, right.size) // 2)
+    else:
+        # A comparison stops with the shorter operand.
+        run.budget.spend(min(left.size, right.size) // 2)
+    return operators.binary(operator, left, right)
 
 
 def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     condition, errors = run.attempt(node.condition, scope)
     then, then_errors = run.attempt(node.then, scope)
     otherwise, otherwise_errors = run.attempt(node.otherwise, scope)
-    if ANY not in (then.type, otherwise.type):
-        alike = then.type == otherwise.type
-        run.budget.spend(then.type.size // 8 if alike else then.size + otherwise.size)
     sound = []
     if not then_errors:
         sound.append(then)
     if not otherwise_errors:
         sound.append(otherwise)
-    of = operators.result_type(then, otherwise, sound)
+    of = operators.result_type(scope.environment, then, otherwise, sound)
     run.errors += errors
     marks = condition.marks | then.marks | otherwise.marks
     if not condition.is_known:
@@ -217,7 +224,7 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     run.errors += then_errors if truth else otherwise_errors
     if of is None:
         return unknown(ANY, sound[0].reason or sound[-1].reason).marked(marks)
-    return operators.chosen(then if truth else otherwise, of).marked(marks)
+    return operators.chosen(scope.environment, then if truth else otherwise, of).marked(marks)
 
 
 _HANDLERS: dict[type, Handler] = {

@@ -5,17 +5,16 @@ import os
 from collections.abc import Iterable
 
 from tfoverride import limits
-from tfoverride.workspace import base
-from tfoverride.workspace.base import EntryKind, Workspace
+from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside
 
 
-class Unreadable(Exception):
-    """The engine could look here, but we do not. The message is the reason for the unknown."""
+class OffLimits(Exception):
+    """A path that the engine could read but we do not. The message is the unknown's reason."""
 
 
 class FilePolicy:
-    """Allows what lies below one of `roots` once links are resolved, except inside `.git`."""
+    """The files that may be read: those below `roots` once links are resolved, except in `.git`."""
 
     __slots__ = ("looked_at", "max_bytes", "roots", "workspace")
 
@@ -36,13 +35,13 @@ class FilePolicy:
         try:
             real = self.workspace.real_path(path)
         except UnicodeEncodeError:
-            raise Unreadable("this locale cannot spell the path (set PYTHONUTF8=1)") from None
+            raise OffLimits("this locale cannot spell the path (set PYTHONUTF8=1)") from None
         self.looked_at.update((real, self.workspace.location(path)))
         if not any(is_inside(os.path.normcase(real), root) for root in self.roots):
-            raise Unreadable("the path is outside the readable folders (see --allow-read)")
+            raise OffLimits("the path is outside the readable folders (see --allow-read)")
         # Some file systems ignore case, and trailing dots and spaces.
         if any(part.lower().rstrip(". ") == ".git" for part in real.split(os.sep)):
-            raise Unreadable("files inside .git are never read")
+            raise OffLimits("files inside .git are never read")
         return real
 
     def read(self, path: str) -> bytes:
@@ -52,8 +51,8 @@ class FilePolicy:
         if kind is EntryKind.DIRECTORY:
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), real)
         if kind is not EntryKind.FILE:
-            raise Unreadable("the path is not a regular file")
+            raise OffLimits("the path is not a regular file")
         try:
             return self.workspace.contents(real, self.max_bytes)
-        except base.Unreadable:
-            raise Unreadable(f"the file is larger than {self.max_bytes:,} bytes") from None
+        except Unreadable:
+            raise OffLimits(f"the file is larger than {self.max_bytes:,} bytes") from None

@@ -2,6 +2,7 @@
 
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.lang.reuse import repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
@@ -49,6 +50,10 @@ def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
 
 def loop(run: Run, node: tree.For, scope: Scope) -> Value:
     collection = run.value(node.collection, scope)
+    return repeat_once(run, node, scope, collection, _loop)
+
+
+def _loop(run: Run, node: tree.For, scope: Scope, collection: Value) -> Value:
     marks = collection.marks
     span = node.collection.span
     if collection.is_null:
@@ -108,7 +113,7 @@ def splat(run: Run, node: tree.Splat, scope: Scope) -> Value:
     source = run.value(node.target, scope)
     if len(run.errors) > errors:
         return failed()
-    return _splat(run, node, scope, source).marked(source.marks)
+    return repeat_once(run, node, scope, source, _splat).marked(source.marks)
 
 
 def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:

@@ -2,11 +2,12 @@
 
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.lang.reuse import converted, unified
+from tfoverride.lang.scope import Environment
 from tfoverride.values import numbers
-from tfoverride.values.convert import has_untyped_unknown
+from tfoverride.values.convert import ConversionError, has_untyped_unknown
 from tfoverride.values.ranges import bounded, equal, length_range, number_range
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, Type, describe
-from tfoverride.values.unify import unify
 from tfoverride.values.value import Mark, Value, boolean, null, number, unknown
 
 ARITHMETIC = {
@@ -98,7 +99,9 @@ def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool
     return result, not left.is_known, left.is_known
 
 
-def result_type(then: Value, otherwise: Value, sound: list[Value]) -> Type | None:
+def result_type(
+    environment: Environment, then: Value, otherwise: Value, sound: list[Value]
+) -> Type | None:
     """Both arms of a conditional shape its type. `None` if that takes a type that we lack.
 
     `sound` has the arms that did not fail; an unknown in any other only stands for the failure.
@@ -108,7 +111,7 @@ def result_type(then: Value, otherwise: Value, sound: list[Value]) -> Type | Non
             return other.type
     if ANY in (then.type, otherwise.type):
         return ANY
-    shared = unify((then.type, otherwise.type))
+    shared = unified(environment, then.type, otherwise.type)
     if shared is not None:
         return shared
     if any(map(has_untyped_unknown, sound)):
@@ -121,8 +124,12 @@ def result_type(then: Value, otherwise: Value, sound: list[Value]) -> Type | Non
     )
 
 
-def chosen(arm: Value, of: Type) -> Value:
-    return require(arm, of, ErrorKind.INCONSISTENT_RESULTS, "the result")
+def chosen(environment: Environment, arm: Value, of: Type) -> Value:
+    try:
+        return converted(environment, arm, of)
+    except ConversionError as error:
+        detail = f"the result is unsuitable: {error}"
+        raise EvalError(ErrorKind.INCONSISTENT_RESULTS, detail) from None
 
 
 def either(then: Value, otherwise: Value, of: Type, reason: str) -> Value:

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from tfoverride.lang.dialects import TERRAFORM, Dialect
 from tfoverride.lang.files import FilePolicy
+from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import Reference
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value
@@ -21,7 +22,7 @@ Resolver: TypeAlias = Callable[[Reference], tuple[Value, int]]
 class Environment:
     """What all the expressions of one evaluation share. By default no file can be read."""
 
-    __slots__ = ("budget", "dialect", "directory", "files", "impure")
+    __slots__ = ("budget", "dialect", "directory", "files", "impure", "memo")
 
     def __init__(
         self,
@@ -36,10 +37,11 @@ class Environment:
         self.files = files or FilePolicy(Disk())
         self.impure = impure
         self.budget = budget or Budget()
+        self.memo = Memo()
 
 
 class Scope(NamedTuple):
-    """Names bound by `for` or `dynamic`, and a resolver for the rest.
+    """What an expression can see: names bound by `for` or `dynamic`, and a resolver for the rest.
 
     With no resolver the scope is constant: it allows neither references nor function calls.
     Inside a template function, some functions are `barred` and `depth` counts the open templates.

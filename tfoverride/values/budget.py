@@ -8,6 +8,7 @@ class LimitExceeded(Exception):
     """A limit at which tfoverride gave up. The module may be valid, so it is no user's error."""
 
     def __init__(self, limit: int, unit: str) -> None:
+        self.unit = unit
         self.message = f"evaluation stopped at the limit of {limit:,} {unit}"
         self.span: Span | None = None
         super().__init__(self.message)

@@ -25,6 +25,7 @@ class Type:
     """
 
     __slots__ = (
+        "_attributes",
         "_hash",
         "depth",
         "has_any",
@@ -60,6 +61,7 @@ class Type:
         check_size(size)
         check_depth(depth)
         self._hash = 0
+        self._attributes: Mapping[str, Type] | None = None
         self.size: int = size
         self.depth: int = depth
         self.has_any: bool = has_any
@@ -70,8 +72,10 @@ class Type:
         return self.parts[0]
 
     @property
-    def attributes(self) -> dict[str, Type]:
-        return dict(zip(self.names, self.parts, strict=True))
+    def attributes(self) -> Mapping[str, Type]:
+        if self._attributes is None:
+            self._attributes = dict(zip(self.names, self.parts, strict=True))
+        return self._attributes
 
     def map_parts(self, change: Callable[[Type], Type]) -> Type:
         return Type(self.kind, tuple(map(change, self.parts)), self.names)

@@ -44,6 +44,7 @@ class Unknown(NamedTuple):
     `low` and `high` bound a number, or the length of a collection; both are inclusive.
     `attributes` makes an open object: these attributes are known, and any other may exist.
     `retyped` means that it had no type until it was converted, perhaps only to suit its neighbours.
+    `outline` is what is known of a string's text: see `outlines`.
     """
 
     reason: str
@@ -53,6 +54,7 @@ class Unknown(NamedTuple):
     high: Number | None = None
     attributes: dict[str, Value] | None = None
     retyped: bool = False
+    outline: str = ""
 
 
 class Value:
@@ -129,6 +131,8 @@ class Value:
         if not marks:
             return self
         marks = int(marks)
+        if self.marks & marks == marks:
+            return self
         deep = self.deep_marks | marks
         return Value(self.type, self.data, self.marks | marks, deep, self.size, self.reason)
 
@@ -314,7 +318,7 @@ def identity(value: Value) -> Hashable:
     """A key that two values of one type share exactly when they are `same`."""
     data = value.data
     if type(data) is Unknown:
-        return Unknown, identity(object_value(data.attributes or {}))
+        return Unknown, data.outline, identity(object_value(data.attributes or {}))
     if type(data) is tuple:
         return tuple(map(identity, data))
     if type(data) is dict:
@@ -324,7 +328,7 @@ def identity(value: Value) -> Hashable:
 
 
 def same(left: Value, right: Value) -> bool:
-    """Equal in type and content, whatever the marks. Any unknown is the same as any other."""
+    """Equal in type and content, whatever the marks. Unknowns differ only in what is known."""
     if left.is_wholly_known and right.is_wholly_known and left.type != right.type:
         return False
     return _same_content(left, right)
@@ -333,8 +337,10 @@ def same(left: Value, right: Value) -> bool:
 def _same_content(left: Value, right: Value) -> bool:
     if left.is_open and right.is_open:
         return same(object_value(left.data.attributes), object_value(right.data.attributes))
+    if not (left.is_known or right.is_known):
+        return bool(left.data.outline == right.data.outline)
     if not (left.is_known and right.is_known):
-        return left.is_known == right.is_known
+        return False
     if left.type.kind != right.type.kind or left.is_null != right.is_null:
         return False
     if left.is_null or left.type.kind in PRIMITIVES:

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.lang.dialects import FAMILY
 from tfoverride.lang.errors import ErrorKind, EvalError
-from tfoverride.lang.files import Unreadable
+from tfoverride.lang.files import OffLimits
+from tfoverride.lang.memo import WORTH_REMEMBERING
+from tfoverride.lang.reuse import converted, unmarked
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
 from tfoverride.values import numbers
-from tfoverride.values.convert import ConversionError, convert, has_untyped_unknown
+from tfoverride.values.convert import ConversionError, has_untyped_unknown
 from tfoverride.values.types import ANY, SEQUENCES, STRING, Type
 from tfoverride.values.value import Value, from_python, list_value, string, unknown
 
@@ -82,6 +84,8 @@ class Function(NamedTuple):
     reads: Reads = Reads.ALL
     # Looks at how the call is written.
     check: Callable[[tree.Call, Scope], None] | None = None
+    # Small arguments can make much work, as a file's name does.
+    is_costly: bool = False
 
 
 SpecialForm: TypeAlias = Callable[[Run, tree.Call, Scope], Value]
@@ -191,41 +195,69 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
         run.budget.spend(len(expanded))
         arguments += expanded
     check_arity(node, len(arguments), len(defined.params), defined.rest is not None)
-    result = _apply(defined, arguments, scope)
     run.budget.spend(_CALL_STEPS)
+    is_large = sum([argument.size for argument in arguments]) >= WORTH_REMEMBERING
+    is_costly = defined.is_costly or (is_large and defined.reads is not Reads.NOTHING)
+    # With `--impure`, a template may call `uuid()`.
+    if is_costly and not scope.environment.impure:
+        return _apply_once(defined, arguments, scope)
+    return _apply_and_charge(defined, arguments, scope)
+
+
+def _apply_once(defined: Function, arguments: list[Value], scope: Scope) -> Value:
+    """A refusal is remembered too, since `try` and `can` let the evaluation go on after it."""
+    memo = scope.environment.memo
+    key = (defined.body, *map(memo.key, arguments))
+    outcome: Value | CallError | None = memo.get(key)
+    if outcome is None:
+        try:
+            outcome = _apply_and_charge(defined, arguments, scope)
+            memo.put(key, outcome, outcome.size)
+        except CallError as error:
+            outcome = error
+            memo.put(key, outcome, 1)
+    if isinstance(outcome, CallError):
+        raise outcome.with_traceback(None)
+    return outcome
+
+
+def _apply_and_charge(defined: Function, arguments: list[Value], scope: Scope) -> Value:
+    result = _apply(defined, arguments, scope)
     if defined.reads is Reads.ALL:
-        run.budget.spend(result.size)
+        scope.environment.budget.spend(result.size)
     return result
 
 
-def _cost(defined: Function, param: Param, argument: Value) -> int:
-    rebuilt = param.type is not ANY or (argument.deep_marks and not param.marks)
+def _reading_cost(defined: Function, argument: Value) -> int:
     if isinstance(argument.data, str):
-        return argument.size * (1 if argument.data.isascii() else 4)
-    if rebuilt or defined.reads is Reads.ALL:
+        return argument.size if argument.data.isascii() else 4 * argument.size
+    if defined.reads is Reads.ALL:
         return argument.size
-    if defined.reads is Reads.TOP and type(argument.data) in (tuple, dict):
+    if defined.reads is Reads.NOTHING:
+        return 0
+    if type(argument.data) in (tuple, dict):
         return len(argument.data) // 4
-    return argument.type.size // 4 if argument.reason else 0
+    return argument.type.size // 4
 
 
 def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
+    environment = scope.environment
     params = [*defined.params, *[defined.rest or Param()] * (len(arguments) - len(defined.params))]
     values = []
     marks = 0
     reason = ""
     untyped = ""
     for position, (param, argument) in enumerate(zip(params, arguments, strict=True)):
-        scope.environment.budget.spend(_cost(defined, param, argument))
+        environment.budget.spend(_reading_cost(defined, argument))
         try:
-            value = convert(argument, param.type)
+            value = converted(environment, argument, param.type)
         except ConversionError as error:
             raise CallError(error.message, position) from None
         if value.is_null and not param.null:
             raise CallError("it must not be null", position)
         if not param.marks:
             marks |= value.deep_marks
-            value = value.unmarked()
+            value = unmarked(environment, value)
         if value.type is ANY and not param.untyped:
             untyped = untyped or value.reason or "an argument is a null of no type"
         if value.reason and (defined.whole or not (param.unknown or value.is_known)):
@@ -240,7 +272,7 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
             data = [v.data if param.plain else v for param, v in zip(params, values, strict=True)]
             result = defined.body(scope, *data) if defined.scoped else defined.body(*data)
             return from_python(result).marked(marks)
-    except (Unsure, Unreadable) as error:
+    except (Unsure, OffLimits) as error:
         reason = str(error)
     except numbers.NotANumber:
         raise CallError("the result is not a number") from None

@@ -29,7 +29,7 @@ def _define_hash(name: str, algorithm: str, show: Callable[[bytes], str]) -> Non
     def of_text(text: str) -> str:
         return show(_digest(algorithm, text.encode()))
 
-    @function(STRING, returns=STRING, name=f"file{name}", scoped=True)
+    @function(STRING, returns=STRING, name=f"file{name}", scoped=True, is_costly=True)
     def of_file(scope: Scope, path: str) -> str:
         return show(_digest(algorithm, read_bytes(scope, path, None)))
 

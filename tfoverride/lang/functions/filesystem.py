@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import product, takewhile
 
-from tfoverride.lang.files import Unreadable
+from tfoverride.lang.files import OffLimits
 from tfoverride.lang.functions.call import CallError, Unsure, function
 from tfoverride.lang.functions.encoding import to_base64
 from tfoverride.lang.scope import Scope
@@ -33,7 +33,9 @@ def abspath(scope: Scope, path: str) -> str:
 
 @function(STRING, returns=STRING)
 def basename(path: str) -> str:
-    return posixpath.basename(path.rstrip("/")) or path[:1] or "."
+    if not path:
+        return "."
+    return posixpath.basename(path.rstrip("/")) or "/"
 
 
 @function(STRING, returns=STRING)
@@ -77,17 +79,17 @@ def read_text(scope: Scope, path: str) -> str:
         raise CallError("the file is not valid UTF-8; `filebase64` reads any file") from None
 
 
-@function(STRING, returns=STRING, scoped=True)
+@function(STRING, returns=STRING, scoped=True, is_costly=True)
 def file(scope: Scope, path: str) -> str:
     return read_text(scope, path)
 
 
-@function(STRING, returns=STRING, scoped=True)
+@function(STRING, returns=STRING, scoped=True, is_costly=True)
 def filebase64(scope: Scope, path: str) -> str:
     return to_base64(read_bytes(scope, path, 0))
 
 
-@function(STRING, returns=BOOL, scoped=True)
+@function(STRING, returns=BOOL, scoped=True, is_costly=True)
 def fileexists(scope: Scope, path: str) -> bool:
     real = scope.environment.files.resolve(_locate(scope, pathexpand(path)))
     try:
@@ -115,6 +117,7 @@ def _check_pattern(pattern: str) -> None:
 def _alternatives(pattern: str, budget: Budget) -> Iterator[str]:
     """The patterns that `{a,b}` stands for, as `fnmatch` spells them."""
     pieces = re.split(r"\{([^}]*)\}", pattern.replace("[^", "[!"))
+    # `split` gives what was inside the braces at the odd positions.
     choices = [piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces)]
     for choice in product(*choices):
         budget.spend(len(pattern))
@@ -125,7 +128,8 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
     """The files that match below `path`, which is as the configuration would write it."""
     # Go straight to the last folder that is named outright: those above it may be out of bounds.
     fixed = list(takewhile(lambda segment: not _WILDCARD.search(segment), segments))
-    path, segments = posixpath.join(path, *fixed), segments[len(fixed) :]
+    path = posixpath.join(path, *fixed)
+    segments = segments[len(fixed) :]
     real = scope.environment.files.resolve(_locate(scope, path))
     workspace = scope.environment.files.workspace
     if not segments:
@@ -135,7 +139,7 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
     try:
         entries = workspace.entries(real) if workspace.is_directory(real) else {}
     except OSError:
-        raise Unreadable("a folder cannot be listed here") from None
+        raise OffLimits("a folder cannot be listed here") from None
     scope.environment.budget.spend(len(entries))
     first, *rest = segments
     if first == "**" and rest:
@@ -150,7 +154,7 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
             yield from _glob(scope, inside, rest)
 
 
-@function(STRING, STRING, returns=set_of(STRING), scoped=True)
+@function(STRING, STRING, returns=set_of(STRING), scoped=True, is_costly=True)
 def fileset(scope: Scope, path: str, pattern: str) -> Value:
     base = _clean(path)
     pattern = _clean(f"{base}/{pattern}")

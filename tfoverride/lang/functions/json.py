@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from tfoverride import limits
 from tfoverride.lang.functions.call import ANYTHING, CallError, Param, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
-from tfoverride.values.budget import Text, check_depth
+from tfoverride.values.budget import LimitExceeded, Text, check_depth
+from tfoverride.values.outlines import GAP, outline_of, outlined, with_gaps
 from tfoverride.values.printing import is_scalar, scalar_text
 from tfoverride.values.ranges import starting_with
 from tfoverride.values.text import nfc
@@ -56,7 +58,21 @@ def _write(value: Value, out: Text) -> None:
 def jsonencode(value: Value) -> str | Value:
     if not value.reason:
         return to_json(value)
-    return starting_with(_first_character(value), value.reason)
+    pending = starting_with(_first_character(value), value.reason)
+    return outlined(pending, encoded_outline(value, to_json))
+
+
+def encoded_outline(value: Value, encode: Callable[[Value], str]) -> str:
+    """The outline of what an encoder will write for a value that is not wholly known."""
+    if not (value.is_known or outline_of(value)):
+        return ""
+    try:
+        text = encode(with_gaps(value))
+    except (CallError, LimitExceeded):
+        # The engines do not encode it yet, so they meet no error yet.
+        return ""
+    # A whole unknown need not be a string, so it has no quotes.
+    return text.replace(f'"{GAP}"', GAP)
 
 
 def _first_character(value: Value) -> str:

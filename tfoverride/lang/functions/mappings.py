@@ -9,6 +9,9 @@ from tfoverride.lang.functions.call import (
     function,
     strings,
 )
+from tfoverride.lang.functions.search import positions_of
+from tfoverride.lang.reuse import converted
+from tfoverride.lang.scope import Scope
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import (
     ANY,
@@ -22,7 +25,6 @@ from tfoverride.values.types import (
 from tfoverride.values.unify import unify
 from tfoverride.values.value import (
     Value,
-    identity,
     list_value,
     map_value,
     object_value,
@@ -86,8 +88,11 @@ def _lookup(mapping: Value, key: Value, default: tuple[Value, ...]) -> Value:
         raise CallError("the default must have the type of the map's elements", 2) from None
     if not key.is_known:
         return unknown(of, key.reason)
-    names = mapping.data if mapping.is_known else mapping.type.names
-    if key.data in names or (mapping.type.kind == "map" and not mapping.is_known):
+    if mapping.is_known:
+        may_have_key = key.data in mapping.data
+    else:
+        may_have_key = mapping.type.kind == "map" or key.data in mapping.type.attributes
+    if may_have_key:
         return get_attribute(mapping, key.data)
     if fallback is None:
         raise CallError("there is no such key, and no default")
@@ -105,8 +110,15 @@ def _matchkeys_type(items: Value, item_keys: Value, wanted: Value) -> Type:
     return items.type
 
 
-@function(list_of(ANY), list_of(ANY), list_of(ANY), returns=_matchkeys_type)
-def matchkeys(items: Value, item_keys: Value, wanted: Value) -> Value:
+@function(
+    list_of(ANY),
+    list_of(ANY),
+    list_of(ANY),
+    returns=_matchkeys_type,
+    reads=Reads.NOTHING,
+    scoped=True,
+)
+def matchkeys(scope: Scope, items: Value, item_keys: Value, wanted: Value) -> Value:
     if len(items.data) != len(item_keys.data):
         raise CallError("the values and the keys must have the same length")
     if wanted.data and (reason := items.reason or item_keys.reason):
@@ -114,9 +126,16 @@ def matchkeys(items: Value, item_keys: Value, wanted: Value) -> Value:
     shared = unify((item_keys.type, wanted.type)) or ANY
     if wanted.reason and items.data:
         return unknown(items.type, wanted.reason, not_null=True)
-    search = set(map(identity, convert(wanted, shared).data))
-    pairs = zip(items.data, convert(item_keys, shared).data, strict=True)
-    return list_value(items.type.element, [item for item, key in pairs if identity(key) in search])
+    if not (items.data and wanted.data):
+        return list_value(items.type.element, [])
+    environment = scope.environment
+    item_keys = converted(environment, item_keys, shared)
+    positions: set[int] = set()
+    for key in converted(environment, wanted, shared).data:
+        found = positions_of(scope, item_keys, key)
+        environment.budget.spend(len(found) // 4)
+        positions.update(found)
+    return list_value(items.type.element, [items.data[position] for position in sorted(positions)])
 
 
 def _merge_type(*mappings: Value) -> Type:
@@ -163,7 +182,8 @@ def _unknown_merge(mappings: tuple[Value, ...], shared: Type, reason: str) -> Va
         attributes: dict[str, Type] = {}
         for mapping in mappings:
             if mapping.type.kind == "object":
-                attributes |= {} if mapping.is_null else mapping.type.attributes
+                if not mapping.is_null:
+                    attributes.update(mapping.type.attributes)
             elif mapping.type.kind == "map" and mapping.is_known:
                 attributes |= dict.fromkeys(mapping.data or (), mapping.type.element)
             else:

@@ -66,7 +66,7 @@ def _captured(program: Program, found: Match) -> Value:
     return tuple_value(groups)
 
 
-@function(STRING, _TEXT, scoped=True)
+@function(STRING, _TEXT, scoped=True, is_costly=True)
 def regex(scope: Scope, pattern: str, text: Value) -> Value:
     program = _compile(scope, pattern, 0)
     of = _match_type(program)
@@ -77,7 +77,7 @@ def regex(scope: Scope, pattern: str, text: Value) -> Value:
     raise CallError("the pattern matches no part of the string")
 
 
-@function(STRING, _TEXT, returns=list_of(ANY), scoped=True)
+@function(STRING, _TEXT, returns=list_of(ANY), scoped=True, is_costly=True)
 def regexall(scope: Scope, pattern: str, text: Value) -> Value:
     program = _compile(scope, pattern, 0)
     of = _match_type(program)

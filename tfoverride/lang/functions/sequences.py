@@ -9,12 +9,13 @@ from tfoverride.lang.functions.call import (
     integer,
     strings,
 )
+from tfoverride.lang.functions.search import first_doubtful, positions_of
 from tfoverride.lang.operators import verdict
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
-from tfoverride.values.ranges import bounded, equal, has_known_length, length_range
+from tfoverride.values.ranges import bounded, has_known_length, length_range
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import (
     ANY,
@@ -163,14 +164,15 @@ def concat(scope: Scope, *sequences: Value) -> Value:
     return _like(shared, elements).marked(marks)
 
 
-@function(Param(), Param(), returns=BOOL)
-def contains(items: Value, wanted: Value) -> bool | Value:
+@function(Param(), Param(), returns=BOOL, reads=Reads.NOTHING, scoped=True)
+def contains(scope: Scope, items: Value, wanted: Value) -> bool | Value:
     if items.type.kind not in SEQUENCES:
         raise CallError("a list, a set or a tuple is required")
-    verdicts = {equal(item, wanted) for item in items.data}
-    if True not in verdicts and None in verdicts:
+    if positions_of(scope, items, wanted):
+        return True
+    if first_doubtful(scope, items, wanted) is not None:
         return verdict(None, items.reason or wanted.reason)
-    return True in verdicts
+    return False
 
 
 @function(list_of(ANY), returns=lambda items: items.type, whole=True)
@@ -231,17 +233,17 @@ def flatten(items: Value) -> Value:
     return tuple_value(leaves).marked(marks)
 
 
-@function(Param(), Param(), returns=NUMBER)
-def index(items: Value, wanted: Value) -> Value:
+@function(Param(), Param(), returns=NUMBER, reads=Reads.NOTHING, scoped=True)
+def index(scope: Scope, items: Value, wanted: Value) -> Value:
     if items.type.kind not in _INDEXED:
         raise CallError("a list or a tuple is required")
-    for position, item in enumerate(items.data):
-        found = equal(item, wanted)
-        if found is None:
-            return unknown(NUMBER, item.reason or wanted.reason, not_null=True)
-        if found:
-            return int64(position)
-    raise CallError("the list has no such element")
+    positions = positions_of(scope, items, wanted)
+    doubtful = first_doubtful(scope, items, wanted)
+    if doubtful is not None and not (positions and positions[0] < doubtful):
+        return unknown(NUMBER, items.data[doubtful].reason or wanted.reason, not_null=True)
+    if not positions:
+        raise CallError("the list has no such element")
+    return int64(positions[0])
 
 
 @function(Param(unknown=True, untyped=True, marks=True), returns=NUMBER, reads=Reads.NOTHING)
@@ -281,7 +283,7 @@ def one(items: Value) -> Value:
     return items.data[0] if items.data else null(_one_type(items))
 
 
-@function(rest=NUMBER, returns=list_of(NUMBER))
+@function(rest=NUMBER, returns=list_of(NUMBER), is_costly=True)
 def range_(*bounds: Number) -> Value:
     if not 1 <= len(bounds) <= 3:
         raise CallError("one, two or three arguments are required")
@@ -336,9 +338,12 @@ def _slice_type(items: Value, start: Value, end: Value) -> Type:
     return items.type if items.type.kind == "list" else tuple_of(items.type.parts[first:last])
 
 
-@function(_MARKED, Param(NUMBER), Param(NUMBER), returns=_slice_type, reads=Reads.TOP)
-def slice_(items: Value, start: Value, end: Value) -> Value:
+@function(
+    _MARKED, Param(NUMBER), Param(NUMBER), returns=_slice_type, reads=Reads.NOTHING, scoped=True
+)
+def slice_(scope: Scope, items: Value, start: Value, end: Value) -> Value:
     part = items.data[integer(start.data) : integer(end.data)]
+    scope.environment.budget.spend(len(part) // 4)
     return _like(items.type, part).marked(items.marks)
 
 

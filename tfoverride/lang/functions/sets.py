@@ -1,17 +1,18 @@
 """Functions on sets."""
 
-from collections.abc import Callable
 from itertools import product
 from math import prod
 
-from tfoverride.lang.functions.call import CallError, Param, function
+from tfoverride.lang.functions.call import CallError, Param, Reads, function
+from tfoverride.lang.functions.search import positions_of
+from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import check_size
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.ranges import bounded, has_known_length, length_range
 from tfoverride.values.types import ANY, SEQUENCES, Type, list_of, set_of, tuple_of
 from tfoverride.values.unify import unify
-from tfoverride.values.value import Value, identity, list_value, set_value, tuple_value, unknown
+from tfoverride.values.value import Value, list_value, set_value, tuple_value, unknown
 
 _SET = Param(set_of(ANY), untyped=True)
 # Past these lengths the engines stop keeping bounds on an unknown product.
@@ -34,23 +35,46 @@ def setunion(*sets: Value) -> Value:
     return convert(tuple_value(members), shared)
 
 
-def _select(sets: tuple[Value, ...], keeps: Callable[[list[bool]], bool]) -> Value:
-    """The members of the first set, chosen by which of the other sets have them."""
+def _alike_sets(scope: Scope, sets: tuple[Value, ...]) -> list[Value]:
     shared = _shared_type(*sets)
-    first, *others = (convert(each, shared) for each in sets)
-    present = [set(map(identity, other.data)) for other in others]
-    members = [m for m in first.data if keeps([identity(m) in other for other in present])]
-    return set_value(first.type.element, members)
+    return [converted(scope.environment, each, shared) for each in sets]
 
 
-@function(_SET, rest=_SET, returns=_shared_type, whole=True)
-def setintersection(*sets: Value) -> Value:
-    return _select(sets, all)
+def _set_of(scope: Scope, like: Value, members: list[Value]) -> Value:
+    result = set_value(like.type.element, members)
+    scope.environment.budget.spend(result.size)
+    return result
 
 
-@function(_SET, _SET, returns=_shared_type, whole=True)
-def setsubtract(*sets: Value) -> Value:
-    return _select(sets, lambda found: not any(found))
+@function(
+    _SET,
+    rest=_SET,
+    returns=_shared_type,
+    whole=True,
+    reads=Reads.NOTHING,
+    scoped=True,
+    is_costly=True,
+)
+def setintersection(scope: Scope, *sets: Value) -> Value:
+    alike = _alike_sets(scope, sets)
+    first = alike[0]
+    # Going through the smallest set spares the large ones.
+    smallest = min(alike, key=lambda each: len(each.data))
+    members = []
+    for member in smallest.data:
+        found = [positions_of(scope, each, member) for each in alike]
+        if all(found):
+            members += [first.data[position] for position in found[0]]
+    return _set_of(scope, first, members)
+
+
+@function(
+    _SET, _SET, returns=_shared_type, whole=True, reads=Reads.NOTHING, scoped=True, is_costly=True
+)
+def setsubtract(scope: Scope, *sets: Value) -> Value:
+    kept, removed = _alike_sets(scope, sets)
+    members = [member for member in kept.data if not positions_of(scope, removed, member)]
+    return _set_of(scope, kept, members)
 
 
 def _product_type(*factors: Value) -> Type:
@@ -69,7 +93,7 @@ def _product_type(*factors: Value) -> Type:
     return list_of(row) if ordered else set_of(row)
 
 
-@function(rest=Param(unknown=True, marks=True), returns=_product_type, scoped=True)
+@function(rest=Param(unknown=True, marks=True), returns=_product_type, scoped=True, is_costly=True)
 def setproduct(scope: Scope, *factors: Value) -> Value:
     of = _product_type(*factors)
     marks = 0

@@ -65,7 +65,7 @@ def _render(
     return result.marked(text.marks)
 
 
-@function(Param(STRING, marks=True), Param(), scoped=True)
+@function(Param(STRING, marks=True), Param(), scoped=True, is_costly=True)
 def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
     text = string(read_text(scope, path.data)).marked(path.marks)
     return _render(scope, text, variables, scope.environment.dialect.barred_in_templatefile, None)
@@ -78,7 +78,14 @@ def _check_reference(node: tree.Call, scope: Scope) -> None:
             raise CallError("the template must be a reference to a string defined elsewhere", 0)
 
 
-@function(Param(marks=True), Param(marks=True), returns=STRING, scoped=True, check=_check_reference)
+@function(
+    Param(marks=True),
+    Param(marks=True),
+    returns=STRING,
+    scoped=True,
+    check=_check_reference,
+    is_costly=True,
+)
 def templatestring(scope: Scope, template: Value, variables: Value) -> Value:
     dialect = scope.environment.dialect
     if dialect.strict_templatestring and template.type is not STRING:

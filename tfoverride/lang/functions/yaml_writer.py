@@ -2,11 +2,13 @@
 
 import re
 
-from tfoverride.lang.functions.call import Param, function
+from tfoverride.lang.functions.call import ANYTHING, function
+from tfoverride.lang.functions.json import encoded_outline
 from tfoverride.values.budget import Text
+from tfoverride.values.outlines import outlined
 from tfoverride.values.printing import is_scalar, scalar_text
 from tfoverride.values.types import BOOL, NUMBER, STRING
-from tfoverride.values.value import Value, string
+from tfoverride.values.value import Value, string, unknown
 
 _WIDTH = 80
 _SIMPLE_KEY_BYTES = 128
@@ -126,8 +128,14 @@ def _plain(value: Value) -> str:
     return "{}" if isinstance(value.data, dict) else "[]"
 
 
-@function(Param(null=True, untyped=True), returns=STRING, whole=True, nullable=True)
-def yamlencode(value: Value) -> str:
+@function(ANYTHING, returns=STRING, nullable=True)
+def yamlencode(value: Value) -> str | Value:
+    if value.reason:
+        return outlined(unknown(STRING, value.reason), encoded_outline(value, _to_yaml))
+    return _to_yaml(value)
+
+
+def _to_yaml(value: Value) -> str:
     writer = _Writer()
     writer.node(value, 0)
     writer.start_line(0)

@@ -1,0 +1,59 @@
+"""Finding a value in a list, a set or a tuple, through an index that is built once."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from tfoverride.lang.memo import WORTH_REMEMBERING
+from tfoverride.lang.scope import Scope
+from tfoverride.values.ranges import equal
+from tfoverride.values.value import Value, identity
+
+
+class _SearchIndex(NamedTuple):
+    """The positions of a sequence's elements: the wholly known ones by content, and the rest."""
+
+    known: dict[Hashable, list[int]]
+    unknown: list[int]
+
+
+def _search_key(value: Value) -> Hashable:
+    """A key that wholly known values share exactly when they are `==`, as nulls of any type are."""
+    return None if value.is_null else (value.type, identity(value))
+
+
+def _index(scope: Scope, items: Value) -> _SearchIndex:
+    def build() -> _SearchIndex:
+        scope.environment.budget.spend(items.size)
+        index = _SearchIndex({}, [])
+        for position, item in enumerate(items.data):
+            if item.is_wholly_known:
+                index.known.setdefault(_search_key(item), []).append(position)
+            else:
+                index.unknown.append(position)
+        return index
+
+    if items.size < WORTH_REMEMBERING:
+        return build()
+    memo = scope.environment.memo
+    return memo.once((_SearchIndex, memo.key(items)), items.size, build)
+
+
+def positions_of(scope: Scope, items: Value, wanted: Value) -> Sequence[int]:
+    """Where an element is sure to equal `wanted`, in order."""
+    if not wanted.is_wholly_known:
+        return ()
+    scope.environment.budget.spend(wanted.size)
+    return _index(scope, items).known.get(_search_key(wanted), ())
+
+
+def first_doubtful(scope: Scope, items: Value, wanted: Value) -> int | None:
+    """The first position at which an unknown decides whether the element equals `wanted`."""
+    candidates: Sequence[int] = range(len(items.data))
+    if wanted.is_wholly_known:
+        candidates = _index(scope, items).unknown
+    for position in candidates:
+        item = items.data[position]
+        scope.environment.budget.spend(min(item.size, wanted.size))
+        if equal(item, wanted) is None:
+            return position
+    return None

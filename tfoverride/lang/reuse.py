@@ -1,0 +1,148 @@
+"""Work on a whole collection, which an evaluation does once however many instances ask for it.
+
+Each function here charges the budget only for the work that it really does.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple, TypeVar
+
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.memo import WORTH_REMEMBERING, Memo
+from tfoverride.lang.references import Reference, references
+from tfoverride.lang.run import Run
+from tfoverride.lang.scope import Environment, Resolver, Scope
+from tfoverride.syntax import tree
+from tfoverride.values.convert import convert
+from tfoverride.values.types import ANY, Type
+from tfoverride.values.unify import unify
+from tfoverride.values.value import Value
+
+_Repetition = TypeVar("_Repetition", bound=tree.For | tree.Splat)
+# A loop over fewer elements is evaluated each time.
+_LONG_LOOP = 16
+
+
+def converted(environment: Environment, value: Value, target: Type) -> Value:
+    """As `convert`."""
+    if target is ANY or value.type is target:
+        return value
+
+    def work_out() -> Value:
+        environment.budget.spend(value.size)
+        return convert(value, target)
+
+    if value.size < WORTH_REMEMBERING:
+        return work_out()
+    memo = environment.memo
+    return memo.once((convert, memo.key(value), target), value.size, work_out)
+
+
+def unmarked(environment: Environment, value: Value) -> Value:
+    """As `Value.unmarked`."""
+    if not value.deep_marks or value.size < WORTH_REMEMBERING:
+        return value.unmarked()
+
+    def work_out() -> Value:
+        environment.budget.spend(value.size)
+        return value.unmarked()
+
+    memo = environment.memo
+    return memo.once((Value.unmarked, memo.key(value)), value.size, work_out)
+
+
+def unified(environment: Environment, first: Type, second: Type) -> Type | None:
+    """As `unify`."""
+    if first is second:
+        return first
+    parts = first.size + second.size
+
+    def work_out() -> tuple[Type | None]:
+        environment.budget.spend(parts // 8 if first == second else parts)
+        return (unify((first, second)),)
+
+    if parts < WORTH_REMEMBERING:
+        return work_out()[0]
+    return environment.memo.once((unify, first, second), parts, work_out)[0]
+
+
+class _Answer(NamedTuple):
+    """What a resolver said to one reference."""
+
+    reference: Reference
+    value: Value
+    steps_taken: int
+
+
+class _Recording(NamedTuple):
+    """One evaluation of a loop: the references that it reached, in order, and its result."""
+
+    answers: list[_Answer]
+    result: Value
+
+
+class _Recorder:
+    """A resolver that notes the answers of another."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self.answers: dict[Reference, _Answer] = {}
+        self.has_failed = False
+
+    def resolve(self, reference: Reference) -> tuple[Value, int]:
+        try:
+            value, steps_taken = self._resolver(reference)
+        except EvalError:
+            self.has_failed = True
+            raise
+        if reference not in self.answers:
+            self.answers[reference] = _Answer(reference, value, steps_taken)
+        return value, steps_taken
+
+
+def repeat_once(
+    run: Run,
+    node: _Repetition,
+    scope: Scope,
+    collection: Value,
+    repeat: Callable[[Run, _Repetition, Scope, Value], Value],
+) -> Value:
+    """The result of a `for` or a splat, reused while all that it depends on stays the same.
+
+    That is its collection, the names that are bound around it, and the references in it. Those are
+    resolved again, which also tells the resolver that this instance reads them.
+    """
+    environment = scope.environment
+    is_long = type(collection.data) in (tuple, dict) and len(collection.data) >= _LONG_LOOP
+    if not is_long or scope.resolver is None or environment.impure:
+        return repeat(run, node, scope, collection)
+    memo = environment.memo
+    key = (node, scope.barred, memo.key(collection), *_outer_values(memo, node, scope))
+    earlier: _Recording | None = memo.get(key)
+    if earlier and _answers_hold(run, memo, scope.resolver, earlier.answers):
+        return earlier.result
+    recorder = _Recorder(scope.resolver)
+    errors_before = len(run.errors)
+    result = repeat(run, node, scope._replace(resolver=recorder.resolve), collection)
+    if len(run.errors) == errors_before and not recorder.has_failed:
+        answers = list(recorder.answers.values())
+        memo.put(key, _Recording(answers, result), result.size + len(answers))
+    return result
+
+
+def _outer_values(memo: Memo, node: tree.For | tree.Splat, scope: Scope) -> list[Hashable]:
+    """The keys of the values that a loop takes from the loops or the template around it."""
+    roots = memo.once((references, node), 1, lambda: {found.root for found in references(node)})
+    return [(root, memo.key(scope.bindings[root])) for root in roots if root in scope.bindings]
+
+
+def _answers_hold(run: Run, memo: Memo, resolver: Resolver, answers: list[_Answer]) -> bool:
+    """Up to the first answer that differs, the loop itself would ask the very same."""
+    for answer in answers:
+        run.budget.spend(1)
+        try:
+            value, steps_taken = resolver(answer.reference)
+        except EvalError:
+            return False
+        if steps_taken != answer.steps_taken or memo.key(value) != memo.key(answer.value):
+            return False
+    return True
