@@ -94,3 +94,10 @@ def test_what_comes_from_outside_the_repository_is_named(write):
     notes = run("merge", "repo", "--out", "flat").errors.splitlines()[:-1]
     names = ["m/data", "m/main.tf", "m/override.tf", "private.tf"]
     assert notes == [f"note: took {name} from outside the repository" for name in names]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes")
+def test_a_private_directory_stays_private(copied):
+    os.makedirs("repo/t", 0o700)
+    copied('file("${path.module}/t/a.tpl")')
+    assert os.stat("flat/outside_modules/repo/t").st_mode & 0o777 == 0o700

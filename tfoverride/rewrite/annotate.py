@@ -6,7 +6,7 @@ which is what lets its removal restore every byte.
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
@@ -68,19 +68,16 @@ class _Gap(NamedTuple):
     item: Item | None
 
 
-def overriding_files(merge: Merge, left_out: Collection[str] = ()) -> dict[Item, list[str]]:
+def overriding_files(merge: Merge) -> dict[Item, list[str]]:
     """For each overridden base block or local, its override files in the order they apply."""
     names = {file.source: file.name for file in merge.module.override_files}
     found: dict[Item, list[str]] = {}
     for target in merge.overridden:
         files = dict.fromkeys(names[block.source] for block in target.overrides)
-        kept = [name for name in files if name not in left_out]
-        if not kept:
-            continue
         for base in target.bases:
             # The base of a local is a `locals` block that holds only that local.
             item = base.body[0] if base.type == "locals" else base
-            found[item] = kept
+            found[item] = list(files)
     return found
 
 

@@ -70,6 +70,8 @@ class _Planner:
             self._add_module(directory, merge)
         for path in (*self._below_root(), *sorted(layout.outside_files)):
             self._add_copy(path)
+        for path in (*layout.modules, *layout.outside_files):
+            self._keep_directory_modes(path)
         if is_inside(layout.out, layout.root):
             self.export.texts[MARKER] = (_MARKER_TEXT, None)
         self._name_foreign_files(list(modules.values()))
@@ -109,7 +111,7 @@ class _Planner:
         notes = self.export.notes
         flat = flatten(merge, self.origins)
         notes += flat.notes
-        self.export.directories[self.layout.name_in_out(directory)] = directory
+        self._add_copy(directory)
         move = Move(self.workspace, self.layout, directory)
         originals = {file.name: file.source.path for file in module.base_files}
         for name, text in flat.texts.items():
@@ -165,6 +167,13 @@ class _Planner:
             self.export.directories[name] = path
         elif self.workspace.is_file(path):
             self.export.copies[name] = path
+
+    def _keep_directory_modes(self, path: str) -> None:
+        """A private directory on the way to a copied file must stay private."""
+        anchor = self.layout.anchor_of(path)
+        while path != anchor:
+            path = os.path.dirname(path)
+            self._add_copy(path)
 
     def _name_foreign_files(self, merges: list[Merge]) -> None:
         """Note each file whose content comes from outside the repository, or else the module."""
