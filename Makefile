@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 RANDOM_MODULES ?= 200
 
-.PHONY: demo test lint docs snapshots engines conformance bench packaging
+.PHONY: demo test lint docs snapshots engines conformance index bench packaging
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,10 @@ engines: $(READY)
 
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance --cases --random $(RANDOM_MODULES)
+
+# Needs micromamba: it installs the providers from conda-forge.
+index: $(READY)
+	$(BIN)/python -m tests.providers.build_index
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench

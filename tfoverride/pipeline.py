@@ -1,6 +1,7 @@
 """The whole flow: pick the roots, and then load, merge, evaluate, compare, check and report."""
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Iterator
 
 from tfoverride.checks.run import diagnose, require_codes
@@ -53,7 +54,9 @@ class Pipeline:
         """Read, parse and merge a root module and its children."""
         directory = discover.module_directory(self.workspace, directory)
         engine = engine or discover.choose_engine(self.workspace, directory, self.options.engine)
-        project = Project(self.workspace, engine, self._schemas, self._parsed)
+        lock_file = os.path.join(directory, discover.LOCK_FILE)
+        schemas = self._schemas.with_lock_file(self.workspace, lock_file)
+        project = Project(self.workspace, engine, schemas, self._parsed)
         root = project.merge(directory)
         redactor = Redactor(project, root, self.options.show_secrets)
         return Configuration(project, root, self.options, redactor)

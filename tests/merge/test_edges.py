@@ -99,7 +99,7 @@ def test_same_meaning_in_other_words_is_restated(preview):
 
 
 def test_argument_over_blocks_is_uncertain_without_a_schema(preview):
-    table = 'resource "aws_route_table" "a" {;%s;}'
+    table = 'resource "acme_route_table" "a" {;%s;}'
     report = preview(table % "route {}", table % "route = []")
     assert report["modules"][0]["blocks"][0]["settings"][0]["layers"][-1]["uncertain"] is True
     assert "may have no effect" in report["diagnostics"][0]["message"]

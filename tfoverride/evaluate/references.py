@@ -168,7 +168,7 @@ def _invalid_resource_reference(
         message = f"Unexpected resource instance key: `{name}` has no `count` or `for_each`"
         return _invalid(message, reference, "remove the key")
     steps, schema = reference.steps[taken + has_key :], target.schema
-    if schema and steps and steps[0] not in schema.attributes | schema.block_types:
+    if schema and steps and not schema.knows(str(steps[0])):
         message = f"Unsupported attribute: `{name}` has no attribute `{steps[0]}`"
         help = did_you_mean(str(steps[0]), schema.attributes, "see the provider's documentation")
         return _invalid(message, reference, help)

@@ -3,28 +3,27 @@
 from tfoverride.engines import Engine
 from tfoverride.merge.model import MatchedBlock
 from tfoverride.module.grammar import BlockSchema
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import Attribute, BodySchema
 from tfoverride.suggestions import is_misspelt
 from tfoverride.syntax.body import Item
+from tfoverride.values.types import BOOL
 
 _NAMES = {
     ("resource", "terraform_data"): ("id", "input", "output", "triggers_replace", "store"),
     ("data", "terraform_remote_state"): ("backend", "config", "defaults", "outputs", "workspace"),
 }
 # Read in the source of Terraform 1.16.
-_STORE = {
-    "nesting_mode": "single",
-    "block": {
-        "attributes": {
-            "input": {"type": "dynamic", "optional": True, "write_only": True},
-            "output": {"type": "dynamic", "computed": True},
-            "sensitive_output": {"type": "dynamic", "computed": True, "sensitive": True},
-            "version": {"type": "dynamic", "optional": True},
-            "sensitive": {"type": "bool", "optional": True},
-            "replace": {"type": "bool", "optional": True},
-        }
+_STORE = BodySchema(
+    attributes={
+        "input": Attribute(is_optional=True, is_write_only=True),
+        "output": Attribute(is_computed=True),
+        "sensitive_output": Attribute(is_computed=True, is_sensitive=True),
+        "version": Attribute(is_optional=True),
+        "sensitive": Attribute(BOOL, is_optional=True),
+        "replace": Attribute(BOOL, is_optional=True),
     },
-}
+    block_types={},
+)
 
 
 def schema_in_use(block: MatchedBlock, schema: BodySchema, engine: Engine) -> BodySchema | None:
@@ -39,7 +38,7 @@ def schema_in_use(block: MatchedBlock, schema: BodySchema, engine: Engine) -> Bo
     written = (item.name for layer in block.bases + block.overrides for item in layer.body)
     if engine.has_data_store and block.address.type == "resource" and "store" in written:
         block_types = {"store": _STORE, **schema.block_types}
-        return BodySchema({"block": {"attributes": schema.attributes, "block_types": block_types}})
+        return schema._replace(block_types=block_types)
     return schema
 
 

@@ -15,7 +15,7 @@ from tfoverride.merge.slots import Entry
 from tfoverride.merge.step import Rule, Step
 from tfoverride.merge.validate import merged_errors
 from tfoverride.module.load import LoadedModule
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.source import Span
 from tfoverride.syntax.body import Block, Item
 
@@ -35,7 +35,7 @@ def fold(
             block.grammar,
             block.bases,
             block.layers,
-            schema=schema,
+            known_schema=schema,
             variable=MappingProxyType({}),
             findings=(),
             decided=None,

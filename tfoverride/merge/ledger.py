@@ -17,7 +17,7 @@ from tfoverride.merge.model import (
 from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.merge.typos import TypoFinder
 from tfoverride.module.grammar import ESCAPE
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Block
 
@@ -26,6 +26,7 @@ class Ledger:
     """The working state of the merge of one block. `close` turns it into a `Target`.
 
     The indexes are built once for the block, as rules consult them for each of its arguments.
+    `schema` may come from the built-in index, so rules ask `schema_for` a name.
     """
 
     def __init__(self, block: MatchedBlock, schema: BodySchema | None) -> None:
@@ -65,11 +66,17 @@ class Ledger:
             block.grammar,
             block.bases,
             block.layers,
-            schema=self.schema,
+            known_schema=self.schema,
             variable=MappingProxyType(dict(self.variable)),
             findings=tuple(self.findings),
             decided=MappingProxyType(cascades),
         )
+
+    def schema_for(self, name: str) -> BodySchema | None:
+        """The block's schema, if it can be relied on for this name."""
+        if self.schema and self.schema.settles(name):
+            return self.schema
+        return None
 
     def names_in(self, block: Block) -> set[str]:
         if block not in self._names_in:
@@ -95,15 +102,18 @@ class Ledger:
 
     @cached_property
     def typos(self) -> TypoFinder:
-        """The names that are known to be right when there is no schema."""
-        return TypoFinder([*self.base_arguments, *self.meta_names])
+        """The names that are known to be right when no schema has every name."""
+        names = [*self.base_arguments, *self.meta_names]
+        if self.schema:
+            names += self.schema.settable_names
+        return TypoFinder(names)
 
     @cached_property
     def known_names(self) -> NameIndex:
         """The names that the schema and the engine accept."""
         names = list(self.meta_names)
         if self.schema:
-            names += [*self.schema.attributes, *self.schema.block_types]
+            names += self.schema.names
         return NameIndex(names)
 
 
@@ -114,6 +124,9 @@ def rejection(entry: Entry, finding: Diagnostic) -> Decision:
 def required_slots(block: MatchedBlock, schema: BodySchema | None) -> list[Slot]:
     slots = [meta_slot(name) for name in block.grammar.required]
     # An action's arguments sit in `config`, which the engine does not check while loading.
-    if schema and block.grammar.rest:
-        slots += [Slot((name,), is_meta=False) for name in schema.required]
-    return slots
+    if schema is None or not schema.has_every_name or not block.grammar.rest:
+        return slots
+    # A provider stops requiring an argument of its own that an environment variable supplies.
+    if block.address.type == "provider" and not schema.is_exact:
+        return slots
+    return slots + [Slot((name,), is_meta=False) for name in schema.required]

@@ -15,7 +15,7 @@ from tfoverride.module.address import Address
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import LoadedModule
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.equivalence import same_meaning
@@ -235,13 +235,20 @@ class Target(MatchedBlock):
     """One block of the module, with every decision that the merge took about it.
 
     `variable` is empty but for a variable. `decided` is None where there was nothing to decide:
-    read `cascades`, which covers that case too.
+    read `cascades`, which covers that case too. `known_schema` may come from the built-in index.
     """
 
-    schema: BodySchema | None
+    known_schema: BodySchema | None
     variable: Mapping[Side, VariableState]
     findings: tuple[Diagnostic, ...]
     decided: Mapping[Slot, Cascade] | None
+
+    @property
+    def schema(self) -> BodySchema | None:
+        """The block's schema if it is exact, so that breaking it is certainly an error."""
+        if self.known_schema and self.known_schema.is_exact:
+            return self.known_schema
+        return None
 
     @cached_property
     def cascades(self) -> Mapping[Slot, Cascade]:
@@ -250,7 +257,7 @@ class Target(MatchedBlock):
             return self.decided
         # Worked out on demand, since most blocks have no override and are never looked at.
         cascades = {}
-        for slot, entry in self.split_layers(self.schema)[0].items():
+        for slot, entry in self.split_layers(self.known_schema)[0].items():
             if not entry.is_empty_json:
                 cascades[slot] = Cascade(slot, (Decision(entry, Outcome.DECLARED),))
         return MappingProxyType(cascades)

@@ -10,11 +10,12 @@ from tfoverride.engines import Engine
 from tfoverride.merge.build import merge_module
 from tfoverride.merge.built_in import schema_in_use
 from tfoverride.merge.model import MatchedBlock, Merge, Side, Target
-from tfoverride.merge.sources import module_source, provider_source
+from tfoverride.merge.sources import module_source, provider_constraint, provider_source
 from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
-from tfoverride.providers.schema import BodySchema, Schemas
+from tfoverride.providers.model import BodySchema
+from tfoverride.providers.schema import Schemas
 from tfoverride.syntax.body import Block
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.paths import shown_path
@@ -127,7 +128,9 @@ class Project:
             return self._inputs_of(directory) if directory else None
         if type not in RESOURCE_TYPES and type != "provider":
             return None
-        schema = self.schemas.find(provider_source(block, settings), type, block.address.names[0])
+        source = provider_source(block, settings)
+        constraint = provider_constraint(block, settings)
+        schema = self.schemas.find(source, type, block.address.names[0], constraint)
         return schema_in_use(block, schema, self.engine) if schema else None
 
     def _inputs_of(self, directory: str) -> BodySchema | None:

@@ -4,7 +4,7 @@ import re
 
 from tfoverride.merge.model import MatchedBlock, Side, Target
 from tfoverride.merge.slots import Slot
-from tfoverride.providers.schema import BUILT_IN
+from tfoverride.providers.addresses import BUILT_IN
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
 from tfoverride.syntax.walk import plain_text, traversal
@@ -47,12 +47,21 @@ def implied_source(local_name: str) -> str:
 def provider_source(block: MatchedBlock, settings: Target | None) -> str:
     """The source of a block's provider. `settings` is the module's `terraform` block."""
     name = _provider_name(block)
+    return _required(settings, name, "source") or implied_source(name)
+
+
+def provider_constraint(block: MatchedBlock, settings: Target | None) -> str | None:
+    """The versions of a block's provider that its module allows, if it says."""
+    return _required(settings, _provider_name(block), "version")
+
+
+def _required(settings: Target | None, name: str, part: str) -> str | None:
+    """One part of the entry that `required_providers` has for a local name."""
     entry = settings.entry(Slot(("required_providers", name), is_meta=False)) if settings else None
-    if entry and entry.argument:
-        source = requirement(entry.argument.expr).get("source")
-        if source and (text := plain_text(source)):
-            return text
-    return implied_source(name)
+    if entry is None or entry.argument is None:
+        return None
+    expr = requirement(entry.argument.expr).get(part)
+    return plain_text(expr) if expr else None
 
 
 def _provider_name(block: MatchedBlock) -> str:

@@ -8,7 +8,7 @@ from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.module.grammar import ArgumentKind
-from tfoverride.module.versions import is_constraint
+from tfoverride.providers.versions import is_constraint
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY
 from tfoverride.module.json_syntax import as_blocks, may_be_blocks
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema, Nesting
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject
 
@@ -49,11 +49,11 @@ def read_key(item: Item, schema: BodySchema | None, spellings: Spellings) -> lis
     """What `item` stands for: itself, or blocks. None if only the provider could tell."""
     if isinstance(item, Block) or not may_be_blocks(item):
         return [item]
-    if schema:
+    if schema and schema.settles(item.name):
         inner = schema.nested(item.name)
         if inner is None:
             return [item]
-        return _blocks(item, labels=1 if inner.nesting == "map" else 0)
+        return _blocks(item, labels=1 if inner.nesting is Nesting.MAP else 0)
     if item.name in spellings.arguments:
         return [item]
     if blocks := spellings.blocks.get(item.name):

@@ -108,7 +108,7 @@ def _target_edits(target: Target) -> list[BlockEdit]:
     """An edit for each base block of a target. Only `terraform` can have several."""
     if target.address.type == "locals":
         return []
-    context = BodyContext.of(target.grammar, target.schema, target.bases + target.overrides)
+    context = BodyContext.of(target.grammar, target.known_schema, target.bases + target.overrides)
     roots = [BlockEdit(block, context) for block in target.bases]
     base_entries = {root: split(0, [root.block], target.grammar) for root in roots}
     if not roots:

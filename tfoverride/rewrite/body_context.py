@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, ArgumentKind, BlockSchema
 from tfoverride.module.json_keys import Spellings, read_key
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.syntax.body import Argument, Block, Item
 
 
@@ -35,7 +35,7 @@ class BodyContext(NamedTuple):
             # No provisioner has blocks of its own.
             return BodyContext(grammar._replace(nests=False))
         schema = self.schema if grammar and block.type == "config" else None
-        if self.schema and self.is_provider_block(block):
+        if self.schema and self.schema.settles(block.name) and self.is_provider_block(block):
             schema = self.schema.nested(block.name)
         return BodyContext(grammar or PROVIDER_BODY, schema, self.spellings.inside(block.name))
 

@@ -107,7 +107,9 @@ def _by_source(edits: list[BlockEdit]) -> dict[Source, list[BlockEdit]]:
 
 def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
     target = merge.targets.get(address_of(block))
-    return BlockEdit(block, top.inside(block)._replace(schema=target.schema if target else None))
+    return BlockEdit(
+        block, top.inside(block)._replace(schema=target.known_schema if target else None)
+    )
 
 
 def _require_certain(merge: Merge) -> list[str]:

@@ -8,7 +8,7 @@ from tfoverride.merge.model import Decision, Outcome, OverrideLayer
 from tfoverride.merge.slots import Entry
 from tfoverride.merge.step import Step, rule
 from tfoverride.module.grammar import ESCAPE
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.syntax.tree import ObjectExpr
 from tfoverride.wording import did_you_mean
 
@@ -26,13 +26,30 @@ def _is_generated(entry: Entry) -> bool:
     return any(block.type == "dynamic" for block in entry.blocks)
 
 
+def _reliable_schema(step: Step) -> BodySchema | None:
+    """The schema that decides about this entry, if there is one.
+
+    The index of what may be another version gives way to the files where they contradict it.
+    """
+    schema = step.ledger.schema_for(step.name)
+    if schema is None or schema.has_every_name or _is_accepted(step.entry, schema):
+        return schema
+    # By the index this would be an error, which only the version in use can confirm.
+    if _is_generated(step.entry):
+        return None
+    base = step.ledger.base_entries.get(step.slot)
+    is_spelt_as_in_base = base is not None and bool(base.argument) == bool(step.entry.argument)
+    return None if is_spelt_as_in_base else schema
+
+
 @rule("unknown-argument", *_ARGUMENTS)
 def unknown_argument(step: Step) -> Iterator[Decision]:
     """Once a block has an override, names that it does not know are dropped without a word.
 
     That holds at the block's top level, for the override and the base alike. In a nested block
-    or a `variable` they stay errors. A local module's variables and `--schema` make this exact.
-    Without them, a name that is a typo away from one in the base or from a meta-argument is
+    or a `variable` they stay errors. A local module's variables and `--schema` make this exact,
+    and so does the built-in provider index where the lock file selects its version. Otherwise a
+    name that is a typo away from one in the base, in the index or among the meta-arguments is
     said to look like a misspelling.
 
     main.tf:
@@ -41,7 +58,7 @@ def unknown_argument(step: Step) -> Iterator[Decision]:
         resource "local_file" "key" { file_permision = "0600" }
     """
     name = step.name
-    schema = step.ledger.schema
+    schema = _reliable_schema(step)
     is_module = step.block.address.type == "module"
     is_beside_meta_arguments = step.entry.parents[-1].type not in (ESCAPE, "config")
     if is_beside_meta_arguments and name in step.ledger.meta_names:
@@ -56,7 +73,7 @@ def unknown_argument(step: Step) -> Iterator[Decision]:
         # `dynamic` blocks are expanded apart from the merge, so this error is not lost.
         message = f"Unsupported block type: there are no `{name}` blocks to generate"
         yield step.reject(message, did_you_mean(name, schema.block_types, "remove it"))
-    elif name in schema.attributes or name in schema.block_types:
+    elif schema.knows(name):
         yield _wrong_spelling(step)
     else:
         owner = "the module has no such variable" if is_module else "the provider has no such name"
@@ -75,7 +92,8 @@ def _wrong_spelling(step: Step) -> Decision:
 
 def _likely_misspelling(step: Step) -> Iterator[Decision]:
     base = step.ledger.base_arguments
-    if step.name in base:
+    schema = step.ledger.schema
+    if step.name in base or (schema and schema.knows(step.name)):
         return
     # Whoever writes two similar names in one block means both.
     beside = step.ledger.names_in(step.entry.parents[-1])
@@ -100,7 +118,9 @@ def drop_unknown_names_of_the_base(ledger: Ledger, layer: OverrideLayer) -> None
     block = ledger.block
     # A provider block that one override file adds is not merged with anything.
     is_merged = bool(block.bases) or len(block.layers) > 1
-    if ledger.schema is None or not is_merged or layer is not block.layers[0]:
+    if not is_merged or layer is not block.layers[0]:
+        return
+    if ledger.schema is None or not ledger.schema.has_every_name:
         return
     for slot, entry in ledger.settings().items():
         if not (slot.is_meta or _is_accepted(entry, ledger.schema) or _is_generated(entry)):
@@ -132,7 +152,8 @@ def attribute_as_blocks(step: Step) -> Iterator[Decision]:
     """Where a name is written both as `x = [...]` and as `x { }`, the spellings do not mix.
 
     If the provider accepts both, the argument wins, even from the base. If it accepts only
-    blocks, the argument is dropped. Without `--schema` that cannot be told.
+    blocks, the argument is dropped. An object, `x = {...}`, is never the list spelling of blocks,
+    so the provider accepts only one of the two. The built-in provider index or `--schema` tells.
 
     main.tf:
         resource "aws_route_table" "main" { route = [] }
@@ -146,24 +167,40 @@ def attribute_as_blocks(step: Step) -> Iterator[Decision]:
     argument = step.entry.argument
     if current is None or bool(current.argument) == bool(argument):
         return
-    schema = step.ledger.schema
+    schema = _reliable_schema(step)
     if schema and not _is_accepted(current, schema):
         return
-    if argument is None:
+    if argument is None and schema is None and _is_object(current):
+        reason = "the provider accepts only one of the two spellings, and drops the other"
+        yield _in_doubt(step, current, reason, "use the provider's spelling in both places")
+    elif argument is None:
         reason = f"it is a block here but an argument at {current.at.place}, and the argument wins"
         yield step.ignore(reason, f"write it as an argument here too: `{name} = ...`")
     elif schema:
         yield step.apply()
-    elif isinstance(argument.expr, ObjectExpr):
-        # Only a list of objects can also be written as blocks.
+    elif _is_object(step.entry):
         yield _wrong_spelling(step)
     else:
         reason = "it is dropped unless the provider accepts both spellings"
-        message = f"`{name}` may have no effect: it is an argument here but blocks before; {reason}"
-        help = f"write blocks here too, or a `dynamic` block over `[]` for none; {_ASK_SCHEMA}"
-        finding = step.warning(message, help, Label(current.at, "written as a block"))
-        finding = finding._replace(at=Label(step.entry.at, "written as an argument"))
-        yield step.apply(reason, finding, uncertain=True)
+        help = "write blocks here too, or a `dynamic` block over `[]` for none"
+        yield _in_doubt(step, current, reason, help)
+
+
+def _is_object(entry: Entry) -> bool:
+    """Whether it is `x = {...}`. Only a list of objects can also be written as blocks."""
+    return entry.argument is not None and isinstance(entry.argument.expr, ObjectExpr)
+
+
+def _in_doubt(step: Step, current: Entry, reason: str, help: str) -> Decision:
+    """For two spellings of a name, where only the provider knows whether the later applies."""
+    here = "an argument" if step.entry.argument else "a block"
+    before = "an argument" if current.argument else "a block"
+    message = f"`{step.name}` may have no effect: it is {here} here but {before} before; {reason}"
+    finding = step.warning(
+        message, f"{help}; {_ASK_SCHEMA}", Label(current.at, f"written as {before}")
+    )
+    finding = finding._replace(at=Label(step.entry.at, f"written as {here}"))
+    return step.apply(reason, finding, uncertain=True)
 
 
 @rule("escape-block", *_ARGUMENTS)

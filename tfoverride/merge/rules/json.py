@@ -40,7 +40,8 @@ JSON_BLOCK_OR_ATTRIBUTE = Rule(
     "json-block-or-attribute",
     """Only the provider knows whether a JSON object is a map or a block. Either replaces whole.
 
-    A native spelling of the same name in another file settles it, and so does `--schema`.
+    A native spelling of the same name in another file settles it, and so do the built-in provider
+    index and `--schema`.
 
     main.tf:
         resource "aws_instance" "web" {
@@ -57,7 +58,7 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
     """`[]` or `null` under a block type holds no blocks, so the base's blocks stay.
 
     A few providers accept a name both as blocks and as an argument, and then `[]` does empty
-    it. Without `--schema` that cannot be told.
+    it. Only the built-in provider index or `--schema` can tell.
 
     main.tf:
         data "cloudinit_config" "boot" {
@@ -73,7 +74,7 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
         yield step.ignore(_NO_BLOCKS)
         return
     help = "to remove the blocks, write a `dynamic` block over an empty list"
-    if step.ledger.schema:
+    if step.ledger.schema_for(step.name):
         yield step.ignore(_NO_BLOCKS, help)
     else:
         doubt = "unless the provider also takes it as an argument, which `--schema` would tell"
@@ -83,7 +84,9 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
 def _perhaps_empty_json(step: Step) -> Iterator[Decision]:
     """With JSON on both sides and no schema, nothing shows whether the name is a block type."""
     current = step.current
-    if step.ledger.schema or step.slot.is_meta or not step.block.grammar.nests or not current:
+    if step.slot.is_meta or not step.block.grammar.nests or not current:
+        return
+    if step.ledger.schema_for(step.name):
         return
     argument = step.entry.argument
     is_empty_array = step.is_empty and argument is not None and isinstance(argument.json, JsonArray)

@@ -38,6 +38,17 @@ def allows(constraint: str, version: str) -> bool:
     return all(wanted is not None and _meets(found, wanted) for wanted in conditions)
 
 
+def allows_major(constraint: str, major: int) -> bool:
+    """Whether some release with this major version meets `constraint`."""
+    # The lowest release that meets it is the first of all, one that it names, or the next.
+    candidates = [f"{major}.0.0"]
+    for condition in map(_parse, constraint.split(",")):
+        if condition and condition.release[0] == major:
+            _, minor, patch = condition.release
+            candidates += [f"{major}.{minor}.{patch}", f"{major}.{minor}.{patch + 1}"]
+    return any(allows(constraint, candidate) for candidate in candidates)
+
+
 def _parse(text: str) -> _Condition | None:
     found = re.fullmatch(_CONDITION, text)
     if found is None:

@@ -1,0 +1,18 @@
+"""Source addresses of providers: `[HOST/]NAMESPACE/NAME`."""
+
+BUILT_IN = "builtin/terraform"
+_PUBLIC_REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
+
+
+def short_source(source: str) -> str:
+    """`NAMESPACE/NAME`. The host is left out, as the engines' registries differ."""
+    parts = source.lower().split("/")
+    if len(parts) == 1:
+        return f"hashicorp/{parts[0]}"
+    return "/".join(parts[-2:])
+
+
+def is_public(source: str) -> bool:
+    """Whether it is in an engine's own registry. Another host may put anything under a name."""
+    parts = source.lower().split("/")
+    return len(parts) < 3 or parts[0] in _PUBLIC_REGISTRIES

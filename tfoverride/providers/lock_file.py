@@ -1,0 +1,43 @@
+"""The provider versions that a root module's `.terraform.lock.hcl` selects."""
+
+from functools import cached_property
+
+from tfoverride.providers.addresses import is_public, short_source
+from tfoverride.source import Source
+from tfoverride.syntax.body import Block
+from tfoverride.syntax.parser import parse_file
+from tfoverride.syntax.walk import plain_text
+from tfoverride.workspace.base import Unreadable, Workspace
+
+
+class LockFile:
+    """One lock file, read on first use. A missing or broken one locks nothing."""
+
+    def __init__(self, workspace: Workspace, path: str) -> None:
+        self._workspace = workspace
+        self._path = path
+
+    def versions(self, source: str) -> frozenset[str]:
+        """The locked version of a public provider. Each engine's registry may have its own."""
+        return frozenset(self._versions.get(short_source(source), ()))
+
+    @cached_property
+    def _versions(self) -> dict[str, list[str]]:
+        versions: dict[str, list[str]] = {}
+        for block in self._provider_blocks():
+            source = block.labels[0]
+            argument = block.argument("version")
+            if is_public(source) and argument and (version := plain_text(argument.expr)):
+                versions.setdefault(short_source(source), []).append(version)
+        return versions
+
+    def _provider_blocks(self) -> list[Block]:
+        try:
+            text = self._workspace.read(self._path).decode("utf-8-sig")
+        except (Unreadable, UnicodeDecodeError):
+            return []
+        parsed = parse_file(Source(self._path, text))
+        if parsed.errors:
+            return []
+        blocks = [item for item in parsed.items if isinstance(item, Block)]
+        return [block for block in blocks if block.type == "provider" and block.labels]
