@@ -36,6 +36,8 @@ USES = """
     element(rows[*].name, i)
     [for row in rows : upper(row.name) if row.name != prefix][i]
     { for row in rows : row.name => row }[k]
+    [for row in rows : row if lower(row.name) == k]
+    { for name, row in table : name => row if k == name }
     (i < 0 ? {} : table)[k]
     (i < 0 ? [] : names)[i]
     (i < 0 ? tolist(names) : names)[i]
@@ -152,3 +154,20 @@ def test_a_search_agrees_with_comparing_each_element(run):
         found = run(f"contains([{', '.join(items)}], {wanted})", **names)
         compared = run(f"anytrue([for x in [{', '.join(items)}] : x == {wanted}])", **names)
         assert to_console(found) == to_console(compared), (items, wanted)
+
+
+@pytest.mark.parametrize("odd", ["1", "null", "later", 'sensitive("k")', "[]"])
+@pytest.mark.parametrize("wanted", ['"k"', '"1"', "null", "later", 'sensitive("z")'])
+def test_a_filter_by_equality_gives_what_testing_each_element_gives(run, odd, wanted):
+    items = ", ".join(['"k"', '"j"'] * 10 + [odd])
+    later = unknown(ANY, "later")
+
+    def outcome(condition):
+        text = f"[for w in [{wanted}] : [for n, x in [{items}] : n if {condition}]][0]"
+        try:
+            value = run(text, later=later)
+        except EvalError as error:
+            return str(error)
+        return to_console(value, reveal=True), value.deep_marks
+
+    assert outcome("tostring(x) == w") == outcome("!(tostring(x) != w)")

@@ -2,6 +2,7 @@
 
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.lang.filters import candidates
 from tfoverride.lang.reuse import repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
@@ -72,7 +73,7 @@ def _loop(run: Run, node: tree.For, scope: Scope, collection: Value) -> Value:
     groups: dict[str, list[Value]] = {}
     elements = []
     reason = ""
-    for position, element in collection.items():
+    for position, element in candidates(run, node, scope, collection):
         if position.type is STRING:
             run.budget.spend(position.size)
         if node.key_name:

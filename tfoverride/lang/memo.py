@@ -70,9 +70,10 @@ class Memo:
         self._parts += parts
 
     def once(self, key: Hashable, parts: int, work_out: Callable[[], _Result]) -> _Result:
-        """The result under `key`, or else that of `work_out`, which must not be `None`."""
-        result: _Result | None = self.get(key)
-        if result is None:
-            result = work_out()
-            self.put(key, result, parts)
+        """The result that is stored under `key`, or else that of `work_out`."""
+        if key in self._results:
+            stored: _Result = self._results[key]
+            return stored
+        result = work_out()
+        self.put(key, result, parts)
         return result

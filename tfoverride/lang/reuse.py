@@ -56,13 +56,13 @@ def unified(environment: Environment, first: Type, second: Type) -> Type | None:
         return first
     parts = first.size + second.size
 
-    def work_out() -> tuple[Type | None]:
+    def work_out() -> Type | None:
         environment.budget.spend(parts // 8 if first == second else parts)
-        return (unify((first, second)),)
+        return unify((first, second))
 
     if parts < WORTH_REMEMBERING:
-        return work_out()[0]
-    return environment.memo.once((unify, first, second), parts, work_out)[0]
+        return work_out()
+    return environment.memo.once((unify, first, second), parts, work_out)
 
 
 class _Answer(NamedTuple):
@@ -99,6 +99,13 @@ class _Recorder:
         return value, steps_taken
 
 
+def is_long_loop(scope: Scope, collection: Value) -> bool:
+    """Whether a loop is worth remembering. With `--impure` none is, as it may call `uuid()`."""
+    if scope.environment.impure or type(collection.data) not in (tuple, dict):
+        return False
+    return len(collection.data) >= _LONG_LOOP
+
+
 def repeat_once(
     run: Run,
     node: _Repetition,
@@ -111,11 +118,9 @@ def repeat_once(
     That is its collection, the names that are bound around it, and the references in it. Those are
     resolved again, which also tells the resolver that this instance reads them.
     """
-    environment = scope.environment
-    is_long = type(collection.data) in (tuple, dict) and len(collection.data) >= _LONG_LOOP
-    if not is_long or scope.resolver is None or environment.impure:
+    if scope.resolver is None or not is_long_loop(scope, collection):
         return repeat(run, node, scope, collection)
-    memo = environment.memo
+    memo = scope.environment.memo
     key = (node, scope.barred, memo.key(collection), *_outer_values(memo, node, scope))
     earlier: _Recording | None = memo.get(key)
     if earlier and _answers_hold(run, memo, scope.resolver, earlier.answers):

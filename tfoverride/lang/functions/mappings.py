@@ -9,9 +9,9 @@ from tfoverride.lang.functions.call import (
     function,
     strings,
 )
-from tfoverride.lang.functions.search import positions_of
 from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
+from tfoverride.lang.search import positions_of
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import (
     ANY,

@@ -9,9 +9,9 @@ from tfoverride.lang.functions.call import (
     integer,
     strings,
 )
-from tfoverride.lang.functions.search import first_doubtful, positions_of
 from tfoverride.lang.operators import verdict
 from tfoverride.lang.scope import Scope
+from tfoverride.lang.search import first_doubtful, positions_of
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number

@@ -4,9 +4,9 @@ from itertools import product
 from math import prod
 
 from tfoverride.lang.functions.call import CallError, Param, Reads, function
-from tfoverride.lang.functions.search import positions_of
 from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
+from tfoverride.lang.search import positions_of
 from tfoverride.values.budget import check_size
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.ranges import bounded, has_known_length, length_range
