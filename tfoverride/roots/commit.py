@@ -8,6 +8,7 @@ from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
 from tfoverride.roots.changes import ChangedFiles, Reach, is_module_input
 from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.since import Change, merge_base
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import ChangedPaths, Repository
 from tfoverride.workspace.paths import shown_path
@@ -20,41 +21,48 @@ _MAY_BE_SPLIT = 20_000
 class Commit(NamedTuple):
     """The files as they will be committed, and the modules that the commit reaches.
 
-    `parent` is the commit that the change starts from, if there is one.
+    `change` is None outside a repository, and where the commit has nothing to judge.
     """
 
     prescan: Prescan
-    changed: ChangedFiles
     modules: dict[str, Reach]
-    repository: Repository | None = None
-    parent: str | None = None
+    change: Change | None = None
+
+    @property
+    def changed(self) -> ChangedFiles:
+        return ChangedFiles(self.prescan, self.change.paths if self.change else ())
 
 
-def find_commit(disk: Workspace, files: Sequence[str]) -> Commit:
-    """The commit whose files pre-commit has passed. Outside a repository, that is the disk."""
+def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None) -> Commit:
+    """The commit whose files pre-commit has passed. Outside a repository, that is the disk.
+
+    The change starts at the commit's parent, or at the merge base with `since`.
+    """
     passed = [disk.location(file) for file in files if is_module_input(file)]
     repository = disk.repository(".")
     if repository is None:
-        prescan = Prescan(disk)
         modules = {shown_path(os.path.dirname(path)): Reach.YES for path in passed}
-        return Commit(prescan, ChangedFiles(prescan, passed), modules)
+        return Commit(Prescan(disk), modules)
 
     view, parent, changes = _judged(disk, repository)
     prescan = Prescan(view)
     # pre-commit passes neither deleted files nor templates. What else it leaves out is excluded.
     unpassed = {path for path in changes.written if not is_module_input(path)} | changes.deleted
-    changed = ChangedFiles(prescan, {*passed, *unpassed})
-    if not changed.paths:
-        return Commit(prescan, changed, {}, repository, parent)
-    modules = _reached_modules(view, changed)
+    paths = frozenset({*passed, *unpassed})
+    if not paths:
+        return Commit(prescan, {})
+    modules = _reached_modules(view, ChangedFiles(prescan, paths))
+    if sum(map(len, files)) > _MAY_BE_SPLIT and (later := _later_parts(passed, changes, view)):
+        # Each module is judged in the last part that reaches it.
+        waiting = _reached_modules(view, ChangedFiles(prescan, {*later, *unpassed}))
+        modules = _without(modules, waiting)
 
-    if sum(map(len, files)) > _MAY_BE_SPLIT:
-        later = _later_parts(passed, changes, view)
-        if later:
-            # Each module is judged in the last part that reaches it.
-            waiting = ChangedFiles(prescan, {*later, *unpassed})
-            modules = _without(modules, _reached_modules(view, waiting))
-    return Commit(prescan, changed, modules, repository, parent)
+    if since is not None:
+        parent = merge_base(repository, since)
+    old = Prescan(revision_view(disk, repository, parent))
+    return Commit(
+        prescan, modules, Change(repository, since or "HEAD", parent, old, prescan, paths)
+    )
 
 
 def _judged(disk: Workspace, repository: Repository) -> tuple[Snapshot, str | None, ChangedPaths]:

@@ -27,18 +27,19 @@ def meaning(items: Sequence[Item]) -> Hashable:
 
 def _item(item: Item) -> Hashable:
     if isinstance(item, Argument):
-        return item.name, _expression(item.expr)
+        return item.name, expression_meaning(item.expr)
     return item.type, item.labels, item.is_empty_json, meaning(item.body)
 
 
-def _expression(expr: Expr) -> Hashable:
+def expression_meaning(expr: Expr) -> Hashable:
+    """A key that is equal for expressions that say the same."""
     expr = unwrap(expr)
     if (text := plain_text(expr)) is not None:
         return "text", text
     detail: Hashable = None
     match expr:
         case tree.ObjectExpr() if all(plain_text(key) is not None for key, _ in expr.items):
-            values = {plain_text(key): _expression(value) for key, value in expr.items}
+            values = {plain_text(key): expression_meaning(value) for key, value in expr.items}
             return "object", frozenset(values.items())
         case tree.Literal():
             detail = expr.value
@@ -54,4 +55,4 @@ def _expression(expr: Expr) -> Hashable:
             detail = expr.key_name, expr.value_name, expr.key is None, expr.groups
         case tree.Invalid():
             detail = expr.span.text
-    return type(expr).__name__, detail, tuple(_expression(child) for child in children(expr))
+    return type(expr).__name__, detail, tuple(expression_meaning(child) for child in children(expr))

@@ -32,7 +32,7 @@ _READ_ONLY = {
     "GIT_ALLOW_PROTOCOL": "",
     "GIT_LITERAL_PATHSPECS": "0",
 }
-_DIFF = ("diff", "--name-status", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
+_NAMES_ONLY = ("--name-status", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
 
 
 class GitError(UsageError):
@@ -100,6 +100,12 @@ class Repository:
         """The files that git stores in another form than it checks out, as git-crypt does."""
         return self._paths("ls-files", "-z", "--", ":(exclude,attr:!filter)")
 
+    def sparse_files(self) -> frozenset[str]:
+        """The files of the index that a sparse checkout leaves off the disk."""
+        records = self._records("ls-files", "-z", "-t")
+        skipped = (self._path(record[2:]) for record in records if record.startswith("S "))
+        return frozenset(path for path in skipped if not os.path.lexists(path))
+
     def untracked_files(self) -> frozenset[str]:
         """The files that git neither tracks nor ignores."""
         return self._paths("ls-files", "-z", "--others", "--exclude-standard")
@@ -133,10 +139,16 @@ class Repository:
 
     def staged_changes(self) -> ChangedPaths:
         """From `HEAD`, or from nothing before the first commit, to the index."""
-        return self._changes("--cached")
+        return self._changes("diff", "--cached")
 
     def changes_between(self, old: str, new: str) -> ChangedPaths:
-        return self._changes(old, new)
+        return self._changes("diff", old, new)
+
+    def changes_since(self, commit: str) -> ChangedPaths:
+        """From a commit to the working tree. A file that was only touched may be among them."""
+        # `git diff` would tell those apart, and would write to the index to do so.
+        tracked = self._changes("diff-index", commit)
+        return tracked._replace(written=tracked.written | self.untracked_files())
 
     def read_object(self, object_id: str, most: int) -> bytes | None:
         """A file's bytes, or None if there are more than `most`. Raises `MissingObject`.
@@ -170,10 +182,10 @@ class Repository:
             self._reader.communicate()
             self._reader = None
 
-    def _changes(self, *revisions: str) -> ChangedPaths:
+    def _changes(self, command: str, *revisions: str) -> ChangedPaths:
         written = set()
         deleted = set()
-        records = self._records(*_DIFF, *revisions, "--")
+        records = self._records(command, *_NAMES_ONLY, *revisions, "--")
         for status, name in zip(records[::2], records[1::2], strict=True):
             if status == "D":
                 deleted.add(self._path(name))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Workspace, too_large
@@ -25,21 +25,44 @@ def index_view(disk: Workspace, repository: Repository) -> Snapshot:
     return Snapshot(disk, repository, repository.index)
 
 
-def revision_view(disk: Workspace, repository: Repository, commit: str | None) -> Snapshot:
+def revision_view(
+    disk: Workspace, repository: Repository, commit: str | None, local: Collection[str] = ()
+) -> Snapshot:
     """What a commit has. None stands for the time before the first commit."""
     files = {} if commit is None else repository.files_of(commit)
-    return Snapshot(disk, repository, files)
+    return Snapshot(disk, repository, files, local)
+
+
+def working_view(disk: Workspace, repository: Repository) -> Workspace:
+    """The working tree, with the files that a sparse checkout leaves out taken from the index."""
+    sparse = repository.sparse_files()
+    if not sparse:
+        return disk
+    files = {path: repository.index[path] for path in sparse}
+    others = {*repository.index, *repository.untracked_files(), *repository.ignored_paths}
+    return Snapshot(disk, repository, files, others - sparse)
+
+
+def empty_view(disk: Workspace, repository: Repository, directory: str) -> Snapshot:
+    """A repository that has only `directory`, with nothing in it."""
+    view = Snapshot(disk, repository, {})
+    view.add_directory(directory)
+    return view
 
 
 class Snapshot(Workspace):
     """One repository's files, as a listing of git objects.
 
-    A submodule is seen at the commit that the listing records. What lies outside the
-    repository, and what `init` has downloaded, is seen on the disk.
+    A submodule is seen at the commit that the listing records. The disk gives what lies outside
+    the repository, what `init` has downloaded, and the files and directories named in `local`.
     """
 
     def __init__(
-        self, disk: Workspace, repository: Repository, files: Mapping[str, GitEntry]
+        self,
+        disk: Workspace,
+        repository: Repository,
+        files: Mapping[str, GitEntry],
+        local: Collection[str] = (),
     ) -> None:
         super().__init__(disk.environment)
         self.files = files
@@ -49,13 +72,19 @@ class Snapshot(Workspace):
         self._directories: dict[str, dict[str, EntryKind]] = {repository.root: {}}
         for path, entry in files.items():
             self._list(path, _KINDS[entry.mode])
+        self._local = {path for path in local if path not in files and os.path.lexists(path)}
+        for path in self._local:
+            self._list(path, _kind_on_disk(disk, path))
+
+    def add_directory(self, directory: str) -> None:
+        if directory not in self._directories:
+            self._directories[directory] = {}
+            self._list(directory, EntryKind.DIRECTORY)
 
     def _list(self, path: str, kind: EntryKind) -> None:
         """Enter `path` in its directory, and that in the directories above."""
         directory, name = os.path.split(path)
-        if directory not in self._directories:
-            self._directories[directory] = {}
-            self._list(directory, EntryKind.DIRECTORY)
+        self.add_directory(directory)
         self._directories[directory][name] = kind
 
     @property
@@ -136,6 +165,8 @@ class Snapshot(Workspace):
         if not is_inside(real, self._repository.root):
             return self._disk
         while real not in self._directories:
+            if real in self._local:
+                return self._disk
             entry = self.files.get(real)
             if entry and entry.mode is Mode.SUBMODULE:
                 return self._submodule(real, entry.object_id)
@@ -159,6 +190,10 @@ class Snapshot(Workspace):
                 view = revision_view(self._disk, repository, commit)
             self._submodules[directory] = view
         return self._submodules[directory]
+
+
+def _kind_on_disk(disk: Workspace, path: str) -> EntryKind:
+    return EntryKind.LINK if disk.is_link(path) else disk.kind(path)
 
 
 def _os_error(number: int, path: str) -> OSError:

@@ -1,0 +1,167 @@
+"""Each view of the files answers as a checkout of it would."""
+
+import os
+import subprocess
+
+import pytest
+
+from tfoverride.workspace.base import EntryKind, Unreadable
+from tfoverride.workspace.disk import Disk
+from tfoverride.workspace.git import GitError
+from tfoverride.workspace.overlay import LaidFile, Overlay
+from tfoverride.workspace.snapshot import index_view, revision_view, working_view
+
+LINKS = {
+    "env/main.tf": "../base/main.tf",
+    "env/twice.tf": "main.tf",
+    "env/dangling.tf": "nowhere.tf",
+    "env/loop.tf": "loop.tf",
+    "shortcut": "base/deep",
+}
+PATHS = [
+    *LINKS,
+    ".",
+    "base",
+    "base/main.tf",
+    "base/é ß.tf",
+    "shortcut/a.tf",
+    "shortcut/../main.tf",
+    "missing",
+    "missing/below",
+]
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    command = ["git", *identity, "-c", "protocol.file.allow=always", *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def commit():
+    git("add", "--all")
+    git("commit", "--quiet", "--message", "Change")
+    return git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def top(module):
+    top = module({"base/main.tf": "old", "base/é ß.tf": "", "base/deep/a.tf": "a", "env/x": ""})
+    for name, target in LINKS.items():
+        os.symlink(target, name)
+    git("init", "--quiet")
+    commit()
+    return top
+
+
+@pytest.fixture
+def disk():
+    with Disk() as disk:
+        yield disk
+
+
+def answers(view, path):
+    try:
+        content = view.read(path)
+    except Unreadable as cause:
+        content = str(cause)
+    listing = dict(view.entries(path)) if view.is_directory(path) else None
+    if listing:
+        listing.pop(".git", None)
+    return content, listing, view.exists(path), view.link_target(path), view.real_path(path)
+
+
+def head_view(disk):
+    repository = disk.repository(".")
+    return revision_view(disk, repository, repository.commit_of("HEAD"))
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_every_view_of_a_clean_checkout_agrees_with_the_disk(path, top, disk):
+    views = [index_view(disk, disk.repository(".")), head_view(disk), Overlay(disk, {})]
+    assert [answers(view, path) for view in views] == [answers(disk, path)] * 3
+
+
+def test_link_resolves_within_its_view(top, disk):
+    (top / "base/main.tf").write_text("staged")
+    git("add", "base")
+    (top / "base/main.tf").write_text("saved")
+    views = [head_view(disk), index_view(disk, disk.repository(".")), disk]
+    assert [view.read("env/twice.tf") for view in views] == [b"old", b"staged", b"saved"]
+
+
+def test_revision_sees_downloads_and_no_other_untracked_file(top, module, disk):
+    module({"env/.terraform/environment": "prod", "env/scratch.tf": ""})
+    view = head_view(disk)
+    assert view.read("env/.terraform/environment") == b"prod"
+    assert not view.exists("env/scratch.tf")
+
+
+def test_object_past_the_limit_is_refused_and_the_next_is_read(top, disk):
+    view = head_view(disk)
+    with pytest.raises(Unreadable, match="larger than"):
+        view.read("base/main.tf", most=2)
+    assert view.read("base/deep/a.tf") == b"a"
+
+
+def test_file_that_git_stores_encrypted_is_read_from_the_disk(top, module, disk):
+    git("config", "filter.cipher.clean", "tr a-z n-za-m")
+    module({".gitattributes": "*.tfvars filter=cipher\n", "env/a.tfvars": "size = 1"})
+    commit()
+    (top / "base/main.tf").write_text("saved")
+    assert git("show", "HEAD:env/a.tfvars") == "fvmr = 1"
+    view = head_view(disk)
+    assert (view.read("env/a.tfvars"), view.read("base/main.tf")) == (b"size = 1", b"old")
+
+
+def test_submodule_is_seen_at_the_commit_that_is_recorded(top, module, disk):
+    module({"sub/main.tf": "first"})
+    git("-C", "sub", "init", "--quiet")
+    git("-C", "sub", "add", "--all")
+    git("-C", "sub", "commit", "--message", "First")
+    commit()
+    (top / "sub/main.tf").write_text("second")
+    git("-C", "sub", "commit", "--all", "--message", "Second")
+    assert head_view(disk).read("sub/main.tf") == b"first"
+
+
+def test_hooks_index_is_used_for_its_own_repository_only(top, module):
+    module({"sub/main.tf": ""})
+    git("-C", "sub", "init", "--quiet")
+    git("-C", "sub", "add", "--all")
+    with Disk({**os.environ, "GIT_INDEX_FILE": str(top / ".git/next-index")}) as disk:
+        assert disk.is_untracked("base/main.tf")
+        assert not disk.is_untracked("sub/main.tf")
+
+
+def test_sparse_checkout_is_completed_from_the_index(top, disk):
+    git("sparse-checkout", "set", "env")
+    (top / "env/x").write_text("saved")
+    view = working_view(disk, disk.repository("."))
+    assert not disk.exists("env/main.tf")
+    assert (view.read("env/main.tf"), view.read("env/x")) == (b"old", b"saved")
+
+
+def test_partial_clone_says_what_it_lacks_and_fetches_nothing(top, tmp_path_factory, monkeypatch):
+    first = git("rev-parse", "HEAD")
+    (top / "base/main.tf").write_text("new")
+    commit()
+    git("config", "uploadpack.allowFilter", "true")
+    clone = tmp_path_factory.mktemp("clone")
+    git("clone", "--filter=blob:none", top.as_uri(), str(clone))
+    monkeypatch.chdir(clone)
+    objects = git("count-objects", "-v")
+    with Disk() as disk:
+        view = revision_view(disk, disk.repository("."), first)
+        with pytest.raises(GitError, match=r"partial clone lacks a version of base/main\.tf"):
+            view.read("base/main.tf")
+        assert view.read("base/deep/a.tf") == b"a"
+    assert git("count-objects", "-v") == objects
+
+
+def test_overlay_adds_and_removes_files_and_names_their_origin(top, disk):
+    laid = {disk.location("base/override.tf"): LaidFile(disk, "base/deep/a.tf")}
+    view = Overlay(disk, laid, [disk.location("base/main.tf")])
+    assert view.entries("base")["override.tf"] is EntryKind.FILE
+    assert "main.tf" not in view.entries("base") and not view.exists("env/main.tf")
+    assert view.read("base/override.tf") == b"a"
+    assert view.origin("base/override.tf") == "base/deep/a.tf"

@@ -1,0 +1,104 @@
+"""The two revisions that `--since` compares, and the modules that their difference reaches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tfoverride.diagnostics import UsageError
+from tfoverride.roots.changes import ChangedFiles, Reach
+from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.select import modules_below
+from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.git import Repository
+from tfoverride.workspace.snapshot import revision_view, working_view
+
+
+class Change(NamedTuple):
+    """Two views of one repository, and the locations of the files in which they may differ.
+
+    `commit` is the old side, or None before the first commit. `ref` is the user's name for it.
+    """
+
+    repository: Repository
+    ref: str
+    commit: str | None
+    old: Prescan
+    new: Prescan
+    paths: frozenset[str]
+
+    def has_overrides(self, directory: str) -> bool:
+        """Whether an override may touch the module on either side."""
+        real = self.new.workspace.real_path(directory)
+        return self.new.is_involved(real) or self.old.is_involved(real)
+
+    def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
+        """The modules of either side at or below one of `tops`."""
+        found = []
+        for side in (self.new.workspace, self.old.workspace):
+            found += modules_below(side, list(filter(side.is_directory, tops)), unreadable)
+        return list(dict.fromkeys(found))
+
+    def reached(self, directories: Sequence[str]) -> dict[str, Reach]:
+        """Those of the modules that the change may reach.
+
+        The new side is enough to tell: a call or a link that only the old side has was itself
+        changed, in a module that the new side still reaches.
+        """
+        changed = ChangedFiles(self.new, self.paths)
+        real_path = self.new.workspace.real_path
+        found = {directory: changed.reach(real_path(directory)) for directory in directories}
+        return {directory: reach for directory, reach in found.items() if reach is not Reach.NO}
+
+
+def find_change(disk: Workspace, directory: str, ref: str) -> Change:
+    """From the merge base of `ref` and `HEAD` to the working tree that holds `directory`."""
+    repository = disk.repository(directory)
+    if repository is None:
+        raise UsageError(
+            f"--since compares with a git commit, and {directory} is in no git repository; "
+            "run it in a clone, or leave the option out"
+        )
+    commit = merge_base(repository, ref)
+    if commit is None:
+        paths = frozenset({*repository.index, *repository.untracked_files()})
+    else:
+        paths = repository.changes_since(commit).all
+    # What git ignores is no part of any change, so both sides have it.
+    old = revision_view(disk, repository, commit, local=repository.ignored_paths)
+    new = working_view(disk, repository)
+    return Change(repository, ref, commit, Prescan(old), Prescan(new), paths)
+
+
+def merge_base(repository: Repository, ref: str) -> str | None:
+    """The commit at which `HEAD` left `ref`, or None if there is no commit yet."""
+    if not ref or ref.startswith("-"):
+        raise UsageError(
+            f"--since takes a branch, a tag or a commit, such as main, and not `{ref}`"
+        )
+    head = repository.commit_of("HEAD")
+    if head is None and ref == "HEAD":
+        return None
+    commit = repository.commit_of(ref)
+    if commit is None:
+        raise UsageError(f"--since {ref}: {_why_unknown(repository, ref)}")
+    if head is None:
+        return None
+    base = repository.merge_base(commit, head)
+    if base is not None:
+        return base
+    if repository.is_shallow:
+        raise UsageError(
+            f"--since {ref}: this shallow clone does not go back to where HEAD left {ref}; "
+            "run `git fetch --unshallow`"
+        )
+    raise UsageError(
+        f"--since {ref}: it shares no history with HEAD; name a branch that this one came from"
+    )
+
+
+def _why_unknown(repository: Repository, ref: str) -> str:
+    if repository.commit_of(f"origin/{ref}"):
+        return f"git knows no such commit; did you mean `origin/{ref}`?"
+    if repository.is_shallow:
+        fetch = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+        return f"this shallow clone has no such commit; run `{fetch}`"
+    return "git knows no such commit; `git branch -a` lists the branches, and `git fetch` gets more"
