@@ -19,12 +19,17 @@ class Source:
     """The unmodified text of one file, byte order mark and line ends included.
 
     A JSON string that holds a template is a source of its own, `within` the file's.
+    `is_ordinary` marks a module's configuration file that is no override file. Only there is an
+    unknown name given the benefit of the doubt, as a newer engine's.
     """
 
-    def __init__(self, path: str, text: str, within: Span | None = None) -> None:
+    def __init__(
+        self, path: str, text: str, within: Span | None = None, is_ordinary: bool = False
+    ) -> None:
         self.path = path
         self.text = text
         self.within = within
+        self.is_ordinary = is_ordinary
 
     @classmethod
     def decode(cls, path: str, data: bytes) -> Source:

@@ -1,5 +1,7 @@
 """Modules that grow in one way each. `scale` is 1 or 10."""
 
+import json
+
 from tests.bench.monorepo import build_module, write_files, write_monorepo
 
 
@@ -37,8 +39,74 @@ def list_length(directory, scale):
     write_files(directory, files)
 
 
+def _word(number):
+    """A different run of letters for each number. Names with digits are never taken for typos."""
+    return "".join(chr(ord("a") + int(digit)) for digit in f"{number:05}")
+
+
+def _lines(template, scale):
+    return "".join(template.format(_word(n)) for n in range(200 * scale))
+
+
+def missing_bases(directory, scale):
+    base = _lines('resource "terraform_data" "subnet_{}" {{}}\n', scale)
+    override = _lines('resource "terraform_data" "subent_{}" {{}}\n', scale)
+    write_files(directory, {"main.tf": base, "override.tf": override})
+
+
+def missing_locals(directory, scale):
+    base = _lines("locals {{ subnet_{} = 1 }}\n", scale)
+    override = _lines("locals {{ subent_{} = 2 }}\n", scale)
+    write_files(directory, {"main.tf": base, "override.tf": override})
+
+
+def missing_references(directory, scale):
+    base = _lines("locals {{ subnet_{} = 1 }}\n", scale)
+    override = _lines("locals {{ subnet_{0} = local.subent_{0} }}\n", scale)
+    write_files(directory, {"main.tf": base, "override.tf": override})
+
+
+def new_arguments(directory, scale):
+    resource = 'resource "example_thing" "main" {{\n{}}}\n'.format
+    base = resource(_lines("  old{} = 1\n", scale))
+    override = resource(_lines("  oldest{} = 2\n", scale))
+    write_files(directory, {"main.tf": base, "override.tf": override})
+
+
+def unknown_inputs(directory, scale):
+    inputs = _lines("  subent_{} = 2\n", scale)
+    files = {
+        "main.tf": 'module "net" {\n  source = "./net"\n}\n',
+        "override.tf": f'module "net" {{\n{inputs}}}\n',
+    }
+    write_files(directory, files)
+    variables = _lines('variable "subnet_{}" {{ default = 1 }}\n', scale)
+    write_files(directory / "net", {"main.tf": variables})
+
+
+def findings_on_one_line(directory, scale):
+    def minified(value):
+        locals_ = {f"map{n}": value for n in range(400 * scale)}
+        return json.dumps({"locals": locals_}, separators=(",", ":"))
+
+    files = {"main.tf.json": minified({"a": 1, "b": 2}), "override.tf.json": minified({"a": 3})}
+    write_files(directory, files)
+
+
 def modules(directory, scale):
     write_monorepo(directory, 50 * scale, 60)
 
 
-GROWTH = (blocks, override_files, nested_blocks, list_length, modules)
+GROWTH = (
+    blocks,
+    override_files,
+    nested_blocks,
+    list_length,
+    missing_bases,
+    missing_locals,
+    missing_references,
+    new_arguments,
+    unknown_inputs,
+    findings_on_one_line,
+    modules,
+)

@@ -9,6 +9,7 @@ from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.rules.matching import override_name
 from tfoverride.module import discover
+from tfoverride.module.argument_kinds import flag_value
 from tfoverride.source import Source, Span
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import join
@@ -38,7 +39,8 @@ def guard_off(analysis: Analysis) -> Iterator[Finding]:
     for target in (target for merge in analysis.merges for target in merge.overridden):
         for name, consequence in _GUARDS.items():
             old, new = (target.argument(name, side) for side in Side)
-            if old and new and target.flag(name, Side.BEFORE) and not target.flag(name):
+            # OpenTofu lets `prevent_destroy` use variables, and then it may still be on.
+            if old and new and flag_value(old) and not flag_value(new, default=True):
                 yield Finding(
                     f"`{new.name}` is turned off for `{target.address.reference}`: {consequence}",
                     Label(new.header, "turned off"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.merge.sources import is_registry
 from tfoverride.module import discover
+from tfoverride.module.versions import allows
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import shown_path
 
@@ -84,28 +85,3 @@ def _canonical(source: str) -> str:
         repository, folder, query = shorthand.groups()
         source = f"https://{repository}{'//' if folder else ''}{folder}{query}"
     return re.sub(r"\.git(?=$|//|\?)", "", source)
-
-
-def allows(constraint: str, version: str) -> bool:
-    return all(_meets(part.strip(), version) for part in constraint.split(","))
-
-
-def _meets(condition: str, version: str) -> bool:
-    pattern = r"(=|!=|>=?|<=?|~>)?\s*v?(\d{1,18}(?:\.\d{1,18})*)(-[^+]*)?(?:\+.*)?"
-    wanted, found = re.fullmatch(pattern, condition), re.fullmatch(pattern, version)
-    if not (wanted and found):
-        return False
-    operator = wanted[1] or "="
-    written = [int(part) for part in wanted[2].split(".")]
-    bound, have = ([*map(int, each[2].split(".")), 0, 0][:3] for each in (wanted, found))
-    if operator in ("=", "!="):
-        return ((have, found[3]) == (bound, wanted[3])) == (operator == "=")
-    # A pre-release is chosen only by its exact name.
-    if found[3]:
-        return False
-    if operator == "~>":
-        fixed = max(1, len(written) - 1)
-        return have >= bound and have[:fixed] == bound[:fixed]
-    return {">": have > bound, ">=": have >= bound, "<": have < bound, "<=": have <= bound}[
-        operator
-    ]

@@ -8,21 +8,28 @@ from typing import NamedTuple
 from tfoverride.diagnostics import UsageError
 from tfoverride.engines import ENGINES, OPENTOFU, TERRAFORM, Engine
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
-from tfoverride.workspace.paths import join, shown_path
+from tfoverride.workspace.paths import is_inside, join, shown_path
 
 SKIPPED_DIRECTORIES = (".git", ".terraform", ".terragrunt-cache")
 LOCK_FILE = ".terraform.lock.hcl"
+_OPENTOFU_VERSION_FILE = ".opentofu-version"
+_TERRAFORM_VERSION_FILE = ".terraform-version"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
 class FileEntry(NamedTuple):
+    """A file that the engine reads."""
+
     name: str
     path: str
     is_override: bool
 
 
 class Listing(NamedTuple):
-    """`files` has the ordinary files and then the override files, each in the engine's order."""
+    """The names in a module's directory, by what the engine does with each.
+
+    `files` has the ordinary files and then the override files, each in the engine's order.
+    """
 
     files: list[FileEntry]
     hidden_by: dict[str, str]
@@ -86,14 +93,19 @@ def classify(directory: str, names: Collection[str], engine: Engine) -> Listing:
             listing.unread.append(name)
             continue
         stem, suffix = parts
-        twins = (stem + s for s in engine.suffixes if s.endswith("json") == suffix.endswith("json"))
-        winner = next(twin for twin in twins if twin in names)
+        winner = next(twin for twin in _twins(stem, suffix, engine) if twin in names)
         if winner == name:
             listing.files.append(FileEntry(name, join(directory, name), is_override(name, engine)))
         else:
             listing.hidden_by[name] = winner
     listing.files.sort(key=lambda file: file.is_override)
     return listing
+
+
+def _twins(stem: str, suffix: str, engine: Engine) -> list[str]:
+    """The names that share a stem and a syntax. Each hides those after it."""
+    is_json = suffix.endswith(".json")
+    return [stem + other for other in engine.suffixes if other.endswith(".json") == is_json]
 
 
 def engine_of_name(name: str) -> Engine:
@@ -117,13 +129,36 @@ def choose_engine(workspace: Workspace, directory: str, option: str | None) -> E
     """The engine that is asked for, or else the one that the module's files suggest."""
     if engine := named_engine(workspace, option):
         return engine
-    if OPENTOFU in map(engine_of_name, workspace.file_names(directory)):
+    names = workspace.file_names(directory)
+    if OPENTOFU in map(engine_of_name, names):
         return OPENTOFU
-    try:
-        lock = workspace.read(join(directory, LOCK_FILE))
-    except Unreadable:
+    lock = _lock_file(workspace, directory)
+    if _OPENTOFU_VERSION_FILE in names or b'provider "registry.opentofu.org/' in lock:
+        return OPENTOFU
+    if _TERRAFORM_VERSION_FILE in names or b'provider "registry.terraform.io/' in lock:
         return TERRAFORM
-    return OPENTOFU if b'provider "registry.opentofu.org/' in lock else TERRAFORM
+    return _engine_pinned_above(workspace, directory)
+
+
+def _lock_file(workspace: Workspace, directory: str) -> bytes:
+    try:
+        return workspace.read(join(directory, LOCK_FILE))
+    except Unreadable:
+        return b""
+
+
+def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine:
+    """Version managers take the nearest version file, which is often at the repository's top."""
+    repository = workspace.repository(directory)
+    top = repository.root if repository else workspace.real_path(".")
+    current = workspace.real_path(directory)
+    while current != top and is_inside(current, top):
+        current = os.path.dirname(current)
+        if workspace.is_file(join(current, _OPENTOFU_VERSION_FILE)):
+            return OPENTOFU
+        if workspace.is_file(join(current, _TERRAFORM_VERSION_FILE)):
+            break
+    return TERRAFORM
 
 
 def walk_modules(

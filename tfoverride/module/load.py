@@ -153,6 +153,7 @@ def _read_source(workspace: Workspace, path: str) -> tuple[Source, Diagnostic | 
 
 
 def _checked(entry: FileEntry, source: Source, engine: Engine) -> ConfigFile:
+    source = Source(source.path, source.text, is_ordinary=not entry.is_override)
     items, read_errors = parse_config(source, GRAMMARS[engine])
     item_errors, unknown = check_file(items, engine, entry.is_override)
     return ConfigFile(

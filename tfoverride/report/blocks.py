@@ -1,5 +1,6 @@
 """One block of the report, from its target's decisions."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.report import redact
 from tfoverride.report.consequences import remarks
 from tfoverride.report.model import Block, Diagnostic, Layer, Setting
+from tfoverride.source import Source
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
 from tfoverride.values.budget import LimitExceeded
@@ -22,26 +24,30 @@ from tfoverride.values.printing import to_data
 _DROPPED = {Outcome.IGNORED: "ignored", Outcome.REJECTED: "rejected"}
 
 
+def _offset(diagnostic: diagnostics.Diagnostic) -> int:
+    return diagnostic.at.span.in_file.start
+
+
 class Findings:
-    """Diagnostics by file and line, to be shown beside what they are about."""
+    """Diagnostics by their place, to be shown beside what they are about."""
 
     def __init__(self, analysis: Analysis, found: Iterable[diagnostics.Diagnostic]) -> None:
         self.shown = {each: redact.diagnostic(analysis.redactor, each) for each in found}
-        self._by_line: dict[tuple[object, int], list[diagnostics.Diagnostic]] = {}
-        for each in self.shown:
-            span = each.at.span.in_file
-            self._by_line.setdefault((span.source, span.line), []).append(each)
+        # By offset and not by line, since minified JSON has all its findings on one line.
+        self._by_source: dict[Source, list[diagnostics.Diagnostic]] = {}
+        for each in sorted(self.shown, key=_offset):
+            self._by_source.setdefault(each.at.span.in_file.source, []).append(each)
 
     def within(self, entry: Entry) -> list[diagnostics.Diagnostic]:
         found = []
         for item in entry.items:
+            start = item.start
             # In JSON the blocks of one type share a key, which stands before the first.
-            source, start = item.source, item.start
             if item is entry.items[0]:
                 start = min(start, entry.at.start)
-            for line in range(source.line_at(start), source.line_at(item.end) + 1):
-                if on_line := self._by_line.get((source, line)):
-                    found += [d for d in on_line if start <= d.at.span.in_file.start < item.end]
+            in_source = self._by_source.get(item.source, [])
+            first = bisect_left(in_source, start, key=_offset)
+            found += in_source[first : bisect_left(in_source, item.end, key=_offset)]
         return found
 
     def pick(self, found: Iterable[diagnostics.Diagnostic | None]) -> tuple[Diagnostic, ...]:
@@ -123,12 +129,12 @@ class BlockBuilder(NamedTuple):
     def _value(self, cascade: Cascade, entry: Entry) -> str | None:
         """An argument's value, if its text does not already say it."""
         argument, slot = entry.argument, cascade.slot
-        form = self.target.grammar.arguments.get(slot.name) if slot.is_meta else None
-        is_default = form is ArgumentKind.CONSTANT
+        kind = self.target.grammar.arguments.get(slot.name) if slot.is_meta else None
+        is_default = kind is ArgumentKind.CONSTANT
         if argument is None or self.target.address.type == "terraform":
             return None
         if not is_default and (
-            form not in (None, ArgumentKind.EXPRESSION) or is_constant(argument.expr)
+            kind not in (None, ArgumentKind.EXPRESSION) or is_constant(argument.expr)
         ):
             return None
         side = next((side for side in reversed(Side) if cascade.on(side) is entry), None)

@@ -1,16 +1,14 @@
 """From an address as a person types it to the block that it means."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge, Target
-from tfoverride.module.address import TYPE_OF_PREFIX, Address
-from tfoverride.wording import listing, nearest
-
-_STEP = r'\.?(?:(?P<name>[^.\[\]\s]+)|(?P<key>\[(?:"(?:[^"\\]|\\.)*"|[^\]]+)\]))'
+from tfoverride.module.address import AddressStep, parse_steps, typed_addresses
+from tfoverride.suggestions import nearest
+from tfoverride.wording import listing
 
 
 class Found(NamedTuple):
@@ -59,7 +57,7 @@ class Selection:
 
 
 def find(configuration: Configuration, text: str) -> Found:
-    steps = _steps(text)
+    steps = parse_steps(text)
     found = _find(configuration, configuration.root, steps, ()) if steps else None
     if found is None:
         raise UsageError(f"no block has the address `{text}`; {_suggestions(configuration, text)}")
@@ -74,33 +72,15 @@ def find(configuration: Configuration, text: str) -> Found:
     return found
 
 
-def _steps(text: str) -> list[tuple[str, str]]:
-    """Each name with the key that follows it. A shell may have eaten the quotes of a key."""
-    steps: list[tuple[str, str]] = []
-    parts = list(re.finditer(_STEP, text))
-    if "".join(part[0] for part in parts) != text:
-        return []
-    for part in parts:
-        if part["name"]:
-            steps.append((part["name"], ""))
-        elif steps:
-            key = part["key"][1:-1]
-            steps[-1] = (
-                steps[-1][0],
-                part["key"] if key.isdigit() or key[0] == '"' else f'["{key}"]',
-            )
-    return steps
-
-
 def _find(
     configuration: Configuration,
     merge: Merge,
-    steps: list[tuple[str, str]],
-    above: tuple[tuple[str, str], ...],
+    steps: list[AddressStep],
+    above: tuple[AddressStep, ...],
 ) -> Found | None:
     names = tuple(name for name, _ in steps)
     unmatched_blocks = {unmatched.address: unmatched for unmatched in merge.unmatched_blocks}
-    for address, length in _readings(names):
+    for address, length in typed_addresses(names):
         target = merge.targets.get(address) or unmatched_blocks.get(address)
         if target is None:
             continue
@@ -112,18 +92,9 @@ def _find(
             inside = _find(configuration, child, steps[2:], (*above, steps[1]))
             if inside or all(slot.path[0] != names[2] for slot in target.cascades):
                 return inside
-        keys = (*(key for _, key in above), steps[length - 1][1])
+        keys = (*(key for _, key in above), steps[length - 1].key)
         return Found(merge, tuple(name for name, _ in above), target, keys, names[length:])
     return None
-
-
-def _readings(names: tuple[str, ...]) -> Iterator[tuple[Address, int]]:
-    """Each address that these names may start with, and how many names it takes."""
-    type = TYPE_OF_PREFIX.get(names[0], names[0])
-    for length in range(min(3, len(names)), 0, -1):
-        yield Address(type, names[1:length]), length
-    if len(names) > 1:
-        yield Address("resource", names[:2]), 2
 
 
 def _addresses(

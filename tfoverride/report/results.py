@@ -9,7 +9,7 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
 from tfoverride.report import redact
 from tfoverride.source import Source
-from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.printing import UNKNOWN_TEXT
@@ -48,7 +48,7 @@ def _evaluate(configuration: Configuration, side: Side, text: str) -> Result:
         # A heredoc needs the line end.
         expr = parse_expression(Source("<expression>", f"{text}\n"))
         return _result(configuration, configuration.evaluation(side).evaluate(expr))
-    except SyntaxFault as problem:
+    except ParseError as problem:
         return Result({"error": f"{problem.diagnostic.message}; {problem.diagnostic.help}"})
     except EvalError as problem:
         span = problem.span
