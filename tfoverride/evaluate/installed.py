@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.merge.sources import is_registry
 from tfoverride.module import discover
-from tfoverride.module.versions import allows
+from tfoverride.providers.versions import allows
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import shown_path
 
