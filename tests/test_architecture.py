@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,34 @@ def test_a_layer_imports_only_from_those_before_it():
 
     upward = [(f, n) for f, n in OWN if f != "__init__.py" and ORDER.index(n[0]) > rank(f)]
     assert len(OWN) > 500 and upward == []
+
+
+def module_name(file):
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def import_cycle(imported):
+    """Modules that import each other, given pairs of a file and a name that it imports."""
+    files = (path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+    graph = {module_name(file): set() for file in files}
+    for file, name in imported:
+        # `from a.b import c` imports the module `a.b.c` if there is one, and otherwise `a.b`.
+        module = ".".join(name)
+        if module not in graph:
+            module = ".".join(name[:-1])
+        graph[module_name(file)].add(module)
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as cycle:
+        return set(cycle.args[1])
+    return set()
+
+
+def test_no_two_files_import_each_other():
+    """Directly or not, and also under `TYPE_CHECKING` or inside a function."""
+    assert import_cycle(OWN) == set()
+    backwards = ("evaluate/calls.py", ["evaluate", "instances", "ModuleInstance"])
+    assert {"evaluate.calls", "evaluate.instances"} <= import_cycle([*OWN, backwards])
 
 
 def test_renderers_see_only_the_masked_report():

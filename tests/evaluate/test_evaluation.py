@@ -117,7 +117,7 @@ def test_default_and_final_value_of_a_variable_are_told_apart(tmp_path):
 
 def test_unknown_instances_give_their_reason(tmp_path):
     after = module(tmp_path, variable("v") + resource("for_each = var.v")).after
-    assert after.instances((), RESOURCE) == "`var.v` has no value"
+    assert after.instances((), RESOURCE).reason == "`var.v` has no value"
 
 
 def test_mask_sees_every_value_by_name(tmp_path):

@@ -6,7 +6,7 @@ from tests.evaluate.hcl import block, call, data, dynamic, local, output, rule, 
 from tests.evaluate.support import CASES, Sides, module, read_json
 from tfoverride.diagnostics import Severity
 from tfoverride.engines import ENGINES, OPENTOFU, TERRAFORM
-from tfoverride.evaluate.failures import Kind
+from tfoverride.evaluate.failures import FailureKind
 
 CHILD = {
     "m/main.tf": block(
@@ -25,147 +25,159 @@ COUNTED, KEYED = data("r", "count = local.x"), data("r", "for_each = local.x") +
 SENSITIVE, EPHEMERAL = (f'variable "v" {{ {flag} = true }}' for flag in ("sensitive", "ephemeral"))
 
 REFUSED = {
-    "undeclared variable": (ONE, local("var.nope"), Kind.REFERENCE),
-    "undeclared inside try": (ONE, local("try(local.nope, 1)"), Kind.REFERENCE),
-    "undeclared in an untaken arm": (ONE, local("true ? 1 : module.nope.a"), Kind.REFERENCE),
+    "undeclared variable": (ONE, local("var.nope"), FailureKind.REFERENCE),
+    "undeclared inside try": (ONE, local("try(local.nope, 1)"), FailureKind.REFERENCE),
+    "undeclared in an untaken arm": (ONE, local("true ? 1 : module.nope.a"), FailureKind.REFERENCE),
     "undeclared with no instances": (
         data("r", "count = 0"),
         data("r", "input = var.no"),
-        Kind.REFERENCE,
+        FailureKind.REFERENCE,
     ),
     "undeclared input of a call with no instances": (
         call("count = 0"),
         block('module "m"', "a = var.no"),
-        Kind.REFERENCE,
+        FailureKind.REFERENCE,
     ),
     "each in the input of a counted call": (
         call("count = 1"),
         block('module "m"', "a = each.key"),
-        Kind.REFERENCE,
+        FailureKind.REFERENCE,
     ),
-    "bare word": (ONE, local("word"), Kind.REFERENCE),
-    "variable by index": (ONE + VARIABLE, local('var["v"]'), Kind.REFERENCE),
-    "count.index with no count": (data("r"), data("r", "input = count.index"), Kind.REFERENCE),
-    "count.index in count": (data("r"), data("r", "count = count.index"), Kind.REFERENCE),
-    "each in a local": (ONE, local("each.key"), Kind.REFERENCE),
-    "self in an argument": (data("r"), data("r", "input = self.id"), Kind.REFERENCE),
-    "unknown path attribute": (ONE, local("path.nope"), Kind.REFERENCE),
-    "terraform.env": (ONE, local("terraform.env"), Kind.REFERENCE),
+    "bare word": (ONE, local("word"), FailureKind.REFERENCE),
+    "variable by index": (ONE + VARIABLE, local('var["v"]'), FailureKind.REFERENCE),
+    "count.index with no count": (
+        data("r"),
+        data("r", "input = count.index"),
+        FailureKind.REFERENCE,
+    ),
+    "count.index in count": (data("r"), data("r", "count = count.index"), FailureKind.REFERENCE),
+    "each in a local": (ONE, local("each.key"), FailureKind.REFERENCE),
+    "self in an argument": (data("r"), data("r", "input = self.id"), FailureKind.REFERENCE),
+    "unknown path attribute": (ONE, local("path.nope"), FailureKind.REFERENCE),
+    "terraform.env": (ONE, local("terraform.env"), FailureKind.REFERENCE),
     "count added under a reference": (
         data("r") + output("terraform_data.r.id"),
         data("r", "count = 1"),
-        Kind.REFERENCE,
+        FailureKind.REFERENCE,
     ),
     "key of a single resource": (
         data("r") + ONE,
         local("try(terraform_data.r[0].id, 1)"),
-        Kind.REFERENCE,
+        FailureKind.REFERENCE,
     ),
     "attribute not in the schema": (
         data("r") + ONE,
         local("try(terraform_data.r.no, 1)"),
-        Kind.REFERENCE,
+        FailureKind.REFERENCE,
     ),
-    "two locals in a cycle": (ONE + local("local.x", "y"), local("local.y"), Kind.CYCLE),
+    "two locals in a cycle": (ONE + local("local.x", "y"), local("local.y"), FailureKind.CYCLE),
     "cycle in an untaken arm": (
         ONE + local("local.x", "y"),
         local("true ? 1 : local.y"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
     "resource names itself": (
         data("r", "input = 1"),
         data("r", "triggers_replace = terraform_data.r.input"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
     "cycle through other arguments": (
         data("a", "input = 1", "triggers_replace = local.x")
         + data("b", "input = 2", "triggers_replace = terraform_data.a.input")
         + ONE,
         local("terraform_data.b.input"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
     "cycle through depends_on": (
         data("a", "depends_on = [terraform_data.b]") + data("b"),
         data("b", "input = terraform_data.a.id"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
-    "cycle through a module": (call("a = local.x") + ONE, local("module.m.a"), Kind.CYCLE),
+    "cycle through a module": (call("a = local.x") + ONE, local("module.m.a"), FailureKind.CYCLE),
     "cycle through a whole module": (
         call("needed = local.x") + ONE,
         local("length(module.m)"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
     "cycle through a module's count": (
         call("count = local.x") + ONE,
         local("module.m[0].b"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
-    "negative count": (COUNTED + ONE, local("-1"), Kind.REPETITION),
-    "fractional count": (COUNTED + ONE, local("1.5"), Kind.REPETITION),
-    "count of true": (COUNTED + ONE, local("true"), Kind.REPETITION),
-    "for_each over a list": (KEYED, local('["a"]'), Kind.REPETITION),
-    "for_each over an empty tuple": (KEYED, local("[]"), Kind.REPETITION),
-    "for_each over numbers": (KEYED, local("toset([1])"), Kind.REPETITION),
-    "for_each over null": (KEYED, local("null"), Kind.REPETITION),
-    "for_each holding null": (KEYED, local('toset(["a", null])'), Kind.REPETITION),
-    "sensitive for_each": (KEYED, local("sensitive({ a = 1 })"), Kind.REPETITION),
+    "negative count": (COUNTED + ONE, local("-1"), FailureKind.REPETITION),
+    "fractional count": (COUNTED + ONE, local("1.5"), FailureKind.REPETITION),
+    "count of true": (COUNTED + ONE, local("true"), FailureKind.REPETITION),
+    "for_each over a list": (KEYED, local('["a"]'), FailureKind.REPETITION),
+    "for_each over an empty tuple": (KEYED, local("[]"), FailureKind.REPETITION),
+    "for_each over numbers": (KEYED, local("toset([1])"), FailureKind.REPETITION),
+    "for_each over null": (KEYED, local("null"), FailureKind.REPETITION),
+    "for_each holding null": (KEYED, local('toset(["a", null])'), FailureKind.REPETITION),
+    "sensitive for_each": (KEYED, local("sensitive({ a = 1 })"), FailureKind.REPETITION),
     "instance that is gone": (
         COUNTED + local("2") + output("terraform_data.r[1].id"),
         ONE,
-        Kind.EXPRESSION,
+        FailureKind.EXPRESSION,
     ),
-    "unused local that fails": (ONE + local("local.x + 1", "y"), local('"a"'), Kind.EXPRESSION),
-    "undeclared output": (call() + ONE, local("module.m.nope"), Kind.EXPRESSION),
+    "unused local that fails": (
+        ONE + local("local.x + 1", "y"),
+        local('"a"'),
+        FailureKind.EXPRESSION,
+    ),
+    "undeclared output": (call() + ONE, local("module.m.nope"), FailureKind.EXPRESSION),
     "count added to a call": (
         call() + output("module.m.a"),
         block('module "m"', "count = 1"),
-        Kind.EXPRESSION,
+        FailureKind.EXPRESSION,
     ),
-    "input of the wrong type": (call("a = local.x") + ONE, local('"one"'), Kind.VARIABLE),
-    "input that fails a validation": (call("a = local.x") + ONE, local("9"), Kind.VARIABLE),
+    "input of the wrong type": (call("a = local.x") + ONE, local('"one"'), FailureKind.VARIABLE),
+    "input that fails a validation": (call("a = local.x") + ONE, local("9"), FailureKind.VARIABLE),
     "precondition": (
         data("r", block("lifecycle", rule("precondition", "local.x == 1"))) + ONE,
         local("2"),
-        Kind.CONDITION,
+        FailureKind.CONDITION,
     ),
     "postcondition": (
         data("r", "input = local.x", block("lifecycle", rule("postcondition", "self.input == 1")))
         + ONE,
         local("2"),
-        Kind.CONDITION,
+        FailureKind.CONDITION,
     ),
-    "sensitive root output": (VARIABLE + output("[var.v]"), SENSITIVE, Kind.EXPOSED),
+    "sensitive root output": (VARIABLE + output("[var.v]"), SENSITIVE, FailureKind.EXPOSED),
     "sensitive output of a child": (
         call() + ONE + output("local.x"),
         local("module.m.secret"),
-        Kind.EXPOSED,
+        FailureKind.EXPOSED,
     ),
-    "ephemeral argument": (VARIABLE + data("r", "input = var.v"), EPHEMERAL, Kind.EXPOSED),
-    "ephemeral output": (VARIABLE + output("var.v"), EPHEMERAL, Kind.EXPOSED),
+    "ephemeral argument": (VARIABLE + data("r", "input = var.v"), EPHEMERAL, FailureKind.EXPOSED),
+    "ephemeral output": (VARIABLE + output("var.v"), EPHEMERAL, FailureKind.EXPOSED),
     "ephemeral for_each": (
         VARIABLE + data("r", "for_each = toset([var.v])"),
         EPHEMERAL,
-        Kind.REPETITION,
+        FailureKind.REPETITION,
     ),
-    "ephemeral input": (VARIABLE + call("unused = var.v"), EPHEMERAL, Kind.EXPOSED),
-    "ephemeral root output": (output("1"), 'output "o" { ephemeral = true }', Kind.EXPOSED),
+    "ephemeral input": (VARIABLE + call("unused = var.v"), EPHEMERAL, FailureKind.EXPOSED),
+    "ephemeral root output": (output("1"), 'output "o" { ephemeral = true }', FailureKind.EXPOSED),
     "misspelt function with no instances": (
         data("r", "count = 0"),
         data("r", "input = uper(count.index)"),
-        Kind.EXPRESSION,
+        FailureKind.EXPRESSION,
     ),
-    "attribute that only the provider sets": (data("r"), data("r", 'id = "a"'), Kind.EXPRESSION),
+    "attribute that only the provider sets": (
+        data("r"),
+        data("r", 'id = "a"'),
+        FailureKind.EXPRESSION,
+    ),
     "cycle through an indexed output": (
         call("a = local.x") + ONE,
         local('module.m["b"]'),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
     "cycle through a splat": (
         call("count = 1", "a = local.x") + ONE,
         local("module.m[*].b[0]"),
-        Kind.CYCLE,
+        FailureKind.CYCLE,
     ),
-    "missing directory": (call(), block('module "m"', 'source = "./gone"'), Kind.MODULE),
+    "missing directory": (call(), block('module "m"', 'source = "./gone"'), FailureKind.MODULE),
 }
 ACCEPTED = {
     "each in the input of a call with no instances": (
@@ -264,10 +276,10 @@ def test_one_engine_refuses_what_the_other_accepts(main, override, refuser, engi
 @pytest.mark.parametrize("value", ["null", "sensitive(true)", '"maybe"'])
 def test_enabled_must_be_a_plain_bool(value, tmp_path):
     main = data("r", block("lifecycle", "enabled = local.x")) + local("true")
-    assert kinds(tmp_path, main, local(value), engine=OPENTOFU) == [Kind.REPETITION]
+    assert kinds(tmp_path, main, local(value), engine=OPENTOFU) == [FailureKind.REPETITION]
 
 
-@pytest.mark.parametrize(("items", "found"), [("[]", []), ("[1]", [Kind.REFERENCE])])
+@pytest.mark.parametrize(("items", "found"), [("[]", []), ("[1]", [FailureKind.REFERENCE])])
 @pytest.mark.parametrize("reference", ["each.value", "var.nope"])
 def test_content_is_checked_only_when_it_is_generated(reference, items, found, tmp_path):
     main = block('resource "x_y" "r"', dynamic("part", "local.x", f"a = {reference}"))
@@ -297,21 +309,25 @@ def test_what_we_do_not_know_is_no_failure(main, override, tmp_path):
 def test_index_past_the_end_is_certain_without_a_schema(tmp_path):
     subnets = block('resource "x_y" "r"', "count = local.x", "tags = {}") + local("3")
     main = subnets + local("x_y.r[*].id", "ids") + output("local.ids[2]")
-    assert kinds(tmp_path, main, local("2")) == [Kind.EXPRESSION]
+    assert kinds(tmp_path, main, local("2")) == [FailureKind.EXPRESSION]
 
 
 def test_null_for_a_required_argument_is_a_failure(tmp_path):
     header = 'data "terraform_remote_state" "r"'
     found = kinds(tmp_path, block(header, 'backend = "local"'), block(header, "backend = null"))
-    assert found == [Kind.EXPRESSION]
+    assert found == [FailureKind.EXPRESSION]
 
 
-@pytest.mark.parametrize(("root", "found"), [("", []), (block('provider "x"'), [Kind.EXPOSED])])
+@pytest.mark.parametrize(
+    ("root", "found"), [("", []), (block('provider "x"'), [FailureKind.EXPOSED])]
+)
 def test_module_that_others_may_call_can_return_a_secret(root, found, tmp_path):
     assert kinds(tmp_path, variable("v") + output("var.v") + root, SENSITIVE) == found
 
 
-@pytest.mark.parametrize(("root", "found"), [("", []), (block('provider "x"'), [Kind.EXPRESSION])])
+@pytest.mark.parametrize(
+    ("root", "found"), [("", []), (block('provider "x"'), [FailureKind.EXPRESSION])]
+)
 def test_module_that_others_may_call_can_fail_on_its_defaults(root, found, tmp_path):
     main = variable("v", "default = null") + ONE + output("var.v.size + local.x") + root
     assert kinds(tmp_path, main, local("2")) == found

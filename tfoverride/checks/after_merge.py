@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.failures import Kind
+from tfoverride.evaluate.failures import FailureKind
 from tfoverride.impact.analysis import Analysis
 
 
-def _failures(analysis: Analysis, kind: Kind) -> Iterator[Finding]:
+def _failures(analysis: Analysis, kind: FailureKind) -> Iterator[Finding]:
     for failure in analysis.impact.failures:
         if failure.kind is kind:
             yield Finding(failure.message, Label(failure.span), failure.related, failure.help)
 
 
-@check(Kind.REFERENCE.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.REFERENCE.value, Severity.ERROR, needs_values=True)
 def invalid_reference(analysis: Analysis) -> Iterator[Finding]:
     """The merged module refers to something that does not exist there.
 
@@ -29,10 +29,10 @@ def invalid_reference(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         resource "terraform_data" "node" { count = 0 }
     """
-    return _failures(analysis, Kind.REFERENCE)
+    return _failures(analysis, FailureKind.REFERENCE)
 
 
-@check(Kind.CYCLE.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.CYCLE.value, Severity.ERROR, needs_values=True)
 def reference_cycle(analysis: Analysis) -> Iterator[Finding]:
     """A block depends on itself, directly or through others.
 
@@ -43,10 +43,10 @@ def reference_cycle(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         locals { tags = merge(local.tags, { Stage = "test" }) }
     """
-    return _failures(analysis, Kind.CYCLE)
+    return _failures(analysis, FailureKind.CYCLE)
 
 
-@check(Kind.MODULE.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.MODULE.value, Severity.ERROR, needs_values=True)
 def missing_module(analysis: Analysis) -> Iterator[Finding]:
     """A module's local `source` names a directory that does not exist.
 
@@ -55,10 +55,10 @@ def missing_module(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         module "app" { source = "./my-checkout" }
     """
-    return _failures(analysis, Kind.MODULE)
+    return _failures(analysis, FailureKind.MODULE)
 
 
-@check(Kind.REPETITION.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.REPETITION.value, Severity.ERROR, needs_values=True)
 def invalid_repetition(analysis: Analysis) -> Iterator[Finding]:
     """`count`, `for_each` or `enabled` has a value that the engine cannot expand.
 
@@ -70,10 +70,10 @@ def invalid_repetition(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         resource "terraform_data" "node" { count = null }
     """
-    return _failures(analysis, Kind.REPETITION)
+    return _failures(analysis, FailureKind.REPETITION)
 
 
-@check(Kind.EXPRESSION.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.EXPRESSION.value, Severity.ERROR, needs_values=True)
 def failing_expression(analysis: Analysis) -> Iterator[Finding]:
     """An expression that an override writes or feeds cannot be evaluated.
 
@@ -83,10 +83,10 @@ def failing_expression(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         variable "zones" { default = ["a"] }
     """
-    return _failures(analysis, Kind.EXPRESSION)
+    return _failures(analysis, FailureKind.EXPRESSION)
 
 
-@check(Kind.VARIABLE.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.VARIABLE.value, Severity.ERROR, needs_values=True)
 def invalid_variable_value(analysis: Analysis) -> Iterator[Finding]:
     """A default or an input does not fit the variable's type, or fails its validation.
 
@@ -103,10 +103,10 @@ def invalid_variable_value(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         variable "size" { default = 1 }
     """
-    return _failures(analysis, Kind.VARIABLE)
+    return _failures(analysis, FailureKind.VARIABLE)
 
 
-@check(Kind.CONDITION.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.CONDITION.value, Severity.ERROR, needs_values=True)
 def failed_condition(analysis: Analysis) -> Iterator[Finding]:
     """A precondition or a postcondition is false with the overridden values.
 
@@ -122,10 +122,10 @@ def failed_condition(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         locals { port = 80 }
     """
-    return _failures(analysis, Kind.CONDITION)
+    return _failures(analysis, FailureKind.CONDITION)
 
 
-@check(Kind.EXPOSED.value, Severity.ERROR, needs_values=True)
+@check(FailureKind.EXPOSED.value, Severity.ERROR, needs_values=True)
 def exposed_value(analysis: Analysis) -> Iterator[Finding]:
     """A sensitive value reaches a plain root output, or an ephemeral one reaches the state.
 
@@ -135,7 +135,7 @@ def exposed_value(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         variable "token" { sensitive = true }
     """
-    return _failures(analysis, Kind.EXPOSED)
+    return _failures(analysis, FailureKind.EXPOSED)
 
 
 @check("variable-file", Severity.ERROR, needs_values=True)
@@ -153,7 +153,7 @@ def variable_file(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(problem.message, problem.at, problem.also, problem.help)
 
 
-@check(Kind.LIMIT.value, Severity.NOTE, needs_values=True)
+@check(FailureKind.LIMIT.value, Severity.NOTE, needs_values=True)
 def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
     """Evaluation stopped at one of tfoverride's limits, so some values are unknown.
 

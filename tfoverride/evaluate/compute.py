@@ -1,129 +1,144 @@
-"""Works out one cell. What fails is recorded there and becomes unknown, so the rest goes on."""
+"""Works out one setting. What fails is recorded there and becomes unknown, so the rest goes on."""
 
 from tfoverride.evaluate import meta_arguments, variables
-from tfoverride.evaluate.bodies import setting_value
-from tfoverride.evaluate.cells import EvaluatedSetting
-from tfoverride.evaluate.expand import expansion
-from tfoverride.evaluate.failures import Failure, Kind, Refused, gave_up
-from tfoverride.evaluate.graph import Node
-from tfoverride.evaluate.instances import instance_keys
+from tfoverride.evaluate.bodies import BodyEvaluator
+from tfoverride.evaluate.expand import checked_expansion
+from tfoverride.evaluate.failures import (
+    EvaluationFailed,
+    Failure,
+    FailureKind,
+    expression_failure,
+    limit_failure,
+)
+from tfoverride.evaluate.graph import Graph, GraphNode
+from tfoverride.evaluate.instances import EvaluatedSetting, instance_keys
 from tfoverride.evaluate.resolve import Resolver, computed_reason
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
 from tfoverride.values.types import ANY
 from tfoverride.values.value import TRUE, Value, unknown
 
-# A cell costs about as much time as this many steps of an expression.
-_CELL_STEPS = 8
+# A setting costs about as much time as this many steps of an expression.
+_STEPS_PER_SETTING = 8
+_PARTS_PER_STEP = 8
 
 
-def fill(cell: EvaluatedSetting) -> None:
-    try:
+class Evaluator:
+    """Gives each setting its value, once the graph has passed its references."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def compute(self, setting: EvaluatedSetting) -> None:
         try:
-            value = _value(cell)
+            value = self._value(setting)
             # Parts can be shared, so a value may be far larger than the work that built it.
-            cell.instance.block.module.evaluation.environment.budget.spend(value.size // 8)
-            cell.value = value
+            setting.block.context.spend(value.size // _PARTS_PER_STEP)
+        except EvaluationFailed as stopped:
+            _fail(setting, stopped.failure)
+        except EvalError as error:
+            _fail(setting, expression_failure(error, error.span or _place(setting)))
+        except LimitExceeded as limit:
+            _fail(setting, limit_failure(limit, _place(setting)))
         except RecursionError:
-            raise too_deep() from None
-    except Refused as refusal:
-        failure = refusal.failure
-    except EvalError as error:
-        failure = Failure(Kind.EXPRESSION, str(error), error.span or _place(cell))
-    except LimitExceeded as limit:
-        failure = gave_up(limit, _place(cell))
-    else:
-        return
-    if not _is_certain(failure, cell):
-        failure = failure._replace(certain=False)
-    cell.failure, cell.value = failure, unknown(ANY, failure.reason)
+            _fail(setting, limit_failure(too_deep(), _place(setting)))
+        else:
+            setting.value = value
+
+    def _value(self, setting: EvaluatedSetting) -> Value:
+        block = setting.block
+        block.context.spend(_STEPS_PER_SETTING)
+        self._check_references(setting)
+        resolver = Resolver(setting, block.module, setting.instance)
+        match setting.slot:
+            case meta_arguments.COMPUTED:
+                return unknown(ANY, computed_reason(block) or f"`{block.name}` is not expanded")
+            case meta_arguments.OBJECT:
+                return resolver.whole_instance(setting.instance)
+            case meta_arguments.ALL_INSTANCES:
+                return resolver.all_instances(block)
+            case meta_arguments.EXPANSION:
+                return _expansion(setting)
+            case meta_arguments.VALUE if block.type == "variable":
+                value = variables.variable_value(setting)
+                return block.context.mask(block.call.merge, block.target, "default", value)
+            case slot if slot in meta_arguments.CONDITIONS:
+                variables.check_conditions(setting, resolver.scope)
+                return TRUE
+        return self._written_value(setting, resolver)
+
+    def _check_references(self, setting: EvaluatedSetting) -> None:
+        block = setting.block
+        node = GraphNode(block.call, block.target)
+        if block.target.layers:
+            # Only an override can close a cycle that the base lacks, so the search starts at each.
+            self._graph.explore(node)
+        if cycle := self._graph.cycles.get(node):
+            raise EvaluationFailed(cycle)
+        if failures := self._graph.invalid_references(block.call, block.target, setting.slot):
+            raise EvaluationFailed(failures[0])
+
+    def _written_value(self, setting: EvaluatedSetting, resolver: Resolver) -> Value:
+        block = setting.block
+        slot = setting.slot
+        entry = block.entry(slot)
+        if entry is None:
+            return unknown(ANY, f"`{block.name}` has no `{slot.name}`")
+        cascade = block.target.cascades[slot]
+        if cascade.is_uncertain and entry is cascade.after and entry is not cascade.before:
+            assert cascade.winner
+            reason = f"the override of `{slot.name}` may not apply: {cascade.winner.reason}"
+            return unknown(ANY, reason)
+        schema = None if slot.is_meta else block.target.schema
+        body = BodyEvaluator(setting, (block.target, slot) in self._graph.deferred)
+        value = body.value(entry.items, resolver.scope, schema, slot.path)
+        if slot == meta_arguments.VALUE and block.type == "output":
+            return variables.output_value(setting, value, entry.at)
+        return value
 
 
-def _is_certain(failure: Failure, cell: EvaluatedSetting) -> bool:
-    instance = cell.instance
-    may_not_exist = instance.is_unexpanded and cell.slot not in (
-        *meta_arguments.REPETITION,
-        meta_arguments.EXPANSION,
-    )
-    if failure.is_static:
-        return True
-    if may_not_exist or instance.block.module.unexpanded_caller:
-        # The engines validate each block once, instances or not, with every input unknown.
-        return cell.is_constant and failure.kind is Kind.EXPRESSION
-    # No conversion makes a sequence longer.
-    is_past_the_end = failure.message.endswith(("of this tuple", "of this list"))
-    return is_past_the_end or not cell.approximate
-
-
-def _place(cell: EvaluatedSetting) -> Span:
-    block = cell.instance.block
-    slot = (
-        block.repetition[0]
-        if block.repetition and cell.slot == meta_arguments.EXPANSION
-        else cell.slot
-    )
-    entry = block.target.entry(slot, block.module.evaluation.side)
-    return entry.at if entry else block.target.first_block.header
-
-
-def _value(cell: EvaluatedSetting) -> Value:
-    instance, slot = cell.instance, cell.slot
-    block, module = instance.block, instance.block.module
-    evaluation, target = module.evaluation, block.target
-    evaluation.environment.budget.spend(_CELL_STEPS)
-    if target.layers:
-        # Only an override can close a cycle that the base lacks, so the search starts at each.
-        evaluation.graph.explore(Node(module.call, target))
-    if failure := evaluation.graph.cycles.get(Node(module.call, target)):
-        raise Refused(failure)
-    if failures := evaluation.graph.invalid_references(module.call, target, slot):
-        raise Refused(failures[0])
-    resolver = Resolver(cell, module, instance)
-    match slot:
-        case meta_arguments.COMPUTED:
-            return unknown(ANY, computed_reason(block) or f"`{block.name}` is not expanded")
-        case meta_arguments.OBJECT:
-            return resolver.whole_instance(instance)
-        case meta_arguments.ALL_INSTANCES:
-            return resolver.all_instances(block)
-        case meta_arguments.EXPANSION:
-            return _expansion(cell)
-        case meta_arguments.VALUE if target.address.type == "variable":
-            value = variables.variable_value(cell)
-            return evaluation.mask(module.call.merge, target, "default", value)
-        case _ if slot in meta_arguments.CONDITIONS:
-            variables.check_conditions(cell, resolver.scope)
-            return TRUE
-    return _written(cell, resolver)
-
-
-def _expansion(cell: EvaluatedSetting) -> Value:
-    block = cell.instance.block
-    cell.settings = meta_arguments.REPETITION
+def _expansion(setting: EvaluatedSetting) -> Value:
+    block = setting.block
+    setting.source_slots = meta_arguments.REPETITION
     if block.repetition is None:
         return TRUE
     slot, argument = block.repetition
-    written = block.unexpanded.cell(slot)
+    written = block.unexpanded.setting(slot)
     # As the other arm of a conditional, a set whose type we lack would make a tuple a set too.
-    cell.approximate = written.untyped and written.value.type.kind == "tuple"
-    value = expansion(slot, argument, cell.read(written), block.module.evaluation.habits)
-    block.module.evaluation.count_instances(len(instance_keys(value) or ()))
+    setting.approximate = written.untyped and written.value.type.kind == "tuple"
+    value = checked_expansion(slot, argument, setting.read(written), block.context.engine)
+    block.context.count_instances(len(instance_keys(value) or ()))
     return value
 
 
-def _written(cell: EvaluatedSetting, resolver: Resolver) -> Value:
-    block, slot = cell.instance.block, cell.slot
-    target, side = block.target, block.module.evaluation.side
-    entry = target.entry(slot, side)
-    if entry is None:
-        return unknown(ANY, f"`{block.name}` has no `{slot.name}`")
-    cascade = target.cascades[slot]
-    if cascade.is_uncertain and entry is cascade.after and entry is not cascade.before:
-        assert cascade.winner
-        return unknown(ANY, f"the override of `{slot.name}` may not apply: {cascade.winner.reason}")
-    schema = None if slot.is_meta else target.schema
-    value = setting_value(cell, entry.items, resolver.scope, schema, slot.path)
-    if slot == meta_arguments.VALUE and target.address.type == "output":
-        return variables.output_value(cell, value, entry.at)
-    return value
+def _fail(setting: EvaluatedSetting, failure: Failure) -> None:
+    setting.failure = failure._replace(
+        certain=failure.certain and _is_certain(failure, setting),
+        origin=(setting.block.name, setting.slot),
+    )
+    setting.value = unknown(ANY, failure.reason)
+
+
+def _is_certain(failure: Failure, setting: EvaluatedSetting) -> bool:
+    """Whether the engine would meet this failure too."""
+    if failure.is_static:
+        return True
+    instance = setting.instance
+    is_repetition = setting.slot in (*meta_arguments.REPETITION, meta_arguments.EXPANSION)
+    may_not_exist = instance.is_unexpanded and not is_repetition
+    if may_not_exist or instance.module.unexpanded_caller:
+        # The engines validate each block once, instances or not, with every input unknown.
+        return setting.is_constant and failure.kind is FailureKind.EXPRESSION
+    # No conversion by a provider makes a sequence longer.
+    return failure.error is ErrorKind.INDEX_PAST_END or not setting.approximate
+
+
+def _place(setting: EvaluatedSetting) -> Span:
+    """Where to point at for a failure that has no place of its own."""
+    block = setting.block
+    slot = setting.slot
+    if slot == meta_arguments.EXPANSION and block.repetition:
+        slot, _ = block.repetition
+    entry = block.entry(slot)
+    return entry.at if entry else block.target.first_block.header

@@ -1,39 +1,35 @@
 """A root module and all that it calls, without or with the override files."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple
 
-from tfoverride import limits
+from tfoverride import engines
 from tfoverride.evaluate import meta_arguments, variables
-from tfoverride.evaluate.calls import Call, Unread
-from tfoverride.evaluate.cells import EvaluatedSetting, Trace
-from tfoverride.evaluate.compute import fill
-from tfoverride.evaluate.failures import Failure
+from tfoverride.evaluate.calls import ModuleCall, UnreadModule
+from tfoverride.evaluate.compute import Evaluator
+from tfoverride.evaluate.context import Context, Mask
 from tfoverride.evaluate.graph import Graph
-from tfoverride.evaluate.habits import HABITS
-from tfoverride.evaluate.inputs import Inputs, data_directory, selected_workspace
-from tfoverride.evaluate.installed import Installed
-from tfoverride.evaluate.instances import Instance, ModuleInstance
+from tfoverride.evaluate.inputs import Inputs
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance, Trace
 from tfoverride.evaluate.references import invalid_reference, kind_of
 from tfoverride.evaluate.resolve import Resolver
-from tfoverride.lang.expressions import BadReference, LimitExceeded, evaluate
+from tfoverride.lang import dialects
+from tfoverride.lang.errors import BadReference
+from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Environment
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.module.grammar import ArgumentKind
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value, same
 
-Mask: TypeAlias = Callable[[Merge, Target, str, Value], Value]
-_VALUE_FORMS = (
+_DIALECTS = {engines.TERRAFORM: dialects.TERRAFORM, engines.OPENTOFU: dialects.OPENTOFU}
+_KINDS_WITH_A_VALUE = (
     ArgumentKind.EXPRESSION,
     ArgumentKind.CONSTANT,
     ArgumentKind.TEXT,
@@ -42,8 +38,17 @@ _VALUE_FORMS = (
 )
 
 
+class UnknownInstances(NamedTuple):
+    """The answer where the files do not settle which instances a block has."""
+
+    reason: str
+
+
 class Evaluation:
-    """Nothing is evaluated until it is asked for. A module path is the names of its calls."""
+    """The values of one side of a configuration. Nothing is evaluated until it is asked for.
+
+    A module path is the names of the calls that lead to a module.
+    """
 
     def __init__(
         self,
@@ -57,46 +62,32 @@ class Evaluation:
         mask: Mask,
     ) -> None:
         inputs.check_names(root)
-        self.project = project
         self.side = side
-        self.inputs = inputs
-        self.mask = mask
-        self.habits = HABITS[root.engine]
-        dialect = self.habits.dialect
-        self.environment = Environment(dialect, root.directory, files, impure)
-        self.installed = Installed(
-            project.workspace, root.directory, data_directory(project.workspace, root.directory)
-        )
+        self.environment = Environment(_DIALECTS[root.engine], root.directory, files, impure)
+        self.context = Context(project, root, side, inputs, self.environment, mask)
         self.graph = Graph(project, side)
-        # Instances call this through here, as it is built on them.
-        self.fill = fill
-        self.root = Call(self, root)
-        # The calls that a limit kept us out of.
-        self.unopened: list[Failure] = []
-        self._calls = self._instances = 0
-
-    @cached_property
-    def workspace(self) -> str:
-        return selected_workspace(self.project.workspace, self.root.merge.directory)
+        self.root = ModuleCall(self.context, self, root)
+        self.root_instance = ModuleInstance(self.root, None, Evaluator(self.graph))
 
     def evaluate(self, expr: Expr) -> Value:
         """In the root module, with a fresh budget. Raises `EvalError` or `LimitExceeded`."""
         self.environment.budget = Budget()
         for reference in references(expr):
-            if failure := invalid_reference(
+            invalid = invalid_reference(
                 reference, self.root.merge, self.side, None, meta_arguments.VALUE
-            ):
-                summary, _, detail = failure.message.partition(": ")
-                raise BadReference(summary, detail, failure.span)
+            )
+            if invalid:
+                raise BadReference(invalid.summary, invalid.detail, invalid.span)
             self.graph.explore_from(self.root, reference)
         trace = Trace()
-        value = evaluate(expr, Resolver(trace, self.root.representative, None).scope)
-        if (failure := trace.failure) and failure.limit:
+        value = evaluate(expr, Resolver(trace, self.root_instance, None).scope)
+        failure = trace.failure
+        if failure and failure.limit:
             failure.limit.span = failure.span
             raise failure.limit
         if failure and failure.certain:
-            summary, _, detail = failure.message.partition(": ")
-            raise BadReference(summary, f"{detail} (at {failure.span.place})".strip(), failure.span)
+            detail = f"{failure.detail} (at {failure.span.place})".strip()
+            raise BadReference(failure.summary, detail, failure.span)
         return value
 
     def setting(self, module_path: tuple[str, ...], address: Address, slot: Slot) -> Value | None:
@@ -107,89 +98,117 @@ class Evaluation:
         if not (call and target and entry):
             return None
         if address.type == "variable" and slot == meta_arguments.DEFAULT:
-            default = target.variable[self.side].filled_default
-            marks = variables.declared_marks(target, self.side)
-            return default and self.mask(call.merge, target, slot.name, default.marked(marks))
-        if kind_of(target, entry) not in _VALUE_FORMS if entry.argument else slot.is_meta:
+            return self._default(call, target)
+        if not _has_value(target, slot, entry):
             return None
-        blocks = [module.block(target) for module in self._modules(call)]
-        if slot in meta_arguments.REPETITION:
-            return _shared([block.unexpanded.cell(slot) for block in blocks])
-        groups = ((block.instances or {None: block.unexpanded}).values() for block in blocks)
-        return _shared([instance.cell(slot) for group in groups for instance in group])
+        settings = []
+        for module in self._module_instances(call):
+            block = module.block(target)
+            if slot in meta_arguments.REPETITION or not block.instances:
+                settings.append(block.unexpanded.setting(slot))
+            else:
+                settings += [instance.setting(slot) for instance in block.instances.values()]
+        return _shared_value(settings)
+
+    def _default(self, call: ModuleCall, variable: Target) -> Value | None:
+        default = variable.variable[self.side].filled_default
+        if default is None:
+            return None
+        marked = default.marked(variables.declared_marks(variable, self.side))
+        return self.context.mask(call.merge, variable, "default", marked)
 
     def variable(self, module_path: tuple[str, ...], name: str) -> Value | None:
+        """The final value of a variable, if all instances of its module have the same."""
         call = self.call(module_path)
         target = call.merge.targets.get(Address("variable", (name,))) if call else None
         if not (call and target):
             return None
-        return _shared(
-            [m.block(target).only.cell(meta_arguments.VALUE) for m in self._modules(call)]
-        )
+        blocks = [module.block(target) for module in self._module_instances(call)]
+        return _shared_value([block.only.setting(meta_arguments.VALUE) for block in blocks])
 
-    def instances(self, module_path: tuple[str, ...], address: Address) -> list[Instance] | str:
-        """In the engine's order, or the reason why they are unknown."""
-        found: list[ModuleInstance] = [self.root.representative]
+    def instances(
+        self, module_path: tuple[str, ...], address: Address
+    ) -> list[BlockInstance] | UnknownInstances:
+        """The instances of a block in all instances of its module, in the engine's order."""
+        modules = [self.root_instance]
         for name in module_path:
-            callers = _expanded(found, Address("module", (name,)))
-            if isinstance(callers, str):
+            callers = _instances_in(modules, Address("module", (name,)))
+            if isinstance(callers, UnknownInstances):
                 return callers
-            found = []
+            modules = []
             for caller in callers:
-                child = caller.block.module.call.child(caller.block.target)
-                if isinstance(child, Unread):
-                    return child.reason
-                found.append(caller.enter(child))
-        return _expanded(found, address)
+                child = caller.block.child
+                if isinstance(child, UnreadModule):
+                    return UnknownInstances(child.reason)
+                modules.append(caller.enter(child))
+        return _instances_in(modules, address)
 
     def path_of(self, merge: Merge) -> tuple[str, ...] | None:
+        """The path of the first call of a module."""
         return self._paths.get(id(merge))
 
     @cached_property
     def _paths(self) -> dict[int, tuple[str, ...]]:
-        calls = list(self.root.descendants())
-        return {id(call.merge): call.path for call in reversed(calls)}
+        paths: dict[int, tuple[str, ...]] = {}
+        for call in self.root.descendants():
+            paths.setdefault(id(call.merge), call.path)
+        return paths
 
-    def call(self, module_path: tuple[str, ...]) -> Call | None:
+    def call(self, module_path: tuple[str, ...]) -> ModuleCall | None:
+        """The module at a path, if there is one and it can be read."""
         call = self.root
         for name in module_path:
             target = call.merge.targets.get(Address("module", (name,)))
             child = call.child(target) if target else None
-            if not isinstance(child, Call):
+            if not isinstance(child, ModuleCall):
                 return None
             call = child
         return call
 
-    def _modules(self, call: Call) -> list[ModuleInstance]:
+    def representative(self, call: ModuleCall) -> ModuleInstance:
+        """The only instance of a module, or else one whose `each` and `count` are unknown."""
+        if call.parent is None or call.target is None:
+            return self.root_instance
+        block = self.representative(call.parent).block(call.target)
+        return block.representative.enter(call)
+
+    def source_value(self, caller: ModuleCall, block: Target, slot: Slot) -> Value:
+        """The `source` or `version` of a `module` block, where it is an expression."""
+        return self.representative(caller).block(block).unexpanded.setting(slot).value
+
+    def _module_instances(self, call: ModuleCall) -> list[ModuleInstance]:
         """Every instance of a module, or one that stands for them if there are none to tell."""
-        callers = self.instances(call.path[:-1], call.target.address) if call.target else ""
-        if isinstance(callers, str) or not callers:
-            return [call.representative]
-        return [caller.enter(call) for caller in callers]
-
-    def count_call(self) -> None:
-        self._calls += 1
-        if self._calls > limits.INSTANCES:
-            raise LimitExceeded(limits.INSTANCES, "module calls")
-
-    def count_instances(self, more: int) -> None:
-        if self._instances + more > limits.INSTANCES:
-            raise LimitExceeded(limits.INSTANCES, "instances")
-        self._instances += more
+        if call.target:
+            callers = self.instances(call.path[:-1], call.target.address)
+            if callers and not isinstance(callers, UnknownInstances):
+                return [caller.enter(call) for caller in callers]
+        return [self.representative(call)]
 
 
-def _expanded(modules: list[ModuleInstance], address: Address) -> list[Instance] | str:
-    found: list[Instance] = []
+def _has_value(target: Target, slot: Slot, entry: Entry) -> bool:
+    """False for what the engine reads as syntax, such as a type or a `lifecycle` block."""
+    if entry.argument:
+        return kind_of(target, entry) in _KINDS_WITH_A_VALUE
+    return not slot.is_meta
+
+
+def _instances_in(
+    modules: list[ModuleInstance], address: Address
+) -> list[BlockInstance] | UnknownInstances:
+    instances: list[BlockInstance] = []
     for module in modules:
-        if block := module.find(address):
-            if block.instances is None:
-                return block.expansion.value.reason
-            found += block.instances.values()
-    return found
+        block = module.find(address)
+        if block is None:
+            continue
+        if block.instances is None:
+            return UnknownInstances(block.expansion.value.reason)
+        instances += block.instances.values()
+    return instances
 
 
-def _shared(cells: list[EvaluatedSetting]) -> Value | None:
-    value = cells[0].value
-    if any(cell.failure or not same(cell.value, value) for cell in cells):
+def _shared_value(settings: list[EvaluatedSetting]) -> Value | None:
+    first = settings[0].value
+    if any(setting.failure or not same(setting.value, first) for setting in settings):
         return None
-    return max((cell.value for cell in cells), key=lambda each: each.deep_marks)
+    # Of equal values, one may be marked as a secret.
+    return max((setting.value for setting in settings), key=lambda value: value.deep_marks)

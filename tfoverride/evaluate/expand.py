@@ -1,9 +1,9 @@
 """`count`, `for_each` and `enabled`, checked as the engines check them."""
 
 from tfoverride import limits
+from tfoverride.engines import Engine
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.failures import Kind, Refused, refuse
-from tfoverride.evaluate.habits import Habits
+from tfoverride.evaluate.failures import EvaluationFailed, FailureKind, failed
 from tfoverride.merge.slots import Slot
 from tfoverride.syntax.body import Argument
 from tfoverride.values import numbers
@@ -15,7 +15,7 @@ from tfoverride.values.value import Mark, Value, int64, unknown
 _LARGEST_COUNT = 2**63 - 1
 
 
-def expansion(slot: Slot, argument: Argument, value: Value, habits: Habits) -> Value:
+def checked_expansion(slot: Slot, argument: Argument, value: Value, engine: Engine) -> Value:
     """A whole number, a bool, a map or a set of strings; unknown unless every key is known."""
     if value.is_null:
         help = f"`null` does not unset `{argument.name}`, and an override cannot remove it"
@@ -23,14 +23,14 @@ def expansion(slot: Slot, argument: Argument, value: Value, habits: Habits) -> V
     if not value.is_known and value.data.retyped:
         value = unknown(ANY, value.reason).marked(value.marks)
     if value.has(Mark.EPHEMERAL) and not (
-        slot == meta_arguments.COUNT and habits.takes_ephemeral_count
+        slot == meta_arguments.COUNT and engine.takes_ephemeral_count
     ):
         raise _invalid(argument, "it is ephemeral", "derive it from a value that can be stored")
     if value.has(Mark.SENSITIVE) and slot != meta_arguments.COUNT:
         help = "it shows in the addresses of instances, so derive it from what is not secret"
         raise _invalid(argument, "it is sensitive", help)
     if slot == meta_arguments.FOR_EACH:
-        return _for_each(argument, value, habits)
+        return _for_each(argument, value, engine)
     if slot == meta_arguments.ENABLED:
         return _converted(argument, value, BOOL)
     value = _converted(argument, value, NUMBER)
@@ -44,9 +44,9 @@ def expansion(slot: Slot, argument: Argument, value: Value, habits: Habits) -> V
     return int64(count).marked(value.marks)
 
 
-def _invalid(argument: Argument, why: str, help: str = "") -> Refused:
-    message = f"Invalid {argument.name} argument: {why}"
-    return refuse(Kind.REPETITION, message, argument.expr.span, help=help)
+def _invalid(argument: Argument, why: str, help: str = "") -> EvaluationFailed:
+    summary = f"Invalid {argument.name} argument"
+    return failed(FailureKind.REPETITION, summary, why, argument.expr.span, help=help)
 
 
 def _converted(argument: Argument, value: Value, type: Type) -> Value:
@@ -56,14 +56,14 @@ def _converted(argument: Argument, value: Value, type: Type) -> Value:
         raise _invalid(argument, problem.message) from None
 
 
-def _for_each(argument: Argument, value: Value, habits: Habits) -> Value:
+def _for_each(argument: Argument, value: Value, engine: Engine) -> Value:
     kind = value.type.kind
     if kind not in (*MAPPINGS, "set", "dynamic"):
         why = f"it is a {describe(value.type)}, and not a map or a set of strings"
         raise _invalid(argument, why, "use `toset(...)`, or build a map with `for`")
     if not value.is_known or (kind == "set" and value.reason):
         return unknown(ANY, value.reason).marked(value.marks)
-    may_be_empty = habits.takes_any_empty_set or value.type.has_any
+    may_be_empty = engine.takes_any_empty_set or value.type.has_any
     if kind == "set" and value.type.element is not STRING and (value.data or not may_be_empty):
         why = f"it is a {describe(value.type)}, and not a set of strings"
         raise _invalid(argument, why, "build a map with `for`")

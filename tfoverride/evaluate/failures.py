@@ -4,12 +4,14 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Label
+from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.merge.slots import Slot
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded
 
 
-class Kind(StrEnum):
-    """Each is the name of the check that reports it."""
+class FailureKind(StrEnum):
+    """The kinds of failure. Each value is the code of the check that reports it."""
 
     REFERENCE = "invalid-reference"
     CYCLE = "reference-cycle"
@@ -23,40 +25,63 @@ class Kind(StrEnum):
 
 
 class Failure(NamedTuple):
-    """What the engine would refuse, or with `Kind.LIMIT` where tfoverride gave up.
+    """Something that the engine would refuse, or a limit at which tfoverride gave up."""
 
-    It is not `certain` in an instance that may not exist, or where a provider's schema could
-    change a value that led to it. It is `root_only` if a called module would be allowed it, and
-    `is_static` if it stands whatever the values and instances are.
-    """
-
-    kind: Kind
-    message: str
+    kind: FailureKind
+    # The engine's words for the problem, and then ours.
+    summary: str
+    detail: str
     span: Span
     related: tuple[Label, ...] = ()
     help: str = ""
+    # False in an instance that may not exist, and where a provider's schema could change a
+    # value that led to the failure.
     certain: bool = True
+    # A module that another one calls would be allowed this.
     root_only: bool = False
+    # It stands whatever the values and instances are.
     is_static: bool = False
     limit: LimitExceeded | None = None
+    # How an expression failed, if one did.
+    error: ErrorKind | None = None
+    # The block and the setting in which it arose. Whatever reads that setting fails with it.
+    origin: tuple[str, Slot] | None = None
+
+    @property
+    def message(self) -> str:
+        if self.detail:
+            return f"{self.summary}: {self.detail}"
+        return self.summary
 
     @property
     def reason(self) -> str:
-        """For the unknown that takes the place of the value."""
+        """The reason of the unknown that takes the place of the value."""
         if self.limit:
             return self.message
-        return f"evaluation fails at {self.span.place} ({self.message.partition(':')[0]})"
+        return f"evaluation fails at {self.span.place} ({self.summary})"
+
+    def repeats(self, earlier: "Failure") -> bool:
+        """Whether the same setting failed in the same way in another evaluation."""
+        return (self.kind, self.error, self.origin) == (earlier.kind, earlier.error, earlier.origin)
 
 
-def gave_up(limit: LimitExceeded, span: Span) -> Failure:
-    return Failure(Kind.LIMIT, limit.message, span, limit=limit)
+class EvaluationFailed(Exception):
+    """Carries a failure up to the setting that is being worked out."""
 
-
-class Refused(Exception):
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.message)
         self.failure = failure
 
 
-def refuse(kind: Kind, message: str, span: Span, *related: Label, help: str = "") -> Refused:
-    return Refused(Failure(kind, message, span, related, help))
+def failed(
+    kind: FailureKind, summary: str, detail: str, span: Span, *related: Label, help: str = ""
+) -> EvaluationFailed:
+    return EvaluationFailed(Failure(kind, summary, detail, span, related, help))
+
+
+def limit_failure(limit: LimitExceeded, span: Span) -> Failure:
+    return Failure(FailureKind.LIMIT, limit.message, "", span, limit=limit)
+
+
+def expression_failure(error: EvalError, span: Span) -> Failure:
+    return Failure(FailureKind.EXPRESSION, error.summary, error.detail, span, error=error.kind)

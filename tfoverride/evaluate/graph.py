@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import Call
-from tfoverride.evaluate.failures import Failure, Kind
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.references import (
     entry_references,
     invalid_reference,
@@ -31,10 +31,10 @@ _REFERENCES: WeakKeyDictionary[Project, dict[Item, list[Reference]]] = WeakKeyDi
 _CONFIGURATION = ("terraform", "provider")
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     """A module call stands for its expansion. Its inputs belong to the child's variables."""
 
-    call: Call
+    call: ModuleCall
     target: Target
 
     def __str__(self) -> str:
@@ -42,7 +42,7 @@ class Node(NamedTuple):
 
 
 class _Edge(NamedTuple):
-    to: Node
+    to: GraphNode
     at: Span | None = None
     is_override: bool = False
 
@@ -54,8 +54,8 @@ class Graph:
         self._side = side
         self._references = _REFERENCES.setdefault(project, {})
         self._invalid_references: dict[tuple[Target, Slot], list[Failure]] = {}
-        self._explored: set[Node] = set()
-        self.cycles: dict[Node, Failure] = {}
+        self._explored: set[GraphNode] = set()
+        self.cycles: dict[GraphNode, Failure] = {}
         self.deferred: set[tuple[Target, Slot]] = set()
 
     def references(self, target: Target, slot: Slot) -> list[Reference]:
@@ -68,7 +68,7 @@ class Graph:
             found = self._references[entry.items[0]] = entry_references(target, slot, entry)
         return found
 
-    def invalid_references(self, call: Call, target: Target, slot: Slot) -> list[Failure]:
+    def invalid_references(self, call: ModuleCall, target: Target, slot: Slot) -> list[Failure]:
         """What the engines refuse up front. A setting with any misuse is also put in `deferred`.
 
         They meet one in a `dynamic` block's content only when it generates a block, and `each`
@@ -90,11 +90,11 @@ class Graph:
             self._invalid_references[target, slot] = found
         return found
 
-    def explore_from(self, call: Call, reference: Reference) -> None:
+    def explore_from(self, call: ModuleCall, reference: Reference) -> None:
         for node in self._named(call, reference):
             self.explore(node)
 
-    def explore(self, start: Node) -> None:
+    def explore(self, start: GraphNode) -> None:
         """Add to `cycles` those among `start` and all that it depends on.
 
         This finds Tarjan's strongly connected components, with no recursion as chains can be long.
@@ -125,61 +125,61 @@ class Graph:
                 walk.append((edge.to, len(unfinished), iter(edges[edge.to])))
                 unfinished.append(edge.to)
 
-    def _finish(self, members: dict[Node, list[_Edge]]) -> None:
+    def _finish(self, members: dict[GraphNode, list[_Edge]]) -> None:
         self._explored.update(members)
         inside = [edge for edges in members.values() for edge in edges if edge.to in members]
         if inside:
             self.cycles |= dict.fromkeys(members, _cycle_failure(list(members), inside))
 
-    def _edges(self, node: Node) -> Iterator[_Edge]:
+    def _edges(self, node: GraphNode) -> Iterator[_Edge]:
         call, target = node
         type = target.address.type
         if call.parent and call.target:
-            yield _Edge(Node(call.parent, call.target))
+            yield _Edge(GraphNode(call.parent, call.target))
             slot = Slot(target.address.names, is_meta=False)
             if type == "variable" and (given := call.target.entry(slot, self._side)):
-                yield from self._entry_edges(Node(call.parent, call.target), slot, given)
+                yield from self._entry_edges(GraphNode(call.parent, call.target), slot, given)
         if type != "variable":
             for slot, entry in target.settings(self._side).items():
                 if slot.is_meta or type != "module":
                     yield from self._entry_edges(node, slot, entry)
 
-    def _entry_edges(self, user: Node, slot: Slot, entry: Entry) -> Iterator[_Edge]:
+    def _entry_edges(self, user: GraphNode, slot: Slot, entry: Entry) -> Iterator[_Edge]:
         for reference in self._entry_references(user.target, slot, entry):
             for node in self._named(user.call, reference):
                 if node != user or slot not in _MAY_NAME_OWN_BLOCK:
                     yield _Edge(node, reference.span, entry.layer > 0)
 
-    def _named(self, call: Call, reference: Reference) -> Iterator[Node]:
+    def _named(self, call: ModuleCall, reference: Reference) -> Iterator[GraphNode]:
         named = named_block(reference)
         target = call.merge.targets.get(named[0]) if named else None
         if target is None:
             return
-        yield Node(call, target)
+        yield GraphNode(call, target)
         child = call.child(target) if target.address.type == "module" else None
-        if not isinstance(child, Call):
+        if not isinstance(child, ModuleCall):
             return
         if (name := named_output(reference, target, self._side)) is None:
             # The module as a whole is ready only when everything in it is.
             blocks = child.merge.targets.values()
-            yield from (Node(child, b) for b in blocks if b.address.type not in _CONFIGURATION)
+            yield from (GraphNode(child, b) for b in blocks if b.address.type not in _CONFIGURATION)
         elif output := child.merge.targets.get(Address("output", (name,))):
-            yield Node(child, output)
+            yield GraphNode(child, output)
 
 
-def _cycle_failure(members: list[Node], edges: list[_Edge]) -> Failure:
+def _cycle_failure(members: list[GraphNode], edges: list[_Edge]) -> Failure:
     written = sorted(edges, key=lambda edge: not edge.is_override)
     first, *others = dict.fromkeys(edge.at for edge in written if edge.at)
     if len(members) > 1:
         names = listing(sorted(f"`{member}`" for member in members))
         related = tuple(Label(span, "part of the cycle") for span in others[:_MOST_LABELS])
-        message = f"Cycle: {names} depend on each other"
+        detail = f"{names} depend on each other"
         help = "remove one of these references"
-        return Failure(Kind.CYCLE, message, first, related, help, is_static=True)
+        return Failure(FailureKind.CYCLE, "Cycle", detail, first, related, help, is_static=True)
     is_local = members[0].target.address.type == "locals"
     summary = "Self-referencing local value" if is_local else "Self-referential block"
     help = "remove the reference"
     if written[0].is_override:
         help = "an override cannot read the value that it replaces; write the whole value out"
-    message = f"{summary}: `{members[0]}` refers to itself"
-    return Failure(Kind.CYCLE, message, first, help=help, is_static=True)
+    detail = f"`{members[0]}` refers to itself"
+    return Failure(FailureKind.CYCLE, summary, detail, first, help=help, is_static=True)

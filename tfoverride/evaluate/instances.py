@@ -1,20 +1,26 @@
-"""Instances of modules and of their blocks. Each value is worked out once, when first needed."""
+"""The tree of evaluated things: a module instance, its blocks, their instances, their settings.
+
+The tree grows as it is asked for. It knows nothing of expressions: a `SettingEvaluator` works out
+each setting, once.
+"""
 
 from __future__ import annotations
 
 from enum import Enum
-from typing import TYPE_CHECKING, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.cells import EvaluatedSetting
+from tfoverride.evaluate.calls import ModuleCall, UnreadModule
+from tfoverride.evaluate.failures import Failure
+from tfoverride.evaluate.nested_blocks import NestedBlock, Steps
 from tfoverride.merge.model import Target
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.values.text import hcl_quote
-from tfoverride.values.value import Mark, Value
+from tfoverride.values.types import ANY
+from tfoverride.values.value import Mark, Value, unknown
 
-if TYPE_CHECKING:
-    from tfoverride.evaluate.calls import Call
+_UNDER_WAY = unknown(ANY, "it depends on itself")
 
 
 class AnyKey(Enum):
@@ -26,105 +32,149 @@ class AnyKey(Enum):
 Key: TypeAlias = int | str | AnyKey | None
 
 
+class SettingEvaluator(Protocol):
+    """Gives a new setting its value or its failure."""
+
+    def compute(self, setting: EvaluatedSetting) -> None: ...
+
+
 class ModuleInstance:
-    def __init__(self, call: Call, caller: Instance | None) -> None:
+    """The root module, or the module that one instance of a `module` block makes."""
+
+    def __init__(
+        self, call: ModuleCall, caller: BlockInstance | None, evaluator: SettingEvaluator
+    ) -> None:
         self.call = call
         self.caller = caller
-        self.evaluation = call.evaluation
-        self._blocks: dict[Target, Block] = {}
+        self.context = call.context
+        self.evaluator = evaluator
+        self._blocks: dict[Target, EvaluatedBlock] = {}
 
     @property
     def prefix(self) -> str:
+        """What stands before an address in this module, with instance keys."""
         return f"{self.caller.address}." if self.caller else ""
 
     @property
-    def unexpanded_caller(self) -> Instance | None:
+    def unexpanded_caller(self) -> BlockInstance | None:
         """The nearest call above that stands for all its instances, if this module is in one."""
         caller = self.caller
         while caller and not caller.is_unexpanded:
-            caller = caller.block.module.caller
+            caller = caller.module.caller
         return caller
 
-    def block(self, target: Target) -> Block:
+    def block(self, target: Target) -> EvaluatedBlock:
         if target not in self._blocks:
-            self._blocks[target] = Block(self, target)
+            self._blocks[target] = EvaluatedBlock(self, target)
         return self._blocks[target]
 
-    def find(self, address: Address) -> Block | None:
+    def find(self, address: Address) -> EvaluatedBlock | None:
         target = self.call.merge.targets.get(address)
-        return self.block(target) if target and target.exists(self.evaluation.side) else None
+        if target and target.exists(self.context.side):
+            return self.block(target)
+        return None
 
 
-class Block:
-    """One block in one instance of a module. `unexpanded` stands for the block as a whole."""
+class EvaluatedBlock:
+    """One top-level block in one instance of a module."""
 
     def __init__(self, module: ModuleInstance, target: Target) -> None:
         self.module = module
+        self.call = module.call
+        self.context = module.context
         self.target = target
-        self.repetition = meta_arguments.repetition(target, module.evaluation.side)
-        self.unexpanded = Instance(self, AnyKey.ANY)
-        self._instances: dict[Key, Instance] | None = None
+        self.type = target.address.type
+        self.repetition = meta_arguments.repetition(target, self.context.side)
+        # Stands for the block as a whole, and holds the settings that all instances share.
+        self.unexpanded = BlockInstance(self, AnyKey.ANY)
+        self._instances: dict[Key, BlockInstance] | None = None
         if not self.repetition:
-            self._instances = {None: Instance(self, None)}
+            self._instances = {None: BlockInstance(self, None)}
 
     @property
     def name(self) -> str:
         """The address with no instance keys."""
-        return self.module.call.prefix + self.target.address.reference
+        return self.call.prefix + self.target.address.reference
 
     @property
-    def representative(self) -> Instance:
+    def representative(self) -> BlockInstance:
+        """The only instance, or else the one whose `each` and `count` are unknown."""
         return self.unexpanded if self.repetition else self.only
 
     @property
-    def only(self) -> Instance:
+    def only(self) -> BlockInstance:
         """The instance of a block that has no `count`, `for_each` or `enabled`."""
         assert self._instances
         return self._instances[None]
 
     @property
     def expansion(self) -> EvaluatedSetting:
-        return self.unexpanded.cell(meta_arguments.EXPANSION)
+        """The `count`, `for_each` or `enabled` in effect, checked."""
+        return self.unexpanded.setting(meta_arguments.EXPANSION)
 
     @property
-    def instances(self) -> dict[Key, Instance] | None:
+    def instances(self) -> dict[Key, BlockInstance] | None:
         """In the engine's order. None if they are unknown, for the reason of `expansion`."""
-        if self._instances is None and (keys := instance_keys(self.expansion.value)) is not None:
-            self._instances = {key: Instance(self, key) for key in keys}
+        if self._instances is None:
+            keys = instance_keys(self.expansion.value)
+            if keys is not None:
+                self._instances = {key: BlockInstance(self, key) for key in keys}
         return self._instances
+
+    @property
+    def child(self) -> ModuleCall | UnreadModule:
+        """What a `module` block calls."""
+        return self.call.child(self.target)
+
+    def entry(self, slot: Slot) -> Entry | None:
+        """The text of a setting, on the side that is being evaluated."""
+        return self.target.entry(slot, self.context.side)
 
 
 def instance_keys(expansion: Value) -> list[Key] | None:
-    """`expansion` is a checked `count`, `for_each` or `enabled`."""
-    data = expansion.data
+    """The keys that a checked `count`, `for_each` or `enabled` gives."""
     if not expansion.is_known:
         return None
+    data = expansion.data
     if isinstance(data, bool):
         return [None] if data else []
     if isinstance(data, int):
         return list(range(data))
-    return list(data) if isinstance(data, dict) else [element.data for element in data]
+    if isinstance(data, dict):
+        return list(data)
+    return [element.data for element in data]
 
 
-class Instance:
-    __slots__ = ("_cells", "_child", "block", "key")
+class BlockInstance:
+    """One instance of a block. A variable, a local or an output has exactly one."""
 
-    def __init__(self, block: Block, key: Key) -> None:
+    __slots__ = ("_child", "_settings", "block", "context", "key", "module", "target")
+
+    def __init__(self, block: EvaluatedBlock, key: Key) -> None:
         self.block = block
         self.key = key
-        self._cells: dict[Slot, EvaluatedSetting] = {}
+        self.module = block.module
+        self.context = block.context
+        self.target = block.target
+        self._settings: dict[Slot, EvaluatedSetting] = {}
         self._child: ModuleInstance | None = None
 
     @property
     def suffix(self) -> str:
-        if not isinstance(self.key, str):
-            return "" if self.key is None else f"[{'*' if self.is_unexpanded else self.key}]"
-        is_secret = self.block.expansion.value.has(Mark.MASKED)
-        return "[(sensitive value)]" if is_secret else f"[{hcl_quote(self.key)}]"
+        """The key, as it is written in an address."""
+        if self.key is None:
+            return ""
+        if self.key is AnyKey.ANY:
+            return "[*]"
+        if isinstance(self.key, int):
+            return f"[{self.key}]"
+        if self.block.expansion.value.has(Mark.MASKED):
+            return "[(sensitive value)]"
+        return f"[{hcl_quote(self.key)}]"
 
     @property
     def address(self) -> str:
-        return self.block.module.prefix + self.block.target.address.reference + self.suffix
+        return self.module.prefix + self.target.address.reference + self.suffix
 
     @property
     def is_unexpanded(self) -> bool:
@@ -133,26 +183,82 @@ class Instance:
     @property
     def slots(self) -> list[Slot]:
         """The arguments and nested blocks that are set, without the meta-arguments."""
-        target = self.block.target
-        if target.address.type in ("variable", "locals", "output"):
+        if self.block.type in ("variable", "locals", "output"):
             return [meta_arguments.VALUE]
-        return [
-            slot for slot in target.settings(self.block.module.evaluation.side) if not slot.is_meta
-        ]
+        return [slot for slot in self.target.settings(self.context.side) if not slot.is_meta]
 
     @property
     def arguments(self) -> dict[str, Value]:
-        return {slot.name: self.cell(slot).value for slot in self.slots}
+        return {slot.name: self.setting(slot).value for slot in self.slots}
 
-    def cell(self, slot: Slot) -> EvaluatedSetting:
-        cell = self._cells.get(slot)
-        if cell is None:
-            cell = self._cells[slot] = EvaluatedSetting(self, slot)
-            self.block.module.evaluation.fill(cell)
-        return cell
+    def setting(self, slot: Slot) -> EvaluatedSetting:
+        setting = self._settings.get(slot)
+        if setting is None:
+            # It is kept before it is computed, so that a setting that reads itself finds it.
+            setting = EvaluatedSetting(self, slot)
+            self._settings[slot] = setting
+            self.module.evaluator.compute(setting)
+        return setting
 
-    def enter(self, child: Call) -> ModuleInstance:
-        """The module that this instance of a call makes."""
+    def enter(self, child: ModuleCall) -> ModuleInstance:
+        """The module that this instance of a `module` block makes."""
         if self._child is None:
-            self._child = ModuleInstance(child, self)
+            self._child = ModuleInstance(child, self, self.module.evaluator)
         return self._child
+
+
+class Read(NamedTuple):
+    """One use of a setting by another. `steps` lead to the part of its value that was used."""
+
+    setting: EvaluatedSetting
+    steps: Steps = ()
+
+
+class Trace:
+    """What one computation met on its way."""
+
+    __slots__ = ("approximate", "failure", "reads", "untyped")
+
+    def __init__(self) -> None:
+        self.reads: list[Read] = []
+        # Its own, or else that of something that it read.
+        self.failure: Failure | None = None
+        # It read a value that a provider may convert to another type.
+        self.approximate = False
+        # It read an unknown whose type the engine has but we lack.
+        self.untyped = False
+
+    def read(self, setting: EvaluatedSetting, steps: Steps = ()) -> Value:
+        value = setting.value
+        self.reads.append(Read(setting, steps))
+        self.failure = self.failure or setting.failure
+        self.approximate |= setting.approximate
+        self.untyped |= setting.untyped or bool(value.reason and value.type.has_any)
+        return value
+
+
+class EvaluatedSetting(Trace):
+    """The unit of evaluation: one setting of one instance, with a record of what it read."""
+
+    __slots__ = ("block", "groups", "instance", "slot", "source_slots", "value")
+
+    def __init__(self, instance: BlockInstance, slot: Slot) -> None:
+        super().__init__()
+        self.instance = instance
+        self.block = instance.block
+        self.slot = slot
+        self.value = _UNDER_WAY
+        # The slots whose text went into the value.
+        self.source_slots: tuple[Slot, ...] = (slot,)
+        # The nested blocks whose order counts, by the names and positions that lead to them.
+        self.groups: dict[Steps, list[NestedBlock]] = {}
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it used nothing but literals, and an unknown `each` or `count`."""
+        if isinstance(self.instance.key, int | str):
+            return False
+        return all(
+            used.instance is self.instance and used.slot == meta_arguments.EXPANSION
+            for used, _ in self.reads
+        )

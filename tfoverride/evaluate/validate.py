@@ -4,12 +4,12 @@ from functools import cached_property
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import Unread
-from tfoverride.evaluate.cells import EvaluatedSetting
+from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.failures import Failure, Kind
-from tfoverride.evaluate.graph import Node
-from tfoverride.evaluate.instances import Block
+from tfoverride.evaluate.failures import Failure, FailureKind
+from tfoverride.evaluate.graph import GraphNode
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
+from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import STATE, Slot
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
@@ -21,11 +21,13 @@ _MOST_CAUSES = 3
 
 
 class Validator:
-    """A directory may hold a module that others call, with values that we have not seen."""
+    """Decides which evaluation failures the engine would report as errors, and collects them."""
 
     def __init__(self, after: Evaluation) -> None:
         self._after = after
-        self._failures: dict[tuple[Span, Kind], Failure] = {}
+        self._context = after.context
+        self._graph = after.graph
+        self._failures: dict[tuple[Span, FailureKind], Failure] = {}
         self._limits: dict[str, Failure] = {}
 
     @property
@@ -38,95 +40,130 @@ class Validator:
         return list(self._limits.values())
 
     def add(self, failure: Failure | None) -> None:
-        if failure and failure.limit:
-            self._limits.setdefault(failure.message, failure)
-        elif failure and failure.certain:
+        if failure is None:
+            return
+        if failure.limit:
+            self._limits.setdefault(failure.limit.message, failure)
+        elif failure.certain:
             self._failures.setdefault((failure.span, failure.kind), failure)
 
-    def check_block(self, node: Node, reached: set[Slot] | None = None) -> None:
+    def check_block(self, node: GraphNode, reached: set[Slot] | None = None) -> None:
         """What holds even for a block with no instances. With no `reached` slots, all count."""
         call, target = node
         if target.address.type == "provider" and not _is_used(target, call.merge):
             return
-        graph = self._after.graph
         if target.layers or reached is None:
-            graph.explore(node)
-            self.add(graph.cycles.get(node))
+            self._graph.explore(node)
+            self.add(self._graph.cycles.get(node))
             reached = set(target.cascades)
         for slot in sorted(reached):
-            for failure in graph.invalid_references(call, target, slot):
+            for failure in self._graph.invalid_references(call, target, slot):
                 self.add(failure)
-        if target.address.type == "module" and isinstance(child := call.child(target), Unread):
-            self.add(child.failure)
+        if target.address.type == "module":
+            child = call.child(target)
+            if isinstance(child, UnreadModule):
+                self.add(child.failure)
         if target.layers and meta_arguments.repetition(target, Side.AFTER):
-            unexpanded = call.representative.block(target).unexpanded
-            for slot in unexpanded.slots:
-                cell = unexpanded.cell(slot) if target.cascades[slot].is_changed else None
-                if cell and cell.is_constant and cell.failure and not cell.failure.limit:
-                    self.add(cell.failure)
+            self._check_constants(self._after.representative(call).block(target))
 
-    def check_planned(self, block: Block) -> None:
+    def _check_constants(self, block: EvaluatedBlock) -> None:
+        """The engines evaluate a repeated block once without keys, even if it has no instances."""
+        for slot in block.unexpanded.slots:
+            if not block.target.cascades[slot].is_changed:
+                continue
+            setting = block.unexpanded.setting(slot)
+            if setting.failure and not setting.failure.limit and setting.is_constant:
+                self.add(setting.failure)
+
+    def check_planned(self, block: EvaluatedBlock) -> None:
         """For a block with instances. The engines crash once they trace `count.index` back."""
-        target, beaten = block.target, block.target.cascades.get(meta_arguments.FOR_EACH)
-        if target.address.type != "resource" or beaten is None or beaten.after:
+        for_each = block.target.cascades.get(meta_arguments.FOR_EACH)
+        if block.type != "resource" or for_each is None or for_each.after:
             return
-        slots = (slot for slot in target.cascades if not slot.is_meta)
-        uses = (found for slot in slots for found in self._after.graph.references(target, slot))
-        if use := next((found for found in uses if found.root == "count"), None):
-            message = (
-                f"`{block.name}` has both `count` and `for_each` and uses `count.index`, which "
-                "crashes any plan that creates or changes it"
-            )
-            related = (Label(beaten.decisions[-1].entry.at, "`count` wins over this"),)
-            help = "an override cannot remove either of the two; change the base"
-            is_certain = block.module.unexpanded_caller is None
-            self.add(Failure(Kind.REPETITION, message, use.span, related, help, is_certain))
+        use = self._use_of_count(block.target)
+        if use is None:
+            return
+        failure = Failure(
+            FailureKind.REPETITION,
+            f"`{block.name}` has both `count` and `for_each` and uses `count.index`, which "
+            "crashes any plan that creates or changes it",
+            "",
+            use.span,
+            (Label(for_each.decisions[-1].entry.at, "`count` wins over this"),),
+            help="an override cannot remove either of the two; change the base",
+            certain=block.module.unexpanded_caller is None,
+        )
+        self.add(failure)
 
-    def check_cells(
+    def _use_of_count(self, target: Target) -> Reference | None:
+        for slot in target.cascades:
+            if slot.is_meta:
+                continue
+            for reference in self._graph.references(target, slot):
+                if reference.root == "count":
+                    return reference
+        return None
+
+    def check_settings(
         self, old: EvaluatedSetting | None, new: EvaluatedSetting | None, causes: dict[str, Span]
     ) -> None:
+        """One setting on both sides. `causes` are the places that make it differ."""
         earlier = old.failure if old else None
         if earlier and earlier.limit:
             self.add(earlier)
-        if new is None or (failure := new.failure) is None:
+        if new is None or new.failure is None:
             return
-        if not (failure.is_static or failure.limit) and not self._is_root:
-            is_old = earlier is not None and earlier.message == failure.message
-            if self._lacks_values and (is_old or failure.root_only):
-                return
-            if is_old and not new.instance.block.target.layers:
-                return
+        failure = new.failure
+        if self._may_pass_when_called(failure, earlier, new.block):
+            return
         shown = {failure.span.place, *(label.span.place for label in failure.related)}
-        labels = [Label(at, f"`{name}` is overridden here") for name, at in causes.items()]
-        labels = [label for label in labels if label.span.place not in shown][:_MOST_CAUSES]
-        self.add(failure._replace(related=(*failure.related, *labels)))
+        labels = [
+            Label(at, f"`{name}` is overridden here")
+            for name, at in causes.items()
+            if at.place not in shown
+        ]
+        self.add(failure._replace(related=(*failure.related, *labels[:_MOST_CAUSES])))
+
+    def _may_pass_when_called(
+        self, failure: Failure, earlier: Failure | None, block: EvaluatedBlock
+    ) -> bool:
+        """The directory may hold a module that others call, with values that we have not seen."""
+        if failure.is_static or failure.limit or self._is_root:
+            return False
+        is_old = earlier is not None and failure.repeats(earlier)
+        if self._lacks_values and (is_old or failure.root_only):
+            return True
+        return is_old and not block.target.layers
 
     @cached_property
     def _is_root(self) -> bool:
+        """Whether the directory has something that only a root module has."""
         merge = self._after.root.merge
         settings = merge.targets.get(TERRAFORM_BLOCK)
         return bool(
-            self._after.inputs.sources
+            self._context.inputs.sources
             or (settings and settings.entry(STATE))
             or any(merge.of_type("provider"))
-            or self._after.project.workspace.exists(join(merge.directory, LOCK_FILE))
+            or self._context.workspace.exists(join(merge.directory, LOCK_FILE))
         )
 
     @cached_property
     def _lacks_values(self) -> bool:
         return any(
-            target.variable[self._after.side].default is None
-            and target.address.names[0] not in self._after.inputs.given
+            target.variable[self._context.side].default is None
+            and target.address.names[0] not in self._context.inputs.given
             for target in self._after.root.merge.of_type("variable")
         )
 
 
 def _is_used(provider: Target, merge: Merge) -> bool:
     """The engines never look at the arguments of a provider that nothing uses."""
+    wanted = ".".join(provider.address.names)
     for target in merge.targets.values():
-        if target.address.type in RESOURCE_TYPES:
-            chosen = target.argument("provider")
-            name = chosen.expr.span.text if chosen else target.address.names[0].partition("_")[0]
-            if name == ".".join(provider.address.names):
-                return True
+        if target.address.type not in RESOURCE_TYPES:
+            continue
+        chosen = target.argument("provider")
+        implied = target.address.names[0].partition("_")[0]
+        if wanted == (chosen.expr.span.text if chosen else implied):
+            return True
     return False

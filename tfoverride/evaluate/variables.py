@@ -2,9 +2,9 @@
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.cells import EvaluatedSetting
-from tfoverride.evaluate.failures import Failure, Kind, Refused, refuse
+from tfoverride.evaluate.failures import EvaluationFailed, Failure, FailureKind, failed
 from tfoverride.evaluate.inputs import Given
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
 from tfoverride.lang.constraints import Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate, evaluate_constant
@@ -12,7 +12,8 @@ from tfoverride.lang.scope import Scope
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.source import Source, Span
-from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.syntax.walk import plain_text
 from tfoverride.values.convert import ConversionError, convert
@@ -23,130 +24,180 @@ _INVALID = "Invalid value for input variable"
 
 
 def declared_marks(target: Target, side: Side) -> int:
-    sensitive = Mark.SENSITIVE if target.flag("sensitive", side) else 0
-    return sensitive | (Mark.EPHEMERAL if target.flag("ephemeral", side) else 0)
+    """The marks that `sensitive = true` and `ephemeral = true` give a variable or an output."""
+    marks = 0
+    if target.flag("sensitive", side):
+        marks |= Mark.SENSITIVE
+    if target.flag("ephemeral", side):
+        marks |= Mark.EPHEMERAL
+    return marks
 
 
-def variable_value(cell: EvaluatedSetting) -> Value:
-    module, target = cell.instance.block.module, cell.instance.block.target
-    side = module.evaluation.side
+def variable_value(setting: EvaluatedSetting) -> Value:
+    block = setting.block
+    target = block.target
+    side = block.context.side
     variable = target.variable[side]
-    value, at = _given(cell)
-    cell.settings = (meta_arguments.TYPE, meta_arguments.NULLABLE)
+    value, at = _given(setting)
+    setting.source_slots = (meta_arguments.TYPE, meta_arguments.NULLABLE)
     if value is None or (value.is_null and not variable.nullable):
-        cell.settings += (meta_arguments.DEFAULT,)
+        setting.source_slots += (meta_arguments.DEFAULT,)
         if value is not None and variable.default is None:
-            message = f"Required variable not set: `{target.address}` is not nullable"
-            raise refuse(Kind.VARIABLE, message, at, *_labels(target, side, "nullable"))
+            summary = "Required variable not set"
+            detail = f"`{target.address}` is not nullable"
+            raise failed(FailureKind.VARIABLE, summary, detail, at, *_labels(block, "nullable"))
         value = variable.default
     if value is None:
-        reason = f"`{module.call.prefix}{target.address}` has no value"
+        reason = f"`{block.call.prefix}{target.address}` has no value"
         value = unknown(without_optional(variable.type), reason, not_null=not variable.nullable)
     elif value.contains(Mark.EPHEMERAL) and not target.flag("ephemeral", side):
-        raise Refused(_exposed(target, side, "Ephemeral value not allowed", "ephemeral"))
-    return _fitted(cell, value, variable.base._replace(type=variable.type), at)
+        raise EvaluationFailed(_exposed(block, "Ephemeral value not allowed", "ephemeral"))
+    # The engines keep the `optional` defaults of the base when an override changes the type.
+    return _fitted(block, value, variable.base._replace(type=variable.type), at)
 
 
-def _given(cell: EvaluatedSetting) -> tuple[Value | None, Span]:
+def _given(setting: EvaluatedSetting) -> tuple[Value | None, Span]:
     """What the caller or the user passes in, and the place to blame for the final value."""
-    module, target = cell.instance.block.module, cell.instance.block.target
-    side, (name,) = module.evaluation.side, target.address.names
-    if module.caller:
+    block = setting.block
+    header = block.target.first_block.header
+    (name,) = block.target.address.names
+    if caller := block.module.caller:
         slot = Slot((name,), is_meta=False)
-        if entry := module.caller.block.target.entry(slot, side):
-            return cell.read(module.caller.cell(slot)), entry.at
-    elif given := module.evaluation.inputs.given.get(name):
-        return _parsed(given, target, side), given.at or target.first_block.header
-    default = target.argument("default", side)
-    return None, default.header if default else target.first_block.header
+        if entry := caller.block.entry(slot):
+            return setting.read(caller.setting(slot)), entry.at
+    elif given := block.context.inputs.given.get(name):
+        return _parsed(given, block), given.at or header
+    default = _argument(block, "default")
+    return None, default.header if default else header
 
 
-def _parsed(given: Given, target: Target, side: Side) -> Value:
+def _parsed(given: Given, block: EvaluatedBlock) -> Value:
+    target = block.target
     if not isinstance(given.written, str):
         return evaluate_constant(given.written)
-    if target.variable[side].takes_text:
+    if target.variable[block.context.side].takes_text:
         return string(given.written)
     try:
         return evaluate_constant(parse_expression(Source(given.origin, given.written)))
-    except (SyntaxFault, EvalError):
-        message = f"{_INVALID}: what {given.origin} gives `{target.address}` is not a constant"
-        help = "a variable of this type takes an expression, so text needs quotes"
-        at, related = target.first_block.header, _labels(target, side, "type")
-        raise refuse(Kind.VARIABLE, message, at, *related, help=help) from None
+    except (ParseError, EvalError):
+        raise failed(
+            FailureKind.VARIABLE,
+            _INVALID,
+            f"what {given.origin} gives `{target.address}` is not a constant",
+            target.first_block.header,
+            *_labels(block, "type"),
+            help="a variable of this type takes an expression, so text needs quotes",
+        ) from None
 
 
-def _labels(target: Target, side: Side, name: str) -> list[Label]:
-    argument = target.argument(name, side)
-    return [Label(argument.header, f"`{name}` is set here")] if argument else []
+def _argument(block: EvaluatedBlock, name: str) -> Argument | None:
+    return block.target.argument(name, block.context.side)
 
 
-def _fitted(cell: EvaluatedSetting, value: Value, constraint: Constraint, at: Span) -> Value:
-    module, target = cell.instance.block.module, cell.instance.block.target
-    side, is_output = module.evaluation.side, target.address.type == "output"
+def _labels(block: EvaluatedBlock, name: str) -> tuple[Label, ...]:
+    """A label on one argument of the block, if it is set."""
+    argument = _argument(block, name)
+    if argument is None:
+        return ()
+    return (Label(argument.header, f"`{name}` is set here"),)
+
+
+def _fitted(block: EvaluatedBlock, value: Value, constraint: Constraint, at: Span) -> Value:
+    """The value of a variable or an output, converted to its type."""
+    target = block.target
+    if block.type == "output":
+        name = "value"
+        kind = FailureKind.EXPRESSION
+        summary = "Invalid output value"
+    else:
+        name = "default"
+        kind = FailureKind.VARIABLE
+        summary = _INVALID
     # Marking it first keeps the keys of a secret out of the message.
-    value = constraint.apply_defaults(value).marked(declared_marks(target, side))
-    value = module.evaluation.mask(
-        module.call.merge, target, "value" if is_output else "default", value
-    )
+    value = constraint.apply_defaults(value).marked(declared_marks(target, block.context.side))
+    value = block.context.mask(block.call.merge, target, name, value)
     try:
         return convert(value, constraint.type)
     except ConversionError as problem:
-        summary = "Invalid output value" if is_output else _INVALID
-        message = f"{summary}: it does not fit the type of `{target.address}`: {problem.message}"
-        kind, related = (
-            Kind.EXPRESSION if is_output else Kind.VARIABLE,
-            _labels(target, side, "type"),
-        )
-        raise refuse(kind, message, at, *related, help="change the value or the type") from None
+        detail = f"it does not fit the type of `{target.address}`: {problem.message}"
+        help = "change the value or the type"
+        raise failed(kind, summary, detail, at, *_labels(block, "type"), help=help) from None
 
 
-def output_value(cell: EvaluatedSetting, value: Value, at: Span) -> Value:
-    module, target = cell.instance.block.module, cell.instance.block.target
-    side, is_root = module.evaluation.side, module.caller is None
-    cell.settings = (meta_arguments.TYPE, meta_arguments.VALUE)
-    marks = declared_marks(target, side)
+def output_value(setting: EvaluatedSetting, value: Value, at: Span) -> Value:
+    block = setting.block
+    is_root = block.module.caller is None
+    setting.source_slots = (meta_arguments.TYPE, meta_arguments.VALUE)
+    marks = declared_marks(block.target, block.context.side)
     if is_root and marks & Mark.EPHEMERAL:
-        message = f"Ephemeral output not allowed: `{target.address}` is in the root module"
-        at, related = target.first_block.header, tuple(_labels(target, side, "ephemeral"))
-        help = "use `ephemeralasnull(...)`, or remove the output"
-        raise Refused(Failure(Kind.EXPOSED, message, at, related, help, root_only=True))
+        failure = Failure(
+            FailureKind.EXPOSED,
+            "Ephemeral output not allowed",
+            f"`{block.target.address}` is in the root module",
+            block.target.first_block.header,
+            _labels(block, "ephemeral"),
+            help="use `ephemeralasnull(...)`, or remove the output",
+            root_only=True,
+        )
+        raise EvaluationFailed(failure)
     if value.contains(Mark.EPHEMERAL) and not marks & Mark.EPHEMERAL:
-        raise Refused(_exposed(target, side, "Ephemeral value not allowed", "ephemeral"))
+        raise EvaluationFailed(_exposed(block, "Ephemeral value not allowed", "ephemeral"))
     if is_root and value.contains(Mark.SENSITIVE) and not marks & Mark.SENSITIVE:
-        failure = _exposed(target, side, "Output refers to sensitive values", "sensitive")
-        raise Refused(failure._replace(root_only=True))
-    type = target.argument("type", side)
-    return _fitted(cell, value, parse_constraint(type.expr), at) if type else value.marked(marks)
+        failure = _exposed(block, "Output refers to sensitive values", "sensitive")
+        raise EvaluationFailed(failure._replace(root_only=True))
+    if declared_type := _argument(block, "type"):
+        return _fitted(block, value, parse_constraint(declared_type.expr), at)
+    return value.marked(marks)
 
 
-def _exposed(target: Target, side: Side, summary: str, flag: str) -> Failure:
-    message = f"{summary}: `{target.address}` gets a value that is {flag}, but is not declared so"
-    help = f"set `{flag} = true` on it"
-    at, related = target.first_block.header, tuple(_labels(target, side, flag))
-    return Failure(Kind.EXPOSED, message, at, related, help)
+def _exposed(block: EvaluatedBlock, summary: str, flag: str) -> Failure:
+    return Failure(
+        FailureKind.EXPOSED,
+        summary,
+        f"`{block.target.address}` gets a value that is {flag}, but is not declared so",
+        block.target.first_block.header,
+        _labels(block, flag),
+        help=f"set `{flag} = true` on it",
+    )
 
 
-def check_conditions(cell: EvaluatedSetting, scope: Scope) -> None:
-    """Refuse the first `validation`, `precondition` or `postcondition` that is known to fail."""
-    block = cell.instance.block
-    entry = block.target.entry(cell.slot, block.module.evaluation.side)
-    for rule in entry.blocks if entry else ():
-        condition, explanation = rule.argument("condition"), rule.argument("error_message")
-        if condition is None:
-            continue
-        try:
-            if convert(evaluate(condition.expr, scope), BOOL).data not in (False, None):
-                continue
-        except ConversionError:
-            message = "Invalid condition result: a bool is required"
-            raise refuse(Kind.EXPRESSION, message, condition.expr.span) from None
-        # A message with interpolations could hold a secret.
-        help = (explanation and plain_text(explanation.expr)) or "make the condition hold"
-        help = " ".join(help.split())
-        if cell.slot != meta_arguments.VALIDATION:
-            message = f"The {rule.type} of `{block.name}` fails"
-            raise refuse(Kind.CONDITION, message, condition.expr.span, help=help)
-        message = f"Invalid value for variable: `{block.name}` fails its validation"
-        related = Label(condition.expr.span, "this is false")
-        declared = Label(block.target.first_block.header, "declared here")
-        raise refuse(Kind.VARIABLE, message, _given(cell)[1], related, declared, help=help)
+def check_conditions(setting: EvaluatedSetting, scope: Scope) -> None:
+    """Fail at the first `validation`, `precondition` or `postcondition` that is surely false."""
+    entry = setting.block.entry(setting.slot)
+    if entry is None:
+        return
+    for rule in entry.blocks:
+        condition = rule.argument("condition")
+        if condition and _is_false(condition, scope):
+            raise _false_condition(setting, rule, condition.expr.span)
+
+
+def _is_false(condition: Argument, scope: Scope) -> bool:
+    try:
+        result = convert(evaluate(condition.expr, scope), BOOL)
+    except ConversionError:
+        summary = "Invalid condition result"
+        at = condition.expr.span
+        raise failed(FailureKind.EXPRESSION, summary, "a bool is required", at) from None
+    return result.is_null or result.data is False
+
+
+def _false_condition(setting: EvaluatedSetting, rule: Block, at: Span) -> EvaluationFailed:
+    block = setting.block
+    explanation = rule.argument("error_message")
+    # A message with interpolations could hold a secret, so only plain text is shown.
+    text = plain_text(explanation.expr) if explanation else None
+    help = " ".join((text or "make the condition hold").split())
+    if setting.slot != meta_arguments.VALIDATION:
+        summary = f"The {rule.type} of `{block.name}` fails"
+        return failed(FailureKind.CONDITION, summary, "", at, help=help)
+    _, given_at = _given(setting)
+    return failed(
+        FailureKind.VARIABLE,
+        "Invalid value for variable",
+        f"`{block.name}` fails its validation",
+        given_at,
+        Label(at, "this is false"),
+        Label(block.target.first_block.header, "declared here"),
+        help=help,
+    )

@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import Call
+from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.graph import Node
+from tfoverride.evaluate.graph import GraphNode
 from tfoverride.evaluate.references import named_block, named_output
 from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.model import Merge, Side, Target
@@ -105,13 +105,13 @@ class Affected:
         self, before: Evaluation, after: Evaluation, starting_points: Iterable[StartingPoint]
     ) -> None:
         self._before = before
-        self.nodes: dict[Node, set[Slot]] = {}
+        self.nodes: dict[GraphNode, set[Slot]] = {}
         self._evaluation = after
         self._slots: dict[_Path, dict[Address, set[Slot]]] = {}
         self._whole: set[_Path] = set()
         self._users: dict[str, _Users] = {}
         self._starts: dict[tuple[_Path, Address], dict[Slot | None, StartingPoint]] = {}
-        pending: deque[tuple[Call, Target, Slot]] = deque()
+        pending: deque[tuple[ModuleCall, Target, Slot]] = deque()
         for start in starting_points:
             self._starts.setdefault((start.module_path, start.address), {})[start.slot] = start
             pending += self._start_at(start)
@@ -141,7 +141,7 @@ class Affected:
     def starting_points(self, path: _Path, address: Address) -> dict[Slot | None, StartingPoint]:
         return self._starts.get((path, address), {})
 
-    def _start_at(self, start: StartingPoint) -> Iterator[tuple[Call, Target, Slot]]:
+    def _start_at(self, start: StartingPoint) -> Iterator[tuple[ModuleCall, Target, Slot]]:
         call = self._evaluation.call(start.module_path)
         if call is None:
             return
@@ -157,17 +157,19 @@ class Affected:
         if call.parent and call.target:
             self._note(call.parent, call.target)
 
-    def _note(self, call: Call, target: Target) -> set[Slot]:
+    def _note(self, call: ModuleCall, target: Target) -> set[Slot]:
         """List a block, and the calls that lead to it."""
-        slots = self.nodes.get(Node(call, target))
+        slots = self.nodes.get(GraphNode(call, target))
         if slots is None:
-            slots = self.nodes[Node(call, target)] = set()
+            slots = self.nodes[GraphNode(call, target)] = set()
             self._slots.setdefault(call.path, {})[target.address] = slots
             if call.parent and call.target:
                 self._note(call.parent, call.target)
         return slots
 
-    def _mark(self, call: Call, target: Target, slot: Slot) -> Iterator[tuple[Call, Target, Slot]]:
+    def _mark(
+        self, call: ModuleCall, target: Target, slot: Slot
+    ) -> Iterator[tuple[ModuleCall, Target, Slot]]:
         slots, address = self._note(call, target), target.address
         if slot in slots or not address.names:
             return
@@ -179,7 +181,7 @@ class Affected:
                 yield from self._users_of(call.parent, call.target.address, address.names[0])
         elif address.type == "module" and (slot in _WHOLE_BLOCK or not slot.is_meta):
             child = call.child(target)
-            if slot.is_meta or not isinstance(child, Call):
+            if slot.is_meta or not isinstance(child, ModuleCall):
                 self._whole.add(call.path + address.names)
                 yield from self._users_of(call, address)
             elif variable := child.merge.targets.get(Address("variable", slot.path)):
@@ -189,16 +191,17 @@ class Affected:
         ):
             yield from self._users_of(call, address)
 
-    def _spreads(self, call: Call, target: Target) -> bool:
+    def _spreads(self, call: ModuleCall, target: Target) -> bool:
         """Large modules switch most of their resources off, and nothing spreads through those."""
         old = self._before.call(call.path)
         if target.layers or not (old and old.merge is call.merge):
             return True
-        return any(side.representative.block(target).instances != {} for side in (call, old))
+        modules = (self._evaluation.representative(call), self._before.representative(old))
+        return any(module.block(target).instances != {} for module in modules)
 
     def _users_of(
-        self, call: Call, address: Address, output: str | None = None
-    ) -> Iterator[tuple[Call, Target, Slot]]:
+        self, call: ModuleCall, address: Address, output: str | None = None
+    ) -> Iterator[tuple[ModuleCall, Target, Slot]]:
         # Each call needs an index of its own, since `take` uses it up.
         users = self._users.get(call.prefix)
         if users is None:

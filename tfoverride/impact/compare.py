@@ -5,16 +5,26 @@ from typing import Any, NamedTuple, TypeVar
 
 from tfoverride import limits
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import Call, Unread
-from tfoverride.evaluate.cells import EvaluatedSetting
+from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.failures import Failure, gave_up
-from tfoverride.evaluate.graph import Node
-from tfoverride.evaluate.instances import Block, Instance, ModuleInstance
+from tfoverride.evaluate.failures import Failure, limit_failure
+from tfoverride.evaluate.graph import GraphNode
+from tfoverride.evaluate.instances import (
+    BlockInstance,
+    EvaluatedBlock,
+    EvaluatedSetting,
+    ModuleInstance,
+)
 from tfoverride.evaluate.validate import Validator
 from tfoverride.impact.affected import Affected
-from tfoverride.impact.causes import Causes, Found
-from tfoverride.impact.effects import Change, Effect, Expansion, change_of, lone_change
+from tfoverride.impact.causes import Causes, Origins
+from tfoverride.impact.effects import (
+    Change,
+    ExpansionChange,
+    InstanceEffect,
+    change_of,
+    lone_change,
+)
 from tfoverride.impact.order import Reordering, reorderings
 from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.slots import Slot
@@ -28,8 +38,8 @@ _LISTED = ("data", "ephemeral", "resource", "action", "module", "output")
 class Impact(NamedTuple):
     """`failures` are the merged module's. What only the base gets wrong is just unknown."""
 
-    effects: list[Effect]
-    expansions: list[Expansion]
+    effects: list[InstanceEffect]
+    expansions: list[ExpansionChange]
     reorderings: list[Reordering]
     failures: list[Failure]
     gave_up: list[Failure]
@@ -64,12 +74,12 @@ class _Comparison:
         wants_effects: bool,
     ) -> None:
         self._wants_effects = wants_effects
-        self._roots = before.root.representative, after.root.representative
+        self._roots = before.root_instance, after.root_instance
         self._affected = Affected(before, after, starting_points)
         self._causes = Causes(before, after, self._affected)
         self._validator = Validator(after)
-        self._effects: list[tuple[list[Any], Effect]] = []
-        self._expansions: list[tuple[list[Any], Expansion]] = []
+        self._effects: list[tuple[list[Any], InstanceEffect]] = []
+        self._expansions: list[tuple[list[Any], ExpansionChange]] = []
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
 
     def run(self) -> Impact:
@@ -77,7 +87,7 @@ class _Comparison:
             self._validator.check_block(node, slots)
         self._modules(*self._roots)
         for root in self._roots:
-            for failure in root.evaluation.unopened:
+            for failure in root.context.unopened_calls:
                 self._validator.add(failure)
         return Impact(
             [effect for _, effect in sorted(self._effects, key=lambda pair: pair[0])],
@@ -101,19 +111,19 @@ class _Comparison:
         for pair in pairs:
             block = _either(*pair)
             try:
-                block.module.evaluation.environment.budget.spend(1)
+                block.context.spend(1)
                 self._blocks(*pair)
             except RecursionError:
-                self._validator.add(gave_up(too_deep(), _header(block)))
+                self._validator.add(limit_failure(too_deep(), _header(block)))
             except LimitExceeded as limit:
-                self._validator.add(gave_up(limit, _header(block)))
+                self._validator.add(limit_failure(limit, _header(block)))
                 return
 
-    def _blocks(self, old: Block | None, new: Block | None) -> None:
+    def _blocks(self, old: EvaluatedBlock | None, new: EvaluatedBlock | None) -> None:
         block = _either(old, new)
         sides = [side for side in (old, new) if side]
         if new and self._affected.is_whole(new.module.call.path):
-            self._validator.check_block(Node(new.module.call, new.target))
+            self._validator.check_block(GraphNode(new.module.call, new.target))
         if any(side.repetition for side in sides):
             self._check(old.expansion if old else None, new.expansion if new else None)
         if unknown := next((side for side in reversed(sides) if side.instances is None), None):
@@ -127,16 +137,18 @@ class _Comparison:
             was, now = ([each.suffix for each in side.values()] for side in (before, after))
             through = _through(self._causes.of(new.expansion), block)
             name = block.module.prefix + block.target.address.reference
-            found = Expansion(name, _header(block), slot.path[-1], was, now, through)
+            found = ExpansionChange(name, _header(block), slot.path[-1], was, now, through)
             self._expansions.append((_position(block.unexpanded), found))
         for key in before | after:
             self._instances(before.get(key), after.get(key))
 
-    def _unknown_instances(self, old: Block | None, new: Block | None, reason: str) -> None:
+    def _unknown_instances(
+        self, old: EvaluatedBlock | None, new: EvaluatedBlock | None, reason: str
+    ) -> None:
         block = _either(old, new)
         pair = _unexpanded(old), _unexpanded(new)
         found = self._causes.of_existence(block)
-        is_call = block.target.address.type == "module"
+        is_call = block.type == "module"
         if is_call and not found:
             self._instances(*pair, reason)
             return
@@ -144,16 +156,20 @@ class _Comparison:
         if found or arguments:
             self._add(block.unexpanded, "may-change", arguments, found | causes, reason)
 
-    def _instances(self, old: Instance | None, new: Instance | None, reason: str = "") -> None:
+    def _instances(
+        self, old: BlockInstance | None, new: BlockInstance | None, reason: str = ""
+    ) -> None:
         instance = _either(old, new)
-        block, type = instance.block, instance.block.target.address.type
+        block, type = instance.block, instance.block.type
         arguments, found = self._arguments(old, new)
         for slot in meta_arguments.CONDITIONS:
             if new and new.block.target.entry(slot):
-                self._check(old.cell(slot) if old else None, new.cell(slot))
+                self._check(old.setting(slot) if old else None, new.setting(slot))
         if type == "module":
             children = [_child(side) if side else None for side in (old, new)]
-            unread = next((child for child in children[::-1] if isinstance(child, Unread)), None)
+            unread = next(
+                (child for child in children[::-1] if isinstance(child, UnreadModule)), None
+            )
             if unread is None:
                 self._modules(*map(_enter, (old, new), children))
                 return
@@ -173,22 +189,22 @@ class _Comparison:
         self._add(instance, action, arguments, found, reason)
 
     def _arguments(
-        self, old: Instance | None, new: Instance | None, of_source: bool = False
-    ) -> tuple[dict[str, Change], Found]:
+        self, old: BlockInstance | None, new: BlockInstance | None, of_source: bool = False
+    ) -> tuple[dict[str, Change], Origins]:
         block = _either(old, new).block
-        reached = self._affected.slots(block.module.call.path, block.target.address)
-        if block.target.address.type not in meta_arguments.REPEATABLE or not (old and new):
+        reached = self._affected.slots(block.call.path, block.target.address)
+        if block.type not in meta_arguments.REPEATABLE or not (old and new):
             reached = None
         before, after = (_slots(side, of_source) for side in (old, new))
         changes: dict[str, Change] = {}
-        found: Found = {}
+        found: Origins = {}
         for slot in before | after:
             if reached is not None and slot not in reached:
                 continue
-            now = new.cell(slot) if new and slot in after else None
+            now = new.setting(slot) if new and slot in after else None
             if not (self._wants_effects or (now and (now.failure or now.groups))):
                 continue
-            was = old.cell(slot) if old and slot in before else None
+            was = old.setting(slot) if old and slot in before else None
             self._check(was, now)
             if not (old and new):
                 if change := lone_change(_either(was, now), new is not None, self._causes):
@@ -202,14 +218,14 @@ class _Comparison:
 
     def _check(self, old: EvaluatedSetting | None, new: EvaluatedSetting | None) -> None:
         causes = self._causes.of(new) if new and new.failure else {}
-        self._validator.check_cells(old, new, causes)
+        self._validator.check_settings(old, new, causes)
 
     def _add(
         self,
-        instance: Instance,
+        instance: BlockInstance,
         action: str,
         arguments: dict[str, Change],
-        found: Found,
+        found: Origins,
         reason: str,
     ) -> None:
         block = instance.block
@@ -221,7 +237,9 @@ class _Comparison:
         values = (v for c in arguments.values() for v in (c.after, c.before) if v)
         reason = reason or next((value.reason for value in values if value.reason), "")
         through = _through(found, block)
-        effect = Effect(address, action, arguments, through, block.name, _header(block), reason)
+        effect = InstanceEffect(
+            address, action, arguments, through, block.name, _header(block), reason
+        )
         self._effects.append((_position(instance), effect))
 
 
@@ -231,24 +249,26 @@ def _either(old: _T | None, new: _T | None) -> _T:
     return found
 
 
-def _unexpanded(block: Block | None) -> Instance | None:
+def _unexpanded(block: EvaluatedBlock | None) -> BlockInstance | None:
     return block.unexpanded if block else None
 
 
-def _child(call: Instance) -> Call | Unread:
-    return call.block.module.call.child(call.block.target)
+def _child(call: BlockInstance) -> ModuleCall | UnreadModule:
+    return call.block.child
 
 
-def _enter(instance: Instance | None, child: Call | Unread | None) -> ModuleInstance | None:
-    return instance.enter(child) if instance and isinstance(child, Call) else None
+def _enter(
+    instance: BlockInstance | None, child: ModuleCall | UnreadModule | None
+) -> ModuleInstance | None:
+    return instance.enter(child) if instance and isinstance(child, ModuleCall) else None
 
 
-def _slots(instance: Instance | None, of_source: bool) -> dict[Slot, None]:
+def _slots(instance: BlockInstance | None, of_source: bool) -> dict[Slot, None]:
     if instance is None:
         return {}
     slots: Iterable[Slot] = instance.slots
     if of_source:
-        target, side = instance.block.target, instance.block.module.evaluation.side
+        target, side = instance.block.target, instance.context.side
         slots = (
             slot
             for slot in (meta_arguments.SOURCE, meta_arguments.VERSION)
@@ -257,16 +277,16 @@ def _slots(instance: Instance | None, of_source: bool) -> dict[Slot, None]:
     return dict.fromkeys(slots)
 
 
-def _header(block: Block) -> Span:
+def _header(block: EvaluatedBlock) -> Span:
     return block.target.first_block.header
 
 
-def _through(found: Found, block: Block) -> tuple[str, ...]:
-    own = f"{block.module.call.prefix}{block.target.address}"
+def _through(found: Origins, block: EvaluatedBlock) -> tuple[str, ...]:
+    own = f"{block.call.prefix}{block.target.address}"
     return tuple(sorted(name for name in found if name != own))
 
 
-def _position(instance: Instance) -> list[Any]:
+def _position(instance: BlockInstance) -> list[Any]:
     """Sorts as a plan does: a module's resources, then its calls, and the outputs last."""
     key, block = instance.key, instance.block
     order = (1, key) if isinstance(key, int) else (2, key) if isinstance(key, str) else (0, 0)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from tfoverride.evaluate.cells import EvaluatedSetting
-from tfoverride.impact.causes import Causes, Found
+from tfoverride.evaluate.instances import EvaluatedSetting
+from tfoverride.impact.causes import Causes, Origins
 from tfoverride.source import Span
 from tfoverride.values.value import Value, same
 
@@ -17,7 +17,7 @@ class Change(NamedTuple):
     direct: bool
 
 
-class Effect(NamedTuple):
+class InstanceEffect(NamedTuple):
     """`action` is `added`, `removed`, `changed` or `may-change`.
 
     `block` is the address with no instance keys. `through` names the other overridden blocks
@@ -33,7 +33,7 @@ class Effect(NamedTuple):
     reason: str
 
 
-class Expansion(NamedTuple):
+class ExpansionChange(NamedTuple):
     """A block whose instance keys differ. A key is written as in an address: `[2]`."""
 
     block: str
@@ -46,32 +46,32 @@ class Expansion(NamedTuple):
 
 def change_of(
     old: EvaluatedSetting | None, new: EvaluatedSetting | None, causes: Causes
-) -> tuple[Change, Found] | None:
+) -> tuple[Change, Origins] | None:
     """Compares one argument of an instance that exists on both sides."""
-    cell = new or old
-    assert cell
+    setting = new or old
+    assert setting
     before, after = old.value if old else None, new.value if new else None
     if not (_is_set(old) or _is_set(new)):
         return None
     is_alike = before is not None and after is not None and alike(before, after)
-    if is_alike and not (cell.value.reason and causes.of(cell)):
+    if is_alike and not (setting.value.reason and causes.of(setting)):
         return None
-    return Change(before, after, is_alike, bool(causes.written(cell))), causes.of(cell)
+    return Change(before, after, is_alike, bool(causes.written(setting))), causes.of(setting)
 
 
-def lone_change(cell: EvaluatedSetting, is_added: bool, causes: Causes) -> Change | None:
+def lone_change(setting: EvaluatedSetting, is_added: bool, causes: Causes) -> Change | None:
     """One argument of an instance that only one side has."""
-    if not _is_set(cell):
+    if not _is_set(setting):
         return None
-    before, after = (None, cell.value) if is_added else (cell.value, None)
-    return Change(before, after, may_change=False, direct=bool(causes.written(cell)))
+    before, after = (None, setting.value) if is_added else (setting.value, None)
+    return Change(before, after, may_change=False, direct=bool(causes.written(setting)))
 
 
-def _is_set(cell: EvaluatedSetting | None) -> bool:
+def _is_set(setting: EvaluatedSetting | None) -> bool:
     """Null is as good as no argument, and a `dynamic` block over nothing as no block."""
-    if cell is None or cell.value.is_null:
+    if setting is None or setting.value.is_null:
         return False
-    return cell.groups.get(cell.slot.path) != []
+    return setting.groups.get(setting.slot.path) != []
 
 
 def alike(old: Value, new: Value) -> bool:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.cells import EvaluatedSetting, Loop, Nested, Trace
-from tfoverride.evaluate.instances import ModuleInstance
+from tfoverride.evaluate.instances import EvaluatedSetting, ModuleInstance, Trace
+from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
 from tfoverride.evaluate.references import named_block
 from tfoverride.evaluate.resolve import Resolver
 from tfoverride.impact.causes import Causes
@@ -28,7 +28,7 @@ _ACCEPT = "restore the order, or accept the new one with `# tfoverride:ignore bl
 _NAME_LIKE = ("name", "filename", "id", "key")
 _MOST_HOPS = 20
 
-_Pick = Callable[[Nested], Value | None]
+_Pick = Callable[[NestedBlock], Value | None]
 
 
 class Reordering(NamedTuple):
@@ -59,7 +59,8 @@ def reorderings(
         if not (is_moved or now.is_newly_shuffled(was)):
             continue
         entry = new.instance.block.target.entry(new.slot)
-        origins = causes.of_reads(loop.reads) or causes.of(new)
+        owner = new if _last_loop(after) else old or new
+        origins = causes.of_reads(owner.reads[loop.reads]) or causes.of(new)
         if entry and entry.layer:
             at = loop.argument.header if _last_loop(after) else entry.at
         elif origins:
@@ -74,20 +75,20 @@ def reorderings(
         yield Reordering(new.instance.block.name, name, *labels, *now.explain(was), at, related)
 
 
-def _last_loop(group: list[Nested]) -> Loop | None:
+def _last_loop(group: list[NestedBlock]) -> DynamicLoop | None:
     return next((nested.loop for nested in reversed(group) if nested.loop), None)
 
 
 class _Source:
     """How the last `dynamic` block of a group orders its blocks."""
 
-    def __init__(self, group: list[Nested], cell: EvaluatedSetting) -> None:
+    def __init__(self, group: list[NestedBlock], setting: EvaluatedSetting) -> None:
         loop = _last_loop(group)
         kind = loop.collection.type.kind if loop else "static"
         self.kind = "map" if kind in MAPPINGS else kind
         self.keys = [nested.key for nested in group if nested.key and nested.loop is loop]
         is_sorted = self.kind in ("map", "set")
-        self.listed = _listed_keys(loop, cell.instance.block.module) if loop and is_sorted else None
+        self.listed = _listed_keys(loop, setting.block.module) if loop and is_sorted else None
         is_one_loop = len(self.keys) == len(group)
         # The keys alone order such a map, whatever becomes of its values.
         self.is_plain_map = self.kind == "map" and self.listed is None and is_one_loop
@@ -128,7 +129,7 @@ class _Source:
         return "the list that `for_each` walks has another order", _ACCEPT
 
 
-def _listed_keys(loop: Loop, module: ModuleInstance) -> list[Hashable] | None:
+def _listed_keys(loop: DynamicLoop, module: ModuleInstance) -> list[Hashable] | None:
     """The keys of a map or set that is made from a list, in that list's order."""
     expr, scope = _definition(loop.argument.expr, loop.scope, module)
     try:
@@ -153,7 +154,7 @@ def _listed_keys(loop: Loop, module: ModuleInstance) -> list[Hashable] | None:
 
 def _definition(expr: tree.Expr, scope: Scope, module: ModuleInstance) -> tuple[tree.Expr, Scope]:
     """Follow locals and module inputs to the expression that builds the value."""
-    side = module.evaluation.side
+    side = module.context.side
     for _ in range(_MOST_HOPS):
         expr = unwrap(expr)
         steps = traversal(expr) or ()
@@ -164,14 +165,14 @@ def _definition(expr: tree.Expr, scope: Scope, module: ModuleInstance) -> tuple[
         instance = block and block.only if steps[0] == "local" else module.caller
         slot = meta_arguments.VALUE if steps[0] == "local" else Slot(steps[1:], is_meta=False)
         entry = instance.block.target.entry(slot, side) if instance else None
-        if not (instance and entry and entry.argument) or instance.cell(slot).failure:
+        if not (instance and entry and entry.argument) or instance.setting(slot).failure:
             break
         expr, module = entry.argument.expr, instance.block.module
         scope = Resolver(Trace(), module, instance).scope
     return expr, scope
 
 
-def _attribute_picks(group: list[Nested]) -> list[_Pick]:
+def _attribute_picks(group: list[NestedBlock]) -> list[_Pick]:
     """One for each argument of the blocks, those that look like a name first."""
 
     def pick(name: str) -> _Pick:
@@ -181,7 +182,7 @@ def _attribute_picks(group: list[Nested]) -> list[_Pick]:
     return [pick(name) for name in names]
 
 
-def _positions(group: list[Nested], pick: _Pick) -> dict[Hashable, int]:
+def _positions(group: list[NestedBlock], pick: _Pick) -> dict[Hashable, int]:
     """Where each block is that `pick` tells from all the others."""
     found: dict[Hashable, list[int]] = {}
     for position, value in enumerate(map(pick, group)):
@@ -190,7 +191,7 @@ def _positions(group: list[Nested], pick: _Pick) -> dict[Hashable, int]:
     return {key: places[0] for key, places in found.items() if len(places) == 1}
 
 
-def _is_moved(before: list[Nested], after: list[Nested]) -> bool:
+def _is_moved(before: list[NestedBlock], after: list[NestedBlock]) -> bool:
     """Whether blocks that both sides have change places, by the evidence that pairs the most."""
 
     def pairing(pick: _Pick) -> list[int]:
@@ -204,12 +205,12 @@ def _is_moved(before: list[Nested], after: list[Nested]) -> bool:
     return all(found != sorted(found) for found in best)
 
 
-def _labels(before: list[Nested], after: list[Nested]) -> tuple[list[Value], list[Value]]:
-    def tells_apart(pick: _Pick, group: list[Nested]) -> bool:
+def _labels(before: list[NestedBlock], after: list[NestedBlock]) -> tuple[list[Value], list[Value]]:
+    def tells_apart(pick: _Pick, group: list[NestedBlock]) -> bool:
         is_short = all((v := pick(n)) and v.type.kind in PRIMITIVES for n in group)
         return is_short and len(_positions(group, pick)) == len(group)
 
-    def labels(pick: _Pick, group: list[Nested]) -> list[Value]:
+    def labels(pick: _Pick, group: list[NestedBlock]) -> list[Value]:
         return [(pick(nested) or nested.value).marked(nested.value.marks) for nested in group]
 
     picks: list[_Pick] = [lambda nested: nested.element, *_attribute_picks(after)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tfoverride import diagnostics
 from tfoverride.diagnostics import UsageError
+from tfoverride.evaluate.evaluation import UnknownInstances
 from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import is_map
 from tfoverride.module.address import RESOURCE_TYPES
@@ -50,8 +51,8 @@ def _variable(analysis: Analysis, found: Found) -> str | None:
 
 def _instances(analysis: Analysis, found: Found) -> tuple[Instance, ...] | str:
     instances = analysis.configuration.after.instances(found.path, found.target.address)
-    if isinstance(instances, str):
-        return instances
+    if isinstance(instances, UnknownInstances):
+        return instances.reason
     names = [*(f"module.{name}" for name in found.path), found.target.address.reference]
     keyed = zip(names, found.keys, strict=True)
     wanted = r"\.".join(re.escape(n) + (re.escape(key) or f"(?:{_KEY})?") for n, key in keyed)
