@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfoverride.evaluate import schemas
 from tfoverride.evaluate.failures import EvaluationFailed, FailureKind, failed
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
 from tfoverride.evaluate.references import invalid_reference, iterator_name
+from tfoverride.evaluate.set_order import in_set_order
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema, Nesting
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, describe
@@ -44,8 +44,7 @@ class BodyEvaluator:
             value = self._argument(first, scope, schema)
         else:
             blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
-            inner_schema = schema.nested(first.name) if schema else None
-            value = self._group(blocks, scope, inner_schema, path)
+            value = self._group(first.name, blocks, scope, schema, path)
         name = ".".join(step for step in path if isinstance(step, str))
         return self._context.mask(self._block.call.merge, self._block.target, name, value)
 
@@ -65,13 +64,19 @@ class BodyEvaluator:
 
     def _argument(self, argument: Argument, scope: Scope, schema: BodySchema | None) -> Value:
         value = self._evaluate(argument, scope)
-        if schema is None or self._block.type == "module":
+        if schema is None or not schema.is_exact or self._block.type == "module":
             return value
         return _fitted_to_schema(value, argument, schema, self._block.type)
 
     def _group(
-        self, blocks: list[Block], scope: Scope, schema: BodySchema | None, path: Steps
+        self, name: str, blocks: list[Block], scope: Scope, outer: BodySchema | None, path: Steps
     ) -> Value:
+        """All the blocks called `name`, in a body whose schema is `outer`."""
+        schema = None
+        is_set = False
+        if outer and outer.settles(name):
+            schema = outer.nested(name)
+            is_set = outer.keeps_as_set(name)
         group: list[NestedBlock] = []
         for block in blocks:
             if block.type != "dynamic":
@@ -87,9 +92,9 @@ class BodyEvaluator:
                 return unknown(ANY, collection.reason).marked(collection.marks)
             group += self._generate(block, loop, schema, path, len(group))
         values = [nested.value for nested in group]
-        if schema and schema.nesting == "set":
-            return tuple_value(schemas.in_set_order(values, schema))
-        if schema is None or schema.nesting != "map":
+        if is_set:
+            return tuple_value(in_set_order(values, schema))
+        if schema is None or schema.nesting is not Nesting.MAP:
             self._setting.groups[path] = group
         return tuple_value(values)
 
@@ -156,28 +161,29 @@ def _fitted_to_schema(
 ) -> Value:
     """The value as the provider gets it, if the schema allows it."""
     name = argument.name
-    facts = schema.attributes.get(name)
-    if facts is None:
+    attribute = schema.attributes.get(name)
+    if attribute is None:
         return value
     at = argument.expr.span
-    if value.contains(Mark.EPHEMERAL) and block_type == "resource" and not facts.get("write_only"):
+    if value.contains(Mark.EPHEMERAL) and block_type == "resource" and not attribute.is_write_only:
         summary = "Invalid use of ephemeral value"
         detail = f"`{name}` is stored in the state"
         raise failed(FailureKind.EXPOSED, summary, detail, at, help="use a write-only argument")
-    if value.is_null and facts.get("required"):
+    if value.is_null and attribute.is_required:
         summary = "Missing required argument"
         detail = f"`{name}` cannot be null"
         raise failed(FailureKind.EXPRESSION, summary, detail, at, help="give it a value")
-    is_settable = facts.get("required") or facts.get("optional") or not facts.get("computed")
-    if value.is_never_null and not is_settable:
+    if value.is_never_null and not attribute.is_settable:
         summary = "Value for unconfigurable attribute"
         detail = f"only the provider sets `{name}`"
         raise failed(FailureKind.EXPRESSION, summary, detail, at, help="remove it")
-    if schema.is_sensitive(name):
+    if attribute.is_sensitive:
+        value = value.marked(Mark.SENSITIVE)
+    elif attribute.has_sensitive_parts:
         # Where only a part of it is sensitive, hiding all of it must change no result.
-        value = value.marked(Mark.SENSITIVE if facts.get("sensitive") else Mark.MASKED)
+        value = value.marked(Mark.MASKED)
     try:
-        return convert(value, schemas.attribute_type(facts))
+        return convert(value, attribute.type)
     except ConversionError as problem:
         summary = "Incorrect attribute value type"
         raise failed(FailureKind.EXPRESSION, summary, f"`{name}`: {problem.problem}", at) from None

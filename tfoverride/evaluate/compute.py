@@ -90,7 +90,7 @@ class Evaluator:
             assert cascade.winner
             reason = f"the override of `{slot.name}` may not apply: {cascade.winner.reason}"
             return unknown(ANY, reason)
-        schema = None if slot.is_meta else block.target.schema
+        schema = None if slot.is_meta else block.target.known_schema
         body = BodyEvaluator(setting, (block.target, slot) in self._graph.deferred)
         value = body.value(entry.items, resolver.scope, schema, slot.path)
         if slot == meta_arguments.VALUE and block.type == "output":

@@ -6,6 +6,7 @@ import os
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
+from tfoverride.evaluate.indexed import IndexedResource, known_when_unset
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance, Trace
 from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.evaluate.references import is_built_in, named_block
@@ -17,6 +18,7 @@ from tfoverride.merge.model import Side
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
+from tfoverride.providers.model import BodySchema
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
 from tfoverride.values.value import (
     NULL,
@@ -132,47 +134,72 @@ class Resolver:
     def _attribute(
         self, instance: BlockInstance, name: str, rest: Steps
     ) -> tuple[Value, int] | None:
-        target, slot = instance.block.target, Slot((name,), is_meta=False)
-        schema, entry = target.schema, target.entry(slot, self.module.context.side)
-        if schema and name not in schema.attributes and name not in schema.block_types:
+        """An attribute of a resource, and how many of the steps in `rest` that accounts for."""
+        target = instance.block.target
+        if target.schema and not target.schema.knows(name):
             return None
+        slot = Slot((name,), is_meta=False)
+        entry = target.entry(slot, self.module.context.side)
         written = self.trace.read(instance.setting(slot), rest) if entry else None
-        if schema:
-            value = Planner(schema, computed_reason(instance.block)).member(schema, name, written)
-            if value.reason and value is not written:
-                self.trace.read(instance.setting(meta_arguments.COMPUTED), (name,))
-            if (target.address.names[0], name) == _BUILT_IN_ID:
-                value = unknown(STRING, value.reason, not_null=True)
-            return value, 0
-        if entry and entry.argument and written and not written.is_null:
+        if target.schema:
+            return self._planned(instance, target.schema, name, written), 0
+        if written and entry and entry.blocks and (found := _selected_block(written, rest)):
+            return self._open_block(instance, name, found[0]), found[1]
+        # A written argument is taken as it is, unless the provider forgets it.
+        is_write_only = target.known_schema and target.known_schema.is_write_only(name)
+        if written and entry and entry.argument and not written.is_null and not is_write_only:
             # The provider may turn a tuple into a set, or a number into a string.
             self.trace.approximate |= written.type is not STRING and written.is_known
             return written, 0
-        pending = self.trace.read(instance.setting(meta_arguments.COMPUTED))
-        if written and type(written.data) is tuple and rest:
-            # Only a list of blocks can be indexed, and only a single block has attributes.
-            taken = int(isinstance(rest[0], int))
-            position = int(rest[0]) if taken else 0
-            if 0 <= position < len(written.data) and (taken or len(written.data) == 1):
-                return self._open_block(written.data[position], pending.reason), taken
+        if target.known_schema:
+            indexed = IndexedResource(target.known_schema, computed_reason(instance.block))
+            if value := indexed.member(target.known_schema, name, written):
+                self.trace.approximate = True
+                if value.reason:
+                    self._read_computed(instance, name, written)
+                return value, 0
+        self._read_computed(instance, name, written)
+        pending = unknown(ANY, computed_reason(instance.block))
         return pending.marked(written.deep_marks if written else 0), 0
 
-    def _open_block(self, block: Value, reason: str) -> Value:
-        known = {n: v for n, v in block.data.items() if not (v.is_null or v.type.parts)}
+    def _planned(
+        self, instance: BlockInstance, schema: BodySchema, name: str, written: Value | None
+    ) -> Value:
+        """An attribute of a resource whose schema is exact."""
+        value = Planner(schema, computed_reason(instance.block)).member(schema, name, written)
+        if value.reason and value is not written:
+            self._read_computed(instance, name, written)
+        if (instance.block.target.address.names[0], name) == _BUILT_IN_ID:
+            return unknown(STRING, value.reason, not_null=True)
+        return value
+
+    def _read_computed(self, instance: BlockInstance, name: str, written: Value | None) -> None:
+        """Records that the provider may derive this attribute from any other argument."""
+        is_unset = written is None or written.is_null
+        if not (is_unset and _has_fixed_default(instance.block, name)):
+            self.trace.read(instance.setting(meta_arguments.COMPUTED), (name,))
+
+    def _open_block(self, instance: BlockInstance, name: str, block: Value) -> Value:
+        """One of the nested blocks called `name`, with no exact schema."""
+        reason = self.trace.read(instance.setting(meta_arguments.COMPUTED)).reason
         self.trace.approximate = True
+        known = {
+            inner: value
+            for inner, value in block.data.items()
+            if not (value.is_null or value.type.parts)
+        }
+        schema = instance.block.target.known_schema
+        if schema and (nested := schema.nested(name)):
+            known |= IndexedResource(schema, reason).members(nested, block)
         return open_object(known, reason).marked(block.marks | (block.deep_marks & Mark.MASKED))
 
     def whole_instance(self, instance: BlockInstance) -> Value:
         block = instance.block
         if block.type == "module":
             return self._outputs(instance, block.child)
-        schema = block.target.schema
-        if schema:
-            names = [*schema.attributes, *schema.block_types]
-        else:
-            names = [slot.name for slot in instance.slots]
+        names = _attribute_names(instance)
         found = {name: pair[0] for name in names if (pair := self._attribute(instance, name, ()))}
-        if schema:
+        if block.target.schema:
             return object_value(found).marked(_own_marks(block))
         pending = self.trace.read(instance.setting(meta_arguments.COMPUTED))
         return open_object(found, pending.reason).marked(_own_marks(block))
@@ -204,6 +231,37 @@ class Resolver:
             return tuple_value(objects.values())
         named = object_value({str(key): value for key, value in objects.items()})
         return named.marked(expansion.marks & Mark.MASKED)
+
+
+def _selected_block(blocks: Value, rest: Steps) -> tuple[Value, int] | None:
+    """The nested block that `rest` leads into, and how many of its steps that takes."""
+    if type(blocks.data) is not tuple or not rest:
+        return None
+    # Only a list of blocks can be indexed, and only a single block has attributes.
+    step = rest[0]
+    if isinstance(step, int):
+        return (blocks.data[step], 1) if 0 <= step < len(blocks.data) else None
+    return (blocks.data[0], 0) if len(blocks.data) == 1 else None
+
+
+def _attribute_names(instance: BlockInstance) -> list[str]:
+    """The attributes of a resource that anything may be known about."""
+    schema = instance.block.target.known_schema
+    if schema and schema.is_exact:
+        return schema.names
+    written = [slot.name for slot in instance.slots]
+    if schema is None:
+        return written
+    return list(dict.fromkeys(written + known_when_unset(schema)))
+
+
+def _has_fixed_default(block: EvaluatedBlock, name: str) -> bool:
+    """Whether the provider never computes this argument, so that nothing else can change it."""
+    schema = block.target.known_schema
+    # A data source may return whatever it has read.
+    if block.type != "resource" or schema is None or not schema.settles(name):
+        return False
+    return name in schema.attributes and not schema.attributes[name].is_computed
 
 
 def _own_marks(block: EvaluatedBlock) -> int:

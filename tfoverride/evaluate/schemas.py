@@ -1,9 +1,8 @@
 """What a provider's exact schema adds to the values that the configuration writes."""
 
-from tfoverride.evaluate.set_order import in_set_order
 from tfoverride.providers.model import Attribute, BodySchema, Nesting
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.types import ANY, Type, without_optional
+from tfoverride.values.types import ANY, without_optional
 from tfoverride.values.value import (
     Mark,
     Value,
@@ -15,13 +14,7 @@ from tfoverride.values.value import (
     unknown,
 )
 
-__all__ = ["Planner", "attribute_type", "in_set_order"]
-
 _NO_BLOCKS = tuple_value(())
-
-
-def attribute_type(attribute: Attribute) -> Type:
-    return attribute.type
 
 
 class Planner:

@@ -55,10 +55,6 @@ class Attribute(NamedTuple):
     def is_settable(self) -> bool:
         return self.is_required or self.is_optional or not self.is_computed
 
-    def get(self, flag: str) -> bool:
-        """A flag by its name in a schema file, until evaluate/bodies.py reads the fields."""
-        return bool(getattr(self, f"is_{flag}"))
-
 
 class BodySchema(NamedTuple):
     """The attributes and nested blocks of one block type.
