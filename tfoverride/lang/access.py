@@ -3,7 +3,16 @@
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STRING, Type, describe
+from tfoverride.values.types import (
+    ANY,
+    MAPPINGS,
+    NUMBER,
+    SEQUENCES,
+    STRING,
+    Type,
+    TypeKind,
+    describe,
+)
 from tfoverride.values.value import Value, unknown
 
 
@@ -20,7 +29,7 @@ def _member(value: Value, name: str) -> Value | None:
         found: Value | None = value.data.get(name)
     elif value.is_open and name in value.data.attributes:
         found = value.data.attributes[name]
-    elif value.type.kind == "object":
+    elif value.type.kind is TypeKind.OBJECT:
         part = value.type.attributes.get(name)
         found = unknown(part, value.reason) if part else None
     else:
@@ -33,7 +42,7 @@ def get_attribute(value: Value, name: str) -> Value:
     if value.is_null:
         detail = f"the value is null, so it has no attribute `{name}`"
         raise EvalError(ErrorKind.ATTRIBUTE_OF_NULL, detail)
-    if kind not in MAPPINGS and kind != "dynamic":
+    if kind not in MAPPINGS and kind is not TypeKind.DYNAMIC:
         hint = "; index it, or use `[*]`" if kind in SEQUENCES else ""
         raise EvalError(
             ErrorKind.UNSUPPORTED_ATTRIBUTE, f"a {describe(value.type)} has no attributes{hint}"
@@ -41,7 +50,7 @@ def get_attribute(value: Value, name: str) -> Value:
     found = _member(value, name)
     if found is not None:
         return found
-    if kind == "map":
+    if kind is TypeKind.MAP:
         raise EvalError(ErrorKind.MISSING_MAP_ELEMENT, f"the map has no key `{name}`")
     raise EvalError(ErrorKind.UNSUPPORTED_ATTRIBUTE, f"the object has no attribute `{name}`")
 
@@ -56,7 +65,7 @@ def get_index(value: Value, key: Value) -> Value:
         return get_attribute(value, key.data)
     if value.type is ANY or key.type is ANY:
         return unknown(ANY, key.reason or value.reason).marked(value.marks | key.marks)
-    if kind == "set":
+    if kind is TypeKind.SET:
         raise EvalError(
             ErrorKind.INVALID_INDEX, "a set has no order or keys; iterate over it instead"
         )
@@ -64,18 +73,18 @@ def get_index(value: Value, key: Value) -> Value:
         raise EvalError(ErrorKind.INVALID_INDEX, f"a {kind} has no elements")
     key = require(key, STRING if kind in MAPPINGS else NUMBER, ErrorKind.INVALID_INDEX, "the key")
     if not key.is_known:
-        element = value.type.element if kind in ("list", "map") else ANY
+        element = value.type.element if kind in (TypeKind.LIST, TypeKind.MAP) else ANY
         return unknown(element, key.reason).marked(value.marks | key.marks)
     found = _member(value, key.data) if kind in MAPPINGS else _position(value, key.data)
     if found is None:
         problem = ErrorKind.INVALID_INDEX if kind in MAPPINGS else ErrorKind.INDEX_PAST_END
         raise EvalError(problem, f"the key identifies no element of this {kind}")
     # The engines forget the marks of a key into an object.
-    return found if kind == "object" else found.marked(key.marks)
+    return found if kind is TypeKind.OBJECT else found.marked(key.marks)
 
 
 def _position(value: Value, key: numbers.Number) -> Value | None:
-    if not value.is_known and value.type.kind == "list":
+    if not value.is_known and value.type.kind is TypeKind.LIST:
         return unknown(value.type.element, value.reason).marked(value.marks)
     if not value.is_known and value.data.retyped:
         return unknown(ANY, value.reason).marked(value.marks)

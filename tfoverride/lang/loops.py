@@ -15,6 +15,7 @@ from tfoverride.values.types import (
     SEQUENCES,
     STRING,
     Type,
+    TypeKind,
     list_of,
     tuple_of,
 )
@@ -137,7 +138,7 @@ def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
     if kind not in SEQUENCES:
         single = tuple_value([each(source)])
         return single if source.is_never_null else unknown(ANY, source.reason)
-    if kind == "tuple":
+    if kind is TypeKind.TUPLE:
         if source.is_known:
             return tuple_value([each(item) for item in source.data])
         return unknown(tuple_of(map(type_of_each, source.type.parts)), source.reason, not_null=True)

@@ -8,11 +8,13 @@ from tfoverride.values.types import (
     ANY,
     BOOL,
     COLLECTIONS,
+    INDEXED,
     MAPPINGS,
     NUMBER,
     PRIMITIVES,
     STRING,
     Type,
+    TypeKind,
     describe,
     without_optional,
 )
@@ -66,9 +68,9 @@ def convert(value: Value, target: Type) -> Value:
         target.kind in MAPPINGS
     ):
         raise _mismatch(value.type, target)
-    elif target.kind == "object":
+    elif target.kind is TypeKind.OBJECT:
         result = _object(value.data, value.type, target)
-    elif target.kind == "tuple":
+    elif target.kind is TypeKind.TUPLE:
         result = _tuple(value, target)
     else:
         result = _collection(value, target)
@@ -111,7 +113,7 @@ def _absent(value: Value, target: Type) -> Value:
     """Convert a null or an unknown."""
     if not convertible(value.type, target) and (value.is_null or not value.data.retyped):
         raise _mismatch(value.type, target)
-    if value.is_open and target.kind == "object":
+    if value.is_open and target.kind is TypeKind.OBJECT:
         rest = dict.fromkeys(target.names, unknown(ANY, value.reason))
         return _object(rest | value.data.attributes, ANY, target)
     result = _fill(without_optional(target), value.type)
@@ -123,7 +125,7 @@ def _absent(value: Value, target: Type) -> Value:
     if result.kind not in COLLECTIONS:
         return unknown(result, value.reason, not_null=not_null)
     low, high = length_range(value)
-    if result.kind == "set":
+    if result.kind is TypeKind.SET:
         # All the elements may turn out to be the same.
         low = min(low, 1)
     return bounded(result, value.reason, low, high, not_null=not_null)
@@ -138,10 +140,10 @@ def _fill(target: Type, source: Type) -> Type:
     if target.kind in COLLECTIONS:
         element = unify(source.parts) or ANY
         return target.map_parts(lambda part: _fill(part, element))
-    if source.kind == "map":
+    if source.kind is TypeKind.MAP:
         return target.map_parts(lambda part: _fill(part, source.element))
     if source.kind != target.kind or (
-        source.kind == "tuple" and len(source.parts) != len(target.parts)
+        source.kind is TypeKind.TUPLE and len(source.parts) != len(target.parts)
     ):
         return target
     given = source.attributes if source.names else {}
@@ -158,13 +160,13 @@ def _object(given: dict[str, Value], source: Type, target: Type) -> Value:
             attributes[name] = null(without_optional(part))
         else:
             raise ConversionError(f'attribute "{name}" is required')
-    if source.kind == "map" and not convertible(source, target):
+    if source.kind is TypeKind.MAP and not convertible(source, target):
         raise _mismatch(source, target)
     return object_value(attributes)
 
 
 def _tuple(value: Value, target: Type) -> Value:
-    if value.type.kind != "tuple":
+    if value.type.kind is not TypeKind.TUPLE:
         raise _mismatch(value.type, target)
     if len(value.data) != len(target.parts):
         raise ConversionError(f"a tuple of {len(target.parts)} elements is required")
@@ -178,7 +180,7 @@ def _collection(value: Value, target: Type) -> Value:
     if wanted is None:
         return _mixed(value, target)
     # A map's key may be a secret, and a set has no positions, so only these name the element.
-    place = "element {}" if source.kind in ("list", "tuple") else "an element"
+    place = "element {}" if source.kind in INDEXED else "an element"
     elements = within_limit(
         _inside(place.format(position), part, wanted)
         for position, part in enumerate(value.elements)
@@ -186,13 +188,21 @@ def _collection(value: Value, target: Type) -> Value:
     if source.kind in COLLECTIONS and not convertible(source.element, wanted):
         raise _mismatch(source, target)
     shared = without_optional(wanted)
-    if source.kind == "set" and target.kind == "list" and value.reason and len(elements) > 1:
+    if (
+        source.kind is TypeKind.SET
+        and target.kind is TypeKind.LIST
+        and value.reason
+        and len(elements) > 1
+    ):
         # The unknown elements may turn out to be duplicates.
-        return unknown(Type("list", (shared,)), value.reason).marked(value.deep_marks)
+        return unknown(Type(TypeKind.LIST, (shared,)), value.reason).marked(value.deep_marks)
     if elements and shared.has_any:
         types = [element.type for element in elements if element.type is not ANY] or [ANY]
         # The engines look for a shared type a second time only for these.
-        again = target.kind == "map" or (source.kind, target.kind) == ("tuple", "list")
+        again = target.kind is TypeKind.MAP or (source.kind, target.kind) == (
+            TypeKind.TUPLE,
+            TypeKind.LIST,
+        )
         found = unify(types) if again or len(set(types)) == 1 else None
         if found is None:
             return _mixed(value, target)
@@ -200,9 +210,9 @@ def _collection(value: Value, target: Type) -> Value:
         shared = elements[0].type
         if any(element.type != shared for element in elements):
             return _mixed(value, target)
-    if target.kind == "map":
+    if target.kind is TypeKind.MAP:
         return map_value(shared, dict(zip(value.data, elements, strict=True)))
-    if target.kind == "list":
+    if target.kind is TypeKind.LIST:
         return list_value(shared, elements)
     return set_value(shared, elements)
 

@@ -3,7 +3,15 @@
 from tfoverride.values import numbers
 from tfoverride.values.numbers import INFINITY, Number
 from tfoverride.values.text import graphemes, nfc
-from tfoverride.values.types import COLLECTIONS, NUMBER, STRING, Type, conforms
+from tfoverride.values.types import (
+    COLLECTIONS,
+    NUMBER,
+    STRING,
+    STRUCTURES,
+    Type,
+    TypeKind,
+    conforms,
+)
 from tfoverride.values.value import (
     Value,
     list_value,
@@ -19,14 +27,14 @@ _ENDS_A_CHARACTER = frozenset("-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'")
 
 def length_range(value: Value) -> tuple[int, int | None]:
     """The fewest and most elements that a collection, tuple or object can have."""
-    if value.type.kind == "tuple" and not value.is_known and value.data.retyped:
+    if value.type.kind is TypeKind.TUPLE and not value.is_known and value.data.retyped:
         return 0, None
-    if value.type.kind in ("tuple", "object"):
+    if value.type.kind in STRUCTURES:
         return len(value.type.parts), len(value.type.parts)
     if not value.is_known:
         return value.data.low or 0, value.data.high
     count = len(value.data or ())
-    if value.type.kind == "set" and value.reason:
+    if value.type.kind is TypeKind.SET and value.reason:
         # The unknown elements may turn out to be duplicates.
         return min(count, 1), count
     return count, count
@@ -58,9 +66,9 @@ def bounded(
         if of is NUMBER:
             return number(low)
         elements = [unknown(of.element, reason)] * numbers.truncate(low)
-        if of.kind == "list":
+        if of.kind is TypeKind.LIST:
             return list_value(of.element, elements)
-        if of.kind == "set" and len(elements) <= 1:
+        if of.kind is TypeKind.SET and len(elements) <= 1:
             return set_value(of.element, elements)
         if not elements:
             return map_value(of.element, {})
@@ -90,11 +98,11 @@ def equal(left: Value, right: Value) -> bool | None:
         return None if _may_match(left.type, right.type) else False
     if left.type != right.type:
         return False
-    if left.type.kind == "set":
+    if left.type.kind is TypeKind.SET:
         return None
     if len(left.data) != len(right.data):
         return False
-    if left.type.kind == "map" and left.data.keys() != right.data.keys():
+    if left.type.kind is TypeKind.MAP and left.data.keys() != right.data.keys():
         return False
     # As in the engines, the first pair that is not surely equal decides.
     for verdict in map(equal, left.elements, right.elements):

@@ -3,18 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, TypeAlias
+from enum import StrEnum
+from typing import Any
 
 from tfoverride.values.budget import check_depth, check_size
 from tfoverride.values.text import hcl_key
 
-Kind: TypeAlias = Literal[
-    "string", "number", "bool", "dynamic", "list", "set", "map", "tuple", "object"
-]
-PRIMITIVES = frozenset({"string", "number", "bool"})
-COLLECTIONS = frozenset({"list", "set", "map"})
-SEQUENCES = frozenset({"list", "set", "tuple"})
-MAPPINGS = frozenset({"map", "object"})
+
+class TypeKind(StrEnum):
+    """What sort of type one is, by its name in the engines' JSON. `DYNAMIC` is `any`."""
+
+    STRING = "string"
+    NUMBER = "number"
+    BOOL = "bool"
+    DYNAMIC = "dynamic"
+    LIST = "list"
+    SET = "set"
+    MAP = "map"
+    TUPLE = "tuple"
+    OBJECT = "object"
+
+
+PRIMITIVES = frozenset({TypeKind.STRING, TypeKind.NUMBER, TypeKind.BOOL})
+COLLECTIONS = frozenset({TypeKind.LIST, TypeKind.SET, TypeKind.MAP})
+SEQUENCES = frozenset({TypeKind.LIST, TypeKind.SET, TypeKind.TUPLE})
+MAPPINGS = frozenset({TypeKind.MAP, TypeKind.OBJECT})
+# The sequences that have positions, and the kinds whose parts may each have a type of their own.
+INDEXED = frozenset({TypeKind.LIST, TypeKind.TUPLE})
+STRUCTURES = frozenset({TypeKind.TUPLE, TypeKind.OBJECT})
 
 
 class Type:
@@ -39,7 +55,7 @@ class Type:
 
     def __init__(
         self,
-        kind: Kind,
+        kind: TypeKind,
         parts: tuple[Type, ...] = (),
         names: tuple[str, ...] = (),
         optional: frozenset[str] = frozenset(),
@@ -50,7 +66,7 @@ class Type:
         self.optional = optional
         size = 1
         depth = 0
-        has_any = kind == "dynamic"
+        has_any = kind is TypeKind.DYNAMIC
         has_optional = bool(optional)
         for part in parts:
             size += part.size
@@ -98,32 +114,34 @@ class Type:
         return format_type(self)
 
 
-STRING = Type("string")
-NUMBER = Type("number")
-BOOL = Type("bool")
-ANY = Type("dynamic")
-_SIMPLE = {simple.kind: simple for simple in (STRING, NUMBER, BOOL, ANY)}
+STRING = Type(TypeKind.STRING)
+NUMBER = Type(TypeKind.NUMBER)
+BOOL = Type(TypeKind.BOOL)
+ANY = Type(TypeKind.DYNAMIC)
+_SIMPLE = {simple.kind.value: simple for simple in (STRING, NUMBER, BOOL, ANY)}
 
 
 def list_of(element: Type) -> Type:
-    return Type("list", (element,))
+    return Type(TypeKind.LIST, (element,))
 
 
 def set_of(element: Type) -> Type:
-    return Type("set", (element,))
+    return Type(TypeKind.SET, (element,))
 
 
 def map_of(element: Type) -> Type:
-    return Type("map", (element,))
+    return Type(TypeKind.MAP, (element,))
 
 
 def tuple_of(elements: Iterable[Type]) -> Type:
-    return Type("tuple", tuple(elements))
+    return Type(TypeKind.TUPLE, tuple(elements))
 
 
 def object_of(attributes: Mapping[str, Type], optional: Iterable[str] = ()) -> Type:
     names = tuple(sorted(attributes))
-    return Type("object", tuple([attributes[name] for name in names]), names, frozenset(optional))
+    return Type(
+        TypeKind.OBJECT, tuple([attributes[name] for name in names]), names, frozenset(optional)
+    )
 
 
 def without_optional(constraint: Type) -> Type:
@@ -144,15 +162,15 @@ def conforms(actual: Type, constraint: Type) -> bool:
 def type_to_json(of: Type) -> Any:
     """The form of `terraform output -json` and of provider schemas."""
     if of.kind in COLLECTIONS:
-        return [of.kind, type_to_json(of.element)]
-    if of.kind == "tuple":
+        return [of.kind.value, type_to_json(of.element)]
+    if of.kind is TypeKind.TUPLE:
         return ["tuple", [type_to_json(part) for part in of.parts]]
-    if of.kind == "object":
+    if of.kind is TypeKind.OBJECT:
         attributes = {name: type_to_json(part) for name, part in of.attributes.items()}
         if of.optional:
             return ["object", attributes, sorted(of.optional)]
         return ["object", attributes]
-    return of.kind
+    return of.kind.value
 
 
 def type_from_json(data: Any) -> Type:
@@ -161,7 +179,7 @@ def type_from_json(data: Any) -> Type:
         case "string" | "number" | "bool" | "dynamic":
             return _SIMPLE[data]
         case ["list" | "set" | "map" as kind, element]:
-            return Type(kind, (type_from_json(element),))
+            return Type(TypeKind(kind), (type_from_json(element),))
         case ["tuple", list(elements)]:
             return tuple_of(map(type_from_json, elements))
         case ["object", dict(attributes)]:
@@ -175,9 +193,9 @@ def format_type(of: Type) -> str:
     """The constraint syntax of a `variable` block."""
     if of.kind in COLLECTIONS:
         return f"{of.kind}({format_type(of.element)})"
-    if of.kind == "tuple":
+    if of.kind is TypeKind.TUPLE:
         return f"tuple([{', '.join(map(format_type, of.parts))}])"
-    if of.kind == "object":
+    if of.kind is TypeKind.OBJECT:
         pairs = []
         for name, part in of.attributes.items():
             text = format_type(part)

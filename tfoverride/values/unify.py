@@ -3,14 +3,33 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, STRING, Type
+from tfoverride.values.types import (
+    ANY,
+    COLLECTIONS,
+    INDEXED,
+    MAPPINGS,
+    PRIMITIVES,
+    SEQUENCES,
+    STRING,
+    STRUCTURES,
+    Type,
+    TypeKind,
+    list_of,
+    map_of,
+)
 
-_SOURCES = {
-    "list": ("list", "set", "tuple"),
-    "set": ("list", "set", "tuple"),
-    "map": ("map", "object"),
-}
-_PREFERENCE = ("string", "number", "bool", "list", "set", "map", "tuple", "object", "dynamic")
+_SOURCES = {TypeKind.LIST: SEQUENCES, TypeKind.SET: SEQUENCES, TypeKind.MAP: MAPPINGS}
+_PREFERENCE = (
+    TypeKind.STRING,
+    TypeKind.NUMBER,
+    TypeKind.BOOL,
+    TypeKind.LIST,
+    TypeKind.SET,
+    TypeKind.MAP,
+    TypeKind.TUPLE,
+    TypeKind.OBJECT,
+    TypeKind.DYNAMIC,
+)
 
 
 def convertible(source: Type, target: Type) -> bool:
@@ -24,13 +43,13 @@ def convertible(source: Type, target: Type) -> bool:
             return False
         element = element_target(source, target)
         return element is not None and all(convertible(p, element) for p in set(source.parts))
-    if target.kind == "tuple":
-        alike = source.kind == "tuple" and len(source.parts) == len(target.parts)
+    if target.kind is TypeKind.TUPLE:
+        alike = source.kind is TypeKind.TUPLE and len(source.parts) == len(target.parts)
         return alike and all(map(convertible, source.parts, target.parts))
-    if source.kind == "map":
+    if source.kind is TypeKind.MAP:
         required = (part for name, part in target.attributes.items() if name not in target.optional)
         return all(convertible(source.element, part) for part in required)
-    if source.kind != "object":
+    if source.kind is not TypeKind.OBJECT:
         return False
     given = source.attributes
     return all(
@@ -44,7 +63,7 @@ def element_target(source: Type, target: Type) -> Type | None:
     if target.element is not ANY or not source.parts:
         return target.element
     shared = unify(source.parts)
-    if shared is ANY and source.kind == "tuple" and any(p is not ANY for p in source.parts):
+    if shared is ANY and source.kind is TypeKind.TUPLE and any(p is not ANY for p in source.parts):
         return None
     return shared
 
@@ -59,17 +78,17 @@ def unify(types: Iterable[Type]) -> Type | None:
 
 @lru_cache(maxsize=256)
 def _unify(distinct: tuple[Type, ...]) -> Type | None:
-    kinds = {each.kind for each in distinct} - {"dynamic"}
+    kinds = {each.kind for each in distinct} - {TypeKind.DYNAMIC}
     if len(kinds) == 1 and kinds.isdisjoint(PRIMITIVES):
         return ANY if ANY in distinct else _unify_alike(distinct)
-    if kinds in ({"list", "tuple"}, {"map", "object"}):
-        loose = [each for each in distinct if each.kind in ("tuple", "object")]
+    if kinds in (INDEXED, MAPPINGS):
+        loose = [each for each in distinct if each.kind in STRUCTURES]
         gathered = _as_collection(loose)
         if gathered is not None:
             shared = unify([gathered, *(each for each in distinct if each.kind != loose[0].kind)])
             if shared is not None and shared is not ANY:
                 return shared
-    elif {"tuple", "object"} <= kinds:
+    elif kinds >= STRUCTURES:
         return None
     for candidate in sorted(distinct, key=_preference):
         if _suits(candidate, distinct):
@@ -108,5 +127,5 @@ def _as_collection(types: Sequence[Type]) -> Type | None:
     element = unify(part for each in types for part in each.parts)
     if element is None:
         return None
-    shared = Type("list" if types[0].kind == "tuple" else "map", (element,))
+    shared = list_of(element) if types[0].kind is TypeKind.TUPLE else map_of(element)
     return shared if _suits(shared, types) else None

@@ -19,6 +19,7 @@ from tfoverride.values.types import (
     PRIMITIVES,
     STRING,
     Type,
+    TypeKind,
     list_of,
     map_of,
     set_of,
@@ -116,7 +117,7 @@ class Value:
         """Keys and elements as `for` sees them. The caller carries over this value's own marks."""
         if type(self.data) is dict:
             return ((string(name), element) for name, element in self.data.items())
-        if self.type.kind == "set":
+        if self.type.kind is TypeKind.SET:
             return ((element, element) for element in self.data)
         return ((int64(position), element) for position, element in enumerate(self.data))
 
@@ -249,13 +250,13 @@ def _by_name(elements: Mapping[str, Value]) -> dict[str, Value]:
 
 def tuple_value(elements: Iterable[Value]) -> Value:
     data = tuple(elements)
-    return _container(Type("tuple", tuple([element.type for element in data])), data)
+    return _container(Type(TypeKind.TUPLE, tuple([element.type for element in data])), data)
 
 
 def object_value(attributes: Mapping[str, Value]) -> Value:
     data = _by_name(attributes)
     parts = tuple([element.type for element in data.values()])
-    return _container(Type("object", parts, tuple(data)), data)
+    return _container(Type(TypeKind.OBJECT, parts, tuple(data)), data)
 
 
 def list_value(element_type: Type, elements: Iterable[Value]) -> Value:
@@ -301,17 +302,17 @@ def _text_form(value: Value) -> str:
         return "~"
     if not value.is_known:
         return "?"
-    if kind == "number":
+    if kind is TypeKind.NUMBER:
         short = isinstance(data, int) and abs(data) < 1e10
         return str(data) if short else numbers.to_general(data, 10)
-    if kind == "string":
+    if kind is TypeKind.STRING:
         return go_quote(data)
-    if kind == "bool":
+    if kind is TypeKind.BOOL:
         return "T" if data else "F"
-    if kind == "map":
+    if kind is TypeKind.MAP:
         return "{" + "".join([f"{go_quote(k)}:{_text_form(v)};" for k, v in data.items()]) + "}"
     inside = "".join([_text_form(element) + ";" for element in value.elements])
-    return f"[{inside}]" if kind in ("list", "set") else f"<{inside}>"
+    return f"[{inside}]" if kind in (TypeKind.LIST, TypeKind.SET) else f"<{inside}>"
 
 
 def identity(value: Value) -> Hashable:

@@ -13,7 +13,15 @@ from tfoverride.values.convert import convert
 from tfoverride.values.numbers import Number
 from tfoverride.values.ranges import length_range, starting_with
 from tfoverride.values.text import graphemes
-from tfoverride.values.types import ANY, BOOL, NUMBER, SEQUENCES, STRING, list_of
+from tfoverride.values.types import (
+    ANY,
+    BOOL,
+    NUMBER,
+    SEQUENCES,
+    STRING,
+    TypeKind,
+    list_of,
+)
 from tfoverride.values.value import Value, list_value, string, unknown, within_limit
 
 _VERB = re.compile(
@@ -163,7 +171,7 @@ def formatlist(scope: Scope, pattern: str, *arguments: Value) -> Value:
             fewest, most = length_range(argument)
             if not (argument.is_known and fewest == most):
                 reason = reason or argument.reason
-            if fewest == most and (argument.is_known or argument.type.kind == "tuple"):
+            if fewest == most and (argument.is_known or argument.type.kind is TypeKind.TUPLE):
                 if count not in (None, most):
                     raise CallError("its length differs from that of an earlier list", position)
                 count = most

@@ -15,12 +15,15 @@ from tfoverride.lang.search import positions_of
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import (
     ANY,
+    INDEXED,
     MAPPINGS,
     STRING,
     Type,
+    TypeKind,
     list_of,
     map_of,
     object_of,
+    tuple_of,
 )
 from tfoverride.values.unify import unify
 from tfoverride.values.value import (
@@ -41,7 +44,7 @@ _NOT_A_MAP = "a map or an object is required"
 def keys(mapping: Value) -> Value:
     if mapping.type.kind not in MAPPINGS:
         raise CallError(_NOT_A_MAP, 0)
-    if mapping.type.kind == "object":
+    if mapping.type.kind is TypeKind.OBJECT:
         result = tuple_value(map(string, mapping.type.names))
     elif mapping.is_known:
         result = strings(mapping.data)
@@ -53,12 +56,14 @@ def keys(mapping: Value) -> Value:
 def _values_type(mapping: Value) -> Type:
     if mapping.type.kind not in MAPPINGS:
         raise CallError(_NOT_A_MAP)
-    return Type("list" if mapping.type.kind == "map" else "tuple", mapping.type.parts)
+    if mapping.type.kind is TypeKind.MAP:
+        return list_of(mapping.type.element)
+    return tuple_of(mapping.type.parts)
 
 
 @function(Param(marks=True), returns=_values_type, reads=Reads.TOP)
 def values(mapping: Value) -> Value:
-    if mapping.type.kind == "map":
+    if mapping.type.kind is TypeKind.MAP:
         return list_value(mapping.type.element, mapping.elements).marked(mapping.marks)
     return tuple_value(mapping.elements).marked(mapping.marks)
 
@@ -81,7 +86,7 @@ def _lookup(mapping: Value, key: Value, default: tuple[Value, ...]) -> Value:
         raise CallError("two or three arguments are required")
     if mapping.type.kind not in MAPPINGS:
         raise CallError(_NOT_A_MAP, 0)
-    of = mapping.type.element if mapping.type.kind == "map" else ANY
+    of = mapping.type.element if mapping.type.kind is TypeKind.MAP else ANY
     try:
         fallback = convert(default[0], of) if default else None
     except ConversionError:
@@ -91,7 +96,7 @@ def _lookup(mapping: Value, key: Value, default: tuple[Value, ...]) -> Value:
     if mapping.is_known:
         may_have_key = key.data in mapping.data
     else:
-        may_have_key = mapping.type.kind == "map" or key.data in mapping.type.attributes
+        may_have_key = mapping.type.kind is TypeKind.MAP or key.data in mapping.type.attributes
     if may_have_key:
         return get_attribute(mapping, key.data)
     if fallback is None:
@@ -170,7 +175,7 @@ def merge(*mappings: Value) -> Value:
             raise CallError("every argument must be a map or an object")
     if reason:
         return open_object(merged, reason).marked(marks)
-    if shared.kind == "map":
+    if shared.kind is TypeKind.MAP:
         return map_value(shared.element, merged).marked(marks)
     if shared.names and not present:
         raise CallError("every argument is a null of one object type")
@@ -181,10 +186,10 @@ def _unknown_merge(mappings: tuple[Value, ...], shared: Type, reason: str) -> Va
     if shared is ANY:
         attributes: dict[str, Type] = {}
         for mapping in mappings:
-            if mapping.type.kind == "object":
+            if mapping.type.kind is TypeKind.OBJECT:
                 if not mapping.is_null:
                     attributes.update(mapping.type.attributes)
-            elif mapping.type.kind == "map" and mapping.is_known:
+            elif mapping.type.kind is TypeKind.MAP and mapping.is_known:
                 attributes |= dict.fromkeys(mapping.data or (), mapping.type.element)
             else:
                 return unknown(ANY, reason)
@@ -204,9 +209,9 @@ def transpose(mapping: Value) -> Value:
 
 
 def _zipmap_type(names: Value, items: Value) -> Type:
-    if items.type.kind not in ("list", "tuple"):
+    if items.type.kind not in INDEXED:
         raise CallError("the values must be a list or a tuple")
-    if items.type.kind == "list":
+    if items.type.kind is TypeKind.LIST:
         return map_of(items.type.element)
     if names.reason:
         return ANY
@@ -232,6 +237,6 @@ def zipmap(names: Value, items: Value) -> Value:
         of = _zipmap_type(names, items)
         return unknown(of, names.reason, not_null=of is not ANY).marked(marks)
     pairs = dict(zip(_zip_keys(names, len(items.data)), items.data, strict=True))
-    if items.type.kind == "list":
+    if items.type.kind is TypeKind.LIST:
         return map_value(items.type.element, pairs).marked(marks)
     return object_value(pairs).marked(marks)

@@ -20,10 +20,12 @@ from tfoverride.values.text import graphemes
 from tfoverride.values.types import (
     ANY,
     BOOL,
+    INDEXED,
     NUMBER,
     SEQUENCES,
     STRING,
     Type,
+    TypeKind,
     list_of,
     tuple_of,
 )
@@ -40,12 +42,11 @@ from tfoverride.values.value import (
 )
 
 _MARKED = Param(marks=True)
-_INDEXED = ("list", "tuple")
 _RANGE_LENGTH = 1024
 
 
 def _like(original: Type, elements: list[Value] | tuple[Value, ...]) -> Value:
-    if original.kind == "tuple":
+    if original.kind is TypeKind.TUPLE:
         return tuple_value(elements)
     return list_value(original.element, elements)
 
@@ -105,7 +106,7 @@ def _coalescelist_type(*candidates: Value) -> Type:
     for candidate in candidates:
         if not candidate.is_known:
             return ANY
-        if candidate.type.kind not in _INDEXED:
+        if candidate.type.kind not in INDEXED:
             raise CallError("every argument must be a list or a tuple")
     types = {candidate.type for candidate in candidates}
     return types.pop() if len(types) == 1 else ANY
@@ -129,14 +130,14 @@ def compact(items: Value) -> Value:
 def _concat_type(*sequences: Value) -> Type:
     if not sequences:
         raise CallError("at least one argument is required")
-    if all(sequence.type.kind == "list" for sequence in sequences):
+    if all(sequence.type.kind is TypeKind.LIST for sequence in sequences):
         shared = unify(sequence.type for sequence in sequences)
         if shared is not None and (not shared.has_any or len({s.type for s in sequences}) == 1):
             return shared
     for position, sequence in enumerate(sequences):
-        if sequence.type.kind not in _INDEXED:
+        if sequence.type.kind not in INDEXED:
             raise CallError("a list or a tuple is required", position)
-        if sequence.type.kind == "list" and not sequence.is_known:
+        if sequence.type.kind is TypeKind.LIST and not sequence.is_known:
             return ANY
     if all(sequence.is_known for sequence in sequences):
         return ANY
@@ -144,7 +145,7 @@ def _concat_type(*sequences: Value) -> Type:
 
 
 def _element_types(sequence: Value) -> tuple[Type, ...]:
-    if sequence.type.kind == "list":
+    if sequence.type.kind is TypeKind.LIST:
         return sequence.type.parts * len(sequence.data)
     return sequence.type.parts
 
@@ -184,9 +185,9 @@ def distinct(items: Value) -> Value:
 
 
 def _element_type(items: Value, position: Value) -> Type:
-    if items.type.kind not in _INDEXED:
+    if items.type.kind not in INDEXED:
         raise CallError("a list or a tuple is required")
-    if items.type.kind == "list":
+    if items.type.kind is TypeKind.LIST:
         return items.type.element
     if not position.is_known:
         return ANY
@@ -235,7 +236,7 @@ def flatten(items: Value) -> Value:
 
 @function(Param(), Param(), returns=NUMBER, reads=Reads.NOTHING, scoped=True)
 def index(scope: Scope, items: Value, wanted: Value) -> Value:
-    if items.type.kind not in _INDEXED:
+    if items.type.kind not in INDEXED:
         raise CallError("a list or a tuple is required")
     positions = positions_of(scope, items, wanted)
     doubtful = first_doubtful(scope, items, wanted)
@@ -310,7 +311,7 @@ def range_(*bounds: Number) -> Value:
 def _reverse_type(items: Value) -> Type:
     if items.type.kind not in SEQUENCES:
         raise CallError("a list or a tuple is required", 0)
-    if items.type.kind == "tuple":
+    if items.type.kind is TypeKind.TUPLE:
         return tuple_of(reversed(items.type.parts))
     return list_of(items.type.element)
 
@@ -321,21 +322,23 @@ def reverse(items: Value) -> Value:
 
 
 def _slice_type(items: Value, start: Value, end: Value) -> Type:
-    if items.type.kind not in _INDEXED:
+    if items.type.kind not in INDEXED:
         raise CallError("a list or a tuple is required", 0)
-    count = length_range(items)[1] if items.is_known or items.type.kind == "tuple" else None
+    count = length_range(items)[1] if items.is_known or items.type.kind is TypeKind.TUPLE else None
     for position, bound in enumerate((start, end), 1):
         if bound.is_known:
             at = integer(bound.data, position)
             if at < 0 or (count is not None and at > count):
                 raise CallError("the index is outside the list", position)
     if not (start.is_known and end.is_known):
-        return items.type if items.type.kind == "list" else ANY
+        return items.type if items.type.kind is TypeKind.LIST else ANY
     first = integer(start.data)
     last = integer(end.data)
     if first > last:
         raise CallError("the start is after the end", 1)
-    return items.type if items.type.kind == "list" else tuple_of(items.type.parts[first:last])
+    return (
+        items.type if items.type.kind is TypeKind.LIST else tuple_of(items.type.parts[first:last])
+    )
 
 
 @function(

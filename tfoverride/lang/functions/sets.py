@@ -10,7 +10,15 @@ from tfoverride.lang.search import positions_of
 from tfoverride.values.budget import check_size
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.ranges import bounded, has_known_length, length_range
-from tfoverride.values.types import ANY, SEQUENCES, Type, list_of, set_of, tuple_of
+from tfoverride.values.types import (
+    ANY,
+    SEQUENCES,
+    Type,
+    TypeKind,
+    list_of,
+    set_of,
+    tuple_of,
+)
 from tfoverride.values.unify import unify
 from tfoverride.values.value import Value, list_value, set_value, tuple_value, unknown
 
@@ -88,7 +96,7 @@ def _product_type(*factors: Value) -> Type:
         if part is None:
             raise CallError("all elements must have the same type", position)
         parts.append(part)
-    ordered = all(factor.type.kind != "set" for factor in factors)
+    ordered = all(factor.type.kind is not TypeKind.SET for factor in factors)
     row = tuple_of(parts)
     return list_of(row) if ordered else set_of(row)
 
@@ -104,13 +112,13 @@ def setproduct(scope: Scope, *factors: Value) -> Value:
             return _unknown_product(of, factors, factor.reason).marked(marks)
     size = prod(len(factor.data) for factor in factors) * (len(factors) + 1)
     check_size(size)
-    scope.environment.budget.spend(size * (4 if of.kind == "set" else 1))
+    scope.environment.budget.spend(size * (4 if of.kind is TypeKind.SET else 1))
     pairs = zip(factors, of.element.parts, strict=True)
     columns = [[convert(item, part) for item in factor.data] for factor, part in pairs]
     rows = [tuple_value(row) for row in product(*columns)]
     if any(row.type != rows[0].type for row in rows):
         return convert(tuple_value(rows), of).marked(marks)
-    build = list_value if of.kind == "list" else set_value
+    build = list_value if of.kind is TypeKind.LIST else set_value
     return build(rows[0].type if rows else of.element, rows).marked(marks)
 
 

@@ -13,7 +13,10 @@ from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, check_depth, check_digits
 from tfoverride.values.convert import convert
-from tfoverride.values.types import STRING
+from tfoverride.values.types import (
+    STRING,
+    TypeKind,
+)
 from tfoverride.values.value import (
     FALSE,
     NULL,
@@ -159,7 +162,7 @@ class _Reader:
     def mapping(self, nodes: list[Value]) -> Value:
         attributes: dict[str, Value] = {}
         for key, value in zip(nodes[::2], nodes[1::2], strict=True):
-            if key is _MERGE and value.type.kind == "object":
+            if key is _MERGE and value.type.kind is TypeKind.OBJECT:
                 self.budget.spend(len(value.data))
                 attributes |= value.data
             elif key is _MERGE or key.is_null:
