@@ -6,7 +6,7 @@
   description: Fail on overrides that are invalid, do nothing or lose something.
   entry: tfoverride hook check
   language: python
-  files: &configuration \.(tf|tofu|tfvars)(\.json)?$
+  files: &configuration \.(tf|tofu|tfvars)(\.json)?$|(^|/)\.tfoverride\.toml$
   types: []
   types_or: [file, symlink]
   always_run: true
@@ -34,7 +34,7 @@
   description: Keep a comment above each overridden block that names its override files.
   entry: tfoverride annotate --hook
   language: python
-  files: *configuration
+  files: \.(tf|tofu|tfvars)(\.json)?$
   types: []
   types_or: [file, symlink]
   always_run: true

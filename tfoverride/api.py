@@ -33,6 +33,7 @@ def analyse(
     ignore: Iterable[str] = (),
     recursive: bool = False,
     show_secrets: bool = False,
+    no_config: bool = False,
 ) -> Report:
     """What `tfoverride preview` shows, as data. The keywords are that command's options.
 
@@ -51,12 +52,17 @@ def analyse(
         show_secrets=show_secrets,
     )
     with deep_stack(), Disk() as disk:
+        disk.reads_settings = not no_config
         pipeline = Pipeline(disk, options, os.fspath(directory))
         return pipeline.preview_tree(os.fspath(directory), recursive, View(ignore=list(ignore)), [])
 
 
 def load(
-    directory: StrPath = ".", *, engine: str | None = None, schema: StrPath | None = None
+    directory: StrPath = ".",
+    *,
+    engine: str | None = None,
+    schema: StrPath | None = None,
+    no_config: bool = False,
 ) -> dict[str, Any]:
     """The merged module as the dictionary that `hcl2.load` gives for one file. Nothing is masked.
 
@@ -69,6 +75,7 @@ def load(
     path = None if schema is None else os.fspath(schema)
     options = Options(engine=engine, effects=False, schema=path)
     with deep_stack(), Disk() as disk:
+        disk.reads_settings = not no_config
         analysis = Pipeline(disk, options).analyse(os.fspath(directory))
         errors = errors_in(diagnose(analysis, notes=False))
         if errors:

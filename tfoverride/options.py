@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfoverride.diagnostics import Severity
+
 
 class Options(NamedTuple):
     """How modules are loaded and evaluated."""
@@ -13,12 +15,16 @@ class Options(NamedTuple):
     effects: bool = True
     # `("var", "NAME=VALUE")` and `("var-file", PATH)`, in the order of the command line.
     inputs: Sequence[tuple[str, str]] = ()
+    # From the settings. They are read before any input of the command line or the environment.
+    var_files: Sequence[str] = ()
     schema: str | None = None
     with_files: Sequence[str] = ()
     without_files: Sequence[str] = ()
     allow_read: Sequence[str] = ()
     show_secrets: bool = False
     impure: bool = False
+    # The least severity that fails `check`. By default that is a warning.
+    fail_on: Severity | None = None
 
 
 class View(NamedTuple):

@@ -1,9 +1,9 @@
 """The whole flow: pick the roots, and then load, merge, evaluate, compare, check and report."""
 
 import gc
-import os
 from collections.abc import Callable, Iterable, Iterator
 
+from tfoverride.checks.pages import CODES
 from tfoverride.checks.run import diagnose, require_codes
 from tfoverride.engines import Engine
 from tfoverride.evaluate.configuration import Configuration
@@ -13,9 +13,7 @@ from tfoverride.impact.starting_points import overridden_settings
 from tfoverride.merge.project import Project
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
-from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options, View
-from tfoverride.providers.schema import Schemas
 from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report
@@ -24,6 +22,7 @@ from tfoverride.roots import select
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.roots.order import callers_first
 from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.setup import RootSetups
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.workspace.base import Workspace
 
@@ -43,23 +42,18 @@ class Pipeline:
         on_root: Callable[[str], object] | None = None,
     ) -> None:
         self.options = options
-        self.workspace = with_trial_files(workspace, patched, options)
+        self._setups = RootSetups(workspace, options, patched, CODES)
+        self.workspace = self._setups.prescan.workspace
         self._on_root = on_root
-        self._schemas = (
-            Schemas.load(workspace.disk, options.schema) if options.schema else Schemas()
-        )
         self._parsed = ParsedFiles()
 
     def load(self, directory: str, engine: Engine | None = None) -> Configuration:
         """Read, parse and merge a root module and its children."""
-        directory = discover.module_directory(self.workspace, directory)
-        engine = engine or discover.choose_engine(self.workspace, directory, self.options.engine)
-        lock_file = os.path.join(directory, discover.LOCK_FILE)
-        schemas = self._schemas.with_lock_file(self.workspace, lock_file)
-        project = Project(self.workspace, engine, schemas, self._parsed)
-        root = project.merge(directory)
+        setup = self._setups.of(directory)
+        project = Project(setup.workspace, engine or setup.engine, setup.schemas, self._parsed)
+        root = project.merge(setup.directory)
         redactor = Redactor(project, root, self.options.show_secrets)
-        return Configuration(project, root, self.options, redactor)
+        return Configuration(project, root, setup, redactor)
 
     def analyse(self, directory: str, engine: Engine | None = None) -> Analysis:
         """Load a root, and compare its values without and with the override files."""
@@ -80,12 +74,12 @@ class Pipeline:
         covered: set[str] = set()
         callers_engine: dict[str, Engine] = {}
         for directory in callers_first(prescan, directories, self._loaded_family):
-            if directory in covered:
+            if directory in covered and self._setups.is_plain_module(directory):
                 continue
             if self._on_root:
                 self._on_root(directory)
             analysis = self.analyse(directory, callers_engine.get(directory))
-            called = [merge.directory for merge in analysis.merges]
+            called = analysis.configuration.judged_directories
             if analysis.configuration.has_values or not self.options.values:
                 covered.update(called)
             else:
@@ -124,7 +118,7 @@ class Pipeline:
     ) -> Report:
         """The preview of one module, or also of every module below it that an override touches."""
         top = discover.module_directory(self.workspace, directory)
-        prescan = Prescan(self.workspace)
+        prescan = self._setups.prescan
         directories = [top]
         if recursive:
             below = select.modules_below(self.workspace, [top], unreadable)

@@ -1,13 +1,14 @@
 """Every diagnostic of an analysis: the merge's own, then the checks', less those accepted."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from tfoverride.checks import CHECKS
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
 from tfoverride.checks.pages import CODES
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
 from tfoverride.impact.analysis import Analysis
+from tfoverride.roots.setup import RootSetup
 
 
 def require_codes(codes: Collection[str]) -> None:
@@ -20,6 +21,8 @@ def diagnose(
     analysis: Analysis, ignore: Collection[str] = (), notes: bool = True
 ) -> list[Diagnostic]:
     """In order of file and line. An error stays, whatever is ignored."""
+    setup = analysis.configuration.setup
+    notes = notes or setup.options.fail_on is Severity.NOTE
     found = list(analysis.configuration.merge_diagnostics)
     skipped = set()
     for check in CHECKS:
@@ -30,8 +33,20 @@ def diagnose(
             found += check.run(analysis)
     files = [file for merge in analysis.merges for file in merge.module.files]
     found = apply_comments(list(dict.fromkeys(found)), files, skipped, CODES)
-    found = [d for d in found if d.severity is Severity.ERROR or d.code not in ignore]
+    found = list(_not_ignored(found, ignore, setup))
     found = [d for d in found if notes or d.severity is not Severity.NOTE]
     return sorted(
         found, key=lambda d: (os.fsencode(d.at.span.source.path), d.at.span.in_file.start)
     )
+
+
+def _not_ignored(
+    found: list[Diagnostic], ignore: Collection[str], setup: RootSetup
+) -> Iterator[Diagnostic]:
+    for diagnostic in found:
+        by_settings = setup.ignored_codes(diagnostic.at.span.source.path)
+        if diagnostic.code not in ignore and diagnostic.code not in by_settings:
+            yield diagnostic
+        elif diagnostic.severity is Severity.ERROR:
+            advice = filter(None, [diagnostic.help, "errors cannot be ignored"])
+            yield diagnostic._replace(help="; ".join(advice))

@@ -21,6 +21,7 @@ from tfoverride.rewrite.annotate import Annotation, annotate, overriding_files
 from tfoverride.rewrite.annotate_scope import command_scope, hook_scope
 from tfoverride.wording import count
 from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.paths import join
 
 
 @click.command("annotate", cls=shared.Command)
@@ -69,16 +70,18 @@ def command(
             say(f"skipped {directory}: {count(len(errors), 'error')}")
             has_failed = True
             continue
-        for annotation in _annotations(merge, scope.excluded):
+        for annotation in _annotations(merge, directory, scope.excluded):
             if not _carry_out(annotation, check, diff, remove):
                 has_failed = True
     return int(has_failed)
 
 
-def _annotations(merge: Merge, excluded: frozenset[str]) -> Iterator[Annotation]:
+def _annotations(merge: Merge, directory: str, excluded: frozenset[str]) -> Iterator[Annotation]:
     wanted = overriding_files(merge)
     for file in merge.module.base_files:
-        if file.source.path in excluded:
+        # A file from elsewhere, or a generated one, is not overridden for all who use it.
+        is_own = file.source.path == join(directory, file.name)
+        if not is_own or file.source.path in excluded:
             continue
         if file.source.is_json:
             if any(item.source is file.source for item in wanted):

@@ -25,8 +25,26 @@ directory_argument = click.argument(
 recursive_option = click.option(
     "-r", "--recursive", is_flag=True, help="Take every module below the path."
 )
+
+
+def _warn_of_error_codes(
+    ctx: click.Context, _: click.Parameter, codes: tuple[str, ...]
+) -> tuple[str, ...]:
+    if codes:
+        # Only a run that loads modules or is given a code needs the checks.
+        from tfoverride.checks.pages import ERROR_CODES
+
+        for code in sorted(ERROR_CODES.intersection(codes)):
+            say(f"warning: --ignore {code}: that is an error, and errors cannot be ignored")
+    return codes
+
+
 ignore_option = click.option(
-    "--ignore", metavar="CODE", multiple=True, help="Leave out warnings and notes with this code."
+    "--ignore",
+    metavar="CODE",
+    multiple=True,
+    callback=_warn_of_error_codes,
+    help="Leave out warnings and notes with this code.",
 )
 color_option = click.option(
     "--color",
@@ -66,6 +84,7 @@ class Command(click.Command):
                 help="The output of `terraform providers schema -json`.",
             ),
             click.Option(["--show-secrets"], is_flag=True, help="Turn masking off."),
+            click.Option(["--no-config"], is_flag=True, help="Do not read .tfoverride.toml."),
         ]
         color_option(self)
 
@@ -91,6 +110,7 @@ class Command(click.Command):
             show_secrets=given.pop("show_secrets"),
         )
         with Disk() as disk:
+            disk.reads_settings = not given.pop("no_config")
             given["disk"] = disk
             return super().invoke(ctx)
 

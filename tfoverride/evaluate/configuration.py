@@ -9,7 +9,7 @@ from tfoverride.lang.files import FilePolicy
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Slot
-from tfoverride.options import Options
+from tfoverride.roots.setup import RootSetup
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.value import Value
 
@@ -21,12 +21,13 @@ class Configuration:
     the values that it is asked for.
     """
 
-    def __init__(self, project: Project, root: Merge, options: Options, redactor: Redactor) -> None:
+    def __init__(self, project: Project, root: Merge, setup: RootSetup, redactor: Redactor) -> None:
         self.project = project
         self.workspace = project.workspace
         self.root = root
         self.merges = project.family(root)
-        self.options = options
+        self.setup = setup
+        self.options = setup.options
         self.redactor = redactor
 
     @cached_property
@@ -43,10 +44,24 @@ class Configuration:
     def has_overrides(self) -> bool:
         return any(merge.module.override_files for merge in self.merges)
 
+    @property
+    def judged_directories(self) -> list[str]:
+        """The modules that need no analysis of their own once this one is made."""
+        directories = [merge.directory for merge in self.merges]
+        if self.setup.is_patch:
+            # A patch is an option, and the module must also work without it.
+            directories.remove(self.root.directory)
+        return directories
+
     @cached_property
     def inputs(self) -> Inputs:
-        root = self.root
-        return gather_inputs(self.workspace, root.directory, root.engine, self.options.inputs)
+        return gather_inputs(
+            self.workspace,
+            self.root.directory,
+            self.root.engine,
+            self.options.inputs,
+            self.options.var_files,
+        )
 
     @cached_property
     def files(self) -> FilePolicy:

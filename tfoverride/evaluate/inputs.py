@@ -45,15 +45,21 @@ class Inputs(NamedTuple):
 
 
 def gather_inputs(
-    workspace: Workspace, directory: str, engine: Engine, cli: Sequence[tuple[str, str]]
+    workspace: Workspace,
+    directory: str,
+    engine: Engine,
+    cli: Sequence[tuple[str, str]],
+    var_files: Sequence[str] = (),
 ) -> Inputs:
+    """`var_files` are those of the settings, which every option beats."""
     inputs = Inputs({}, [], [], [])
     for name, text in workspace.environment.items():
         if name.startswith(_PREFIX):
             inputs.given[name.removeprefix(_PREFIX)] = Given(name, None, text)
     for name in _automatic_files(workspace, directory):
         _read_file(workspace, join(directory, name), inputs, engine)
-    for option, text in cli:
+    from_settings = [("var-file", path) for path in var_files]
+    for option, text in (*from_settings, *cli):
         if option == "var":
             _read_option(text, inputs)
             continue

@@ -142,11 +142,10 @@ def parse_config(source: Source, grammar: BlockSchema) -> Parsed:
 
 def _read_source(workspace: Workspace, path: str) -> tuple[Source, Diagnostic | None]:
     """The file's text, or else an empty text and the error."""
-    shown = workspace.origin(path)
     try:
-        return Source.decode(shown, workspace.read(path)), None
+        return workspace.source(path), None
     except Unreadable as cause:
-        source = Source(shown, "")
+        source = Source(workspace.origin(path), "")
         message = f"Failed to read file: {cause}"
         help = "repair it or remove it"
         return source, error("unreadable", message, Span(source, 0, 0), help=help)

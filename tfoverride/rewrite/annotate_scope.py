@@ -10,6 +10,7 @@ from tfoverride.rewrite.annotate import PREFIX
 from tfoverride.roots import select
 from tfoverride.roots.commit import find_commit
 from tfoverride.roots.pre_commit import hook_config
+from tfoverride.roots.prescan import Prescan
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.overlay import Overlay
 from tfoverride.workspace.paths import join, shown_path
@@ -67,7 +68,12 @@ def hook_scope(disk: Workspace, paths: Sequence[str], remove: bool) -> AnnotateS
     selected = [path for path in touched if config.selects(disk.location(path))]
     parents = dict.fromkeys(os.path.dirname(disk.location(path)) for path in selected)
     # A module may have been deleted whole.
-    directories = [shown_path(parent) for parent in parents if disk.is_directory(parent)]
+    prescan = Prescan(disk)
+    directories = [
+        shown_path(parent)
+        for parent in parents
+        if disk.is_directory(parent) and not prescan.is_excluded(parent, repository.root)
+    ]
 
     files = list(_files(disk, directories))
     scratch = [path for path in files if not _is_override(path) and disk.is_untracked(path)]

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from enum import IntEnum
 
 from tfoverride.module import discover
-from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
+from tfoverride.workspace.paths import is_inside
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
 _FILE_CALL = rb"file\w*+\s*+[(/#]"
@@ -26,6 +27,11 @@ def is_module_input(path: str) -> bool:
     return discover.split_name(name) is not None or name.endswith(discover.VARIABLE_SUFFIXES)
 
 
+def is_hook_input(path: str) -> bool:
+    """Whether `files` in `.pre-commit-hooks.yaml` matches, so that pre-commit passes the file."""
+    return is_module_input(path) or os.path.basename(path) == SETTINGS_FILE
+
+
 class ChangedFiles:
     """The files that a change adds, edits or deletes, by location, in one view of the files."""
 
@@ -34,11 +40,23 @@ class ChangedFiles:
         self._prescan = prescan
         self._modules = {os.path.dirname(path) for path in paths if is_module_input(path)}
         self._has_other_files = not all(map(is_module_input, paths))
+        self._settings_files = [path for path in paths if os.path.basename(path) == SETTINGS_FILE]
         self._reach: dict[str, Reach] = {}
 
     def reach(self, directory: str) -> Reach:
         """Whether the change reaches this module or one that it calls."""
+        if self._reaches_settings(directory):
+            return Reach.YES
         return max(map(self._reach_alone, self._prescan.family(directory)))
+
+    def _reaches_settings(self, directory: str) -> bool:
+        """Whether the module's settings changed, or a file that they name."""
+        if any(is_inside(directory, os.path.dirname(path)) for path in self._settings_files):
+            return True
+        settings_file = self._prescan.settings_file(directory)
+        if settings_file is None:
+            return False
+        return not self.paths.isdisjoint(settings_file.for_module(directory).input_files)
 
     def touches(self, looked_at: Collection[str]) -> bool:
         """Whether one of these files changed, or one of these directories' listings may have."""

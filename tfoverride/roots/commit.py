@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
-from tfoverride.roots.changes import ChangedFiles, Reach, is_module_input
+from tfoverride.roots.changes import ChangedFiles, Reach, is_hook_input, is_module_input
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import Change, merge_base
 from tfoverride.workspace.base import Workspace
@@ -38,11 +38,13 @@ def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None)
 
     The change starts at the commit's parent, or at the merge base with `since`.
     """
-    passed = [disk.location(file) for file in files if is_module_input(file)]
+    passed = [disk.location(file) for file in files if is_hook_input(file)]
     repository = disk.repository(".")
     if repository is None:
-        modules = {shown_path(os.path.dirname(path)): Reach.YES for path in passed}
-        return Commit(Prescan(disk), modules)
+        prescan = Prescan(disk)
+        directories = {os.path.dirname(path) for path in passed}
+        included = _included(prescan, directories, disk.real_path("."))
+        return Commit(prescan, {shown_path(directory): Reach.YES for directory in included})
 
     view, parent, changes = _judged(disk, repository)
     prescan = Prescan(view)
@@ -51,10 +53,11 @@ def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None)
     paths = frozenset({*passed, *unpassed})
     if not paths:
         return Commit(prescan, {})
-    modules = _reached_modules(view, ChangedFiles(prescan, paths))
+    own = _included(prescan, _own_modules(view), repository.root)
+    modules = _reached_modules(own, ChangedFiles(prescan, paths))
     if sum(map(len, files)) > _MAY_BE_SPLIT and (later := _later_parts(passed, changes, view)):
         # Each module is judged in the last part that reaches it.
-        waiting = _reached_modules(view, ChangedFiles(prescan, {*later, *unpassed}))
+        waiting = _reached_modules(own, ChangedFiles(prescan, {*later, *unpassed}))
         modules = _without(modules, waiting)
 
     if since is not None:
@@ -86,9 +89,13 @@ def _commit_of(repository: Repository, ref: str) -> str:
     return commit
 
 
-def _reached_modules(view: Snapshot, changed: ChangedFiles) -> dict[str, Reach]:
+def _included(prescan: Prescan, directories: set[str], top: str) -> list[str]:
+    return [each for each in sorted(directories) if not prescan.is_excluded(each, top)]
+
+
+def _reached_modules(directories: list[str], changed: ChangedFiles) -> dict[str, Reach]:
     reached = {}
-    for directory in _own_modules(view):
+    for directory in directories:
         if reach := changed.reach(directory):
             reached[shown_path(directory)] = reach
     return reached
@@ -115,7 +122,7 @@ def _later_parts(passed: list[str], changes: ChangedPaths, view: Snapshot) -> li
     """The files that later parts of a split list will bring."""
     # The whole list is the change's files, or with `--all-files` all that git tracks.
     for paths in (changes.written, view.files):
-        whole = sorted(filter(is_module_input, paths), key=os.fsencode)
+        whole = sorted(filter(is_hook_input, paths), key=os.fsencode)
         if passed and passed[0] in whole:
             start = whole.index(passed[0])
             end = start + len(passed)

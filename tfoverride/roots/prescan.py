@@ -3,14 +3,24 @@
 This is what keeps `check` instant where no override is involved.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
 from tfoverride.roots.outline import Outline, quick_outline
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
+from tfoverride.workspace.paths import is_inside
 
+# A run that meets no settings and no Terragrunt unit does not pay for importing their readers.
+if TYPE_CHECKING:
+    from tfoverride.roots.assembly import Assembly
+    from tfoverride.roots.settings import SettingsFile
+
+SETTINGS_FILE = ".tfoverride.toml"
 # Every name that is an override file's, or nearly one, has this in it.
 _LIKE_OVERRIDE = "over[ri]"
 
@@ -26,15 +36,85 @@ class Prescan:
         self._entries: dict[str, Mapping[str, EntryKind]] = {}
         self._outlines: dict[str, Outline] = {}
         self._children: dict[str, list[str]] = {}
+        self._settings_files: dict[str, SettingsFile | None] = {}
+        self._assemblies: dict[str, Assembly | None] = {}
+
+    def settings_file(self, directory: str) -> SettingsFile | None:
+        """The nearest one from `directory` up. Raises `UsageError` if it is wrong."""
+        if not self.workspace.disk.reads_settings:
+            return None
+        if directory not in self._settings_files:
+            self._settings_files[directory] = self._find_settings_file(directory)
+        return self._settings_files[directory]
+
+    def _find_settings_file(self, directory: str) -> SettingsFile | None:
+        top = self._top_of(directory)
+        path = os.path.join(directory, SETTINGS_FILE)
+        if self.workspace.exists(path):
+            from tfoverride.roots.settings_reader import read_settings
+
+            return read_settings(self.workspace, path, top)
+        if directory == top:
+            return None
+        return self.settings_file(os.path.dirname(directory))
+
+    def _top_of(self, directory: str) -> str:
+        """The top of the repository. Outside git, the working directory stands in for that."""
+        if repository := self.workspace.repository(directory):
+            return repository.root
+        here = self.workspace.real_path(".")
+        return here if is_inside(directory, here) else directory
+
+    def is_excluded(self, directory: str, top: str) -> bool:
+        """Whether the settings leave the module out of a run that starts at `top`.
+
+        Those of `top` count too, since a vendored repository may bring settings of its own.
+        """
+        for place in (top, directory):
+            settings_file = self.settings_file(place)
+            if settings_file and settings_file.excludes(directory):
+                return True
+        return False
+
+    def assembly(self, directory: str) -> Assembly | None:
+        """What the directory stands for as a root, if it is laid over another module."""
+        if directory not in self._assemblies:
+            self._assemblies[directory] = self._assemble(directory)
+        return self._assemblies[directory]
+
+    def _assemble(self, directory: str) -> Assembly | None:
+        settings_file = self.settings_file(directory)
+        applies_to = settings_file.for_module(directory).applies_to if settings_file else None
+        if applies_to is None or not self._listing(directory):
+            return None
+        from tfoverride.roots.assembly import assemble
+
+        return assemble(self.workspace, directory, applies_to)
 
     def is_involved(self, directory: str) -> bool:
         """Whether the module, or one that it calls, has an override file or an attempt at one.
 
         A block that two ordinary files declare counts as an attempt.
         """
-        return any(map(self._has_attempt, self.family(directory)))
+        if assembly := self.assembly(directory):
+            return Prescan(assembly.workspace)._has_attempt_in_family(assembly.workspace.base)
+        return self._has_attempt_in_family(directory)
+
+    def _has_attempt_in_family(self, directory: str) -> bool:
+        return any(map(self._has_attempt, self._called_from(directory)))
 
     def family(self, directory: str) -> Iterator[str]:
+        """The root, any module that it is laid over, and every module that is called from there."""
+        assembly = self.assembly(directory)
+        if assembly is None:
+            yield from self._called_from(directory)
+            return
+        yield directory
+        for module in Prescan(assembly.workspace)._called_from(assembly.workspace.base):
+            if module != directory:
+                yield module
+
+    def _called_from(self, directory: str) -> Iterator[str]:
         """The module, and then every module that it calls, directly or not."""
         pending = [directory]
         seen = {directory}

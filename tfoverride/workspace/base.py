@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 
 from tfoverride import limits
+from tfoverride.source import Source
 from tfoverride.workspace.git import Repository
 
 
@@ -34,6 +35,9 @@ class Workspace(ABC):
     Paths are absolute or relative to the working directory. Links resolve within the view, so a
     link in an old revision leads to the old revision's file.
     """
+
+    # `--no-config` clears this on the disk, which every other view leads back to.
+    reads_settings = True
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = environment
@@ -77,6 +81,10 @@ class Workspace(ABC):
     def origin(self, path: str) -> str:
         """The path that the user edits to change the file at `path`."""
         return path
+
+    def source(self, path: str) -> Source:
+        """A file's text, under the name of its origin. Raises `Unreadable`."""
+        return Source.decode(self.origin(path), self.read(path))
 
     def is_readable_directory(self, path: str) -> bool:
         return self.is_directory(path)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from tfoverride.source import Source, encode
 from tfoverride.workspace.base import EntryKind, Workspace
 from tfoverride.workspace.git import Repository
 
@@ -19,16 +20,32 @@ class LaidFile(NamedTuple):
 class Overlay(Workspace):
     """`below`, with the files of `laid` added or replaced and those of `removed` left out.
 
-    Both name their files by location, and in directories that `below` has.
+    Both name their files by location. A `Source` in `laid` is a file that exists nowhere else.
     """
 
     def __init__(
-        self, below: Workspace, laid: Mapping[str, LaidFile], removed: Collection[str] = ()
+        self,
+        below: Workspace,
+        laid: Mapping[str, LaidFile | Source],
+        removed: Collection[str] = (),
+        environment: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(below.environment)
+        super().__init__(below.environment if environment is None else environment)
         self._below = below
         self._laid = laid
         self._removed = set(removed) - set(laid)
+        # What each directory gains. A laid file brings the directories that lead to it.
+        self._added: dict[str, dict[str, EntryKind]] = {}
+        for location in laid:
+            self._add(location, EntryKind.FILE)
+
+    def _add(self, location: str, kind: EntryKind) -> None:
+        directory, name = os.path.split(location)
+        if directory not in self._added:
+            self._added[directory] = {}
+            if directory != location and not self._below.is_directory(directory):
+                self._add(directory, EntryKind.DIRECTORY)
+        self._added[directory][name] = kind
 
     @property
     def disk(self) -> Workspace:
@@ -39,22 +56,36 @@ class Overlay(Workspace):
 
     def entries(self, directory: str) -> dict[str, EntryKind]:
         real = self.real_path(directory)
-        entries = dict(self._below.entries(directory))
+        entries: dict[str, EntryKind] = {}
+        if real not in self._added or self._below.is_directory(real):
+            entries |= self._below.entries(directory)
         for location in self._removed:
             if os.path.dirname(location) == real:
                 entries.pop(os.path.basename(location), None)
-        for location in self._laid:
-            if os.path.dirname(location) == real:
-                entries[os.path.basename(location)] = EntryKind.FILE
-        return entries
+        return entries | self._added.get(real, {})
 
     def kind(self, path: str) -> EntryKind:
-        workspace, path = self._holder(path)
-        return workspace.kind(path)
+        if self.real_path(path) in self._added:
+            return EntryKind.DIRECTORY
+        holder = self._holder(path)
+        if isinstance(holder, Source):
+            return EntryKind.FILE
+        return holder.workspace.kind(holder.path)
 
     def contents(self, path: str, most: int) -> bytes:
-        workspace, path = self._holder(path)
-        return workspace.contents(path, most)
+        holder = self._holder(path)
+        if isinstance(holder, Source):
+            return encode(holder.text)
+        return holder.workspace.contents(holder.path, most)
+
+    def source(self, path: str) -> Source:
+        location = self.location(path)
+        laid = self._laid.get(location)
+        if isinstance(laid, Source):
+            return laid
+        if laid is None and location not in self._removed and not self.is_link(path):
+            return self._below.source(path)
+        return super().source(path)
 
     def link_target(self, path: str) -> str | None:
         location = self.location(path)
@@ -63,18 +94,24 @@ class Overlay(Workspace):
         return self._below.link_target(location)
 
     def is_readable_directory(self, path: str) -> bool:
-        return self._below.is_readable_directory(path)
+        return self.real_path(path) in self._added or self._below.is_readable_directory(path)
 
     def is_untracked(self, path: str) -> bool:
         # A file from elsewhere is only being tried here.
         return self.location(path) not in self._laid and self._below.is_untracked(path)
 
+    def is_ignored(self, path: str) -> bool:
+        return self._below.is_ignored(path)
+
     def origin(self, path: str) -> str:
-        if laid := self._laid.get(self.location(path)):
+        laid = self._laid.get(self.location(path))
+        if isinstance(laid, Source):
+            return laid.path
+        if laid:
             return laid.workspace.origin(laid.path)
         return self._below.origin(path)
 
-    def _holder(self, path: str) -> LaidFile:
+    def _holder(self, path: str) -> LaidFile | Source:
         """Where the file that `path` leads to really is."""
         real = self.real_path(path)
         if real in self._removed:

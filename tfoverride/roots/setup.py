@@ -1,0 +1,142 @@
+"""How each root is loaded: the one place where the command line and the settings meet."""
+
+import os
+from collections.abc import Collection
+from typing import NamedTuple
+
+from tfoverride.diagnostics import UsageError
+from tfoverride.engines import Engine
+from tfoverride.module import discover
+from tfoverride.module.patch import with_trial_files
+from tfoverride.options import Options
+from tfoverride.providers.schema import Schemas
+from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.settings import NamedPath, Settings, SettingsFile
+from tfoverride.wording import did_you_mean
+from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.overlay import Overlay
+from tfoverride.workspace.paths import shown_path
+
+
+class RootSetup(NamedTuple):
+    """Where one root is read from, and with which options.
+
+    `name` is the directory that the user names, and `directory` the one that `workspace` has the
+    module in. They differ for a patch directory and for a Terragrunt unit with a source.
+    """
+
+    name: str
+    directory: str
+    workspace: Workspace
+    options: Options
+    engine: Engine
+    schemas: Schemas
+    settings_file: SettingsFile | None
+
+    @property
+    def is_patch(self) -> bool:
+        return self.name != self.directory
+
+    def ignored_codes(self, path: str) -> set[str]:
+        """What the settings ignore in a file: for this root, and for the module that holds it."""
+        if self.settings_file is None:
+            return set()
+        codes = set()
+        for directory in (self.name, os.path.dirname(path) or "."):
+            settings = self.settings_file.for_module(self.workspace.real_path(directory))
+            codes |= {ignored.code for ignored in settings.ignore}
+        return codes
+
+
+class RootSetups:
+    """The setups of one run. `--with` and `--without` apply to the module in `patched`.
+
+    `codes` are those that the settings may ignore.
+    """
+
+    def __init__(
+        self, workspace: Workspace, options: Options, patched: str, codes: Collection[str]
+    ) -> None:
+        self._options = options
+        self._codes = codes
+        self._patched = workspace.real_path(patched)
+        # An assembled module gets the trial files last, so that they reach its base's files too.
+        self._patches_assembly = bool(
+            (options.with_files or options.without_files)
+            and Prescan(workspace).assembly(self._patched)
+        )
+        if not self._patches_assembly:
+            workspace = with_trial_files(workspace, patched, options)
+        self.prescan = Prescan(workspace)
+        self._schemas: dict[str | None, Schemas] = {None: Schemas()}
+        if options.schema:
+            self._schemas[options.schema] = Schemas.load(workspace.disk, options.schema)
+
+    def is_plain_module(self, directory: str) -> bool:
+        """Whether the directory is as a root what it is to a module that calls it."""
+        return self.prescan.assembly(self.prescan.workspace.real_path(directory)) is None
+
+    def of(self, directory: str) -> RootSetup:
+        """Raises `UsageError` for a wrong directory or wrong settings."""
+        workspace = self.prescan.workspace
+        name = discover.module_directory(workspace, directory)
+        real = workspace.real_path(name)
+        settings_file = self.prescan.settings_file(real)
+        settings = Settings()
+        if settings_file:
+            self._require_codes(settings_file)
+            settings = settings_file.for_module(real)
+        options = _with_settings(self._options, settings, workspace)
+
+        directory = name
+        if assembly := self.prescan.assembly(real):
+            workspace = assembly.workspace
+            directory = shown_path(assembly.workspace.base)
+            if self._patches_assembly and real == self._patched:
+                workspace = with_trial_files(workspace, directory, options)
+        if settings.workspace and not workspace.environment.get("TF_WORKSPACE"):
+            environment = {**workspace.environment, "TF_WORKSPACE": settings.workspace}
+            workspace = Overlay(workspace, {}, environment=environment)
+        engine = discover.choose_engine(workspace, directory, options.engine)
+        lock_file = os.path.join(directory, discover.LOCK_FILE)
+        schemas = self._schemas_in(options.schema).with_lock_file(workspace, lock_file)
+        return RootSetup(name, directory, workspace, options, engine, schemas, settings_file)
+
+    def _schemas_in(self, path: str | None) -> Schemas:
+        if path and path not in self._schemas:
+            workspace = self.prescan.workspace
+            holder = workspace if workspace.exists(path) else workspace.disk
+            self._schemas[path] = Schemas.load(holder, path)
+        return self._schemas[path]
+
+    def _require_codes(self, settings_file: SettingsFile) -> None:
+        for code, place in settings_file.ignored_codes:
+            if code not in self._codes:
+                hint = did_you_mean(code, self._codes, "`tfoverride rules` lists the names")
+                raise UsageError(f"{place}: there is no rule or check `{code}`; {hint}")
+
+
+def _with_settings(options: Options, settings: Settings, workspace: Workspace) -> Options:
+    """The command line beats the environment, which beats the file."""
+    engine = discover.named_engine(workspace, options.engine)
+    schema = options.schema or None
+    if schema is None and settings.schema:
+        schema = _existing_file(workspace, "schema", settings.schema)
+    var_files = [_existing_file(workspace, "var-files", each) for each in settings.var_files or ()]
+    return options._replace(
+        engine=engine.name if engine else settings.engine,
+        schema=schema,
+        fail_on=options.fail_on or settings.fail_on,
+        var_files=var_files,
+    )
+
+
+def _existing_file(workspace: Workspace, key: str, named: NamedPath) -> str:
+    shown = shown_path(named.path)
+    if workspace.is_file(named.path):
+        return shown
+    # A file that git does not track is read from the disk, where a link may lead elsewhere.
+    disk = workspace.disk
+    if disk.is_file(named.path) and disk.real_path(named.path) == named.path:
+        return shown
+    raise UsageError(f"{named.place}: `{key}` names {shown}, which is no file")
