@@ -5,6 +5,8 @@ The other differences are in the grammar (`module/grammar.py`) and the merge rul
 
 from typing import NamedTuple
 
+NEWER_ENGINE_HINT = "a newer engine than tfoverride knows may accept it"
+
 
 class Dialect(NamedTuple):
     """How one engine's built-in functions differ from the other's."""

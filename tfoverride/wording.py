@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from tfoverride.suggestions import NameIndex
-from tfoverride.suggestions import nearest as nearest
+from tfoverride.suggestions import NameIndex, nearest
 
 
 def count(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from tests.evaluate.support import CASES, Sides, plain, read_json, strict
 from tfoverride.engines import ENGINES, TERRAFORM
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
-from tfoverride.syntax.errors import SyntaxFault
+from tfoverride.syntax.errors import ParseError
 from tfoverride.values.printing import to_console
 from tfoverride.values.types import type_to_json
 from tfoverride.values.value import Mark
@@ -34,7 +34,7 @@ def expression_module(engine):
 def test_expression_has_the_recorded_result(row, engine):
     wanted, sides = row.get(engine.name, row["result"]), expression_module(engine)
     if "error" in wanted:
-        with pytest.raises((EvalError, SyntaxFault)):
+        with pytest.raises((EvalError, ParseError)):
             sides.value(row["expr"])
         return
     value = sides.value(row["expr"])

@@ -1,7 +1,8 @@
 import pytest
 
-from tfoverride.lang.dialects import FAMILY, OPENTOFU, TERRAFORM
+from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.lang.errors import EvalError
+from tfoverride.lang.function_names import FAMILY
 from tfoverride.lang.scope import Environment
 from tfoverride.values.printing import to_data
 from tfoverride.values.types import ANY, STRING
@@ -88,7 +89,8 @@ def test_the_reason_survives_operators(run, text):
 
 @pytest.mark.parametrize("name", sorted(FAMILY))
 def test_the_reason_survives_every_function(run, name):
-    environment = Environment(TERRAFORM if name in TERRAFORM.functions else OPENTOFU)
+    engine = OPENTOFU if name in TERRAFORM.dialect.missing_functions else TERRAFORM
+    environment = Environment(engine.dialect)
     if name in ("timestamp", "plantimestamp", "uuid"):
         assert name in run(f"{name}()").reason
         return

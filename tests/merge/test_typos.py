@@ -1,6 +1,6 @@
 import pytest
 
-from tfoverride.merge.typos import misspelling_of
+from tfoverride.merge.typos import TypoFinder, misspelling_of
 
 
 @pytest.mark.parametrize(
@@ -20,8 +20,10 @@ from tfoverride.merge.typos import misspelling_of
         ("provisoner", "provisioner"),
     ],
 )
-def test_slip_is_recognised(written, meant):
+def test_typo_is_recognised(written, meant):
     assert misspelling_of(written, ["ami", meant]) == meant
+    many = [f"{word}_{number}" for word in ("cidr", "for", "instance") for number in range(100)]
+    assert TypoFinder([*many, meant]).meant_by(written) == meant
 
 
 @pytest.mark.parametrize(
@@ -38,5 +40,5 @@ def test_slip_is_recognised(written, meant):
         ("provider_id", "provider"),
     ],
 )
-def test_names_that_providers_really_have_side_by_side_are_not_slips(written, other):
+def test_names_that_providers_really_have_side_by_side_are_not_typos(written, other):
     assert misspelling_of(written, [other]) is None

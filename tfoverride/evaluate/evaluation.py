@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from tfoverride import engines
 from tfoverride.evaluate import meta_arguments, variables
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.compute import Evaluator
@@ -13,7 +12,6 @@ from tfoverride.evaluate.inputs import Inputs
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance, Trace
 from tfoverride.evaluate.references import invalid_reference, kind_of
 from tfoverride.evaluate.resolve import Resolver
-from tfoverride.lang import dialects
 from tfoverride.lang.errors import BadReference
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.files import FilePolicy
@@ -28,7 +26,6 @@ from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value, same
 
-_DIALECTS = {engines.TERRAFORM: dialects.TERRAFORM, engines.OPENTOFU: dialects.OPENTOFU}
 _KINDS_WITH_A_VALUE = (
     ArgumentKind.EXPRESSION,
     ArgumentKind.CONSTANT,
@@ -63,7 +60,7 @@ class Evaluation:
     ) -> None:
         inputs.check_names(root)
         self.side = side
-        self.environment = Environment(_DIALECTS[root.engine], root.directory, files, impure)
+        self.environment = Environment(root.engine.dialect, root.directory, files, impure)
         self.context = Context(project, root, side, inputs, self.environment, mask)
         self.graph = Graph(project, side)
         self.root = ModuleCall(self.context, self, root)

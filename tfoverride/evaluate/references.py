@@ -11,7 +11,7 @@ from tfoverride.lang.references import Reference, references
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.module.address import RESOURCE_TYPES, TYPE_OF_PREFIX, Address
+from tfoverride.module.address import RESOURCE_TYPES, Address, leading_address
 from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import traversal
@@ -33,19 +33,17 @@ def is_built_in(root: str, engine: Engine) -> bool:
 
 def named_block(reference: Reference) -> tuple[Address, int] | None:
     """The block that a reference starts with, and how many steps name it."""
-    taken = 2 if reference.root in RESOURCE_TYPES else 1
-    if reference.names < taken:
-        return None
-    return _named(reference.root, reference.steps[:taken])
+    # No address has more than two names after its first word.
+    return _named(reference.root, reference.steps[: min(2, reference.names)])
 
 
 @lru_cache(maxsize=4096)
-def _named(root: str, steps: tuple[str | int, ...]) -> tuple[Address, int]:
-    names = tuple(map(str, steps))
-    taken = len(steps)
-    if root in TYPE_OF_PREFIX or root in RESOURCE_TYPES:
-        return Address(TYPE_OF_PREFIX.get(root, root), names), taken
-    return Address("resource", (root, *names)), taken
+def _named(root: str, steps: tuple[str | int, ...]) -> tuple[Address, int] | None:
+    found = leading_address([root, *map(str, steps)])
+    if found is None:
+        return None
+    address, length = found
+    return address, length - 1
 
 
 def named_output(reference: Reference, call: Target, side: Side) -> str | None:
@@ -97,6 +95,8 @@ def entry_references(
             if isinstance(item, Argument):
                 if grammar.arguments.get(item.name, grammar.rest) is ArgumentKind.EXPRESSION:
                     found.extend(each for each in references(item.expr) if each.root not in bound)
+            elif item.type not in grammar.blocks and grammar.rest is None:
+                continue  # Only a newer engine knows what the names in its own block mean.
             elif item.type != "dynamic":
                 collect(item.body, grammar.blocks.get(item.type, PROVIDER_BODY), bound)
             else:
@@ -124,7 +124,7 @@ def invalid_reference(
     if target is None:
         noun = _NOUNS.get(address.type, "resource")
         detail = f"`{address.reference}` is not declared"
-        alike = (other.address.reference for other in merge.of_type(address.type))
+        alike = merge.references_by_type.get(address.type, ())
         help = did_you_mean(address.reference, alike, "declare it in a base file")
         return _invalid(f"Reference to undeclared {noun}", detail, reference, help)
     if address.type in RESOURCE_TYPES and len(reference.steps) > taken:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from tfoverride.lang.dialects import TERRAFORM, Dialect
+from tfoverride.engines import TERRAFORM, Dialect
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import Reference
@@ -26,7 +26,7 @@ class Environment:
 
     def __init__(
         self,
-        dialect: Dialect = TERRAFORM,
+        dialect: Dialect = TERRAFORM.dialect,
         directory: str = ".",
         files: FilePolicy | None = None,
         impure: bool = False,

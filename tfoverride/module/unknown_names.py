@@ -13,8 +13,6 @@ from tfoverride.suggestions import is_misspelt
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.wording import did_you_mean
 
-NEWER_ENGINE_HINT = "a newer engine than tfoverride knows may accept it"
-
 
 def spelling_help(item: Item, arguments: Collection[str], blocks: Collection[str]) -> str | None:
     """The help for a block that is written as an argument, or the reverse."""

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Label, error
-from tfoverride.engines import Engine
+from tfoverride.engines import NEWER_ENGINE_HINT, Engine
 from tfoverride.module.argument_kinds import CODE, check_argument
 from tfoverride.module.grammar import ESCAPE, GRAMMARS, ArgumentKind, BlockSchema
-from tfoverride.module.unknown_names import NEWER_ENGINE_HINT, mistake_in
+from tfoverride.module.unknown_names import mistake_in
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.scanner import name_end
 from tfoverride.wording import count, did_you_mean

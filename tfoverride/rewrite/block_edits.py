@@ -79,7 +79,8 @@ def module_edits(merge: Merge) -> list[BlockEdit]:
     edits = []
     for file in merge.module.base_files:
         for block in file.items:
-            assert isinstance(block, Block)
+            if not isinstance(block, Block) or block.type not in merge.module.grammar.blocks:
+                continue  # It is a newer engine's, and stays as it is.
             if block in by_base:
                 edits.append(by_base[block])
                 continue

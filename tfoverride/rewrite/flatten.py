@@ -89,12 +89,20 @@ def as_hcl(merge: Merge, origins: bool = False) -> FlatModule:
                 for block in file.items
                 if isinstance(block, Block) and not block.is_empty_json
             ]
-            text = _native_file(every, writer)
+            text = _native_file(every, writer) + "".join(_unknown_blocks(file, notes))
         else:
             text = _spliced(file, own, writer, []).removeprefix(BOM)
         if text.strip():
             texts[file.name] = text if text.endswith("\n") else text + newline_of(text)
     return FlatModule(texts, notes)
+
+
+def _unknown_blocks(file: ConfigFile, notes: list[str]) -> Iterator[str]:
+    """A comment for each top-level JSON key that only a newer engine can split into labels."""
+    for item, path in file.unknown_items:
+        if not path:
+            notes.append(f"{item.header.place}: `{item.name}` is unknown, so it stays in JSON")
+            yield from (f"# {line}\n" for line in item.span.text.splitlines())
 
 
 def _by_source(edits: list[BlockEdit]) -> dict[Source, list[BlockEdit]]:

@@ -92,6 +92,3 @@ def too_deep(span: Span) -> ParseError:
 def too_large(span: Span, limit: int, unit: str) -> ParseError:
     message = f"this expression has more than tfoverride's limit of {limit:,} {unit}"
     return ParseError(error("limit", message, span, help="split it into several locals"))
-
-
-SyntaxFault = ParseError  # The former name, until its last users have moved.

@@ -6,9 +6,10 @@ from enum import Enum, auto
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from tfoverride.lang.dialects import FAMILY
+from tfoverride.engines import NEWER_ENGINE_HINT
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.files import OffLimits
+from tfoverride.lang.function_names import FAMILY, may_be_newer
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.reuse import converted, unmarked
 from tfoverride.lang.run import Run, failed
@@ -131,13 +132,9 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
     if scope.resolver is None:
         raise EvalError(ErrorKind.CALLS_NOT_ALLOWED, "only a constant can be used here")
     name = node.name.removeprefix("core::")
-    family = (
-        FAMILY[name] if name in scope.environment.dialect.functions else _PROVIDED.get(node.name)
-    )
-    if family is None:
-        if node.name.count("::") > 1 and re.match("provider::(?!terraform::)", node.name):
-            return _provided(run, node, scope)
-        raise EvalError(ErrorKind.UNKNOWN_FUNCTION, f"there is no function named `{node.name}`")
+    family = FAMILY.get(name) or _PROVIDED.get(node.name)
+    if family is None or name in scope.environment.dialect.missing_functions:
+        return _call_unknown(run, node, scope)
     if name not in _DEFINED:
         import_module(f"{__package__}.{family}")
     defined = _DEFINED[name]
@@ -155,8 +152,18 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
         raise EvalError(ErrorKind.INVALID_ARGUMENT, detail, at.span) from None
 
 
-def _provided(run: Run, node: tree.Call, scope: Scope) -> Value:
-    result = unknown(ANY, f"`{node.name}` needs its provider")
+def _call_unknown(run: Run, node: tree.Call, scope: Scope) -> Value:
+    """The result of a function that a provider or a newer engine may have. Any other fails."""
+    if node.name.count("::") > 1 and re.match("provider::(?!terraform::)", node.name):
+        reason = f"`{node.name}` needs its provider"
+    elif not may_be_newer(node.name):
+        raise EvalError(ErrorKind.UNKNOWN_FUNCTION, f"there is no function named `{node.name}`")
+    elif node.span.in_file.source.is_ordinary:
+        reason = f"only a newer engine can have the function `{node.name}`"
+    else:
+        detail = f"there is no function named `{node.name}`; {NEWER_ENGINE_HINT}"
+        raise EvalError(ErrorKind.UNKNOWN_FUNCTION, detail)
+    result = unknown(ANY, reason)
     for argument in node.arguments:
         result = result.marked(run.value(argument, scope).deep_marks)
     return result
