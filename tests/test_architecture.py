@@ -14,6 +14,7 @@ import tfoverride
 PACKAGE = Path(tfoverride.__file__).parent
 ORDER = [
     "limits",
+    "alignment",
     "suggestions",
     "wording",
     "source",
@@ -43,7 +44,7 @@ ORDER = [
 ]
 HOMES = {
     "click": ("cli/",),
-    "rich": ("render/text/",),
+    "rich": ("render/text/canvas.py", "cli/console.py", "cli/progress.py"),
     "deepdiff": ("impact/differences.py",),
     "hcl2": ("syntax/write.py", "rewrite/dictionary.py"),
 }
@@ -101,9 +102,9 @@ def test_no_two_files_import_each_other():
 
 def test_renderers_see_only_the_masked_report():
     used = {".".join(name[:2]) for file, name in OWN if file.startswith("render/")}
-    assert {name for name in used if not name.startswith(("render.", "wording."))} == {
-        "report.model"
-    }
+    assert {
+        name for name in used if not name.startswith(("render.", "wording.", "alignment."))
+    } == {"report.model"}
 
 
 @pytest.mark.parametrize("library", HOMES)
@@ -159,12 +160,16 @@ def loaded_by(*arguments):
     return set(done.stdout.decode(errors="replace").splitlines()[-1].split())
 
 
-@pytest.mark.parametrize("command", ["check", "preview"])
-def test_plain_run_loads_no_heavy_library(command, module):
-    module(
-        {"main.tf": "locals { a = { x = 1, y = 2 } }", "override.tf": "locals { a = { x = 2 } }"}
-    )
-    loaded = loaded_by(command, "--color", "never")
+def test_clean_check_loads_no_heavy_library(module):
+    base = """
+        resource "aws_vpc" "a" {
+          tags = { x = 1, y = 2 }
+          lifecycle { ignore_changes = [tags.y] }
+        }
+    """
+    override = 'resource "aws_vpc" "a" { tags = { x = 2, y = 2, z = 3 } }'
+    module({"main.tf": base, "override.tf": override})
+    loaded = loaded_by("check", "--color", "always")
     assert "tfoverride.checks.lost" in loaded
     assert not loaded & {"rich", "deepdiff", "hcl2", "re2", "regex", "yaml", "cryptography"}
 

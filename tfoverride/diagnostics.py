@@ -28,6 +28,8 @@ class Diagnostic(NamedTuple):
     at: Label
     also: tuple[Label, ...] = ()
     help: str = ""
+    # The names that it reports as lost.
+    lost: tuple[str, ...] = ()
 
 
 def error(code: str, message: str, at: Span | Label, *also: Label, help: str = "") -> Diagnostic:

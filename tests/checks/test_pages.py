@@ -32,7 +32,7 @@ NEEDS_NO_FILE = {"unreadable", "limit"}
 def test_the_rules_are_those_that_the_recorded_cases_cover():
     expected = (json.loads(path.read_text("utf-8")) for path in CASES.glob("*/expected.json"))
     covered = {name for case in expected for name in case["rules"]}
-    assert {name for name, page in PAGES.items() if page.kind == "rule"} == covered | READ_ONLY
+    assert {name for name, page in PAGES.items() if not page.severity} == covered | READ_ONLY
     assert len(covered) == 57
 
 

@@ -3,9 +3,11 @@
 import re
 
 import pytest
-from markdown_it import MarkdownIt
 
-NASTY = "``` <img src=x> %0A ::error::x ##[error]y [a](b) {0} [bold]:key: \x1b[31m \u202e"
+NASTY = (
+    "``` <img src=x> %0A ::error::x ##[error]y ###vso[a]b ##teamcity[c] [a](b) {0} "
+    "[bold]:key: \x1b[31m \u202e"
+)
 
 
 @pytest.fixture
@@ -30,32 +32,31 @@ def nasty(module):
         ["eval", "local.text"],
         ["check"],
         ["check", "--format", "concise"],
+        ["check", "--format", "gitlab"],
     ],
     ids=" ".join,
 )
 def test_nothing_acts_on_a_terminal_or_a_runner(arguments, nasty, run):
     out = run(*arguments).out
     assert "[bold]:key:" in out and "\\u001b[31m" in out
-    assert not re.search(r"\x1b|\u202e|##\[|^\s*::", out, re.MULTILINE)
+    assert not re.search(r"\x1b|\u202e|##(vso|teamcity)?\[|^\s*::", out, re.MULTILINE)
 
 
-def test_markdown_keeps_the_users_text_inside_fences(nasty, run):
-    html = MarkdownIt().render(run("preview", "--format", "markdown").out)
-    assert set(re.findall(r"<(\w+)", html)) == {"h3", "p", "pre", "code"}
-    assert "alone" not in re.sub(r"(?s)<pre>.*?</pre>", "", html)
-
-
-def test_markdown_is_cut_to_fit_a_comment_and_counts_the_cut(module, run):
-    def names(value):
-        return "locals {\n" + "".join(f'n{i} = "{value * 40}"\n' for i in range(600)) + "}\n"
-
-    module({"main.tf": names("é"), "override.tf": names("ü")})
-    out = run("preview", "--format", "markdown", "--no-values").out
-    lines, sections = map(int, re.search(r"(\d+) lines of (\d+) sections", out).groups())
-    shown = len(re.findall(r"(?m)^(?:──|[-+] |  )", out))
-    assert 60_000 < len(out.encode()) < 65_536
-    assert shown + lines == 600 * 6 and sections >= 600 - out.count("── local")
-    assert out.count("```") % 2 == 0
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["check", "--format", "github"],
+        ["check", "--format", "sarif"],
+        ["preview", "--color", "always"],
+        ["check", "--format", NASTY],
+        ["check", NASTY],
+        ["explain", NASTY],
+    ],
+)
+def test_no_runner_command_gets_through_on_either_stream(arguments, nasty, run):
+    result = run(*arguments)
+    assert "teamcity" in result.words
+    assert not re.search(r"##(vso|teamcity)?\[", result.out + result.err)
 
 
 def test_github_annotation_is_one_escaped_line(nasty, run):

@@ -7,7 +7,7 @@ from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values import numbers
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.printing import NumberText, to_console, to_data, to_hcl, to_inline
+from tfoverride.values.printing import NumberText, inline, to_console, to_data, to_hcl, to_plain
 from tfoverride.values.value import Mark, from_python, same, string
 
 PIECES = ["$", "%", "{", "}", '"', "\\", "\n", "\0", "é", "😀", "\u2028", " ", "-", "a", "1", "for"]
@@ -38,7 +38,7 @@ def test_a_literal_is_laid_out_as_fmt_would():
 
 
 @pytest.mark.parametrize("mark", list(Mark))
-@pytest.mark.parametrize("show", [to_console, to_inline, to_data])
+@pytest.mark.parametrize("show", [to_console, to_plain, to_data])
 def test_marked_parts_show_only_on_request(mark, show):
     value = from_python({"open": "shown", "closed": from_python({"key": "text"}).marked(mark)})
     hidden, revealed = str(show(value, False)), str(show(value, True))
@@ -47,8 +47,10 @@ def test_marked_parts_show_only_on_request(mark, show):
 
 
 def test_inline_text_is_short():
-    assert to_inline(from_python([numbers.divide(1, 3), 10**30])) == "[~0.333333333333, 1e+30]"
-    assert to_inline(from_python(["a\nb"] * 100), width=20) == '["a\\nb", "a\\nb", ...'
+    assert (
+        inline(to_plain(from_python([numbers.divide(1, 3), 10**30]))) == "[~0.333333333333, 1e+30]"
+    )
+    assert inline(["a\nb"] * 100, width=20) == '["a\\nb", "a\\nb", ...'
 
 
 def test_data_keeps_every_digit():

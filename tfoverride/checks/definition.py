@@ -13,6 +13,7 @@ class Finding(NamedTuple):
     at: Label
     also: tuple[Label, ...] = ()
     help: str = ""
+    lost: tuple[str, ...] = ()
 
 
 Find: TypeAlias = Callable[[Analysis], Iterator[Finding]]

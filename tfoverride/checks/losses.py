@@ -4,28 +4,52 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import ABSENT, Difference, differences, is_map
-from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.impact.differences import Difference, removals
+from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
+from tfoverride.merge.slots import STATE, meta_slot
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
+from tfoverride.values.printing import MASKED, Written, inline
 
-_SECRET = {"$sensitive": True}
-
-
-class Written(str):
-    """An expression as its text, which stands for a value that is not looked into."""
-
-    __slots__ = ()
+PROVISIONER = meta_slot("provisioner")
 
 
 def replaced_settings(analysis: Analysis) -> Iterator[tuple[Merge, Target, Cascade]]:
     for merge in analysis.merges:
         for target in merge.overridden:
             for cascade in target.cascades.values():
-                if cascade.change == "replaced" and not cascade.is_uncertain:
+                if cascade.change is SlotChange.REPLACED and not cascade.is_uncertain:
                     yield merge, target, cascade
+
+
+def lost_names(
+    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
+) -> tuple[str, ...]:
+    """All that a setting loses, whether or not that earns a warning."""
+    if cascade.change is not SlotChange.REPLACED:
+        return ()
+    names = list(lost_block_arguments(cascade))
+    for removal in lost_inside(analysis, merge, target, cascade, into_lists=True):
+        # A key is known by its name, and an element by its value.
+        is_key = isinstance(removal.path[-1], str)
+        names.append(removal.name if is_key else inline(removal.old))
+    return tuple(names)
+
+
+def lost_block_arguments(cascade: Cascade) -> dict[str, Item]:
+    """What a setting's old nested blocks set and its new ones do not, by dotted name."""
+    old = cascade.before.blocks if cascade.before else []
+    new = cascade.after.blocks if cascade.after else []
+    if not old or removes_blocks(new):
+        return {}
+    if cascade.slot in (STATE, PROVISIONER):
+        # One type's settings would mean nothing to a backend or a provisioner of another.
+        old_types = {(block.type, block.labels) for block in old}
+        if old_types != {(new[0].type, new[0].labels)}:
+            return {}
+    return _lost_arguments(old, new)
 
 
 def lost_inside(
@@ -37,7 +61,7 @@ def lost_inside(
         if not _is_one_for_one(before.blocks, after.blocks):
             return []
         values = [analysis.configuration.value(merge, target, cascade.slot, side) for side in Side]
-        data = [analysis.redactor.data(value) if value else None for value in values]
+        data = [analysis.redactor.plain(value) if value else None for value in values]
         return list(_lost_in_blocks(analysis, before.blocks, after.blocks, data))
     old, new = (entry and entry.argument for entry in (before, after))
     if old is None or new is None:
@@ -50,8 +74,8 @@ def lost_inside(
     if not (is_constant(old.expr) and is_constant(new.expr)):
         values = [analysis.configuration.value(merge, target, cascade.slot, side) for side in Side]
         if all(value and value.is_known for value in values):
-            sides = [analysis.redactor.data(value) for value in values if value]
-    return [d for d in differences(sides[0], sides[1], into_lists) if d.new is ABSENT]
+            sides = [analysis.redactor.plain(value) for value in values if value]
+    return removals(sides[0], sides[1], into_lists)
 
 
 def _is_one_for_one(old: list[Block], new: list[Block]) -> bool:
@@ -63,21 +87,22 @@ def _lost_in_blocks(
 ) -> Iterator[Difference]:
     """Map keys, where one block takes the place of one. `data` has each side's values, if any."""
     bodies: list[dict[str, Any]] = [
-        side[0] if isinstance(side, list) and side and is_map(side[0]) else {} for side in data
+        side[0] if isinstance(side, list) and side and isinstance(side[0], dict) else {}
+        for side in data
     ]
     had, has = _contents_by_name(old), _contents_by_name(new)
     for name in (name for name in had if name in has):
         first, second, values = had[name][0], has[name][0], [body.get(name) for body in bodies]
         was, now = _blocks(had[name]), _blocks(has[name])
         if isinstance(first, Argument) and isinstance(second, Argument):
-            if not all(map(is_map, values)):
+            if not all(isinstance(value, dict) for value in values):
                 values = [outline(analysis, first.expr), outline(analysis, second.expr)]
-            found = differences(values[0], values[1], into_lists=False) if values[1] else []
+            found = removals(values[0], values[1], into_lists=False) if values[1] else []
         elif _is_one_for_one(was, now):
             found = list(_lost_in_blocks(analysis, was, now, values))
         else:
             continue
-        yield from (d._replace(path=(name, *d.path)) for d in found if d.new is ABSENT)
+        yield from (removal._replace(path=(name, *removal.path)) for removal in found)
 
 
 def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
@@ -94,7 +119,7 @@ def outline(analysis: Analysis, expr: Expr, has_secrets: bool = True) -> Any:
     span = expr.span.in_file
     hidden = analysis.redactor.secret_ranges(span) if has_secrets else []
     if any(first <= span.start and span.end <= last for first, last in hidden):
-        return _SECRET
+        return MASKED
     if isinstance(expr, tree.TupleExpr):
         return [outline(analysis, item, bool(hidden)) for item in expr.items]
     if isinstance(expr, tree.ObjectExpr):
@@ -117,7 +142,7 @@ def contents(block: Block) -> list[Item]:
     return [item for holder in block.holders for item in holder.body]
 
 
-def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
+def _lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
     """What some old block sets and no new one does, at any depth, by dotted name."""
     had, kept = _contents_by_name(old), _contents_by_name(new)
     lost: dict[str, Item] = {}
@@ -128,7 +153,7 @@ def lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
         elif all(isinstance(item, Block) for item in kept[name]):
             inner = [_blocks(items), _blocks(kept[name])]
             if not removes_blocks(inner[1]):
-                lost |= {f"{name}.{n}": item for n, item in lost_arguments(*inner).items()}
+                lost |= {f"{name}.{n}": item for n, item in _lost_arguments(*inner).items()}
     return lost
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import (
+    PROVISIONER,
     contents,
-    lost_arguments,
+    lost_block_arguments,
     lost_inside,
     removes_blocks,
     replaced_settings,
@@ -21,7 +22,6 @@ from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, is_empty, plain_text, traversal
 from tfoverride.wording import count, listing
 
-_PROVISIONER = meta_slot("provisioner")
 _SHORT_VALUE = 24
 
 
@@ -30,13 +30,18 @@ def _sides(cascade: Cascade) -> tuple[Entry, Entry]:
     return cascade.before, cascade.after
 
 
-def _setting(analysis: Analysis, name: str, item: Item) -> str:
-    """`name = value` if the value is short and plain, or else the name."""
+def _short_value(analysis: Analysis, item: Item) -> str | None:
+    """The text of an argument's value, if that is short and plain."""
     if isinstance(item, Argument) and is_constant(item.expr):
         text = analysis.redactor.text(item.expr.span)
         if len(text) <= _SHORT_VALUE and "\n" not in text:
-            return f"{name} = {text}"
-    return name
+            return text
+    return None
+
+
+def _setting(analysis: Analysis, name: str, item: Item) -> str:
+    value = _short_value(analysis, item)
+    return f"{name} = {value}" if value else name
 
 
 def _lost_finding(analysis: Analysis, subject: str, at: Entry, lost: dict[str, Item]) -> Finding:
@@ -44,7 +49,7 @@ def _lost_finding(analysis: Analysis, subject: str, at: Entry, lost: dict[str, I
     also = tuple(Label(item.header, "no longer set") for item in list(lost.values())[:5])
     help = "repeat in the override whatever should stay"
     message = f"{subject} is replaced whole, and loses {names}"
-    return Finding(message, Label(at.at, "replaces, and does not merge"), also, help)
+    return Finding(message, Label(at.at, "replaces, and does not merge"), also, help, tuple(lost))
 
 
 @check("lost-keys", Severity.WARNING)
@@ -68,12 +73,14 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
             continue
         is_value = target.address.type in ("variable", "output")
         subject = target.address if is_value else new.items[0].name
-        if lost := lost_inside(analysis, merge, target, cascade, into_lists=False):
+        removed = lost_inside(analysis, merge, target, cascade, into_lists=False)
+        if lost := tuple(removal.name for removal in removed):
             yield Finding(
-                f"`{subject}` loses {listing(difference.name for difference in lost)}",
+                f"`{subject}` loses {listing(lost)}",
                 Label(new.at, "maps are replaced whole"),
                 (Label(old.at, "the base's map"),),
                 "repeat in the override the keys that should stay",
+                lost,
             )
 
 
@@ -106,6 +113,7 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
                 Label(new.at, "replaces, and does not add"),
                 tuple(Label(block.header, "gone") for block in gone[:5]),
                 "to add a block, repeat the base's blocks in the override" + _staying(target),
+                lost=(cascade.name,),
             )
 
 
@@ -130,7 +138,7 @@ def _shrinks(
     old, new = _sides(cascade)
     if not (old.blocks and new.blocks) or cascade.slot == STATE or removes_blocks(new.blocks):
         return None
-    if cascade.slot == _PROVISIONER and _lost_cleanup(old, new):
+    if cascade.slot == PROVISIONER and _lost_cleanup(old, new):
         return None
     had, has = len(old.blocks), len(new.blocks)
     was_dynamic, is_dynamic = (any(b.type == "dynamic" for b in e.blocks) for e in (old, new))
@@ -153,10 +161,12 @@ def _sketches(analysis: Analysis, gone: list[Block], new: list[Block]) -> Iterat
     shared = {meaning([item]) for block in new for item in contents(block)}
     for block in gone:
         own_items = (item for item in contents(block) if meaning([item]) not in shared)
+        # Arguments with one value, as `from_port` and `to_port` often are, say no more than one.
         by_value: dict[str, str] = {}
-        for setting in (_setting(analysis, item.name, item) for item in own_items):
-            if " = " in setting and "[" not in setting:
-                by_value.setdefault(setting.partition(" = ")[2], setting)
+        for item in own_items:
+            value = _short_value(analysis, item)
+            if value and "[" not in value:
+                by_value.setdefault(value, f"{item.name} = {value}")
         if telling := list(by_value.values())[:3]:
             yield f"{{ {', '.join(telling)} }}"
 
@@ -178,10 +188,10 @@ def lost_nested_arguments(analysis: Analysis) -> Iterator[Finding]:
         }
     """
     for merge, target, cascade in replaced_settings(analysis):
-        old, new = _sides(cascade)
-        if cascade.slot in (STATE, _PROVISIONER) or removes_blocks(new.blocks):
+        if cascade.slot in (STATE, PROVISIONER):
             continue
-        lost = lost_arguments(old.blocks, new.blocks)
+        _, new = _sides(cascade)
+        lost = lost_block_arguments(cascade)
         if lost and not _shrinks(analysis, merge, target, cascade):
             yield _lost_finding(analysis, f"`{cascade.name}`", new, lost)
 
@@ -214,13 +224,14 @@ def lost_provisioner(analysis: Analysis) -> Iterator[Finding]:
     """
     for _, _, cascade in replaced_settings(analysis):
         old, new = _sides(cascade)
-        if cascade.slot == _PROVISIONER and (gone := _lost_cleanup(old, new)):
+        if cascade.slot == PROVISIONER and (gone := _lost_cleanup(old, new)):
             yield Finding(
                 f"this replaces every provisioner of the base, including "
                 f"{count(len(gone), 'destroy-time provisioner')}",
                 Label(new.at, "replaces provisioners of every type"),
                 tuple(Label(block.header, "no longer runs on destroy") for block in gone[:5]),
                 "repeat the destroy-time provisioner in the override",
+                lost=tuple(label for block in gone for label in block.labels),
             )
 
 
@@ -243,11 +254,9 @@ def lost_backend_settings(analysis: Analysis) -> Iterator[Finding]:
         }
     """
     for _, _, cascade in replaced_settings(analysis):
-        if cascade.slot == STATE:
-            old, new = _sides(cascade)
-            kinds = {(block.type, block.labels) for block in old.blocks + new.blocks}
-            if len(kinds) == 1 and (lost := lost_arguments(old.blocks, new.blocks)):
-                yield _lost_finding(analysis, f"the `{cascade.name}` block", new, lost)
+        if cascade.slot == STATE and (lost := lost_block_arguments(cascade)):
+            _, new = _sides(cascade)
+            yield _lost_finding(analysis, f"the `{cascade.name}` block", new, lost)
 
 
 @check("lost-provider-source", Severity.WARNING)
@@ -282,7 +291,8 @@ def lost_provider_source(analysis: Analysis) -> Iterator[Finding]:
         if source and short_source(source) != implied_source(name):
             message = f"`{name}` loses its source {source}, and becomes {implied_source(name)}"
             also = (Label(had["source"].span, "no longer set"),)
-            yield Finding(message, at, also, "repeat `source` in the override")
+            yield Finding(message, at, also, "repeat `source` in the override", lost=("source",))
         elif (aliases := had.get("configuration_aliases")) and "configuration_aliases" not in has:
             also = (Label(aliases.span, "no longer set"),)
-            yield Finding(f"`{name}` loses its configuration_aliases", at, also, "repeat them")
+            message = f"`{name}` loses its configuration_aliases"
+            yield Finding(message, at, also, "repeat them", lost=("configuration_aliases",))

@@ -6,7 +6,7 @@ from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import contents, outline
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import differences
+from tfoverride.impact.differences import ABSENT, is_same
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
@@ -109,8 +109,13 @@ def _changes_path(analysis: Analysis, cascade: Cascade, path: list[str]) -> bool
         return False
     if old.argument and new.argument:
         before, after = (outline(analysis, a.expr) for a in (old.argument, new.argument))
-        found = differences(before, after, into_lists=False)
-        return any(list(difference.path[: len(path)]) == path for difference in found)
+        for key in path:
+            # Where either side is no map that is written out, the key's fate is not known.
+            if not (isinstance(before, dict) and isinstance(after, dict)):
+                return False
+            before = before.get(key, ABSENT)
+            after = after.get(key, ABSENT)
+        return not is_same(before, after)
     names = [step for step in path if not step.isdigit()]
     if len(old.blocks) != 1 or len(new.blocks) != 1 or len(names) != 1:
         return False

@@ -14,6 +14,7 @@ from tfoverride.cli.progress import Progress
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
+from tfoverride.wording import count
 from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def check_options(function: Callable[..., int]) -> Callable[..., int]:
         click.option(
             "--fail-on", type=click.Choice(_SEVERITIES), default="warning", show_default=True
         ),
-        shared.format_option("text", "concise", "json", "github", "sarif"),
+        shared.format_option("text", "concise", "json", "github", "gitlab", "sarif"),
     ):
         function = option(function)
     return function
@@ -92,16 +93,26 @@ def write_findings(report: Report, format: str, color: str) -> None:
         from tfoverride.render import github
 
         emit(github.check(report))
+    elif format == "gitlab":
+        from tfoverride.render import gitlab
+
+        emit(gitlab.check(report))
     elif format == "sarif":
         from tfoverride.render import sarif
         from tfoverride.report.pages import rule_pages
 
         emit(sarif.check(report, rule_pages()))
+    elif not report.diagnostics:
+        # One plain line needs no canvas, which spares a clean run the import of rich.
+        files = sum(len(module.override_files) for module in report.modules)
+        if files and format == "text":
+            emit(f"No problems in {count(files, 'override file')}.\n")
     else:
         from tfoverride.render.text.diagnostics import draw_check, draw_concise
 
+        draw = draw_concise if format == "concise" else draw_check
         with drawing(color) as canvas:
-            (draw_concise if format == "concise" else draw_check)(canvas, report)
+            draw(canvas, report)
 
 
 def exit_status(report: Report, fail_on: str) -> int:

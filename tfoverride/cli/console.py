@@ -1,8 +1,5 @@
 """Standard output and standard error, and what they can show."""
 
-from __future__ import annotations
-
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +13,20 @@ from tfoverride.source import encode
 if TYPE_CHECKING:
     from tfoverride.render.text.canvas import Canvas
 
+_USUAL_WIDTH = 80
+# On a wider page, a place at the right edge is too far from the line that it belongs to.
 _WIDEST = 120
 
 
 def say(message: str) -> None:
     """One line on standard error."""
     _write(sys.stderr, inert(printable(message)) + "\n")
+
+
+def say_lines(text: str) -> None:
+    """Several lines on standard error, such as click's message about a wrong option."""
+    for line in text.splitlines():
+        say(line)
 
 
 def emit(text: str) -> None:
@@ -32,41 +37,40 @@ def emit(text: str) -> None:
 
 
 @contextmanager
-def drawing(colour: str, to_error: bool = False) -> Iterator[Canvas]:
-    """A canvas that fits the stream, and is written to it at the end."""
+def drawing(colour: str, to_error: bool = False) -> Iterator["Canvas"]:
+    """A canvas that fits the stream, and is written to it at the end.
+
+    rich finds out how wide the stream is, and whether it takes colour if `colour` is `auto`.
+    """
+    from rich.console import Console
+    from rich.segment import Segments
+
     from tfoverride.render.text.canvas import Canvas
 
     stream = sys.stderr if to_error else sys.stdout
-    canvas = Canvas(_width(stream), unicode=_encoding(stream).lower().startswith("utf"))
+    # click shows ANSI colours on an old Windows console, so rich need not.
+    if colour == "always":
+        console = Console(
+            file=stream, legacy_windows=False, color_system="standard", no_color=False
+        )
+    else:
+        console = Console(file=stream, legacy_windows=False)
+    width = min(console.width or _USUAL_WIDTH, _WIDEST)
+    canvas = Canvas(width, unicode=not console.options.ascii_only)
     yield canvas
-    _write(stream, canvas.text(_wants_colour(colour, stream)))
+
+    # Under NO_COLOR rich would still print bold and dim text.
+    if colour == "never" or console.no_color or console.color_system is None:
+        _write(stream, "".join(f"{line}\n" for line in canvas.plain_lines()))
+        return
+    # Segments are printed as they are, where a `Text` would be wrapped and have its tabs expanded.
+    # They are captured, since rich would turn a closed pipe into the status of a finding.
+    with console.capture() as captured:
+        console.print(Segments(canvas.styled().render(console)), crop=False, end="")
+    _write(stream, captured.get())
 
 
 def _write(stream: TextIO, text: str) -> None:
-    encoding = _encoding(stream)
+    encoding = stream.encoding or "utf-8"
     text = text.encode(encoding, "backslashreplace").decode(encoding)
     click.echo(text, stream, nl=False, color=True)
-
-
-def _encoding(stream: TextIO) -> str:
-    return stream.encoding or "utf-8"
-
-
-def _wants_colour(choice: str, stream: TextIO) -> bool:
-    if choice != "auto":
-        return choice == "always"
-    if os.environ.get("NO_COLOR"):
-        return False
-    if os.environ.get("FORCE_COLOR", "0") not in ("", "0"):
-        return True
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
-
-
-def _width(stream: TextIO) -> int:
-    columns = os.environ.get("COLUMNS", "")
-    if columns.isdecimal() and int(columns):
-        return min(int(columns), _WIDEST)
-    try:
-        return min(os.get_terminal_size(stream.fileno()).columns or 80, _WIDEST)
-    except (OSError, ValueError):
-        return 80

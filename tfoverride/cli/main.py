@@ -4,6 +4,7 @@ The imports that take time are inside `run`, so that Ctrl-C during them is handl
 """
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def _status(arguments: Sequence[str] | None) -> int:
     import click
 
-    from tfoverride.cli.console import say
+    from tfoverride.cli.console import say, say_lines
     from tfoverride.cli.group import Stopped, cli
     from tfoverride.diagnostics import UsageError
     from tfoverride.limits import deep_stack
@@ -45,7 +46,10 @@ def _status(arguments: Sequence[str] | None) -> int:
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as problem:
-        problem.show()
+        # The message quotes the arguments, and a hook's arguments are the names of files.
+        message = io.StringIO()
+        problem.show(message)
+        say_lines(message.getvalue())
         return MISUSE
     except UsageError as problem:
         cause = str(problem)

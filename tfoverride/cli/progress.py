@@ -1,17 +1,17 @@
 """A status line on a terminal's standard error, once a run has lasted a second."""
 
-from __future__ import annotations
-
 import sys
 import threading
-from types import TracebackType
+from typing import Self
 
-from tfoverride.render.escape import printable
+from tfoverride.render.escape import inert, printable
 
-_WIDTH = 39
+_SECONDS_BETWEEN_UPDATES = 0.1
 
 
 class Progress:
+    """A spinner that names the module being worked on, for as long as its `with` block lasts."""
+
     def __init__(self, patience: float = 1.0) -> None:
         self._patience = patience
         self._status = "working"
@@ -22,15 +22,15 @@ class Progress:
     def start(self, directory: str) -> str:
         """Note that work on a module begins. Returns `directory`."""
         self._modules += 1
-        self._status = f"module {self._modules}: {printable(directory)}"
+        self._status = inert(f"module {self._modules}: {printable(directory)}")
         return directory
 
-    def __enter__(self) -> Progress:
+    def __enter__(self) -> Self:
         if sys.stderr.isatty():
             self._thread.start()
         return self
 
-    def __exit__(self, kind: object, problem: object, trace: TracebackType | None) -> None:
+    def __exit__(self, *problem: object) -> None:
         self._done.set()
         if self._thread.is_alive():
             self._thread.join()
@@ -38,12 +38,26 @@ class Progress:
     def _show(self) -> None:
         if self._done.wait(self._patience):
             return
-        turn = 0
-        while not turn or not self._done.wait(0.2):
-            self._draw(f"{'|/-+'[turn % 4]} {self._status}")
-            turn += 1
-        self._draw("")
+        # Most runs are over by now, and so never pay for these imports.
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
 
-    def _draw(self, line: str) -> None:
-        sys.stderr.write(f"\r{line[:_WIDTH]:<{_WIDTH}}\r")
-        sys.stderr.flush()
+        console = Console(stderr=True)
+        spinner = Spinner("line")
+        # Left to itself, `Live` would start another thread and take over both streams.
+        live = Live(
+            spinner,
+            console=console,
+            transient=True,
+            auto_refresh=False,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        with live:
+            # A run that is killed could not show the cursor again.
+            console.show_cursor(True)
+            while not self._done.wait(_SECONDS_BETWEEN_UPDATES):
+                spinner.update(text=Text(self._status))
+                live.refresh()

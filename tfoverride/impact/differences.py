@@ -1,95 +1,163 @@
-"""Looking inside one replaced value. Both sides are plain data, already masked."""
+"""The differences inside one replaced value: its keys, its elements and their order.
 
+Both sides are plain data that is already masked. deepdiff finds the differences. Its own ways
+with lists and with long strings are quadratic, so it is given each list as a map from element to
+position, and strings are only told apart.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from enum import Enum
+from typing import Any, NamedTuple, TypeAlias
 
-# deepdiff is slow to import and far worse than linear, so it gets only what is left over.
-_MOST_CHARACTERS = 20_000
-_MOST_LEVELS = 20
+Path: TypeAlias = tuple[str | int, ...]
 
-
-class _Absent:
-    def __repr__(self) -> str:
-        return "ABSENT"
+# deepdiff's cost grows with the cube of the depth, so what lies deeper gets a call of its own.
+_MOST_LEVELS = 8
 
 
-ABSENT = _Absent()
+class _Absent(Enum):
+    ABSENT = "absent"
+
+
+# Stands for the side on which a key or an element does not exist.
+ABSENT = _Absent.ABSENT
 
 
 class Difference(NamedTuple):
-    path: tuple[str | int, ...]
+    """What the two sides have at one path into a value."""
+
+    path: Path
     old: Any
     new: Any
 
     @property
     def name(self) -> str:
-        steps = (f".{s}" if isinstance(s, str) else f"[{s}]" for s in self.path)
+        """The path as in an expression, such as `rule[0].port`."""
+        steps = [f".{step}" if isinstance(step, str) else f"[{step}]" for step in self.path]
         return "".join(steps).removeprefix(".")
 
 
-def is_map(data: Any) -> bool:
-    return isinstance(data, dict) and not data.keys() & {"$unknown", "$sensitive"}
+def is_same(old: Any, new: Any) -> bool:
+    # Not `==`, for which `True` is 1.
+    return repr(old) == repr(new)
 
 
 def differences(old: Any, new: Any, into_lists: bool = True) -> list[Difference]:
+    """In the order of the old side's keys, then the new side's."""
     return list(_compare((), old, new, into_lists))
 
 
-def _compare(path: tuple[str | int, ...], old: Any, new: Any, lists: bool) -> Iterator[Difference]:
-    if is_map(old) and is_map(new):
-        for key in old | new:
-            yield from _compare((*path, key), old.get(key, ABSENT), new.get(key, ABSENT), lists)
-    elif repr(old) == repr(new):  # Not `==`, for which `True` is 1.
-        return
-    elif lists and isinstance(old, list) and isinstance(new, list):
+def removals(old: Any, new: Any, into_lists: bool) -> list[Difference]:
+    """The keys, and with `into_lists` the elements, that the new side no longer has."""
+    if not _may_remove(old, new, into_lists):
+        return []
+    return [found for found in differences(old, new, into_lists) if found.new is ABSENT]
+
+
+def _may_remove(old: Any, new: Any, into_lists: bool) -> bool:
+    """Says no only when sure. It spares a clean `check` the import of deepdiff."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return any(key not in new or _may_remove(old[key], new[key], into_lists) for key in old)
+    return into_lists and isinstance(old, list) and isinstance(new, list) and not is_same(old, new)
+
+
+def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[Difference]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for found in _in_written_order(_deepdiff(old, new), old, new):
+            yield from _compare((*path, *found.path), found.old, found.new, into_lists)
+    elif into_lists and isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(path, old, new)
-    else:
+    elif not is_same(old, new):
         yield Difference(path, old, new)
 
 
-def _compare_lists(
-    path: tuple[str | int, ...], old: list[Any], new: list[Any]
-) -> Iterator[Difference]:
-    old_texts, new_texts = set(map(repr, old)), set(map(repr, new))
-    gone = {i: item for i, item in enumerate(old) if repr(item) not in new_texts}
-    come = {i: item for i, item in enumerate(new) if repr(item) not in old_texts}
-    are_nested = all(isinstance(item, dict | list) for item in [*gone.values(), *come.values()])
-    if not gone and not come:
-        pairs = enumerate(zip_longest(old, new, fillvalue=ABSENT))
-        yield from (Difference((*path, i), a, b) for i, (a, b) in pairs if repr(a) != repr(b))
-    elif are_nested and len(gone) == len(come) and _is_small(gone) and _is_small(come):
+def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[Difference]:
+    found = _deepdiff(_positions(old), _positions(new))
+    gone = sorted(each.old for each in found if each.new is ABSENT)
+    added = sorted(each.new for each in found if each.old is ABSENT)
+    if not gone and not added:
+        # Elements have only moved. A plan shows that as a change at each position.
+        for position in sorted(each.new for each in found):
+            if not is_same(old[position], new[position]):
+                yield Difference((*path, position), old[position], new[position])
+        return
+    changed = [old[position] for position in gone] + [new[position] for position in added]
+    if len(gone) == len(added) and all(isinstance(item, dict | list) for item in changed):
         # As many left as arrived, so these are most likely the same elements, edited.
-        yield from _edits(path, dict(zip(come, gone.values(), strict=True)), come)
-    else:
-        yield from (Difference((*path, i), item, ABSENT) for i, item in gone.items())
-        yield from (Difference((*path, i), ABSENT, item) for i, item in come.items())
+        before = {position: old[was] for was, position in zip(gone, added, strict=True)}
+        after = {position: new[position] for position in added}
+        yield from _compare(path, before, after, into_lists=True)
+        return
+    for position in gone:
+        yield Difference((*path, position), old[position], ABSENT)
+    for position in added:
+        yield Difference((*path, position), ABSENT, new[position])
 
 
-def _is_small(data: Any) -> bool:
-    level = [data]
-    for _ in range(_MOST_LEVELS):
-        nested = [part for part in level if isinstance(part, dict | list)]
-        level = [x for part in nested for x in (part.values() if isinstance(part, dict) else part)]
-    return not level and len(repr(data)) < _MOST_CHARACTERS
+def _positions(items: list[Any]) -> dict[str, int]:
+    """The position of each element, by its text. Equal elements are told apart by a number."""
+    seen: Counter[str] = Counter()
+    positions = {}
+    for position, item in enumerate(items):
+        text = repr(item)
+        seen[text] += 1
+        positions[f"{seen[text]} {text}"] = position
+    return positions
 
 
-def _edits(
-    path: tuple[str | int, ...], old: dict[int, Any], new: dict[int, Any]
-) -> list[Difference]:
+class _WholeUnlessMaps:
+    """A deepdiff operator that keeps it from looking inside anything but two maps."""
+
+    def match(self, level: Any) -> bool:
+        are_maps = isinstance(level.t1, dict) and isinstance(level.t2, dict)
+        return not are_maps or len(level.path(output_format="list")) >= _MOST_LEVELS
+
+    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
+        if not is_same(level.t1, level.t2):
+            diff_instance.custom_report_result("values_changed", level)
+        return True
+
+
+def _deepdiff(old: dict[Any, Any], new: dict[Any, Any]) -> list[Difference]:
+    """The keys that differ, also in maps within maps."""
     from deepdiff import DeepDiff
     from deepdiff.helper import notpresent
 
-    # By default it hides the dropped keys of a mostly replaced map, and keys that start with `__`.
-    found = DeepDiff(
-        old, new, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False
+    operators: list[Any] = [_WholeUnlessMaps()]
+    tree = DeepDiff(
+        old,
+        new,
+        view="tree",
+        custom_operators=operators,
+        # By default it hides the keys of a mostly replaced map, and keys that start with `__`.
+        threshold_to_diff_deeper=0,
+        ignore_private_variables=False,
     )
-    edits = {}
-    for level in (level for levels in found.values() for level in levels):
-        steps = level.path(output_format="list")
-        while steps and steps[-1] in ("$unknown", "$sensitive"):
-            level, steps = level.up, steps[:-1]
-        sides = (ABSENT if side is notpresent else side for side in (level.t1, level.t2))
-        edit = Difference((*path, *steps), *sides)
-        edits[edit.name, edit.old is ABSENT] = edit
-    return sorted(edits.values(), key=lambda edit: [(isinstance(s, str), s) for s in edit.path])
+    found = []
+    for levels in tree.values():
+        for level in levels:
+            before = ABSENT if level.t1 is notpresent else level.t1
+            after = ABSENT if level.t2 is notpresent else level.t2
+            found.append(Difference(tuple(level.path(output_format="list")), before, after))
+    return found
+
+
+def _in_written_order(found: list[Difference], old: Any, new: Any) -> list[Difference]:
+    """deepdiff groups differences by kind, and a reader looks for them by key."""
+    ranks: dict[Path, dict[str | int, int]] = {}
+
+    def position(difference: Difference) -> list[int]:
+        before = old
+        after = new
+        steps = []
+        for depth, key in enumerate(difference.path):
+            parent = difference.path[:depth]
+            if parent not in ranks:
+                ranks[parent] = {name: rank for rank, name in enumerate(before | after)}
+            steps.append(ranks[parent][key])
+            before = before.get(key)
+            after = after.get(key)
+        return steps
+
+    return sorted(found, key=position)

@@ -7,22 +7,37 @@ _UNSAFE = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff"
     "\ud800-\udfff]"
 )
+# Python reads a byte that is not UTF-8 as one of these code points.
+_UNDECODED_BYTES = range(0xDC80, 0xDD00)
+# The first colon of a GitHub Actions command, such as `::error::`, which must start its line.
+_LINE_COMMAND = r"(?m)^([^\S\n]*):(?=:[\w-]+.*::)"
+# The second `#` of `##[`, `##vso[` or `##teamcity[`, which a runner obeys anywhere in a line.
+_INLINE_COMMAND = r"(?i)(?<=#)#(?=(?:vso|teamcity)?\[)"
 
 
 def printable(text: str) -> str:
     """`text` on one line, with nothing in it that a terminal would obey."""
     if text.isprintable():
         return text
-    return re.sub(_UNSAFE, lambda found: _escaped(found[0]), text).replace("\n", "\\n")
+    return re.sub(_UNSAFE, _escaped, text).replace("\n", "\\n")
 
 
-def _escaped(character: str) -> str:
-    code = ord(character)
-    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+def _escaped(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    if code in _UNDECODED_BYTES:
+        return f"\\x{code - 0xDC00:02x}"
+    return f"\\u{code:04x}"
 
 
 def inert(text: str) -> str:
-    """Break up whatever GitHub Actions or Azure Pipelines would run as a command in a log."""
+    """Break up whatever GitHub Actions, Azure Pipelines or TeamCity would run as a command."""
     if "::" in text:
-        text = re.sub(r"(?m)^([^\S\n]*):(?=:[\w-]+.*::)", r"\1\\u003a", text)
-    return text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
+        text = re.sub(_LINE_COMMAND, r"\1\\u003a", text)
+    return without_inline_commands(text)
+
+
+def without_inline_commands(text: str) -> str:
+    """Break up the commands that need not start a line. The escape is also valid in JSON."""
+    if "##" not in text:
+        return text
+    return re.sub(_INLINE_COMMAND, r"\\u0023", text)

@@ -1,30 +1,41 @@
 """Annotations for GitHub Actions: one workflow command for each diagnostic."""
 
-from tfoverride.render.escape import printable
-from tfoverride.report.model import Diagnostic, Report
+from tfoverride.render.escape import printable, without_inline_commands
+from tfoverride.report.model import Diagnostic, Report, Severity
 
-_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+_NEW_LINE = "%0A"
 
 
 def check(report: Report) -> str:
     """In the report's order, since GitHub shows only the first ten of each level for a step."""
-    return "".join(map(_command, report.diagnostics))
+    return "".join(_command(diagnostic) for diagnostic in report.diagnostics)
 
 
-def _command(d: Diagnostic) -> str:
-    properties: dict[str, object] = {"file": d.file, "line": d.line, "endLine": d.end_line}
+def _command(diagnostic: Diagnostic) -> str:
+    properties: dict[str, object] = {
+        "file": diagnostic.file,
+        "line": diagnostic.line,
+        "endLine": diagnostic.end_line,
+    }
     # Columns are refused on an annotation of several lines.
-    if d.line == d.end_line:
-        properties |= {"col": d.column, "endColumn": max(d.column, d.end_column - 1)}
-    properties["title"] = f"tfoverride {d.code}"
-    lines = [d.message, *(f"{r.file}:{r.line}: {r.message}" for r in d.related)]
-    lines += [f"Fix: {d.help}"] if d.help else []
+    if diagnostic.line == diagnostic.end_line:
+        properties["col"] = diagnostic.column
+        # GitHub's end column is the last one that is marked, and ours is the one after it.
+        properties["endColumn"] = max(diagnostic.column, diagnostic.end_column - 1)
+    properties["title"] = f"tfoverride {diagnostic.code}"
     listed = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items())
-    return f"::{_LEVELS[d.severity]} {listed}::{'%0A'.join(map(_data, lines))}\n"
+
+    lines = [diagnostic.message]
+    lines += [f"{label.file}:{label.line}: {label.message}" for label in diagnostic.related]
+    if diagnostic.help:
+        lines.append(f"Fix: {diagnostic.help}")
+    message = _NEW_LINE.join(_data(line) for line in lines)
+    return f"::{_LEVELS[diagnostic.severity]} {listed}::{message}\n"
 
 
 def _data(text: str) -> str:
-    return printable(text).replace("%", "%25")
+    return without_inline_commands(printable(text)).replace("%", "%25")
 
 
 def _property(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 from tfoverride.render.escape import inert
@@ -32,6 +33,7 @@ def explain(block: Block | None, diagnostics: Sequence[Diagnostic]) -> str:
 
 
 def document(diagnostics: Iterable[Diagnostic], **fields: Any) -> str:
+    """One command's own fields, between those that every document has."""
     found = [_diagnostic(diagnostic) for diagnostic in diagnostics]
     return dumps({"format_version": FORMAT_VERSION, **fields, "diagnostics": found})
 
@@ -45,25 +47,39 @@ def dumps(data: Any) -> str:
 
 
 def _write(data: Any, margin: str, parts: list[str]) -> None:
+    """`margin` is a line end and the indent of the line on which `data` starts."""
+    inner = margin + "  "
     if isinstance(data, str):
-        # A byte that was not UTF-8 has no place in JSON.
-        parts.append(json.dumps(data if data.isascii() else data.encode(errors="replace").decode()))
-    elif isinstance(data, dict | list | tuple) and data:
-        is_object, inner = isinstance(data, dict), margin + "  "
-        for position, item in enumerate(data):
-            parts.append(("," if position else "[{"[is_object]) + inner)
+        parts.append(_string(data))
+    elif isinstance(data, dict) and data:
+        separator = "{"
+        for key, item in data.items():
+            parts.append(f"{separator}{inner}{_string(key)}: ")
             _write(item, inner, parts)
-            if isinstance(data, dict):
-                parts.append(": ")
-                _write(data[item], inner, parts)
-        parts.append(margin + "]}"[is_object])
-    elif data is None or isinstance(data, int | dict | list | tuple):
-        parts.append(json.dumps(data))
-    else:
+            separator = ","
+        parts.append(margin + "}")
+    elif isinstance(data, list | tuple) and data:
+        separator = "["
+        for item in data:
+            parts.append(separator + inner)
+            _write(item, inner, parts)
+            separator = ","
+        parts.append(margin + "]")
+    elif isinstance(data, Decimal):
         parts.append(f"{data:f}")
+    else:
+        parts.append(json.dumps(data))
+
+
+def _string(text: str) -> str:
+    if not text.isascii():
+        # A byte that was not UTF-8 has no place in JSON.
+        text = text.encode(errors="replace").decode()
+    return json.dumps(text)
 
 
 def _pick(record: Any, names: str) -> Json:
+    """The fields of a record that `names` lists, with spaces between them."""
     return {name: getattr(record, name) for name in names.split()}
 
 
@@ -76,17 +92,23 @@ def _module(module: Module) -> Json:
 
 
 def _block(block: Block) -> Json:
-    found = {
+    found: Json = {
         "address": block.address,
         "base": block.base and block.base._asdict(),
         "override_files": block.override_files,
         "settings": [_setting(setting) for setting in block.settings],
     }
-    if isinstance(block.instances, str):
-        return {**found, "instances": None, "instances_unknown": block.instances}
-    if block.instances is not None:
-        return {**found, "instances": [_pick(i, "address arguments") for i in block.instances]}
-    return found if block.value is None else {**found, "value": block.value}
+    if block.instances_unknown is not None:
+        found["instances"] = None
+        found["instances_unknown"] = block.instances_unknown
+    elif block.instances is not None:
+        found["instances"] = [_pick(each, "address arguments") for each in block.instances]
+    if block.value is not None:
+        found["value"] = block.value
+    if block.provider is not None:
+        overrides = [place._asdict() for place in block.provider.overrides]
+        found["provider"] = {"address": block.provider.address, "overrides": overrides}
+    return found
 
 
 def _setting(setting: Setting) -> Json:
@@ -101,7 +123,9 @@ def _setting(setting: Setting) -> Json:
 
 def _layer(layer: Layer) -> Json:
     found = _pick(layer, "file line text outcome rule reason uncertain")
-    return found if layer.value is None else {**found, "value": layer.value}
+    if layer.value is not None:
+        found["value"] = layer.value
+    return found
 
 
 def _effect(effect: Effect) -> Json:
@@ -112,5 +136,5 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
     return {
         **_pick(diagnostic, "code severity message file line column end_line end_column"),
         "related": [_pick(label, "file line column message") for label in diagnostic.related],
-        "help": diagnostic.help,
+        **_pick(diagnostic, "help lost"),
     }

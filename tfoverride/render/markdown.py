@@ -1,97 +1,81 @@
-"""`preview` as a pull-request comment. All of the user's text stands inside code fences."""
+"""The Markdown formats: `preview` as a pull-request comment, and the page of rules."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
 
+from tfoverride.render.comment import WIDTH, Counts, Group, Row, comment
 from tfoverride.render.text.blocks import draw_block
 from tfoverride.render.text.canvas import Canvas
-from tfoverride.render.text.diagnostics import draw_diagnostic
 from tfoverride.render.text.effects import draw_effects
-from tfoverride.render.text.preview import draw_introduction, summary, told_in_full
-from tfoverride.report.model import Report, RulePage
+from tfoverride.render.text.preview import draw_introduction, summary
+from tfoverride.report.model import Diagnostic, Module, Report, RulePage
 from tfoverride.wording import count
-
-# GitHub takes 65,536 characters. Counting bytes is safe however it counts them.
-_MOST_BYTES = 65_000
-_WIDTH = 100
 
 
 def preview(report: Report, full: bool) -> str:
-    has_overrides = any(module.override_files for module in report.modules)
-    # With no override files the summary names directories, and those are the user's text.
-    parts = ["### tfoverride\n", f"{summary(report) if has_overrides else 'No override files.'}\n"]
-    room = _MOST_BYTES - sum(len(part) + 1 for part in parts)
-    cut_lines = cut_sections = 0
-    for lines in _sections(report, full):
-        kept = _fitting(lines, room)
-        cut_lines += len(lines) - len(kept)
-        cut_sections += len(kept) < len(lines)
-        if kept:
-            parts.append(_fenced(kept))
-            room -= len(parts[-1].encode()) + 1
-        if cut_lines:
-            room = 0
-    if cut_lines:
-        parts.append(
-            f"**Cut to fit a comment: {count(cut_lines, 'line')} of "
-            f"{count(cut_sections, 'section')}.** Run `tfoverride preview` to see all of it.\n"
-        )
-    return "\n".join(parts)
+    modules = [module for module in report.modules if module.override_files or module.effects]
+    groups = [_group(module, full) for module in modules]
+    headline = summary(report)
+    return comment(headline, table_rows(report, modules), report.diagnostics, groups)
 
 
-def _sections(report: Report, full: bool) -> Iterator[list[str]]:
-    """Errors come first, so that they are the last to be cut."""
-    canvases = []
-
-    def canvas() -> Canvas:
-        canvases.append(Canvas(_WIDTH))
-        return canvases[-1]
-
-    for diagnostic in told_in_full(report):
-        draw_diagnostic(canvas(), diagnostic)
-    for module in report.modules:
-        if module.override_files:
-            draw_introduction(canvas(), module, is_named=module.path != ".")
-        for block in module.blocks:
-            draw_block(canvas(), block, full)
-        draw_effects(canvas(), module, full)
-    return (drawn.text().split("\n")[:-1] for drawn in canvases if drawn.lines)
+def table_rows(report: Report, modules: Sequence[Module]) -> list[Row]:
+    """A row for each of these modules, and for any other of the report that has a finding."""
+    findings: dict[str, list[Diagnostic]] = {module.path: [] for module in modules}
+    for diagnostic in report.diagnostics:
+        findings.setdefault(diagnostic.module, []).append(diagnostic)
+    return [
+        Row(module.path, _counts(module), findings[module.path])
+        for module in report.modules
+        if module.path in findings
+    ]
 
 
-def _fence(lines: list[str]) -> str:
-    runs = re.findall("`+", "\n".join(lines))
-    return "`" * max(3, 1 + max(map(len, runs), default=0))
+def _counts(module: Module) -> Counts | None:
+    if not module.is_compared:
+        return None
+    actions = Counter(effect.action for effect in module.effects)
+    added = actions.pop("added", 0)
+    removed = actions.pop("removed", 0)
+    del actions["may-change"]
+    return Counts(added, actions.total(), removed)
 
 
-def _fenced(lines: list[str]) -> str:
-    fence = _fence(lines)
-    return "\n".join([f"{fence}diff", *lines, fence, ""])
-
-
-def _fitting(lines: list[str], room: int) -> list[str]:
-    room -= 2 * len(_fence(lines)) + 10
-    for position, line in enumerate(lines):
-        room -= len(line.encode()) + 1
-        if room < 0:
-            return lines[:position]
-    return lines
+def _group(module: Module, full: bool) -> Group:
+    canvas = Canvas(WIDTH)
+    if module.override_files:
+        draw_introduction(canvas, module, is_named=False)
+    for block in module.blocks:
+        draw_block(canvas, block, full)
+    draw_effects(canvas, module, full)
+    caption = f"{count(len(module.blocks), 'block')} overridden"
+    if not module.override_files:
+        caption = "changed by overrides in the modules that it calls"
+    return Group([module.path], caption, canvas.plain_lines())
 
 
 def rules(pages: Sequence[RulePage]) -> str:
     """The reference page on every rule and check."""
-    out = [
+    parts = [
         "# Rules and checks\n",
         "<!-- Generated by `make docs` from the rules' own docstrings. -->\n",
         "`tfoverride rules NAME` prints any of these. A merge rule's name captions a change, and",
         "is also the code of the error or warning when the rule rejects or drops an override.\n",
     ]
     for family, members in groupby(pages, key=lambda page: page.family):
-        out.append(f"## {family}\n")
+        parts.append(f"## {family}\n")
         for page in members:
-            only = [f"{page.engines[0]} only.\n"] if len(page.engines) == 1 else []
-            out += [f"### {page.name}\n", *only, *(f"{text}\n" for text in page.paragraphs)]
-            if page.example:
-                files = (f"# {name}\n{text}" for name, text in page.example.items())
-                out.append("```hcl\n" + "\n".join(files) + "```\n")
-    return "\n".join(out)
+            parts += _rule(page)
+    return "\n".join(parts)
+
+
+def _rule(page: RulePage) -> list[str]:
+    parts = [f"### {page.name}\n"]
+    if len(page.engines) == 1:
+        parts.append(f"{page.engines[0]} only.\n")
+    parts += [f"{paragraph}\n" for paragraph in page.paragraphs]
+    if page.example:
+        files = "\n".join(f"# {name}\n{text}" for name, text in page.example.items())
+        parts.append(f"```hcl\n{files}```\n")
+    return parts

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from tfoverride import __version__
 from tfoverride.render.escape import printable
 from tfoverride.render.json import dumps
-from tfoverride.report.model import Diagnostic, Related, Report, RulePage
+from tfoverride.report.model import Diagnostic, Related, Report, RulePage, Severity
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 # GitHub refuses a run with more.
@@ -16,11 +16,13 @@ _MOST_RESULTS = 25_000
 
 
 def check(report: Report, pages: Sequence[RulePage]) -> str:
-    kept = sorted(report.diagnostics, key=lambda d: d.severity != "error")[:_MOST_RESULTS]
+    errors_first = sorted(report.diagnostics, key=lambda found: found.severity != Severity.ERROR)
+    kept = errors_first[:_MOST_RESULTS]
     codes = {diagnostic.code for diagnostic in kept}
     used = [page for page in pages if page.name in codes]
     indexes = {page.name: index for index, page in enumerate(used)}
-    driver = {"name": "tfoverride", "version": __version__, "rules": list(map(_rule, used))}
+    rules = [_rule(page) for page in used]
+    driver = {"name": "tfoverride", "version": __version__, "rules": rules}
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
@@ -31,7 +33,7 @@ def check(report: Report, pages: Sequence[RulePage]) -> str:
 
 
 def _message(text: str) -> dict[str, str]:
-    """Braces would be placeholders, and `[text](target)` a link."""
+    """A message that is only text. Braces would be placeholders, and `[text](target)` a link."""
     text = printable(text).replace("{", "{{").replace("}", "}}")
     if "](" in text:
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
@@ -44,7 +46,8 @@ def _rule(page: RulePage) -> dict[str, Any]:
         "shortDescription": _message(page.paragraphs[0]),
         "fullDescription": _message(" ".join(page.paragraphs)),
         "help": _message(f"Run `tfoverride rules {page.name}` for an example."),
-        "defaultConfiguration": {"level": "warning" if page.kind == "rule" else page.kind},
+        # A merge rule has no severity of its own. Each result gives its level.
+        "defaultConfiguration": {"level": page.severity or Severity.WARNING},
     }
 
 
@@ -54,15 +57,15 @@ def _location(place: Diagnostic | Related, **end: int) -> dict[str, Any]:
     return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
 
 
-def _result(d: Diagnostic, index: int) -> dict[str, Any]:
+def _result(found: Diagnostic, rule_index: int) -> dict[str, Any]:
     return {
-        "ruleId": d.code,
-        "ruleIndex": index,
-        "level": d.severity,
-        "message": _message(f"{d.message}. Fix: {d.help}" if d.help else d.message),
-        "locations": [_location(d, endLine=d.end_line, endColumn=d.end_column)],
+        "ruleId": found.code,
+        "ruleIndex": rule_index,
+        "level": found.severity,
+        "message": _message(found.message_and_help),
+        "locations": [_location(found, endLine=found.end_line, endColumn=found.end_column)],
         "relatedLocations": [
             {"id": number, **_location(label), "message": _message(label.message)}
-            for number, label in enumerate(d.related, 1)
+            for number, label in enumerate(found.related, 1)
         ],
     }

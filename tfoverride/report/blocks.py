@@ -1,108 +1,74 @@
 """One block of the report, from its target's decisions."""
 
-from bisect import bisect_left
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from tfoverride import diagnostics
-from tfoverride.checks.losses import lost_arguments, lost_inside, removes_blocks
+from tfoverride.checks.losses import lost_names
 from tfoverride.impact.analysis import Analysis
+from tfoverride.impact.differences import is_same
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import VERDICTS, Cascade, Decision, Merge, Outcome, Side, Target
-from tfoverride.merge.slots import STATE, Entry, meta_slot
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.report import redact
 from tfoverride.report.consequences import remarks
-from tfoverride.report.model import Block, Diagnostic, Layer, Setting
-from tfoverride.source import Source
+from tfoverride.report.findings import Findings
+from tfoverride.report.model import Block, Layer, LayerOutcome, Setting, Snippet
+from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.printing import to_data
-
-_DROPPED = {Outcome.IGNORED: "ignored", Outcome.REJECTED: "rejected"}
-
-
-def _offset(diagnostic: diagnostics.Diagnostic) -> int:
-    return diagnostic.at.span.in_file.start
-
-
-class Findings:
-    """Diagnostics by their place, to be shown beside what they are about."""
-
-    def __init__(self, analysis: Analysis, found: Iterable[diagnostics.Diagnostic]) -> None:
-        self.shown = {each: redact.diagnostic(analysis.redactor, each) for each in found}
-        # By offset and not by line, since minified JSON has all its findings on one line.
-        self._by_source: dict[Source, list[diagnostics.Diagnostic]] = {}
-        for each in sorted(self.shown, key=_offset):
-            self._by_source.setdefault(each.at.span.in_file.source, []).append(each)
-
-    def within(self, entry: Entry) -> list[diagnostics.Diagnostic]:
-        found = []
-        for item in entry.items:
-            start = item.start
-            # In JSON the blocks of one type share a key, which stands before the first.
-            if item is entry.items[0]:
-                start = min(start, entry.at.start)
-            in_source = self._by_source.get(item.source, [])
-            first = bisect_left(in_source, start, key=_offset)
-            found += in_source[first : bisect_left(in_source, item.end, key=_offset)]
-        return found
-
-    def pick(self, found: Iterable[diagnostics.Diagnostic | None]) -> tuple[Diagnostic, ...]:
-        return tuple(self.shown[d] for d in dict.fromkeys(found) if d and d in self.shown)
+from tfoverride.values.printing import to_plain
+from tfoverride.values.value import Value
 
 
 class BlockBuilder(NamedTuple):
-    """`for_people` adds what only the text formats show, and `explains` does so for every setting.
-
-    `path` picks one call of the module for the values; by default the first.
-    """
+    """Builds the report's record of one block."""
 
     analysis: Analysis
     merge: Merge
     target: Target
     findings: Findings
+    # Whether to add the snippets and values that only the text formats show.
     for_people: bool
+    # Whether to add those for every setting, and not only for the overridden ones.
     explains: bool = False
+    # The call of the module that gives the values. By default that is the first.
     path: tuple[str, ...] | None = None
 
     def block(self) -> Block:
         target = self.target
         settings = tuple(self._setting(cascade) for cascade in target.cascades.values())
         placed = {finding for setting in settings for finding in setting.findings}
+        unplaced = [found for found in self.findings.pick(target.findings) if found not in placed]
         return Block(
-            str(target.address),
-            redact.place(target.bases[0].header) if target.bases else None,
-            tuple(dict.fromkeys(block.source.path for block in target.overrides)),
-            settings,
-            block_header(target.first_block),
-            tuple(found for found in self.findings.pick(target.findings) if found not in placed),
+            address=str(target.address),
+            base=redact.place(target.bases[0].header) if target.bases else None,
+            override_files=tuple(dict.fromkeys(block.source.path for block in target.overrides)),
+            settings=settings,
+            header=block_header(target.first_block),
+            findings=tuple(unplaced),
         )
 
     def _setting(self, cascade: Cascade) -> Setting:
-        verdicts = [d for d in cascade.decisions if d.outcome in (Outcome.DECLARED, *VERDICTS)]
-        displaced = {
-            id(d.entry): d.reason for d in cascade.decisions if d.outcome is Outcome.DISPLACED
-        }
-        verdicts = [d._replace(reason=displaced.get(id(d.entry), d.reason)) for d in verdicts]
+        verdicts = _verdicts(cascade)
         is_overridden = len(cascade.decisions) > 1 or cascade.before is None
         is_shown = self.for_people and (is_overridden or self.explains)
-        layers = {id(d.entry): self._layer(cascade, d, is_shown) for d in verdicts}
-        last = cascade.winner if cascade.after is not cascade.before else None
-        found = [d.finding for d in cascade.decisions]
-        found += [f for d in verdicts for f in self.findings.within(d.entry)]
+        layers = {id(each.entry): self._layer(cascade, each, is_shown) for each in verdicts}
+        found = [decision.finding for decision in cascade.decisions]
+        for verdict in verdicts:
+            found += self.findings.within(verdict.entry)
         findings = self.findings.pick(found)
+        # The first parent is the block itself.
         parents = cascade.decisions[0].entry.parents[1:]
         return Setting(
             name=cascade.name,
             change=cascade.change,
-            rule=(last or cascade.decisions[-1]).rule or None,
+            rule=_deciding_rule(cascade),
             before=layers.get(id(cascade.before)),
             after=layers.get(id(cascade.after)),
             layers=tuple(layers.values()),
-            lost=self._lost(cascade),
+            lost=lost_names(self.analysis, self.merge, self.target, cascade),
             converted=self._converted(cascade),
             parents=tuple(block_header(parent) for parent in parents if parent.type != ESCAPE),
             remarks=tuple(remarks(self.target, cascade)),
@@ -111,71 +77,102 @@ class BlockBuilder(NamedTuple):
         )
 
     def _layer(self, cascade: Cascade, decision: Decision, is_shown: bool) -> Layer:
-        entry, analysis = decision.entry, self.analysis
-        outcome = "effective" if entry is cascade.after else "replaced"
+        entry = decision.entry
+        redactor = self.analysis.redactor
+        snippets: tuple[Snippet, ...] = ()
+        value = None
+        if is_shown:
+            snippets = tuple(redact.snippet(redactor, item) for item in entry.items)
+            value = self._value(cascade, entry)
         return Layer(
             *redact.place(entry.at),
-            text="\n".join(redact.text(analysis.redactor, item) for item in entry.items),
-            outcome=_DROPPED.get(decision.outcome, outcome),
+            text="\n".join(redact.text(redactor, item) for item in entry.items),
+            outcome=_outcome(cascade, decision),
             rule=decision.rule or None,
             reason=decision.reason or None,
             uncertain=decision.uncertain,
-            snippets=tuple(
-                redact.snippet(analysis.redactor, item) for item in entry.items if is_shown
-            ),
-            value=self._value(cascade, entry) if is_shown else None,
+            snippets=snippets,
+            value=value,
         )
 
     def _value(self, cascade: Cascade, entry: Entry) -> str | None:
         """An argument's value, if its text does not already say it."""
-        argument, slot = entry.argument, cascade.slot
-        kind = self.target.grammar.arguments.get(slot.name) if slot.is_meta else None
+        if entry.argument is None or self.target.address.type == "terraform":
+            return None
+        expr = entry.argument.expr
+        kind = self._argument_kind(cascade.slot)
+        # A variable's default is a constant, but its type may convert it or fill it in.
         is_default = kind is ArgumentKind.CONSTANT
-        if argument is None or self.target.address.type == "terraform":
+        is_computed = kind is ArgumentKind.EXPRESSION and not is_constant(expr)
+        if not (is_default or is_computed):
             return None
-        if not is_default and (
-            kind not in (None, ArgumentKind.EXPRESSION) or is_constant(argument.expr)
-        ):
-            return None
-        side = next((side for side in reversed(Side) if cascade.on(side) is entry), None)
-        value = side and self.analysis.configuration.value(
-            self.merge, self.target, slot, side, self.path
-        )
-        if not value or self.analysis.redactor.hides(value):
+        value = self._evaluated(cascade, entry)
+        if value is None or self.analysis.redactor.hides(value):
             return None
         if not value.is_known:
             return f"unknown: {value.reason}" if self.explains else None
-        try:
-            if is_default and repr(to_data(evaluate_constant(argument.expr))) == repr(
-                to_data(value, True)
-            ):
-                return None
-        except (EvalError, LimitExceeded):
+        if is_default and not _differs_from_text(value, expr):
             return None
-        return redact.inline(redact.data(self.analysis.redactor, value))
+        return self.analysis.redactor.inline(value)
+
+    def _argument_kind(self, slot: Slot) -> ArgumentKind:
+        if not slot.is_meta:
+            return ArgumentKind.EXPRESSION
+        return self.target.grammar.arguments.get(slot.name, ArgumentKind.EXPRESSION)
+
+    def _evaluated(self, cascade: Cascade, entry: Entry) -> Value | None:
+        """Only an entry that is in effect, with the overrides or without them, has a value."""
+        configuration = self.analysis.configuration
+        for side in (Side.AFTER, Side.BEFORE):
+            if cascade.on(side) is entry:
+                return configuration.value(self.merge, self.target, cascade.slot, side, self.path)
+        return None
 
     def _converted(self, cascade: Cascade) -> str | None:
-        value = self.target.variable[Side.AFTER].filled_default if cascade.conversion else None
-        if value is None:
+        """A variable's default, if an override's type has changed it."""
+        if cascade.conversion is None:
             return None
-        return self.analysis.redactor.inline(
-            self.analysis.redactor.mark(self.merge, self.target, "default", value)
-        )
+        default = self.target.variable[Side.AFTER].filled_default
+        if default is None:
+            return None
+        redactor = self.analysis.redactor
+        return redactor.inline(redactor.mark(self.merge, self.target, "default", default))
 
-    def _lost(self, cascade: Cascade) -> tuple[str, ...]:
-        old, new = cascade.before, cascade.after
-        if not (old and new) or cascade.change != "replaced":
-            return ()
-        names: list[str] = []
-        if old.blocks and new.blocks:
-            is_comparable = cascade.slot not in (STATE, meta_slot("provisioner"))
-            is_comparable |= {block.labels for block in old.blocks} == {new.blocks[0].labels}
-            is_comparable &= not removes_blocks(new.blocks)
-            names += lost_arguments(old.blocks, new.blocks) if is_comparable else ()
-        lost = lost_inside(self.analysis, self.merge, self.target, cascade, into_lists=True)
-        # A key is known by its name, and an element by its value.
-        names += (
-            d.name if isinstance(d.path[-1], str) else redact.inline(redact.exact(d.old))
-            for d in lost
-        )
-        return tuple(names)
+
+def _verdicts(cascade: Cascade) -> list[Decision]:
+    """One decision for each entry. One that a later layer displaced takes the reason for that."""
+    reasons = {
+        id(decision.entry): decision.reason
+        for decision in cascade.decisions
+        if decision.outcome is Outcome.DISPLACED
+    }
+    return [
+        decision._replace(reason=reasons.get(id(decision.entry), decision.reason))
+        for decision in cascade.decisions
+        if decision.outcome is Outcome.DECLARED or decision.outcome in VERDICTS
+    ]
+
+
+def _deciding_rule(cascade: Cascade) -> str | None:
+    """The rule that put an override in effect, or else the last that had a say."""
+    if cascade.winner and cascade.after is not cascade.before:
+        return cascade.winner.rule or None
+    return cascade.decisions[-1].rule or None
+
+
+def _outcome(cascade: Cascade, decision: Decision) -> LayerOutcome:
+    if decision.outcome is Outcome.IGNORED:
+        return LayerOutcome.IGNORED
+    if decision.outcome is Outcome.REJECTED:
+        return LayerOutcome.REJECTED
+    if decision.entry is cascade.after:
+        return LayerOutcome.EFFECTIVE
+    return LayerOutcome.REPLACED
+
+
+def _differs_from_text(value: Value, expr: Expr) -> bool:
+    try:
+        written = evaluate_constant(expr)
+    except (EvalError, LimitExceeded):
+        return False
+    return not is_same(to_plain(written), to_plain(value, reveal=True))

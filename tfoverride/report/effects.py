@@ -1,93 +1,121 @@
 """The effects of the report, from the comparison of two configurations."""
 
+from collections import Counter
+from typing import Any
+
 from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import ABSENT, differences
+from tfoverride.impact.differences import ABSENT, differences, is_same
 from tfoverride.impact.effects import Change
 from tfoverride.report import redact
 from tfoverride.report.model import MOST_INSTANCES_SHOWN, Edit, Effect, Expansion
+from tfoverride.secrets.redactor import Redactor
+from tfoverride.values.printing import MASKED, inline
+from tfoverride.values.value import Value
 
 # Two values that are this short together are easier to read whole than as a list of edits.
 _SHORT = 60
+# How much of two long strings is shown before their first difference.
+_LEAD_IN = 20
 
 
 def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, ...]:
-    shown: dict[str, int] = {}
-    built = []
+    redactor = analysis.redactor
+    changed_instances: Counter[str] = Counter()
+    records = []
     for effect in analysis.impact.effects:
-        arguments = {}
-        for name, change in effect.arguments.items():
-            sides = {"before": change.before, "after": change.after}
-            arguments[name] = {
-                side: redact.data(analysis.redactor, v) for side, v in sides.items() if v
-            }
         edits: list[Edit] = []
         if for_people and effect.action in ("changed", "may-change"):
-            indirect = {n: change for n, change in effect.arguments.items() if not change.direct}
-            shown[effect.block] = shown.get(effect.block, 0) + any(
-                not change.may_change for change in indirect.values()
-            )
-            is_detailed = full or shown[effect.block] <= MOST_INSTANCES_SHOWN
+            # What an override sets itself is already in the diff.
+            indirect = {name: each for name, each in effect.arguments.items() if not each.direct}
+            if not all(change.may_change for change in indirect.values()):
+                changed_instances[effect.block] += 1
+            is_detailed = full or changed_instances[effect.block] <= MOST_INSTANCES_SHOWN
             for name, change in indirect.items():
-                old, new = (arguments[name].get(side, ABSENT) for side in ("before", "after"))
-                edits += (
-                    _edits(name, old, new, change)
-                    if is_detailed
-                    else [Edit(name, None, None, change.may_change)]
-                )
-        built.append(
+                if is_detailed:
+                    edits += _edits(redactor, name, change)
+                else:
+                    edits.append(Edit(name, None, None, change.may_change))
+        arguments = {name: _sides(redactor, change) for name, change in effect.arguments.items()}
+        records.append(
             Effect(
-                effect.address,
-                effect.action,
-                arguments,
-                tuple(effect.through),
-                effect.reason or None,
-                effect.block,
-                redact.place(effect.at),
-                tuple(edits),
+                address=effect.address,
+                action=effect.action,
+                arguments=arguments,
+                through=tuple(effect.through),
+                reason=effect.reason or None,
+                block=effect.block,
+                place=redact.place(effect.at),
+                edits=tuple(edits),
             )
         )
-    return tuple(built)
+    return tuple(records)
 
 
-def _text(side: object) -> str | None:
-    return None if side is ABSENT else redact.inline(side)
+def _sides(redactor: Redactor, change: Change) -> dict[str, Any]:
+    sides = {"before": change.before, "after": change.after}
+    return {side: redact.data(redactor, value) for side, value in sides.items() if value}
 
 
-def _edits(name: str, old: object, new: object, change: Change) -> list[Edit]:
-    whole = Edit(name, _text(old), _text(new), change.may_change)
+def _plain(redactor: Redactor, value: Value | None) -> Any:
+    return ABSENT if value is None else redactor.plain(value)
+
+
+def _edits(redactor: Redactor, name: str, change: Change) -> list[Edit]:
+    """One argument's change: whole if it is short, and else a part at a time."""
+    old = _plain(redactor, change.before)
+    new = _plain(redactor, change.after)
+    is_masked = is_same(old, new) and _has_masked_part(old)
+    whole = Edit(name, _text(old), _text(new), change.may_change, is_masked)
     if change.may_change or len(f"{whole.before}{whole.after}") <= _SHORT:
         return [whole]
-    # An element that leaves a position, and one that takes it, make one edit.
-    sides: dict[str, tuple[object, object]] = {}
+    before: dict[str, Any] = {}
+    after: dict[str, Any] = {}
     for found in differences({name: old}, {name: new}):
-        sides[found.name] = sides.get(found.name, found[1:])[0], found.new
-    return [_focused(path, *pair) for path, pair in sides.items()] or [whole]
+        # An element that leaves a position, and one that takes it, make one edit.
+        before.setdefault(found.name, found.old)
+        after[found.name] = found.new
+    return [_focused(path, before[path], after[path]) for path in before] or [whole]
 
 
-def _focused(name: str, old: object, new: object) -> Edit:
+def _has_masked_part(plain: Any) -> bool:
+    if isinstance(plain, dict):
+        return any(_has_masked_part(part) for part in plain.values())
+    if isinstance(plain, list):
+        return any(_has_masked_part(part) for part in plain)
+    return plain is MASKED
+
+
+def _text(side: Any) -> str | None:
+    return None if side is ABSENT else inline(side)
+
+
+def _focused(name: str, old: Any, new: Any) -> Edit:
     """Two long strings are cut to where they start to differ."""
-    edit = Edit(name, _text(old), _text(new))
-    if not (isinstance(old, str) and isinstance(new, str)):
-        return edit
-    same = next(
-        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
-        min(len(old), len(new)),
-    )
-    if same <= _SHORT:
-        return edit
-    start = same - _SHORT // 3
-    return Edit(edit.name, f"...{redact.inline(old[start:])}", f"...{redact.inline(new[start:])}")
+    if isinstance(old, str) and isinstance(new, str):
+        shared = _shared_start(old, new)
+        if shared > _SHORT:
+            start = shared - _LEAD_IN
+            return Edit(name, f"...{inline(old[start:])}", f"...{inline(new[start:])}")
+    return Edit(name, _text(old), _text(new))
+
+
+def _shared_start(old: str, new: str) -> int:
+    """How many characters two strings have in common before they differ."""
+    for position, (left, right) in enumerate(zip(old, new, strict=False)):
+        if left != right:
+            return position
+    return min(len(old), len(new))
 
 
 def expansions(analysis: Analysis) -> tuple[Expansion, ...]:
     return tuple(
         Expansion(
-            e.block,
-            redact.place(e.at),
-            e.argument,
-            tuple(e.before),
-            tuple(e.after),
-            tuple(e.through),
+            block=expansion.block,
+            place=redact.place(expansion.at),
+            argument=expansion.argument,
+            before=tuple(expansion.before),
+            after=tuple(expansion.after),
+            through=tuple(expansion.through),
         )
-        for e in analysis.impact.expansions
+        for expansion in analysis.impact.expansions
     )

@@ -2,81 +2,129 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from tfoverride import diagnostics
-from tfoverride.diagnostics import UsageError
+from tfoverride.diagnostics import Severity, UsageError
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.evaluation import UnknownInstances
 from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import is_map
+from tfoverride.merge.model import Target
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.report import redact
-from tfoverride.report.blocks import BlockBuilder, Findings
+from tfoverride.report.blocks import BlockBuilder
+from tfoverride.report.findings import Findings
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Instance
+from tfoverride.report.providers import overridden_provider
+from tfoverride.syntax import body
+from tfoverride.values.printing import inline
 from tfoverride.wording import listing
 
-_KEY = r'\[(?:"(?:[^"\\]|\\.)*"|\d+)\]'
+_ANY_KEY = r'(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\])?'
 
 
 def explain_block(
     analysis: Analysis, found: Found, all_diagnostics: Iterable[diagnostics.Diagnostic]
 ) -> tuple[Block, tuple[Diagnostic, ...]]:
     """The block, and the diagnostics that concern it. Every error does."""
-    findings = Findings(analysis, all_diagnostics)
-    builder = BlockBuilder(analysis, found.merge, found.target, findings, True, True, found.path)
+    configuration = analysis.configuration
+    findings = Findings(configuration, all_diagnostics)
+    builder = BlockBuilder(
+        analysis,
+        found.merge,
+        found.target,
+        findings,
+        for_people=True,
+        explains=True,
+        path=found.path,
+    )
     block = builder.block()
     settings = tuple(setting for setting in block.settings if found.has_setting(setting.name))
     block = block._replace(address=found.prefix + block.address, settings=settings)
-    address = found.target.address
-    if analysis.configuration.has_values and address.type in (*RESOURCE_TYPES, "module"):
-        block = block._replace(instances=_instances(analysis, found))
-    elif analysis.configuration.has_values and address.type == "variable":
-        block = block._replace(value=_variable(analysis, found))
-    own = {*block.findings, *(finding for setting in settings for finding in setting.findings)}
-    return block, tuple(d for d in findings.shown.values() if d in own or d.severity == "error")
+
+    block_type = found.target.address.type
+    if block_type in RESOURCE_TYPES:
+        block = block._replace(provider=overridden_provider(configuration, found))
+    if configuration.has_values and block_type in (*RESOURCE_TYPES, "module"):
+        block = _with_instances(block, configuration, found)
+    if configuration.has_values and block_type == "variable":
+        block = block._replace(value=_variable_value(configuration, found))
+
+    own = set(block.findings).union(*(setting.findings for setting in settings))
+    shown = findings.shown.values()
+    return block, tuple(each for each in shown if each in own or each.severity is Severity.ERROR)
 
 
-def _variable(analysis: Analysis, found: Found) -> str | None:
+def _variable_value(configuration: Configuration, found: Found) -> str | None:
     name = found.target.address.names[0]
-    value = analysis.configuration.after.variable(found.path, name)
+    value = configuration.after.variable(found.path, name)
     if value is None:
         return None
     if not value.is_known:
         return f"unknown: {value.reason}"
-    given = None if found.path else analysis.configuration.inputs.given.get(name)
-    return redact.inline(redact.data(analysis.redactor, value)) + (
-        f", from {given.origin}" if given else ""
-    )
+    text = configuration.redactor.inline(value)
+    is_root = not found.path
+    if is_root and (given := configuration.inputs.given.get(name)):
+        return f"{text}, from {given.origin}"
+    return text
 
 
-def _instances(analysis: Analysis, found: Found) -> tuple[Instance, ...] | str:
-    instances = analysis.configuration.after.instances(found.path, found.target.address)
+def _with_instances(block: Block, configuration: Configuration, found: Found) -> Block:
+    instances = configuration.after.instances(found.path, found.target.address)
     if isinstance(instances, UnknownInstances):
-        return instances.reason
-    names = [*(f"module.{name}" for name in found.path), found.target.address.reference]
-    keyed = zip(names, found.keys, strict=True)
-    wanted = r"\.".join(re.escape(n) + (re.escape(key) or f"(?:{_KEY})?") for n, key in keyed)
-    chosen = [instance for instance in instances if re.fullmatch(wanted, instance.address)]
+        return block._replace(instances_unknown=instances.reason)
+    wanted = _address_pattern(found)
+    chosen = [instance for instance in instances if wanted.fullmatch(instance.address)]
     if any(found.keys) and not chosen:
         known = listing(instance.address for instance in instances) or "none"
         raise UsageError(f"no instance has that key; there are: {known}")
-    built = []
+
+    redactor = configuration.redactor
+    generated = {name for name in _generated_types(found.target) if found.has_setting(name)}
+    address_without_keys = found.prefix + found.target.address.reference
+    records = []
     for instance in chosen:
-        arguments = {
-            name: redact.data(analysis.redactor, value)
-            for name, value in instance.arguments.items()
-            if found.has_setting(name)
-        }
-        built.append(Instance(instance.address, arguments, tuple(_lines(arguments))))
-    return tuple(built)
+        arguments = {}
+        lines = []
+        is_plain = instance.address == address_without_keys and not generated
+        for name, value in instance.arguments.items():
+            if not found.has_setting(name):
+                continue
+            arguments[name] = redact.data(redactor, value)
+            argument_lines = _lines(name, redactor.plain(value), name in generated)
+            lines += argument_lines
+            # The source may not show the order of a list's objects.
+            if len(argument_lines) > 1:
+                is_plain = False
+        records.append(Instance(instance.address, arguments, tuple(lines), is_plain))
+    return block._replace(instances=tuple(records))
 
 
-def _lines(arguments: dict[str, object]) -> list[str]:
-    """A list of objects, such as nested blocks, takes a line for each, to show their order."""
-    lines = []
-    for name, data in arguments.items():
-        if isinstance(data, list) and len(data) > 1 and all(map(is_map, data)):
-            lines += [f"{name}[{index}] = {redact.inline(item)}" for index, item in enumerate(data)]
-        else:
-            lines.append(f"{name} = {redact.inline(data)}")
-    return lines
+def _address_pattern(found: Found) -> re.Pattern[str]:
+    """Matches the instances that were asked for. Where no key was typed, any will do."""
+    names = [f"module.{name}" for name in found.path] + [found.target.address.reference]
+    steps = [
+        re.escape(name) + (re.escape(key) or _ANY_KEY)
+        for name, key in zip(names, found.keys, strict=True)
+    ]
+    return re.compile(r"\.".join(steps))
+
+
+def _generated_types(target: Target) -> list[str]:
+    """The types of the nested blocks in effect that are `dynamic`, or that hold one that is."""
+    settings = target.settings().items()
+    return [slot.name for slot, entry in settings if _has_dynamic(entry.items)]
+
+
+def _has_dynamic(items: Iterable[body.Item]) -> bool:
+    blocks = [item for item in items if isinstance(item, body.Block)]
+    return any(block.type == "dynamic" or _has_dynamic(block.body) for block in blocks)
+
+
+def _lines(name: str, data: Any, is_generated: bool) -> list[str]:
+    """Generated blocks, and a list of several objects, take a line each to show their order."""
+    is_objects = isinstance(data, list) and data and all(isinstance(item, dict) for item in data)
+    if is_objects and (is_generated or len(data) > 1):
+        return [f"{name}[{index}] = {inline(item)}" for index, item in enumerate(data)]
+    return [f"{name} = {inline(data)}"]

@@ -1,20 +1,85 @@
-"""Reports with diagnostics alone, and the parts that every report shares."""
+"""The diagnostics of a report, and the parts that every report shares."""
 
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 
 from tfoverride import diagnostics
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge
+from tfoverride.merge.slots import Entry
 from tfoverride.report import redact
 from tfoverride.report.model import Diagnostic, Module, Report
+from tfoverride.source import Source
+from tfoverride.syntax.body import Block, Item
+from tfoverride.syntax.write import block_header
+
+
+class Findings:
+    """The diagnostics of one root, indexed so that each can be shown beside what it is about.
+
+    `shown` maps each diagnostic to its masked record in the report.
+    """
+
+    def __init__(
+        self, configuration: Configuration, found: Iterable[diagnostics.Diagnostic]
+    ) -> None:
+        files = {
+            file.source: (merge.directory, file.items)
+            for merge in configuration.merges
+            for file in merge.module.files
+        }
+        # Any other file, such as a tfvars file, is the root's.
+        other_file = (configuration.root.directory, ())
+        self.shown: dict[diagnostics.Diagnostic, Diagnostic] = {}
+        for each in found:
+            span = each.at.span.in_file
+            directory, items = files.get(span.source, other_file)
+            masked = redact.diagnostic(configuration.redactor, each)
+            self.shown[each] = masked._replace(module=directory, block=_header(items, span.start))
+        self._by_source: dict[Source, list[diagnostics.Diagnostic]] = {}
+        for each in sorted(self.shown, key=_offset):
+            self._by_source.setdefault(each.at.span.in_file.source, []).append(each)
+
+    def within(self, entry: Entry) -> list[diagnostics.Diagnostic]:
+        """Those that point into what a file wrote for one setting."""
+        found = []
+        for item in entry.items:
+            start = item.start
+            if item is entry.items[0]:
+                # In JSON the blocks of one type share a key, which stands before the first.
+                start = min(start, entry.at.start)
+            in_file = self._by_source.get(item.source, [])
+            first = bisect_left(in_file, start, key=_offset)
+            found += in_file[first : bisect_left(in_file, item.end, key=_offset)]
+        return found
+
+    def pick(self, found: Iterable[diagnostics.Diagnostic | None]) -> tuple[Diagnostic, ...]:
+        """The records of these, once each, and without those that the user has accepted."""
+        wanted = dict.fromkeys(each for each in found if each is not None)
+        return tuple(self.shown[each] for each in wanted if each in self.shown)
+
+
+def _offset(found: diagnostics.Diagnostic) -> int:
+    return found.at.span.in_file.start
+
+
+def _header(items: Sequence[Item], offset: int) -> str:
+    """The first line of the top-level block that holds an offset of its file, if any does."""
+    # By the end, since in JSON a block's labels stand before its start.
+    position = bisect_right(items, offset, key=lambda item: item.end)
+    if position < len(items):
+        item = items[position]
+        if isinstance(item, Block) and min(item.start, item.header.start) <= offset:
+            return block_header(item)
+    return ""
 
 
 def findings_report(
     configuration: Configuration, found: Iterable[diagnostics.Diagnostic]
 ) -> Report:
     """Diagnostics, and modules with no blocks."""
-    shown = tuple(redact.diagnostic(configuration.redactor, each) for each in found)
-    return Report(tuple(map(bare_module, configuration.merges)), shown)
+    modules = tuple(bare_module(merge) for merge in configuration.merges)
+    return Report(modules, tuple(Findings(configuration, found).shown.values()))
 
 
 def bare_module(merge: Merge) -> Module:
@@ -28,10 +93,10 @@ def joined(reports: Iterable[Report]) -> Report:
     It keeps the effects of its own analysis, if it had one.
     """
     modules: dict[str, Module] = {}
-    diagnostics: dict[Diagnostic, None] = {}
+    found: dict[Diagnostic, None] = {}
     for report in reports:
         for module in report.modules:
             if module.path not in modules or module.effects:
                 modules[module.path] = module
-        diagnostics |= dict.fromkeys(report.diagnostics)
-    return Report(tuple(modules.values()), tuple(diagnostics))
+        found |= dict.fromkeys(report.diagnostics)
+    return Report(tuple(modules.values()), tuple(found))

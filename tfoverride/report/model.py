@@ -1,14 +1,30 @@
 """The report. `docs/api.md` says which fields are public; the others only serve the renderers."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
+
+# The `as` makes these names part of this module, which is all that renderers may import.
+from tfoverride.diagnostics import Severity as Severity
+from tfoverride.merge.model import SlotChange as SlotChange
 
 FORMAT_VERSION = "1.0"
 # The text shows a few instances of each block, so the others need no edits.
 MOST_INSTANCES_SHOWN = 3
 
 
+class LayerOutcome(StrEnum):
+    """What became, in the end, of what one file wrote for a setting."""
+
+    EFFECTIVE = "effective"
+    REPLACED = "replaced"
+    IGNORED = "ignored"
+    REJECTED = "rejected"
+
+
 class Place(NamedTuple):
+    """A line of a file."""
+
     file: str
     line: int
 
@@ -25,6 +41,8 @@ class Excerpt(NamedTuple):
 
 
 class Related(NamedTuple):
+    """Another place that a diagnostic points at."""
+
     file: str
     line: int
     column: int
@@ -33,8 +51,10 @@ class Related(NamedTuple):
 
 
 class Diagnostic(NamedTuple):
+    """An error, a warning or a note, and where it is."""
+
     code: str
-    severity: str
+    severity: Severity
     message: str
     file: str
     line: int
@@ -43,15 +63,55 @@ class Diagnostic(NamedTuple):
     end_column: int
     related: tuple[Related, ...]
     help: str
+    # The words under the marked part of the excerpt.
     label: str
     excerpt: Excerpt
+    # The names that it reports as lost.
+    lost: tuple[str, ...] = ()
+    # The path of its module, and the first line of the top-level block that it is in, if any.
+    module: str = ""
+    block: str = ""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
+
+    @property
+    def message_and_help(self) -> str:
+        """For a format that has one text for each finding."""
+        return f"{self.message}. Fix: {self.help}" if self.help else self.message
+
+
+class SourceLine(NamedTuple):
+    """One line of a snippet, with what a diff needs to know about it."""
+
+    text: str
+    # The text without its layout. It is empty for a blank line.
+    meaning: str
+    # The names of the keys and blocks that hold the line, and last the name that it sets.
+    path: tuple[str, ...]
+    # How many brackets and heredocs are open around it.
+    level: int
+    opens: bool = False
+    closes: bool = False
+    # A number for each masked secret, which is the same for the same secret. It is never printed.
+    secrets: tuple[int, ...] = ()
+
+    @property
+    def indent(self) -> str:
+        return self.text.removesuffix(self.text.lstrip())
+
+    @property
+    def name(self) -> str:
+        """What `Setting.lost` calls the key or the argument that starts on this line."""
+        return ".".join(self.path)
 
 
 class Snippet(NamedTuple):
     """The value of the argument `name`, or with no name a whole block, without its indent."""
 
     name: str | None
-    lines: tuple[str, ...]
+    lines: tuple[SourceLine, ...]
 
 
 class Layer(NamedTuple):
@@ -60,50 +120,81 @@ class Layer(NamedTuple):
     file: str
     line: int
     text: str
-    outcome: str
+    outcome: LayerOutcome
     rule: str | None
     reason: str | None
     uncertain: bool
     snippets: tuple[Snippet, ...]
+    # What an argument comes to, if its text does not say.
     value: str | None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line)
 
 
 class Setting(NamedTuple):
+    """One argument, or all the nested blocks of one type, through every file that sets it."""
+
     name: str
-    change: str
+    change: SlotChange
     rule: str | None
     before: Layer | None
     after: Layer | None
     layers: tuple[Layer, ...]
     lost: tuple[str, ...]
     converted: str | None
+    # The first lines of the nested blocks that hold it, such as `lifecycle`.
     parents: tuple[str, ...]
+    # What the change means, where the diff does not say.
     remarks: tuple[str, ...]
     findings: tuple[Diagnostic, ...]
     is_overridden: bool
 
     @property
+    def short_name(self) -> str:
+        """The name without those of its parents."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def is_changed(self) -> bool:
-        return self.change not in ("kept", "restated") or self.converted is not None
+        is_same = self.change in (SlotChange.KEPT, SlotChange.RESTATED)
+        return not is_same or self.converted is not None
 
 
 class Instance(NamedTuple):
+    """One instance of an explained block, with its arguments as data and as lines of text."""
+
     address: str
     arguments: Mapping[str, Any]
     lines: tuple[str, ...]
+    # Whether it is all that its block gives, and has nothing that the source does not show.
+    is_plain: bool
+
+
+class Provider(NamedTuple):
+    """The provider configuration that a resource uses, and the blocks that override it."""
+
+    address: str
+    overrides: tuple[Place, ...]
 
 
 class Block(NamedTuple):
-    """`instances` is a reason where they are unknown, and None unless the block is explained."""
+    """One top-level block, or one local, with all its settings."""
 
     address: str
     base: Place | None
     override_files: tuple[str, ...]
     settings: tuple[Setting, ...]
     header: str
+    # Those that belong to no one setting.
     findings: tuple[Diagnostic, ...]
-    instances: tuple[Instance, ...] | str | None = None
+    # The rest is only filled in for a block that is explained.
+    instances: tuple[Instance, ...] | None = None
+    # Why the instances are not known.
+    instances_unknown: str | None = None
     value: str | None = None
+    provider: Provider | None = None
 
 
 class Edit(NamedTuple):
@@ -113,10 +204,15 @@ class Edit(NamedTuple):
     before: str | None
     after: str | None
     may_change: bool = False
+    # Whether the sides read the same only because what differs is masked.
+    is_masked: bool = False
 
 
 class Effect(NamedTuple):
-    """`arguments` maps each name to its `before` and `after`, as far as they are set."""
+    """What happens to one resource instance or root output.
+
+    `arguments` maps each name to its `before` and `after`, as far as they are set.
+    """
 
     address: str
     action: str
@@ -140,6 +236,8 @@ class Expansion(NamedTuple):
 
 
 class Module(NamedTuple):
+    """One directory, with its overridden blocks and, for a root, the effects."""
+
     path: str
     engine: str
     override_files: tuple[str, ...]
@@ -147,10 +245,15 @@ class Module(NamedTuple):
     effects: tuple[Effect, ...]
     engine_title: str
     expansions: tuple[Expansion, ...] = ()
+    # What concerns the whole module, such as a new backend.
     notices: tuple[str, ...] = ()
+    # Whether its values were compared. Only then does having no effects mean that none change.
+    is_compared: bool = False
 
 
 class Report(NamedTuple):
+    """All that one run found: its modules, and the diagnostics of them all."""
+
     modules: tuple[Module, ...]
     diagnostics: tuple[Diagnostic, ...]
     # Where else there are override files, if these modules have none.
@@ -163,7 +266,7 @@ class Report(NamedTuple):
 
     @property
     def has_errors(self) -> bool:
-        return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+        return any(diagnostic.severity is Severity.ERROR for diagnostic in self.diagnostics)
 
     @property
     def has_changes(self) -> bool:
@@ -172,10 +275,10 @@ class Report(NamedTuple):
 
 
 class RulePage(NamedTuple):
-    """`kind` is `rule`, or a check's severity."""
+    """The documentation of a check, or of a merge rule, which has no `severity`."""
 
     name: str
-    kind: str
+    severity: Severity | None
     family: str
     paragraphs: tuple[str, ...]
     example: Mapping[str, str]

@@ -32,6 +32,5 @@ def _engines_of(name: str) -> set[Engine]:
 
 
 def _shown(page: Page, family: str, engines: Collection[Engine]) -> RulePage:
-    kind = page.severity.value if page.severity else "rule"
     titles = tuple(engine.title for engine in ENGINES.values() if engine in engines)
-    return RulePage(page.name, kind, family, tuple(page.paragraphs), page.example, titles)
+    return RulePage(page.name, page.severity, family, tuple(page.paragraphs), page.example, titles)

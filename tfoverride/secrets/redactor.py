@@ -9,10 +9,8 @@ from tfoverride.secrets.ranges import SecretRanges
 from tfoverride.secrets.settings import SecretSettings
 from tfoverride.secrets.values import SecretValues
 from tfoverride.source import Span
-from tfoverride.values.printing import to_console, to_data, to_inline
+from tfoverride.values.printing import MASKED, inline, to_console, to_data, to_plain
 from tfoverride.values.value import Value
-
-MASK = "(sensitive)"
 
 
 class Redactor:
@@ -46,10 +44,23 @@ class Redactor:
         pieces = []
         for first, last in self.secret_ranges(span):
             pieces.append(source.text[offset : max(offset, first)])
-            pieces.append(MASK)
+            pieces.append(MASKED)
             offset = min(last, end)
         pieces.append(source.text[offset:end])
         return "".join(pieces).replace("\r\n", "\n")
+
+    def secret_numbers(self, span: Span) -> list[int]:
+        """A number for each secret in `span`, by which a diff can tell whether it has changed.
+
+        The numbers are only for comparing within this process, and must not be printed.
+        """
+        text = span.in_file.source.text
+        secrets = (text[first:last] for first, last in self.secret_ranges(span))
+        return [hash(secret.replace("\r\n", "\n")) for secret in secrets]
+
+    def hides_all_of(self, span: Span) -> bool:
+        _, start, end = span.in_file
+        return any(first <= start and end <= last for first, last in self.secret_ranges(span))
 
     def hides(self, value: Value) -> bool:
         """Whether the value as a whole is masked."""
@@ -58,14 +69,18 @@ class Redactor:
     def hides_any_of(self, value: Value) -> bool:
         return bool(value.deep_marks) and not self._show_secrets
 
+    def plain(self, value: Value) -> Any:
+        """A value as dicts, lists and scalars, to compare or to print in parts."""
+        return to_plain(value, self._show_secrets)
+
     def inline(self, value: Value) -> str:
         """A value on one line."""
-        return to_inline(value, self._show_secrets)
+        return inline(self.plain(value))
 
     def console(self, value: Value) -> str:
         """A value as `terraform console` prints it."""
         return to_console(value, self._show_secrets)
 
     def data(self, value: Value) -> Any:
-        """A value as JSON data."""
+        """A value with the markers of the JSON formats. It is for output only."""
         return to_data(value, self._show_secrets)

@@ -13,13 +13,31 @@ from tfoverride.values.value import Mark, Value
 
 UNKNOWN_TEXT = "(known after apply)"
 _INLINE_DIGITS = 20
-_LINE_WIDTH = 80
+_INLINE_WIDTH = 120
 
 
 class NumberText(str):
     """The text, with every digit, of a number that is no `int`. JSON takes it without quotes."""
 
     __slots__ = ()
+
+    def __repr__(self) -> str:
+        # Plain data is compared by `repr`, and this is not the string of the same digits.
+        return f"NumberText({str(self)!r})"
+
+
+class Written(str):
+    """Text that stands for a value in plain data, and is printed without quotes."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"Written({str(self)!r})"
+
+
+UNKNOWN = Written("(unknown)")
+# The one wording for a secret. Only `eval` differs, as it prints what the console does.
+MASKED = Written("(sensitive)")
 
 
 def _placeholder(value: Value, reveal: bool) -> str:
@@ -136,50 +154,84 @@ def _hcl(value: Value, margin: str) -> str:
     return tuple_text(elements, margin)
 
 
-def to_inline(value: Value, reveal: bool = False, width: int = _LINE_WIDTH) -> str:
-    """One line of at most `width` characters, for reading only."""
+def to_plain(value: Value, reveal: bool = False) -> Any:
+    """A value as dicts, lists and scalars, to compare and to print. Infinity is a string."""
+    data = value.data
+    if not value.is_known:
+        return UNKNOWN
+    if value.marks and not reveal:
+        return MASKED
+    if isinstance(data, numbers.Real):
+        text = numbers.to_text(data)
+        return text if numbers.is_infinite(data) else NumberText(text)
+    if isinstance(data, dict):
+        return {name: to_plain(element, reveal) for name, element in data.items()}
+    if isinstance(data, tuple):
+        return [to_plain(element, reveal) for element in data]
+    return int(data) if isinstance(data, numbers.Int64) else data
+
+
+def inline(plain: Any, width: int = _INLINE_WIDTH) -> str:
+    """What `to_plain` gives, or a part of it, on one line of at most `width` characters."""
     line = ""
-    for piece in _inline(value, reveal):
+    for piece in _inline_pieces(plain, width):
         line += piece
         if len(line) > width:
             return line[: width - 3] + "..."
     return line
 
 
-def _inline(value: Value, reveal: bool) -> Iterator[str]:
-    if placeholder := _placeholder(value, reveal):
-        yield placeholder
-    elif value.type is NUMBER and len(text := scalar_text(value)) > _INLINE_DIGITS:
-        short = numbers.to_general(value.data, 12)
-        yield short if numbers.parse(short) == numbers.parse(text) else f"~{short}"
-    elif is_scalar(value):
-        yield scalar_text(value)
-    elif isinstance(value.data, dict):
+def _inline_pieces(plain: Any, width: int) -> Iterator[str]:
+    """Lazy, since only the start of a huge value is shown."""
+    if isinstance(plain, dict):
         yield "{"
-        for position, (name, element) in enumerate(value.data.items()):
+        for position, (name, element) in enumerate(plain.items()):
             yield f"{',' if position else ''} {hcl_key(name)} = "
-            yield from _inline(element, reveal)
-        yield " }" if value.data else "}"
-    else:
+            yield from _inline_pieces(element, width)
+        yield " }" if plain else "}"
+    elif isinstance(plain, list):
         yield "["
-        for position, element in enumerate(value.data):
+        for position, element in enumerate(plain):
             yield ", " if position else ""
-            yield from _inline(element, reveal)
+            yield from _inline_pieces(element, width)
         yield "]"
+    elif plain is None:
+        yield "null"
+    elif isinstance(plain, bool):
+        yield "true" if plain else "false"
+    elif isinstance(plain, int | NumberText):
+        yield _short_number(str(plain))
+    elif isinstance(plain, Written):
+        yield plain
+    else:
+        yield hcl_quote(plain[:width])
+
+
+def _short_number(text: str) -> str:
+    """A long number is rounded, with a `~` if that changes it."""
+    if len(text) <= _INLINE_DIGITS:
+        return text
+    number = numbers.parse(text)
+    assert number is not None
+    short = numbers.to_general(number, 12)
+    return short if numbers.parse(short) == number else f"~{short}"
 
 
 def to_data(value: Value, reveal: bool = False) -> Any:
-    """Plain JSON data. JSON has no infinity, so that is the string `+Inf` or `-Inf`."""
-    data = value.data
-    if not value.is_known:
+    """A value as the JSON formats give it.
+
+    It is for output only, as a user's own map could be mistaken for one of its two markers.
+    """
+    return _with_markers(to_plain(value, reveal))
+
+
+def _with_markers(plain: Any) -> Any:
+    if plain is UNKNOWN:
         return {"$unknown": True}
-    if value.marks and not reveal:
+    if plain is MASKED:
         return {"$sensitive": True}
-    if isinstance(data, numbers.Real):
-        text = numbers.to_text(data)
-        return text if numbers.is_infinite(data) else NumberText(text)
-    if isinstance(data, dict):
-        return {name: to_data(element, reveal) for name, element in data.items()}
-    if isinstance(data, tuple):
-        return [to_data(element, reveal) for element in data]
-    return int(data) if isinstance(data, numbers.Int64) else data
+    if isinstance(plain, dict):
+        return {name: _with_markers(element) for name, element in plain.items()}
+    if isinstance(plain, list):
+        return [_with_markers(element) for element in plain]
+    return plain

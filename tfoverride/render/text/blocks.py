@@ -1,111 +1,147 @@
 """One block of `preview`: its diff, with a caption for each change."""
 
+from collections.abc import Sequence
+
 from tfoverride.render.text.canvas import DIM, PLAIN, Canvas, cells
 from tfoverride.render.text.diagnostics import draw_in_place
 from tfoverride.render.text.diff import draw_layer, draw_replacement
-from tfoverride.report.model import Block, Layer, Setting
+from tfoverride.render.text.rows import Mark
+from tfoverride.report.model import Block, Layer, LayerOutcome, Setting, SlotChange
 from tfoverride.wording import listing
 
 _STEP = "  "
-_DROPPED = {"ignored": "?", "rejected": "!"}
+_MOST_FOLDED_NAMES = 6
+# The mark of an override that the engine does not apply.
+_DROPPED = {LayerOutcome.IGNORED: Mark.DOUBTFUL, LayerOutcome.REJECTED: Mark.REJECTED}
 
 
 def draw_block(canvas: Canvas, block: Block, full: bool) -> None:
     canvas.heading(block.address, str(block.base or ""))
     canvas.add((f"  {block.header} {{", PLAIN))
     draw_in_place(canvas, block.findings, _STEP)
-    _draw_body(canvas, list(block.settings), 0, full)
+    _draw_body(canvas, block.settings, 0, full)
     canvas.add(("  }", PLAIN))
 
 
-def _is_quiet(setting: Setting) -> bool:
-    """Restated, with nothing else to say about it."""
-    is_plain = all(layer.outcome not in _DROPPED for layer in setting.layers)
-    return setting.change == "restated" and is_plain and not (setting.findings or setting.converted)
-
-
-def _draw_body(canvas: Canvas, settings: list[Setting], depth: int, full: bool) -> None:
+def _draw_body(canvas: Canvas, settings: Sequence[Setting], depth: int, full: bool) -> None:
+    """The settings of one body, then the blocks in it that merge by setting, as `lifecycle`."""
     indent = _STEP * (depth + 1)
-    groups: dict[str, list[Setting]] = {}
-    here = []
+    own = [setting for setting in settings if len(setting.parents) == depth]
+    nested: dict[str, list[Setting]] = {}
     for setting in settings:
         if len(setting.parents) > depth:
-            groups.setdefault(setting.parents[depth], []).append(setting)
+            nested.setdefault(setting.parents[depth], []).append(setting)
+
+    shown = []
+    restated = []
+    unchanged = []
+    for setting in own:
+        if not full and _is_only_restated(setting):
+            restated.append(setting.short_name)
+        elif full or setting.is_overridden:
+            shown.append(setting)
         else:
-            here.append(setting)
-    shown = [s for s in here if full or (s.is_overridden and not _is_quiet(s))]
-    snippets = (snippet for s in shown for layer in s.layers for snippet in layer.snippets)
-    width = max((cells(s.name) for s in snippets if s.name and len(s.lines) == 1), default=0)
-    start = len(canvas.lines)
-    was_plain = True
-    for setting in shown:
-        if len(canvas.lines) > start and (setting.is_overridden or not was_plain):
-            canvas.gap()
-        _draw_setting(canvas, setting, indent, width, full)
-        was_plain = not setting.is_overridden
-    restated = [_short_name(s) for s in here if _is_quiet(s) and not full]
-    unchanged = [_short_name(s) for s in here if not (s.is_overridden or full)]
-    for header, members in groups.items():
-        if full or any(member.is_overridden for member in members):
-            if len(canvas.lines) > start:
-                canvas.gap()
-            canvas.add((f"  {indent}{header} {{", PLAIN))
-            _draw_body(canvas, members, depth + 1, full)
-            canvas.add((f"  {indent}}}", PLAIN))
-        else:
+            unchanged.append(setting.short_name)
+
+    _draw_settings(canvas, shown, indent, full)
+    is_empty = not shown
+    for header, members in nested.items():
+        if not (full or any(member.is_overridden for member in members)):
             unchanged.append(header)
+            continue
+        if not is_empty:
+            canvas.gap()
+        is_empty = False
+        canvas.add((f"  {indent}{header} {{", PLAIN))
+        _draw_body(canvas, members, depth + 1, full)
+        canvas.add((f"  {indent}}}", PLAIN))
     for word, names in (("restated", restated), ("unchanged", unchanged)):
         if names:
-            canvas.prose(f"{len(names)} {word}: {listing(names, 6)}", DIM, f"  {indent}... ")
+            text = f"{len(names)} {word}: {listing(names, _MOST_FOLDED_NAMES)}"
+            canvas.prose(text, DIM, f"  {indent}... ")
 
 
-def _short_name(setting: Setting) -> str:
-    return setting.name.rpartition(".")[2]
+def _is_only_restated(setting: Setting) -> bool:
+    """Restated, with nothing else to say about it."""
+    if setting.change is not SlotChange.RESTATED or setting.findings or setting.converted:
+        return False
+    return not any(layer.outcome in _DROPPED for layer in setting.layers)
 
 
-def _caption(canvas: Canvas, text: str, layer: Layer, indent: str) -> None:
-    canvas.beside([(f"  {indent}{canvas.corner} {text}", DIM)], f"{layer.file}:{layer.line}")
+def _draw_settings(canvas: Canvas, settings: Sequence[Setting], indent: str, full: bool) -> None:
+    """Each overridden setting stands apart, and the others stay together."""
+    width = _name_width(settings)
+    previous = None
+    for setting in settings:
+        if previous and (previous.is_overridden or setting.is_overridden):
+            canvas.gap()
+        _draw_change(canvas, setting, indent, width, full)
+        _draw_dropped_layers(canvas, setting, indent, width)
+        _draw_consequences(canvas, setting, indent + _STEP)
+        previous = setting
 
 
-def _draw_setting(canvas: Canvas, setting: Setting, indent: str, width: int, full: bool) -> None:
-    before, after = setting.before, setting.after
-    if after and after.uncertain:
+def _name_width(settings: Sequence[Setting]) -> int:
+    """The width of the longest name among the arguments of one line, whose `=` signs line up."""
+    width = 0
+    for setting in settings:
+        for layer in setting.layers:
+            for snippet in layer.snippets:
+                if snippet.name and len(snippet.lines) == 1:
+                    width = max(width, cells(snippet.name))
+    return width
+
+
+def _caption(canvas: Canvas, text: str | None, layer: Layer, indent: str) -> None:
+    canvas.beside([(f"  {indent}{canvas.corner} {text}", DIM)], str(layer.place))
+
+
+def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full: bool) -> None:
+    before = setting.before
+    after = setting.after
+    if after is None:
+        if before and setting.change is SlotChange.REMOVED:
+            draw_layer(canvas, Mark.REMOVED, before, indent, width)
+            _caption(canvas, setting.rule, before, indent)
+            canvas.prose(before.reason or "", DIM, f"    {indent}")
+        return
+    if after.uncertain:
         if before:
-            draw_layer(canvas, " ", before, indent, width)
-        draw_layer(canvas, "?", after, indent, width)
+            draw_layer(canvas, Mark.SAME, before, indent, width)
+        draw_layer(canvas, Mark.DOUBTFUL, after, indent, width)
         _caption(canvas, f"unknown whether it applies: {setting.rule}", after, indent)
-    elif setting.change == "removed" and before:
-        draw_layer(canvas, "-", before, indent, width)
-        _caption(canvas, f"{setting.rule}", before, indent)
-        canvas.prose(before.reason or "", DIM, f"    {indent}")
-    elif setting.change == "kept" and after:
-        draw_layer(
-            canvas,
-            "~" if setting.converted else " ",
-            after._replace(value=None) if setting.converted else after,
-            indent,
-            width,
-        )
-    elif setting.change == "restated" and after:
-        draw_layer(canvas, "=", after, indent, width)
+    elif setting.change is SlotChange.KEPT and setting.converted:
+        # The caption below gives the value.
+        draw_layer(canvas, Mark.CHANGED, after._replace(value=None), indent, width)
+    elif setting.change is SlotChange.KEPT:
+        draw_layer(canvas, Mark.SAME, after, indent, width)
+    elif setting.change is SlotChange.RESTATED:
+        draw_layer(canvas, Mark.SAME, after, indent, width, DIM)
         _caption(canvas, "restated", after, indent)
-    elif after:
-        if before:
-            draw_replacement(canvas, before, after, indent, width, full)
-        else:
-            draw_layer(canvas, "+", after, indent, width)
-        _caption(canvas, f"{setting.rule}", after, indent)
-    if setting.converted and after:
+    elif before:
+        draw_replacement(canvas, before, after, indent, width, full)
+        _caption(canvas, setting.rule, after, indent)
+    else:
+        draw_layer(canvas, Mark.ADDED, after, indent, width)
+        _caption(canvas, setting.rule, after, indent)
+    if setting.converted:
         _caption(canvas, f"variable-convert: becomes {setting.converted}", after, indent)
+
+
+def _draw_dropped_layers(canvas: Canvas, setting: Setting, indent: str, width: int) -> None:
     for layer in setting.layers:
         if layer.outcome in _DROPPED:
             draw_layer(canvas, _DROPPED[layer.outcome], layer, indent, width)
             verdict = f"probably {layer.outcome}" if layer.uncertain else layer.outcome
             _caption(canvas, f"{verdict}: {layer.rule}", layer, indent)
-    inner = indent + _STEP
-    if setting.lost and not any(finding.code.startswith("lost-") for finding in setting.findings):
-        canvas.prose(f"drops {listing(setting.lost)}", DIM, f"  {inner}")
+
+
+def _draw_consequences(canvas: Canvas, setting: Setting, indent: str) -> None:
+    is_loss_told = any(finding.lost for finding in setting.findings)
+    if setting.lost and not is_loss_told:
+        canvas.prose(f"drops {listing(setting.lost)}", DIM, f"  {indent}")
     for remark in setting.remarks:
-        canvas.prose(remark, DIM, f"  {inner}")
-    last = next((la for la in reversed(setting.layers) if la.outcome != "replaced"), None)
-    draw_in_place(canvas, setting.findings, inner, last and last.file)
+        canvas.prose(remark, DIM, f"  {indent}")
+    # A finding in the file that the last caption names need not name it again.
+    captioned = [layer for layer in setting.layers if layer.outcome is not LayerOutcome.REPLACED]
+    draw_in_place(canvas, setting.findings, indent, captioned[-1].file if captioned else None)

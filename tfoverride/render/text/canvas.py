@@ -1,38 +1,71 @@
-"""Lines of styled text, and how they are fitted and coloured."""
+"""Lines of styled text, and how they are fitted to a width.
+
+A style is given in rich's words. The text is always literal, and never rich's markup.
+"""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import TypeAlias
 
-from tfoverride.render.escape import inert, printable
+from rich.cells import cell_len
+from rich.text import Text
 
+from tfoverride.render.escape import inert, printable
+from tfoverride.report.model import Severity
+
+# Some text and its style.
 Piece: TypeAlias = tuple[str, str]
 Line: TypeAlias = list[Piece]
 
-PLAIN, DIM, BOLD = "", "dim", "bold"
-OLD, NEW, CHANGED, LOSER = "red", "green", "yellow", "dim strike"
-SEVERITY = {"error": "bold red", "warning": "yellow", "note": "cyan"}
+PLAIN = ""
+DIM = "dim"
+BOLD = "bold"
+OLD = "red"
+NEW = "green"
+CHANGED = "yellow"
+LOSER = "dim strike"
+EMPHASIS = "bold underline"
+SEVERITY = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
+
+# The least space between a text and what stands beside it.
+_GUTTER = 2
+_SHORTEST_RULE = 2
 
 
 def cells(text: str) -> int:
-    if text.replace("─", "").replace("└", "").isascii():
-        return len(text)
-    from rich.cells import cell_len
-
+    """How many columns of a terminal the text takes."""
     return cell_len(text)
 
 
+def _plain(line: Iterable[Piece]) -> str:
+    return "".join(text for text, _ in line)
+
+
 class Canvas:
-    """Source lines are never wrapped or cut. Prose is wrapped to `width`."""
+    """The lines of some output, to be drawn on from top to bottom.
+
+    Source lines are never wrapped or cut. Prose is wrapped to `width`.
+    """
 
     def __init__(self, width: int = 80, unicode: bool = True) -> None:
         self.width = width
-        self.bar, self.corner = ("─", "└") if unicode else ("-", "\\")
+        self.bar = "─" if unicode else "-"
+        self.corner = "└" if unicode else "\\"
         self.lines: list[Line] = []
 
     def add(self, *pieces: Piece) -> None:
+        """Add one line."""
         self.lines.append([(printable(text), style) for text, style in pieces if text])
 
+    def extend_last(self, text: str, style: str) -> bool:
+        """Add to the end of the last line, if that fits. Says whether it did."""
+        if cells(_plain(self.lines[-1]) + printable(text)) > self.width:
+            return False
+        self.lines[-1].append((printable(text), style))
+        return True
+
     def gap(self) -> None:
+        """Add a blank line, but not at the top or after another."""
         if self.lines and self.lines[-1]:
             self.lines.append([])
 
@@ -40,48 +73,59 @@ class Canvas:
         self, text: str, style: str = PLAIN, first: str = "", rest: str | None = None
     ) -> None:
         """`first` starts the first line and `rest` the others, by default with as many spaces."""
-        margin, line = first, ""
+        if rest is None:
+            rest = " " * cells(first)
+        margin = first
+        line = ""
         for word in printable(text).split(" "):
-            if line and cells(f"{margin}{line} {word}") > self.width:
-                self.add((margin + line, style))
-                margin, line = " " * len(first) if rest is None else rest, word
+            if not line:
+                line = word
+            elif cells(f"{margin}{line} {word}") <= self.width:
+                line = f"{line} {word}"
             else:
-                line = f"{line} {word}" if line else word
+                self.add((margin + line, style))
+                margin = rest
+                line = word
         self.add((margin + line, style))
 
     def beside(self, left: Iterable[Piece], right: str, column: int | None = None) -> None:
         """`right` goes at `column`, or flush right. If it does not fit, it takes the next line."""
         left = list(left)
-        used, needed = sum(cells(printable(t)) for t, _ in left), cells(printable(right))
-        start = self.width - needed if column is None else min(column, self.width - needed)
-        if column is not None and used + 2 + needed <= self.width:
-            start = max(start, used + 2)
-        if right and used + 2 > start:
+        if not right:
             self.add(*left)
-            left, used = [], 0
-        self.add(*left, (" " * (start - used) + right if right else "", DIM))
+            return
+        used = cells(printable(_plain(left)))
+        flush_right = self.width - cells(printable(right))
+        start = flush_right if column is None else min(column, flush_right)
+        if used + _GUTTER <= flush_right:
+            self.add(*left, (" " * max(_GUTTER, start - used) + right, DIM))
+        else:
+            self.add(*left)
+            self.add((" " * start + right, DIM))
 
     def heading(self, title: str, right: str = "") -> None:
+        """Add a title in a rule across the page, with `right` at its end."""
         self.gap()
+        lead = [(f"{self.bar * 2} ", DIM), (title, BOLD)]
         tail = f" {right}" if right else ""
-        room = self.width - 4 - cells(printable(title + tail))
-        lead = (f"{self.bar * 2} ", DIM), (title, BOLD)
-        if room >= 2 or not right:
+        room = self.width - cells(printable(f"{_plain(lead)} {tail}"))
+        if room >= _SHORTEST_RULE or not right:
             self.add(*lead, (f" {self.bar * room}{tail}".rstrip(), DIM))
         else:
             self.beside(lead, right)
 
-    def text(self, colour: bool = False) -> str:
-        plain = [inert("".join(text for text, _ in line)) for line in self.lines]
-        if not colour:
-            return "".join(f"{line}\n" for line in plain)
-        from rich.color import ColorSystem
-        from rich.style import Style
+    def plain_lines(self) -> list[str]:
+        return [inert(_plain(line)) for line in self.lines]
 
-        painted = []
-        for line, safe in zip(self.lines, plain, strict=True):
-            pieces = line if safe == "".join(text for text, _ in line) else [(safe, PLAIN)]
-            for text, style in pieces:
-                painted.append(Style.parse(style).render(text, color_system=ColorSystem.STANDARD))
-            painted.append("\n")
-        return "".join(painted)
+    def styled(self) -> Text:
+        """All the lines, with their styles."""
+        text = Text()
+        for line, safe in zip(self.lines, self.plain_lines(), strict=True):
+            if safe == _plain(line):
+                for style, pieces in groupby(line, key=lambda piece: piece[1]):
+                    text.append(_plain(pieces), style)
+            else:
+                # A runner's command may span pieces, so the broken-up line goes without styles.
+                text.append(safe)
+            text.append("\n")
+        return text

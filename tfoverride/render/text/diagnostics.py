@@ -5,63 +5,71 @@ from collections.abc import Iterable
 
 from tfoverride.render.escape import printable
 from tfoverride.render.text.canvas import BOLD, DIM, PLAIN, SEVERITY, Canvas, cells
-from tfoverride.report.model import Diagnostic, Related, Report
+from tfoverride.report.model import Diagnostic, Related, Report, Severity
 from tfoverride.wording import count
 
 
 def draw_check(canvas: Canvas, report: Report) -> None:
+    """A report that has diagnostics: each in full, then how many there are."""
     for diagnostic in report.diagnostics:
         draw_diagnostic(canvas, diagnostic)
     canvas.gap()
-    files = sum(len(module.override_files) for module in report.modules)
-    if report.diagnostics:
-        canvas.prose(f"{', '.join(tally(report.diagnostics))}.", BOLD)
-    elif files:
-        canvas.prose(f"No problems in {count(files, 'override file')}.")
+    canvas.prose(f"{', '.join(tally(report.diagnostics))}.", BOLD)
 
 
 def draw_concise(canvas: Canvas, report: Report) -> None:
-    for d in report.diagnostics:
-        place = f"{d.file}:{d.line}:{d.column}: "
-        title = f"{d.severity}[{d.code}]"
-        canvas.add((place, BOLD), (title, SEVERITY[d.severity]), (f": {d.message}", PLAIN))
+    for found in report.diagnostics:
+        canvas.add(
+            (f"{found.place}:{found.column}: ", BOLD),
+            (f"{found.severity}[{found.code}]", SEVERITY[found.severity]),
+            (f": {found.message}", PLAIN),
+        )
 
 
 def tally(diagnostics: Iterable[Diagnostic]) -> list[str]:
+    """Such as `1 error` and `2 warnings`, the worst first."""
     counts = Counter(diagnostic.severity for diagnostic in diagnostics)
-    return [count(counts[severity], severity) for severity in SEVERITY if counts[severity]]
+    return [count(counts[severity], severity) for severity in Severity if counts[severity]]
 
 
-def draw_diagnostic(canvas: Canvas, diagnostic: Diagnostic) -> None:
-    d, style = diagnostic, SEVERITY[diagnostic.severity]
+def draw_diagnostic(canvas: Canvas, found: Diagnostic) -> None:
+    style = SEVERITY[found.severity]
     canvas.gap()
-    canvas.prose(f"{d.severity}[{d.code}]: {d.message}", style, rest="  ")
-    labels = [Related(d.file, d.line, d.column, d.label, d.excerpt), *d.related]
-    margin = " " * (max(len(str(label.line)) for label in labels) + 1)
-    for label in labels:
-        is_first = label is labels[0]
-        arrow = "-->" if is_first else "..."
-        canvas.add((f"{margin}{arrow} ", DIM), (f"{label.file}:{label.line}:{label.column}", PLAIN))
-        before, marked, after = (printable(part).replace("\t", "    ") for part in label.excerpt)
-        if before or marked or after:
-            number = f"{label.line:>{len(margin)}}"
-            canvas.add((f"{number} | ", DIM), (before + marked + after, PLAIN))
-            underline = "^-"[not is_first] * max(1, cells(marked))
-            pointer = f"{' ' * cells(before)}{underline} {label.message}".rstrip()
-            canvas.add((f"{margin} | ", DIM), (pointer, style if is_first else DIM))
-    if d.help:
-        canvas.prose(d.help, first=f"{margin} = help: ")
+    canvas.prose(f"{found.severity}[{found.code}]: {found.message}", style, rest="  ")
+    main = Related(found.file, found.line, found.column, found.label, found.excerpt)
+    longest_number = max(len(str(label.line)) for label in (main, *found.related))
+    margin = " " * (longest_number + 1)
+    _draw_label(canvas, main, margin, arrow="-->", underline="^", style=style)
+    for label in found.related:
+        _draw_label(canvas, label, margin, arrow="...", underline="-", style=DIM)
+    if found.help:
+        canvas.prose(found.help, first=f"{margin} = help: ")
+
+
+def _draw_label(
+    canvas: Canvas, label: Related, margin: str, arrow: str, underline: str, style: str
+) -> None:
+    canvas.add((f"{margin}{arrow} ", DIM), (f"{label.file}:{label.line}:{label.column}", PLAIN))
+    if not any(label.excerpt):
+        return
+    # A tab's width depends on the terminal, and would put the underline in the wrong place.
+    before, marked, after = (printable(part).replace("\t", "    ") for part in label.excerpt)
+    canvas.add((f"{label.line:>{len(margin)}} | ", DIM), (before + marked + after, PLAIN))
+    pointer = " " * cells(before) + underline * max(1, cells(marked))
+    canvas.add((f"{margin} | ", DIM), (f"{pointer} {label.message}".rstrip(), style))
 
 
 def draw_in_place(
     canvas: Canvas, findings: Iterable[Diagnostic], indent: str, file: str | None = None
 ) -> None:
-    """Beside what they are about, in `file`. Errors are told in full further down."""
-    for d in findings:
-        is_note = d.severity == "note"
-        title = "" if d.severity == "warning" else f"{d.severity}: "
-        title += f"{d.file}:{d.line}: " if file and d.file != file else ""
-        margin = f"{' ' if is_note else '!'} {indent}"
-        canvas.prose(f"{title}{d.message} [{d.code}]", SEVERITY[d.severity], margin)
-        if d.severity == "warning" and d.help:
-            canvas.prose(d.help, DIM, f"  {indent}fix: ")
+    """Findings beside what they are about, which is in `file`. Errors are also told in full."""
+    for found in findings:
+        text = f"{found.message} [{found.code}]"
+        if file and found.file != file:
+            text = f"{found.place}: {text}"
+        if found.severity is not Severity.WARNING:
+            text = f"{found.severity}: {text}"
+        mark = " " if found.severity is Severity.NOTE else "!"
+        canvas.prose(text, SEVERITY[found.severity], f"{mark} {indent}")
+        if found.severity is Severity.WARNING and found.help:
+            canvas.prose(found.help, DIM, f"  {indent}fix: ")

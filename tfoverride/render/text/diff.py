@@ -1,90 +1,152 @@
 """The lines of one setting, before and after."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
-from tfoverride.report.model import Layer, Snippet
+from tfoverride.render.text.counterparts import counterparts
+from tfoverride.render.text.rows import Mark, Row, compared, folded, key, whole
+from tfoverride.report.model import Layer, Snippet, SourceLine
 from tfoverride.wording import count
 
-_STYLES = {"-": OLD, "+": NEW, "~": CHANGED, "?": CHANGED, "!": OLD, " ": PLAIN, "=": DIM}
-_CONTEXT = 2
-# difflib is quadratic, so a longer stretch of changes is shown as all old lines, then all new.
-_MOST_LINES_TO_ALIGN = 500
+_STYLES = {
+    Mark.SAME: PLAIN,
+    Mark.REMOVED: OLD,
+    Mark.ADDED: NEW,
+    Mark.CHANGED: CHANGED,
+    Mark.DOUBTFUL: CHANGED,
+    Mark.REJECTED: OLD,
+}
 
 
-def lines_of(snippet: Snippet, width: int) -> list[str]:
-    """`width` is that of the longest name whose `=` lines up with this one's."""
-    if snippet.name is None:
-        return list(snippet.lines)
-    padding = " " * (width - cells(snippet.name)) if len(snippet.lines) == 1 else ""
-    return [f"{snippet.name}{padding} = {snippet.lines[0]}", *snippet.lines[1:]]
+def draw_layer(
+    canvas: Canvas, mark: Mark, layer: Layer, indent: str, width: int, style: str | None = None
+) -> None:
+    """All that one file wrote for a setting, under one mark.
 
-
-def draw_layer(canvas: Canvas, mark: str, layer: Layer, indent: str, width: int) -> None:
-    lines = [line for snippet in layer.snippets for line in lines_of(snippet, width)]
-    shown = " " if mark == "=" else mark
-    for line in lines:
-        canvas.add((f"{shown} {indent}{line}".rstrip(), _STYLES[mark]))
-    draw_value(canvas, shown, layer, indent)
-
-
-def draw_value(canvas: Canvas, mark: str, layer: Layer, indent: str) -> None:
-    if layer.value is None:
-        return
-    hint = f"  # {layer.value}"
-    if sum(cells(text) for text, _ in canvas.lines[-1]) + cells(hint) <= canvas.width:
-        canvas.add(*canvas.lines.pop(), (hint, DIM))
-    else:
-        canvas.add((f"{mark} {indent}{hint}", DIM))
+    `width` is that of the longest name whose `=` lines up with this one's.
+    """
+    for snippet in layer.snippets:
+        _draw_rows(canvas, whole(mark, _lines(snippet, width)), indent, style)
+    _draw_value(canvas, mark, layer, indent)
 
 
 def draw_replacement(
     canvas: Canvas, old: Layer, new: Layer, indent: str, width: int, full: bool
 ) -> None:
-    """Two values that open alike are compared by line. Nested blocks are never paired."""
-    before, after = (lines_of(layer.snippets[0], width) for layer in (old, new))
-    are_arguments = all(len(la.snippets) == 1 and la.snippets[0].name for la in (old, new))
-    if not are_arguments or min(len(before), len(after)) < 2 or _key(before[0]) != _key(after[0]):
-        draw_layer(canvas, "-", old, indent, width)
-        draw_layer(canvas, "+", new, indent, width)
+    """What was in effect and what replaces it, compared by line where they are alike."""
+    before = [_lines(snippet, width) for snippet in old.snippets]
+    after = [_lines(snippet, width) for snippet in new.snippets]
+    if len(before) == len(after) == 1:
+        _draw_one_for_one(canvas, old, new, indent, width, full)
+    else:
+        _draw_blocks(canvas, before, after, indent, full)
+
+
+def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
+    """The snippet's lines, with an argument's name put before its value."""
+    if snippet.name is None:
+        return snippet.lines
+    first, *rest = snippet.lines
+    # As in `terraform fmt`, only the values of one line are lined up.
+    padding = "" if rest else " " * (width - cells(snippet.name))
+    return [first._replace(text=f"{snippet.name}{padding} = {first.text}"), *rest]
+
+
+def _draw_rows(canvas: Canvas, rows: list[Row], indent: str, style: str | None = None) -> None:
+    for row in rows:
+        margin = f"{row.mark} {indent}"
+        row_style = style or _STYLES[row.mark]
+        if row.pieces:
+            canvas.add((margin, row_style), *row.pieces)
+        else:
+            canvas.add((f"{margin}{row.line.text}".rstrip(), row_style))
+
+
+def _draw_value(canvas: Canvas, mark: Mark, layer: Layer, indent: str) -> None:
+    if layer.value is None:
         return
-    canvas.add((f"~ {indent}{after[0]}", CHANGED))
-    for mark, lines in _runs(before[1:], after[1:]):
-        if mark == " " and not full and len(lines) > 2 * _CONTEXT + 2:
-            folded = f"  ... {count(len(lines) - 2 * _CONTEXT, 'unchanged line')}"
-            lines = [*lines[:_CONTEXT], folded, *lines[-_CONTEXT:]]
-        for line in lines:
-            canvas.add((f"{mark} {indent}{line}".rstrip(), _STYLES[mark]))
-    if old.value != new.value:
-        for mark, layer in (("-", old), ("+", new)):
-            if layer.value:
-                canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
+    hint = f"  # {layer.value}"
+    if not canvas.extend_last(hint, DIM):
+        canvas.add((f"{mark} {indent}{hint}", DIM))
 
 
-def _key(line: str) -> str:
-    """A line without its indent, its alignment and its trailing comma."""
-    name, equals, value = line.partition("=")
-    return f"{name.strip()}{equals}{value.strip()}".removesuffix(",")
+def _draw_one_for_one(
+    canvas: Canvas, old: Layer, new: Layer, indent: str, width: int, full: bool
+) -> None:
+    before = _lines(old.snippets[0], width)
+    after = _lines(new.snippets[0], width)
+    rows = compared(before, after)
+    if len(before) == len(after) == 1 and len(rows) == 2:
+        for row, layer in zip(rows, (old, new), strict=True):
+            _draw_rows(canvas, [row], indent)
+            _draw_value(canvas, row.mark, layer, indent)
+    elif min(len(before), len(after)) > 1 and _are_alike(before, after):
+        _draw_compared(canvas, rows, indent, full)
+        if old.value != new.value:
+            for mark, layer in ((Mark.REMOVED, old), (Mark.ADDED, new)):
+                if layer.value:
+                    canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
+    else:
+        draw_layer(canvas, Mark.REMOVED, old, indent, width)
+        draw_layer(canvas, Mark.ADDED, new, indent, width)
 
 
-def _runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:
-    # Spaces count in a heredoc.
-    is_heredoc = not old[-1].strip().endswith(("}", "]", ")"))
-    left, right = ([line if is_heredoc else _key(line) for line in side] for side in (old, new))
-    shortest = min(len(left), len(right))
-    head = next((i for i in range(shortest) if left[i] != right[i]), shortest)
-    tail = next(
-        (i for i in range(shortest - head) if left[-1 - i] != right[-1 - i]), shortest - head
-    )
-    left, right = left[head : len(left) - tail], right[head : len(right) - tail]
-    yield " ", new[:head]
-    steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(left), 0, len(right))]
-    if max(len(left), len(right)) <= _MOST_LINES_TO_ALIGN and not set(left).isdisjoint(right):
-        from difflib import SequenceMatcher
+def _are_alike(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> bool:
+    return key(old[0]) == key(new[0]) or bool(counterparts([_telling(old)], [_telling(new)]))
 
-        steps = SequenceMatcher(None, left, right).get_opcodes()
-    for tag, old_start, old_end, new_start, new_end in steps:
-        if tag != "equal":
-            yield "-", old[head + old_start : head + old_end]
-        yield " " if tag == "equal" else "+", new[head + new_start : head + new_end]
-    yield " ", new[len(new) - tail :]
+
+def _telling(lines: Sequence[SourceLine]) -> tuple[Hashable, ...]:
+    """The lines that tell a block from others of its type, which all open and close alike."""
+    inner = [line for line in lines if line.meaning and not (line.opens or line.closes)]
+    return tuple(key(line) for line in inner)
+
+
+def _draw_compared(canvas: Canvas, rows: list[Row], indent: str, full: bool) -> None:
+    if not full:
+        rows = folded(rows)
+    if rows[0].mark is Mark.SAME:
+        rows = [rows[0]._replace(mark=Mark.CHANGED), *rows[1:]]
+    _draw_rows(canvas, rows, indent)
+
+
+def _draw_blocks(
+    canvas: Canvas,
+    old: list[Sequence[SourceLine]],
+    new: list[Sequence[SourceLine]],
+    indent: str,
+    full: bool,
+) -> None:
+    """The blocks that are gone, then the new ones in order, each against its counterpart."""
+    partners = counterparts([_telling(lines) for lines in old], [_telling(lines) for lines in new])
+    taken = set(partners.values())
+    for position, lines in enumerate(old):
+        if position not in taken:
+            _draw_rows(canvas, whole(Mark.REMOVED, lines), indent)
+    repeated: list[Sequence[SourceLine]] = []
+    for position, lines in enumerate(new):
+        if position in partners:
+            rows = compared(old[partners[position]], lines)
+        else:
+            rows = whole(Mark.ADDED, lines)
+        if all(row.mark is Mark.SAME for row in rows):
+            repeated.append(lines)
+            continue
+        _draw_repeated(canvas, repeated, indent, full)
+        repeated = []
+        _draw_compared(canvas, rows, indent, full)
+    _draw_repeated(canvas, repeated, indent, full)
+    old_order = [partners[position] for position in sorted(partners)]
+    if old_order != sorted(old_order):
+        canvas.add((f"{Mark.CHANGED} {indent}... the blocks are in another order", CHANGED))
+
+
+def _draw_repeated(
+    canvas: Canvas, blocks: list[Sequence[SourceLine]], indent: str, full: bool
+) -> None:
+    """Blocks that follow each other, and that the new side repeats as they were."""
+    if full:
+        for lines in blocks:
+            _draw_rows(canvas, whole(Mark.SAME, lines), indent)
+    elif blocks:
+        summary = count(len(blocks), "block")
+        canvas.add((f"  {indent}... {summary} the same", DIM))

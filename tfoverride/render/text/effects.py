@@ -129,7 +129,7 @@ def _draw_edit(canvas: Canvas, edit: Edit, lead: str) -> None:
     name = f"{lead}{edit.name}: "
     old, new = (side or "(not set)" for side in (edit.before, edit.after))
     if old == new:
-        hidden = "(sensitive)" if "(sensitive)" in old else "in a part or a type that is not shown"
+        hidden = "(sensitive)" if edit.is_masked else "in a part or a type that is not shown"
         canvas.add((f"{name}changes {hidden}", PLAIN))
     elif cells(f"{name}{old} -> {new}") <= canvas.width:
         canvas.add((name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))

@@ -1,72 +1,109 @@
 """`explain` for a terminal: each setting through its layers, the winner first."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, LOSER, NEW, OLD, PLAIN, Canvas
 from tfoverride.render.text.diagnostics import draw_diagnostic, draw_in_place
-from tfoverride.report.model import Block, Diagnostic, Instance, Layer, Setting
+from tfoverride.report.model import (
+    Block,
+    Diagnostic,
+    Instance,
+    Layer,
+    LayerOutcome,
+    Provider,
+    Setting,
+    Severity,
+)
 from tfoverride.wording import count, listing
 
+# Where rules and places stand, if there is room.
 _COLUMN = 44
 _MOST_INSTANCES = 10
-_MARKS = {
-    "effective": (">", NEW, "in effect"),
-    "replaced": ("x", LOSER, "replaced"),
-    "ignored": ("?", CHANGED, "ignored"),
-    "rejected": ("#", OLD, "rejected"),
-    "uncertain": ("~", CHANGED, "unknown whether it applies"),
+
+
+class _Standing(NamedTuple):
+    """How a layer is marked, and what the legend says of that mark."""
+
+    mark: str
+    style: str
+    meaning: str
+
+
+_STANDINGS = {
+    LayerOutcome.EFFECTIVE: _Standing(">", NEW, "in effect"),
+    LayerOutcome.REPLACED: _Standing("x", LOSER, "replaced"),
+    LayerOutcome.IGNORED: _Standing("?", CHANGED, "ignored"),
+    LayerOutcome.REJECTED: _Standing("#", OLD, "rejected"),
 }
+_UNCERTAIN = _Standing("~", CHANGED, "unknown whether it applies")
 
 
 def draw_explanation(
     canvas: Canvas, block: Block, diagnostics: Sequence[Diagnostic], full: bool
 ) -> None:
     canvas.add((block.address, BOLD))
-    declared = f"Declared at {block.base}" if block.base else "Declared in no ordinary file"
-    files = ", then ".join(block.override_files)
-    canvas.prose(f"{declared}; {f'overridden by {files}' if files else 'not overridden'}.")
+    canvas.prose(_origins(block))
+    if block.provider:
+        canvas.prose(_provider_origins(block.provider))
     if block.value:
         canvas.prose(f"Value: {block.value}")
     for setting in block.settings:
         _draw_setting(canvas, setting)
-    if isinstance(block.instances, str):
+    if block.instances_unknown:
         canvas.gap()
-        canvas.prose(f"The instances are unknown: {block.instances}.")
+        canvas.prose(f"The instances are unknown: {block.instances_unknown}.")
     elif block.instances is not None:
         _draw_instances(canvas, block.instances, full)
     for diagnostic in diagnostics:
-        if diagnostic.severity == "error" or diagnostic in block.findings:
+        if diagnostic.severity is Severity.ERROR or diagnostic in block.findings:
             draw_diagnostic(canvas, diagnostic)
-    used = {_kind(layer) for setting in block.settings for layer in setting.layers}
-    legend = [f"{mark} {meaning}" for kind, (mark, _, meaning) in _MARKS.items() if kind in used]
-    legend += ["! finding"] * any(setting.findings for setting in block.settings)
+    _draw_legend(canvas, block)
+
+
+def _origins(block: Block) -> str:
+    declared = f"Declared at {block.base}" if block.base else "Declared in no ordinary file"
+    if block.override_files:
+        return f"{declared}; overridden by {', then '.join(block.override_files)}."
+    return f"{declared}; not overridden."
+
+
+def _provider_origins(provider: Provider) -> str:
+    places = ", then ".join(str(place) for place in provider.overrides)
+    return f"Uses {provider.address}, which is overridden at {places}."
+
+
+def _draw_legend(canvas: Canvas, block: Block) -> None:
+    """Only the marks that are used."""
+    used = {_standing(layer) for setting in block.settings for layer in setting.layers}
+    standings = [each for each in (*_STANDINGS.values(), _UNCERTAIN) if each in used]
+    legend = [f"{standing.mark} {standing.meaning}" for standing in standings]
+    if any(setting.findings for setting in block.settings):
+        legend.append("! finding")
     if legend:
         canvas.gap()
         canvas.prose("   ".join(legend), DIM)
 
 
-def _kind(layer: Layer) -> str:
-    return "uncertain" if layer.uncertain and layer.outcome == "effective" else layer.outcome
+def _standing(layer: Layer) -> _Standing:
+    if layer.uncertain and layer.outcome is LayerOutcome.EFFECTIVE:
+        return _UNCERTAIN
+    return _STANDINGS[layer.outcome]
 
 
 def _draw_setting(canvas: Canvas, setting: Setting) -> None:
     canvas.gap()
     canvas.beside([(setting.name, BOLD)], setting.rule or "", _COLUMN)
-    latest_first = setting.layers[::-1]
-    for layer in sorted(latest_first, key=lambda layer: layer is not setting.after):
-        mark, style, _ = _MARKS[_kind(layer)]
-        first, *rest = (line for snippet in layer.snippets for line in snippet.lines)
-        lead = (f"  {mark} ", DIM if style == LOSER else style)
-        canvas.beside([lead, (first, style)], f"{layer.file}:{layer.line}", _COLUMN)
-        for line in rest:
-            key = line.partition("=")[0].strip(' \t"')
-            is_lost = layer is setting.before and key in setting.lost
-            text = line.lstrip()
-            pieces = [("    " + line.removesuffix(text), PLAIN), (text, style)]
-            canvas.beside(pieces, "dropped" * is_lost, _COLUMN)
-        value = setting.converted if layer is setting.after and setting.converted else layer.value
+    winner = [layer for layer in setting.layers if layer is setting.after]
+    others = [layer for layer in reversed(setting.layers) if layer is not setting.after]
+    for layer in winner + others:
+        _draw_source(canvas, layer, set(setting.lost) if layer is setting.before else ())
+        value = layer.value
+        if layer is setting.after and setting.converted:
+            value = setting.converted
         if value:
             canvas.add((f"    = {value}", DIM))
+        # A finding would give the same reason.
         if layer.reason and not setting.findings:
             canvas.prose(layer.reason, DIM, "    ")
     for remark in setting.remarks:
@@ -74,13 +111,23 @@ def _draw_setting(canvas: Canvas, setting: Setting) -> None:
     draw_in_place(canvas, setting.findings, "  ", setting.layers[-1].file)
 
 
+def _draw_source(canvas: Canvas, layer: Layer, lost: Collection[str]) -> None:
+    mark, style, _ = _standing(layer)
+    first, *rest = [line for snippet in layer.snippets for line in snippet.lines]
+    # The mark and the indent of a loser are not struck through with its text.
+    mark_style = DIM if style == LOSER else style
+    canvas.beside([(f"  {mark} ", mark_style), (first.text, style)], str(layer.place), _COLUMN)
+    for line in rest:
+        pieces = [(f"    {line.indent}", PLAIN), (line.text.lstrip(), style)]
+        canvas.beside(pieces, "dropped" if line.name in lost else "", _COLUMN)
+
+
 def _draw_instances(canvas: Canvas, instances: Sequence[Instance], full: bool) -> None:
-    is_single = len(instances) == 1 and "[" not in instances[0].address
-    # One plain instance says nothing new, unless it shows the order of generated blocks.
-    if is_single and not any("[1] = " in line for line in instances[0].lines):
+    if len(instances) == 1 and instances[0].is_plain:
         return
     canvas.gap()
-    canvas.add((f"{count(len(instances), 'instance')}{', in order' * (len(instances) > 1)}", BOLD))
+    title = count(len(instances), "instance")
+    canvas.add((f"{title}, in order" if len(instances) > 1 else title, BOLD))
     shown = instances if full else instances[:_MOST_INSTANCES]
     for instance in shown:
         canvas.add((f"  {instance.address}", PLAIN))

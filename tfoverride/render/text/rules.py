@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from tfoverride.render.text.canvas import BOLD, DIM, Canvas
+from tfoverride.render.text.canvas import BOLD, DIM, PLAIN, Canvas
 from tfoverride.report.model import RulePage
 
+# On a narrower page, a rule's name and its summary do not fit side by side.
 _NARROW = 70
 
 
@@ -24,7 +25,7 @@ def draw_index(canvas: Canvas, pages: Sequence[RulePage]) -> None:
 
 
 def draw_page(canvas: Canvas, page: RulePage) -> None:
-    kind = "merge rule" if page.kind == "rule" else page.kind
+    kind = page.severity or "merge rule"
     canvas.heading(page.name, f"{kind}, {' and '.join(page.engines)}")
     for paragraph in page.paragraphs:
         canvas.prose(paragraph)
@@ -33,6 +34,7 @@ def draw_page(canvas: Canvas, page: RulePage) -> None:
         canvas.gap()
         canvas.add((name, BOLD))
         for line in text.splitlines():
-            canvas.add((f"  {line}", ""))
+            canvas.add((f"  {line}", PLAIN))
+    # A page with no example would end in the gap after its last paragraph.
     while not canvas.lines[-1]:
         canvas.lines.pop()

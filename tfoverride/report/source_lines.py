@@ -1,0 +1,108 @@
+"""Masked source text as lines that can be compared, folded and marked.
+
+This looks at the text and not at the syntax tree, because masking and the rewriting of JSON as
+HCL both move lines. It only decides what counts as layout and what encloses what.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tfoverride.report.model import SourceLine
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|#.*|//.*|/\*.*?\*/")
+_BRACKET = re.compile(r"[][{}()]")
+_ARGUMENT = re.compile(rf"(?P<name>[\w.-]+|{_STRING})\s*(?:=(?![=>])|:(?!:))\s*")
+_BLOCK = re.compile(r'(?P<type>[\w-]+)(?:\s+"(?P<label>[^"]*)")*\s*\{')
+_HEREDOC = re.compile(r"<<-?(?P<marker>[\w-]+)$")
+
+
+class _Scope(NamedTuple):
+    """A bracket or a heredoc that is still open."""
+
+    level: int
+    path: tuple[str, ...]
+    is_dynamic: bool = False
+
+
+def source_lines(text: str, mask: str, secrets: Sequence[int]) -> tuple[SourceLine, ...]:
+    """The lines of a value or a block. `secrets` has a number for each `mask` in the text."""
+    lines = list(_lines(text.split("\n")))
+    if not secrets:
+        return tuple(lines)
+    counts = [line.text.count(mask) for line in lines]
+    # Otherwise the user has written the mask's own words, and any secret could be on any line.
+    is_one_each = sum(counts) == len(secrets)
+    start = 0
+    for position, masks in enumerate(counts):
+        if masks:
+            own = tuple(secrets[start : start + masks] if is_one_each else secrets)
+            lines[position] = lines[position]._replace(secrets=own)
+            start += masks
+    return tuple(lines)
+
+
+def _lines(texts: list[str]) -> Iterator[SourceLine]:
+    scopes: list[_Scope] = []
+    depth = 0
+    heredoc_marker = None
+    for text in texts:
+        stripped = text.strip()
+        if heredoc_marker and stripped == heredoc_marker:
+            heredoc_marker = None
+            depth -= 1
+            yield SourceLine(text, stripped, scopes.pop().path, depth, closes=True)
+            continue
+        if heredoc_marker:
+            # Every character counts here. The line end keeps an empty line from meaning nothing.
+            yield SourceLine(text, f"{text}\n", scopes[-1].path, depth)
+            continue
+
+        level, depth_after = _depths(stripped, depth)
+        closes = level < depth
+        scope = _scope(stripped, level, scopes[-1]) if scopes else _outermost(stripped)
+        while scopes and scopes[-1].level >= level:
+            # A closing line goes by the name of what it closes.
+            scope = scopes.pop()._replace(level=level)
+        if heredoc := _HEREDOC.search(stripped):
+            heredoc_marker = heredoc["marker"]
+            depth_after += 1
+        opens = depth_after > level
+        if opens:
+            scopes.append(scope)
+        depth = depth_after
+        yield SourceLine(text, _meaning(stripped), scope.path, level, opens, closes)
+
+
+def _depths(text: str, depth: int) -> tuple[int, int]:
+    """The fewest brackets that are open at any point in the line, and how many at its end."""
+    lowest = depth
+    for bracket in _BRACKET.findall(_STRING_OR_COMMENT.sub("", text)):
+        depth += 1 if bracket in "[{(" else -1
+        lowest = min(lowest, depth)
+    return lowest, depth
+
+
+def _outermost(text: str) -> _Scope:
+    block = _BLOCK.match(text)
+    return _Scope(0, (), is_dynamic=bool(block and block["type"] == "dynamic"))
+
+
+def _scope(text: str, level: int, parent: _Scope) -> _Scope:
+    """The scope that this line would open. A `dynamic` block goes by the type it generates."""
+    if argument := _ARGUMENT.match(text):
+        return _Scope(level, (*parent.path, argument["name"].strip('"')))
+    block = _BLOCK.match(text)
+    if block is None or (parent.is_dynamic and block["type"] == "content"):
+        return _Scope(level, parent.path)
+    if block["type"] == "dynamic" and block["label"]:
+        return _Scope(level, (*parent.path, block["label"]), is_dynamic=True)
+    return _Scope(level, (*parent.path, block["type"]))
+
+
+def _meaning(text: str) -> str:
+    """A line without the padding around its `=` and without its trailing comma."""
+    if argument := _ARGUMENT.match(text):
+        text = f"{argument['name']} = {text[argument.end() :]}"
+    return text.removesuffix(",")
