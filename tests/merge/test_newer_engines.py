@@ -211,3 +211,19 @@ def test_the_nearest_version_file_names_the_engine(module, run, files, engine):
     module({"stack/main.tf": SIZE, "stack/override.tf": RESIZE, **files})
     subprocess.run(["git", "init", "-q"], check=True)
     assert run("preview", "--format", "json", cwd="stack").json["modules"][0]["engine"] == engine
+
+
+def test_a_reference_to_an_unknown_block_is_unknown(preview):
+    base = SIZE + 'policy_set "main" {};output "a" { value = [var.size, policy_set.main.id] }'
+    report = preview({"main.tf": base, "override.tf": RESIZE})
+    assert findings(report) == [("note", "newer-syntax")]
+    (effect,) = report["modules"][0]["effects"]
+    assert effect["arguments"]["value"]["after"] == [2, {"$unknown": True}]
+
+
+def test_caller_exists_only_in_an_action(preview):
+    action = 'action "example_notify" "a" {;config { text = %s };}'
+    override = action % '"${caller.id}/${var.size}"'
+    assert findings(preview({"main.tf": SIZE + action % 1, "override.tf": override})) == []
+    report = preview({"main.tf": DATA % "", "override.tf": DATA % "input = caller.id"})
+    assert findings(report) == [("error", "invalid-reference")]

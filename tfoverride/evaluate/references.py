@@ -31,6 +31,15 @@ def is_built_in(root: str, engine: Engine) -> bool:
     return root in _BUILT_IN or root in engine.object_names
 
 
+def why_opaque(root: str, merge: Merge, user: Target | None) -> str | None:
+    """Why nothing is known of what a reference starts with, if that is a newer engine's object."""
+    if root in merge.module.unknown_block_types:
+        return f"only a newer engine can have `{root}` blocks"
+    if root == "caller" and user and user.address.type == "action":
+        return "`caller` is whichever resource triggers the action"
+    return None
+
+
 def named_block(reference: Reference) -> tuple[Address, int] | None:
     """The block that a reference starts with, and how many steps name it."""
     # No address has more than two names after its first word.
@@ -114,6 +123,8 @@ def invalid_reference(
     """What is wrong with a reference that `user` makes in `slot`."""
     if is_built_in(reference.root, merge.engine):
         return _invalid_built_in_reference(reference, side, user, slot)
+    if why_opaque(reference.root, merge, user):
+        return None
     named = named_block(reference)
     if named is None:
         detail = f"`{reference.root}` must be followed by a name"

@@ -9,7 +9,7 @@ from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.indexed import IndexedResource, known_when_unset
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance, Trace
 from tfoverride.evaluate.nested_blocks import Steps
-from tfoverride.evaluate.references import is_built_in, named_block
+from tfoverride.evaluate.references import is_built_in, named_block, why_opaque
 from tfoverride.evaluate.schemas import Planner
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.references import Reference
@@ -58,6 +58,9 @@ class Resolver:
             if root == "self" and self.instance:
                 return self._member(self.instance, steps)
             return self._built_in(root, steps), 1
+        user = self.instance.block.target if self.instance else None
+        if reason := why_opaque(root, self.module.call.merge, user):
+            return unknown(ANY, reason), 0
         named = named_block(reference)
         block = self.module.find(named[0]) if named else None
         assert named and block
