@@ -52,6 +52,11 @@ class Pipeline:
         setup = self._setups.of(directory)
         project = Project(setup.workspace, engine or setup.engine, setup.schemas, self._parsed)
         root = project.merge(setup.directory)
+        # Finding a module's callers is slow, so we do it only where it may spare a false error.
+        if engine is None and any(each.may_need_another_engine for each in project.family(root)):
+            callers_engine = self._setups.callers_engine(setup)
+            if callers_engine and callers_engine != root.engine:
+                return self.load(directory, callers_engine)
         redactor = Redactor(project, root, self.options.show_secrets)
         return Configuration(project, root, setup, redactor)
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
-from tfoverride.diagnostics import Diagnostic
-from tfoverride.engines import Engine
+from tfoverride.diagnostics import Diagnostic, errors_in
+from tfoverride.engines import ENGINES, Engine
 from tfoverride.lang.constraints import Constraint
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot, split, with_json_keys_read
 from tfoverride.module.address import Address
@@ -319,6 +319,16 @@ class Merge:
         for address in self.targets:
             references.setdefault(address.type, []).append(address.reference)
         return {type: NameIndex(names) for type, names in references.items()}
+
+    @property
+    def may_need_another_engine(self) -> bool:
+        """Whether the module does not load, or mentions a name that only the other engine has."""
+        if errors_in(self.diagnostics):
+            return True
+        objects = {name for engine in ENGINES.values() for name in engine.object_names}
+        names = [f"{name}." for name in objects.difference(self.engine.object_names)]
+        names += self.engine.dialect.missing_functions
+        return any(name in file.source.text for file in self.module.files for name in names)
 
     @property
     def diagnostics(self) -> list[Diagnostic]:

@@ -127,8 +127,11 @@ def named_engine(workspace: Workspace, option: str | None) -> Engine | None:
 
 def choose_engine(workspace: Workspace, directory: str, option: str | None) -> Engine:
     """The engine that is asked for, or else the one that the module's files suggest."""
-    if engine := named_engine(workspace, option):
-        return engine
+    return named_engine(workspace, option) or suggested_engine(workspace, directory) or TERRAFORM
+
+
+def suggested_engine(workspace: Workspace, directory: str) -> Engine | None:
+    """The engine that the names of the files, a lock file or a version file point to."""
     names = workspace.file_names(directory)
     if OPENTOFU in map(engine_of_name, names):
         return OPENTOFU
@@ -147,7 +150,7 @@ def _lock_file(workspace: Workspace, directory: str) -> bytes:
         return b""
 
 
-def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine:
+def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine | None:
     """Version managers take the nearest version file, which is often at the repository's top."""
     repository = workspace.repository(directory)
     top = repository.root if repository else workspace.real_path(".")
@@ -157,8 +160,8 @@ def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine:
         if workspace.is_file(join(current, _OPENTOFU_VERSION_FILE)):
             return OPENTOFU
         if workspace.is_file(join(current, _TERRAFORM_VERSION_FILE)):
-            break
-    return TERRAFORM
+            return TERRAFORM
+    return None
 
 
 def walk_modules(

@@ -10,6 +10,7 @@ from tfoverride.module import discover
 from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas
+from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.settings import NamedPath, Settings, SettingsFile
 from tfoverride.wording import did_you_mean
@@ -68,6 +69,7 @@ class RootSetups:
         if not self._patches_assembly:
             workspace = with_trial_files(workspace, patched, options)
         self.prescan = Prescan(workspace)
+        self._callers_engines = CallersEngines(self.prescan, lambda root: self.of(root).engine)
         self._schemas: dict[str | None, Schemas] = {None: Schemas()}
         if options.schema:
             self._schemas[options.schema] = Schemas.load(workspace.disk, options.schema)
@@ -101,6 +103,12 @@ class RootSetups:
         lock_file = os.path.join(directory, discover.LOCK_FILE)
         schemas = self._schemas_in(options.schema).with_lock_file(workspace, lock_file)
         return RootSetup(name, directory, workspace, options, engine, schemas, settings_file)
+
+    def callers_engine(self, setup: RootSetup) -> Engine | None:
+        """The engine of the roots that call a module for which nothing else names one."""
+        if setup.options.engine or discover.suggested_engine(setup.workspace, setup.directory):
+            return None
+        return self._callers_engines.of(setup.name)
 
     def _schemas_in(self, path: str | None) -> Schemas:
         if path and path not in self._schemas:
