@@ -2,12 +2,11 @@
 
 import os
 import re
-from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
 from typing import NamedTuple
 
+from tfoverride.alignment import equal_items
 from tfoverride.workspace.git import Mode
 
 _NO_FILE = "/dev/null"
@@ -50,7 +49,7 @@ def git_diff(change: FileChange, top: str) -> str:
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    for hunk in _PatienceMatcher(old, new).get_grouped_opcodes():
+    for hunk in _LineMatcher(old, new).get_grouped_opcodes():
         _, old_start, _, new_start, _ = hunk[0]
         _, _, old_end, _, new_end = hunk[-1]
         yield f"@@ -{_range(old_start, old_end)} +{_range(new_start, new_end)} @@\n"
@@ -68,10 +67,10 @@ def _range(start: int, end: int) -> str:
     return f"{first},{end - start}"
 
 
-class _PatienceMatcher(SequenceMatcher[str]):
-    """Matches the lines that each side has only once, and then the stretches between those.
+class _LineMatcher(SequenceMatcher[str]):
+    """difflib's grouping into hunks, over the matches of `equal_items`.
 
-    difflib alone takes time that grows with the square of the number of changes.
+    difflib's own matching takes time that grows with the square of the number of changes.
     """
 
     def __init__(self, old: list[str], new: list[str]) -> None:
@@ -80,50 +79,16 @@ class _PatienceMatcher(SequenceMatcher[str]):
         self._new = new
 
     def get_matching_blocks(self) -> list[Match]:
-        blocks: list[Match] = []
-        old_start = new_start = 0
-        for old_end, new_end in [*_anchors(self._old, self._new), (len(self._old), len(self._new))]:
-            # A stretch starts with its anchor, which difflib then matches like any other line.
-            stretch = SequenceMatcher(
-                None, self._old[old_start:old_end], self._new[new_start:new_end]
-            )
-            for a, b, size in stretch.get_matching_blocks()[:-1]:
-                _append(blocks, Match(old_start + a, new_start + b, size))
-            old_start = old_end
-            new_start = new_end
+        runs: list[Match] = []
+        for old_position, new_position in equal_items(self._old, self._new):
+            if runs:
+                last = runs[-1]
+                if (last.a + last.size, last.b + last.size) == (old_position, new_position):
+                    runs[-1] = last._replace(size=last.size + 1)
+                    continue
+            runs.append(Match(old_position, new_position, 1))
         # difflib ends the list with an empty match.
-        return [*blocks, Match(old_start, new_start, 0)]
-
-
-def _append(blocks: list[Match], block: Match) -> None:
-    """Matches that touch must be one, or a hunk would get too much context or too little."""
-    if blocks:
-        last = blocks[-1]
-        if (last.a + last.size, last.b + last.size) == (block.a, block.b):
-            blocks[-1] = last._replace(size=last.size + block.size)
-            return
-    blocks.append(block)
-
-
-def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The old and new position of lines that each side has once: the most that keep their order."""
-    old_counts = Counter(old)
-    new_counts = Counter(new)
-    new_positions = {line: position for position, line in enumerate(new)}
-    # Patience sorting: `tops[n]` is the lowest end of an ascending run of n + 1 pairs.
-    tops: list[tuple[int, int]] = []
-    previous: dict[tuple[int, int], tuple[int, int]] = {}
-    for position, line in enumerate(old):
-        if old_counts[line] == new_counts[line] == 1:
-            pair = (position, new_positions[line])
-            pile = bisect_left(tops, pair[1], key=lambda top: top[1])
-            if pile > 0:
-                previous[pair] = tops[pile - 1]
-            tops[pile : pile + 1] = [pair]
-    run = tops[-1:]
-    while run and run[-1] in previous:
-        run.append(previous[run[-1]])
-    return run[::-1]
+        return [*runs, Match(len(self._old), len(self._new), 0)]
 
 
 def _quoted(path: str) -> str:
