@@ -1,6 +1,6 @@
 """Findings that go beyond the merge's own decisions. `CHECKS` lists them in the order they run."""
 
-from tfoverride.checks import after_merge, lost, newer_syntax, no_effect, notes, order
+from tfoverride.checks import after_merge, lost, newer_syntax, no_effect, notes, order, redundant
 
 CHECKS = (
     # Errors that appear only once the merged module is evaluated.
@@ -29,6 +29,7 @@ CHECKS = (
     order.block_order,
     # Things that are worth knowing.
     notes.guard_off,
+    redundant.redundant_override,
     newer_syntax.newer_syntax,
     notes.near_miss_name,
     notes.hidden_file,

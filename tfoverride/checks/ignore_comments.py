@@ -1,20 +1,16 @@
 """Accepting a finding: `# tfoverride:ignore CODE` on or above its line."""
 
-import re
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
-from tfoverride.module.load import ConfigFile
+from tfoverride.module.ignore_comments import IgnoreComment
+from tfoverride.module.load import LoadedModule
 from tfoverride.source import Span
-from tfoverride.syntax import tree
-from tfoverride.syntax.body import arguments_in
-from tfoverride.syntax.walk import walk
 from tfoverride.wording import did_you_mean
 
-_MARKER = "tfoverride:ignore"
-_COMMENT = rf"(?:#|//)[ \t]*{_MARKER}\b[ \t]*((?:[\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)?)"
+# These are about a change, so a comment for one is idle in most runs, and is still needed.
+_ABOUT_A_CHANGE = ("masked-edit", "override-removed", "redundant-override")
 
 UNKNOWN_IGNORE = Page(
     "unknown-ignore",
@@ -42,68 +38,72 @@ UNUSED_IGNORE = Page(
 )
 
 
-class Acceptance(NamedTuple):
-    code: str
-    comment: Span
-    lines: range
-
-    @property
-    def covers(self) -> list[tuple[str, str, int]]:
-        return [(self.code, self.comment.source.path, line) for line in self.lines]
-
-
 def unknown_code(code: str, codes: Collection[str]) -> str:
     return did_you_mean(code, codes, "`tfoverride rules` lists the names")
 
 
+def unaccepted_losses(
+    module: LoadedModule, code: str, at: Span, lost: Iterable[str]
+) -> tuple[str, ...]:
+    """The names for a finding at `at` to report.
+
+    If comments accept them all, that is all of them: `apply_comments` then drops the finding, and
+    knows that the comments are in use.
+    """
+    lost = tuple(lost)
+    return _unaccepted(module.comments_about(at, code), lost) or lost
+
+
+def _unaccepted(comments: Sequence[IgnoreComment], lost: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in lost if not any(each.accepts_loss_of(name) for each in comments))
+
+
 def apply_comments(
-    found: list[Diagnostic],
-    files: list[ConfigFile],
+    found: Iterable[Diagnostic],
+    modules: Sequence[LoadedModule],
     skipped: Collection[str],
     codes: Collection[str],
 ) -> list[Diagnostic]:
     """`found` less what the comments accept. Checks that were `skipped` had no chance to match."""
-    acceptances = [acceptance for file in files for acceptance in _acceptances(file)]
-    if not acceptances:
-        return found
-    accepted = {key for acceptance in acceptances for key in acceptance.covers}
-    keys = {d: (d.code, d.at.span.source.path, d.at.span.line) for d in found}
-    used = {key for d, key in keys.items() if key in accepted and d.severity is not Severity.ERROR}
-    kept = [d for d, key in keys.items() if key not in used or d.severity is Severity.ERROR]
-    for acceptance in acceptances:
-        code, at = acceptance.code, Label(acceptance.comment)
-        if code not in codes:
-            message = f"there is no rule or check `{code}`" if code else "the comment names no code"
-            help = unknown_code(code, codes)
-            kept.append(Diagnostic("unknown-ignore", Severity.WARNING, message, at, (), help))
-        elif code not in skipped and used.isdisjoint(acceptance.covers):
-            message = f"no `{code}` warning or note is on this line or the next"
-            kept.append(Diagnostic("unused-ignore", Severity.NOTE, message, at, (), "remove it"))
+    modules = [each for each in modules if any(file.ignore_comments for file in each.files)]
+    kept = []
+    used: set[IgnoreComment] = set()
+    for diagnostic in found:
+        comments = _comments_about(diagnostic, modules)
+        used.update(comments)
+        if not comments or _unaccepted(comments, diagnostic.lost):
+            kept.append(diagnostic)
+    for module in modules:
+        for file in module.files:
+            idle = [each for each in file.ignore_comments if each not in used]
+            kept += _idle_comments(idle, skipped, codes)
     return kept
 
 
-def _acceptances(file: ConfigFile) -> Iterator[Acceptance]:
-    source = file.source
-    if _MARKER not in source.text or source.is_json:
-        return
-    strings = [
-        expr
-        for argument in arguments_in(file.items)
-        if _MARKER in argument.span.text
-        for expr in walk(argument.expr)
-        if isinstance(expr, tree.Literal)
-    ]
-    for found in re.finditer(_COMMENT, source.text):
-        if any(string.start <= found.start() < string.end for string in strings):
-            continue
-        comment = Span(source, *found.span())
-        first = last = comment.line
-        # A comment on a line of its own reaches past other comments to the next line of code.
-        while last < len(source.line_starts) and _is_comment(source.line_span(last).text):
-            last += 1
-        for code in re.split(r"[ \t]*,[ \t]*", found[1]):
-            yield Acceptance(code, comment, range(first, last + 1))
+def _comments_about(found: Diagnostic, modules: Sequence[LoadedModule]) -> list[IgnoreComment]:
+    if found.severity is Severity.ERROR:
+        return []
+    labels = [found.at]
+    if found.code == "masked-edit":
+        # The lasting place to say that a pin is deliberate is the override, and not the edit.
+        labels += found.also
+    comments = []
+    for module in modules:
+        for label in labels:
+            comments += module.comments_about(label.span, found.code)
+    return comments
 
 
-def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("#", "//"))
+def _idle_comments(
+    comments: Iterable[IgnoreComment], skipped: Collection[str], codes: Collection[str]
+) -> Iterator[Diagnostic]:
+    for code, _, comment, _ in comments:
+        at = Label(comment)
+        if code not in codes:
+            message = f"there is no rule or check `{code}`" if code else "the comment names no code"
+            help = unknown_code(code, codes)
+            yield Diagnostic(UNKNOWN_IGNORE.name, Severity.WARNING, message, at, help=help)
+        elif code not in skipped and code not in _ABOUT_A_CHANGE:
+            where = "in this block" if comment.source.is_json else "on this line or the next"
+            message = f"no `{code}` warning or note is {where}"
+            yield Diagnostic(UNUSED_IGNORE.name, Severity.NOTE, message, at, help="remove it")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.ignore_comments import unaccepted_losses
 from tfoverride.checks.losses import (
     PROVISIONER,
     contents,
@@ -12,9 +13,10 @@ from tfoverride.checks.losses import (
     replaced_settings,
 )
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.meta_arguments import FOR_EACH
 from tfoverride.impact.analysis import Analysis
-from tfoverride.merge.model import Cascade, Merge, Side, Target
-from tfoverride.merge.slots import STATE, Entry, meta_slot
+from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
+from tfoverride.merge.slots import STATE, Entry
 from tfoverride.merge.sources import implied_source, requirement
 from tfoverride.providers.schema import short_source
 from tfoverride.syntax.body import Argument, Block, Item
@@ -44,6 +46,10 @@ def _setting(analysis: Analysis, name: str, item: Item) -> str:
     return f"{name} = {value}" if value else name
 
 
+def _unaccepted(merge: Merge, code: str, at: Entry, lost: dict[str, Item]) -> dict[str, Item]:
+    return {name: lost[name] for name in unaccepted_losses(merge.module, code, at.at, lost)}
+
+
 def _lost_finding(analysis: Analysis, subject: str, at: Entry, lost: dict[str, Item]) -> Finding:
     names = listing(_setting(analysis, name, item) for name, item in lost.items())
     also = tuple(Label(item.header, "no longer set") for item in list(lost.values())[:5])
@@ -66,15 +72,14 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
     """
     for merge, target, cascade in replaced_settings(analysis):
         old, new = _sides(cascade)
-        is_exempt = cascade.slot.path[0] == "required_providers" or cascade.slot == meta_slot(
-            "for_each"
-        )
+        is_exempt = cascade.slot.path[0] == "required_providers" or cascade.slot == FOR_EACH
         if is_exempt or (new.argument and is_empty(new.argument.expr)):
             continue
         is_value = target.address.type in ("variable", "output")
         subject = target.address if is_value else new.items[0].name
         removed = lost_inside(analysis, merge, target, cascade, into_lists=False)
-        if lost := tuple(removal.name for removal in removed):
+        names = [removal.name for removal in removed]
+        if lost := unaccepted_losses(merge.module, "lost-keys", new.at, names):
             yield Finding(
                 f"`{subject}` loses {listing(lost)}",
                 Label(new.at, "maps are replaced whole"),
@@ -121,7 +126,7 @@ def _staying(target: Target) -> str:
     kept = [
         c.name
         for c in target.cascades.values()
-        if c.change == "kept" and c.after and c.after.blocks
+        if c.change is SlotChange.KEPT and c.after and c.after.blocks
     ]
     return f"; other types stay ({listing(kept, 3)})" if kept else ""
 
@@ -193,6 +198,7 @@ def lost_nested_arguments(analysis: Analysis) -> Iterator[Finding]:
         _, new = _sides(cascade)
         lost = lost_block_arguments(cascade)
         if lost and not _shrinks(analysis, merge, target, cascade):
+            lost = _unaccepted(merge, "lost-arguments", new, lost)
             yield _lost_finding(analysis, f"`{cascade.name}`", new, lost)
 
 
@@ -253,9 +259,10 @@ def lost_backend_settings(analysis: Analysis) -> Iterator[Finding]:
           backend "s3" { bucket = "sandbox-state" }
         }
     """
-    for _, _, cascade in replaced_settings(analysis):
+    for merge, _, cascade in replaced_settings(analysis):
         if cascade.slot == STATE and (lost := lost_block_arguments(cascade)):
             _, new = _sides(cascade)
+            lost = _unaccepted(merge, "lost-backend-settings", new, lost)
             yield _lost_finding(analysis, f"the `{cascade.name}` block", new, lost)
 
 
@@ -292,7 +299,7 @@ def lost_provider_source(analysis: Analysis) -> Iterator[Finding]:
             message = f"`{name}` loses its source {source}, and becomes {implied_source(name)}"
             also = (Label(had["source"].span, "no longer set"),)
             yield Finding(message, at, also, "repeat `source` in the override", lost=("source",))
-        elif (aliases := had.get("configuration_aliases")) and "configuration_aliases" not in has:
+        if (aliases := had.get("configuration_aliases")) and "configuration_aliases" not in has:
             also = (Label(aliases.span, "no longer set"),)
             message = f"`{name}` loses its configuration_aliases"
             yield Finding(message, at, also, "repeat them", lost=("configuration_aliases",))

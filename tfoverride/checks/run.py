@@ -18,12 +18,19 @@ def require_codes(codes: Collection[str]) -> None:
 
 
 def diagnose(
-    analysis: Analysis, ignore: Collection[str] = (), notes: bool = True
+    analysis: Analysis,
+    ignore: Collection[str] = (),
+    notes: bool = True,
+    of_change: Collection[Diagnostic] = (),
 ) -> list[Diagnostic]:
-    """In order of file and line. An error stays, whatever is ignored."""
+    """In order of file and line. An error stays, whatever is ignored.
+
+    `of_change` has the findings that come from comparing two revisions. They are accepted and
+    ignored as the others are, but their notes are kept.
+    """
     setup = analysis.configuration.setup
     notes = notes or setup.options.fail_on is Severity.NOTE
-    found = list(analysis.configuration.merge_diagnostics)
+    found = [*analysis.configuration.merge_diagnostics, *of_change]
     skipped = set()
     for check in CHECKS:
         is_unwanted = check.severity is Severity.NOTE and not notes
@@ -31,10 +38,10 @@ def diagnose(
             skipped.add(check.name)
         else:
             found += check.run(analysis)
-    files = [file for merge in analysis.merges for file in merge.module.files]
-    found = apply_comments(list(dict.fromkeys(found)), files, skipped, CODES)
+    modules = [merge.module for merge in analysis.merges]
+    found = apply_comments(dict.fromkeys(found), modules, skipped, CODES)
     found = list(_not_ignored(found, ignore, setup))
-    found = [d for d in found if notes or d.severity is not Severity.NOTE]
+    found = [d for d in found if notes or d.severity is not Severity.NOTE or d in of_change]
     return sorted(
         found, key=lambda d: (os.fsencode(d.at.span.source.path), d.at.span.in_file.start)
     )

@@ -10,6 +10,7 @@ from tfoverride.diagnostics import Diagnostic, UsageError, error
 from tfoverride.engines import Engine
 from tfoverride.module.discover import FileEntry, Listing, classify
 from tfoverride.module.grammar import GRAMMARS, BlockSchema
+from tfoverride.module.ignore_comments import IgnoreComment, ignore_comments
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import ItemError, UnknownItem, check_file
 from tfoverride.source import Source, Span
@@ -31,6 +32,7 @@ class ConfigFile(NamedTuple):
     read_errors: tuple[Diagnostic, ...] = ()
     item_errors: tuple[ItemError, ...] = ()
     unknown_items: tuple[UnknownItem, ...] = ()
+    ignore_comments: tuple[IgnoreComment, ...] = ()
 
     @property
     def is_whole(self) -> bool:
@@ -84,6 +86,21 @@ class LoadedModule:
         """The top-level blocks of a newer engine, to which expressions may refer."""
         unknown = (found for file in self.files for found in file.unknown_items)
         return frozenset(found.item.name for found in unknown if not found.path)
+
+    def comments_about(self, span: Span, code: str) -> list[IgnoreComment]:
+        """The `tfoverride:ignore` comments for `code` that cover the start of `span`."""
+        source, start, _ = span.in_file
+        on_line = self._ignore_comments.get((source.path, span.line, code), ())
+        return [each for each in on_line if each.about.start <= start <= each.about.end]
+
+    @cached_property
+    def _ignore_comments(self) -> dict[tuple[str, int, str], list[IgnoreComment]]:
+        by_line: dict[tuple[str, int, str], list[IgnoreComment]] = {}
+        for file in self.files:
+            for each in file.ignore_comments:
+                for line in range(each.about.line, file.source.line_at(each.about.end) + 1):
+                    by_line.setdefault((file.source.path, line, each.code), []).append(each)
+        return by_line
 
     @cached_property
     def has_language_block(self) -> bool:
@@ -163,4 +180,5 @@ def _checked(entry: FileEntry, source: Source, engine: Engine) -> ConfigFile:
         tuple(read_errors),
         item_errors,
         unknown,
+        ignore_comments(source, items),
     )
