@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -14,6 +15,8 @@ SKIPPED_DIRECTORIES = (".git", ".terraform", ".terragrunt-cache")
 LOCK_FILE = ".terraform.lock.hcl"
 _OPENTOFU_VERSION_FILE = ".opentofu-version"
 _TERRAFORM_VERSION_FILE = ".terraform-version"
+# The word or a misspelling of it, standing alone or ending the name.
+_LIKE_OVERRIDE = r"(^|[^a-z])over+ides?($|[^a-z])|over+ides?$"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
@@ -29,11 +32,12 @@ class Listing(NamedTuple):
     """The names in a module's directory, by what the engine does with each.
 
     `files` has the ordinary files and then the override files, each in the engine's order.
+    `hidden_by` gives the `.tofu` twin of each file that has one.
     """
 
-    files: list[FileEntry]
-    hidden_by: dict[str, str]
-    unread: list[str]
+    files: tuple[FileEntry, ...]
+    hidden_by: Mapping[str, str]
+    unread: tuple[str, ...]
 
 
 def split_name(name: str, engine: Engine = OPENTOFU) -> tuple[str, str] | None:
@@ -46,15 +50,24 @@ def split_name(name: str, engine: Engine = OPENTOFU) -> tuple[str, str] | None:
 
 
 def is_override(name: str, engine: Engine = OPENTOFU) -> bool:
-    parts = split_name(name, engine) if "override" in name else None
-    return parts is not None and (parts[0] == "override" or parts[0].endswith("_override"))
+    """The default engine is the one that reads every name that the other does."""
+    # A walk asks this of every file in a repository, and few get past this test.
+    if "override" not in name:
+        return False
+    parts = split_name(name, engine)
+    if parts is None:
+        return False
+    stem, _ = parts
+    return stem == "override" or stem.endswith("_override")
 
 
 def is_nearly_override(name: str) -> bool:
     """An ordinary file whose author may have meant it as an override file."""
     parts = split_name(name)
-    near = r"(^|[^a-z])over+ides?($|[^a-z])|over+ides?$"
-    return parts is not None and not is_override(name) and bool(re.search(near, parts[0].lower()))
+    if parts is None or is_override(name):
+        return False
+    stem, _ = parts
+    return re.search(_LIKE_OVERRIDE, stem.lower()) is not None
 
 
 def is_local_source(source: str) -> bool:
@@ -69,7 +82,7 @@ def source_directory(workspace: Workspace, caller: str, source: str) -> str:
     joined = os.path.join(workspace.real_path(caller), source.replace("\\", "/"))
     joined = os.path.normpath(joined)
     if "\0" in joined:
-        return joined
+        return joined  # No such path can exist, and the system would refuse the question.
     return workspace.real_path(joined)
 
 
@@ -86,20 +99,23 @@ def module_directory(workspace: Workspace, path: str) -> str:
 
 def classify(directory: str, names: Collection[str], engine: Engine) -> Listing:
     """Sort out a module's files, as `engine` would."""
-    listing = Listing([], {}, [])
+    files = []
+    hidden_by = {}
+    unread = []
     for name in sorted(names, key=os.fsencode):
         parts = split_name(name, engine)
         if parts is None:
-            listing.unread.append(name)
+            unread.append(name)
             continue
         stem, suffix = parts
         winner = next(twin for twin in _twins(stem, suffix, engine) if twin in names)
         if winner == name:
-            listing.files.append(FileEntry(name, join(directory, name), is_override(name, engine)))
+            files.append(FileEntry(name, join(directory, name), is_override(name, engine)))
         else:
-            listing.hidden_by[name] = winner
-    listing.files.sort(key=lambda file: file.is_override)
-    return listing
+            hidden_by[name] = winner
+    # The sort is stable, so each of the two groups stays in byte order.
+    files.sort(key=lambda file: file.is_override)
+    return Listing(tuple(files), MappingProxyType(hidden_by), tuple(unread))
 
 
 def _twins(stem: str, suffix: str, engine: Engine) -> list[str]:
