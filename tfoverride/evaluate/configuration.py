@@ -29,6 +29,7 @@ class Configuration:
         self.setup = setup
         self.options = setup.options
         self.redactor = redactor
+        redactor.find_variable_files_with(lambda: self.inputs.sources)
 
     @cached_property
     def merge_diagnostics(self) -> list[Diagnostic]:
@@ -111,4 +112,5 @@ class Configuration:
             files=self.files,
             impure=self.options.impure,
             mask=self.redactor.mark,
+            markers=self.redactor.markers,
         )

@@ -16,7 +16,7 @@ from tfoverride.lang.errors import BadReference
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.references import references
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import ChooseMarkers, Environment
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
@@ -57,10 +57,13 @@ class Evaluation:
         files: FilePolicy,
         impure: bool,
         mask: Mask,
+        markers: ChooseMarkers,
     ) -> None:
         inputs.check_names(root)
         self.side = side
-        self.environment = Environment(root.engine.dialect, root.directory, files, impure)
+        self.environment = Environment(
+            root.engine.dialect, root.directory, files, impure, markers=markers
+        )
         self.context = Context(project, root, side, inputs, self.environment, mask)
         self.graph = Graph(project, side)
         self.root = ModuleCall(self.context, self, root)

@@ -8,7 +8,7 @@ from tfoverride.lang.functions.call import call
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.references import make_reference, short_reference, traversal
 from tfoverride.lang.run import Handler, Run, failed
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import ChooseMarkers, Environment, Scope, no_markers
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
@@ -34,7 +34,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
 
     Only the references that are reached get resolved. `references` lists them all.
     """
-    run = Run(_HANDLERS, scope.environment.budget)
+    run = Run(_HANDLERS, scope.environment.budget, scope.environment.markers(expr))
     try:
         try:
             value = run.value(expr, scope)
@@ -48,13 +48,13 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
     return value
 
 
-def evaluate_constant(expr: Expr) -> Value:
+def evaluate_constant(expr: Expr, markers: ChooseMarkers = no_markers) -> Value:
     """For a variable's default or a tfvars file, where nothing can be referred to or called."""
     if isinstance(expr, tree.Literal):
         return _plain(expr.value)
     # Each constant has a budget of its own, so that has to be small unless its text is long.
     budget = Budget(limits.EVALUATION_STEPS // 20 + 4 * (expr.end - expr.start))
-    return evaluate(expr, Scope(Environment(budget=budget)))
+    return evaluate(expr, Scope(Environment(budget=budget, markers=markers)))
 
 
 def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:

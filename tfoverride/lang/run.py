@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from tfoverride.lang.errors import BadReference, EvalError
-from tfoverride.lang.scope import Scope
+from tfoverride.lang.scope import Marker, Scope
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.types import ANY, Type
@@ -23,9 +23,12 @@ class Run:
     not take may fail and still shape the type of the result.
     """
 
-    __slots__ = ("budget", "errors", "handlers")
+    __slots__ = ("budget", "errors", "handlers", "markers")
 
-    def __init__(self, handlers: Mapping[type, Handler], budget: Budget) -> None:
+    def __init__(
+        self, handlers: Mapping[type, Handler], budget: Budget, markers: Mapping[Expr, Marker]
+    ) -> None:
+        self.markers = markers
         self.handlers = handlers
         self.budget = budget
         self.errors: list[EvalError] = []
@@ -33,12 +36,15 @@ class Run:
     def value(self, expr: Expr, scope: Scope) -> Value:
         self.budget.spend(1)
         try:
-            return self.handlers[type(expr)](self, expr, scope)
+            value = self.handlers[type(expr)](self, expr, scope)
         except BadReference as error:
             error.span = error.span or expr.span
             raise
         except EvalError as error:
             return self.fail(error, expr)
+        if expr in self.markers:
+            return self.markers[expr](value)
+        return value
 
     def attempt(self, expr: Expr, scope: Scope) -> tuple[Value, list[EvalError]]:
         """Evaluate, and leave it to the caller whether the errors count."""

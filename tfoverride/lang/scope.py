@@ -9,6 +9,7 @@ from tfoverride.engines import TERRAFORM, Dialect
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import Reference
+from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value
 from tfoverride.workspace.disk import Disk
@@ -17,12 +18,20 @@ from tfoverride.workspace.disk import Disk
 # applies the others. It raises `BadReference`, or a plain `EvalError` where `try` should catch it.
 # Computed keys are among the steps too, as long as they are known and unmarked.
 Resolver: TypeAlias = Callable[[Reference], tuple[Value, int]]
+# Gives back the value of a node with other marks, and changes nothing else.
+Marker: TypeAlias = Callable[[Value], Value]
+# Picks the nodes of an expression that have a marker. This is how a secret gets its mark.
+ChooseMarkers: TypeAlias = Callable[[Expr], Mapping[Expr, Marker]]
+
+
+def no_markers(expr: Expr) -> Mapping[Expr, Marker]:
+    return {}
 
 
 class Environment:
     """What all the expressions of one evaluation share. By default no file can be read."""
 
-    __slots__ = ("budget", "dialect", "directory", "files", "impure", "memo")
+    __slots__ = ("budget", "dialect", "directory", "files", "impure", "markers", "memo")
 
     def __init__(
         self,
@@ -31,12 +40,14 @@ class Environment:
         files: FilePolicy | None = None,
         impure: bool = False,
         budget: Budget | None = None,
+        markers: ChooseMarkers = no_markers,
     ) -> None:
         self.dialect = dialect
         self.directory = directory
         self.files = files or FilePolicy(Disk())
         self.impure = impure
         self.budget = budget or Budget()
+        self.markers = markers
         self.memo = Memo()
 
 

@@ -1,14 +1,20 @@
 """Source text and values as they may be shown."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.project import Project
-from tfoverride.secrets.names import Range
+from tfoverride.secrets.marking import Marking
 from tfoverride.secrets.ranges import SecretRanges
-from tfoverride.secrets.settings import SecretSettings
-from tfoverride.secrets.values import SecretValues
-from tfoverride.source import Span
+from tfoverride.secrets.settings import Revision, SecretSettings
+from tfoverride.secrets.text import Range
+from tfoverride.secrets.values import SecretValues, is_structure
+from tfoverride.source import Source, Span
+from tfoverride.syntax.tree import Expr
 from tfoverride.values.printing import MASKED, inline, to_console, to_data, to_plain
 from tfoverride.values.value import Value
 
@@ -20,23 +26,47 @@ class Redactor:
     """
 
     def __init__(self, project: Project, root: Merge, show_secrets: bool) -> None:
-        settings = SecretSettings(project)
-        self._root = root
         self._show_secrets = show_secrets
-        self._values = SecretValues(settings)
-        self._ranges = SecretRanges(project, settings)
+        self._revision = Revision(project, root)
+        self._search_in([self._revision])
+
+    def _search_in(self, revisions: list[Revision]) -> None:
+        self._revisions = revisions
+        self._settings = SecretSettings(revisions)
+        self._ranges = SecretRanges(revisions, self._settings)
+        self._values = SecretValues(self._settings)
+        self._marking = Marking(self._values)
+
+    def also_hide(self, other: Redactor) -> None:
+        """Mask here too what is secret in another revision of the same root.
+
+        That is a setting with the same directory and address, or the very same string. Call this
+        before anything is evaluated, since a value keeps the marks that it was given.
+        """
+        self._search_in([*self._revisions, other._revision])
+
+    def find_variable_files_with(self, find: Callable[[], Sequence[Source]]) -> None:
+        """The secrets in a revision's variable files are masked in its counterpart too."""
+        self._revision.variable_files = find
+
+    def markers(self, expr: Expr) -> Mapping[Expr, Marker]:
+        """What marks the secrets of an expression while it is evaluated."""
+        if self._show_secrets:
+            return {}
+        return self._marking.markers(expr)
 
     def mark(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
         """The value of the setting `name`, with a mark on each part that is secret."""
         if self._show_secrets:
             return value
-        return self._values.mask(merge, target, name, value)
+        verdict = self._settings.verdict(merge, target, name, is_structure(value))
+        return self._values.of_setting(verdict, value)
 
     def secret_ranges(self, span: Span) -> list[Range]:
         """The ranges of its file that are masked and that touch `span`, in order."""
         if self._show_secrets:
             return []
-        return self._ranges.touching(span.in_file, self._root)
+        return self._ranges.touching(span.in_file)
 
     def text(self, span: Span) -> str:
         """Source text, with LF line ends."""

@@ -1,23 +1,45 @@
 """Masking text that has no tree, which is mostly a block with a syntax error."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 from itertools import pairwise
 
-from tfoverride.secrets.names import Range, is_secret_name, secrets_in_text
+from tfoverride.merge.model import Merge
+from tfoverride.merge.sources import implied_source
+from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.providers.model import BodySchema
+from tfoverride.providers.schema import Schemas
+from tfoverride.secrets.names import guess
+from tfoverride.secrets.text import Range, secrets_in_text
 from tfoverride.source import Source
 from tfoverride.syntax.body import Item
 
 FLAGS = frozenset(("sensitive", "ephemeral"))
 
-_STRUCTURE = r'[\w-]++(?:\s++"?[\w${}.-]+"?)*\s*+\{\s*+\}?|[{}\[\](),\s]*+|[<=>|]{7}.*|`.*'
+# A whole line that holds no value.
+_STRUCTURE = (
+    # A block's header, perhaps with an empty body.
+    r'[\w-]++(?:\s++"?[\w${}.-]+"?)*\s*+\{\s*+\}?'
+    # Only brackets and commas.
+    r"|[{}\[\](),\s]*+"
+    # The marker of a merge conflict, or a Markdown fence that was pasted in.
+    r"|[<=>|]{7}.*|`.*"
+)
+# That pattern may backtrack, and no real header is as long as this.
+_LONGEST_STRUCTURE = 300
+# `name = ` or `"name": ` at the start of a line.
 _NAME = r'\s*+"?[\w.-]++"?\s*+[=:][ \t]*+'
-_STRING = r"""["“”'‘’]((?>(?:[^"“”\\\r\n]++|\\.)*))["“”]?(\s*+:(?!:))?"""
+# A string in straight or curly quotes, closed or not. A colon after it shows that it is a key.
+_STRING = r"""["“”'‘’](?P<text>(?>(?:[^"“”\\\r\n]++|\\.)*))["“”]?(?P<colon>\s*+:(?!:))?"""
+# `<<EOT` at the end of a line.
+_HEREDOC_START = r"<<-?(\w++)$"
+_WORD = r"[\w-]+"
+_LINE = r"[^\r\n]+"
 
 
 class Hide(IntEnum):
-    """How much is hidden. Each level includes the ones before it."""
+    """How much of a broken text is hidden. Each level includes the ones before it."""
 
     EVIDENT = 0
     STRINGS = 1
@@ -25,7 +47,7 @@ class Hide(IntEnum):
     KEYS = 3
 
 
-def gaps(source: Source, items: list[Item]) -> list[Range]:
+def gaps(source: Source, items: Sequence[Item]) -> list[Range]:
     """The stretches before, between and after the items that could be read."""
     size = len(source.text)
     edges = [(0, 0), *sorted((item.start, item.end) for item in items), (size, size)]
@@ -33,40 +55,92 @@ def gaps(source: Source, items: list[Item]) -> list[Range]:
 
 
 def words_in(text: str) -> set[str]:
-    return set(re.findall(r"[\w-]+", text))
+    return set(re.findall(_WORD, text))
 
 
-def called_for(words: set[str], secret_blocks: Collection[str]) -> Hide:
-    """What the words of a stretch call for, given the names of the module's secret blocks."""
-    if words & FLAGS or not words.isdisjoint(secret_blocks):
+def unread_words(merge: Merge) -> Iterator[set[str]]:
+    """The words of each stretch of a module's text that could not be parsed."""
+    for file in merge.module.files:
+        if not file.is_whole:
+            for start, end in gaps(file.source, file.items):
+                yield words_in(file.source.text[start:end])
+
+
+def called_for(words: set[str], secret_names: Collection[str]) -> Hide:
+    """What the words of a stretch call for, given the module's secret variables and locals."""
+    if words & FLAGS or not words.isdisjoint(secret_names):
         return Hide.KEYS
-    if any(map(is_secret_name, words)):
+    if any(map(guess, words)):
         return Hide.VALUES
     # The called module may hold any input to be sensitive.
-    return Hide.STRINGS if "module" in words else Hide.EVIDENT
+    if "module" in words:
+        return Hide.STRINGS
+    return Hide.EVIDENT
+
+
+def names_a_sensitive_attribute(words: set[str], schemas: Schemas) -> bool:
+    """Whether the words hold a provider or a type of resource, and a secret attribute of it."""
+    for block_type in words.intersection((*RESOURCE_TYPES, "provider")):
+        for word in words:
+            source = implied_source(word.partition("_")[0])
+            schema = schemas.find(source, block_type, word)
+            if schema and _has_sensitive_attribute(schema, words):
+                return True
+    return False
+
+
+def _has_sensitive_attribute(schema: BodySchema, words: set[str]) -> bool:
+    for word in words.intersection(schema.names):
+        if schema.is_sensitive(word) or schema.is_write_only(word):
+            return True
+        nested = schema.nested(word)
+        if nested and _has_sensitive_attribute(nested, words - {word}):
+            return True
+    return False
 
 
 def in_unparsed(source: Source, start: int, end: int, hide: Hide) -> Iterator[Range]:
-    marker, shallowest = None, None
-    yield from ((start + a, start + b) for a, b in secrets_in_text(source.text[start:end]))
-    for line in re.compile(r"[^\r\n]+").finditer(source.text, start, end):
-        offset, content = line.start(), line[0]
-        bare = content.strip(" \t\ufeff")
-        if "\0" in content or (marker and bare != marker):
+    """What to mask in one stretch."""
+    for first, last in secrets_in_text(source.text[start:end]):
+        yield start + first, start + last
+    heredoc_marker = None
+    shallowest_indent = end - start
+    for line in re.compile(_LINE).finditer(source.text, start, end):
+        bare = line[0].strip(" \t\ufeff")
+        is_in_heredoc = heredoc_marker is not None and bare != heredoc_marker
+        # In UTF-16 no word can be made out, so any line may be secret.
+        if is_in_heredoc or "\0" in bare:
             yield line.span()
             continue
-        heredoc = re.search(r"<<-?(\w++)$", bare) if hide else None
-        marker = heredoc and heredoc[1]
-        if not hide or (len(bare) < 300 and re.fullmatch(_STRUCTURE, bare)):
+        if hide is Hide.EVIDENT:
             continue
-        indent = len(content) - len(content.lstrip())
+        heredoc = re.search(_HEREDOC_START, bare)
+        heredoc_marker = heredoc[1] if heredoc else None
+        if len(bare) < _LONGEST_STRUCTURE and re.fullmatch(_STRUCTURE, bare):
+            continue
         if hide is Hide.STRINGS:
-            for string in re.finditer(_STRING, content):
-                is_key = string[2] and (source.is_json or string.start() == indent)
-                if string[1] and not is_key:
-                    yield offset + string.start(1), offset + string.end(1)
+            yield from _strings(line, source.is_json)
             continue
-        shallowest = indent if shallowest is None else min(shallowest, indent)
-        is_secret_key = hide is Hide.KEYS and indent > shallowest
-        name = None if is_secret_key else re.match(_NAME, content)
-        yield offset + (name.end() if name else indent), line.end()
+        indent = _indent(line[0])
+        shallowest_indent = min(shallowest_indent, indent)
+        name = re.match(_NAME, line[0])
+        # A name that is indented further than the first is a key inside a value.
+        is_secret_key = hide is Hide.KEYS and indent > shallowest_indent
+        if name and not is_secret_key:
+            yield line.start() + name.end(), line.end()
+        else:
+            yield line.start() + indent, line.end()
+
+
+def _strings(line: re.Match[str], is_json: bool) -> Iterator[Range]:
+    """The text of each string of a line, but for keys."""
+    indent = _indent(line[0])
+    for string in re.finditer(_STRING, line[0]):
+        # In native syntax, a string before a colon may also be the first arm of a conditional.
+        is_key = string["colon"] and (is_json or string.start() == indent)
+        if string["text"] and not is_key:
+            yield line.start() + string.start("text"), line.start() + string.end("text")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,64 +1,134 @@
-"""Marking the values that the engines would show but tfoverride does not."""
+"""Puts `Mark.MASKED` on the values that the engines would show but tfoverride does not."""
 
-from tfoverride.merge.model import Merge, Target
-from tfoverride.secrets.names import is_secret_name, labels_a_secret, secrets_in_text
-from tfoverride.secrets.settings import SecretSettings
+from operator import is_
+
+from tfoverride.secrets.names import LABEL_KEYS, VALUE_KEYS, Secrecy, guess_from_labels
+from tfoverride.secrets.paths import Path, matches
+from tfoverride.secrets.rules import IN_WEAK_GUESS, NO_SCHEMA, Rules
+from tfoverride.secrets.settings import SecretSettings, Verdict
+from tfoverride.secrets.text import holds_a_secret, opens_a_private_key
+from tfoverride.values.outlines import outline_of
 from tfoverride.values.types import BOOL
-from tfoverride.values.value import Mark, Value, map_value, object_value
+from tfoverride.values.value import Mark, Value
 
+# A value with fewer parts than this is searched as quickly as it is looked up.
 _WORTH_REMEMBERING = 16
 
 
 class SecretValues:
+    """Searches values for secrets, by the names of their keys and the look of their strings."""
+
     def __init__(self, settings: SecretSettings) -> None:
         self._settings = settings
         # A large value is passed on by many references, and may hold one part many times.
-        self._searched: dict[Value, Value] = {}
+        self._searched: dict[tuple[Value, bool], Value] = {}
 
-    def mask(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
-        """The value of a setting, with `MASKED` on whatever is secret."""
-        if not self._settings.hides(merge, target, name):
-            return self._inside(value)
-        is_declared = target.address in self._settings.declared(merge)
-        return value.marked(Mark.MASKED) if is_declared else _masked(value)
+    def of_setting(self, verdict: Verdict, value: Value) -> Value:
+        if verdict.hides_switches:
+            return value.marked(Mark.MASKED)
+        if verdict.secrecy >= Secrecy.LIKELY:
+            return masked(value)
+        value = self.search(value, verdict.rules)
+        for path in verdict.paths:
+            value = _masked_at(path, value)
+        return value
 
-    def _inside(self, value: Value) -> Value:
-        if value.size < _WORTH_REMEMBERING:
-            return self._search(value)
-        if value not in self._searched:
-            masked = self._searched[value] = self._search(value)
-            self._searched[masked] = masked
-        return self._searched[value]
+    def of_weak_guess(self, value: Value) -> Value:
+        return self.search(value, IN_WEAK_GUESS)
 
-    def _search(self, value: Value) -> Value:
+    def is_secret_text(self, text: str) -> bool:
+        return text in self._settings.shared_literals or holds_a_secret(text)
+
+    def search(self, value: Value, rules: Rules = NO_SCHEMA) -> Value:
+        """The same value, with a mark on each secret in it."""
+        if value.size < _WORTH_REMEMBERING or rules.schema:
+            return self._search(value, rules)
+        key = (value, rules.is_in_weak_guess)
+        if key not in self._searched:
+            result = self._search(value, rules)
+            self._searched[key] = result
+            self._searched[result, rules.is_in_weak_guess] = result
+        return self._searched[key]
+
+    def _search(self, value: Value, rules: Rules) -> Value:
         data = value.data
-        if isinstance(data, str):
-            return _masked(value) if secrets_in_text(data) else value
+        if type(data) is dict:
+            return self._in_mapping(value, rules)
         if type(data) is tuple:
-            elements = [self._inside(element) for element in data]
-            if all(new is old for new, old in zip(elements, data, strict=True)):
-                return value
-            if value.type.kind == "set":
-                # The elements of a set hold no marks of their own.
-                return _masked(value)
-            changed = iter(elements)
-            return value.map_elements(lambda _: next(changed))
-        if not isinstance(data, dict):
-            return value
-        is_pair = "value" in data and labels_a_secret((key, v.data) for key, v in data.items())
-        inner = {
-            key: _masked(v)
-            if is_secret_name(key) or (is_pair and key == "value")
-            else self._inside(v)
-            for key, v in data.items()
-        }
-        if all(inner[key] is data[key] for key in data):
-            return value
-        is_map = value.type.kind == "map"
-        built = map_value(value.type.element, inner) if is_map else object_value(inner)
-        return built.marked(value.marks)
+            return self._in_sequence(value, rules)
+        if rules.is_in_weak_guess:
+            return masked(value)
+        text = data if type(data) is str else outline_of(value)
+        if text and self.is_secret_text(text):
+            return masked(value)
+        return value
+
+    def _in_sequence(self, sequence: Value, rules: Rules) -> Value:
+        elements = []
+        for element in sequence.data:
+            if type(element.data) is str and opens_a_private_key(element.data):
+                # The elements that follow are the lines of the key.
+                return masked(sequence)
+            elements.append(self.search(element, rules))
+        return _with_elements(sequence, elements)
+
+    def _in_mapping(self, mapping: Value, rules: Rules) -> Value:
+        label = _label_secrecy(mapping.data)
+        elements = []
+        for name, element in mapping.data.items():
+            secrecy = rules.secrecy(name, is_structure(element), label)
+            if secrecy >= Secrecy.LIKELY:
+                elements.append(masked(element))
+            else:
+                elements.append(self.search(element, rules.inside(name, secrecy is Secrecy.WEAK)))
+        return _with_elements(mapping, elements)
 
 
-def _masked(value: Value) -> Value:
-    is_switch = value.is_null or value.type is BOOL or value.data == ""
-    return value if is_switch or value.has(Mark.MASKED) else value.marked(Mark.MASKED)
+def masked(value: Value) -> Value:
+    """A bool, a null and what is empty only turn a secret on or off, and get no mark."""
+    if value.type is BOOL or value.data in (None, "", (), {}):
+        return value
+    return value.marked(Mark.MASKED)
+
+
+def is_structure(value: Value) -> bool:
+    """Whether this is a mapping, or a sequence that starts with one, as nested blocks are."""
+    data = value.data
+    if type(data) is tuple and data:
+        return type(data[0].data) is dict
+    return type(data) is dict
+
+
+def _label_secrecy(attributes: dict[str, Value]) -> Secrecy:
+    if attributes.keys().isdisjoint(VALUE_KEYS):
+        return Secrecy.NONE
+    labels = [attributes[key] for key in LABEL_KEYS if key in attributes]
+    texts = [label.data if type(label.data) is str else outline_of(label) for label in labels]
+    return guess_from_labels(texts)
+
+
+def _masked_at(path: Path, value: Value) -> Value:
+    if not path:
+        return masked(value)
+    data = value.data
+    if type(data) is dict:
+        keys = list(data)
+    elif type(data) is tuple:
+        keys = [str(index) for index in range(len(data))]
+    else:
+        return value
+    elements = []
+    for key, element in zip(keys, value.elements, strict=True):
+        elements.append(_masked_at(path[1:], element) if matches(path[0], key) else element)
+    return _with_elements(value, elements)
+
+
+def _with_elements(collection: Value, elements: list[Value]) -> Value:
+    """A collection with these elements, which differ from its own only in their marks."""
+    if all(map(is_, elements, collection.elements)):
+        return collection
+    if collection.type.kind == "set":
+        # The elements of a set hold no marks of their own.
+        return masked(collection)
+    remaining = iter(elements)
+    return collection.map_elements(lambda _: next(remaining))

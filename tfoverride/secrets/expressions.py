@@ -1,0 +1,156 @@
+"""The secret parts of an expression, as far as its own text shows them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tfoverride.secrets.names import (
+    LABEL_KEYS,
+    Secrecy,
+    guess,
+    guess_from_labels,
+    is_pointer,
+)
+from tfoverride.secrets.rules import NO_SCHEMA, Rules
+from tfoverride.secrets.strings import known_text
+from tfoverride.secrets.text import KEY_FOOTER, opens_a_private_key
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import (
+    children,
+    is_constant,
+    is_empty,
+    is_null,
+    plain_text,
+    traversal,
+    unwrap,
+    walk,
+)
+
+# Functions whose arguments are secret.
+HIDING_CALLS = ("sensitive", "core::sensitive", "bcrypt", "rsadecrypt")
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+
+
+class SecretPart(NamedTuple):
+    """An expression whose value is secret."""
+
+    expr: Expr
+    secrecy: Secrecy
+
+
+def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
+    """The values of secret keys, the calls that hide, and the lines of a private key.
+
+    `rules` has a schema where the expression may be blocks that are written in JSON.
+    """
+    may_hold_a_key = "PRIVATE KEY" in expr.span.text
+    pending = [(expr, rules)]
+    while pending:
+        expr, rules = pending.pop()
+        if is_hiding_call(expr):
+            yield SecretPart(expr, Secrecy.DECLARED)
+        if isinstance(expr, tree.ObjectExpr):
+            label = label_secrecy((plain_text(key), value) for key, value in expr.items)
+            for key, value in expr.items:
+                name = plain_text(key) or known_text(key)
+                secrecy = rules.secrecy(name, is_structure(value), label)
+                if secrecy and not is_switch(value):
+                    yield SecretPart(value, secrecy)
+                pending.append((key, NO_SCHEMA))
+                pending.append((value, rules.inside(name)))
+            continue
+        if may_hold_a_key and isinstance(expr, tree.TupleExpr | tree.Call):
+            yield from _lines_of_a_key(children(expr))
+        for child in children(expr):
+            pending.append((child, rules))
+
+
+def is_hiding_call(expr: Expr) -> bool:
+    return isinstance(expr, tree.Call) and expr.name in HIDING_CALLS
+
+
+def is_structure(expr: Expr) -> bool:
+    """Whether this is an object, or a tuple that starts with one."""
+    if isinstance(expr, tree.TupleExpr) and expr.items:
+        return isinstance(expr.items[0], tree.ObjectExpr)
+    return isinstance(expr, tree.ObjectExpr)
+
+
+def is_switch(expr: Expr) -> bool:
+    """`true`, `false`, `null`, `""`, `[]` and `{}` turn a secret on or off, and are none."""
+    if isinstance(expr, tree.Literal):
+        return expr.value in (True, False, None, "")
+    return is_empty(expr)
+
+
+def label_secrecy(named: Iterable[tuple[str | None, Expr]]) -> Secrecy:
+    """How secret `value` is among these keys or arguments, going by its `name` or `key`."""
+    return guess_from_labels([known_text(expr) for name, expr in named if name in LABEL_KEYS])
+
+
+def _lines_of_a_key(siblings: Sequence[Expr]) -> Iterator[SecretPart]:
+    """What stands between the first and last line of a private key, as in a `join` of its lines."""
+    is_in_key = False
+    for sibling in siblings:
+        source = sibling.span.text
+        is_only_footer = known_text(sibling).lstrip().startswith(KEY_FOOTER)
+        if is_in_key and not is_only_footer and not is_switch(sibling):
+            yield SecretPart(sibling, Secrecy.UNMISTAKABLE)
+        if KEY_FOOTER in source:
+            is_in_key = False
+        if opens_a_private_key(source):
+            is_in_key = True
+
+
+def written_out(part: SecretPart) -> Iterator[Expr]:
+    """The literals that write a secret out. References and function names tell nothing."""
+    expr, secrecy = part
+    if is_null(expr):
+        return
+    is_text = isinstance(expr, tree.Literal | tree.Template | tree.Invalid)
+    keeps_its_keys = secrecy is Secrecy.WEAK and is_structure(expr)
+    if is_text or (is_constant(expr) and not keeps_its_keys):
+        yield expr
+    elif isinstance(expr, tree.Binary) and expr.operator in COMPARISONS:
+        yield from _in_test(expr, secrecy)
+    elif traversal(expr) is None:
+        if isinstance(expr, tree.Conditional | tree.For) and expr.condition:
+            yield from _in_test(expr.condition, secrecy)
+        for child in _data_children(expr, secrecy):
+            if not is_switch(child):
+                yield from written_out(SecretPart(child, secrecy))
+
+
+def _data_children(expr: Expr, secrecy: Secrecy) -> Sequence[Expr]:
+    """The children that may become part of the value, unlike those that only pick it."""
+    if isinstance(expr, tree.Conditional | tree.For):
+        return [child for child in children(expr) if child is not expr.condition]
+    if isinstance(expr, tree.Index):
+        return [expr.target]
+    if isinstance(expr, tree.Call) and expr.name == "lookup":
+        return [*expr.arguments[:1], *expr.arguments[2:]]
+    if isinstance(expr, tree.ObjectExpr) and secrecy is Secrecy.WEAK:
+        return [value for key, value in expr.items if not is_pointer(plain_text(key) or "")]
+    return children(expr)
+
+
+def _in_test(test: Expr, secrecy: Secrecy) -> Iterator[Expr]:
+    """The strings that a condition may compare a secret with. A number there is no secret."""
+    nodes = list(walk(test))
+    names = [node.name for node in nodes if isinstance(node, tree.GetAttr)]
+    if secrecy < Secrecy.DECLARED and not any(guess(name) >= Secrecy.LIKELY for name in names):
+        return
+    for node in nodes:
+        if isinstance(node, tree.Literal) and not is_switch(node):
+            yield node
+
+
+def asks_whether_set(expr: Expr) -> bool:
+    """Whether this is a test such as `x != null`, `x == ""` or `length(x) > 0`."""
+    if not (isinstance(expr, tree.Binary) and expr.operator in COMPARISONS):
+        return False
+    left = unwrap(expr.left)
+    right = unwrap(expr.right)
+    if isinstance(left, tree.Call) and left.name == "length":
+        return isinstance(right, tree.Number) and right.digits == "0"
+    return any(is_null(side) or plain_text(side) == "" for side in (left, right))
