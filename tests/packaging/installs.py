@@ -30,6 +30,10 @@ def assert_works(programs, directory):
     shutil.copytree(ROOT / "examples", directory)
     assert "drops [2]" in call(programs / "tfoverride", "preview", "vpc", cwd=directory)
     assert "lost-keys" in call(programs / "python", "-m", "tfoverride", "rules", cwd=directory)
+    # Only the provider index knows this, so its data files were installed.
+    unset = ["eval", "random_pet.x.prefix == null"]
+    (directory / "main.tf").write_text('resource "random_pet" "x" {}')
+    assert call(programs / "tfoverride", *unset, cwd=directory).strip() == "true"
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry
 from tfoverride.merge.sources import implied_source, requirement
-from tfoverride.providers.schema import short_source
+from tfoverride.providers.addresses import short_source
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, is_empty, plain_text, traversal

@@ -11,7 +11,7 @@ from tfoverride.merge.rules.settings import repeated_settings
 from tfoverride.merge.unmatched import judge_unmatched
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.load import LoadedModule
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 
 # Finds the schema of a block, given the module's merged `terraform` block if it has one.
 FindSchema: TypeAlias = Callable[[MatchedBlock, Target | None], BodySchema | None]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfoverride.module.grammar import ESCAPE, BlockSchema
 from tfoverride.module.json_keys import Spellings, read_keys
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block, Item
 

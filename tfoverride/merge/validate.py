@@ -11,7 +11,7 @@ from tfoverride.module.discover import is_local_source
 from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.module.unknown_names import spelling_help
 from tfoverride.module.validate import missing_argument, unsupported
-from tfoverride.providers.schema import BodySchema
+from tfoverride.providers.model import BodySchema
 from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import is_null

@@ -1,1 +1,5 @@
-"""What providers accept."""
+"""What providers accept.
+
+`schema.Schemas` is the lookup. It answers with the records of `model`, from a `--schema` file
+(`schema_file`) or else from the built-in `index`.
+"""
