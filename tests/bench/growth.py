@@ -93,6 +93,88 @@ def findings_on_one_line(directory, scale):
     write_files(directory, files)
 
 
+def _table(scale, size):
+    """A local with one entry for each instance. The override changes the `size` of the first."""
+    rows = [
+        f'    k{n} = {{ name = "n{n}", size = {1 if n else size} }}\n'
+        for n in range(int(100 * scale))
+    ]
+    return f"locals {{\n  table = {{\n{''.join(rows)}  }}\n}}\n"
+
+
+def _instances_that_use(directory, scale, expression, rest=""):
+    users = f"""
+resource "terraform_data" "user" {{
+  count = length(local.table)
+  input = {expression}
+}}
+"""
+    files = {"main.tf": _table(scale, 1) + users + rest, "override.tf": _table(scale, 2)}
+    write_files(directory, files)
+
+
+def lookups(directory, scale):
+    expression = """[
+    lookup(local.table, "k${count.index}", null),
+    lookup(sensitive(local.table), "k${count.index}"),
+    element(keys(local.table), count.index),
+    values(local.table)[count.index],
+    length(keys(local.table)),
+    contains(keys(local.table), "k${count.index}"),
+    index(keys(local.table), "k${count.index}"),
+  ]"""
+    _instances_that_use(directory, scale, expression)
+
+
+def splats(directory, scale):
+    expression = """[
+    element(terraform_data.source[*].id, count.index),
+    length(terraform_data.source.*.input),
+    [for row in local.table : row.size][count.index],
+    [for row in local.table : row.size if row.name == "n${count.index}"],
+  ]"""
+    sources = """
+resource "terraform_data" "source" {
+  count = length(local.table)
+  input = local.table["k${count.index}"]
+}
+"""
+    _instances_that_use(directory, scale, expression, sources)
+
+
+def conversions(directory, scale):
+    expression = """[
+    (count.index < 0 ? {} : local.table)["k${count.index}"],
+    tomap(local.table)["k${count.index}"],
+    tolist(toset(keys(local.table)))[count.index],
+    jsondecode(jsonencode(local.table))["k${count.index}"],
+  ]"""
+    _instances_that_use(directory, scale, expression)
+
+
+def module_instances(directory, scale):
+    """Each instance is passed the whole collection, to be converted and searched for secrets."""
+    call = """
+module "user" {
+  source   = "./user"
+  for_each = local.table
+  key      = each.key
+  table    = local.table
+}
+"""
+    child = """
+variable "key" {}
+variable "table" {
+  type = map(object({ name = string, size = string, zone = optional(string, "a") }))
+}
+resource "terraform_data" "user" {
+  input = var.table[var.key]
+}
+"""
+    write_files(directory, {"main.tf": _table(scale, 1) + call, "override.tf": _table(scale, 2)})
+    write_files(directory / "user", {"main.tf": child})
+
+
 def modules(directory, scale):
     write_monorepo(directory, 50 * scale, 60)
 
@@ -108,5 +190,9 @@ GROWTH = (
     new_arguments,
     unknown_inputs,
     findings_on_one_line,
+    lookups,
+    splats,
+    conversions,
+    module_instances,
     modules,
 )

@@ -138,7 +138,7 @@ HUGE = {
     "value": (chained_locals("[@, @]", 60), limits.COLLECTION_SIZE),
     "number": (computed('"a${1e999999999}"'), limits.NUMBER_DIGITS),
     "steps": (
-        computed("[for a in range(999) : [for b in range(999) : b if length(range(999)) < 0]]"),
+        computed("[for a in range(999) : [for b in range(999) : b if a + b < 0]]"),
         limits.EVALUATION_STEPS,
     ),
 }

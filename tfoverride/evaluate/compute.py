@@ -2,6 +2,7 @@
 
 from tfoverride.evaluate import meta_arguments, variables
 from tfoverride.evaluate.bodies import BodyEvaluator
+from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.expand import checked_expansion
 from tfoverride.evaluate.failures import (
     EvaluationFailed,
@@ -11,9 +12,10 @@ from tfoverride.evaluate.failures import (
     limit_failure,
 )
 from tfoverride.evaluate.graph import Graph, GraphNode
-from tfoverride.evaluate.instances import EvaluatedSetting, instance_keys
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, instance_keys
 from tfoverride.evaluate.resolve import Resolver, computed_reason
 from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
 from tfoverride.values.types import ANY
@@ -33,8 +35,7 @@ class Evaluator:
     def compute(self, setting: EvaluatedSetting) -> None:
         try:
             value = self._value(setting)
-            # Parts can be shared, so a value may be far larger than the work that built it.
-            setting.block.context.spend(value.size // _PARTS_PER_STEP)
+            _charge_for_size(setting, value)
         except EvaluationFailed as stopped:
             _fail(setting, stopped.failure)
         except EvalError as error:
@@ -110,6 +111,27 @@ def _expansion(setting: EvaluatedSetting) -> Value:
     value = checked_expansion(slot, argument, setting.read(written), block.context.engine)
     block.context.count_instances(len(instance_keys(value) or ()))
     return value
+
+
+def _charge_for_size(setting: EvaluatedSetting, value: Value) -> None:
+    """Parts can be shared, so a value may be far larger than the work that built it.
+
+    Each value is later compared, and may be printed. What only passes into a module that we read
+    is not printed, and is compared once however many instances are given it.
+    """
+    block = setting.block
+    steps = value.size // _PARTS_PER_STEP
+    if value.size >= WORTH_REMEMBERING and _is_module_input(block):
+        key = (_charge_for_size, value)
+        block.context.environment.memo.once(key, 1, lambda: block.context.spend(steps))
+    else:
+        block.context.spend(steps)
+
+
+def _is_module_input(block: EvaluatedBlock) -> bool:
+    if block.type == "module":
+        return isinstance(block.call.child(block.target), ModuleCall)
+    return block.type == "variable"
 
 
 def _fail(setting: EvaluatedSetting, failure: Failure) -> None:

@@ -8,6 +8,8 @@ from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
 from tfoverride.lang.constraints import Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate, evaluate_constant
+from tfoverride.lang.memo import WORTH_REMEMBERING
+from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot
@@ -114,14 +116,28 @@ def _fitted(block: EvaluatedBlock, value: Value, constraint: Constraint, at: Spa
         kind = FailureKind.VARIABLE
         summary = _INVALID
     # Marking it first keeps the keys of a secret out of the message.
-    value = constraint.apply_defaults(value).marked(declared_marks(target, block.context.side))
+    value = _with_defaults(block, constraint, value)
     value = block.context.mask(block.call.merge, target, name, value)
     try:
-        return convert(value, constraint.type)
+        return converted(block.context.environment, value, constraint.type)
     except ConversionError as problem:
         detail = f"it does not fit the type of `{target.address}`: {problem.message}"
         help = "change the value or the type"
         raise failed(kind, summary, detail, at, *_labels(block, "type"), help=help) from None
+
+
+def _with_defaults(block: EvaluatedBlock, constraint: Constraint, value: Value) -> Value:
+    """All the instances of a module are often given one large value, and then share the result."""
+
+    def work_out() -> Value:
+        marks = declared_marks(block.target, block.context.side)
+        return constraint.apply_defaults(value).marked(marks)
+
+    if value.size < WORTH_REMEMBERING:
+        return work_out()
+    memo = block.context.environment.memo
+    key = (_with_defaults, block.target, memo.key(value))
+    return memo.once(key, value.size, work_out)
 
 
 def output_value(setting: EvaluatedSetting, value: Value, at: Span) -> Value:

@@ -65,10 +65,10 @@ class EvalError(Exception):
     `summary` is in the engine's words, and `detail` in ours.
     """
 
-    def __init__(self, kind: ErrorKind | str, detail: str = "", span: Span | None = None) -> None:
+    def __init__(self, kind: ErrorKind, detail: str = "", span: Span | None = None) -> None:
         super().__init__()
-        self.kind = ErrorKind(kind)
-        self.summary = self.kind.summary
+        self.kind = kind
+        self.summary = kind.summary
         self.detail = detail
         self.span = span
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from enum import IntFlag
-from functools import cmp_to_key
+from functools import cmp_to_key, wraps
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ from tfoverride.values.types import (
 )
 
 _CHARACTERS_PER_PART = 16
+_LARGE = 64
 
 
 class Mark(IntFlag):
@@ -67,7 +68,10 @@ class Value:
     `reason` is that of the first unknown at any depth, and empty if there is none.
     """
 
-    __slots__ = ("data", "deep_marks", "marks", "reason", "size", "type")
+    __slots__ = ("comparisons", "data", "deep_marks", "marks", "reason", "size", "type")
+
+    # Set only by `remembering`, and only on a large value.
+    comparisons: dict[tuple[object, Value], bool]
 
     def __init__(
         self,
@@ -328,6 +332,24 @@ def identity(value: Value) -> Hashable:
     return key
 
 
+def remembering(compare: Callable[[Value, Value], bool]) -> Callable[[Value, Value], bool]:
+    """Make a comparison go through two large values once, however many instances hold them."""
+
+    @wraps(compare)
+    def remembered(left: Value, right: Value) -> bool:
+        if left.size < _LARGE:
+            return compare(left, right)
+        if not hasattr(left, "comparisons"):
+            left.comparisons = {}
+        key = (compare, right)
+        if key not in left.comparisons:
+            left.comparisons[key] = compare(left, right)
+        return left.comparisons[key]
+
+    return remembered
+
+
+@remembering
 def same(left: Value, right: Value) -> bool:
     """Equal in type and content, whatever the marks. Unknowns differ only in what is known."""
     if left.is_wholly_known and right.is_wholly_known and left.type != right.type:
