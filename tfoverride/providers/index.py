@@ -10,9 +10,6 @@ an earlier body. A body is listed once however often it is nested: AWS's firewal
 same few blocks thousands of times.
 """
 
-import gzip
-import json
-import pkgutil
 from functools import cache
 from typing import Any
 
@@ -87,12 +84,18 @@ def types(source: str) -> list[tuple[str, str]]:
 @cache
 def _lines(name: str) -> bytes:
     """The text of one data file, with a line break before every line."""
+    # Imported late, like `json` below, so that a run with no indexed provider pays nothing.
+    import gzip
+    import pkgutil
+
     packed = pkgutil.get_data("tfoverride.providers", f"data/{name}")
     assert packed is not None
     return b"\n" + gzip.decompress(packed)
 
 
 def _decode(text: bytes, origin: Origin) -> BodySchema:
+    import json
+
     has_hidden_defaults, encoded = json.loads(text)
     bodies: list[BodySchema] = []
     for nesting, letters_by_name, positions in encoded:

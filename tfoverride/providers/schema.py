@@ -13,8 +13,6 @@ from tfoverride.providers.versions import allows, allows_major
 from tfoverride.values.types import STRING
 from tfoverride.workspace.base import Workspace
 
-__all__ = ["BodySchema", "Schemas", "short_source"]
-
 _BUILT_IN_TYPES = {
     ("resource", "terraform_data"): {
         "id": Attribute(STRING, is_computed=True),

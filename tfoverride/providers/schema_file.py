@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeAlias
@@ -30,6 +29,9 @@ class SchemaFile:
     """A parsed schema file. It has thousands of types, so each is converted only on demand."""
 
     def __init__(self, path: str, content: bytes) -> None:
+        # Imported late, since most runs have no `--schema`.
+        import json
+
         try:
             document = json.loads(content)
         except (ValueError, RecursionError) as problem:

@@ -5,7 +5,7 @@ from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import implied_source, requirement
 from tfoverride.module.address import TERRAFORM_BLOCK, Address
-from tfoverride.providers.schema import short_source
+from tfoverride.providers.addresses import short_source
 from tfoverride.report import redact
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Provider
