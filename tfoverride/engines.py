@@ -46,6 +46,8 @@ class Engine(NamedTuple):
     takes_any_empty_set: bool
     # `terraform_data` has a `store` block.
     has_data_store: bool
+    # What a `removed` block with no `destroy` does to the object.
+    removed_destroys_by_default: bool
 
 
 _TEMPLATE_FUNCTIONS = frozenset({"templatefile", "templatestring"})
@@ -83,6 +85,7 @@ TERRAFORM = Engine(
     takes_ephemeral_count=False,
     takes_any_empty_set=True,
     has_data_store=True,
+    removed_destroys_by_default=True,
 )
 OPENTOFU = Engine(
     name="opentofu",
@@ -103,5 +106,6 @@ OPENTOFU = Engine(
     takes_ephemeral_count=True,
     takes_any_empty_set=False,
     has_data_store=False,
+    removed_destroys_by_default=False,
 )
 ENGINES = {engine.name: engine for engine in (TERRAFORM, OPENTOFU)}

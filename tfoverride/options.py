@@ -23,6 +23,8 @@ class Options(NamedTuple):
     allow_read: Sequence[str] = ()
     show_secrets: bool = False
     impure: bool = False
+    # The options were written for the new revision, so they may name what the old one lacks.
+    is_old_revision: bool = False
     # The least severity that fails `check`. By default that is a warning.
     fail_on: Severity | None = None
 

@@ -1,7 +1,8 @@
 """The whole flow: pick the roots, and then load, merge, evaluate, compare, check and report."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from tfoverride.checks.pages import CODES
 from tfoverride.checks.run import diagnose, require_codes
@@ -26,6 +27,18 @@ from tfoverride.roots.setup import RootSetups
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.workspace.base import Workspace
 
+_Result = TypeVar("_Result")
+
+
+def compare_overrides(configuration: Configuration) -> Analysis:
+    """Evaluate a root without and with its override files, as far as they reach."""
+    if not configuration.has_values:
+        return Analysis(configuration, NO_IMPACT)
+    starting_points = overridden_settings(configuration.after)
+    wants_effects = configuration.options.effects
+    impact = compare(configuration.before, configuration.after, starting_points, wants_effects)
+    return Analysis(configuration, impact)
+
 
 class Pipeline:
     """One run over one workspace. Its roots share only the schemas and the parsed files.
@@ -40,12 +53,13 @@ class Pipeline:
         options: Options,
         patched: str = ".",
         on_root: Callable[[str], object] | None = None,
+        parsed: ParsedFiles | None = None,
     ) -> None:
         self.options = options
         self._setups = RootSetups(workspace, options, patched, CODES)
         self.workspace = self._setups.prescan.workspace
         self._on_root = on_root
-        self._parsed = ParsedFiles()
+        self._parsed = parsed or ParsedFiles()
 
     def load(self, directory: str, engine: Engine | None = None) -> Configuration:
         """Read, parse and merge a root module and its children."""
@@ -60,59 +74,61 @@ class Pipeline:
         redactor = Redactor(project, root, self.options.show_secrets)
         return Configuration(project, root, setup, redactor)
 
-    def analyse(self, directory: str, engine: Engine | None = None) -> Analysis:
-        """Load a root, and compare its values without and with the override files."""
-        configuration = self.load(directory, engine)
-        if not configuration.has_values:
-            return Analysis(configuration, NO_IMPACT)
-        starting_points = overridden_settings(configuration.after)
-        impact = compare(
-            configuration.before, configuration.after, starting_points, self.options.effects
-        )
-        return Analysis(configuration, impact)
+    def analyse(self, directory: str) -> Analysis:
+        return compare_overrides(self.load(directory))
 
-    def each_root(self, directories: Iterable[str], prescan: Prescan) -> Iterator[Analysis]:
-        """Analyse the modules that none of the others calls. The rest are judged through those.
+    def for_each_root(
+        self,
+        directories: Iterable[str],
+        prescan: Prescan,
+        work: Callable[[Configuration], _Result],
+    ) -> list[_Result]:
+        """Work on the modules that none of the others calls. The rest are judged through those.
 
-        Each analysis is let go when the next is asked for.
+        Each root is let go before the next is loaded, so a result must not refer to it.
         """
+        results: list[_Result] = []
         covered: set[str] = set()
         callers_engine: dict[str, Engine] = {}
         for directory in callers_first(prescan, directories, self._loaded_family):
             if directory in covered and self._setups.is_plain_module(directory):
                 continue
+            if results:
+                self._release()
             if self._on_root:
                 self._on_root(directory)
-            analysis = self.analyse(directory, callers_engine.get(directory))
-            called = analysis.configuration.judged_directories
-            if analysis.configuration.has_values or not self.options.values:
+            configuration = self.load(directory, callers_engine.get(directory))
+            results.append(work(configuration))
+            called = configuration.judged_directories
+            if configuration.has_values or not self.options.values:
                 covered.update(called)
             else:
                 # A caller that does not load gives its children no values, so each is a root.
-                callers_engine |= dict.fromkeys(called, analysis.configuration.root.engine)
-            yield analysis
-            del analysis
-            self._release()
+                callers_engine |= dict.fromkeys(called, configuration.root.engine)
+            del configuration
+        return results
 
     def check(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
         """The findings of these modules."""
         require_codes(view.ignore)
-        reports = []
-        for analysis in self.each_root(directories, prescan):
-            diagnostics = diagnose(analysis, view.ignore, view.notes)
-            reports.append(findings_report(analysis.configuration, diagnostics))
-        return joined(reports)
+
+        def report_on(configuration: Configuration) -> Report:
+            analysis = compare_overrides(configuration)
+            return findings_report(configuration, diagnose(analysis, view.ignore, view.notes))
+
+        return joined(self.for_each_root(directories, prescan, report_on))
 
     def preview(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
         """The findings of these modules, with their overridden blocks and the effects."""
         require_codes(view.ignore)
         selection = Selection(view.only)
-        reports = []
-        for analysis in self.each_root(directories, prescan):
+
+        def report_on(configuration: Configuration) -> Report:
+            analysis = compare_overrides(configuration)
             diagnostics = diagnose(analysis, view.ignore, view.notes)
-            only = selection.find_in(analysis.configuration)
-            reports.append(preview_report(analysis, diagnostics, view, only))
-        report = joined(reports)
+            return preview_report(analysis, diagnostics, view, selection.find_in(configuration))
+
+        report = joined(self.for_each_root(directories, prescan, report_on))
         # The block may be in a file that could not be parsed, and then that is the thing to tell.
         if not report.has_errors:
             selection.require_all_found()

@@ -77,6 +77,37 @@ def many_modules(top, rounds):
     report("`check -r`, 500 modules; `fmt -check` on the 50 overridden", *usage, most=1)
 
 
+def one_edit(top, rounds):
+    """The monorepo as a git repository, with one overridden module edited and staged."""
+    overridden = write_monorepo(top, 500, 60)
+    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "Start"]):
+        subprocess.run([*git, *arguments], cwd=top, check=True, capture_output=True)
+    edited = top / overridden[0] / "locals.tf"
+    edited.write_text(edited.read_text().replace("0, 32)", "0, 24)", 1))
+    subprocess.run([*git, "add", "--all"], cwd=top, check=True)
+    fmt = [peer("terraform"), "fmt", "-check", *overridden]
+    for work, arguments, most in [
+        ("The hook", ["hook", "check", str(edited.relative_to(top))], 0.25),
+        ("`preview -r --since HEAD`", ["preview", "-r", "--since", "HEAD"], 0.5),
+    ]:
+        usage = medians(rounds, ([OURS, *arguments], top), (fmt, top))
+        report(f"{work}, one edited module of 500; `fmt -check` on the 50 overridden", *usage, most)
+
+
+def many_roots(scratch):
+    peaks = []
+    for roots in (300, 30):
+        for number in range(roots):
+            module = build_module(f"0/{number}", 60, overridden=True)
+            write_files(scratch / f"roots-{roots}" / str(number), module)
+        peaks.append(once([OURS, "check", "-r"], scratch / f"roots-{roots}").megabytes)
+    ratio = peaks[0] / peaks[1]
+    verdict = "met" if ratio <= 2 else "MISSED"
+    work = "`check -r`, memory of 300 overridden roots; of 30"
+    print(f"| {work} | | | {ratio:.2f} | 2.00, {verdict} | {peaks[0]:.0f} |", flush=True)
+
+
 def no_override(directory, rounds):
     write_files(directory, build_module("0/0", 400, overridden=False))
     jobs = ([OURS, "check"], directory), ([sys.executable, "-c", "import click"], directory)
@@ -110,6 +141,8 @@ def main():
         scratch = Path(name)
         one_module(write_files(scratch / "one", build_module("0/0", 400, overridden=True)), rounds)
         many_modules(scratch / "tree", rounds)
+        one_edit(scratch / "repository", rounds)
+        many_roots(scratch)
         no_override(scratch / "plain", rounds)
         against_a_tenth(scratch, rounds)
 

@@ -62,7 +62,7 @@ def short_reference(expr: Expr, bound: Container[str]) -> Reference | None:
     return Reference(root.name, (expr.name,), Span(expr.source, root.start, expr.end), 1)
 
 
-def _static_key(step: tree.GetAttr | tree.Index) -> str | int | None:
+def static_key(step: tree.GetAttr | tree.Index) -> str | int | None:
     match step:
         case tree.GetAttr(name=name) | tree.Index(key=tree.Literal(value=str(name))):
             return nfc(name)
@@ -83,7 +83,7 @@ def references(expr: Expr) -> Iterator[Reference]:
             continue
         start, steps = traversal(node)
         if isinstance(start, tree.Variable) and start.name not in bound:
-            yield make_reference(start, steps, [_static_key(step) for step in steps])
+            yield make_reference(start, steps, [static_key(step) for step in steps])
         pending += [(step.key, bound) for step in reversed(steps) if isinstance(step, tree.Index)]
         if isinstance(start, tree.For):
             inner = bound | {start.value_name, start.key_name or start.value_name}

@@ -17,10 +17,13 @@ def with_trial_files(workspace: Workspace, directory: str, options: Options) -> 
     """`workspace`, with the options' files copied into `directory` or deleted from it."""
     if not (options.with_files or options.without_files):
         return workspace
+    if options.is_old_revision and not workspace.is_directory(directory):
+        return workspace
     real = workspace.real_path(discover.module_directory(workspace, directory))
     removed = []
     for pattern in options.without_files:
-        removed += [os.path.join(real, name) for name in _matching(workspace, real, pattern)]
+        names = _matching(workspace, real, pattern, must_match=not options.is_old_revision)
+        removed += [os.path.join(real, name) for name in names]
     # OpenTofu reads every name that Terraform does, and a `.tofu` file chooses it.
     engine = discover.named_engine(workspace, options.engine) or OPENTOFU
     laid = {}
@@ -30,11 +33,11 @@ def with_trial_files(workspace: Workspace, directory: str, options: Options) -> 
     return Overlay(workspace, laid, removed)
 
 
-def _matching(workspace: Workspace, directory: str, pattern: str) -> list[str]:
+def _matching(workspace: Workspace, directory: str, pattern: str, must_match: bool) -> list[str]:
     overrides = sorted(filter(discover.is_override, workspace.file_names(directory)))
     wanted = os.path.basename(pattern)
     names = [name for name in overrides if name == wanted or fnmatchcase(name, wanted)]
-    if not names:
+    if must_match and not names:
         known = listing(overrides) or "none"
         raise UsageError(f"--without {pattern}: no such override file; there are: {known}")
     return names

@@ -14,6 +14,7 @@ from tfoverride.report import redact
 from tfoverride.report.consequences import remarks
 from tfoverride.report.findings import Findings
 from tfoverride.report.model import Block, Layer, LayerOutcome, Setting, Snippet
+from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
@@ -51,16 +52,14 @@ class BlockBuilder(NamedTuple):
         )
 
     def _setting(self, cascade: Cascade) -> Setting:
-        verdicts = _verdicts(cascade)
+        decisions = verdicts(cascade)
         is_overridden = len(cascade.decisions) > 1 or cascade.before is None
         is_shown = self.for_people and (is_overridden or self.explains)
-        layers = {id(each.entry): self._layer(cascade, each, is_shown) for each in verdicts}
+        layers = {id(each.entry): self._layer(cascade, each, is_shown) for each in decisions}
         found = [decision.finding for decision in cascade.decisions]
-        for verdict in verdicts:
+        for verdict in decisions:
             found += self.findings.within(verdict.entry)
         findings = self.findings.pick(found)
-        # The first parent is the block itself.
-        parents = cascade.decisions[0].entry.parents[1:]
         return Setting(
             name=cascade.name,
             change=cascade.change,
@@ -70,30 +69,17 @@ class BlockBuilder(NamedTuple):
             layers=tuple(layers.values()),
             lost=lost_names(self.analysis, self.merge, self.target, cascade),
             converted=self._converted(cascade),
-            parents=tuple(block_header(parent) for parent in parents if parent.type != ESCAPE),
+            parents=parent_headers(cascade),
             remarks=tuple(remarks(self.target, cascade)),
             findings=findings,
             is_overridden=is_overridden or bool(findings),
         )
 
     def _layer(self, cascade: Cascade, decision: Decision, is_shown: bool) -> Layer:
-        entry = decision.entry
-        redactor = self.analysis.redactor
-        snippets: tuple[Snippet, ...] = ()
-        value = None
-        if is_shown:
-            snippets = tuple(redact.snippet(redactor, item) for item in entry.items)
-            value = self._value(cascade, entry)
-        return Layer(
-            *redact.place(entry.at),
-            text="\n".join(redact.text(redactor, item) for item in entry.items),
-            outcome=_outcome(cascade, decision),
-            rule=decision.rule or None,
-            reason=decision.reason or None,
-            uncertain=decision.uncertain,
-            snippets=snippets,
-            value=value,
-        )
+        layer = layer_of(self.analysis.redactor, cascade, decision, with_snippets=is_shown)
+        if not is_shown:
+            return layer
+        return layer._replace(value=self._value(cascade, decision.entry))
 
     def _value(self, cascade: Cascade, entry: Entry) -> str | None:
         """An argument's value, if its text does not already say it."""
@@ -139,7 +125,34 @@ class BlockBuilder(NamedTuple):
         return redactor.inline(redactor.mark(self.merge, self.target, "default", default))
 
 
-def _verdicts(cascade: Cascade) -> list[Decision]:
+def layer_of(
+    redactor: Redactor, cascade: Cascade, decision: Decision, with_snippets: bool
+) -> Layer:
+    """What one file wrote for a setting, without its value."""
+    entry = decision.entry
+    snippets: tuple[Snippet, ...] = ()
+    if with_snippets:
+        snippets = tuple(redact.snippet(redactor, item) for item in entry.items)
+    return Layer(
+        *redact.place(entry.at),
+        text="\n".join(redact.text(redactor, item) for item in entry.items),
+        outcome=_outcome(cascade, decision),
+        rule=decision.rule or None,
+        reason=decision.reason or None,
+        uncertain=decision.uncertain,
+        snippets=snippets,
+        value=None,
+    )
+
+
+def parent_headers(cascade: Cascade) -> tuple[str, ...]:
+    """The first lines of the nested blocks that hold a setting, such as `lifecycle`."""
+    # The first parent is the block itself.
+    parents = cascade.decisions[0].entry.parents[1:]
+    return tuple(block_header(parent) for parent in parents if parent.type != ESCAPE)
+
+
+def verdicts(cascade: Cascade) -> list[Decision]:
     """One decision for each entry. One that a later layer displaced takes the reason for that."""
     reasons = {
         id(decision.entry): decision.reason

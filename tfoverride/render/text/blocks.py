@@ -70,7 +70,7 @@ def _is_only_restated(setting: Setting) -> bool:
 
 def _draw_settings(canvas: Canvas, settings: Sequence[Setting], indent: str, full: bool) -> None:
     """Each overridden setting stands apart, and the others stay together."""
-    width = _name_width(settings)
+    width = name_width(settings)
     previous = None
     for setting in settings:
         if previous and (previous.is_overridden or setting.is_overridden):
@@ -81,7 +81,7 @@ def _draw_settings(canvas: Canvas, settings: Sequence[Setting], indent: str, ful
         previous = setting
 
 
-def _name_width(settings: Sequence[Setting]) -> int:
+def name_width(settings: Sequence[Setting]) -> int:
     """The width of the longest name among the arguments of one line, whose `=` signs line up."""
     width = 0
     for setting in settings:
