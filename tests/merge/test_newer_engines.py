@@ -227,3 +227,11 @@ def test_caller_exists_only_in_an_action(preview):
     assert findings(preview({"main.tf": SIZE + action % 1, "override.tf": override})) == []
     report = preview({"main.tf": DATA % "", "override.tf": DATA % "input = caller.id"})
     assert findings(report) == [("error", "invalid-reference")]
+
+
+def test_an_unknown_function_in_a_template_is_no_error(preview):
+    output = 'output "a" { value = templatefile("t.tftpl", { n = var.size }) }'
+    files = {"main.tf": SIZE + output, "t.tftpl": "${clampvalue(n)}", "override.tf": RESIZE}
+    report = preview(files)
+    assert findings(report) == []
+    assert [effect["action"] for effect in report["modules"][0]["effects"]] == ["may-change"]

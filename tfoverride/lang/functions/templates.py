@@ -22,7 +22,10 @@ from tfoverride.values.value import Value, string
 @lru_cache(maxsize=32)
 def _parse(text: str, position: int | None) -> tuple[tree.Expr, list[Reference]]:
     try:
-        template = parse_template(Source("template", text))
+        # A template file may call a newer engine's function, as an ordinary file may. A string
+        # may not, since it can be a secret and the reason for the unknown would name the function.
+        is_file = position is None
+        template = parse_template(Source("template", text, is_ordinary=is_file))
     except ParseError as problem:
         line = problem.diagnostic.at.span.line
         raise CallError(f"the template has a syntax error on line {line}", position) from None
