@@ -10,7 +10,7 @@ from tfoverride.impact.differences import ABSENT, is_same
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.rules.resources import ignores_all
 from tfoverride.merge.slots import Entry, meta_slot
 from tfoverride.source import Span
@@ -141,7 +141,9 @@ def hidden_default(analysis: Analysis) -> Iterator[Finding]:
             if merge is analysis.configuration.root
             else None
         )
-        if not (given and cascade and cascade.after and cascade.change in ("added", "replaced")):
+        if not (given and cascade and cascade.after):
+            continue
+        if cascade.change not in (SlotChange.ADDED, SlotChange.REPLACED):
             continue
         value, default = (
             analysis.configuration.after.variable((), name),
