@@ -160,9 +160,9 @@ def test_keys_of_a_masked_collection_stay_out_of_addresses(tmp_path):
 
     main = data("r", "for_each = local.x", "input = each.key") + local("{}")
     ripple = module(tmp_path, main, local("{ canary = 1 }"), mask=mask).impact()
-    assert ripple.effects[0].address == "terraform_data.r[(sensitive value)]"
+    assert ripple.effects[0].address == "terraform_data.r[(sensitive)]"
     assert ripple.effects[0].arguments["input"].after.has(Mark.MASKED)
-    assert ripple.expansions[0].after == ["[(sensitive value)]"]
+    assert ripple.expansions[0].after == ["[(sensitive)]"]
 
 
 def steps_spent(directory, main):

@@ -172,3 +172,18 @@ def test_the_summary_gives_the_places_and_after_a_long_preview_the_messages(modu
     assert re.search(
         r"1 warning.\n! override.tf:2: `m` loses b \[lost-keys\]\n$", run("preview").out
     )
+
+
+@pytest.mark.parametrize(
+    ("opening", "changed"), [("<<EOT", ["-text", "+text"]), ("<<-EOT", [])], ids=["plain", "flush"]
+)
+def test_the_indent_of_a_heredoc_counts_unless_it_is_taken_off(module, run, opening, changed):
+    def job(indent, extra):
+        script = f"    run = {opening}\n{indent}text\nEOT\n"
+        return f'resource "example_thing" "x" {{\n  job {{\n{script}{extra}  }}\n}}\n'
+
+    module({"main.tf": job("", ""), "override.tf": job("  ", "    a = 1\n")})
+    lines = run("preview").out.splitlines()
+    shown = [line for line in lines if line.startswith(("-", "+")) and "text" in line]
+    assert ["".join(line.split()) for line in shown] == changed
+    assert len({line[1:] for line in shown}) in (0, len(shown))

@@ -31,14 +31,14 @@ def command(
     from tfoverride.pipeline import Pipeline
     from tfoverride.render import json
     from tfoverride.report import redact
-    from tfoverride.report.results import Result, blocking_errors, evaluate_all
+    from tfoverride.report.results import blocking_errors, evaluate_all, failure
 
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
         configuration = Pipeline(disk, options._replace(impure=impure)).load(".")
         errors = blocking_errors(configuration, side)
         if errors:
-            results = [Result({"error": "the module has errors"})] * len(expressions)
+            results = [failure("the module has errors")] * len(expressions)
         else:
             results = evaluate_all(configuration, side, expressions)
     if format == "json":
@@ -47,11 +47,11 @@ def command(
     elif errors:
         shared.show_diagnostics(configuration.redactor, errors, color)
     else:
-        for fields, text in results:
-            with drawing(color) as canvas:
-                for line in text.split("\n") if text is not None else ():
-                    canvas.add((line, ""))
-            for key, word in (("error", "error"), ("reason", "unknown")):
-                if key in fields:
-                    say(f"{word}: {fields[key]}")
-    return int(any("error" in result.fields for result in results))
+        for result in results:
+            if result.text is not None:
+                with drawing(color) as canvas:
+                    for line in result.text.split("\n"):
+                        canvas.add((line, ""))
+            if result.remark:
+                say(result.remark)
+    return int(any(result.is_error for result in results))

@@ -16,6 +16,7 @@ from tfoverride.evaluate.nested_blocks import NestedBlock, Steps
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import ANY
 from tfoverride.values.value import Mark, Value, unknown
@@ -169,7 +170,7 @@ class BlockInstance:
         if isinstance(self.key, int):
             return f"[{self.key}]"
         if self.block.expansion.value.has(Mark.MASKED):
-            return "[(sensitive value)]"
+            return f"[{MASKED}]"
         return f"[{hcl_quote(self.key)}]"
 
     @property

@@ -1,6 +1,7 @@
 """What a change means, where the diff alone does not say."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.merge.rules.resources import ignores_all
@@ -8,24 +9,45 @@ from tfoverride.merge.slots import STATE, Entry
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.argument_kinds import flag_value
 
-# What it means when a flag is turned on, and off. `guard-off` speaks for the missing ones.
+
+class _Flag(NamedTuple):
+    """A meta-argument that is true or false, and what it means to turn it on and off."""
+
+    default: bool
+    turned_on: str | None
+    turned_off: str | None
+
+
+# The note `guard-off` speaks for `prevent_destroy` being turned off.
 _FLAGS = {
-    "lifecycle.create_before_destroy": (
-        "a replacement now creates the new object before it destroys the old",
-        "a replacement now destroys the old object before it creates the new",
+    "lifecycle.create_before_destroy": _Flag(
+        default=False,
+        turned_on="a replacement now creates the new object before it destroys the old",
+        turned_off="a replacement now destroys the old object before it creates the new",
     ),
-    "lifecycle.prevent_destroy": ("a plan that would destroy or replace this now fails", None),
-    "nullable": (None, "a null that is passed in now gives the default"),
+    "lifecycle.prevent_destroy": _Flag(
+        default=False,
+        turned_on="a plan that would destroy or replace this now fails",
+        turned_off=None,
+    ),
+    "nullable": _Flag(
+        default=True,
+        turned_on=None,
+        turned_off="a null that is passed in now gives the default",
+    ),
 }
 
 
 def remarks(target: Target, cascade: Cascade) -> Iterator[str]:
+    """What belongs under the diff of one setting."""
     name = cascade.slot.name
     if not (cascade.slot.is_meta and cascade.after and cascade.is_changed):
         return
-    if name in _FLAGS:
-        old, new = (flag_value(target.argument(name, side), name == "nullable") for side in Side)
-        if old != new and (remark := _FLAGS[name][not new]):
+    if flag := _FLAGS.get(name):
+        was_on = flag_value(target.argument(name, Side.BEFORE), flag.default)
+        is_on = flag_value(target.argument(name, Side.AFTER), flag.default)
+        remark = flag.turned_on if is_on else flag.turned_off
+        if remark and was_on != is_on:
             yield remark
     elif name == "lifecycle.ignore_changes" and ignores_all(cascade.after):
         yield "once the resource exists, changes to all its arguments are now ignored"
@@ -38,13 +60,19 @@ def remarks(target: Target, cascade: Cascade) -> Iterator[str]:
 def notices(merge: Merge) -> Iterator[str]:
     """What belongs at the top, as it concerns the whole module."""
     settings = merge.targets.get(TERRAFORM_BLOCK)
-    cascade = settings.cascades.get(STATE) if settings and settings.layers else None
-    if cascade and cascade.after and _store(cascade.before) != _store(cascade.after):
-        new, old = _store(cascade.after), _store(cascade.before)
+    if settings is None or not settings.layers:
+        return
+    cascade = settings.cascades.get(STATE)
+    if cascade is None or cascade.after is None:
+        return
+    old = _store(cascade.before)
+    new = _store(cascade.after)
+    if old != new:
         yield f"State goes to {new}, and not to {old}: {cascade.after.at.place}."
 
 
 def _store(entry: Entry | None) -> str:
+    """Where a `backend` or `cloud` block keeps the state."""
     if entry is None:
         return "the local backend"
     block = entry.blocks[0]

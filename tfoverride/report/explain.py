@@ -22,6 +22,8 @@ from tfoverride.values.printing import inline
 from tfoverride.wording import listing
 
 _ANY_KEY = r'(?:\[(?:"(?:[^"\\]|\\.)*"|\d+)\])?'
+# A generated block that is longer than this takes a line for each of its arguments.
+_LONGEST_BLOCK = 100
 
 
 def explain_block(
@@ -125,6 +127,15 @@ def _has_dynamic(items: Iterable[body.Item]) -> bool:
 def _lines(name: str, data: Any, is_generated: bool) -> list[str]:
     """Generated blocks, and a list of several objects, take a line each to show their order."""
     is_objects = isinstance(data, list) and data and all(isinstance(item, dict) for item in data)
-    if is_objects and (is_generated or len(data) > 1):
-        return [f"{name}[{index}] = {inline(item)}" for index, item in enumerate(data)]
-    return [f"{name} = {inline(data)}"]
+    if not (is_objects and (is_generated or len(data) > 1)):
+        return [f"{name} = {inline(data)}"]
+    lines = []
+    for index, item in enumerate(data):
+        text = inline(item)
+        if is_generated and len(text) > _LONGEST_BLOCK:
+            # No source shows these values, so none may be lost where a long line is cut.
+            for key, part in item.items():
+                lines += _lines(f"{name}[{index}].{key}", part, is_generated)
+        else:
+            lines.append(f"{name}[{index}] = {text}")
+    return lines

@@ -12,12 +12,15 @@ from tfoverride.wording import listing
 
 
 class Found(NamedTuple):
-    """`keys` has the instance key, or "", for each call on `path` and last for the block."""
+    """The block that an address names, and how much of it the address asks for."""
 
     merge: Merge
+    # The names of the module calls that lead to it.
     path: tuple[str, ...]
     target: Target
+    # The instance key, or "", for each call on `path` and last for the block.
     keys: tuple[str, ...]
+    # The names that follow the block's own.
     setting: tuple[str, ...]
 
     @property
@@ -26,7 +29,8 @@ class Found(NamedTuple):
 
     def has_setting(self, name: str) -> bool:
         """`lifecycle` asks for all its arguments, and `tags.Name` for `tags`."""
-        return all(a == b for a, b in zip(self.setting, name.split("."), strict=False))
+        steps = zip(self.setting, name.split("."), strict=False)
+        return all(wanted == step for wanted, step in steps)
 
 
 class Selection:
@@ -47,6 +51,7 @@ class Selection:
                 chosen.append(find(configuration, address))
                 self._found.add(address)
             except UsageError as miss:
+                # The traceback would keep the whole root in memory.
                 self._misses.setdefault(address, miss.with_traceback(None))
         return chosen
 
@@ -62,12 +67,12 @@ def find(configuration: Configuration, text: str) -> Found:
     if found is None:
         raise UsageError(f"no block has the address `{text}`; {_suggestions(configuration, text)}")
     names = [cascade.name for cascade in found.target.cascades.values()]
-    if found.setting and not any(map(found.has_setting, names)):
+    if found.setting and not any(found.has_setting(name) for name in names):
         # What follows a local's name leads into its value.
         if found.target.address.type == "locals":
             return found._replace(setting=())
         wanted = ".".join(found.setting)
-        near = listing(nearest(wanted, names, 3, 0.5) or names) or "none"
+        near = listing(nearest(wanted, names, most=3, cutoff=0.5) or names) or "none"
         raise UsageError(f"`{found.target.address}` does not set `{wanted}`; nearest: {near}")
     return found
 
@@ -78,42 +83,56 @@ def _find(
     steps: list[AddressStep],
     above: tuple[AddressStep, ...],
 ) -> Found | None:
-    names = tuple(name for name, _ in steps)
+    """The block that `steps` name in one module. `above` has the calls that lead to that."""
+    names = tuple(step.name for step in steps)
     unmatched_blocks = {unmatched.address: unmatched for unmatched in merge.unmatched_blocks}
     for address, length in typed_addresses(names):
         target = merge.targets.get(address) or unmatched_blocks.get(address)
         if target is None:
             continue
-        directory = (
-            configuration.project.child_directory(merge, target) if names[0] == "module" else None
-        )
-        if directory and steps[2:]:
-            child = configuration.project.merge(directory)
-            inside = _find(configuration, child, steps[2:], (*above, steps[1]))
-            if inside or all(slot.path[0] != names[2] for slot in target.cascades):
+        last = steps[length - 1]
+        rest = steps[length:]
+        if rest and (child := _child(configuration, merge, target)):
+            inside = _find(configuration, child, rest, (*above, last))
+            # What follows a call is a block of its module, or else an argument of the call.
+            is_argument = any(slot.path[0] == rest[0].name for slot in target.cascades)
+            if inside or not is_argument:
                 return inside
-        keys = (*(key for _, key in above), steps[length - 1].key)
-        return Found(merge, tuple(name for name, _ in above), target, keys, names[length:])
+        path = tuple(step.name for step in above)
+        keys = tuple(step.key for step in (*above, last))
+        return Found(merge, path, target, keys, names[length:])
     return None
+
+
+def _child(configuration: Configuration, merge: Merge, target: Target) -> Merge | None:
+    """The module that a block calls, if it is a call and the module is at hand."""
+    if target.address.type != "module":
+        return None
+    directory = configuration.project.child_directory(merge, target)
+    return configuration.project.merge(directory) if directory else None
 
 
 def _addresses(
     configuration: Configuration, merge: Merge, prefix: str, depth: int
 ) -> Iterator[str]:
+    """Those of a module's blocks, and of its children's down to `depth` calls below it."""
     for target in merge.targets.values():
         yield f"{prefix}{target.address}"
-        is_call = depth and target.address.type == "module"
-        if is_call and (directory := configuration.project.child_directory(merge, target)):
-            child = configuration.project.merge(directory)
+        if depth > 0 and (child := _child(configuration, merge, target)):
             yield from _addresses(configuration, child, f"{prefix}{target.address}.", depth - 1)
 
 
 def _suggestions(configuration: Configuration, text: str) -> str:
     known = list(_addresses(configuration, configuration.root, "", depth=2))
-    short = {address.replace("resource.", "", 1): address for address in known}
+    if not known:
+        return "the module has no blocks"
     near = [address for address in known if text in address]
-    near = near or [short[name] for name in nearest(text.removeprefix("resource."), short, 5, 0.6)]
+    if not near:
+        # The word `resource` is optional, and would make all resources look alike.
+        short = {address.replace("resource.", "", 1): address for address in known}
+        wanted = text.removeprefix("resource.")
+        near = [short[name] for name in nearest(wanted, short, most=5, cutoff=0.6)]
     if near:
         return f"nearest: {listing(near)}"
     overridden = [str(target.address) for target in configuration.root.overridden]
-    return f"there are: {listing(overridden or known)}" if known else "the module has no blocks"
+    return f"there are: {listing(overridden or known)}"

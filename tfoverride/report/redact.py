@@ -87,12 +87,13 @@ def snippet(redactor: Redactor, item: Item) -> Snippet:
     name = item.name if isinstance(item, Argument) else None
     if item.source.is_json:
         written = _as_native(redactor, item)
+        indent = ""
     else:
         first_line = item.source.line_span(item.span.line).text
         indent = first_line.removesuffix(first_line.lstrip(" \t"))
-        written = text(redactor, item).replace(f"\n{indent}", "\n")
+        written = text(redactor, item)
     secrets = redactor.secret_numbers(_shown_span(item))
-    return Snippet(name, source_lines(written, MASKED, secrets))
+    return Snippet(name, source_lines(written, indent, secrets))
 
 
 def _as_native(redactor: Redactor, item: Item) -> str:

@@ -16,27 +16,46 @@ from tfoverride.values.printing import UNKNOWN_TEXT
 from tfoverride.values.types import ANY, Type, type_to_json
 from tfoverride.values.value import Mark, Value
 
+_TYPED_IN = "<expression>"
+
 
 class Result(NamedTuple):
-    """`fields` is the JSON form, and `text` what the console would print."""
+    """What one expression comes to: a value, an unknown or an error."""
 
+    # The JSON form.
     fields: dict[str, Any]
+    # What the console would print. An error has none.
     text: str | None = None
+    # For standard error: the error, or why the value is unknown.
+    remark: str | None = None
+
+    @property
+    def is_error(self) -> bool:
+        return self.text is None
+
+
+def failure(message: str) -> Result:
+    return Result({"error": message}, remark=f"error: {message}")
+
+
+def _unknown(text: str, reason: str) -> Result:
+    return Result({"unknown": True, "reason": reason}, text, f"unknown: {reason}")
 
 
 def blocking_errors(configuration: Configuration, side: Side) -> list[Diagnostic]:
-    """Errors in override files do not stop the evaluation without them."""
+    """The errors that leave nothing to evaluate in."""
     errors = errors_in(configuration.merge_diagnostics)
     if side is Side.BEFORE:
+        # Errors in override files do not stop the evaluation without them.
         overrides = {
             file.source for merge in configuration.merges for file in merge.module.override_files
         }
-        errors = [
-            d
-            for d in errors
-            if not any(x.span.in_file.source in overrides for x in (d.at, *d.also))
-        ]
+        errors = [error for error in errors if overrides.isdisjoint(_sources(error))]
     return errors + configuration.inputs.errors
+
+
+def _sources(diagnostic: Diagnostic) -> list[Source]:
+    return [label.span.in_file.source for label in (diagnostic.at, *diagnostic.also)]
 
 
 def evaluate_all(configuration: Configuration, side: Side, texts: Sequence[str]) -> list[Result]:
@@ -46,37 +65,39 @@ def evaluate_all(configuration: Configuration, side: Side, texts: Sequence[str])
 def _evaluate(configuration: Configuration, side: Side, text: str) -> Result:
     try:
         # A heredoc needs the line end.
-        expr = parse_expression(Source("<expression>", f"{text}\n"))
+        expr = parse_expression(Source(_TYPED_IN, f"{text}\n"))
         return _result(configuration, configuration.evaluation(side).evaluate(expr))
     except ParseError as problem:
-        return Result({"error": f"{problem.diagnostic.message}; {problem.diagnostic.help}"})
+        return failure(f"{problem.diagnostic.message}; {problem.diagnostic.help}")
     except EvalError as problem:
-        span = problem.span
-        is_in_module = span is not None and span.source.path != "<expression>"
-        return Result(
-            {"error": f"{problem} ({span.place})" if span and is_in_module else str(problem)}
-        )
+        if problem.span is not None and problem.span.source.path != _TYPED_IN:
+            return failure(f"{problem} ({problem.span.place})")
+        return failure(str(problem))
     except LimitExceeded as problem:
-        return Result({"unknown": True, "reason": str(problem)}, UNKNOWN_TEXT)
+        return _unknown(UNKNOWN_TEXT, str(problem))
 
 
 def _result(configuration: Configuration, value: Value) -> Result:
     redactor = configuration.redactor
     text = redactor.console(value)
     if not value.is_wholly_known:
-        return Result({"unknown": True, "reason": value.reason}, text)
-    # An object's type would give away its keys.
-    type = type_to_json(_visible_type(value) if redactor.hides_any_of(value) else value.type)
-    sensitive = {"sensitive": True} if value.contains(Mark.SENSITIVE) else {}
-    return Result(
-        {"value": redact.data(configuration.redactor, value), "type": type, **sensitive}, text
-    )
+        return _unknown(text, value.reason)
+    type = _visible_type(value) if redactor.hides_any_of(value) else value.type
+    fields = {"value": redact.data(redactor, value), "type": type_to_json(type)}
+    if value.contains(Mark.SENSITIVE):
+        fields["sensitive"] = True
+    return Result(fields, text)
 
 
 def _visible_type(value: Value) -> Type:
+    """The type, but for that of a secret object, which would give away its keys."""
     type = value.type
-    if not value.deep_marks or value.is_null or "object" not in str(type_to_json(type)):
+    if not value.deep_marks or value.is_null or not _has_object(type):
         return type
     if value.marks or type.kind not in ("object", "tuple"):
         return ANY
-    return Type(type.kind, tuple(map(_visible_type, value.elements)), type.names)
+    return Type(type.kind, tuple(_visible_type(part) for part in value.elements), type.names)
+
+
+def _has_object(type: Type) -> bool:
+    return type.kind == "object" or any(_has_object(part) for part in type.parts)

@@ -6,32 +6,37 @@ HCL both move lines. It only decides what counts as layout and what encloses wha
 
 import re
 from collections.abc import Iterator, Sequence
+from textwrap import dedent
 from typing import NamedTuple
 
 from tfoverride.report.model import SourceLine
+from tfoverride.values.printing import MASKED
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|#.*|//.*|/\*.*?\*/")
 _BRACKET = re.compile(r"[][{}()]")
 _ARGUMENT = re.compile(rf"(?P<name>[\w.-]+|{_STRING})\s*(?:=(?![=>])|:(?!:))\s*")
 _BLOCK = re.compile(r'(?P<type>[\w-]+)(?:\s+"(?P<label>[^"]*)")*\s*\{')
-_HEREDOC = re.compile(r"<<-?(?P<marker>[\w-]+)$")
+_HEREDOC = re.compile(r"<<(?P<flush>-?)(?P<marker>[\w-]+)$")
 
 
 class _Scope(NamedTuple):
-    """A bracket or a heredoc that is still open."""
+    """A bracket that is still open."""
 
     level: int
     path: tuple[str, ...]
     is_dynamic: bool = False
 
 
-def source_lines(text: str, mask: str, secrets: Sequence[int]) -> tuple[SourceLine, ...]:
-    """The lines of a value or a block. `secrets` has a number for each `mask` in the text."""
-    lines = list(_lines(text.split("\n")))
+def source_lines(text: str, indent: str, secrets: Sequence[int]) -> tuple[SourceLine, ...]:
+    """The lines of a value or a block, less the `indent` of the line on which it starts.
+
+    `secrets` has a number for each mask in the text.
+    """
+    lines = list(_lines(iter(text.split("\n")), indent))
     if not secrets:
         return tuple(lines)
-    counts = [line.text.count(mask) for line in lines]
+    counts = [line.text.count(MASKED) for line in lines]
     # Otherwise the user has written the mask's own words, and any secret could be on any line.
     is_one_each = sum(counts) == len(secrets)
     start = 0
@@ -43,36 +48,50 @@ def source_lines(text: str, mask: str, secrets: Sequence[int]) -> tuple[SourceLi
     return tuple(lines)
 
 
-def _lines(texts: list[str]) -> Iterator[SourceLine]:
+def _lines(texts: Iterator[str], indent: str) -> Iterator[SourceLine]:
     scopes: list[_Scope] = []
     depth = 0
-    heredoc_marker = None
     for text in texts:
         stripped = text.strip()
-        if heredoc_marker and stripped == heredoc_marker:
-            heredoc_marker = None
-            depth -= 1
-            yield SourceLine(text, stripped, scopes.pop().path, depth, closes=True)
-            continue
-        if heredoc_marker:
-            # Every character counts here. The line end keeps an empty line from meaning nothing.
-            yield SourceLine(text, f"{text}\n", scopes[-1].path, depth)
-            continue
-
         level, depth_after = _depths(stripped, depth)
         closes = level < depth
+        depth = depth_after
         scope = _scope(stripped, level, scopes[-1]) if scopes else _outermost(stripped)
         while scopes and scopes[-1].level >= level:
             # A closing line goes by the name of what it closes.
             scope = scopes.pop()._replace(level=level)
-        if heredoc := _HEREDOC.search(stripped):
-            heredoc_marker = heredoc["marker"]
-            depth_after += 1
-        opens = depth_after > level
-        if opens:
+        if depth > level:
             scopes.append(scope)
-        depth = depth_after
-        yield SourceLine(text, _meaning(stripped), scope.path, level, opens, closes)
+        heredoc = _HEREDOC.search(stripped)
+        opens = depth > level or heredoc is not None
+        meaning = _meaning(stripped)
+        yield SourceLine(text.removeprefix(indent), meaning, scope.path, level, opens, closes)
+        if heredoc:
+            yield from _heredoc_lines(texts, heredoc, indent, scope.path, depth)
+
+
+def _heredoc_lines(
+    texts: Iterator[str], opening: re.Match[str], indent: str, path: tuple[str, ...], level: int
+) -> Iterator[SourceLine]:
+    """Take the lines up to the closing marker. Every character of them counts."""
+    body = []
+    closing = None
+    for text in texts:
+        if text.strip() == opening["marker"]:
+            closing = text
+            break
+        body.append(text)
+    meanings = body
+    if opening["flush"] and body:
+        # `<<-` takes off the indent that all the lines share, so that much is only layout.
+        meanings = dedent("\n".join(body)).split("\n")
+        if all(text.startswith(indent) for text in body if text):
+            body = [text.removeprefix(indent) for text in body]
+    for text, meaning in zip(body, meanings, strict=True):
+        # The line end keeps an empty line from meaning nothing.
+        yield SourceLine(text, f"{meaning}\n", path, level + 1)
+    if closing is not None:
+        yield SourceLine(closing.removeprefix(indent), closing.strip(), path, level, closes=True)
 
 
 def _depths(text: str, depth: int) -> tuple[int, int]:

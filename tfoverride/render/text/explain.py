@@ -117,9 +117,15 @@ def _draw_source(canvas: Canvas, layer: Layer, lost: Collection[str]) -> None:
     # The mark and the indent of a loser are not struck through with its text.
     mark_style = DIM if style == LOSER else style
     canvas.beside([(f"  {mark} ", mark_style), (first.text, style)], str(layer.place), _COLUMN)
+    previous = first
     for line in rest:
+        # The later lines of a value go by the same name as its first.
+        is_dropped = line.name in lost and line.path != previous.path and not line.closes
+        # An element of a list is known by its text.
+        is_dropped = is_dropped or (not line.path and line.meaning in lost)
+        previous = line
         pieces = [(f"    {line.indent}", PLAIN), (line.text.lstrip(), style)]
-        canvas.beside(pieces, "dropped" if line.name in lost else "", _COLUMN)
+        canvas.beside(pieces, "dropped" if is_dropped else "", _COLUMN)
 
 
 def _draw_instances(canvas: Canvas, instances: Sequence[Instance], full: bool) -> None:
