@@ -28,6 +28,7 @@ ORDER = [
     "options",
     "providers",
     "module",
+    "terragrunt",
     "roots",
     "merge",
     "secrets",

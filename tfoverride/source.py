@@ -15,21 +15,39 @@ WHITESPACE = (
 )
 
 
+class Generated(NamedTuple):
+    """A file that a tool would write, called `name`.
+
+    `lines` has, for each of its lines, the place in the user's files that it comes from.
+    """
+
+    name: str
+    lines: tuple[Span, ...]
+    has_unknown_parts: bool = False
+
+
 class Source:
     """The unmodified text of one file, byte order mark and line ends included.
 
     A JSON string that holds a template is a source of its own, `within` the file's.
     `is_ordinary` marks a module's configuration file that is no override file. Only there is an
-    unknown name given the benefit of the doubt, as a newer engine's.
+    unknown name given the benefit of the doubt, as a newer engine's. The `path` of a
+    `generated` file is that of the file that the user edits to change it.
     """
 
     def __init__(
-        self, path: str, text: str, within: Span | None = None, is_ordinary: bool = False
+        self,
+        path: str,
+        text: str,
+        within: Span | None = None,
+        is_ordinary: bool = False,
+        generated: Generated | None = None,
     ) -> None:
         self.path = path
         self.text = text
         self.within = within
         self.is_ordinary = is_ordinary
+        self.generated = generated
 
     @classmethod
     def decode(cls, path: str, data: bytes) -> Source:
@@ -38,7 +56,8 @@ class Source:
 
     @property
     def is_json(self) -> bool:
-        return self.within is None and self.path.endswith(".json")
+        name = self.generated.name if self.generated else self.path
+        return self.within is None and name.endswith(".json")
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -85,8 +104,26 @@ class Span(NamedTuple):
         return max(1, start - source.line_starts[self.line - 1] + 1)
 
     @property
+    def as_written(self) -> Span:
+        """Where the user edits this text, which for a generated file is somewhere else."""
+        span = self.in_file
+        if span.source.generated is None:
+            return span
+        line = span.source.line_span(span.line)
+        written = span.source.generated.lines[span.line - 1]
+        # A heredoc may take the indent off. Past an interpolation, the column is only near.
+        start = written.start + _indent(written) - _indent(line) + span.start - line.start
+        start = min(max(start, written.start), written.end)
+        return Span(written.source, start, min(start + span.end - span.start, written.end))
+
+    @property
     def place(self) -> str:
-        return f"{self.source.path}:{self.line}"
+        written = self.as_written
+        return f"{written.source.path}:{written.line}"
+
+
+def _indent(line: Span) -> int:
+    return len(line.text) - len(line.text.lstrip(" \t"))
 
 
 def encode(text: str) -> bytes:

@@ -1,4 +1,4 @@
-"""The pages of the errors that are raised while files are read, and that no merge rule covers."""
+"""The pages of the findings that are made while files are read, and that no merge rule covers."""
 
 from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Severity
@@ -50,6 +50,30 @@ PAGES = (
     override.tf:
         module "app" { source = "./" }
     """,
+    ),
+    _page(
+        "terragrunt",
+        """Terragrunt refuses a unit: its source is missing, or a generated file is in the way.
+
+    terragrunt.hcl:
+        terraform { source = "./nowhere" }
+    override.tf:
+        locals { size = 2 }
+    """,
+    ),
+    Page(
+        "base-unavailable",
+        """A part of a Terragrunt unit cannot be had, so what depends on it is not checked.
+
+    For a remote source, run `terragrunt init`, which fills `.terragrunt-cache`. Or name a local
+    copy of the module with `applies-to` in `.tfoverride.toml`.
+
+    terragrunt.hcl:
+        terraform { source = "git::https://example.com/modules.git//app" }
+    override.tf:
+        locals { size = 2 }
+    """,
+        Severity.NOTE,
     ),
     _page("unreadable", "A file cannot be read: a broken link, a named pipe or no permission."),
     _page("limit", "A file is past one of tfoverride's own limits. The engine may accept it."),

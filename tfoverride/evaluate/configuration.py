@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from tfoverride.diagnostics import Diagnostic, errors_in
+from tfoverride.diagnostics import Diagnostic, UsageError, errors_in
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import Inputs, gather_inputs
 from tfoverride.lang.files import FilePolicy
@@ -54,6 +54,11 @@ class Configuration:
             directories.remove(self.root.directory)
         return directories
 
+    def require_whole(self) -> None:
+        """Raises `UsageError` if a part of a Terragrunt unit cannot be had."""
+        for note in self.root.module.unavailable:
+            raise UsageError(f"{self.setup.name}: {note.message}")
+
     @cached_property
     def inputs(self) -> Inputs:
         return gather_inputs(
@@ -62,6 +67,7 @@ class Configuration:
             self.root.engine,
             self.options.inputs,
             self.options.var_files,
+            self.setup.unit,
         )
 
     @cached_property

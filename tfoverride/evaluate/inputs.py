@@ -12,6 +12,8 @@ from tfoverride.module.load import read_config
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr
+from tfoverride.terragrunt.unit import Unit
+from tfoverride.values.value import Value
 from tfoverride.wording import did_you_mean
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import join, shown_path
@@ -20,20 +22,27 @@ _PREFIX = "TF_VAR_"
 
 
 class Given(NamedTuple):
-    """`written` is text where the variable's type decides how to read it."""
+    """`written` is text where the variable's type decides how to read it.
+
+    It is a value if a Terragrunt unit passes it, which it does as text too.
+    """
 
     origin: str
     at: Span | None
-    written: Expr | str
+    written: Expr | str | Value
 
 
 class Inputs(NamedTuple):
-    """`named` has every name that `--var` sets, whether or not that value wins."""
+    """`named` has every name that `--var` sets, whether or not that value wins.
+
+    If a Terragrunt unit may set other variables too, `why_incomplete` says why that is not known.
+    """
 
     given: dict[str, Given]
     sources: list[Source]
     errors: list[Diagnostic]
     named: list[str]
+    why_incomplete: str = ""
 
     def check_names(self, root: Merge) -> None:
         """A file or the environment may set an undeclared variable, but `--var` may not."""
@@ -50,14 +59,20 @@ def gather_inputs(
     engine: Engine,
     cli: Sequence[tuple[str, str]],
     var_files: Sequence[str] = (),
+    unit: Unit | None = None,
 ) -> Inputs:
     """`var_files` are those of the settings, which every option beats."""
-    inputs = Inputs({}, [], [], [])
+    inputs = Inputs({}, [], [], [], unit.inputs.why_incomplete if unit else "")
+    if unit:
+        for name, (value, at) in unit.inputs.given.items():
+            inputs.given[name] = Given(at.source.path, at, value)
     for name, text in workspace.environment.items():
         if name.startswith(_PREFIX):
             inputs.given[name.removeprefix(_PREFIX)] = Given(name, None, text)
     for name in _automatic_files(workspace, directory):
         _read_file(workspace, join(directory, name), inputs, engine)
+    if unit:
+        _read_extra_arguments(workspace, unit, inputs, engine)
     from_settings = [("var-file", path) for path in var_files]
     for option, text in (*from_settings, *cli):
         if option == "var":
@@ -71,6 +86,15 @@ def gather_inputs(
             raise UsageError(f"--var-file {text}: {cause}") from None
         _read_file(holder, shown_path(text), inputs, engine)
     return inputs
+
+
+def _read_extra_arguments(workspace: Workspace, unit: Unit, inputs: Inputs, engine: Engine) -> None:
+    for option, text in unit.arguments:
+        if option == "var":
+            name, _, value = text.partition("=")
+            inputs.given[name] = Given("extra_arguments", None, value)
+        else:
+            _read_file(workspace, text, inputs, engine)
 
 
 def _automatic_files(workspace: Workspace, directory: str) -> list[str]:
@@ -96,7 +120,7 @@ def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) 
     inputs.errors.extend(errors)
     for item in items:
         if isinstance(item, Argument):
-            inputs.given[item.name] = Given(path, item.header, item.expr)
+            inputs.given[item.name] = Given(source.path, item.header, item.expr)
         else:
             message = f"Unexpected block: {engine.title} allows only values in a variable file"
             inputs.errors.append(error("syntax", message, item.header, help="write `NAME = VALUE`"))

@@ -8,6 +8,7 @@ from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
 from tfoverride.lang.constraints import Constraint, parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate, evaluate_constant
+from tfoverride.lang.functions.json import to_json
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
@@ -18,8 +19,9 @@ from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.syntax.walk import plain_text
+from tfoverride.terragrunt.inputs import as_decoded_json
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.types import BOOL, without_optional
+from tfoverride.values.types import ANY, BOOL, STRING, without_optional
 from tfoverride.values.value import Mark, Value, string, unknown
 
 _INVALID = "Invalid value for input variable"
@@ -69,12 +71,16 @@ def _given(setting: EvaluatedSetting) -> tuple[Value | None, Span]:
             return setting.read(caller.setting(slot)), entry.at
     elif given := block.context.inputs.given.get(name):
         return _parsed(given, block), given.at or header
+    elif reason := block.context.inputs.why_incomplete:
+        return unknown(ANY, reason), header
     default = _argument(block, "default")
     return None, default.header if default else header
 
 
 def _parsed(given: Given, block: EvaluatedBlock) -> Value:
     target = block.target
+    if isinstance(given.written, Value):
+        return _passed_as_text(given, given.written, block)
     if not isinstance(given.written, str):
         return evaluate_constant(given.written)
     if target.variable[block.context.side].takes_text:
@@ -90,6 +96,20 @@ def _parsed(given: Given, block: EvaluatedBlock) -> Value:
             *_labels(block, "type"),
             help="a variable of this type takes an expression, so text needs quotes",
         ) from None
+
+
+def _passed_as_text(given: Given, value: Value, block: EvaluatedBlock) -> Value:
+    """Terragrunt passes an input through the environment, as JSON unless it is a string."""
+    takes_text = block.target.variable[block.context.side].takes_text
+    if value.is_null or not value.is_known:
+        return value
+    if value.type is STRING:
+        return _parsed(given._replace(written=value.data), block).marked(value.marks)
+    if not takes_text:
+        return as_decoded_json(value)
+    if not value.is_wholly_known:
+        return unknown(STRING, value.reason).marked(value.deep_marks)
+    return string(to_json(value.unmarked())).marked(value.deep_marks)
 
 
 def _argument(block: EvaluatedBlock, name: str) -> Argument | None:

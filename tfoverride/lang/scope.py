@@ -31,7 +31,16 @@ def no_markers(expr: Expr) -> Mapping[Expr, Marker]:
 class Environment:
     """What all the expressions of one evaluation share. By default no file can be read."""
 
-    __slots__ = ("budget", "dialect", "directory", "files", "impure", "markers", "memo")
+    __slots__ = (
+        "budget",
+        "dialect",
+        "directory",
+        "files",
+        "impure",
+        "markers",
+        "memo",
+        "other_functions",
+    )
 
     def __init__(
         self,
@@ -41,7 +50,10 @@ class Environment:
         impure: bool = False,
         budget: Budget | None = None,
         markers: ChooseMarkers = no_markers,
+        other_functions: Callable[..., Value] | None = None,
     ) -> None:
+        # A special form that takes every call to a function that the dialect lacks.
+        self.other_functions = other_functions
         self.dialect = dialect
         self.directory = directory
         self.files = files or FilePolicy(Disk())

@@ -17,6 +17,7 @@ _OPENTOFU_VERSION_FILE = ".opentofu-version"
 _TERRAFORM_VERSION_FILE = ".terraform-version"
 # The word or a misspelling of it, standing alone or ending the name.
 _LIKE_OVERRIDE = r"(^|[^a-z])over+ides?($|[^a-z])|over+ides?$"
+TERRAGRUNT_FILE = "terragrunt.hcl"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
@@ -183,7 +184,7 @@ def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine | None:
 def walk_modules(
     workspace: Workspace, top: str, unreadable: list[OSError]
 ) -> Iterator[tuple[str, list[str]]]:
-    """Each directory from `top` down that holds configuration, with its file names.
+    """Each directory from `top` down that holds configuration or a unit, with its file names.
 
     Links to directories are not followed, so a loop cannot trap the walk.
     """
@@ -202,6 +203,6 @@ def walk_modules(
                 names.append(name)
             elif name not in SKIPPED_DIRECTORIES:
                 below.append(join(directory, name))
-        if any(map(split_name, names)):
+        if TERRAGRUNT_FILE in entries or any(map(split_name, names)):
             yield directory, names
         pending.extend(sorted(below, reverse=True))

@@ -6,7 +6,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
-from tfoverride.diagnostics import Diagnostic, UsageError, error
+from tfoverride.diagnostics import Diagnostic, Severity, UsageError, error
 from tfoverride.engines import Engine
 from tfoverride.module.discover import FileEntry, Listing, classify
 from tfoverride.module.grammar import GRAMMARS, BlockSchema
@@ -17,6 +17,7 @@ from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.parser import Parsed, parse_file
 from tfoverride.workspace.base import Unreadable, Workspace
+from tfoverride.workspace.working_copy import MissingFile
 
 
 class ConfigFile(NamedTuple):
@@ -41,8 +42,12 @@ class ConfigFile(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LoadedModule:
-    """The files of one directory as one engine reads them, before any merge."""
+    """The files of one directory as one engine reads them, before any merge.
 
+    Reports call it `name`, which is another directory where a patch or a unit is laid over it.
+    """
+
+    name: str
     directory: str
     engine: Engine
     listing: Listing
@@ -63,6 +68,12 @@ class LoadedModule:
     @cached_property
     def broken_base_files(self) -> tuple[ConfigFile, ...]:
         return tuple(file for file in self.base_files if not file.is_whole)
+
+    @property
+    def unavailable(self) -> list[Diagnostic]:
+        """The notes about the parts of a Terragrunt unit that cannot be had."""
+        missing = [file.source for file in self.files if isinstance(file.source, MissingFile)]
+        return [each.cause for each in missing if each.cause.severity is Severity.NOTE]
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -140,7 +151,7 @@ def load_module(
         raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
     listing = classify(directory, names, engine)
     files = tuple(parsed.load(workspace, entry, engine) for entry in listing.files)
-    return LoadedModule(directory, engine, listing, files)
+    return LoadedModule(workspace.origin(directory), directory, engine, listing, files)
 
 
 def read_config(workspace: Workspace, path: str, grammar: BlockSchema) -> tuple[Source, Parsed]:
@@ -158,18 +169,23 @@ def parse_config(source: Source, grammar: BlockSchema) -> Parsed:
 
 
 def _read_source(workspace: Workspace, path: str) -> tuple[Source, Diagnostic | None]:
-    """The file's text, or else an empty text and the error."""
+    """The file's text, or else an empty text and the cause."""
     try:
-        return workspace.source(path), None
+        source = workspace.source(path)
     except Unreadable as cause:
         source = Source(workspace.origin(path), "")
         message = f"Failed to read file: {cause}"
         help = "repair it or remove it"
         return source, error("unreadable", message, Span(source, 0, 0), help=help)
+    if isinstance(source, MissingFile):
+        return source, source.cause
+    return source, None
 
 
 def _checked(entry: FileEntry, source: Source, engine: Engine) -> ConfigFile:
-    source = Source(source.path, source.text, is_ordinary=not entry.is_override)
+    source = Source(
+        source.path, source.text, is_ordinary=not entry.is_override, generated=source.generated
+    )
     items, read_errors = parse_config(source, GRAMMARS[engine])
     item_errors, unknown = check_file(items, engine, entry.is_override)
     return ConfigFile(

@@ -24,12 +24,12 @@ class Findings:
         self, configuration: Configuration, found: Iterable[diagnostics.Diagnostic]
     ) -> None:
         files = {
-            file.source: (merge.directory, file.items)
+            file.source: (merge.module.name, file.items)
             for merge in configuration.merges
             for file in merge.module.files
         }
         # Any other file, such as a tfvars file, is the root's.
-        other_file = (configuration.root.directory, ())
+        other_file = (configuration.setup.name, ())
         self.shown: dict[diagnostics.Diagnostic, Diagnostic] = {}
         for each in found:
             span = each.at.span.in_file
@@ -84,7 +84,7 @@ def findings_report(
 
 def bare_module(merge: Merge) -> Module:
     files = tuple(file.source.path for file in merge.module.override_files)
-    return Module(merge.directory, merge.engine.name, files, (), (), merge.engine.title)
+    return Module(merge.module.name, merge.engine.name, files, (), (), merge.engine.title)
 
 
 def joined(reports: Iterable[Report]) -> Report:

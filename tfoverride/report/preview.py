@@ -85,7 +85,7 @@ def _narrowed_block(module: Module, block: Block, only: Sequence[Found]) -> Bloc
     asked = [
         found
         for found in only
-        if found.merge.directory == module.path and str(found.target.address) == block.address
+        if found.merge.module.name == module.path and str(found.target.address) == block.address
     ]
     settings = [
         setting

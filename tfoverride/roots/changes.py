@@ -11,6 +11,7 @@ from tfoverride.workspace.paths import is_inside
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
 _FILE_CALL = rb"file\w*+\s*+[(/#]"
+_ENGINE_HCL = (".lock.hcl", ".tftest.hcl")
 
 
 class Reach(IntEnum):
@@ -29,7 +30,9 @@ def is_module_input(path: str) -> bool:
 
 def is_hook_input(path: str) -> bool:
     """Whether `files` in `.pre-commit-hooks.yaml` matches, so that pre-commit passes the file."""
-    return is_module_input(path) or os.path.basename(path) == SETTINGS_FILE
+    name = os.path.basename(path)
+    is_for_terragrunt = name.endswith(".hcl") and not name.endswith(_ENGINE_HCL)
+    return is_module_input(path) or is_for_terragrunt or name == SETTINGS_FILE
 
 
 class ChangedFiles:
@@ -46,6 +49,9 @@ class ChangedFiles:
     def reach(self, directory: str) -> Reach:
         """Whether the change reaches this module or one that it calls."""
         if self._reaches_settings(directory):
+            return Reach.YES
+        assembly = self._prescan.assembly(directory)
+        if assembly and any(map(assembly.depends_on, self.paths)):
             return Reach.YES
         return max(map(self._reach_alone, self._prescan.family(directory)))
 

@@ -106,7 +106,7 @@ def _own_modules(view: Snapshot) -> set[str]:
     found = set()
     for path in view.files:
         directory, name = os.path.split(path)
-        if discover.split_name(name):
+        if discover.split_name(name) or name == discover.TERRAGRUNT_FILE:
             found.add(directory)
     skipped = set(discover.SKIPPED_DIRECTORIES)
     return {

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
@@ -17,7 +18,7 @@ from tfoverride.workspace.paths import is_inside
 
 # A run that meets no settings and no Terragrunt unit does not pay for importing their readers.
 if TYPE_CHECKING:
-    from tfoverride.roots.assembly import Assembly
+    from tfoverride.roots.assembly import Assembler, Assembly
     from tfoverride.roots.settings import SettingsFile
 
 SETTINGS_FILE = ".tfoverride.toml"
@@ -31,13 +32,15 @@ class Prescan:
     It may see a call that an override replaces, but it misses none that has a literal source.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, allow_read: Sequence[str] = ()) -> None:
         self.workspace = workspace
+        self._allow_read = allow_read
         self._entries: dict[str, Mapping[str, EntryKind]] = {}
         self._outlines: dict[str, Outline] = {}
         self._children: dict[str, list[str]] = {}
         self._settings_files: dict[str, SettingsFile | None] = {}
         self._assemblies: dict[str, Assembly | None] = {}
+        self._assembled: dict[str, Prescan] = {}
 
     def settings_file(self, directory: str) -> SettingsFile | None:
         """The nearest one from `directory` up. Raises `UsageError` if it is wrong."""
@@ -85,32 +88,39 @@ class Prescan:
     def _assemble(self, directory: str) -> Assembly | None:
         settings_file = self.settings_file(directory)
         applies_to = settings_file.for_module(directory).applies_to if settings_file else None
-        if applies_to is None or not self._listing(directory):
-            return None
-        from tfoverride.roots.assembly import assemble
+        names = self._listing(directory)
+        if discover.TERRAGRUNT_FILE in names or (applies_to and names):
+            return self._assembler.assemble(directory, applies_to)
+        return None
 
-        return assemble(self.workspace, directory, applies_to)
+    @cached_property
+    def _assembler(self) -> Assembler:
+        from tfoverride.roots.assembly import Assembler
+
+        return Assembler(self.workspace, self._allow_read)
+
+    def _as_root(self, directory: str) -> tuple[Prescan, str]:
+        """The prescan that sees a root's files as the engine would, and where it has them."""
+        assembly = self.assembly(directory)
+        if assembly is None:
+            return self, directory
+        if directory not in self._assembled:
+            self._assembled[directory] = Prescan(assembly.workspace)
+        return self._assembled[directory], assembly.workspace.base
 
     def is_involved(self, directory: str) -> bool:
         """Whether the module, or one that it calls, has an override file or an attempt at one.
 
         A block that two ordinary files declare counts as an attempt.
         """
-        if assembly := self.assembly(directory):
-            return Prescan(assembly.workspace)._has_attempt_in_family(assembly.workspace.base)
-        return self._has_attempt_in_family(directory)
-
-    def _has_attempt_in_family(self, directory: str) -> bool:
-        return any(map(self._has_attempt, self._called_from(directory)))
+        prescan, base = self._as_root(directory)
+        return any(map(prescan._has_attempt, prescan._called_from(base)))
 
     def family(self, directory: str) -> Iterator[str]:
         """The root, any module that it is laid over, and every module that is called from there."""
-        assembly = self.assembly(directory)
-        if assembly is None:
-            yield from self._called_from(directory)
-            return
+        prescan, base = self._as_root(directory)
         yield directory
-        for module in Prescan(assembly.workspace)._called_from(assembly.workspace.base):
+        for module in prescan._called_from(base):
             if module != directory:
                 yield module
 

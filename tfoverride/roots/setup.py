@@ -10,9 +10,11 @@ from tfoverride.module import discover
 from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas
+from tfoverride.roots.assembly import Assembly
 from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.settings import NamedPath, Settings, SettingsFile
+from tfoverride.terragrunt.unit import Unit
 from tfoverride.wording import did_you_mean
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import Overlay
@@ -33,10 +35,15 @@ class RootSetup(NamedTuple):
     engine: Engine
     schemas: Schemas
     settings_file: SettingsFile | None
+    assembly: Assembly | None
 
     @property
     def is_patch(self) -> bool:
-        return self.name != self.directory
+        return self.assembly is not None and self.assembly.is_patch
+
+    @property
+    def unit(self) -> Unit | None:
+        return self.assembly.unit if self.assembly else None
 
     def ignored_codes(self, path: str) -> set[str]:
         """What the settings ignore in a file: for this root, and for the module that holds it."""
@@ -64,11 +71,11 @@ class RootSetups:
         # An assembled module gets the trial files last, so that they reach its base's files too.
         self._patches_assembly = bool(
             (options.with_files or options.without_files)
-            and Prescan(workspace).assembly(self._patched)
+            and Prescan(workspace, options.allow_read).assembly(self._patched)
         )
         if not self._patches_assembly:
             workspace = with_trial_files(workspace, patched, options)
-        self.prescan = Prescan(workspace)
+        self.prescan = Prescan(workspace, options.allow_read)
         self._callers_engines = CallersEngines(self.prescan, lambda root: self.of(root).engine)
         self._schemas: dict[str | None, Schemas] = {None: Schemas()}
         if options.schema:
@@ -88,10 +95,13 @@ class RootSetups:
         if settings_file:
             self._require_codes(settings_file)
             settings = settings_file.for_module(real)
+        assembly = self.prescan.assembly(real)
         options = _with_settings(self._options, settings, workspace)
+        if assembly and assembly.unit:
+            options = options._replace(engine=options.engine or assembly.unit.engine)
 
         directory = name
-        if assembly := self.prescan.assembly(real):
+        if assembly:
             workspace = assembly.workspace
             directory = shown_path(assembly.workspace.base)
             if self._patches_assembly and real == self._patched:
@@ -102,7 +112,9 @@ class RootSetups:
         engine = discover.choose_engine(workspace, directory, options.engine)
         lock_file = os.path.join(directory, discover.LOCK_FILE)
         schemas = self._schemas_in(options.schema).with_lock_file(workspace, lock_file)
-        return RootSetup(name, directory, workspace, options, engine, schemas, settings_file)
+        return RootSetup(
+            name, directory, workspace, options, engine, schemas, settings_file, assembly
+        )
 
     def callers_engine(self, setup: RootSetup) -> Engine | None:
         """The engine of the roots that call a module for which nothing else names one."""

@@ -1,12 +1,23 @@
 """A module with another directory's files copied over it, as a wrapper tool would run it."""
 
+import errno
+import os
 from collections.abc import Collection, Mapping
 
+from tfoverride.diagnostics import Diagnostic
 from tfoverride.source import Source
-from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.base import EntryKind, Workspace
 from tfoverride.workspace.git import Repository
 from tfoverride.workspace.overlay import LaidFile, Overlay
 from tfoverride.workspace.paths import is_inside, shown_path
+
+
+class MissingFile(Source):
+    """Stands for a file of the module whose text cannot be had. `cause` says why."""
+
+    def __init__(self, cause: Diagnostic) -> None:
+        super().__init__(cause.at.span.source.path, "")
+        self.cause = cause
 
 
 class WorkingCopy(Overlay):
@@ -30,12 +41,28 @@ class WorkingCopy(Overlay):
         self._owner = owner
         self._download = download
 
-    @property
-    def laid_paths(self) -> Collection[str]:
-        return self._laid.keys()
+    def entries(self, directory: str) -> dict[str, EntryKind]:
+        entries = super().entries(directory)
+        for name in self._added.get(self.real_path(directory), ()):
+            if self.is_link(os.path.join(directory, name)):
+                entries[name] = EntryKind.LINK
+        return entries
+
+    def link_target(self, path: str) -> str | None:
+        # A copied link stays one, so that the bounds of the file functions apply to its target.
+        laid = self._laid.get(self.location(path))
+        if isinstance(laid, LaidFile) and self._below.is_link(laid.path):
+            target = self._below.real_path(laid.path)
+            return None if target == self.location(path) else target
+        return super().link_target(path)
+
+    def contents(self, path: str, most: int) -> bytes:
+        if isinstance(self._laid.get(self.real_path(path)), MissingFile):
+            raise PermissionError(errno.EACCES, "only Terragrunt can write this file", path)
+        return super().contents(path, most)
 
     def origin(self, path: str) -> str:
-        if self.location(path) == self.base:
+        if self.real_path(path) == self.base:
             return shown_path(self._owner)
         return super().origin(path)
 

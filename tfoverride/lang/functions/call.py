@@ -21,6 +21,8 @@ from tfoverride.values.types import ANY, SEQUENCES, STRING, Type
 from tfoverride.values.value import Value, from_python, list_value, string, unknown
 
 _CALL_STEPS = 8
+# Stands in a generated file for a value that only Terragrunt knows. Its argument is the reason.
+UNKNOWN_PART = "terragrunt::unknown"
 _PROVIDED = {
     f"provider::terraform::{name}": "tfvars"
     for name in ("decode_tfvars", "encode_expr", "encode_tfvars")
@@ -154,6 +156,10 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
 
 def _call_unknown(run: Run, node: tree.Call, scope: Scope) -> Value:
     """The result of a function that a provider or a newer engine may have. Any other fails."""
+    if scope.environment.other_functions:
+        return scope.environment.other_functions(run, node, scope)
+    if node.name == UNKNOWN_PART and node.arguments and node.source.generated:
+        return unknown(ANY, str(run.value(node.arguments[0], scope).data))
     if node.name.count("::") > 1 and re.match("provider::(?!terraform::)", node.name):
         reason = f"`{node.name}` needs its provider"
     elif not may_be_newer(node.name):
