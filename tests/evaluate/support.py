@@ -66,6 +66,7 @@ class Sides:
                 files=FilePolicy(disk, [directory]),
                 impure=False,
                 mask=mask or (lambda merge, target, name, value: value),
+                markers=lambda expr: {},
             )
             for side in Side
         )

@@ -153,11 +153,12 @@ def variable_file(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(problem.message, problem.at, problem.also, problem.help)
 
 
-@check(FailureKind.LIMIT.value, Severity.NOTE, needs_values=True)
+@check(FailureKind.LIMIT.value, Severity.NOTE, needs_values=True, is_always_shown=True)
 def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
     """Evaluation stopped at one of tfoverride's limits, so some values are unknown.
 
     The module may well be valid. The source diff is complete, but effects may be missing.
+    `check` shows this note even without `--notes`, since part of the module was not checked.
 
     main.tf:
         resource "terraform_data" "node" { count = 1 }
@@ -165,5 +166,5 @@ def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
         resource "terraform_data" "node" { count = 1e9 }
     """
     for failure in analysis.impact.gave_up:
-        help = "effects past this point may be missing; `--no-values` skips evaluation"
+        help = "effects and problems past this point may be missing; `--no-values` skips evaluation"
         yield Finding(failure.message, Label(failure.span, "stopped here"), help=help)

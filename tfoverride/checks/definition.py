@@ -24,6 +24,8 @@ class Check(NamedTuple):
     severity: Severity
     needs_values: bool
     find: Find
+    # It is reported even where notes are not asked for.
+    is_always_shown: bool = False
 
     @property
     def page(self) -> Page:
@@ -34,10 +36,12 @@ class Check(NamedTuple):
             yield Diagnostic(self.name, self.severity, *finding)
 
 
-def check(name: str, severity: Severity, needs_values: bool = False) -> Callable[[Find], Check]:
+def check(
+    name: str, severity: Severity, needs_values: bool = False, is_always_shown: bool = False
+) -> Callable[[Find], Check]:
     """The docstring is the check's page. `--no-values` skips a check that `needs_values`."""
 
     def define(find: Find) -> Check:
-        return Check(name, severity, needs_values, find)
+        return Check(name, severity, needs_values, find, is_always_shown)
 
     return define

@@ -33,7 +33,7 @@ def diagnose(
     found = [*analysis.configuration.merge_diagnostics, *of_change]
     skipped = set()
     for check in CHECKS:
-        is_unwanted = check.severity is Severity.NOTE and not notes
+        is_unwanted = check.severity is Severity.NOTE and not (notes or check.is_always_shown)
         if is_unwanted or (check.needs_values and not analysis.configuration.has_values):
             skipped.add(check.name)
         else:
@@ -41,10 +41,17 @@ def diagnose(
     modules = [merge.module for merge in analysis.merges]
     found = apply_comments(dict.fromkeys(found), modules, skipped, CODES)
     found = list(_not_ignored(found, ignore, setup))
-    found = [d for d in found if notes or d.severity is not Severity.NOTE or d in of_change]
+    if not notes:
+        found = [d for d in found if _is_shown_without_notes(d) or d in of_change]
     return sorted(
         found, key=lambda d: (os.fsencode(d.at.span.source.path), d.at.span.in_file.start)
     )
+
+
+def _is_shown_without_notes(diagnostic: Diagnostic) -> bool:
+    if diagnostic.severity is not Severity.NOTE:
+        return True
+    return any(check.is_always_shown and check.name == diagnostic.code for check in CHECKS)
 
 
 def _not_ignored(

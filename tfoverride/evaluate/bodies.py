@@ -42,6 +42,8 @@ class BodyEvaluator:
         first = items[0]
         if isinstance(first, Argument):
             value = self._argument(first, scope, schema)
+            if value.reason:
+                self._setting.unknown_arguments.append((path, first))
         else:
             blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
             value = self._group(first.name, blocks, scope, schema, path)
@@ -89,8 +91,12 @@ class BodyEvaluator:
             collection = loop.collection
             # The unknown elements of a set may turn out equal, so their number is unknown too.
             if not collection.is_known or (collection.type.kind == "set" and collection.reason):
+                self._setting.unknown_arguments.append((path, loop.argument))
                 return unknown(ANY, collection.reason).marked(collection.marks)
-            group += self._generate(block, loop, schema, path, len(group))
+            generated = list(self._generate(block, loop, schema, path, len(group)))
+            if any(nested.value.reason for nested in generated):
+                self._setting.unknown_arguments.append(((*path, len(group)), loop.argument))
+            group += generated
         values = [nested.value for nested in group]
         if is_set:
             return tuple_value(in_set_order(values, schema))

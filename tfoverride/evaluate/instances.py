@@ -16,6 +16,7 @@ from tfoverride.evaluate.nested_blocks import NestedBlock, Steps
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.syntax.body import Argument
 from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import ANY
@@ -241,7 +242,15 @@ class Trace:
 class EvaluatedSetting(Trace):
     """The unit of evaluation: one setting of one instance, with a record of what it read."""
 
-    __slots__ = ("block", "groups", "instance", "slot", "source_slots", "value")
+    __slots__ = (
+        "block",
+        "groups",
+        "instance",
+        "slot",
+        "source_slots",
+        "unknown_arguments",
+        "value",
+    )
 
     def __init__(self, instance: BlockInstance, slot: Slot) -> None:
         super().__init__()
@@ -253,6 +262,8 @@ class EvaluatedSetting(Trace):
         self.source_slots: tuple[Slot, ...] = (slot,)
         # The nested blocks whose order counts, by the names and positions that lead to them.
         self.groups: dict[Steps, list[NestedBlock]] = {}
+        # The arguments behind the unknown parts of the value, and the steps that lead to them.
+        self.unknown_arguments: list[tuple[Steps, Argument]] = []
 
     @property
     def is_constant(self) -> bool:

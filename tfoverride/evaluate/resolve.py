@@ -56,7 +56,7 @@ class Resolver:
         root, steps = reference.root, reference.steps
         if is_built_in(root, self.module.call.merge.engine):
             if root == "self" and self.instance:
-                return self._member(self.instance, steps)
+                return self.member(self.instance, steps)
             return self._built_in(root, steps), 1
         user = self.instance.block.target if self.instance else None
         if reason := why_opaque(root, self.module.call.merge, user):
@@ -101,15 +101,15 @@ class Resolver:
 
     def _instances(self, block: EvaluatedBlock, steps: Steps) -> tuple[Value, int]:
         if block.repetition is None:
-            return self._member(block.only, steps)
+            return self.member(block.only, steps)
         if self.module.context.side is Side.AFTER and lost_to_enabled(block.target):
             self.trace.read(block.expansion)
             return unknown(ANY, f"`{block.name}` has both `enabled` and `for_each`"), 0
         instances = block.instances or {}
         if None in instances:
-            return self._member(instances[None], steps)
+            return self.member(instances[None], steps)
         if steps and steps[0] in instances:
-            value, taken = self._member(instances[steps[0]], steps[1:])
+            value, taken = self.member(instances[steps[0]], steps[1:])
             return value, taken + 1
         key_type = {meta_arguments.COUNT: int, meta_arguments.FOR_EACH: str}.get(
             block.repetition[0]
@@ -121,7 +121,7 @@ class Resolver:
             )
         return self.trace.read(block.unexpanded.setting(meta_arguments.ALL_INSTANCES), steps), 0
 
-    def _member(self, instance: BlockInstance, steps: Steps) -> tuple[Value, int]:
+    def member(self, instance: BlockInstance, steps: Steps) -> tuple[Value, int]:
         """Evaluates only the argument or output that the steps name, if they name one."""
         block, name = instance.block, steps[0] if steps else None
         if isinstance(name, str) and block.type == "module":
@@ -184,7 +184,7 @@ class Resolver:
 
     def _open_block(self, instance: BlockInstance, name: str, block: Value) -> Value:
         """One of the nested blocks called `name`, with no exact schema."""
-        reason = self.trace.read(instance.setting(meta_arguments.COMPUTED)).reason
+        reason = self.trace.read(instance.setting(meta_arguments.COMPUTED), (name,)).reason
         self.trace.approximate = True
         known = {
             inner: value

@@ -1,5 +1,6 @@
 """Of all that fails in an evaluation, what the engine would certainly refuse."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from tfoverride.diagnostics import Label
@@ -43,7 +44,7 @@ class Validator:
         if failure is None:
             return
         if failure.limit:
-            self._limits.setdefault(failure.limit.message, failure)
+            self._limits.setdefault(failure.limit.unit, failure)
         elif failure.certain:
             self._failures.setdefault((failure.span, failure.kind), failure)
 
@@ -105,7 +106,7 @@ class Validator:
         return None
 
     def check_settings(
-        self, old: EvaluatedSetting | None, new: EvaluatedSetting | None, causes: dict[str, Span]
+        self, old: EvaluatedSetting | None, new: EvaluatedSetting | None, causes: Mapping[str, Span]
     ) -> None:
         """One setting on both sides. `causes` are the places that make it differ."""
         earlier = old.failure if old else None

@@ -9,6 +9,7 @@ from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
 from tfoverride.evaluate.references import named_block, named_output
 from tfoverride.impact.starting_points import StartingPoint
+from tfoverride.lang.references import Reference, references
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
@@ -18,6 +19,7 @@ _Path = tuple[str, ...]
 _Setting = tuple[Target, Slot]
 
 _WHOLE_BLOCK = (*meta_arguments.REPETITION, meta_arguments.SOURCE, meta_arguments.VERSION)
+_SEEN_BY_USERS = (meta_arguments.VALUE, meta_arguments.REPLACE_TRIGGERED_BY, *_WHOLE_BLOCK)
 _SHAPE_VALUE = (
     meta_arguments.DEFAULT,
     meta_arguments.TYPE,
@@ -87,12 +89,19 @@ class _Users:
         if setting in self._seen:
             return
         self._seen.add(setting)
-        for reference in self._evaluation.graph.references(*setting):
+        for reference in self._references(*setting):
             named = named_block(reference)
             if used := self._merge.targets.get(named[0]) if named else None:
                 is_call = used.address.type == "module"
                 output = named_output(reference, used, Side.AFTER) if is_call else None
                 self._users.setdefault(used.address, {}).setdefault(output, []).append(setting)
+
+    def _references(self, target: Target, slot: Slot) -> Iterable[Reference]:
+        if slot != meta_arguments.REPLACE_TRIGGERED_BY:
+            return self._evaluation.graph.references(target, slot)
+        # The graph leaves these out, since they are never evaluated.
+        entry = target.entry(slot)
+        return references(entry.argument.expr) if entry and entry.argument else ()
 
 
 class Affected:
@@ -186,9 +195,7 @@ class Affected:
                 yield from self._users_of(call, address)
             elif variable := child.merge.targets.get(Address("variable", slot.path)):
                 yield child, variable, meta_arguments.VALUE
-        elif (slot in (meta_arguments.VALUE, *_WHOLE_BLOCK) or not slot.is_meta) and self._spreads(
-            call, target
-        ):
+        elif (slot in _SEEN_BY_USERS or not slot.is_meta) and self._spreads(call, target):
             yield from self._users_of(call, address)
 
     def _spreads(self, call: ModuleCall, target: Target) -> bool:

@@ -1,179 +1,215 @@
-"""Why a value differs between the two sides: the overrides that its differing inputs lead to."""
+"""Why a value differs between the two sides: the starting points that its inputs lead back to."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.instances import (
-    BlockInstance,
-    EvaluatedBlock,
-    EvaluatedSetting,
-    ModuleInstance,
-    Read,
-)
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance, Read
+from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.impact.affected import Affected
-from tfoverride.merge.slots import Slot
-from tfoverride.source import Span
-from tfoverride.values.value import Value, same
-
-# Each overridden block's address, and the override's own line.
-Origins: TypeAlias = dict[str, Span]
-
-# The built-in provider replaces an instance, and so gives it a new `id`, for one argument only.
-_BUILT_IN_INPUTS = {("terraform_data", "id"): Slot(("triggers_replace",), is_meta=False)}
+from tfoverride.impact.attribute_uses import attributes_used, expressions_in
+from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
+from tfoverride.impact.parts import part_of, source_of_part
+from tfoverride.impact.provider_results import ProviderResults
+from tfoverride.impact.sameness import alike, configured, is_settled, same_text, surely_differ
+from tfoverride.impact.starting_points import StartingPoint
+from tfoverride.impact.twins import Twins
+from tfoverride.lang.references import references
+from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.syntax.body import Item
+from tfoverride.syntax.equivalence import same_meaning
+from tfoverride.values.value import Value
 
 
 class Causes:
-    """A value with no causes is the same on both sides, even where it is unknown."""
+    """Traces differences back. A value with no cause is the same on both sides, even if unknown."""
 
     def __init__(self, before: Evaluation, after: Evaluation, affected: Affected) -> None:
         self._affected = affected
-        roots = before.root_instance, after.root_instance
-        self._twins: dict[ModuleInstance, ModuleInstance | None] = dict((roots, roots[::-1]))
-        self._found: dict[EvaluatedSetting, Origins] = {}
-        self._parts: dict[Read, Origins] = {}
+        self._twins = Twins(before.root_instance, after.root_instance)
+        self.providers = ProviderResults(self, self._twins, affected)
+        self._of_settings: dict[EvaluatedSetting, Cause] = {}
+        self._of_parts: dict[Read, Cause] = {}
+        self._attributes_used: dict[tuple[Item, Address], list[str] | None] = {}
 
-    def of(self, setting: EvaluatedSetting) -> Origins:
-        if setting not in self._found:
+    def of(self, setting: EvaluatedSetting) -> Cause:
+        if setting not in self._of_settings:
             # Stands in until the answer is known, in case a setting leads back to itself.
-            self._found[setting] = {}
-            twin = self._twin_setting(setting)
-            found = self._explain(setting, twin)
-            self._found |= {each: found for each in (setting, twin) if each}
-        return self._found[setting]
+            self._of_settings[setting] = NO_CAUSE
+            twin = self._twins.setting(setting)
+            if twin is None:
+                self._of_settings[setting] = self.of_existence(setting.block)
+            else:
+                cause = self._of_pair(setting, twin)
+                self._of_settings[setting] = cause
+                self._of_settings[twin] = cause
+        return self._of_settings[setting]
 
-    def of_reads(self, reads: Iterable[Read]) -> Origins:
-        found: Origins = {}
-        for read in dict.fromkeys(reads):
-            found |= self._of_read(read)
-        return found
+    def of_reads(self, reads: Iterable[Read]) -> Cause:
+        return any_of([self._of_read(read) for read in dict.fromkeys(reads)])
 
-    def of_existence(self, block: EvaluatedBlock) -> Origins:
+    def of_existence(self, block: EvaluatedBlock) -> Cause:
         """Why a block has instances on one side that it lacks on the other."""
-        twin = self.twin_block(block)
-        if twin:
+        if self._twins.block(block):
             return self.of(block.expansion)
         return self._of_module(block.module)
 
-    def _of_module(self, module: ModuleInstance) -> Origins:
-        """Why a module is missing on the other side, or is another one there."""
+    def is_rewritten(self, setting: EvaluatedSetting) -> bool:
+        """Whether the text that the value comes from is itself a starting point."""
+        return any(start.is_rewritten for start in self._starting_points(setting))
+
+    def _of_module(self, module: ModuleInstance) -> Cause:
+        """The starting points that add this module, remove it or change its source."""
         caller = module.caller
         if caller is None:
-            return {}
-        if self._twin_instance(caller) is None:
+            return NO_CAUSE
+        if self._twins.instance(caller) is None:
             return self.of_existence(caller.block)
-        unexpanded = caller.block.unexpanded
-        found = self.of(unexpanded.setting(meta_arguments.SOURCE)) | self.of(
-            unexpanded.setting(meta_arguments.VERSION)
-        )
-        return found or self._of_module(caller.block.module)
+        call = caller.block.unexpanded
+        source = self.of(call.setting(meta_arguments.SOURCE))
+        version = self.of(call.setting(meta_arguments.VERSION))
+        return any_of([source, version]) or self._of_module(caller.module)
 
-    def _of_read(self, read: Read) -> Origins:
-        setting, steps = read
-        block = setting.block
-        if not self._affected.touches(block.call.path, block.target.address):
-            return {}
-        if not steps:
-            return self.of(setting)
-        if read not in self._parts:
-            self._parts[read] = self._of_part(setting, steps)
-        return self._parts[read]
-
-    def _of_part(self, setting: EvaluatedSetting, steps: tuple[str | int, ...]) -> Origins:
-        twin = self._twin_setting(setting)
-        if twin and setting.slot == meta_arguments.COMPUTED:
-            slot = _BUILT_IN_INPUTS.get((setting.block.target.address.names[0], str(steps[0])))
-            return self.of(setting.instance.setting(slot) if slot else setting)
-        if twin and _is_settled(_part(setting.value, steps), _part(twin.value, steps)):
-            return {}
-        return self.of(setting)
-
-    def _explain(self, setting: EvaluatedSetting, twin: EvaluatedSetting | None) -> Origins:
-        if twin is None:
-            return self.of_existence(setting.block)
-        if _is_settled(setting.value, twin.value):
-            return {}
-        block = setting.block
-        found = self._started(setting) | self._started(twin)
-        if block.target is not twin.instance.block.target:
-            found |= self._of_module(block.module)
+    def _of_pair(self, setting: EvaluatedSetting, twin: EvaluatedSetting) -> Cause:
         if setting.slot == meta_arguments.COMPUTED:
-            return found | self.of_reads(map(Read, self._inputs(setting.instance, twin.instance)))
-        return found | self.of_reads(setting.reads + twin.reads)
+            return self._of_computed(setting, None)
+        one = _seen_value(setting)
+        other = _seen_value(twin)
+        if is_settled(one, other):
+            return NO_CAUSE
+        is_alike = alike(one, other)
+        is_same_text = is_alike and setting.value.reason != "" and same_text(setting, twin)
+        inputs = [self._of_input(side, read) for side in (setting, twin) for read in _reads(side)]
+        cause = any_of([self._of_text(setting, twin, is_same_text), *inputs])
+        if is_alike:
+            return cause.doubtful()
+        return Cause(cause.origins, is_certain=surely_differ(one, other))
 
-    def written(self, setting: EvaluatedSetting) -> Origins:
-        """The setting's own block, if the text that the value comes from differs."""
-        return self._started(setting, only_rewritten=True)
+    def _of_text(self, setting: EvaluatedSetting, twin: EvaluatedSetting, is_same: bool) -> Cause:
+        """What the setting's own block adds to a difference, given whether its text `is_same`."""
+        # The same text can name other files, if it stands in another directory.
+        is_same = is_same and not _uses_path(setting)
+        causes = []
+        for side in (setting, twin):
+            block = side.block
+            for start in self._starting_points(side):
+                if start.at and not (is_same and start.is_rewritten):
+                    causes.append(Cause({f"{block.call.prefix}{block.target.address}": start.at}))
+                    break
+        if setting.block.target is not twin.block.target and not is_same:
+            causes.append(self._of_module(setting.block.module))
+        return any_of(causes).doubtful()
 
-    def _started(self, setting: EvaluatedSetting, only_rewritten: bool = False) -> Origins:
-        """The setting's own block, if a starting point bears on its value."""
+    def _starting_points(self, setting: EvaluatedSetting) -> Iterator[StartingPoint]:
+        """Those that bear on a value and have a place to blame, the most telling first."""
         block = setting.block
-        call = block.call
-        starts = self._affected.starting_points(call.path, block.target.address)
+        starts = self._affected.starting_points(block.call.path, block.target.address)
         for slot in (*reversed(setting.source_slots), setting.slot):
             start = starts.get(slot)
-            if start and start.at and (start.is_rewritten or not only_rewritten):
-                return {f"{call.prefix}{block.target.address}": start.at}
-        return {}
+            if start and start.at:
+                yield start
 
-    def _inputs(self, *instances: BlockInstance) -> Iterator[EvaluatedSetting]:
-        """Whatever a provider or a module that we cannot read may derive its results from."""
-        for instance in instances:
-            block = instance.block
-            reached = self._affected.slots(block.call.path, block.target.address)
-            slots = instance.slots
-            if block.type == "module":
-                yield from map(
-                    block.unexpanded.setting, (meta_arguments.SOURCE, meta_arguments.VERSION)
-                )
-            yield from (instance.setting(s) for s in slots if reached is None or s in reached)
+    def _of_input(self, reader: EvaluatedSetting, read: Read) -> Cause:
+        """As `_of_read`, but the reader's text may show that it needs less than it read."""
+        used = read.setting
+        if used.slot != meta_arguments.ALL_INSTANCES or not self._is_affected(used.block):
+            return self._of_read(read)
+        entry = reader.block.entry(reader.slot)
+        if entry is None:
+            return self._of_read(read)
+        key = (entry.items[0], used.block.target.address)
+        if key not in self._attributes_used:
+            self._attributes_used[key] = attributes_used(entry.items, used.block.target.address)
+        attributes = self._attributes_used[key]
+        if attributes is None:
+            return self._of_read(read)
+        causes = [self._of_every_instance(used, name) for name in attributes]
+        return any_of([self._of_keys(used.block), *causes])
 
-    def _twin_setting(self, setting: EvaluatedSetting) -> EvaluatedSetting | None:
-        twin = self._twin_instance(setting.instance)
-        if twin is None or (
-            setting.slot == meta_arguments.ALL_INSTANCES and not twin.block.repetition
-        ):
-            return None
-        return twin.setting(setting.slot)
+    def _of_keys(self, block: EvaluatedBlock) -> Cause:
+        twin = self._twins.block(block)
+        is_known = twin and twin.instances is not None and block.instances is not None
+        if twin and is_known and list(twin.instances or ()) == list(block.instances or ()):
+            return NO_CAUSE
+        return self.of_existence(block)
 
-    def _twin_instance(self, instance: BlockInstance) -> BlockInstance | None:
-        block = self.twin_block(instance.block)
-        if block is None:
-            return None
-        return (
-            block.unexpanded
-            if instance.is_unexpanded
-            else (block.instances or {}).get(instance.key)
-        )
+    def _of_every_instance(self, instances: EvaluatedSetting, attribute: str) -> Cause:
+        """Why one attribute differs in any instance of a block."""
+        # Each instance of a reader asks this again, so it is kept under a key that no step equals.
+        key = Read(instances, (-1, attribute))
+        if key not in self._of_parts:
+            block = instances.block
+            members = [block.unexpanded] if block.instances is None else block.instances.values()
+            reads = [Read(one.setting(meta_arguments.OBJECT), (attribute,)) for one in members]
+            self._of_parts[key] = self.of_reads(reads)
+        return self._of_parts[key]
 
-    def twin_block(self, block: EvaluatedBlock) -> EvaluatedBlock | None:
-        module = block.module
-        if module not in self._twins:
-            caller = self._twin_instance(module.caller) if module.caller else None
-            child = caller.block.child if caller else None
-            self._twins[module] = (
-                caller.enter(child) if caller and isinstance(child, ModuleCall) else None
-            )
-        twin = self._twins[module]
-        return twin.find(block.target.address) if twin else None
+    def _is_affected(self, block: EvaluatedBlock) -> bool:
+        return self._affected.touches(block.call.path, block.target.address)
+
+    def _of_read(self, read: Read) -> Cause:
+        if not self._is_affected(read.setting.block):
+            return NO_CAUSE
+        if not read.steps:
+            return self.of(read.setting)
+        if read not in self._of_parts:
+            self._of_parts[read] = NO_CAUSE
+            self._of_parts[read] = self._of_part(*read)
+        return self._of_parts[read]
+
+    def _of_part(self, setting: EvaluatedSetting, steps: Steps) -> Cause:
+        twin = self._twins.setting(setting)
+        if twin is None:
+            return self.of(setting)
+        if setting.slot == meta_arguments.COMPUTED:
+            return self._of_computed(setting, str(steps[0]))
+        one = part_of(_seen_value(setting), steps)
+        other = part_of(_seen_value(twin), steps)
+        if is_settled(one, other):
+            return NO_CAUSE
+        if not alike(one, other):
+            return Cause(self.of(setting).origins, is_certain=surely_differ(one, other))
+        whole = self.of(setting).doubtful()
+        if not whole or one is None or one.is_wholly_known:
+            return whole
+        source = source_of_part(setting, steps)
+        twin_source = source_of_part(twin, steps)
+        if source is None or twin_source is None or source.text != twin_source.text:
+            return whole
+        text = self._of_text(setting, twin, is_same=True)
+        return any_of([text, self.of_reads(source.reads + twin_source.reads)]).doubtful()
+
+    def _of_computed(self, setting: EvaluatedSetting, attribute: str | None) -> Cause:
+        pair = self._twins.old_and_new(setting.instance)
+        assert pair
+        old, new = pair
+        cause = self.providers.of_attribute(old, new, attribute)
+        if old.target is new.target or same_meaning(_provider(old.block), _provider(new.block)):
+            return cause
+        return any_of([cause, self._of_module(new.module).doubtful()])
 
 
-def _is_settled(old: Value | None, new: Value | None) -> bool:
-    if old is None or new is None:
-        return old is new
-    return old.is_wholly_known and new.is_wholly_known and same(old, new)
+def _seen_value(setting: EvaluatedSetting) -> Value | None:
+    """A provider cannot tell a null argument from none, but a module's variable can."""
+    if setting.block.type in RESOURCE_TYPES:
+        return configured(setting)
+    if not setting.slot.is_meta and setting.block.entry(setting.slot) is None:
+        return None
+    return setting.value
 
 
-def _part(value: Value, steps: tuple[str | int, ...]) -> Value | None:
-    """As far down as the steps surely lead. None where they name a key that is not there."""
-    for step in steps:
-        data = value.data
-        is_position = isinstance(step, int) and type(data) is tuple and 0 <= step < len(data)
-        if type(data) is dict and isinstance(step, str) and step not in data:
-            return None
-        if not (is_position or (type(data) is dict and step in data)):
-            break
-        value = value.data[step]
-    return value
+def _reads(setting: EvaluatedSetting) -> Iterable[Read]:
+    return dict.fromkeys(setting.reads)
+
+
+def _provider(block: EvaluatedBlock) -> list[Item]:
+    argument = block.target.argument("provider", block.context.side)
+    return [argument] if argument else []
+
+
+def _uses_path(setting: EvaluatedSetting) -> bool:
+    entry = setting.block.entry(setting.slot)
+    if entry is None:
+        return False
+    expressions = expressions_in(entry.items)
+    return any(reference.root == "path" for expr in expressions for reference in references(expr))

@@ -1,7 +1,7 @@
 """The difference between two evaluated configurations, as far as its causes reach."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride import limits
 from tfoverride.evaluate import meta_arguments
@@ -13,35 +13,44 @@ from tfoverride.evaluate.instances import (
     BlockInstance,
     EvaluatedBlock,
     EvaluatedSetting,
+    Key,
     ModuleInstance,
 )
 from tfoverride.evaluate.validate import Validator
+from tfoverride.impact.actions import Action
 from tfoverride.impact.affected import Affected
-from tfoverride.impact.causes import Causes, Origins
+from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
+from tfoverride.impact.causes import Causes
 from tfoverride.impact.effects import (
-    Change,
+    ArgumentChange,
     ExpansionChange,
     InstanceEffect,
+    InstancePath,
     change_of,
     lone_change,
 )
 from tfoverride.impact.order import Reordering, reorderings
 from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.slots import Slot
+from tfoverride.module.address import Address
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
 
 _T = TypeVar("_T")
+_Arguments: TypeAlias = dict[str, ArgumentChange]
+# The types of block that have effects, in the order of a plan.
 _LISTED = ("data", "ephemeral", "resource", "action", "module", "output")
 
 
 class Impact(NamedTuple):
-    """`failures` are the merged module's. What only the base gets wrong is just unknown."""
+    """All that a comparison found."""
 
     effects: list[InstanceEffect]
     expansions: list[ExpansionChange]
     reorderings: list[Reordering]
+    # What the engine would refuse in `after`. What only `before` gets wrong is just unknown.
     failures: list[Failure]
+    # The limits that stopped the evaluation of either side.
     gave_up: list[Failure]
 
 
@@ -59,8 +68,7 @@ def compare(
     Without `effects`, `before` is evaluated only where a failure or an order calls for it.
     """
     with limits.deep_stack():
-        impact = _Comparison(before, after, starting_points, effects).run()
-    return impact if effects else impact._replace(effects=[])
+        return _Comparison(before, after, starting_points, effects).run()
 
 
 class _Comparison:
@@ -73,223 +81,294 @@ class _Comparison:
         starting_points: Iterable[StartingPoint],
         wants_effects: bool,
     ) -> None:
+        self._before = before
+        self._after = after
         self._wants_effects = wants_effects
-        self._roots = before.root_instance, after.root_instance
         self._affected = Affected(before, after, starting_points)
         self._causes = Causes(before, after, self._affected)
         self._validator = Validator(after)
-        self._effects: list[tuple[list[Any], InstanceEffect]] = []
-        self._expansions: list[tuple[list[Any], ExpansionChange]] = []
+        self._effects: list[InstanceEffect] = []
+        self._expansions: list[tuple[InstancePath, ExpansionChange]] = []
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
 
     def run(self) -> Impact:
         for node, slots in self._affected.nodes.items():
             self._validator.check_block(node, slots)
-        self._modules(*self._roots)
-        for root in self._roots:
-            for failure in root.context.unopened_calls:
+        self._modules(self._before.root_instance, self._after.root_instance)
+        for side in (self._before, self._after):
+            for failure in side.context.unopened_calls:
                 self._validator.add(failure)
+        self._effects.sort(key=lambda effect: _plan_order(effect.path))
+        self._expansions.sort(key=lambda pair: _plan_order(pair[0]))
         return Impact(
-            [effect for _, effect in sorted(self._effects, key=lambda pair: pair[0])],
-            [found for _, found in sorted(self._expansions, key=lambda pair: pair[0])],
+            self._effects,
+            [expansion for _, expansion in self._expansions],
             list(self._reorderings.values()),
             self._validator.failures,
             self._validator.gave_up,
         )
 
     def _modules(self, old: ModuleInstance | None, new: ModuleInstance | None) -> None:
-        sides = [module for module in (new, old) if module]
-        call = sides[0].call
-        addresses = self._affected.addresses(call.path)
-        if self._affected.is_whole(call.path):
-            addresses = list({a: None for module in sides for a in module.call.merge.targets})
-        pairs = [
-            (old.find(address) if old else None, new.find(address) if new else None)
-            for address in addresses
-            if address.type not in ("terraform", "provider")
-        ]
-        for pair in pairs:
-            block = _either(*pair)
+        for address in self._addresses([module for module in (new, old) if module]):
+            old_block = old.find(address) if old else None
+            new_block = new.find(address) if new else None
+            block = new_block or old_block
+            if block is None or address.type in ("terraform", "provider"):
+                continue
             try:
                 block.context.spend(1)
-                self._blocks(*pair)
+                self._blocks(old_block, new_block)
             except RecursionError:
                 self._validator.add(limit_failure(too_deep(), _header(block)))
             except LimitExceeded as limit:
                 self._validator.add(limit_failure(limit, _header(block)))
                 return
 
+    def _addresses(self, modules: list[ModuleInstance]) -> Iterable[Address]:
+        """The blocks to look at in the sides of one module."""
+        path = modules[0].call.path
+        if not self._affected.is_whole(path):
+            return self._affected.addresses(path)
+        return dict.fromkeys(address for module in modules for address in module.call.merge.targets)
+
     def _blocks(self, old: EvaluatedBlock | None, new: EvaluatedBlock | None) -> None:
-        block = _either(old, new)
-        sides = [side for side in (old, new) if side]
-        if new and self._affected.is_whole(new.module.call.path):
-            self._validator.check_block(GraphNode(new.module.call, new.target))
+        sides = [side for side in (new, old) if side]
+        if new and self._affected.is_whole(new.call.path):
+            self._validator.check_block(GraphNode(new.call, new.target))
         if any(side.repetition for side in sides):
             self._check(old.expansion if old else None, new.expansion if new else None)
-        if unknown := next((side for side in reversed(sides) if side.instances is None), None):
-            self._unknown_instances(old, new, unknown.expansion.value.reason)
-            return
-        before, after = ((side and side.instances) or {} for side in (old, new))
+        for side in sides:
+            if side.instances is None:
+                self._unknown_instances(old, new, side.expansion.value.reason)
+                return
+        before = _instances_of(old)
+        after = _instances_of(new)
         if new and after and new.repetition:
             self._validator.check_planned(new)
         if old and new and before.keys() != after.keys():
-            slot, _ = _either(old.repetition, new.repetition)
-            was, now = ([each.suffix for each in side.values()] for side in (before, after))
-            through = _through(self._causes.of(new.expansion), block)
-            name = block.module.prefix + block.target.address.reference
-            found = ExpansionChange(name, _header(block), slot.path[-1], was, now, through)
-            self._expansions.append((_position(block.unexpanded), found))
+            self._add_expansion(old, new)
         for key in before | after:
             self._instances(before.get(key), after.get(key))
+
+    def _add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
+        repetition = _either(old.repetition, new.repetition)
+        expansion = ExpansionChange(
+            block=new.module.prefix + new.target.address.reference,
+            at=_header(new),
+            argument=repetition.slot.path[-1],
+            before=[instance.suffix for instance in _instances_of(old).values()],
+            after=[instance.suffix for instance in _instances_of(new).values()],
+            through=_through(self._causes.of(new.expansion), new),
+        )
+        self._expansions.append((_path(new.unexpanded), expansion))
 
     def _unknown_instances(
         self, old: EvaluatedBlock | None, new: EvaluatedBlock | None, reason: str
     ) -> None:
+        """Compares one instance that stands for all."""
         block = _either(old, new)
-        pair = _unexpanded(old), _unexpanded(new)
-        found = self._causes.of_existence(block)
-        is_call = block.type == "module"
-        if is_call and not found:
-            self._instances(*pair, reason)
+        old_instance = old.unexpanded if old else None
+        new_instance = new.unexpanded if new else None
+        existence = self._causes.of_existence(block)
+        if not existence:
+            self._instances(old_instance, new_instance, reason)
             return
-        arguments, causes = self._arguments(*pair)
-        if found or arguments:
-            self._add(block.unexpanded, "may-change", arguments, found | causes, reason)
+        arguments = self._arguments(old_instance, new_instance)
+        if self._is_listed(block):
+            self._add(block.unexpanded, Action.MAY_CHANGE, arguments, existence, reason)
 
     def _instances(
         self, old: BlockInstance | None, new: BlockInstance | None, reason: str = ""
     ) -> None:
         instance = _either(old, new)
-        block, type = instance.block, instance.block.type
-        arguments, found = self._arguments(old, new)
-        for slot in meta_arguments.CONDITIONS:
-            if new and new.block.target.entry(slot):
-                self._check(old.setting(slot) if old else None, new.setting(slot))
-        if type == "module":
-            children = [_child(side) if side else None for side in (old, new)]
-            unread = next(
-                (child for child in children[::-1] if isinstance(child, UnreadModule)), None
-            )
+        arguments = self._arguments(old, new)
+        if new and not (new.is_unexpanded and new.block.type != "module"):
+            self._check_conditions(old, new)
+        if instance.block.type == "module":
+            unread = _unread(new) or _unread(old)
             if unread is None:
-                self._modules(*map(_enter, (old, new), children))
+                self._modules(_entered(old), _entered(new))
                 return
             reason = reason or unread.reason
-            was, now = (side.block.unexpanded if side else None for side in (old, new))
-            sources, causes = self._arguments(was, now, of_source=True)
-            arguments, found = sources | arguments, found | causes
-        is_listed = type in _LISTED and not (type == "output" and block.module.caller)
-        if not (is_listed and self._wants_effects):
+            arguments = self._sources(old, new) | arguments
+        if not self._is_listed(instance.block):
             return
-        if not (old and new):
-            action, found = "added" if new else "removed", self._causes.of_existence(block)
-        elif arguments:
-            action = "may-change" if all(c.may_change for c in arguments.values()) else "changed"
-        else:
-            return
-        self._add(instance, action, arguments, found, reason)
+        if old and new:
+            self._add_if_changed(new, arguments, reason)
+        elif not instance.is_unexpanded or arguments:
+            action = Action.ADDED if new else Action.REMOVED
+            existence = self._causes.of_existence(instance.block)
+            self._add(instance, action, arguments, existence, reason)
 
-    def _arguments(
-        self, old: BlockInstance | None, new: BlockInstance | None, of_source: bool = False
-    ) -> tuple[dict[str, Change], Origins]:
-        block = _either(old, new).block
-        reached = self._affected.slots(block.call.path, block.target.address)
-        if block.type not in meta_arguments.REPEATABLE or not (old and new):
-            reached = None
-        before, after = (_slots(side, of_source) for side in (old, new))
-        changes: dict[str, Change] = {}
-        found: Origins = {}
+    def _is_listed(self, block: EvaluatedBlock) -> bool:
+        is_child_output = block.type == "output" and block.module.caller is not None
+        return self._wants_effects and block.type in _LISTED and not is_child_output
+
+    def _check_conditions(self, old: BlockInstance | None, new: BlockInstance) -> None:
+        for slot in meta_arguments.CONDITIONS:
+            if new.block.entry(slot):
+                self._check(old.setting(slot) if old else None, new.setting(slot))
+
+    def _arguments(self, old: BlockInstance | None, new: BlockInstance | None) -> _Arguments:
+        before = old.slots if old else []
+        after = new.slots if new else []
+        if old and new and new.block.type in meta_arguments.REPEATABLE:
+            reached = self._affected.slots(new.block.call.path, new.target.address)
+            if reached is not None:
+                before = [slot for slot in before if slot in reached]
+                after = [slot for slot in after if slot in reached]
+        return self._settings(old, before, new, after)
+
+    def _sources(self, old: BlockInstance | None, new: BlockInstance | None) -> _Arguments:
+        """How the `source` and `version` of a call differ."""
+        old_call = old.block.unexpanded if old else None
+        new_call = new.block.unexpanded if new else None
+        return self._settings(old_call, _source_slots(old), new_call, _source_slots(new))
+
+    def _settings(
+        self,
+        old: BlockInstance | None,
+        old_slots: Sequence[Slot],
+        new: BlockInstance | None,
+        new_slots: Sequence[Slot],
+    ) -> _Arguments:
+        before = dict.fromkeys(old_slots)
+        after = dict.fromkeys(new_slots)
+        changes = {}
         for slot in before | after:
-            if reached is not None and slot not in reached:
-                continue
             now = new.setting(slot) if new and slot in after else None
-            if not (self._wants_effects or (now and (now.failure or now.groups))):
+            may_have_finding = now is not None and (now.failure or now.groups)
+            if not (self._wants_effects or may_have_finding):
                 continue
             was = old.setting(slot) if old and slot in before else None
             self._check(was, now)
-            if not (old and new):
-                if change := lone_change(_either(was, now), new is not None, self._causes):
-                    changes[slot.name] = change
-            elif compared := change_of(was, now, self._causes):
-                changes[slot.name] = compared[0]
-                found |= compared[1]
-                for each in reorderings(was, now, self._causes) if now else ():
-                    self._reorderings.setdefault((each.block, each.name, each.at), each)
-        return changes, found
+            if old and new:
+                change = change_of(was, now, self._causes)
+                if change and now:
+                    self._add_reorderings(was, now)
+            else:
+                change = lone_change(_either(was, now), new is not None, self._causes)
+            if change:
+                changes[slot.name] = change
+        return changes
 
     def _check(self, old: EvaluatedSetting | None, new: EvaluatedSetting | None) -> None:
-        causes = self._causes.of(new) if new and new.failure else {}
-        self._validator.check_settings(old, new, causes)
+        cause = self._causes.of(new) if new and new.failure else NO_CAUSE
+        self._validator.check_settings(old, new, cause.origins)
+
+    def _add_reorderings(self, old: EvaluatedSetting | None, new: EvaluatedSetting) -> None:
+        for reordering in reorderings(old, new, self._causes):
+            key = (reordering.block, reordering.name, reordering.at)
+            self._reorderings.setdefault(key, reordering)
+
+    def _add_if_changed(self, new: BlockInstance, arguments: _Arguments, reason: str) -> None:
+        triggers = self._causes.providers.triggers(new)
+        trigger = any_of(triggers.values())
+        if trigger.is_certain:
+            action = Action.REPLACED
+            triggers = {address: cause for address, cause in triggers.items() if cause.is_certain}
+        elif not all(change.may_change for change in arguments.values()):
+            action = Action.CHANGED
+        elif arguments or triggers:
+            action = Action.MAY_CHANGE
+        else:
+            return
+        if not arguments and action is Action.MAY_CHANGE:
+            reason = reason or "what its `replace_triggered_by` names may change"
+        self._add(new, action, arguments, trigger, reason, tuple(triggers))
 
     def _add(
         self,
         instance: BlockInstance,
-        action: str,
-        arguments: dict[str, Change],
-        found: Origins,
+        action: Action,
+        arguments: _Arguments,
+        cause: Cause,
         reason: str,
+        triggered_by: tuple[str, ...] = (),
     ) -> None:
+        """`cause` is whatever acts on the instance apart from its arguments."""
         block = instance.block
-        address = instance.address.removesuffix("[*]")
+        cause = any_of([cause, *(change.cause for change in arguments.values())])
+        is_conditional = action is Action.MAY_CHANGE
         if caller := block.module.unexpanded_caller:
-            action, reason = "may-change", caller.block.expansion.value.reason
+            action = Action.MAY_CHANGE
+            reason = caller.block.expansion.value.reason
         elif instance.is_unexpanded:
-            action = "may-change"
-        values = (v for c in arguments.values() for v in (c.after, c.before) if v)
-        reason = reason or next((value.reason for value in values if value.reason), "")
-        through = _through(found, block)
+            action = Action.MAY_CHANGE
         effect = InstanceEffect(
-            address, action, arguments, through, block.name, _header(block), reason
+            address=instance.address.removesuffix("[*]"),
+            path=_path(instance),
+            action=action,
+            arguments=arguments,
+            through=_through(cause, block),
+            block=block.name,
+            at=_header(block),
+            reason=reason or _first_reason(arguments),
+            only_if_replaced=tuple(sorted(cause.only_if_replaced)) if is_conditional else (),
+            triggered_by=triggered_by,
         )
-        self._effects.append((_position(instance), effect))
+        self._effects.append(effect)
 
 
 def _either(old: _T | None, new: _T | None) -> _T:
-    found = new or old
-    assert found
-    return found
+    side = new or old
+    assert side
+    return side
 
 
-def _unexpanded(block: EvaluatedBlock | None) -> BlockInstance | None:
-    return block.unexpanded if block else None
-
-
-def _child(call: BlockInstance) -> ModuleCall | UnreadModule:
-    return call.block.child
-
-
-def _enter(
-    instance: BlockInstance | None, child: ModuleCall | UnreadModule | None
-) -> ModuleInstance | None:
-    return instance.enter(child) if instance and isinstance(child, ModuleCall) else None
-
-
-def _slots(instance: BlockInstance | None, of_source: bool) -> dict[Slot, None]:
-    if instance is None:
+def _instances_of(block: EvaluatedBlock | None) -> dict[Key, BlockInstance]:
+    if block is None:
         return {}
-    slots: Iterable[Slot] = instance.slots
-    if of_source:
-        target, side = instance.block.target, instance.context.side
-        slots = (
-            slot
-            for slot in (meta_arguments.SOURCE, meta_arguments.VERSION)
-            if target.entry(slot, side)
-        )
-    return dict.fromkeys(slots)
+    return block.instances or {}
+
+
+def _unread(call: BlockInstance | None) -> UnreadModule | None:
+    child = call.block.child if call else None
+    return child if isinstance(child, UnreadModule) else None
+
+
+def _entered(call: BlockInstance | None) -> ModuleInstance | None:
+    if call and isinstance(child := call.block.child, ModuleCall):
+        return call.enter(child)
+    return None
+
+
+def _source_slots(call: BlockInstance | None) -> list[Slot]:
+    slots = (meta_arguments.SOURCE, meta_arguments.VERSION)
+    return [slot for slot in slots if call and call.block.entry(slot)]
 
 
 def _header(block: EvaluatedBlock) -> Span:
     return block.target.first_block.header
 
 
-def _through(found: Origins, block: EvaluatedBlock) -> tuple[str, ...]:
+def _first_reason(arguments: _Arguments) -> str:
+    for change in arguments.values():
+        for value in (change.after, change.before):
+            if value and value.reason:
+                return value.reason
+    return ""
+
+
+def _through(cause: Cause, block: EvaluatedBlock) -> tuple[str, ...]:
     own = f"{block.call.prefix}{block.target.address}"
-    return tuple(sorted(name for name in found if name != own))
+    return tuple(sorted(name for name in cause.origins if name != own))
 
 
-def _position(instance: BlockInstance) -> list[Any]:
+def _path(instance: BlockInstance) -> InstancePath:
+    caller = instance.module.caller
+    above = _path(caller) if caller else ()
+    return (*above, (instance.target.address, instance.key))
+
+
+def _plan_order(path: InstancePath) -> list[Any]:
     """Sorts as a plan does: a module's resources, then its calls, and the outputs last."""
-    key, block = instance.key, instance.block
-    order = (1, key) if isinstance(key, int) else (2, key) if isinstance(key, str) else (0, 0)
-    address = block.target.address
-    above = _position(block.module.caller) if block.module.caller else []
-    return [*above, (_LISTED.index(address.type), address.names, order)]
+    return [(_LISTED.index(address.type), address.names, _key_order(key)) for address, key in path]
+
+
+def _key_order(key: Key) -> tuple[int, int | str]:
+    if isinstance(key, int):
+        return 1, key
+    if isinstance(key, str):
+        return 2, key
+    return 0, 0

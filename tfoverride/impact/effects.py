@@ -1,36 +1,50 @@
 """What differs in one instance between the two sides."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.impact.causes import Causes, Origins
+from tfoverride.evaluate.instances import EvaluatedSetting, Key
+from tfoverride.impact.actions import Action
+from tfoverride.impact.cause import NO_CAUSE, Cause
+from tfoverride.impact.causes import Causes
+from tfoverride.impact.sameness import alike, configured
+from tfoverride.module.address import Address
 from tfoverride.source import Span
-from tfoverride.values.value import Value, same
+from tfoverride.values.value import Value
+
+# Each module call above an instance and last its own block, with their instance keys.
+InstancePath: TypeAlias = tuple[tuple[Address, Key], ...]
 
 
-class Change(NamedTuple):
-    """A side is None where the argument is not set. An override sets a `direct` one itself."""
+class ArgumentChange(NamedTuple):
+    """How one argument of an instance differs. A side is None where the argument is not set."""
 
     before: Value | None
     after: Value | None
+    # The sides look the same, but something behind their unknown parts differs.
     may_change: bool
+    # Its own text differs, and not only something that it refers to.
     direct: bool
+    cause: Cause = NO_CAUSE
 
 
 class InstanceEffect(NamedTuple):
-    """`action` is `added`, `removed`, `changed` or `may-change`.
-
-    `block` is the address with no instance keys. `through` names the other overridden blocks
-    that lead to the difference. `reason` says why a value, or the set of instances, is unknown.
-    """
+    """What happens to one resource instance, root output or call of an unread module."""
 
     address: str
-    action: str
-    arguments: dict[str, Change]
+    path: InstancePath
+    action: Action
+    arguments: dict[str, ArgumentChange]
+    # The other blocks in which the difference starts.
     through: tuple[str, ...]
+    # The address with no instance keys.
     block: str
     at: Span
+    # Why a value, or the set of instances, is unknown.
     reason: str
+    # Nothing happens to it unless one of these instances is replaced.
+    only_if_replaced: tuple[str, ...] = ()
+    # The instances in its `replace_triggered_by` that replace it, or that may.
+    triggered_by: tuple[str, ...] = ()
 
 
 class ExpansionChange(NamedTuple):
@@ -46,42 +60,35 @@ class ExpansionChange(NamedTuple):
 
 def change_of(
     old: EvaluatedSetting | None, new: EvaluatedSetting | None, causes: Causes
-) -> tuple[Change, Origins] | None:
+) -> ArgumentChange | None:
     """Compares one argument of an instance that exists on both sides."""
     setting = new or old
     assert setting
-    before, after = old.value if old else None, new.value if new else None
-    if not (_is_set(old) or _is_set(new)):
-        return None
-    is_alike = before is not None and after is not None and alike(before, after)
+    is_alike = alike(configured(old), configured(new))
     if is_alike and not (setting.value.reason and causes.of(setting)):
         return None
-    return Change(before, after, is_alike, bool(causes.written(setting))), causes.of(setting)
+    return ArgumentChange(
+        before=_shown(old),
+        after=_shown(new),
+        may_change=is_alike,
+        direct=causes.is_rewritten(setting),
+        cause=causes.of(setting),
+    )
 
 
-def lone_change(setting: EvaluatedSetting, is_added: bool, causes: Causes) -> Change | None:
-    """One argument of an instance that only one side has."""
-    if not _is_set(setting):
+def _shown(setting: EvaluatedSetting | None) -> Value | None:
+    """Nested blocks are shown without their null arguments, which are no part of a change."""
+    if setting is None:
         return None
-    before, after = (None, setting.value) if is_added else (setting.value, None)
-    return Change(before, after, may_change=False, direct=bool(causes.written(setting)))
+    return configured(setting) or setting.value
 
 
-def _is_set(setting: EvaluatedSetting | None) -> bool:
-    """Null is as good as no argument, and a `dynamic` block over nothing as no block."""
-    if setting is None or setting.value.is_null:
-        return False
-    return setting.groups.get(setting.slot.path) != []
-
-
-def alike(old: Value, new: Value) -> bool:
-    """Whether they print the same. A list and a tuple can, and any two unknowns do."""
-    if not (old.is_known and new.is_known):
-        return not (old.is_known or new.is_known) and same(old, new)
-    if old.is_null or new.is_null:
-        return old.is_null and new.is_null
-    if type(old.data) is dict and type(new.data) is dict:
-        return old.data.keys() == new.data.keys() and all(map(alike, old.elements, new.elements))
-    if type(old.data) is tuple and type(new.data) is tuple:
-        return len(old.data) == len(new.data) and all(map(alike, old.data, new.data))
-    return same(old, new)
+def lone_change(setting: EvaluatedSetting, is_added: bool, causes: Causes) -> ArgumentChange | None:
+    """One argument of an instance that only one side has."""
+    value = configured(setting)
+    if value is None:
+        return None
+    direct = causes.is_rewritten(setting)
+    if is_added:
+        return ArgumentChange(None, value, may_change=False, direct=direct)
+    return ArgumentChange(value, None, may_change=False, direct=direct)

@@ -60,7 +60,7 @@ def reorderings(
             continue
         entry = new.instance.block.target.entry(new.slot)
         owner = new if _last_loop(after) else old or new
-        origins = causes.of_reads(owner.reads[loop.reads]) or causes.of(new)
+        origins = (causes.of_reads(owner.reads[loop.reads]) or causes.of(new)).origins
         if entry and entry.layer:
             at = loop.argument.header if _last_loop(after) else entry.at
         elif origins:

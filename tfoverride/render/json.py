@@ -129,7 +129,7 @@ def _layer(layer: Layer) -> Json:
 
 
 def _effect(effect: Effect) -> Json:
-    return _pick(effect, "address action arguments through reason")
+    return _pick(effect, "address action arguments through reason only_if_replaced triggered_by")
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:

@@ -9,7 +9,7 @@ from tfoverride.render.text.blocks import draw_block
 from tfoverride.render.text.canvas import Canvas
 from tfoverride.render.text.effects import draw_effects
 from tfoverride.render.text.preview import draw_introduction, summary
-from tfoverride.report.model import Diagnostic, Module, Report, RulePage
+from tfoverride.report.model import Action, Diagnostic, Module, Report, RulePage
 from tfoverride.wording import count
 
 
@@ -36,9 +36,9 @@ def _counts(module: Module) -> Counts | None:
     if not module.is_compared:
         return None
     actions = Counter(effect.action for effect in module.effects)
-    added = actions.pop("added", 0)
-    removed = actions.pop("removed", 0)
-    del actions["may-change"]
+    added = actions.pop(Action.ADDED, 0)
+    removed = actions.pop(Action.REMOVED, 0)
+    del actions[Action.MAY_CHANGE]
     return Counts(added, actions.total(), removed)
 
 

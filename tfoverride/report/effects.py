@@ -5,9 +5,9 @@ from typing import Any
 
 from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import ABSENT, differences, is_same
-from tfoverride.impact.effects import Change
+from tfoverride.impact.effects import ArgumentChange
 from tfoverride.report import redact
-from tfoverride.report.model import MOST_INSTANCES_SHOWN, Edit, Effect, Expansion
+from tfoverride.report.model import MOST_INSTANCES_SHOWN, Action, Edit, Effect, Expansion
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.printing import MASKED, inline
 from tfoverride.values.value import Value
@@ -24,17 +24,22 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
     records = []
     for effect in analysis.impact.effects:
         edits: list[Edit] = []
-        if for_people and effect.action in ("changed", "may-change"):
+        if for_people and effect.action not in (Action.ADDED, Action.REMOVED):
             # What an override sets itself is already in the diff.
             indirect = {name: each for name, each in effect.arguments.items() if not each.direct}
             if not all(change.may_change for change in indirect.values()):
                 changed_instances[effect.block] += 1
             is_detailed = full or changed_instances[effect.block] <= MOST_INSTANCES_SHOWN
             for name, change in indirect.items():
-                if is_detailed:
+                if change.may_change:
+                    condition = tuple(sorted(change.cause.only_if_replaced))
+                    edits.append(
+                        Edit(name, None, None, may_change=True, only_if_replaced=condition)
+                    )
+                elif is_detailed:
                     edits += _edits(redactor, name, change)
                 else:
-                    edits.append(Edit(name, None, None, change.may_change))
+                    edits.append(Edit(name, None, None))
         arguments = {name: _sides(redactor, change) for name, change in effect.arguments.items()}
         records.append(
             Effect(
@@ -46,12 +51,14 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
                 block=effect.block,
                 place=redact.place(effect.at),
                 edits=tuple(edits),
+                only_if_replaced=effect.only_if_replaced,
+                triggered_by=effect.triggered_by,
             )
         )
     return tuple(records)
 
 
-def _sides(redactor: Redactor, change: Change) -> dict[str, Any]:
+def _sides(redactor: Redactor, change: ArgumentChange) -> dict[str, Any]:
     sides = {"before": change.before, "after": change.after}
     return {side: redact.data(redactor, value) for side, value in sides.items() if value}
 
@@ -60,13 +67,13 @@ def _plain(redactor: Redactor, value: Value | None) -> Any:
     return ABSENT if value is None else redactor.plain(value)
 
 
-def _edits(redactor: Redactor, name: str, change: Change) -> list[Edit]:
+def _edits(redactor: Redactor, name: str, change: ArgumentChange) -> list[Edit]:
     """One argument's change: whole if it is short, and else a part at a time."""
     old = _plain(redactor, change.before)
     new = _plain(redactor, change.after)
     is_masked = is_same(old, new) and _has_masked_part(old)
-    whole = Edit(name, _text(old), _text(new), change.may_change, is_masked)
-    if change.may_change or len(f"{whole.before}{whole.after}") <= _SHORT:
+    whole = Edit(name, _text(old), _text(new), is_masked=is_masked)
+    if len(f"{whole.before}{whole.after}") <= _SHORT:
         return [whole]
     before: dict[str, Any] = {}
     after: dict[str, Any] = {}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 # The `as` makes these names part of this module, which is all that renderers may import.
 from tfoverride.diagnostics import Severity as Severity
+from tfoverride.impact.actions import Action as Action
 from tfoverride.merge.model import SlotChange as SlotChange
 
 FORMAT_VERSION = "1.0"
@@ -206,6 +207,8 @@ class Edit(NamedTuple):
     may_change: bool = False
     # Whether the sides read the same only because what differs is masked.
     is_masked: bool = False
+    # It happens only if one of these instances is replaced.
+    only_if_replaced: tuple[str, ...] = ()
 
 
 class Effect(NamedTuple):
@@ -215,13 +218,17 @@ class Effect(NamedTuple):
     """
 
     address: str
-    action: str
+    action: Action
     arguments: Mapping[str, Mapping[str, Any]]
     through: tuple[str, ...]
     reason: str | None
     block: str
     place: Place
     edits: tuple[Edit, ...]
+    # Nothing happens to it unless one of these instances is replaced.
+    only_if_replaced: tuple[str, ...] = ()
+    # The instances in its `replace_triggered_by` that replace it, or that may.
+    triggered_by: tuple[str, ...] = ()
 
 
 class Expansion(NamedTuple):

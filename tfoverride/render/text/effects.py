@@ -5,14 +5,17 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
-from tfoverride.report.model import MOST_INSTANCES_SHOWN, Edit, Effect, Expansion, Module
+from tfoverride.render.text.conditional import conditional_changes, draw_conditional
+from tfoverride.report.model import MOST_INSTANCES_SHOWN, Action, Edit, Effect, Expansion, Module
 from tfoverride.wording import count, listing
 
 _MOST_EDITS = 8
+_MOST_KEYS = 6
 _INDENT = "    "
+_SURE_ACTIONS = (Action.ADDED, Action.REMOVED, Action.REPLACED, Action.MOVED)
 
 
-class Group(NamedTuple):
+class BlockEffects(NamedTuple):
     """All that happens to one block's instances."""
 
     effects: list[Effect]
@@ -20,81 +23,152 @@ class Group(NamedTuple):
 
     @property
     def only_may_change(self) -> bool:
-        is_sure = any(not edit.may_change for effect in self.effects for edit in effect.edits)
-        is_sure |= any(effect.action in ("added", "removed") for effect in self.effects)
-        return not (is_sure or self.expansions)
+        if self.expansions:
+            return False
+        return not any(
+            effect.action in _SURE_ACTIONS or _sure_edits(effect) for effect in self.effects
+        )
+
+    @property
+    def through(self) -> tuple[str, ...]:
+        names = {name for effect in self.effects for name in effect.through}
+        names.update(name for expansion in self.expansions for name in expansion.through)
+        return tuple(sorted(names))
+
+    def with_action(self, *actions: Action) -> list[Effect]:
+        return [effect for effect in self.effects if effect.action in actions]
 
 
-def indirect_changes(module: Module) -> dict[str, Group]:
-    """By block. An argument that an override itself sets is already in the diff."""
-    groups: dict[str, Group] = {}
+def indirect_changes(module: Module) -> dict[str, BlockEffects]:
+    """By block, without what the diff already shows and what needs a replacement to happen."""
+    blocks: dict[str, BlockEffects] = {}
     for effect in module.effects:
-        if effect.edits or effect.action in ("added", "removed") or not effect.arguments:
-            groups.setdefault(effect.block, Group([], [])).effects.append(effect)
+        if effect.only_if_replaced:
+            continue
+        edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
+        # With no arguments, it is the set of instances that may change.
+        if edits or effect.action in _SURE_ACTIONS or effect.triggered_by or not effect.arguments:
+            group = blocks.setdefault(effect.block, BlockEffects([], []))
+            group.effects.append(effect._replace(edits=edits))
     for expansion in module.expansions:
-        groups.setdefault(expansion.block, Group([], [])).expansions.append(expansion)
-    return groups
+        blocks.setdefault(expansion.block, BlockEffects([], [])).expansions.append(expansion)
+    return blocks
 
 
 def draw_effects(canvas: Canvas, module: Module, full: bool) -> None:
-    by_cause: dict[tuple[str, ...], dict[str, Group]] = {}
+    by_cause: dict[tuple[str, ...], dict[str, BlockEffects]] = {}
     for block, group in indirect_changes(module).items():
-        causes = [e.through for e in group.effects] + [e.through for e in group.expansions]
-        through = tuple(sorted({name for cause in causes for name in cause}))
-        by_cause.setdefault(through, {})[block] = group
-    if by_cause:
+        by_cause.setdefault(group.through, {})[block] = group
+    conditional = conditional_changes(module)
+    if by_cause or conditional:
         canvas.heading("Changed indirectly")
     for position, (through, groups) in enumerate(by_cause.items()):
         if position:
             canvas.gap()
         if through:
             canvas.prose(f"through {listing(through)}", DIM, "  ")
-        doubtful: dict[str | None, list[str]] = {}
-        for block, group in groups.items():
-            if group.only_may_change and not full:
-                doubtful.setdefault(group.effects[0].reason, []).append(block)
-            else:
-                _draw_group(canvas, block, group, full)
-        for reason, blocks in doubtful.items():
-            canvas.prose(f"{listing(blocks, _MOST_EDITS)} may change: {reason}", DIM, "?   ")
+        _draw_blocks(canvas, groups, full)
+    if by_cause and conditional:
+        canvas.gap()
+    draw_conditional(canvas, conditional, full)
 
 
-def _draw_group(canvas: Canvas, block: str, group: Group, full: bool) -> None:
-    added, removed = ([e for e in group.effects if e.action == a] for a in ("added", "removed"))
-    changed = [effect for effect in group.effects if effect.action not in ("added", "removed")]
-    mark, style = ("~", CHANGED)
-    if not (changed or group.expansions) and not (added and removed):
-        mark, style = ("+", NEW) if added else ("-", OLD)
+def _draw_blocks(canvas: Canvas, groups: dict[str, BlockEffects], full: bool) -> None:
+    doubtful: dict[str | None, list[str]] = {}
+    for block, group in groups.items():
+        if group.only_may_change and not full:
+            doubtful.setdefault(group.effects[0].reason, []).append(block)
+        else:
+            _draw_block(canvas, block, group, full)
+    for reason, blocks in doubtful.items():
+        canvas.prose(f"{listing(blocks)} may change: {reason}", DIM, "?   ")
+
+
+def _draw_block(canvas: Canvas, block: str, group: BlockEffects, full: bool) -> None:
+    actions = {effect.action for effect in group.effects}
     place = group.effects[0].place if group.effects else group.expansions[0].place
-    canvas.beside([(f"{mark}   {block}", style)], str(place))
-    for expansion in group.expansions[:1]:
-        if expansion.argument == "count" and "" not in expansion.before + expansion.after:
-            canvas.add(
-                (f"  {_INDENT}count: {len(expansion.before)} -> {len(expansion.after)}", PLAIN)
-            )
-    gone, come = ([_label(effect) for effect in effects] for effects in (removed, added))
+    if actions == {Action.ADDED} and not group.expansions:
+        heading = (f"+   {block}", NEW)
+    elif actions == {Action.REMOVED} and not group.expansions:
+        heading = (f"-   {block}", OLD)
+    else:
+        heading = (f"~   {block}", CHANGED)
+    canvas.beside([heading], str(place))
+    # The heading says all there is about a block whose one instance comes or goes.
+    is_whole_block = heading[1] != CHANGED and all(not _label(each) for each in group.effects)
+    if not is_whole_block:
+        _draw_keys(canvas, group, full)
+    _draw_replacements(canvas, group, full)
+    _draw_changes(
+        canvas, group.with_action(Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED), full
+    )
+
+
+def _draw_keys(canvas: Canvas, group: BlockEffects, full: bool) -> None:
+    """The instances that come and go."""
+    if group.expansions:
+        first = group.expansions[0]
+        # An empty key means that one side has no `count` at all.
+        if first.argument == "count" and "" not in first.before + first.after:
+            canvas.add((f"  {_INDENT}count: {len(first.before)} -> {len(first.after)}", PLAIN))
+    dropped = [_label(effect) for effect in group.with_action(Action.REMOVED)]
+    added = [_label(effect) for effect in group.with_action(Action.ADDED)]
     if not group.effects:
+        # A module call has no effects of its own, so only its keys tell.
         for expansion in group.expansions:
-            old, new = set(expansion.before), set(expansion.after)
-            gone += [key for key in expansion.before if key not in new]
-            come += [key for key in expansion.after if key not in old]
-    for sign, colour, verb, labels in (("-", OLD, "drops", gone), ("+", NEW, "adds", come)):
-        if labels and (mark == "~" or labels != [""]):
-            canvas.prose(f"{verb} {_instances(labels, full)}", colour, f"{sign} {_INDENT}")
-    told = [e for e in changed if not e.edits or not all(edit.may_change for edit in e.edits)]
-    for _, alike in groupby(told if full else told[:MOST_INSTANCES_SHOWN], lambda e: e.edits):
+            old = set(expansion.before)
+            new = set(expansion.after)
+            dropped += [key for key in expansion.before if key not in new]
+            added += [key for key in expansion.after if key not in old]
+    if dropped:
+        canvas.prose(f"drops {_instances(dropped, full)}", OLD, f"- {_INDENT}")
+    if added:
+        canvas.prose(f"adds {_instances(added, full)}", NEW, f"+ {_INDENT}")
+
+
+def _draw_replacements(canvas: Canvas, group: BlockEffects, full: bool) -> None:
+    """The instances that `replace_triggered_by` replaces, and those that it may."""
+    triggered = [effect for effect in group.effects if effect.triggered_by]
+    sure = [effect for effect in triggered if effect.action is Action.REPLACED]
+    unsure = [effect for effect in triggered if effect.action is not Action.REPLACED]
+    if sure:
+        canvas.prose(_replacement("replaced", sure, full), CHANGED, f"~ {_INDENT}")
+    if unsure:
+        canvas.prose(_replacement("may be replaced", unsure, full), DIM, f"? {_INDENT}")
+
+
+def _replacement(verb: str, effects: list[Effect], full: bool) -> str:
+    triggers = dict.fromkeys(address for effect in effects for address in effect.triggered_by)
+    text = f"{verb}: replace_triggered_by names {listing(triggers, 3)}"
+    labels = [_label(effect) for effect in effects]
+    if any(labels):
+        return f"{_instances(labels, full)} {text}"
+    return text
+
+
+def _draw_changes(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+    """The arguments that differ in the instances that both sides have."""
+    told = [
+        effect
+        for effect in effects
+        if _sure_edits(effect) or not (effect.edits or effect.triggered_by)
+    ]
+    shown = told if full else told[:MOST_INSTANCES_SHOWN]
+    for _, alike in groupby(shown, lambda effect: effect.edits):
         _draw_instances(canvas, list(alike), full)
-    doubtful = [effect for effect in changed if any(edit.may_change for edit in effect.edits)]
+    doubtful = [effect for effect in effects if any(edit.may_change for edit in effect.edits)]
     if doubtful:
-        unsure = dict.fromkeys(e.name for each in doubtful for e in each.edits if e.may_change)
-        canvas.prose(f"{listing(unsure)} may change: {doubtful[0].reason}", DIM, f"? {_INDENT}")
-    if not full and (rest := told[MOST_INSTANCES_SHOWN:]):
-        names = listing(
-            dict.fromkeys(
-                edit.name for effect in rest for edit in effect.edits if not edit.may_change
-            )
-        )
-        canvas.prose(f"and {names} of {count(len(rest), 'more instance')}", DIM, f"  {_INDENT}... ")
+        names = [edit.name for effect in doubtful for edit in effect.edits if edit.may_change]
+        text = f"{listing(dict.fromkeys(names))} may change: {doubtful[0].reason}"
+        canvas.prose(text, DIM, f"? {_INDENT}")
+    if rest := told[len(shown) :]:
+        names = [edit.name for effect in rest for edit in _sure_edits(effect)]
+        text = f"and {listing(dict.fromkeys(names))} of {count(len(rest), 'more instance')}"
+        canvas.prose(text, DIM, f"  {_INDENT}... ")
+
+
+def _sure_edits(effect: Effect) -> list[Edit]:
+    return [edit for edit in effect.edits if not edit.may_change]
 
 
 def _label(effect: Effect) -> str:
@@ -104,30 +178,39 @@ def _label(effect: Effect) -> str:
 
 def _instances(labels: Sequence[str], full: bool) -> str:
     names = [label or "the one with no key" for label in labels]
-    if full or len(names) <= 6:
+    if full or len(names) <= _MOST_KEYS:
         return ", ".join(names)
     return f"{len(names)} instances: {', '.join(names[:3])}, ..., {names[-1]}"
 
 
 def _draw_instances(canvas: Canvas, alike: list[Effect], full: bool) -> None:
-    effect, label, indent = alike[0], ", ".join(map(_label, alike)), f"  {_INDENT}"
-    if label and (len(alike) > 1 or not label.startswith("[")):
+    """The edits of one or more instances that change in the same way."""
+    effect = alike[0]
+    label = ", ".join(map(_label, alike))
+    indent = f"  {_INDENT}"
+    if not label:
+        lead = indent
+    elif len(alike) == 1 and effect.address.startswith(effect.block):
+        lead = f"{indent}{label} "
+    else:
+        # Several keys, or a whole address, are too long to repeat on each line.
         canvas.prose(label, first=indent)
-        label, indent = "", indent + "  "
-    lead = f"{indent}{label} " if label else indent
+        indent += "  "
+        lead = indent
     if not effect.edits:
         canvas.prose(f"may change: {effect.reason}", DIM, lead)
-    sure = [edit for edit in effect.edits if not edit.may_change]
-    edits = sure if full else sure[:_MOST_EDITS]
-    for edit in edits:
+    sure = _sure_edits(effect)
+    shown = sure if full else sure[:_MOST_EDITS]
+    for edit in shown:
         _draw_edit(canvas, edit, lead)
-    if len(edits) < len(sure):
-        canvas.add((f"{indent}... {count(len(sure) - len(edits), 'more change')}", DIM))
+    if len(shown) < len(sure):
+        canvas.add((f"{indent}... {count(len(sure) - len(shown), 'more change')}", DIM))
 
 
 def _draw_edit(canvas: Canvas, edit: Edit, lead: str) -> None:
     name = f"{lead}{edit.name}: "
-    old, new = (side or "(not set)" for side in (edit.before, edit.after))
+    old = edit.before or "(not set)"
+    new = edit.after or "(not set)"
     if old == new:
         hidden = "(sensitive)" if edit.is_masked else "in a part or a type that is not shown"
         canvas.add((f"{name}changes {hidden}", PLAIN))
@@ -136,6 +219,7 @@ def _draw_edit(canvas: Canvas, edit: Edit, lead: str) -> None:
     else:
         margin = " " * (len(lead) - len(lead.lstrip()) + 1)
         canvas.add((name.rstrip(), PLAIN))
-        for sign, side, style in (("-", edit.before, OLD), ("+", edit.after, NEW)):
-            if side is not None:
-                canvas.add((f"{sign}{margin}{side}", style))
+        if edit.before is not None:
+            canvas.add((f"-{margin}{edit.before}", OLD))
+        if edit.after is not None:
+            canvas.add((f"+{margin}{edit.after}", NEW))

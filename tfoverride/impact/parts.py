@@ -1,0 +1,145 @@
+"""Traces one part of a value back to where it comes from.
+
+Without this, the `id` in an object would seem to change whenever its `tags` do.
+"""
+
+from collections.abc import Hashable
+from itertools import takewhile
+from typing import NamedTuple
+
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, Read, Trace
+from tfoverride.evaluate.nested_blocks import Steps
+from tfoverride.evaluate.resolve import Resolver
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate
+from tfoverride.syntax import tree
+from tfoverride.syntax.equivalence import expression_meaning
+from tfoverride.syntax.walk import plain_text, unwrap
+from tfoverride.values.types import ANY
+from tfoverride.values.value import Value, unknown
+
+
+class PartSource(NamedTuple):
+    """All that one part of a value depends on: the meaning of some text, and other values."""
+
+    text: Hashable
+    reads: list[Read]
+
+
+def part_of(value: Value | None, steps: Steps) -> Value | None:
+    """As far down as the steps surely lead. None where they name a key that is not there."""
+    for step in steps:
+        if value is None:
+            break
+        inner = _step_into(value, step)
+        if inner:
+            value = inner
+        elif value.is_open:
+            # The attributes that are known say nothing about the others.
+            return unknown(ANY, value.reason)
+        elif type(value.data) is dict and isinstance(step, str):
+            return None
+        else:
+            break
+    return value
+
+
+def _step_into(value: Value, step: str | int) -> Value | None:
+    data = value.data.attributes if value.is_open else value.data
+    inner: Value | None = None
+    if type(data) is dict:
+        inner = data.get(step)
+    elif type(data) is tuple and isinstance(step, int) and 0 <= step < len(data):
+        inner = data[step]
+    return inner
+
+
+def member_reads(instance: BlockInstance, steps: Steps) -> list[Read]:
+    """What a reference to one attribute or output of an instance reads."""
+    trace = Trace()
+    Resolver(trace, instance.module, None).member(instance, steps)
+    return trace.reads
+
+
+def source_of_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
+    """None if the part may depend on all that the whole value does."""
+    block = setting.block
+    if setting.failure:
+        return None
+    if setting.slot == meta_arguments.OBJECT:
+        reads = member_reads(setting.instance, steps)
+        # A name that the instance is not known to have leads back to the whole of it.
+        return None if Read(setting) in reads else PartSource(None, reads)
+    if setting.slot == meta_arguments.ALL_INSTANCES:
+        instance = (block.instances or {}).get(steps[0])
+        if instance is None:
+            return None
+        return PartSource(None, [Read(instance.setting(meta_arguments.OBJECT), steps[1:])])
+    if setting.slot == meta_arguments.EXPANSION:
+        return _passed_on(setting, steps, None)
+    declared_type = block.target.argument("type", block.context.side)
+    if block.type == "variable":
+        if meta_arguments.DEFAULT in setting.source_slots:
+            return None
+        type_text = expression_meaning(declared_type.expr) if declared_type else None
+        return _passed_on(setting, steps, type_text)
+    if block.type == "output" and declared_type:
+        return None
+    return _written_part(setting, steps)
+
+
+def _passed_on(setting: EvaluatedSetting, steps: Steps, text: Hashable) -> PartSource | None:
+    """For a value that is another's, converted. That keeps names, but not always positions."""
+    if len(setting.reads) != 1:
+        return None
+    names = tuple(takewhile(lambda step: isinstance(step, str), steps))
+    return PartSource(text, [Read(setting.reads[0].setting, names)])
+
+
+def _written_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
+    block = setting.block
+    entry = block.entry(setting.slot)
+    if entry is None or entry.argument is None:
+        return None
+    # The text does not tell the parts of a value that an override may not have set, or that
+    # a schema has converted.
+    is_converted = block.type != "module" and block.target.schema is not None
+    if block.target.cascades[setting.slot].is_uncertain or is_converted:
+        return None
+    expr = unwrap(entry.argument.expr)
+    while steps and (inner := _item(expr, steps[0])):
+        expr = unwrap(inner)
+        steps = steps[1:]
+    trace = Trace()
+    try:
+        value = evaluate(expr, Resolver(trace, block.module, setting.instance).scope)
+    except EvalError:
+        return None
+    reads = trace.reads
+    if steps and reads and _is_alias(expr, value, reads[-1]):
+        last = reads[-1]
+        reads = [*reads[:-1], Read(last.setting, last.steps + steps)]
+    return PartSource(expression_meaning(expr), reads)
+
+
+def _item(expr: tree.Expr, step: str | int) -> tree.Expr | None:
+    """The expression of one element of an object or a tuple that is written out."""
+    if isinstance(expr, tree.TupleExpr) and isinstance(step, int) and 0 <= step < len(expr.items):
+        return expr.items[step]
+    if isinstance(expr, tree.ObjectExpr):
+        by_name = {plain_text(key): value for key, value in expr.items}
+        # A computed key could be this one too.
+        if None not in by_name and isinstance(step, str):
+            return by_name.get(step)
+    return None
+
+
+def _is_alias(expr: tree.Expr, value: Value, read: Read) -> bool:
+    """Whether `expr` is a reference that gives exactly what `read` names."""
+    if not isinstance(expr, tree.GetAttr | tree.Index):
+        return False
+    named: Value | None = read.setting.value
+    for step in read.steps:
+        named = _step_into(named, step) if named else None
+    return named is not None and named.data is value.data
