@@ -99,9 +99,9 @@ class Redactor:
     def hides_any_of(self, value: Value) -> bool:
         return bool(value.deep_marks) and not self._show_secrets
 
-    def plain(self, value: Value) -> Any:
+    def plain(self, value: Value, known_parts: bool = False) -> Any:
         """A value as dicts, lists and scalars, to compare or to print in parts."""
-        return to_plain(value, self._show_secrets)
+        return to_plain(value, self._show_secrets, known_parts)
 
     def inline(self, value: Value) -> str:
         """A value on one line."""

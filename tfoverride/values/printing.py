@@ -7,6 +7,7 @@ from tfoverride.source import WHITESPACE
 from tfoverride.syntax.layout import INDENT, object_text, tuple_text
 from tfoverride.values import numbers
 from tfoverride.values.budget import Text, check_length
+from tfoverride.values.outlines import GAP, outline_of
 from tfoverride.values.text import go_quote, hcl_key, hcl_quote
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, PRIMITIVES, STRING, describe
 from tfoverride.values.value import Mark, Value
@@ -154,20 +155,28 @@ def _hcl(value: Value, margin: str) -> str:
     return tuple_text(elements, margin)
 
 
-def to_plain(value: Value, reveal: bool = False) -> Any:
-    """A value as dicts, lists and scalars, to compare and to print. Infinity is a string."""
+def to_plain(value: Value, reveal: bool = False, known_parts: bool = False) -> Any:
+    """A value as dicts, lists and scalars, to compare and to print. Infinity is a string.
+
+    With `known_parts`, what is known of an unknown string or of an open object is kept.
+    """
     data = value.data
-    if not value.is_known:
+    is_partly_known = known_parts and bool(outline_of(value) or value.elements)
+    if not (value.is_known or is_partly_known):
         return UNKNOWN
     if value.marks and not reveal:
         return MASKED
+    if value.is_open:
+        data = data.attributes
+    elif not value.is_known:
+        return outline_of(value)
     if isinstance(data, numbers.Real):
         text = numbers.to_text(data)
         return text if numbers.is_infinite(data) else NumberText(text)
     if isinstance(data, dict):
-        return {name: to_plain(element, reveal) for name, element in data.items()}
+        return {name: to_plain(element, reveal, known_parts) for name, element in data.items()}
     if isinstance(data, tuple):
-        return [to_plain(element, reveal) for element in data]
+        return [to_plain(element, reveal, known_parts) for element in data]
     return int(data) if isinstance(data, numbers.Int64) else data
 
 
@@ -204,7 +213,13 @@ def _inline_pieces(plain: Any, width: int) -> Iterator[str]:
     elif isinstance(plain, Written):
         yield plain
     else:
-        yield hcl_quote(plain[:width])
+        yield _quoted(plain[:width])
+
+
+def _quoted(text: str) -> str:
+    """A string, or a part of an outline, in quotes."""
+    inside = UNKNOWN.join(hcl_quote(part)[1:-1] for part in text.split(GAP))
+    return f'"{inside}"'
 
 
 def _short_number(text: str) -> str:
