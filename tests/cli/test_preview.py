@@ -129,7 +129,8 @@ def test_like_instances_are_folded(module, run):
 def test_colour(options, environment, is_coloured, changed, run, monkeypatch):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    assert ('\x1b[32m+   input = "new"\x1b[0m' in run("preview", *options).out) == is_coloured
+    out = run("preview", *options).out
+    assert ('\x1b[32m+   input = "' in out, "\x1b" in out) == (is_coloured, is_coloured)
 
 
 @pytest.mark.parametrize(

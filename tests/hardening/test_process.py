@@ -1,8 +1,10 @@
 """The real command, with streams, signals and surroundings that fail it."""
 
 import os
+import select
 import shutil
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import tfoverride
 from tests.hardening.support import CLEAN, posix, resource
 
 PRINTING = [("preview",), ("preview", "--format", "json"), ("merge",), ("--help",)]
+ERASE_LINE = b"\x1b[2K"
 full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 
 
@@ -133,14 +136,23 @@ def test_nothing_is_written_to_the_installation_or_the_home(module, spawn, tmp_p
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 def test_progress_shows_on_a_terminal_and_is_wiped(module, start):
-    module({"main.tf": 'locals { a = "x" }', "override.tf": 'locals { a = upper("x") }'})
+    module(
+        {"main.tf": "locals { a = { x = 1, y = 2 } }", "override.tf": "locals { a = { x = 1 } }"}
+    )
     ours, theirs = os.openpty()
-    prelude = on_import("tfoverride.lang.functions.strings", "input()")
+    # An audit hook runs outside the import lock, which the status line needs to import rich.
+    prelude = (
+        "import sys\n"
+        "def wait(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'deepdiff': sys.stdin.readline()\n"
+        "sys.addaudithook(wait)"
+    )
     reader, writer = os.pipe()
-    with start("preview", prelude=prelude, stdin=reader, stderr=theirs) as process:
+    streams = {"stdin": reader, "stderr": theirs}
+    with start("preview", prelude=prelude, env={"TERM": "xterm"}, **streams) as process:
         os.close(theirs)
         # The run waits for a line, so it cannot end before the status has shown.
-        shown = os.read(ours, 4096)
+        shown = read_until(ours, b"module 1: .")
         os.write(writer, b"\n")
         out = process.stdout.read()
         with suppress(OSError):
@@ -150,5 +162,14 @@ def test_progress_shows_on_a_terminal_and_is_wiped(module, start):
         os.close(descriptor)
     assert (process.returncode, b"\r" in out) == (0, False)
     assert b"module 1: ." in shown
-    assert b"\n" not in shown
-    assert shown.split(b"\r")[-2].isspace()
+    assert shown.endswith(ERASE_LINE)
+
+
+def read_until(descriptor, wanted, seconds=60):
+    """What arrives up to `wanted`, or until the time is up."""
+    deadline = time.monotonic() + seconds
+    shown = b""
+    while wanted not in shown and time.monotonic() < deadline:
+        if select.select([descriptor], [], [], 1)[0]:
+            shown += os.read(descriptor, 4096)
+    return shown
