@@ -175,6 +175,26 @@ resource "terraform_data" "user" {
     write_files(directory / "user", {"main.tf": child})
 
 
+def edited_blocks(directory, scale):
+    """Every nested block has one changed line, and their order is reversed."""
+
+    def resource(ports, note):
+        rule = '  rule {{\n    port = {0}\n    name = "r{0}"\n    note = {1}\n  }}\n'.format
+        return f'resource "example_firewall" "main" {{\n{"".join(rule(p, note) for p in ports)}}}\n'
+
+    ports = range(300 * scale)
+    files = {"main.tf": resource(ports, 1), "override.tf": resource(reversed(ports), 2)}
+    write_files(directory, files)
+
+
+def lines_of_one_block(directory, scale):
+    def resource(changed):
+        lines = "".join(f"    a{n} = {n if n % 7 else changed}\n" for n in range(1500 * scale))
+        return f'resource "example_pool" "main" {{\n  settings {{\n{lines}  }}\n}}\n'
+
+    write_files(directory, {"main.tf": resource(1), "override.tf": resource(2)})
+
+
 def modules(directory, scale):
     write_monorepo(directory, 50 * scale, 60)
 
@@ -183,6 +203,8 @@ GROWTH = (
     blocks,
     override_files,
     nested_blocks,
+    edited_blocks,
+    lines_of_one_block,
     list_length,
     missing_bases,
     missing_locals,

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from tfoverride.render.text.canvas import DIM, PLAIN, Canvas, cells
 from tfoverride.render.text.diagnostics import draw_in_place
 from tfoverride.render.text.diff import draw_layer, draw_replacement
-from tfoverride.render.text.rows import Mark
+from tfoverride.render.text.rows import RowMark
 from tfoverride.report.model import Block, Layer, LayerOutcome, Setting, SlotChange
 from tfoverride.wording import listing
 
 _STEP = "  "
 _MOST_FOLDED_NAMES = 6
 # The mark of an override that the engine does not apply.
-_DROPPED = {LayerOutcome.IGNORED: Mark.DOUBTFUL, LayerOutcome.REJECTED: Mark.REJECTED}
+_DROPPED = {LayerOutcome.IGNORED: RowMark.DOUBTFUL, LayerOutcome.REJECTED: RowMark.REJECTED}
 
 
 def draw_block(canvas: Canvas, block: Block, full: bool) -> None:
@@ -101,28 +101,28 @@ def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full
     after = setting.after
     if after is None:
         if before and setting.change is SlotChange.REMOVED:
-            draw_layer(canvas, Mark.REMOVED, before, indent, width)
+            draw_layer(canvas, RowMark.REMOVED, before, indent, width)
             _caption(canvas, setting.rule, before, indent)
             canvas.prose(before.reason or "", DIM, f"    {indent}")
         return
     if after.uncertain:
         if before:
-            draw_layer(canvas, Mark.SAME, before, indent, width)
-        draw_layer(canvas, Mark.DOUBTFUL, after, indent, width)
+            draw_layer(canvas, RowMark.SAME, before, indent, width)
+        draw_layer(canvas, RowMark.DOUBTFUL, after, indent, width)
         _caption(canvas, f"unknown whether it applies: {setting.rule}", after, indent)
     elif setting.change is SlotChange.KEPT and setting.converted:
         # The caption below gives the value.
-        draw_layer(canvas, Mark.CHANGED, after._replace(value=None), indent, width)
+        draw_layer(canvas, RowMark.CHANGED, after._replace(value=None), indent, width)
     elif setting.change is SlotChange.KEPT:
-        draw_layer(canvas, Mark.SAME, after, indent, width)
+        draw_layer(canvas, RowMark.SAME, after, indent, width)
     elif setting.change is SlotChange.RESTATED:
-        draw_layer(canvas, Mark.SAME, after, indent, width, DIM)
+        draw_layer(canvas, RowMark.SAME, after, indent, width, DIM)
         _caption(canvas, "restated", after, indent)
     elif before:
         draw_replacement(canvas, before, after, indent, width, full)
         _caption(canvas, setting.rule, after, indent)
     else:
-        draw_layer(canvas, Mark.ADDED, after, indent, width)
+        draw_layer(canvas, RowMark.ADDED, after, indent, width)
         _caption(canvas, setting.rule, after, indent)
     if setting.converted:
         _caption(canvas, f"variable-convert: becomes {setting.converted}", after, indent)

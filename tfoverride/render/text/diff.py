@@ -4,22 +4,22 @@ from collections.abc import Hashable, Sequence
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
 from tfoverride.render.text.counterparts import counterparts
-from tfoverride.render.text.rows import Mark, Row, compared, folded, key, whole
+from tfoverride.render.text.rows import DiffRow, RowMark, compared, folded, key, whole
 from tfoverride.report.model import Layer, Snippet, SourceLine
 from tfoverride.wording import count
 
 _STYLES = {
-    Mark.SAME: PLAIN,
-    Mark.REMOVED: OLD,
-    Mark.ADDED: NEW,
-    Mark.CHANGED: CHANGED,
-    Mark.DOUBTFUL: CHANGED,
-    Mark.REJECTED: OLD,
+    RowMark.SAME: PLAIN,
+    RowMark.REMOVED: OLD,
+    RowMark.ADDED: NEW,
+    RowMark.CHANGED: CHANGED,
+    RowMark.DOUBTFUL: CHANGED,
+    RowMark.REJECTED: OLD,
 }
 
 
 def draw_layer(
-    canvas: Canvas, mark: Mark, layer: Layer, indent: str, width: int, style: str | None = None
+    canvas: Canvas, mark: RowMark, layer: Layer, indent: str, width: int, style: str | None = None
 ) -> None:
     """All that one file wrote for a setting, under one mark.
 
@@ -52,7 +52,7 @@ def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
     return [first._replace(text=f"{snippet.name}{padding} = {first.text}"), *rest]
 
 
-def _draw_rows(canvas: Canvas, rows: list[Row], indent: str, style: str | None = None) -> None:
+def _draw_rows(canvas: Canvas, rows: list[DiffRow], indent: str, style: str | None = None) -> None:
     for row in rows:
         margin = f"{row.mark} {indent}"
         row_style = style or _STYLES[row.mark]
@@ -62,7 +62,7 @@ def _draw_rows(canvas: Canvas, rows: list[Row], indent: str, style: str | None =
             canvas.add((f"{margin}{row.line.text}".rstrip(), row_style))
 
 
-def _draw_value(canvas: Canvas, mark: Mark, layer: Layer, indent: str) -> None:
+def _draw_value(canvas: Canvas, mark: RowMark, layer: Layer, indent: str) -> None:
     if layer.value is None:
         return
     hint = f"  # {layer.value}"
@@ -83,12 +83,12 @@ def _draw_one_for_one(
     elif min(len(before), len(after)) > 1 and _are_alike(before, after):
         _draw_compared(canvas, rows, indent, full)
         if old.value != new.value:
-            for mark, layer in ((Mark.REMOVED, old), (Mark.ADDED, new)):
+            for mark, layer in ((RowMark.REMOVED, old), (RowMark.ADDED, new)):
                 if layer.value:
                     canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
     else:
-        draw_layer(canvas, Mark.REMOVED, old, indent, width)
-        draw_layer(canvas, Mark.ADDED, new, indent, width)
+        draw_layer(canvas, RowMark.REMOVED, old, indent, width)
+        draw_layer(canvas, RowMark.ADDED, new, indent, width)
 
 
 def _are_alike(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> bool:
@@ -101,11 +101,11 @@ def _telling(lines: Sequence[SourceLine]) -> tuple[Hashable, ...]:
     return tuple(key(line) for line in inner)
 
 
-def _draw_compared(canvas: Canvas, rows: list[Row], indent: str, full: bool) -> None:
+def _draw_compared(canvas: Canvas, rows: list[DiffRow], indent: str, full: bool) -> None:
     if not full:
         rows = folded(rows)
-    if rows[0].mark is Mark.SAME:
-        rows = [rows[0]._replace(mark=Mark.CHANGED), *rows[1:]]
+    if rows[0].mark is RowMark.SAME:
+        rows = [rows[0]._replace(mark=RowMark.CHANGED), *rows[1:]]
     _draw_rows(canvas, rows, indent)
 
 
@@ -121,14 +121,14 @@ def _draw_blocks(
     taken = set(partners.values())
     for position, lines in enumerate(old):
         if position not in taken:
-            _draw_rows(canvas, whole(Mark.REMOVED, lines), indent)
+            _draw_rows(canvas, whole(RowMark.REMOVED, lines), indent)
     repeated: list[Sequence[SourceLine]] = []
     for position, lines in enumerate(new):
         if position in partners:
             rows = compared(old[partners[position]], lines)
         else:
-            rows = whole(Mark.ADDED, lines)
-        if all(row.mark is Mark.SAME for row in rows):
+            rows = whole(RowMark.ADDED, lines)
+        if all(row.mark is RowMark.SAME for row in rows):
             repeated.append(lines)
             continue
         _draw_repeated(canvas, repeated, indent, full)
@@ -137,7 +137,7 @@ def _draw_blocks(
     _draw_repeated(canvas, repeated, indent, full)
     old_order = [partners[position] for position in sorted(partners)]
     if old_order != sorted(old_order):
-        canvas.add((f"{Mark.CHANGED} {indent}... the blocks are in another order", CHANGED))
+        canvas.add((f"{RowMark.CHANGED} {indent}... the blocks are in another order", CHANGED))
 
 
 def _draw_repeated(
@@ -146,7 +146,7 @@ def _draw_repeated(
     """Blocks that follow each other, and that the new side repeats as they were."""
     if full:
         for lines in blocks:
-            _draw_rows(canvas, whole(Mark.SAME, lines), indent)
+            _draw_rows(canvas, whole(RowMark.SAME, lines), indent)
     elif blocks:
         summary = count(len(blocks), "block")
         canvas.add((f"  {indent}... {summary} the same", DIM))
