@@ -104,7 +104,8 @@ def _written_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
         return None
     # The text does not tell the parts of a value that an override may not have set, or that
     # a schema has converted.
-    is_converted = block.type != "module" and block.target.schema is not None
+    is_for_provider = block.type != "module" and not setting.slot.is_meta
+    is_converted = is_for_provider and block.target.schema is not None
     if block.target.cascades[setting.slot].is_uncertain or is_converted:
         return None
     expr = unwrap(entry.argument.expr)
