@@ -21,10 +21,10 @@ def checked_expansion(slot: Slot, argument: Argument, value: Value, engine: Engi
         help = f"`null` does not unset `{argument.name}`, and an override cannot remove it"
         raise _invalid(argument, "it is null", help)
     if not value.is_known and value.data.retyped:
+        # Its type may be only that of its neighbours, and so is no reason to refuse it.
         value = unknown(ANY, value.reason).marked(value.marks)
-    if value.has(Mark.EPHEMERAL) and not (
-        slot == meta_arguments.COUNT and engine.takes_ephemeral_count
-    ):
+    takes_ephemeral = slot == meta_arguments.COUNT and engine.takes_ephemeral_count
+    if value.has(Mark.EPHEMERAL) and not takes_ephemeral:
         raise _invalid(argument, "it is ephemeral", "derive it from a value that can be stored")
     if value.has(Mark.SENSITIVE) and slot != meta_arguments.COUNT:
         help = "it shows in the addresses of instances, so derive it from what is not secret"
@@ -33,6 +33,10 @@ def checked_expansion(slot: Slot, argument: Argument, value: Value, engine: Engi
         return _for_each(argument, value, engine)
     if slot == meta_arguments.ENABLED:
         return _converted(argument, value, BOOL)
+    return _count(argument, value)
+
+
+def _count(argument: Argument, value: Value) -> Value:
     value = _converted(argument, value, NUMBER)
     if not value.is_known:
         return value
@@ -63,10 +67,12 @@ def _for_each(argument: Argument, value: Value, engine: Engine) -> Value:
         raise _invalid(argument, why, "use `toset(...)`, or build a map with `for`")
     if not value.is_known or (kind == "set" and value.reason):
         return unknown(ANY, value.reason).marked(value.marks)
-    may_be_empty = engine.takes_any_empty_set or value.type.has_any
-    if kind == "set" and value.type.element is not STRING and (value.data or not may_be_empty):
+    if kind != "set":
+        return value
+    is_allowed_as_empty = not value.data and (engine.takes_any_empty_set or value.type.has_any)
+    if value.type.element is not STRING and not is_allowed_as_empty:
         why = f"it is a {describe(value.type)}, and not a set of strings"
         raise _invalid(argument, why, "build a map with `for`")
-    if kind == "set" and any(element.is_null for element in value.data):
+    if any(element.is_null for element in value.data):
         raise _invalid(argument, "the set holds null", "drop it with `compact(...)`")
     return value

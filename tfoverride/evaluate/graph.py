@@ -32,7 +32,10 @@ _CONFIGURATION = ("terraform", "provider")
 
 
 class GraphNode(NamedTuple):
-    """A module call stands for its expansion. Its inputs belong to the child's variables."""
+    """One block, at one place in the tree of calls.
+
+    A `module` block stands only for its expansion. Its inputs belong to the child's variables.
+    """
 
     call: ModuleCall
     target: Target
@@ -42,13 +45,18 @@ class GraphNode(NamedTuple):
 
 
 class _Edge(NamedTuple):
+    """A dependency. It has no place if it is that of a block on the call of its module."""
+
     to: GraphNode
     at: Span | None = None
     is_override: bool = False
 
 
 class Graph:
-    """Explored on demand, so that a block that nobody asks about costs nothing."""
+    """The dependencies between the blocks of one evaluation, with their cycles and mistakes.
+
+    It is explored on demand, so that a block that nobody asks about costs nothing.
+    """
 
     def __init__(self, project: Project, side: Side) -> None:
         self._side = side
@@ -56,6 +64,7 @@ class Graph:
         self._invalid_references: dict[tuple[Target, Slot], list[Failure]] = {}
         self._explored: set[GraphNode] = set()
         self.cycles: dict[GraphNode, Failure] = {}
+        # The settings with an invalid reference that may come to light only in evaluation.
         self.deferred: set[tuple[Target, Slot]] = set()
 
     def references(self, target: Target, slot: Slot) -> list[Reference]:
@@ -63,32 +72,38 @@ class Graph:
         return self._entry_references(target, slot, entry) if entry else []
 
     def _entry_references(self, target: Target, slot: Slot, entry: Entry) -> list[Reference]:
-        found = self._references.get(entry.items[0])
-        if found is None:
-            found = self._references[entry.items[0]] = entry_references(target, slot, entry)
-        return found
+        key = entry.items[0]
+        if key not in self._references:
+            self._references[key] = entry_references(target, slot, entry)
+        return self._references[key]
 
     def invalid_references(self, call: ModuleCall, target: Target, slot: Slot) -> list[Failure]:
-        """What the engines refuse up front. A setting with any misuse is also put in `deferred`.
+        """What the engines refuse up front. A setting with any at all is put in `deferred`.
 
         They meet one in a `dynamic` block's content only when it generates a block, and `each`
         or `count` in a module's input only when the call has an instance.
         """
-
-        def failures(references: list[Reference]) -> list[Failure]:
-            each = (invalid_reference(r, call.merge, self._side, target, slot) for r in references)
-            return [failure._replace(certain=call.is_whole) for failure in each if failure]
-
-        found = self._invalid_references.get((target, slot))
-        if found is None:
-            found = failures(self.references(target, slot))
-            if found and (entry := target.entry(slot, self._side)):
-                self.deferred.add((target, slot))
-                is_input = target.address.type == "module" and not slot.is_meta
+        key = (target, slot)
+        if key not in self._invalid_references:
+            failures = self._failures(call, target, slot, self.references(target, slot))
+            if failures and (entry := target.entry(slot, self._side)):
+                self.deferred.add(key)
                 early = entry_references(target, slot, entry, generated=False)
-                found = failures([r for r in early if not (is_input and r.root in _PER_INSTANCE)])
-            self._invalid_references[target, slot] = found
-        return found
+                if target.address.type == "module" and not slot.is_meta:
+                    early = [each for each in early if each.root not in _PER_INSTANCE]
+                failures = self._failures(call, target, slot, early)
+            self._invalid_references[key] = failures
+        return self._invalid_references[key]
+
+    def _failures(
+        self, call: ModuleCall, target: Target, slot: Slot, references: list[Reference]
+    ) -> list[Failure]:
+        failures = []
+        for reference in references:
+            if failure := invalid_reference(reference, call.merge, self._side, target, slot):
+                # The name may be declared in the part of a file that could not be read.
+                failures.append(failure._replace(certain=call.is_whole))
+        return failures
 
     def explore_from(self, call: ModuleCall, reference: Reference) -> None:
         for node in self._named(call, reference):
@@ -101,9 +116,11 @@ class Graph:
         """
         if start in self._explored:
             return
+        # For each node met, its edges and the lowest position in `unfinished` that it leads to.
         edges = {start: list(self._edges(start))}
         lowest = {start: 0}
         unfinished = [start]
+        # The path from `start`: each node, its position and its edges that are still to follow.
         walk = [(start, 0, iter(edges[start]))]
         while walk:
             node, position, pending = walk[-1]
@@ -114,7 +131,8 @@ class Graph:
                     self._finish({member: edges[member] for member in unfinished[position:]})
                     del unfinished[position:]
                 else:
-                    lowest[walk[-1][0]] = min(lowest[walk[-1][0]], lowest[node])
+                    parent, _, _ = walk[-1]
+                    lowest[parent] = min(lowest[parent], lowest[node])
             elif edge.to in self._explored:
                 continue
             elif edge.to in lowest:
@@ -126,6 +144,7 @@ class Graph:
                 unfinished.append(edge.to)
 
     def _finish(self, members: dict[GraphNode, list[_Edge]]) -> None:
+        """Close one component. Any edge that stays inside it is part of a cycle."""
         self._explored.update(members)
         inside = [edge for edges in members.values() for edge in edges if edge.to in members]
         if inside:
@@ -159,15 +178,18 @@ class Graph:
         child = call.child(target) if target.address.type == "module" else None
         if not isinstance(child, ModuleCall):
             return
-        if (name := named_output(reference, target, self._side)) is None:
+        name = named_output(reference, target, self._side)
+        if name is None:
             # The module as a whole is ready only when everything in it is.
-            blocks = child.merge.targets.values()
-            yield from (GraphNode(child, b) for b in blocks if b.address.type not in _CONFIGURATION)
+            for block in child.merge.targets.values():
+                if block.address.type not in _CONFIGURATION:
+                    yield GraphNode(child, block)
         elif output := child.merge.targets.get(Address("output", (name,))):
             yield GraphNode(child, output)
 
 
 def _cycle_failure(members: list[GraphNode], edges: list[_Edge]) -> Failure:
+    # A reference in an override comes first, as it is the likeliest to have closed the cycle.
     written = sorted(edges, key=lambda edge: not edge.is_override)
     first, *others = dict.fromkeys(edge.at for edge in written if edge.at)
     if len(members) > 1:

@@ -19,7 +19,7 @@ from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.providers.model import BodySchema
-from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
+from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type
 from tfoverride.values.value import (
     NULL,
     Mark,
@@ -34,10 +34,15 @@ from tfoverride.values.value import (
 
 # The built-in provider promises that this is never null.
 _BUILT_IN_ID = ("terraform_data", "id")
+_REPETITION_TYPES: dict[str | int, Type] = {"index": NUMBER, "key": STRING, "value": ANY}
+_KEY_TYPES = {meta_arguments.COUNT: int, meta_arguments.FOR_EACH: str}
 
 
 class Resolver:
-    """Resolves for one computation, and records in its `trace` each setting that it reads."""
+    """Gives the references of one computation their values, and records them in its `trace`.
+
+    A method that returns a value and a number tells how many of the steps that value accounts for.
+    """
 
     __slots__ = ("instance", "module", "trace")
 
@@ -53,12 +58,13 @@ class Resolver:
         return Scope(self.module.context.environment, self.resolve)
 
     def resolve(self, reference: Reference) -> tuple[Value, int]:
-        root, steps = reference.root, reference.steps
-        if is_built_in(root, self.module.call.merge.engine):
+        root = reference.root
+        steps = reference.steps
+        if is_built_in(root, self.module.context.engine):
             if root == "self" and self.instance:
                 return self.member(self.instance, steps)
             return self._built_in(root, steps), 1
-        user = self.instance.block.target if self.instance else None
+        user = self.instance.target if self.instance else None
         if reason := why_opaque(root, self.module.call.merge, user):
             return unknown(ANY, reason), 0
         named = named_block(reference)
@@ -74,22 +80,24 @@ class Resolver:
         context = self.module.context
         name = steps[0]
         if root in ("count", "each"):
-            return self._repetition(root, steps)
-        if root != "path":
-            if name == "applying":
-                return unknown(BOOL, "it differs between plan and apply").marked(Mark.EPHEMERAL)
+            return self._repetition(steps)
+        if name == "applying":
+            return unknown(BOOL, "it differs between plan and apply").marked(Mark.EPHEMERAL)
+        if name == "workspace":
             return string(context.selected_workspace)
         if name == "cwd":
             return string(os.path.abspath(context.root_directory).replace(os.sep, "/"))
         return string(self.module.call.module_path if name == "module" else ".")
 
-    def _repetition(self, root: str, steps: Steps) -> Value:
+    def _repetition(self, steps: Steps) -> Value:
+        """The value of `count.index`, `each.key` or `each.value`."""
         assert self.instance
-        key, block = self.instance.key, self.instance.block
+        key = self.instance.key
+        block = self.instance.block
         if isinstance(key, int):
             return int64(key)
         if not isinstance(key, str):
-            of = NUMBER if root == "count" else STRING if steps[0] == "key" else ANY
+            of = _REPETITION_TYPES[steps[0]]
             reason = self.trace.read(block.expansion).reason
             return unknown(of, reason or f"it differs between the instances of `{block.name}`")
         collection = block.expansion.value
@@ -111,9 +119,8 @@ class Resolver:
         if steps and steps[0] in instances:
             value, taken = self.member(instances[steps[0]], steps[1:])
             return value, taken + 1
-        key_type = {meta_arguments.COUNT: int, meta_arguments.FOR_EACH: str}.get(
-            block.repetition[0]
-        )
+        # A key of another type may still name an instance, once the evaluator has converted it.
+        key_type = _KEY_TYPES.get(block.repetition.slot)
         if steps and block.instances is not None and type(steps[0]) is key_type:
             self.trace.read(block.expansion)
             raise EvalError(
@@ -123,7 +130,8 @@ class Resolver:
 
     def member(self, instance: BlockInstance, steps: Steps) -> tuple[Value, int]:
         """Evaluates only the argument or output that the steps name, if they name one."""
-        block, name = instance.block, steps[0] if steps else None
+        block = instance.block
+        name = steps[0] if steps else None
         if isinstance(name, str) and block.type == "module":
             child = block.child
             if isinstance(child, UnreadModule):
@@ -131,14 +139,15 @@ class Resolver:
             if output := instance.enter(child).find(Address("output", (name,))):
                 return self.trace.read(output.only.setting(meta_arguments.VALUE), steps[1:]), 1
         elif isinstance(name, str) and (found := self._attribute(instance, name, steps[1:])):
-            return found[0].marked(_own_marks(block)), found[1] + 1
+            value, taken = found
+            return value.marked(_own_marks(block)), taken + 1
         return self.trace.read(instance.setting(meta_arguments.OBJECT)), 0
 
     def _attribute(
         self, instance: BlockInstance, name: str, rest: Steps
     ) -> tuple[Value, int] | None:
         """An attribute of a resource, and how many of the steps in `rest` that accounts for."""
-        target = instance.block.target
+        target = instance.target
         if target.schema and not target.schema.knows(name):
             return None
         slot = Slot((name,), is_meta=False)
@@ -147,7 +156,8 @@ class Resolver:
         if target.schema:
             return self._planned(instance, target.schema, name, written), 0
         if written and entry and entry.blocks and (found := _selected_block(written, rest)):
-            return self._open_block(instance, name, found[0]), found[1]
+            nested, taken = found
+            return self._open_block(instance, name, nested), taken
         # A written argument is taken as it is, unless the provider forgets it.
         is_write_only = target.known_schema and target.known_schema.is_write_only(name)
         if written and entry and entry.argument and not written.is_null and not is_write_only:
@@ -172,7 +182,7 @@ class Resolver:
         value = Planner(schema, computed_reason(instance.block)).member(schema, name, written)
         if value.reason and value is not written:
             self._read_computed(instance, name, written)
-        if (instance.block.target.address.names[0], name) == _BUILT_IN_ID:
+        if (instance.target.address.names[0], name) == _BUILT_IN_ID:
             return unknown(STRING, value.reason, not_null=True)
         return value
 
@@ -191,7 +201,7 @@ class Resolver:
             for inner, value in block.data.items()
             if not (value.is_null or value.type.parts)
         }
-        schema = instance.block.target.known_schema
+        schema = instance.target.known_schema
         if schema and (nested := schema.nested(name)):
             known |= IndexedResource(schema, reason).members(nested, block)
         return open_object(known, reason).marked(block.marks | (block.deep_marks & Mark.MASKED))
@@ -200,23 +210,25 @@ class Resolver:
         block = instance.block
         if block.type == "module":
             return self._outputs(instance, block.child)
-        names = _attribute_names(instance)
-        found = {name: pair[0] for name in names if (pair := self._attribute(instance, name, ()))}
+        attributes = {}
+        for name in _attribute_names(instance):
+            if found := self._attribute(instance, name, ()):
+                attributes[name], _ = found
         if block.target.schema:
-            return object_value(found).marked(_own_marks(block))
+            return object_value(attributes).marked(_own_marks(block))
         pending = self.trace.read(instance.setting(meta_arguments.COMPUTED))
-        return open_object(found, pending.reason).marked(_own_marks(block))
+        return open_object(attributes, pending.reason).marked(_own_marks(block))
 
     def _outputs(self, instance: BlockInstance, child: ModuleCall | UnreadModule) -> Value:
         if isinstance(child, UnreadModule):
-            return open_object(
-                {}, self.trace.read(instance.setting(meta_arguments.COMPUTED)).reason
-            )
+            pending = self.trace.read(instance.setting(meta_arguments.COMPUTED))
+            return open_object({}, pending.reason)
         module = instance.enter(child)
-        outputs = {t.address.names[0]: module.block(t).only for t in child.merge.of_type("output")}
-        return object_value(
-            {n: self.trace.read(o.setting(meta_arguments.VALUE)) for n, o in outputs.items()}
-        )
+        outputs = {}
+        for target in child.merge.of_type("output"):
+            (name,) = target.address.names
+            outputs[name] = self.trace.read(module.block(target).only.setting(meta_arguments.VALUE))
+        return object_value(outputs)
 
     def all_instances(self, block: EvaluatedBlock) -> Value:
         """A tuple for `count`, an object for `for_each`, and null for `enabled = false`."""
@@ -226,11 +238,12 @@ class Resolver:
             self.trace.read(block.unexpanded.setting(meta_arguments.COMPUTED))
             return unknown(ANY, expansion.reason)
         objects = {
-            k: self.trace.read(i.setting(meta_arguments.OBJECT)) for k, i in block.instances.items()
+            key: self.trace.read(instance.setting(meta_arguments.OBJECT))
+            for key, instance in block.instances.items()
         }
-        if block.repetition[0] == meta_arguments.ENABLED:
+        if block.repetition.slot == meta_arguments.ENABLED:
             return objects.get(None, NULL)
-        if block.repetition[0] == meta_arguments.COUNT:
+        if block.repetition.slot == meta_arguments.COUNT:
             return tuple_value(objects.values())
         named = object_value({str(key): value for key, value in objects.items()})
         return named.marked(expansion.marks & Mark.MASKED)
@@ -249,7 +262,7 @@ def _selected_block(blocks: Value, rest: Steps) -> tuple[Value, int] | None:
 
 def _attribute_names(instance: BlockInstance) -> list[str]:
     """The attributes of a resource that anything may be known about."""
-    schema = instance.block.target.known_schema
+    schema = instance.target.known_schema
     if schema and schema.is_exact:
         return schema.names
     written = [slot.name for slot in instance.slots]
@@ -272,10 +285,10 @@ def _own_marks(block: EvaluatedBlock) -> int:
 
 
 def computed_reason(block: EvaluatedBlock) -> str:
-    type = block.type
-    if type == "module":
+    """Why what only a provider or an unread module can tell about a block is unknown."""
+    if block.type == "module":
         child = block.child
         return child.reason if isinstance(child, UnreadModule) else block.expansion.value.reason
-    if type == "resource":
+    if block.type == "resource":
         return f"an attribute of `{block.name}` is known only after apply"
     return f"only the provider can read `{block.name}`"

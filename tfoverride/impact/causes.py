@@ -30,6 +30,7 @@ class Causes:
         self.providers = ProviderResults(self, self._twins, affected)
         self._of_settings: dict[EvaluatedSetting, Cause] = {}
         self._of_parts: dict[Read, Cause] = {}
+        self._of_attributes: dict[tuple[EvaluatedBlock, str], Cause] = {}
         self._attributes_used: dict[tuple[Item, Address], list[str] | None] = {}
 
     def of(self, setting: EvaluatedSetting) -> Cause:
@@ -79,8 +80,10 @@ class Causes:
             return NO_CAUSE
         is_alike = alike(one, other)
         is_same_text = is_alike and setting.value.reason != "" and same_text(setting, twin)
-        inputs = [self._of_input(side, read) for side in (setting, twin) for read in _reads(side)]
-        cause = any_of([self._of_text(setting, twin, is_same_text), *inputs])
+        causes = [self._of_text(setting, twin, is_same_text)]
+        for side in (setting, twin):
+            causes += [self._of_input(side, read) for read in dict.fromkeys(side.reads)]
+        cause = any_of(causes)
         if is_alike:
             return cause.doubtful()
         return Cause(cause.origins, is_certain=surely_differ(one, other))
@@ -88,7 +91,8 @@ class Causes:
     def _of_text(self, setting: EvaluatedSetting, twin: EvaluatedSetting, is_same: bool) -> Cause:
         """What the setting's own block adds to a difference, given whether its text `is_same`."""
         # The same text can name other files, if it stands in another directory.
-        is_same = is_same and not _uses_path(setting)
+        is_other_block = setting.block.target is not twin.block.target
+        is_same = is_same and not (is_other_block and _uses_path(setting))
         causes = []
         for side in (setting, twin):
             block = side.block
@@ -96,7 +100,7 @@ class Causes:
                 if start.at and not (is_same and start.is_rewritten):
                     causes.append(Cause({f"{block.call.prefix}{block.target.address}": start.at}))
                     break
-        if setting.block.target is not twin.block.target and not is_same:
+        if is_other_block and not is_same:
             causes.append(self._of_module(setting.block.module))
         return any_of(causes).doubtful()
 
@@ -115,7 +119,8 @@ class Causes:
         if used.slot != meta_arguments.ALL_INSTANCES or not self._is_affected(used.block):
             return self._of_read(read)
         entry = reader.block.entry(reader.slot)
-        if entry is None:
+        # With `enabled`, the block's value is one instance and no collection of them.
+        if entry is None or used.block.entry(meta_arguments.ENABLED):
             return self._of_read(read)
         key = (entry.items[0], used.block.target.address)
         if key not in self._attributes_used:
@@ -123,26 +128,26 @@ class Causes:
         attributes = self._attributes_used[key]
         if attributes is None:
             return self._of_read(read)
-        causes = [self._of_every_instance(used, name) for name in attributes]
+        causes = [self._of_every_instance(used.block, name) for name in attributes]
         return any_of([self._of_keys(used.block), *causes])
 
     def _of_keys(self, block: EvaluatedBlock) -> Cause:
+        """Why the instance keys differ. The values of a `for_each` do not count."""
         twin = self._twins.block(block)
-        is_known = twin and twin.instances is not None and block.instances is not None
-        if twin and is_known and list(twin.instances or ()) == list(block.instances or ()):
+        if twin is None or twin.instances is None or block.instances is None:
+            return self.of_existence(block)
+        if twin.instances.keys() == block.instances.keys():
             return NO_CAUSE
         return self.of_existence(block)
 
-    def _of_every_instance(self, instances: EvaluatedSetting, attribute: str) -> Cause:
+    def _of_every_instance(self, block: EvaluatedBlock, attribute: str) -> Cause:
         """Why one attribute differs in any instance of a block."""
-        # Each instance of a reader asks this again, so it is kept under a key that no step equals.
-        key = Read(instances, (-1, attribute))
-        if key not in self._of_parts:
-            block = instances.block
+        key = (block, attribute)
+        if key not in self._of_attributes:
             members = [block.unexpanded] if block.instances is None else block.instances.values()
             reads = [Read(one.setting(meta_arguments.OBJECT), (attribute,)) for one in members]
-            self._of_parts[key] = self.of_reads(reads)
-        return self._of_parts[key]
+            self._of_attributes[key] = self.of_reads(reads)
+        return self._of_attributes[key]
 
     def _is_affected(self, block: EvaluatedBlock) -> bool:
         return self._affected.touches(block.call.path, block.target.address)
@@ -196,10 +201,6 @@ def _seen_value(setting: EvaluatedSetting) -> Value | None:
     if not setting.slot.is_meta and setting.block.entry(setting.slot) is None:
         return None
     return setting.value
-
-
-def _reads(setting: EvaluatedSetting) -> Iterable[Read]:
-    return dict.fromkeys(setting.reads)
 
 
 def _provider(block: EvaluatedBlock) -> list[Item]:

@@ -182,7 +182,7 @@ class _Comparison:
     ) -> None:
         instance = _either(old, new)
         arguments = self._arguments(old, new)
-        if new and not (new.is_unexpanded and new.block.type != "module"):
+        if new and not new.is_unexpanded:
             self._check_conditions(old, new)
         if instance.block.type == "module":
             unread = _unread(new) or _unread(old)
@@ -195,7 +195,7 @@ class _Comparison:
             return
         if old and new:
             self._add_if_changed(new, arguments, reason)
-        elif not instance.is_unexpanded or arguments:
+        else:
             action = Action.ADDED if new else Action.REMOVED
             existence = self._causes.of_existence(instance.block)
             self._add(instance, action, arguments, existence, reason)
