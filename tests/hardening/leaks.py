@@ -250,6 +250,124 @@ NAMED = {
     "JSON of the wrong type": Leak({"override.tf.json": '{"variable": {"token": "canary"}}'}),
 }
 
+LOCALS = [block("locals", f'l = {{ a = "canary{n}", b = "x" }}') for n in "12"]
+KEY_END = "-----END RSA PRIVATE KEY-----"
+
+
+def in_text(*lines):
+    return replaced("a = <<-EOT", *(f"  {line}" for line in lines), "EOT")
+
+
+def takes_from_local(*lines):
+    return pair(LOCALS[0] + resource(*lines), LOCALS[1])
+
+
+def of_type(header, *lines):
+    base = block(header, *lines)
+    return pair(base, base.replace("canary", "canary2"))
+
+
+IN_TEXT = {
+    "URL with no user": replaced('a = "redis://:canary@h"'),
+    "URL with an interpolated user": replaced('a = "x://${path.root}:canary@h"'),
+    "URL with signs": replaced('a = "x://u@s:canary@canary$canary&canary/canary canary@h/p"'),
+    "URL with an interpolation": replaced('a = "x://u:canary${path.root}canary@h"'),
+    "URL with a token": replaced('a = "https://ghp_canary01234567890123456789@h"'),
+    "query": replaced('a = "https://h/?a=1&token=canary&canary"'),
+    "signs": replaced('a = "PASSWORD=canary$canary&canary;canary@canary canary"'),
+    "leading sign": replaced('a = "PASSWORD=$canaryX"'),
+    "after an interpolation": replaced('a = "PASSWORD=${path.root}canary"'),
+    "in a directive": replaced('a = "TOKEN=%{ if true }canary%{ endif }"'),
+    "after escapes": replaced(r'a = "\u00e9$${a}\nDB_PASS=\"a\\\"canary\""'),
+    "connection string": replaced('a = "Server=h;Password=canary;canary;Database=d"'),
+    "single quotes": in_text("pwd: 'canary''s canary'"),
+    "option": in_text("mysql --password canary"),
+    "element": in_text("<password>canary</password>"),
+    "JSON pair": in_text('[{"name": "DB_PASSWORD",', '"value": "canary"}]'),
+    "JSON in JSON": in_text(r'{"a": "{\"token\": \"canary canary\"}"}'),
+    "YAML pair": in_text("- name: API_TOKEN", "  value: canary"),
+    "YAML block": in_text("password: |", "  canary", "", "  canary", "user: me"),
+    "key in a join": replaced(f'a = join("", ["{PRIVATE_KEY}", "canary", "canary", "{KEY_END}"])'),
+    "key in a list": derived('a = join("", var.v)', variable(), f'["{PRIVATE_KEY}", "canary"]'),
+    "key in a comment": replaced(
+        "b {", f"# {PRIVATE_KEY}", "# canary", "# canary", f"# {KEY_END}", "a = uuid()", "}"
+    ),
+    "key in a long comment": replaced("b {", f"/* {PRIVATE_KEY}", " * canary", "*/", "}"),
+    "heredoc in a comment": replaced("b {", "# password = <<EOT", "# canary", "# EOT", "}"),
+}
+
+TAKEN = {
+    "attribute of a local": takes_from_local("password = local.l.a"),
+    "computed key": takes_from_local('password = local.l[lower("A")]'),
+    "lookup": takes_from_local('password = lookup(merge(local.l, {}), "a", null)'),
+    "encoded local": takes_from_local("secret_string = jsonencode(local.l)"),
+    "in a URL": takes_from_local('url = "x://u:${local.l.a}@h"'),
+    "for_each": takes_from_local("for_each = local.l", "password = each.value"),
+    "iterator": takes_from_local(
+        'dynamic "b" {', "for_each = [local.l]", "content {", "password = b.value.a", "}", "}"
+    ),
+    "iterator over literals": replaced(
+        'dynamic "b" {',
+        'for_each = ["canary", "x"]',
+        "iterator = i",
+        "content {",
+        "password = i.value",
+        "}",
+        "}",
+    ),
+    "attribute in tfvars": pair(
+        variable() + resource("password = var.v.a"),
+        variable("default = null"),
+        **{"terraform.tfvars": 'v = { a = "canary" }\n'},
+    ),
+    "optional default": pair(
+        variable("default = {}") + resource("password = var.v.a"),
+        variable('type = object({ a = optional(string, "canary") })'),
+    ),
+    "picked in a default": derived("a = var.v", variable(), '{ token = "canary" }.token'),
+    "output of an instance": pair(
+        call('source = "./m"', "count = 1", 'v = "canary"') + resource("token = module.m[0].o"),
+        call('v = "canary2"'),
+        **{"m/main.tf": variable() + block('output "o"', "value = var.v")},
+    ),
+    "label in the base": pair(
+        resource('name = "${path.root}/db_password"', 'value = "canary"'),
+        resource('value = "canary2"'),
+    ),
+    "labelled blocks that change places": pair(
+        *(
+            resource(*(f'set {{\nname = "token"\nvalue = "canary{n}"\n}}' for n in order))
+            for order in ("12", "21")
+        )
+    ),
+}
+
+PARAMETER = 'resource "aws_ssm_parameter" "p"'
+INDEXED = {
+    "from a local": pair(LOCALS[0] + block(PARAMETER, "value = local.l.a"), LOCALS[1]),
+    "read by another": pair(
+        block(PARAMETER, 'value = "canary"') + resource("a = upper(aws_ssm_parameter.p.value)"),
+        block(PARAMETER, 'value = "canary2"'),
+    ),
+    "no base": pair("", block(PARAMETER, 'value = "canary"')),
+    "broken": broken(block(PARAMETER, 'value = "canary" 1')),
+    "unmistakable name": of_type(
+        'resource "aws_kms_custom_key_store" "k"', 'key_store_password = "canary"'
+    ),
+    "provider's token": of_type('provider "aws"', 'token = "canary"'),
+    "pair": of_type(
+        'resource "aws_codebuild_project" "p"',
+        "environment {\nenvironment_variable {",
+        'name = "GITHUB_TOKEN"\nvalue = "canary"',
+        "}\n}",
+    ),
+    "beta provider": of_type(
+        'resource "google_kms_secret_ciphertext" "c"',
+        "provider = google-beta",
+        'plaintext = "canary"',
+    ),
+}
+
 DERIVED = {
     "function": derived("a = upper(var.v)"),
     "template": derived('a = "x-${var.v}"'),
@@ -343,6 +461,9 @@ LEAKS = {
     for kind, group in {
         "declared": DECLARED,
         "named": NAMED,
+        "in text": IN_TEXT,
+        "taken": TAKEN,
+        "indexed": INDEXED,
         "derived": DERIVED,
         "given": GIVEN,
         "broken": BROKEN,

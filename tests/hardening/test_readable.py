@@ -17,6 +17,18 @@ from tests.hardening.leaks import ON, block, resource, variable
         "users = [for p in [] : { password = p }]",
         'url = "https://example.com:8443/a@b"',
         'script = "export TOKEN=$TOKEN"',
+        'script = "login --password $(cat f) --token=$token --secret-id a"',
+        'script = "A_TOKEN=${path.root} ./run fast"',
+        'url = "https://h:${path.root}/a@b"',
+        'image = "docker://alpine:3@sha256:abc"',
+        'image = "repo/secret:1.0"',
+        'text = "secret: true"',
+        'proxy_pass = "http://app"',
+        'bypass = "AzureServices"',
+        'image_pull_secrets = [{ name = "registry" }]',
+        'secrets = [{ name = "DB_PASSWORD", valueFrom = "arn:aws:ssm:::db" }]',
+        'password = path.root == "prod" ? path.root : lookup({}, "key", null)',
+        "secrets = length(path.root) > 8 ? [1] : []",
     ],
 )
 def test_ordinary_line_is_shown(module, run, line):
@@ -42,3 +54,76 @@ def test_ordinary_value_in_a_variable_file_is_shown(module, run):
     inputs = '{"v": 3, "pin": "canary"}'
     module({"main.tf": base, "override.tf": variable("default = 2"), "a.auto.tfvars.json": inputs})
     assert '{"v": 3, "pin": (sensitive)}' in run("check").words
+
+
+@pytest.mark.parametrize(
+    ("header", "lines"),
+    [
+        ("aws_api_gateway_method", 'authorization = "@"'),
+        ("aws_efs_file_system", 'creation_token = "@"'),
+        ("google_secret_manager_secret_version", 'secret = "@"'),
+        ("kubernetes_pod", 'spec {\nvolume {\nsecret {\nitems {\nkey = "@"\n}\n}\n}\n}'),
+        ("aws_cognito_user_pool_client", 'token_validity_units {\naccess_token = "@"\n}'),
+        ("aws_ssm_parameter", 'insecure_value = "@"'),
+    ],
+)
+def test_argument_that_the_index_knows_is_shown(module, run, header, lines):
+    base = block(f'resource "{header}" "a"', lines)
+    module({"main.tf": base.replace("@", "old"), "override.tf": base.replace("@", "new")})
+    text = run("preview").out
+    assert '"new"' in text and "(sensitive" not in text
+    effects = run("preview", "--format", "json").json["modules"][0]["effects"]
+    assert "'new'" in str(effects) and "$sensitive" not in str(effects)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "creation_token = var.v",
+        "authorization = var.v",
+        "image_pull_secrets = var.v",
+        "secret {\nkey = var.v\n}",
+        "spec = { secret = { key = var.v } }",
+        'dynamic "secret" {\nfor_each = [var.v]\ncontent {\nkey = secret.value\n}\n}',
+        'password = "${var.v}-1"',
+    ],
+)
+def test_weak_guess_does_not_spread_back(module, run, lines):
+    base = variable('default = "app"') + block('resource "acme_db" "a"', lines)
+    module({"main.tf": base, "override.tf": variable('default = "shop"')})
+    assert run("eval", "var.v").out == '"shop"\n'
+    assert '+ default = "shop"' in run("preview").words
+
+
+@pytest.mark.parametrize(
+    ("expression", "shown"),
+    [
+        ('yamldecode(file("a.yaml")).user', '"me"'),
+        ("local.l.user", '"me"'),
+        ('var.token != "" ? "on" : "off"', '"on"'),
+        ('length(var.token) > 0 ? "on" : "off"', '"on"'),
+        ('keys({ for k, v in { a = { token = "x" } } : k => v if v.token != null })[0]', '"a"'),
+        ('keys({ secrets = { db = "canary" } }.secrets)[0]', '"db"'),
+    ],
+)
+def test_neighbour_of_a_secret_is_shown(module, run, expression, shown):
+    base = block('variable "token"', 'default = "canary"')
+    base += block("locals", 'l = { user = "me", pin = "canary" }')
+    base += block('resource "acme_db" "a"', "password = local.l.pin")
+    module({"main.tf": base, "a.yaml": "user: me\npassword: canary\n"})
+    assert run("eval", expression).out == f"{shown}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("postgres://me:p@ss@db/app", "postgres://me:(sensitive)@db/app"),
+        ("A=1\\nTOKEN=a b\\nB=2", "A=1\\nTOKEN=(sensitive)\\nB=2"),
+        ("Server=h;Password=a;Database=d", "Server=h;Password=(sensitive);Database=d"),
+        ("https://h/?token=a&ref=v2", "https://h/?token=(sensitive)&ref=v2"),
+        ("run TOKEN='a b' fast", "run TOKEN='(sensitive)' fast"),
+    ],
+)
+def test_rest_of_a_string_is_shown(module, run, text, shown):
+    module({"main.tf": resource(), "override.tf": resource(f'a = "{text}"')})
+    assert f'a = "{shown}"' in run("preview").words

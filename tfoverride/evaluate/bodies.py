@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from tfoverride.evaluate.failures import EvaluationFailed, FailureKind, failed
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
-from tfoverride.evaluate.references import invalid_reference, iterator_name
+from tfoverride.evaluate.references import invalid_reference
 from tfoverride.evaluate.set_order import in_set_order
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
 from tfoverride.providers.model import BodySchema, Nesting
-from tfoverride.syntax.body import Argument, Block, Item, by_name
+from tfoverride.syntax.body import Argument, Block, Item, by_name, iterator_name
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, describe
 from tfoverride.values.value import Mark, Value, object_value, tuple_value, unknown
@@ -44,9 +44,11 @@ class BodyEvaluator:
             value = self._argument(first, scope, schema)
             if value.reason:
                 self._setting.unknown_arguments.append((path, first))
-        else:
-            blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
-            value = self._group(first.name, blocks, scope, schema, path)
+            return self._masked(value, path)
+        blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
+        return self._group(first.name, blocks, scope, schema, path)
+
+    def _masked(self, value: Value, path: Steps) -> Value:
         name = ".".join(step for step in path if isinstance(step, str))
         return self._context.mask(self._block.call.merge, self._block.target, name, value)
 
@@ -85,7 +87,7 @@ class BodyEvaluator:
                 value = self._body(block, scope, schema, (*path, len(group)))
                 group.append(NestedBlock(_labelled(value, block.labels)))
                 continue
-            loop = self._loop(block, scope)
+            loop = self._loop(block, scope, path)
             if loop is None:
                 continue
             collection = loop.collection
@@ -104,13 +106,13 @@ class BodyEvaluator:
             self._setting.groups[path] = group
         return tuple_value(values)
 
-    def _loop(self, dynamic: Block, scope: Scope) -> DynamicLoop | None:
+    def _loop(self, dynamic: Block, scope: Scope, path: Steps) -> DynamicLoop | None:
         argument = dynamic.argument("for_each")
         if argument is None:
             return None
         reads = self._setting.reads
         first_read = len(reads)
-        collection = self._evaluate(argument, scope)
+        collection = self._masked(self._evaluate(argument, scope), (*path, "for_each"))
         is_typed = collection.is_known or not collection.data.retyped
         if collection.is_null or (is_typed and collection.type.kind in PRIMITIVES):
             what = "null" if collection.is_null else f"a {describe(collection.type)}"
@@ -153,7 +155,8 @@ class BodyEvaluator:
             generates_nothing = not isinstance(items[0], Argument) and value.data == ()
             if not generates_nothing:
                 values[name] = value
-        return object_value(values)
+        # A `value` may be secret only by the `name` beside it.
+        return self._masked(object_value(values), path)
 
 
 def _labelled(value: Value, labels: Sequence[str]) -> Value:

@@ -13,8 +13,7 @@ from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import RESOURCE_TYPES, Address, leading_address
 from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
-from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.walk import traversal
+from tfoverride.syntax.body import Argument, Item, iterator_name
 from tfoverride.wording import did_you_mean
 
 _NOUNS = {"variable": "input variable", "locals": "local value", "module": "module"}
@@ -82,13 +81,6 @@ def _grammar_around(target: Target, entry: Entry) -> BlockSchema:
     for parent in entry.parents[1:]:
         grammar = grammar.blocks.get(parent.type, PROVIDER_BODY)
     return grammar
-
-
-def iterator_name(dynamic: Block) -> str:
-    """The name by which the content of a `dynamic` block reads the current element."""
-    chosen = dynamic.argument("iterator")
-    names = traversal(chosen.expr) if chosen else None
-    return names[0] if names else dynamic.name
 
 
 def entry_references(

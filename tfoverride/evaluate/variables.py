@@ -81,12 +81,13 @@ def _parsed(given: Given, block: EvaluatedBlock) -> Value:
     target = block.target
     if isinstance(given.written, Value):
         return _passed_as_text(given, given.written, block)
+    markers = block.context.environment.markers
     if not isinstance(given.written, str):
-        return evaluate_constant(given.written)
+        return evaluate_constant(given.written, markers)
     if target.variable[block.context.side].takes_text:
         return string(given.written)
     try:
-        return evaluate_constant(parse_expression(Source(given.origin, given.written)))
+        return evaluate_constant(parse_expression(Source(given.origin, given.written)), markers)
     except (ParseError, EvalError):
         raise failed(
             FailureKind.VARIABLE,

@@ -77,7 +77,12 @@ def is_structure(expr: Expr) -> bool:
 
 
 def is_switch(expr: Expr) -> bool:
-    """`true`, `false`, `null`, `""`, `[]` and `{}` turn a secret on or off, and are none."""
+    """A bool, `null`, 0, 1 and what is empty turn a secret on or off, and are none themselves."""
+    if isinstance(expr, tree.Number):
+        return expr.digits in ("0", "1")
+    if isinstance(expr, tree.TupleExpr):
+        # As in `for_each = var.enabled ? [1] : []`.
+        return len(expr.items) < 2 and all(map(is_switch, expr.items))
     if isinstance(expr, tree.Literal):
         return expr.value in (True, False, None, "")
     return is_empty(expr)

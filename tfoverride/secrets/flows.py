@@ -28,7 +28,7 @@ from tfoverride.syntax.walk import unwrap
 # Past these, more of a setting is masked than need be. They end the search in a cycle of locals.
 _LONGEST_PATH = 6
 _MOST_PATHS = 64
-_REFERENCE_STARTS = ("var.", "local.", "module.", "each.value")
+_REFERENCE_STARTS = ("var.", "local.", "module.", ".value")
 
 
 class _Call(NamedTuple):
@@ -119,11 +119,13 @@ class Flows:
             if is_wrapped or judged.secrecy >= Secrecy.LIKELY:
                 self._found(judged.key, WHOLE)
         for expr in _whole_secrets(judged):
-            self._follow_expression(judged.key, expr, WHOLE)
+            self._follow_expression(judged, expr, WHOLE)
 
     def _found(self, key: SettingKey, path: Path) -> None:
         known = self._paths.setdefault(key, set())
-        path = WHOLE if len(known) >= _MOST_PATHS else path[:_LONGEST_PATH]
+        path = path[:_LONGEST_PATH]
+        if len(known) >= _MOST_PATHS and path not in known:
+            path = WHOLE
         if path not in known and WHOLE not in known:
             known.add(path)
             self._pending.append((key, path))
@@ -135,23 +137,26 @@ class Flows:
                 self._found(SettingKey(call.directory, call.address, name), path)
             return
         for module in self._revisions[key.directory]:
-            for argument in module.with_key(key):
-                self._follow_expression(key, argument.expr, path)
+            for judged in module.with_key(key):
+                self._follow_expression(judged, judged.argument.expr, path)
 
-    def _follow_expression(self, user: SettingKey, expr: Expr, path: Path) -> None:
+    def _follow_expression(self, user: JudgedArgument, expr: Expr, path: Path) -> None:
         for origin, steps in origins(expr, path):
             if isinstance(origin, tree.Variable) and steps and steps[0] is not None:
                 self._follow_reference(user, origin.name, steps[0], steps[1:])
 
-    def _follow_reference(self, user: SettingKey, root: str, name: str, path: Path) -> None:
-        """For a reference that starts `root.name`, in the setting `user`."""
-        directory = user.directory
-        if root == "var":
+    def _follow_reference(self, user: JudgedArgument, root: str, name: str, path: Path) -> None:
+        """For a reference that starts `root.name`, in the argument `user`."""
+        directory = user.key.directory
+        if root in user.loops:
+            if name == "value":
+                self._found(user.loops[root], (None, *path))
+        elif root == "var":
             self._found(SettingKey(directory, Address("variable", (name,)), "default"), path)
         elif root == "local":
             self._found(SettingKey(directory, Address("locals", (name,)), "value"), path)
         elif root == "each" and name == "value":
-            self._found(SettingKey(directory, user.address, "for_each"), (None, *path))
+            self._found(SettingKey(directory, user.key.address, "for_each"), (None, *path))
         elif root == "module":
             self._follow_outputs(_Call(directory, Address("module", (name,))), path)
 

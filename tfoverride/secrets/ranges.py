@@ -13,7 +13,7 @@ from tfoverride.secrets.expressions import SecretPart, is_switch, written_out
 from tfoverride.secrets.names import Secrecy, guess
 from tfoverride.secrets.settings import Revision, SecretSettings
 from tfoverride.secrets.strings import secrets_in_strings
-from tfoverride.secrets.text import Range, may_hold_a_secret, secrets_in_text
+from tfoverride.secrets.text import Range, secrets_in_text
 from tfoverride.secrets.unparsed import (
     Hide,
     called_for,
@@ -173,11 +173,8 @@ def _in_type(part: SecretPart) -> Iterator[Range]:
 
 def _in_strings(argument: Argument) -> Iterator[Range]:
     """Secrets that show by their look, in any argument."""
-    if argument.json:
-        if _is_invalid_and_may_be_secret(argument.expr, argument.json.span.text):
-            yield _range(argument.json)
-    elif not may_hold_a_secret(argument.expr.span.text):
-        return
+    if argument.json and _is_invalid_and_may_be_secret(argument.expr, argument.json.span.text):
+        yield _range(argument.json)
     for secret in secrets_in_strings(argument.expr):
         if secret.string.source.within is None:
             yield from secret.ranges

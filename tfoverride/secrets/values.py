@@ -85,10 +85,14 @@ class SecretValues:
 
 
 def masked(value: Value) -> Value:
-    """A bool, a null and what is empty only turn a secret on or off, and get no mark."""
-    if value.type is BOOL or value.data in (None, "", (), {}):
-        return value
-    return value.marked(Mark.MASKED)
+    """With our mark, unless it only turns a secret on or off."""
+    return value if _is_switch(value) else value.marked(Mark.MASKED)
+
+
+def _is_switch(value: Value) -> bool:
+    if type(value.data) is tuple:
+        return len(value.data) < 2 and all(map(_is_switch, value.data))
+    return value.type is BOOL or value.data in (None, "", {}, 0, 1)
 
 
 def is_structure(value: Value) -> bool:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from tfoverride.source import Span
 from tfoverride.syntax.json import JsonNode
 from tfoverride.syntax.tree import Expr, Node, syntax_node
+from tfoverride.syntax.walk import traversal
 
 
 @syntax_node
@@ -66,6 +67,13 @@ class Block(Node):
 
 
 Item: TypeAlias = Argument | Block
+
+
+def iterator_name(dynamic: Block) -> str:
+    """The name by which the content of a `dynamic` block reads the current element."""
+    chosen = dynamic.argument("iterator")
+    names = traversal(chosen.expr) if chosen else None
+    return names[0] if names else dynamic.name
 
 
 def by_name(items: Iterable[Item]) -> dict[str, list[Item]]:
