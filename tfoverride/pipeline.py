@@ -30,12 +30,12 @@ from tfoverride.workspace.base import Workspace
 _Result = TypeVar("_Result")
 
 
-def compare_overrides(configuration: Configuration) -> Analysis:
+def compare_overrides(configuration: Configuration, wants_effects: bool = True) -> Analysis:
     """Evaluate a root without and with its override files, as far as they reach."""
     if not configuration.has_values:
         return Analysis(configuration, NO_IMPACT)
     starting_points = overridden_settings(configuration.after)
-    wants_effects = configuration.options.effects
+    wants_effects = wants_effects and configuration.options.effects
     impact = compare(configuration.before, configuration.after, starting_points, wants_effects)
     return Analysis(configuration, impact)
 

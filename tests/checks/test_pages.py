@@ -38,10 +38,20 @@ def test_the_rules_are_those_that_the_recorded_cases_cover():
 
 @pytest.mark.parametrize("name", sorted(PAGES.keys() - NEEDS_NO_FILE))
 def test_example_shows_its_rule(name, module, run):
-    module(PAGES[name].example)
+    example = PAGES[name].example
+    committed = {file[5:]: text for file, text in example.items() if file.startswith("HEAD:")}
+    since = ["--since", "HEAD"] if committed else []
+    if committed:
+        top = module(committed)
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        for command in (["init"], ["add", "--all"], ["commit", "-m", "Start"]):
+            subprocess.run(["git", *identity, *command], check=True, capture_output=True)
+        for file in committed:
+            (top / file).unlink()
+    module({file: text for file, text in example.items() if not file.startswith("HEAD:")})
     if ".gitignore" in PAGES[name].example:
         subprocess.run(["git", "init", "-q"], check=True)
-    report = run("preview", "--format", "json").json
+    report = run("preview", "--format", "json", *since).json
     settings = [s for m in report["modules"] for block in m["blocks"] for s in block["settings"]]
     names = {layer["rule"] for setting in settings for layer in setting["layers"]}
     names |= {diagnostic["code"] for diagnostic in report["diagnostics"]}

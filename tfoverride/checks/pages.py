@@ -1,12 +1,13 @@
 """Every page of `tfoverride rules`. Merge rules and findings share one namespace of codes."""
 
-from tfoverride.checks import CHECKS, errors, ignore_comments
+from tfoverride.checks import CHECKS, errors, ignore_comments, since
 from tfoverride.diagnostics import Severity
 from tfoverride.merge.rules import RULES
 
 FINDING_PAGES = (
     *errors.PAGES,
     *(check.page for check in CHECKS),
+    *since.PAGES,
     ignore_comments.UNKNOWN_IGNORE,
     ignore_comments.UNUSED_IGNORE,
 )

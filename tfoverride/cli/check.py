@@ -14,6 +14,7 @@ from tfoverride.cli.progress import Progress
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.since import find_change
 from tfoverride.wording import count
 from tfoverride.workspace.base import Workspace
 
@@ -27,6 +28,7 @@ def check_options(function: Callable[..., int]) -> Callable[..., int]:
     for option in (
         click.option("--notes", is_flag=True, help="Show notes too."),
         shared.ignore_option,
+        shared.since_option,
         click.option(
             "--fail-on", type=click.Choice(_SEVERITIES), default="warning", show_default=True
         ),
@@ -46,6 +48,7 @@ def command(
     fail_on: str,
     ignore: tuple[str, ...],
     notes: bool,
+    since: str | None,
     recursive: bool,
     disk: Workspace,
     options: Options,
@@ -54,13 +57,18 @@ def command(
     """Report overrides that fail, do nothing or lose something.
 
     A file stands for its directory. A module that no override touches is passed over in silence.
+    With --since, report every error, but only the warnings and notes that are new.
     """
     directories = select.directories_of(disk, paths)
-    prescan = Prescan(disk)
+    change = None if since is None else find_change(disk, directories[0], since)
+    prescan = change.new if change else Prescan(disk)
     unreadable: list[OSError] = []
     with Progress():
         modules = select.modules_below(disk, directories, unreadable) if recursive else directories
-        chosen = list(select.with_overrides(prescan, modules))
+        if change:
+            chosen = change.with_overrides(modules)
+        else:
+            chosen = list(select.with_overrides(prescan, modules))
     shared.warn_unreadable(unreadable)
     if options.with_files or options.without_files:
         chosen.append(directories[0])
@@ -69,12 +77,19 @@ def command(
     if not chosen and is_silent_when_empty(format, ignore):
         return 0
 
-    from tfoverride.pipeline import Pipeline
-
     view = View(ignore=ignore, notes=notes or fail_on == "note")
     with Progress() as progress:
-        pipeline = Pipeline(disk, options._replace(effects=False), directories[0], progress.start)
-        report = pipeline.check(chosen, prescan, view)
+        options = options._replace(effects=False)
+        if change:
+            from tfoverride.change_pipeline import ChangePipeline
+
+            changes = ChangePipeline(change, options, directories[0], progress.start)
+            report = changes.check(chosen, view, only_new=True)
+        else:
+            from tfoverride.pipeline import Pipeline
+
+            pipeline = Pipeline(disk, options, directories[0], progress.start)
+            report = pipeline.check(chosen, prescan, view)
     write_findings(report, format, color)
     return exit_status(report, fail_on)
 
@@ -106,7 +121,8 @@ def write_findings(report: Report, format: str, color: str) -> None:
         # One plain line needs no canvas, which spares a clean run the import of rich.
         files = sum(len(module.override_files) for module in report.modules)
         if files and format == "text":
-            emit(f"No problems in {count(files, 'override file')}.\n")
+            problems = "new problems" if report.since else "problems"
+            emit(f"No {problems} in {count(files, 'override file')}.\n")
     else:
         from tfoverride.render.text.diagnostics import draw_check, draw_concise
 

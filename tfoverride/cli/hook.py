@@ -7,7 +7,7 @@ from tfoverride.cli.console import say
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
-from tfoverride.roots.commit import find_commit, left_out_overrides
+from tfoverride.roots.commit import Commit, find_commit, left_out_overrides
 from tfoverride.wording import listing
 from tfoverride.workspace.base import Workspace
 
@@ -23,32 +23,64 @@ def command(
     fail_on: str,
     ignore: tuple[str, ...],
     notes: bool,
+    since: str | None,
     disk: Workspace,
     options: Options,
     color: str,
 ) -> int:
     """Check or preview the modules that a commit touches, as they will be committed."""
-    commit = find_commit(disk, files)
+    commit = find_commit(disk, files, since)
     if left_out := left_out_overrides(commit):
-        say(f"note: judged without {listing(left_out)}, which git does not track")
-    directories = list(select.with_overrides(commit.prescan, list(commit.modules)))
+        say(_untracked_note(commit, left_out, options))
+    if commit.change:
+        directories = commit.change.with_overrides(commit.modules)
+    else:
+        directories = list(select.with_overrides(commit.prescan, list(commit.modules)))
     if not directories and check.is_silent_when_empty(format, ignore):
         return 0
 
+    from tfoverride.change_pipeline import ChangePipeline
     from tfoverride.pipeline import Pipeline
 
-    pipeline = Pipeline(commit.prescan.workspace, options._replace(effects=mode == "preview"))
-    directories = [
-        directory
-        for directory in directories
-        if commit.modules[directory] is Reach.YES or pipeline.reads_any(directory, commit.changed)
-    ]
-    if mode == "check" or not directories:
-        view = View(ignore=ignore, notes=notes or fail_on == "note")
-        report = pipeline.check(directories, commit.prescan, view)
+    is_preview = mode == "preview" and bool(directories)
+    options = options._replace(effects=is_preview)
+    view = View(for_people=True, ignore=ignore, notes=is_preview or notes or fail_on == "note")
+    if commit.change:
+        changes = ChangePipeline(commit.change, options)
+        directories = [
+            directory
+            for directory in directories
+            if commit.modules[directory] is Reach.YES
+            or changes.new.reads_any(directory, commit.changed)
+        ]
+        if is_preview:
+            report = changes.preview_overrides(directories, view)
+        else:
+            report = changes.check(directories, view, only_new=since is not None)
+    else:
+        pipeline = Pipeline(commit.prescan.workspace, options)
+        judge = pipeline.preview if is_preview else pipeline.check
+        report = judge(directories, commit.prescan, view)
+
+    if not is_preview:
         check.write_findings(report, format, color)
         return check.exit_status(report, fail_on)
-    report = pipeline.preview(directories, commit.prescan, View(for_people=True, ignore=ignore))
     if report.diagnostics or any(module.override_files for module in report.modules):
         preview.write_preview(report, "text", False, color)
     return int(report.has_errors)
+
+
+def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
+    """One line on the override files that only this machine has, and on the edits they hide."""
+    note = f"note: judged without {listing(files)}, which git does not track"
+    if commit.change is None:
+        return note
+
+    from tfoverride.change_pipeline import ChangePipeline
+
+    change = commit.change.with_local_files(files)
+    changes = ChangePipeline(change, options._replace(values=False))
+    if hidden := changes.edits_hidden_by(files, change.with_overrides(commit.modules)):
+        names = listing(f"`{name}`" for name in hidden)
+        note += f"; on this machine only, that hides the edit of {names} [masked-edit]"
+    return note

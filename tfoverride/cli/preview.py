@@ -10,6 +10,7 @@ from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.options import Options, View
+from tfoverride.roots.since import find_change
 from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changes.")
 @shared.ignore_option
 @shared.recursive_option
+@shared.since_option
 def command(
     directory: str,
     format: str,
@@ -34,19 +36,29 @@ def command(
     exit_code: bool,
     ignore: tuple[str, ...],
     recursive: bool,
+    since: str | None,
     disk: Workspace,
     options: Options,
     color: str,
 ) -> int:
-    """Show what the overrides change, directly and further on."""
+    """Show what the overrides change, directly and further on.
+
+    With --since, show what a commit or a branch changes instead, in any module.
+    """
+    from tfoverride.change_pipeline import ChangePipeline
     from tfoverride.pipeline import Pipeline
 
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
     options = options._replace(values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
-        pipeline = Pipeline(disk, options, directory, progress.start)
-        report = pipeline.preview_tree(directory, recursive, view, unreadable)
+        if since is None:
+            pipeline = Pipeline(disk, options, directory, progress.start)
+            report = pipeline.preview_tree(directory, recursive, view, unreadable)
+        else:
+            change = find_change(disk, directory, since)
+            changes = ChangePipeline(change, options, directory, progress.start)
+            report = changes.preview(directory, recursive, view, unreadable)
     shared.warn_unreadable(unreadable)
     write_preview(report, format, full, color)
     return int(report.has_errors or (exit_code and report.has_changes))
@@ -63,6 +75,8 @@ def write_preview(report: Report, format: str, full: bool, color: str) -> None:
         emit(markdown.preview(report, full))
     else:
         from tfoverride.render.text.preview import draw_preview
+        from tfoverride.render.text.since import draw_change
 
+        draw = draw_change if report.since else draw_preview
         with drawing(color) as canvas:
-            draw_preview(canvas, report, full)
+            draw(canvas, report, full)

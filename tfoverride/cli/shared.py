@@ -46,6 +46,11 @@ ignore_option = click.option(
     callback=_warn_of_error_codes,
     help="Leave out warnings and notes with this code.",
 )
+since_option = click.option(
+    "--since",
+    metavar="REF",
+    help="Compare with the commit at which HEAD left this branch or commit.",
+)
 color_option = click.option(
     "--color",
     type=click.Choice(["auto", "always", "never"]),

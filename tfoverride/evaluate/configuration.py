@@ -61,7 +61,7 @@ class Configuration:
 
     @cached_property
     def inputs(self) -> Inputs:
-        return gather_inputs(
+        inputs = gather_inputs(
             self.workspace,
             self.root.directory,
             self.root.engine,
@@ -69,6 +69,8 @@ class Configuration:
             self.options.var_files,
             self.setup.unit,
         )
+        # `--var` may set a variable that only the new revision declares.
+        return inputs._replace(named=[]) if self.options.is_old_revision else inputs
 
     @cached_property
     def files(self) -> FilePolicy:

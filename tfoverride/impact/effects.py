@@ -45,6 +45,10 @@ class InstanceEffect(NamedTuple):
     only_if_replaced: tuple[str, ...] = ()
     # The instances in its `replace_triggered_by` that replace it, or that may.
     triggered_by: tuple[str, ...] = ()
+    # The address that a moved instance had.
+    moved_from: str | None = None
+    # What a `removed` block says of the object, if there is such a block.
+    keeps_object: bool | None = None
 
 
 class ExpansionChange(NamedTuple):

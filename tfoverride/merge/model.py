@@ -59,6 +59,8 @@ class SlotChange(StrEnum):
     # Written again, with the same meaning.
     RESTATED = "restated"
     REMOVED = "removed"
+    # Only between two revisions: the base was edited, and an override keeps that from any effect.
+    MASKED = "masked"
 
 
 class Decision(NamedTuple):

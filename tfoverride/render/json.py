@@ -11,6 +11,7 @@ from tfoverride.report.model import (
     Block,
     Diagnostic,
     Effect,
+    Existence,
     Layer,
     Module,
     Report,
@@ -21,11 +22,16 @@ Json = dict[str, Any]
 
 
 def preview(report: Report) -> str:
-    return document(report.diagnostics, modules=[_module(module) for module in report.modules])
+    modules = [_module(module) for module in report.modules]
+    return document(report.diagnostics, **_since(report), modules=modules)
 
 
 def check(report: Report) -> str:
-    return document(report.diagnostics)
+    return document(report.diagnostics, **_since(report))
+
+
+def _since(report: Report) -> Json:
+    return {"since": _pick(report.since, "ref commit")} if report.since else {}
 
 
 def explain(block: Block | None, diagnostics: Sequence[Diagnostic]) -> str:
@@ -98,6 +104,8 @@ def _block(block: Block) -> Json:
         "override_files": block.override_files,
         "settings": [_setting(setting) for setting in block.settings],
     }
+    if block.existence is not Existence.BOTH:
+        found["existence"] = block.existence
     if block.instances_unknown is not None:
         found["instances"] = None
         found["instances_unknown"] = block.instances_unknown
@@ -112,13 +120,19 @@ def _block(block: Block) -> Json:
 
 
 def _setting(setting: Setting) -> Json:
-    return {
+    found = {
         **_pick(setting, "name change rule"),
         "before": setting.before and _pick(setting.before, "file line text"),
         "after": setting.after and _pick(setting.after, "file line text"),
         "layers": [_layer(layer) for layer in setting.layers],
         **_pick(setting, "lost converted"),
     }
+    if edit := setting.hidden_edit:
+        found["masked_edit"] = {
+            "before": edit.before and _pick(edit.before, "file line text"),
+            "after": edit.after and _pick(edit.after, "file line text"),
+        }
+    return found
 
 
 def _layer(layer: Layer) -> Json:
@@ -129,7 +143,12 @@ def _layer(layer: Layer) -> Json:
 
 
 def _effect(effect: Effect) -> Json:
-    return _pick(effect, "address action arguments through reason only_if_replaced triggered_by")
+    found = _pick(effect, "address action arguments through reason only_if_replaced triggered_by")
+    if effect.moved_from is not None:
+        found["from"] = effect.moved_from
+    if effect.keeps_object is not None:
+        found["keeps_object"] = effect.keeps_object
+    return found
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tfoverride.render.comment import WIDTH, Counts, Group, Row, comment
+from tfoverride.render.text import since
 from tfoverride.render.text.blocks import draw_block
 from tfoverride.render.text.canvas import Canvas
 from tfoverride.render.text.effects import draw_effects
@@ -14,10 +15,25 @@ from tfoverride.wording import count
 
 
 def preview(report: Report, full: bool) -> str:
+    if report.since:
+        return _change(report, full)
     modules = [module for module in report.modules if module.override_files or module.effects]
     groups = [_group(module, full) for module in modules]
     headline = summary(report)
     return comment(headline, table_rows(report, modules), report.diagnostics, groups)
+
+
+def _change(report: Report, full: bool) -> str:
+    """What one change does, with one folded diff for each group of modules that change alike."""
+    modules = []
+    groups = []
+    for alike in since.alike_modules(report):
+        modules += alike
+        canvas = Canvas(WIDTH)
+        since.draw_module(canvas, alike[0], full)
+        caption = since.tally_effects(alike[:1]) if alike[0].is_compared else "edits"
+        groups.append(Group([module.path for module in alike], caption, canvas.plain_lines()))
+    return comment(since.headline(report), table_rows(report, modules), report.diagnostics, groups)
 
 
 def table_rows(report: Report, modules: Sequence[Module]) -> list[Row]:

@@ -65,13 +65,13 @@ def notices(merge: Merge) -> Iterator[str]:
     cascade = settings.cascades.get(STATE)
     if cascade is None or cascade.after is None:
         return
-    old = _store(cascade.before)
-    new = _store(cascade.after)
+    old = state_store(cascade.before)
+    new = state_store(cascade.after)
     if old != new:
         yield f"State goes to {new}, and not to {old}: {cascade.after.at.place}."
 
 
-def _store(entry: Entry | None) -> str:
+def state_store(entry: Entry | None) -> str:
     """Where a `backend` or `cloud` block keeps the state."""
     if entry is None:
         return "the local backend"

@@ -53,6 +53,8 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
                 edits=tuple(edits),
                 only_if_replaced=effect.only_if_replaced,
                 triggered_by=effect.triggered_by,
+                moved_from=effect.moved_from,
+                keeps_object=effect.keeps_object,
             )
         )
     return tuple(records)

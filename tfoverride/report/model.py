@@ -23,6 +23,14 @@ class LayerOutcome(StrEnum):
     REJECTED = "rejected"
 
 
+class Existence(StrEnum):
+    """Whether a block or a module is at both of two revisions, or only at one."""
+
+    BOTH = "both"
+    ADDED = "added"
+    REMOVED = "removed"
+
+
 class Place(NamedTuple):
     """A line of a file."""
 
@@ -134,6 +142,14 @@ class Layer(NamedTuple):
         return Place(self.file, self.line)
 
 
+class HiddenEdit(NamedTuple):
+    """An edit that an override masks: what the losing file said then and now, and where."""
+
+    before: Layer | None
+    after: Layer | None
+    place: Place
+
+
 class Setting(NamedTuple):
     """One argument, or all the nested blocks of one type, through every file that sets it."""
 
@@ -151,6 +167,9 @@ class Setting(NamedTuple):
     remarks: tuple[str, ...]
     findings: tuple[Diagnostic, ...]
     is_overridden: bool
+    hidden_edit: HiddenEdit | None = None
+    # The description of a variable or an output, which no object ever gets.
+    is_documentation: bool = False
 
     @property
     def short_name(self) -> str:
@@ -159,7 +178,7 @@ class Setting(NamedTuple):
 
     @property
     def is_changed(self) -> bool:
-        is_same = self.change in (SlotChange.KEPT, SlotChange.RESTATED)
+        is_same = self.change in (SlotChange.KEPT, SlotChange.RESTATED, SlotChange.MASKED)
         return not is_same or self.converted is not None
 
 
@@ -196,6 +215,7 @@ class Block(NamedTuple):
     instances_unknown: str | None = None
     value: str | None = None
     provider: Provider | None = None
+    existence: Existence = Existence.BOTH
 
 
 class Edit(NamedTuple):
@@ -229,6 +249,10 @@ class Effect(NamedTuple):
     only_if_replaced: tuple[str, ...] = ()
     # The instances in its `replace_triggered_by` that replace it, or that may.
     triggered_by: tuple[str, ...] = ()
+    # The address that a moved instance had.
+    moved_from: str | None = None
+    # What a `removed` block says of the object, if there is such a block.
+    keeps_object: bool | None = None
 
 
 class Expansion(NamedTuple):
@@ -256,6 +280,27 @@ class Module(NamedTuple):
     notices: tuple[str, ...] = ()
     # Whether its values were compared. Only then does having no effects mean that none change.
     is_compared: bool = False
+    existence: Existence = Existence.BOTH
+    # Whether two revisions differ in blocks that have no address, such as `import`.
+    has_other_edits: bool = False
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether it differs in effect."""
+        if self.effects or self.has_other_edits:
+            return True
+        if any(block.existence is not Existence.BOTH for block in self.blocks):
+            return True
+        return any(setting.is_changed for block in self.blocks for setting in block.settings)
+
+
+class Since(NamedTuple):
+    """The old side of a comparison of two revisions. Before the first commit there is none."""
+
+    ref: str
+    commit: str | None
+    # How many modules the command was asked about, changed or not.
+    modules: int
 
 
 class Report(NamedTuple):
@@ -265,6 +310,7 @@ class Report(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     # Where else there are override files, if these modules have none.
     elsewhere: tuple[str, ...] = ()
+    since: Since | None = None
 
     def starting_with(self, path: str) -> "Report":
         """This report, with the module in `path` first."""
@@ -277,8 +323,7 @@ class Report(NamedTuple):
 
     @property
     def has_changes(self) -> bool:
-        blocks = (block for module in self.modules for block in module.blocks)
-        return any(setting.is_changed for block in blocks for setting in block.settings)
+        return any(module.has_changes for module in self.modules)
 
 
 class RulePage(NamedTuple):

@@ -1,6 +1,6 @@
 """The two revisions that `--since` compares, and the modules that their difference reaches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -9,6 +9,7 @@ from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.select import modules_below
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import Repository
+from tfoverride.workspace.overlay import LaidFile, Overlay
 from tfoverride.workspace.snapshot import revision_view, working_view
 
 
@@ -25,10 +26,23 @@ class Change(NamedTuple):
     new: Prescan
     paths: frozenset[str]
 
-    def has_overrides(self, directory: str) -> bool:
-        """Whether an override may touch the module on either side."""
-        real = self.new.workspace.real_path(directory)
-        return self.new.is_involved(real) or self.old.is_involved(real)
+    def with_overrides(self, directories: Iterable[str]) -> list[str]:
+        """Those modules that an override may touch on either side."""
+        changed = ChangedFiles(self.new, self.paths)
+        found = []
+        for directory in directories:
+            real = self.new.workspace.real_path(directory)
+            # The old side is slower to read, and the same wherever the change does not reach.
+            if self.new.is_involved(real) or (changed.reach(real) and self.old.is_involved(real)):
+                found.append(directory)
+        return found
+
+    def with_local_files(self, paths: Sequence[str]) -> "Change":
+        """This change, with some files of the disk added to both its sides."""
+        disk = self.new.workspace.disk
+        laid = {disk.location(path): LaidFile(disk, path) for path in paths}
+        old = Prescan(Overlay(self.old.workspace, laid))
+        return self._replace(old=old, new=Prescan(Overlay(self.new.workspace, laid)))
 
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""

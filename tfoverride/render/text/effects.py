@@ -55,13 +55,15 @@ def indirect_changes(module: Module) -> dict[str, BlockEffects]:
     return blocks
 
 
-def draw_effects(canvas: Canvas, module: Module, full: bool) -> None:
+def draw_effects(canvas: Canvas, module: Module, full: bool, is_headed: bool = True) -> None:
     by_cause: dict[tuple[str, ...], dict[str, BlockEffects]] = {}
     for block, group in indirect_changes(module).items():
         by_cause.setdefault(group.through, {})[block] = group
     conditional = conditional_changes(module)
-    if by_cause or conditional:
+    if (by_cause or conditional) and is_headed:
         canvas.heading("Changed indirectly")
+    elif (by_cause or conditional) and module.blocks:
+        canvas.gap()
     for position, (through, groups) in enumerate(by_cause.items()):
         if position:
             canvas.gap()
@@ -98,10 +100,12 @@ def _draw_block(canvas: Canvas, block: str, group: BlockEffects, full: bool) -> 
     is_whole_block = heading[1] != CHANGED and all(not _label(each) for each in group.effects)
     if not is_whole_block:
         _draw_keys(canvas, group, full)
+    _draw_moves(canvas, group, full)
+    _draw_removed_blocks(canvas, group)
     _draw_replacements(canvas, group, full)
-    _draw_changes(
-        canvas, group.with_action(Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED), full
-    )
+    edited = [effect for effect in group.with_action(Action.MOVED) if effect.edits]
+    changed = group.with_action(Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED)
+    _draw_changes(canvas, changed + edited, full)
 
 
 def _draw_keys(canvas: Canvas, group: BlockEffects, full: bool) -> None:
@@ -124,6 +128,26 @@ def _draw_keys(canvas: Canvas, group: BlockEffects, full: bool) -> None:
         canvas.prose(f"drops {_instances(dropped, full)}", OLD, f"- {_INDENT}")
     if added:
         canvas.prose(f"adds {_instances(added, full)}", NEW, f"+ {_INDENT}")
+
+
+def _draw_moves(canvas: Canvas, group: BlockEffects, full: bool) -> None:
+    moved = group.with_action(Action.MOVED)
+    shown = moved if full else moved[:MOST_INSTANCES_SHOWN]
+    for effect in shown:
+        text = f"{_label(effect)} moved from {effect.moved_from}".lstrip()
+        canvas.prose(text, PLAIN, f"  {_INDENT}")
+    if rest := len(moved) - len(shown):
+        canvas.prose(f"and {rest} more moved", DIM, f"  {_INDENT}... ")
+
+
+def _draw_removed_blocks(canvas: Canvas, group: BlockEffects) -> None:
+    verdicts = {effect.keeps_object for effect in group.effects}
+    if True in verdicts:
+        canvas.prose(
+            "a `removed` block keeps the object, and only forgets it", PLAIN, f"  {_INDENT}"
+        )
+    if False in verdicts:
+        canvas.prose("a `removed` block destroys the object", OLD, f"  {_INDENT}")
 
 
 def _draw_replacements(canvas: Canvas, group: BlockEffects, full: bool) -> None:

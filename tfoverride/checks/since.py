@@ -1,0 +1,200 @@
+"""Findings about a change, which only a comparison of two revisions can make.
+
+`CHANGE_CHECKS` lists them. In their examples, `HEAD:NAME` is a file as it was last committed.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from tfoverride.catalogue import Page
+from tfoverride.checks.redundant import redundant_override
+from tfoverride.diagnostics import Diagnostic, Label, Severity
+from tfoverride.merge.model import SlotChange
+from tfoverride.merge.slots import STATE, Entry, Slot
+from tfoverride.module.address import Address
+from tfoverride.revisions.comparison import RootChange
+from tfoverride.revisions.edits import ModuleEdits, SettingEdit
+from tfoverride.revisions.masking import MaskedEdit
+from tfoverride.revisions.parts import Part
+from tfoverride.revisions.sharing import Sharers
+from tfoverride.secrets.redactor import Redactor
+from tfoverride.source import Source, Span
+from tfoverride.wording import listing
+
+MASKED_EDIT = Page(
+    "masked-edit",
+    """An edit has no effect, because an override that was not edited replaces it.
+
+    The edit may also be of a variable or a local that only such settings use. `check --since`
+    and the hooks report it. If the override is meant to hold its value whatever the base says,
+    put `# tfoverride:ignore masked-edit` above it.
+
+    HEAD:main.tf:
+        resource "aws_db_instance" "main" { engine_version = "15.4" }
+    main.tf:
+        resource "aws_db_instance" "main" { engine_version = "15.7" }
+    HEAD:override.tf:
+        resource "aws_db_instance" "main" { engine_version = "14.9" }
+    override.tf:
+        resource "aws_db_instance" "main" { engine_version = "14.9" }
+    """,
+    Severity.WARNING,
+)
+OVERRIDE_REMOVED = Page(
+    "override-removed",
+    """An override file was deleted or renamed, so the base decides its settings again.
+
+    `check --since --notes` and the hooks report it. A backend is named first, since state then
+    goes elsewhere.
+
+    HEAD:main.tf:
+        locals { size = 1 }
+    main.tf:
+        locals { size = 1 }
+    HEAD:override.tf:
+        locals { size = 2 }
+    """,
+    Severity.NOTE,
+)
+PAGES = (MASKED_EDIT, OVERRIDE_REMOVED)
+
+_MOST_LABELS = 4
+_SHORT_VALUE = 40
+
+
+def setting_name(address: Address, slot: Slot) -> str:
+    """A setting as a person would ask `explain` for it."""
+    if address.type == "locals" or (address.type == "variable" and slot.name == "value"):
+        return str(address)
+    return f"{address.reference}.{slot.name}"
+
+
+def masked_edits(change: RootChange) -> Iterator[Diagnostic]:
+    for edit, sharers in zip(change.masked, change.sharers, strict=True):
+        overrides = [entry for use in edit.overridden if (entry := use.entry)]
+        message = f"{_edit_in_words(change, edit)} {_where_it_fails(edit, sharers)}: "
+        message += _cause(change, edit, overrides)
+        if sharers.reached:
+            message += f"; it reaches {listing(sharers.reached)}"
+        if sharers.missed:
+            message += f"; it also misses {listing(sharers.missed)}"
+        also = [Label(entry.at, "this stays in effect") for entry in overrides[:_MOST_LABELS]]
+        if edit.new and edit.new.at.line != edit.at.line:
+            also.append(Label(edit.new.at, "replaced whole"))
+        help = (
+            "make the same edit in the override, or mark the override as deliberate with "
+            "`# tfoverride:ignore masked-edit`"
+        )
+        at = Label(edit.at, "edited, with no effect")
+        yield Diagnostic(MASKED_EDIT.name, Severity.WARNING, message, at, tuple(also), help)
+
+
+def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
+    """Such as: the edit of `aws_vpc.main.tags` (Owner: "a" -> "b", adds Stage)."""
+    subject = f"the edit of `{setting_name(edit.target.address, edit.slot)}`"
+    details = []
+    for part in edit.parts:
+        # The first name is the setting's own.
+        name = ".".join(part.path[1:])
+        old = _short_text(change.old.redactor, part.old)
+        new = _short_text(change.new.redactor, part.new)
+        if old and new:
+            details.append(f"{name}: {old} -> {new}" if name else f"{old} -> {new}")
+        elif not part.old:
+            details.append(f"adds {name or new or 'it'}")
+        elif not part.new:
+            details.append(f"removes {name or 'it'}")
+        elif name:
+            details.append(f"changes {name}")
+    return f"{subject} ({listing(details, 12)})" if details else subject
+
+
+def _short_text(redactor: Redactor, parts: Sequence[Part]) -> str | None:
+    if len(parts) != 1 or parts[0].expr is None:
+        return None
+    return _if_short(redactor.text(parts[0].expr.span))
+
+
+def _if_short(text: str) -> str | None:
+    return text if len(text) <= _SHORT_VALUE and "\n" not in text else None
+
+
+def _where_it_fails(edit: MaskedEdit, sharers: Sharers) -> str:
+    directory = edit.merge.module.name
+    if directory != ".":
+        return f"does not reach {directory}"
+    return "does not reach this module" if sharers.reached else "has no effect"
+
+
+def _cause(change: RootChange, edit: MaskedEdit, overrides: Sequence[Entry]) -> str:
+    places = listing(dict.fromkeys(entry.at.place for entry in overrides), _MOST_LABELS)
+    argument = overrides[0].argument if len(overrides) == 1 else None
+    stays = _if_short(change.new.redactor.text(argument.expr.span)) if argument else None
+    ending = f" with {stays}" if stays else ""
+    if edit.is_direct:
+        return f"{places} replaces it{ending}"
+    names = [f"`{setting_name(use.target.address, use.slot)}`" for use in edit.overridden]
+    return f"it feeds only {listing(names, _MOST_LABELS)}, which {places} replaces{ending}"
+
+
+def caught_up(change: RootChange) -> Iterator[Diagnostic]:
+    """Overrides that the base has come to agree with."""
+    for module in change.modules:
+        for address, slot, setting in _settings(module):
+            old, new = setting.old, setting.new
+            if not (old and new and new.before and new.after) or setting.is_changed:
+                continue
+            if new.change is SlotChange.RESTATED and old.is_changed and not new.shadowed:
+                yield Diagnostic(
+                    redundant_override.name,
+                    Severity.NOTE,
+                    f"the base has caught up with this override of `{setting_name(address, slot)}`",
+                    Label(new.after.at, "no longer changes anything"),
+                    (Label(new.before.at, "now says the same"),),
+                    "remove it, or it will hide the next edit of the base",
+                )
+
+
+def overrides_removed(change: RootChange) -> Iterator[Diagnostic]:
+    for module in change.modules:
+        remaining = {file.name for file in module.new.module.override_files}
+        for file in module.old.module.override_files:
+            if file.name not in remaining and (returned := _handed_back(module, file.source)):
+                names = [name for name, _ in returned]
+                labels = [Label(entry.at, "in effect again") for _, entry in returned if entry]
+                yield Diagnostic(
+                    OVERRIDE_REMOVED.name,
+                    Severity.NOTE,
+                    f"{file.name} no longer overrides, so the base decides {listing(names)} again",
+                    # The file is gone, so there is no line of it to show.
+                    Label(Span(Source(file.source.path, ""), 0, 0)),
+                    tuple(labels[:_MOST_LABELS]),
+                    f"`tfoverride preview {change.new.setup.name} --since HEAD` shows the result",
+                )
+
+
+def _handed_back(module: ModuleEdits, source: Source) -> list[tuple[str, Entry | None]]:
+    """Each setting that this override file decided, with what the base has for it."""
+    returned: list[tuple[str, Entry | None]] = []
+    for address, slot, setting in _settings(module):
+        if not (setting.is_changed and setting.before and setting.before.items[0].source is source):
+            continue
+        if setting.after and setting.after.layer:
+            continue
+        # An override may have been the only `terraform` block, or the only default provider.
+        old = module.blocks[address].old
+        if module.blocks[address].new is None and old and old.bases:
+            continue
+        if slot == STATE:
+            returned.insert(0, ("the backend", setting.after))
+        else:
+            returned.append((f"`{setting_name(address, slot)}`", setting.after))
+    return returned
+
+
+def _settings(module: ModuleEdits) -> Iterator[tuple[Address, Slot, SettingEdit]]:
+    for block in module.blocks.values():
+        for slot, setting in block.settings.items():
+            yield block.address, slot, setting
+
+
+CHANGE_CHECKS = (masked_edits, caught_up, overrides_removed)

@@ -1,0 +1,1 @@
+"""One root module at two revisions: what was edited, what overrides hide, and what was moved."""

@@ -1,0 +1,117 @@
+"""How the source that is in effect differs between two revisions."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.merge.model import Cascade, Merge, Target
+from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.address import Address
+from tfoverride.syntax.equivalence import same_meaning
+
+
+class SettingEdit(NamedTuple):
+    """One slot at both revisions. A side is None where no file writes in it."""
+
+    old: Cascade | None
+    new: Cascade | None
+
+    @property
+    def before(self) -> Entry | None:
+        """What was in effect at the old revision."""
+        return self.old.after if self.old else None
+
+    @property
+    def after(self) -> Entry | None:
+        """What is in effect now."""
+        return self.new.after if self.new else None
+
+    @property
+    def is_changed(self) -> bool:
+        return not same_entry(self.before, self.after)
+
+
+class BlockEdit(NamedTuple):
+    """A block whose text differs in some file, with all its settings.
+
+    A side is None where that revision does not have the block.
+    """
+
+    address: Address
+    old: Target | None
+    new: Target | None
+    settings: Mapping[Slot, SettingEdit]
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it differs in effect, and not only in layout or under an override."""
+        if self.old is None or self.new is None:
+            return True
+        return any(setting.is_changed for setting in self.settings.values())
+
+
+class ModuleEdits(NamedTuple):
+    """One directory that both revisions load, with its edited blocks in the new one's order."""
+
+    old: Merge
+    new: Merge
+    blocks: Mapping[Address, BlockEdit]
+
+
+def same_entry(old: Entry | None, new: Entry | None) -> bool:
+    if old is None or new is None:
+        return old is new
+    return same_meaning(old.items, new.items)
+
+
+def module_edits(old: Configuration, new: Configuration) -> list[ModuleEdits]:
+    """The edits of a root and its children.
+
+    A child that only one revision calls has none: its caller's edit accounts for all of it.
+    """
+    old_merges = {merge.directory: merge for merge in old.merges}
+    # A Terragrunt unit may have got another source.
+    old_merges[new.root.directory] = old.root
+    found = []
+    for merge in new.merges:
+        if earlier := old_merges.get(merge.directory):
+            blocks = {edit.address: edit for edit in _block_edits(earlier, merge)}
+            found.append(ModuleEdits(earlier, merge, blocks))
+    return found
+
+
+def _block_edits(old: Merge, new: Merge) -> Iterator[BlockEdit]:
+    unparsed = _unparsed_text(old) + _unparsed_text(new)
+    for address in {**new.targets, **old.targets}:
+        was = old.targets.get(address)
+        now = new.targets.get(address)
+        if was and now and _texts(was) == _texts(now):
+            continue
+        # The side that lacks the block may have it in a file that could not be parsed.
+        if not (was and now) and (address.names or (address.type,))[-1] in unparsed:
+            continue
+        old_cascades = was.cascades if was else {}
+        new_cascades = now.cascades if now else {}
+        settings = {}
+        for slot in {**new_cascades, **old_cascades}:
+            settings[slot] = SettingEdit(old_cascades.get(slot), new_cascades.get(slot))
+        yield BlockEdit(address, was, now, settings)
+
+
+def _texts(target: Target) -> tuple[list[str], list[str]]:
+    bases = [block.span.text for block in target.bases]
+    overrides = [block.span.text for block in target.overrides]
+    return bases, overrides
+
+
+def _unparsed_text(merge: Merge) -> str:
+    """The text of the module's files that is in no block."""
+    pieces = []
+    for file in merge.module.files:
+        if not file.is_whole:
+            offset = 0
+            for item in file.items:
+                pieces.append(file.source.text[offset : item.start])
+                offset = item.end
+            pieces.append(file.source.text[offset:])
+    return "\n".join(pieces)

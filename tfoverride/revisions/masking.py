@@ -1,0 +1,142 @@
+"""Edits that change nothing, because an override that was not edited replaces them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.address import Address
+from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit, same_entry
+from tfoverride.revisions.inputs import edited_inputs
+from tfoverride.revisions.parts import PartEdit, hidden_part_edits
+from tfoverride.revisions.uses import Use, Uses
+from tfoverride.source import Span
+from tfoverride.syntax import tree
+from tfoverride.syntax.walk import walk
+
+
+class MaskedEdit(NamedTuple):
+    """An edit at `at`, of one setting, and the overridden settings that keep it from any effect.
+
+    An override that replaces the setting itself makes it `is_direct`. Otherwise the setting
+    gives a value to a variable or a local that only those settings would use.
+    """
+
+    merge: Merge
+    target: Target
+    slot: Slot
+    at: Span
+    overridden: Sequence[Use]
+    is_direct: bool
+    old: Entry | None = None
+    new: Entry | None = None
+    parts: Sequence[PartEdit] = ()
+
+
+def masked_edits(
+    old: Configuration, new: Configuration, modules: Sequence[ModuleEdits]
+) -> list[MaskedEdit]:
+    if not (old.has_overrides and new.has_overrides):
+        return []
+    return list(_Search(old, new, modules).run())
+
+
+def hiding_uses(uses: Uses, merge: Merge, target: Target, slot: Slot) -> list[Use]:
+    """The overridden settings that keep the value of an effective setting from any effect."""
+    address = target.address
+    if address.type == "locals" or (address.type == "variable" and slot == meta_arguments.DEFAULT):
+        return uses.cutting_off(merge, address)
+    if address.type == "module" and not slot.is_meta:
+        return uses.cutting_off_input(merge, target, slot.name)
+    return []
+
+
+class _Search:
+    def __init__(
+        self, old: Configuration, new: Configuration, modules: Sequence[ModuleEdits]
+    ) -> None:
+        self._old = old
+        self._new = new
+        self._modules = {module.new: module for module in modules}
+        self._uses = Uses(new.project)
+
+    def run(self) -> Iterator[MaskedEdit]:
+        for module in self._modules.values():
+            for block in module.blocks.values():
+                yield from self._in_block(module.new, block)
+        for name, given in edited_inputs(self._old, self._new).items():
+            target = self._new.root.targets.get(Address("variable", (name,)))
+            if target and given and given.at:
+                uses = self._uses.cutting_off(self._new.root, target.address)
+                if self._are_unedited(uses):
+                    slot = meta_arguments.VALUE
+                    yield MaskedEdit(self._new.root, target, slot, given.at, uses, is_direct=False)
+
+    def _in_block(self, merge: Merge, block: BlockEdit) -> Iterator[MaskedEdit]:
+        if block.old is None or block.new is None:
+            return
+        for slot, setting in block.settings.items():
+            if not setting.is_changed:
+                yield from self._under_override(Use(merge, block.new, slot), setting)
+            elif setting.after:
+                uses = hiding_uses(self._uses, merge, block.new, slot)
+                if self._are_unedited(uses):
+                    at = setting.after.at
+                    yield MaskedEdit(merge, block.new, slot, at, uses, is_direct=False)
+
+    def _under_override(self, use: Use, setting: SettingEdit) -> Iterator[MaskedEdit]:
+        override = setting.after
+        if not (setting.old and setting.new and setting.before and override):
+            return
+        if not (setting.before.layer and override.layer):
+            return
+        for old, new in _losers(setting.old, setting.new):
+            if same_entry(old, new) or same_entry(new, override) or _still_fills(use, old, new):
+                continue
+            redactors = (self._old.redactor, self._new.redactor)
+            if parts := hidden_part_edits(old, new, override, redactors):
+                at = _edited_line(use.target, new, parts)
+                yield MaskedEdit(*use, at, [use], True, old, new, parts)
+
+    def _are_unedited(self, uses: Sequence[Use]) -> bool:
+        """Whether there are any, and each has in effect what it had at the old revision."""
+        for merge, target, slot in uses:
+            if merge not in self._modules:
+                return False
+            block = self._modules[merge].blocks.get(target.address)
+            if block and block.settings[slot].is_changed:
+                return False
+        return bool(uses)
+
+
+def _losers(old: Cascade, new: Cascade) -> Iterator[tuple[Entry | None, Entry | None]]:
+    """What the base wrote at each revision, and then what each shadowed override did."""
+    yield old.before, new.before
+    earlier = {decision.entry.file: decision.entry for decision in old.shadowed}
+    for decision in new.shadowed:
+        if decision.entry.file in earlier:
+            yield earlier[decision.entry.file], decision.entry
+
+
+def _still_fills(use: Use, *entries: Entry | None) -> bool:
+    """Whether this is a type with defaults, which apply even when an override replaces it."""
+    if use.slot != meta_arguments.TYPE or Side.AFTER not in use.target.variable:
+        return False
+    for entry in entries:
+        if entry and entry.argument:
+            for expr in walk(entry.argument.expr):
+                if isinstance(expr, tree.Call) and expr.name == "optional" and expr.arguments[1:]:
+                    return True
+    return False
+
+
+def _edited_line(target: Target, entry: Entry | None, parts: Sequence[PartEdit]) -> Span:
+    """The first edited part that is still there, or else the nearest thing around it."""
+    for part in parts:
+        unchanged = {each.meaning for each in part.old}
+        for each in part.new:
+            if each.meaning not in unchanged:
+                return each.name
+    return entry.at if entry else target.first_block.header

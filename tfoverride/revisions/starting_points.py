@@ -1,0 +1,123 @@
+"""Where a comparison of two revisions starts: edited settings, inputs and files."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.impact.starting_points import StartingPoint
+from tfoverride.merge.model import Target
+from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.address import Address
+from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit
+from tfoverride.revisions.inputs import edited_inputs
+from tfoverride.revisions.moves import Move, moves_in, only_follows_moves
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import arguments_in
+from tfoverride.syntax.walk import is_constant, walk
+from tfoverride.workspace.base import Unreadable
+
+# Every function that reads a file or lists a directory is named like one of these.
+_READS_FILES = r"(core::)?(template)?file\w*"
+
+
+def edited_settings(
+    old: Configuration, new: Configuration, modules: Sequence[ModuleEdits], files: Collection[str]
+) -> Iterator[StartingPoint]:
+    """`files` has the locations of the files that the change touches."""
+    by_merge = {module.new: module for module in modules}
+    calls = list(new.after.root.descendants())
+    for call in calls:
+        if module := by_merge.get(call.merge):
+            moves = moves_in(call.merge) if module.blocks else []
+            for block in module.blocks.values():
+                if block.address.type != "terraform":
+                    yield from _in_block(call.path, block, moves)
+    for name, given in edited_inputs(old, new).items():
+        address = Address("variable", (name,))
+        if target := new.root.targets.get(address):
+            at = (given and given.at) or target.first_block.header
+            yield StartingPoint((), address, meta_arguments.VALUE, at, is_rewritten=False)
+    yield from _readers_of(files, old, new, calls)
+
+
+def _in_block(
+    path: tuple[str, ...], block: BlockEdit, moves: Sequence[Move]
+) -> Iterator[StartingPoint]:
+    yield StartingPoint(path, block.address)
+    if block.new is None:
+        return
+    if block.address.type == "variable":
+        # The defaults in the base's type apply even where an override replaces the type.
+        yield StartingPoint(path, block.address, meta_arguments.NULLABLE)
+    for slot, setting in block.settings.items():
+        if not setting.is_changed:
+            continue
+        if only_follows_moves(setting.before, setting.after, moves):
+            yield StartingPoint(path, block.address, slot)
+        else:
+            at = setting.after.at if setting.after else block.new.first_block.header
+            yield StartingPoint(path, block.address, slot, at, not path and _is_plain(setting))
+
+
+def _is_plain(setting: SettingEdit) -> bool:
+    """Whether the diff of its text says all about its value, so that no effect need repeat it."""
+    items = [item for entry in (setting.before, setting.after) if entry for item in entry.items]
+    return all(is_constant(argument.expr) for argument in arguments_in(items))
+
+
+def _readers_of(
+    files: Collection[str], old: Configuration, new: Configuration, calls: Sequence[ModuleCall]
+) -> Iterator[StartingPoint]:
+    """The settings that may read one of the changed files."""
+    readers = [(call.path, *reader) for call in calls for reader in _file_readers(call)]
+    if not readers:
+        return
+    # Only evaluation tells which file a computed path names.
+    for configuration in (old, new):
+        for path, target, slot, _ in readers:
+            configuration.after.setting(path, target.address, slot)
+    looked_at = old.files.looked_at | new.files.looked_at
+    for file in files:
+        name = os.path.basename(file)
+        # A template is not opened while its variables are unknown, so its name counts too.
+        blamed = [reader for reader in readers if _mentions(reader[3], name)]
+        if not blamed and looked_at & {file, os.path.dirname(file)}:
+            blamed = readers
+        if blamed and _differs(file, old, new):
+            for path, target, slot, entry in blamed:
+                yield StartingPoint(path, target.address, slot, entry.at, is_rewritten=False)
+    # A changed file may also hide behind a name that another setting mentions.
+    for path, target, slot, _ in readers:
+        yield StartingPoint(path, target.address, slot, is_rewritten=False)
+
+
+def _file_readers(call: ModuleCall) -> Iterator[tuple[Target, Slot, Entry]]:
+    for target in call.merge.targets.values():
+        if any("file" in block.span.text for block in target.bases + target.overrides):
+            for slot, entry in target.settings().items():
+                if _calls_file_function(entry):
+                    yield target, slot, entry
+
+
+def _calls_file_function(entry: Entry) -> bool:
+    for argument in arguments_in(entry.items):
+        for expr in walk(argument.expr):
+            if isinstance(expr, tree.Call) and re.fullmatch(_READS_FILES, expr.name):
+                return True
+    return False
+
+
+def _mentions(entry: Entry, name: str) -> bool:
+    texts = (item.span.text for item in entry.items)
+    return any(f'/{name}"' in text or f'"{name}"' in text for text in texts)
+
+
+def _differs(file: str, old: Configuration, new: Configuration) -> bool:
+    """Git also lists a file that was saved again with the same text."""
+    try:
+        return old.workspace.read(file) != new.workspace.read(file)
+    except Unreadable:
+        return True
