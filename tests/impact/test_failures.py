@@ -325,12 +325,12 @@ def test_module_that_others_may_call_can_return_a_secret(root, found, tmp_path):
     assert kinds(tmp_path, variable("v") + output("var.v") + root, SENSITIVE) == found
 
 
-@pytest.mark.parametrize(
-    ("root", "found"), [("", []), (block('provider "x"'), [FailureKind.EXPRESSION])]
-)
-def test_module_that_others_may_call_can_fail_on_its_defaults(root, found, tmp_path):
+@pytest.mark.parametrize("root", ["", block('provider "x"')])
+def test_module_can_fail_on_its_defaults(root, tmp_path):
     main = variable("v", "default = null") + ONE + output("var.v.size + local.x") + root
-    assert kinds(tmp_path, main, local("2")) == found
+    impact = module(tmp_path, main, local("2")).impact()
+    assert impact.failures == []
+    assert [missing.variables for missing in impact.missing_inputs] == [("var.v",)]
 
 
 def test_failure_points_at_the_override_that_causes_it(tmp_path):

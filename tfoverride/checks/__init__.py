@@ -13,6 +13,7 @@ CHECKS = (
     after_merge.failed_condition,
     after_merge.exposed_value,
     after_merge.variable_file,
+    after_merge.missing_inputs,
     after_merge.evaluation_limit,
     # Overrides that lose something of the base.
     lost.lost_keys,

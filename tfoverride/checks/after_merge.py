@@ -6,6 +6,7 @@ from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.failures import FailureKind
 from tfoverride.impact.analysis import Analysis
+from tfoverride.wording import listing
 
 
 def _failures(analysis: Analysis, kind: FailureKind) -> Iterator[Finding]:
@@ -151,6 +152,35 @@ def variable_file(analysis: Analysis) -> Iterator[Finding]:
     """
     for problem in analysis.configuration.inputs.errors:
         yield Finding(problem.message, problem.at, problem.also, problem.help)
+
+
+@check("missing-inputs", Severity.NOTE, needs_values=True)
+def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
+    """An expression fails with or without the overrides, on inputs that nothing here sets.
+
+    Its module is probably run with a variable file or in another workspace, or is called by
+    another module. Pass `--var-file` or set `TF_WORKSPACE` as you do for the engine. Until then,
+    all that depends on the expression is unknown.
+
+    main.tf:
+        variable "subnets" { default = [] }
+        locals { name = "app" }
+        output "first" { value = "${local.name}-${var.subnets[0]}" }
+    override.tf:
+        locals { name = "web" }
+    """
+    for failure, variables, needs_workspace in analysis.impact.missing_inputs:
+        steps = []
+        if needs_workspace:
+            steps.append("choose the workspace with `TF_WORKSPACE`")
+        if variables:
+            steps.append(f"pass `--var-file`, since nothing here sets {listing(variables, 3)}")
+        yield Finding(
+            f"this fails without the overrides too: {failure.message}",
+            Label(failure.span),
+            failure.related,
+            ", or ".join(steps),
+        )
 
 
 @check(FailureKind.LIMIT.value, Severity.NOTE, needs_values=True, is_always_shown=True)

@@ -69,6 +69,15 @@ class Evaluation:
         self.root = ModuleCall(self.context, self, root)
         self.root_instance = ModuleInstance(self.root, None, Evaluator(self.graph))
 
+    @cached_property
+    def lacks_inputs(self) -> bool:
+        """Whether a required variable of the root has no value."""
+        return any(
+            target.variable[self.side].default is None
+            and target.address.names[0] not in self.context.inputs.given
+            for target in self.root.merge.of_type("variable")
+        )
+
     def evaluate(self, expr: Expr) -> Value:
         """In the root module, with a fresh budget. Raises `EvalError` or `LimitExceeded`."""
         self.environment.budget = Budget()

@@ -18,6 +18,7 @@ from tfoverride.wording import did_you_mean
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import join, shown_path
 
+DEFAULT_WORKSPACE = "default"
 _PREFIX = "TF_VAR_"
 
 
@@ -138,8 +139,8 @@ def selected_workspace(workspace: Workspace, root: str) -> str:
     path = os.path.join(data_directory(workspace, root), "environment")
     # A link could put any file of this machine into a report.
     if workspace.is_link(path):
-        return "default"
+        return DEFAULT_WORKSPACE
     try:
-        return workspace.read(path).decode("utf-8", "replace").strip() or "default"
+        return workspace.read(path).decode("utf-8", "replace").strip() or DEFAULT_WORKSPACE
     except Unreadable:
-        return "default"
+        return DEFAULT_WORKSPACE

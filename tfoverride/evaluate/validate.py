@@ -132,7 +132,7 @@ class Validator:
         if failure.is_static or failure.limit or self._is_root:
             return False
         is_old = earlier is not None and failure.repeats(earlier)
-        if self._lacks_values and (is_old or failure.root_only):
+        if self._after.lacks_inputs and (is_old or failure.root_only):
             return True
         return is_old and not block.target.layers
 
@@ -146,14 +146,6 @@ class Validator:
             or (settings and settings.entry(STATE))
             or any(merge.of_type("provider"))
             or self._context.workspace.exists(join(merge.directory, LOCK_FILE))
-        )
-
-    @cached_property
-    def _lacks_values(self) -> bool:
-        return any(
-            target.variable[self._context.side].default is None
-            and target.address.names[0] not in self._context.inputs.given
-            for target in self._after.root.merge.of_type("variable")
         )
 
 

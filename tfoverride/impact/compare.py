@@ -29,6 +29,7 @@ from tfoverride.impact.effects import (
     change_of,
     lone_change,
 )
+from tfoverride.impact.missing_inputs import MissingInput, MissingInputs
 from tfoverride.impact.order import Reordering, reorderings
 from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.slots import Slot
@@ -52,6 +53,8 @@ class Impact(NamedTuple):
     failures: list[Failure]
     # The limits that stopped the evaluation of either side.
     gave_up: list[Failure]
+    # What fails on both sides, for want of inputs.
+    missing_inputs: Sequence[MissingInput] = ()
 
 
 NO_IMPACT = Impact([], [], [], [], [])
@@ -87,6 +90,7 @@ class _Comparison:
         self._affected = Affected(before, after, starting_points)
         self._causes = Causes(before, after, self._affected)
         self._validator = Validator(after)
+        self._missing_inputs = MissingInputs(before, after)
         self._effects: list[InstanceEffect] = []
         self._expansions: list[tuple[InstancePath, ExpansionChange]] = []
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
@@ -106,6 +110,7 @@ class _Comparison:
             list(self._reorderings.values()),
             self._validator.failures,
             self._validator.gave_up,
+            self._missing_inputs.found,
         )
 
     def _modules(self, old: ModuleInstance | None, new: ModuleInstance | None) -> None:
@@ -253,6 +258,8 @@ class _Comparison:
         return changes
 
     def _check(self, old: EvaluatedSetting | None, new: EvaluatedSetting | None) -> None:
+        if new and self._missing_inputs.take(new):
+            return
         cause = self._causes.of(new) if new and new.failure else NO_CAUSE
         self._validator.check_settings(old, new, cause.origins)
 

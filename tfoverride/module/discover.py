@@ -17,6 +17,10 @@ _OPENTOFU_VERSION_FILE = ".opentofu-version"
 _TERRAFORM_VERSION_FILE = ".terraform-version"
 # The word or a misspelling of it, standing alone or ending the name.
 _LIKE_OVERRIDE = r"(^|[^a-z])over+ides?($|[^a-z])|over+ides?$"
+# The same as the first or the last word of a stem.
+_EDGED_WITH_OVERRIDE = r"^[^a-z]*over+ides?($|[^a-z])|over+ides?[^a-z]*$"
+# An override file's stem, with suffixes that are nearly right.
+_MISNAMED_OVERRIDE = r"(?i)([^.].*_)?override(\.(tf|tofu|hcl|json|txt))*"
 TERRAGRUNT_FILE = "terragrunt.hcl"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
@@ -69,6 +73,23 @@ def is_nearly_override(name: str) -> bool:
         return False
     stem, _ = parts
     return re.search(_LIKE_OVERRIDE, stem.lower()) is not None
+
+
+def is_near_miss(name: str) -> bool:
+    """Whether the name alone suggests a failed attempt at an override file.
+
+    `overrides.tf` and `override.json` do. `overrides.yaml` and `dns_override_policy.tf` do not.
+    """
+    parts = split_name(name)
+    if parts is None:
+        return has_override_stem(name)
+    stem, _ = parts
+    return not is_override(name) and re.search(_EDGED_WITH_OVERRIDE, stem.lower()) is not None
+
+
+def has_override_stem(name: str) -> bool:
+    """Whether the name is an override file's, or would be with the right suffix and case."""
+    return re.fullmatch(_MISNAMED_OVERRIDE, name) is not None
 
 
 def is_local_source(source: str) -> bool:

@@ -184,6 +184,10 @@ class Prescan:
         return parsed_outline(texts)
 
     def _has_attempt(self, directory: str) -> bool:
-        if re.search(_LIKE_OVERRIDE, "/".join(self.names(directory)).lower()):
-            return True
+        names = self.names(directory)
+        # One search rules out nearly every directory.
+        if re.search(_LIKE_OVERRIDE, "/".join(names).lower()):
+            for name in names:
+                if discover.is_override(name) or discover.is_near_miss(name):
+                    return True
         return self.outline(directory).has_duplicates

@@ -1,0 +1,144 @@
+"""Failures that are not the change's: they come from inputs that this run was not given.
+
+A module is often run with a variable file or in a workspace that its directory does not name. Its
+defaults need not work then, and a failure with them says nothing about an override.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.failures import Failure, FailureKind
+from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
+from tfoverride.impact.twins import Twins
+from tfoverride.source import Span
+
+# The kinds that another value can cure.
+_DEPEND_ON_VALUES = (
+    FailureKind.REPETITION,
+    FailureKind.EXPRESSION,
+    FailureKind.VARIABLE,
+    FailureKind.CONDITION,
+)
+
+
+class MissingInput(NamedTuple):
+    """A failure of both sides, with what it depends on and nothing here sets."""
+
+    failure: Failure
+    # The addresses of root variables, the nearest to the failure first.
+    variables: tuple[str, ...]
+    needs_workspace: bool
+
+
+class MissingInputs:
+    """Tells such failures from the rest, and collects them."""
+
+    def __init__(self, before: Evaluation, after: Evaluation) -> None:
+        self._before = before
+        self._after = after
+        self._twins = Twins(before.root_instance, after.root_instance)
+        # By identity, since a setting hands the same failure to all that read it.
+        self._verdicts: dict[int, bool] = {}
+        self._found: dict[Span, MissingInput] = {}
+
+    @property
+    def found(self) -> list[MissingInput]:
+        return list(self._found.values())
+
+    def take(self, setting: EvaluatedSetting) -> bool:
+        """Collect the failure of a setting of `after` if it is one of these, and say whether."""
+        failure = setting.failure
+        if failure is None or failure.is_static or failure.root_only or not failure.certain:
+            return False
+        if failure.kind not in _DEPEND_ON_VALUES:
+            return False
+        if id(failure) not in self._verdicts:
+            missing = self._missing_input(_origin(setting), failure)
+            self._verdicts[id(failure)] = missing is not None
+            if missing:
+                self._found.setdefault(failure.span, missing)
+        return self._verdicts[id(failure)]
+
+    def _missing_input(self, origin: EvaluatedSetting, failure: Failure) -> MissingInput | None:
+        earlier = (setting.failure for setting in self._counterparts(origin))
+        if not any(each and failure.repeats(each) for each in earlier):
+            return None
+        variables = []
+        needs_workspace = False
+        for setting in _all_read_by(origin):
+            if self._is_unset_variable(setting):
+                variables.append(str(setting.block.target.address))
+            if self._reads_default_workspace(setting):
+                needs_workspace = True
+        if not (variables or needs_workspace):
+            return None
+        return MissingInput(failure, tuple(variables), needs_workspace)
+
+    def _counterparts(self, setting: EvaluatedSetting) -> Iterator[EvaluatedSetting]:
+        """The same setting in `before`. For a new instance, that of the block's other ones."""
+        if twin := self._twins.setting(setting):
+            yield twin
+            return
+        call = self._before.call(setting.block.call.path)
+        if call is None:
+            return
+        address = setting.block.target.address
+        block = self._twins.block(setting.block)
+        if block is None:
+            # The instance of the module is new too.
+            block = self._before.representative(call).find(address)
+        if block is None:
+            return
+        if setting.instance.is_unexpanded:
+            instance = block.unexpanded
+        else:
+            instance = next(iter((block.instances or {}).values()), block.unexpanded)
+        # Where `before` has no instance at all, it is the change that brings the failure about,
+        # unless the module cannot be run as it stands.
+        needs_more = self._after.lacks_inputs or self._needs_workspace(setting)
+        if needs_more or self._has_instances(block):
+            yield instance.setting(setting.slot)
+
+    def _has_instances(self, block: EvaluatedBlock) -> bool:
+        return self._before.instances(block.call.path, block.target.address) != []
+
+    def _needs_workspace(self, origin: EvaluatedSetting) -> bool:
+        return any(map(self._reads_default_workspace, _all_read_by(origin)))
+
+    def _is_unset_variable(self, setting: EvaluatedSetting) -> bool:
+        block = setting.block
+        if block.type != "variable" or block.module.caller or setting.slot != meta_arguments.VALUE:
+            return False
+        return block.target.address.names[0] not in block.context.inputs.given
+
+    def _reads_default_workspace(self, setting: EvaluatedSetting) -> bool:
+        if self._after.context.selected_workspace != DEFAULT_WORKSPACE:
+            return False
+        for slot in setting.source_slots:
+            for reference in self._after.graph.references(setting.block.target, slot):
+                if reference.root in ("terraform", "tofu") and reference.steps == ("workspace",):
+                    return True
+        return False
+
+
+def _origin(setting: EvaluatedSetting) -> EvaluatedSetting:
+    """The setting in which a failure arose."""
+    for read in setting.reads:
+        if read.setting.failure is setting.failure:
+            return _origin(read.setting)
+    return setting
+
+
+def _all_read_by(start: EvaluatedSetting) -> Iterator[EvaluatedSetting]:
+    """A setting and all that went into it, the nearest first."""
+    pending = [start]
+    seen = {start}
+    for setting in pending:
+        yield setting
+        for read in setting.reads:
+            if read.setting not in seen:
+                seen.add(read.setting)
+                pending.append(read.setting)
