@@ -6,8 +6,9 @@ from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.merge.slots import Slot
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import expression_meaning, same_meaning
-from tfoverride.values.types import PRIMITIVES
-from tfoverride.values.value import Value, object_value, same, tuple_value
+from tfoverride.values.outlines import differ_in_known_text
+from tfoverride.values.types import PRIMITIVES, TypeKind
+from tfoverride.values.value import Value, object_value, remembering, same, tuple_value
 
 
 def is_settled(old: Value | None, new: Value | None) -> bool:
@@ -21,14 +22,23 @@ def alike(old: Value | None, new: Value | None) -> bool:
     """Whether they print the same. A list and a tuple can, and so can two unknowns."""
     if old is None or new is None:
         return old is new
+    return _alike(old, new)
+
+
+@remembering
+def _alike(old: Value, new: Value) -> bool:
+    if old.is_open and new.is_open:
+        return _alike(object_value(old.data.attributes), object_value(new.data.attributes))
     if old.is_known != new.is_known:
         return False
+    if not old.is_known:
+        return not differ_in_known_text(old, new)
     if old.is_null or new.is_null:
         return old.is_null and new.is_null
     if type(old.data) is dict and type(new.data) is dict:
-        return old.data.keys() == new.data.keys() and all(map(alike, old.elements, new.elements))
+        return old.data.keys() == new.data.keys() and all(map(_alike, old.elements, new.elements))
     if type(old.data) is tuple and type(new.data) is tuple:
-        return len(old.data) == len(new.data) and all(map(alike, old.data, new.data))
+        return len(old.data) == len(new.data) and all(map(_alike, old.data, new.data))
     return same(old, new)
 
 
@@ -38,14 +48,14 @@ def surely_differ(old: Value | None, new: Value | None) -> bool:
         only = old or new
         return only is not None and only.is_known
     if not (old.is_known and new.is_known):
-        return False
+        return differ_in_known_text(old, new)
     if type(old.data) is dict and type(new.data) is dict:
         if old.data.keys() != new.data.keys():
             return True
         return any(map(surely_differ, old.elements, new.elements))
     if type(old.data) is tuple and type(new.data) is tuple:
         # The unknown elements of a set have no fixed places, and may turn out equal.
-        if any(side.type.kind == "set" and side.reason for side in (old, new)):
+        if any(side.type.kind is TypeKind.SET and side.reason for side in (old, new)):
             return False
         return len(old.data) != len(new.data) or any(map(surely_differ, old.data, new.data))
     if old.type.kind in PRIMITIVES and new.type.kind in PRIMITIVES and old.type != new.type:

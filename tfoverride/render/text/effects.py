@@ -235,9 +235,8 @@ def _draw_edit(canvas: Canvas, edit: Edit, lead: str) -> None:
     name = f"{lead}{edit.name}: "
     old = edit.before or "(not set)"
     new = edit.after or "(not set)"
-    if old == new:
-        hidden = "(sensitive)" if edit.is_masked else "in a part or a type that is not shown"
-        canvas.add((f"{name}changes {hidden}", PLAIN))
+    if edit.is_masked:
+        canvas.add((f"{name}changes (sensitive)", PLAIN))
     elif cells(f"{name}{old} -> {new}") <= canvas.width:
         canvas.add((name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
     else:
