@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from tfoverride.checks.run import diagnose
-from tfoverride.diagnostics import errors_in
+from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.limits import deep_stack
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
@@ -80,6 +80,10 @@ def load(
         errors = errors_in(diagnose(analysis, notes=False))
         if errors:
             raise LoadError("\n".join(f"{d.at.span.place}: {d.message}" for d in errors))
+        try:
+            analysis.configuration.require_whole()
+        except UsageError as problem:
+            raise LoadError(str(problem)) from None
         try:
             return merged_dictionary(as_hcl(analysis.configuration.root).texts)
         except (MergeError, DictionaryError) as problem:

@@ -21,10 +21,11 @@ _GUARDS = {
 }
 
 
-def _file(merge: Merge, name: str) -> Label:
+def _file(analysis: Analysis, merge: Merge, name: str) -> Label:
     """The start of a file, which need not be one that is read."""
     read = (file.source for file in merge.module.files if file.name == name)
-    return Label(Span(next(read, Source(join(merge.directory, name), "")), 0, 0))
+    path = analysis.configuration.workspace.origin(join(merge.directory, name))
+    return Label(Span(next(read, Source(path, "")), 0, 0))
 
 
 @check("guard-off", Severity.NOTE)
@@ -62,12 +63,14 @@ def near_miss_name(analysis: Analysis) -> Iterator[Finding]:
         for name in (file.name for file in merge.module.files):
             if discover.is_nearly_override(name):
                 help = f"if it should override, rename it to {override_name(name)}"
-                yield Finding(f"{name} is an ordinary file", _file(merge, name), help=help)
+                yield Finding(
+                    f"{name} is an ordinary file", _file(analysis, merge, name), help=help
+                )
         for name in merge.module.listing.unread:
             if re.fullmatch(r"(?i)([^.].*_)?override(\.(tf|tofu|hcl|json|txt))*", name):
                 help = "an override file ends in `.tf` or `.tf.json`, or `.tofu` for OpenTofu"
                 message = f"{merge.engine.title} does not read {name}"
-                yield Finding(message, _file(merge, name), help=help)
+                yield Finding(message, _file(analysis, merge, name), help=help)
 
 
 @check("hidden-file", Severity.NOTE)
@@ -85,7 +88,7 @@ def hidden_file(analysis: Analysis) -> Iterator[Finding]:
         for name, twin in merge.module.listing.hidden_by.items():
             message = f"{merge.engine.title} does not read {name}, because {twin} hides it"
             help = f"repeat in {twin} whatever both engines should see"
-            yield Finding(message, _file(merge, name), help=help)
+            yield Finding(message, _file(analysis, merge, name), help=help)
 
 
 @check("untracked-override", Severity.NOTE)
@@ -114,6 +117,6 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
                 return
             yield Finding(
                 f"git {verb} {file.name}, so it applies here but not in CI or for others",
-                _file(merge, file.name),
+                _file(analysis, merge, file.name),
                 help="commit it with `git add -f` if everyone should have it",
             )

@@ -49,6 +49,7 @@ def command(
             # The block may be in a file that could not be parsed.
             if all(file.is_whole for merge in analysis.merges for file in merge.module.files):
                 raise
+            analysis.configuration.require_whole()
             report = findings_report(analysis.configuration, diagnose(analysis, notes=False))
             block, diagnostics = None, report.diagnostics
     if format == "json":

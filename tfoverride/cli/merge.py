@@ -1,6 +1,7 @@
 """`tfoverride merge`"""
 
 import json
+from collections.abc import Iterator
 
 import click
 
@@ -10,6 +11,7 @@ from tfoverride.cli.console import emit, say
 from tfoverride.cli.writing import print_source, require_empty, write_export
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.lang.functions.call import UNKNOWN_PART
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render import json as json_format
@@ -64,6 +66,7 @@ def command(
     configuration = analysis.configuration
     errors = errors_in(diagnose(analysis, notes=False))
     if not errors:
+        configuration.require_whole()
         try:
             if out is not None:
                 # Loaded again, so that files which only a replaced value reads are not copied.
@@ -74,6 +77,7 @@ def command(
                 _print_json(configuration)
             else:
                 _print_hcl(configuration, origins)
+            _show(list(_terragrunt_notes(configuration)))
             return 0
         except MergeError as refusal:
             errors = refusal.diagnostics
@@ -124,6 +128,15 @@ def _write(configuration: Configuration, out: str, origins: bool) -> None:
     overrides = [file for merge in configuration.merges for file in merge.module.override_files]
     merged = count(len(overrides), "override file")
     say(f"Wrote {written} to {out} for {configuration.root.engine.title}, with {merged} merged in.")
+
+
+def _terragrunt_notes(configuration: Configuration) -> Iterator[str]:
+    unit = configuration.setup.unit
+    if unit and (unit.inputs.given or unit.inputs.why_incomplete or unit.arguments):
+        yield "the unit's inputs are not part of the merged module"
+    for file in configuration.root.module.files:
+        if file.source.generated and file.source.generated.has_unknown_parts:
+            yield f"{file.name} has values that only Terragrunt knows; replace each {UNKNOWN_PART}"
 
 
 def _show(notes: list[str]) -> None:

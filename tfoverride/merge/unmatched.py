@@ -20,7 +20,8 @@ def judge_unmatched(matches: Matches, module: LoadedModule) -> Iterator[Target]:
         findings = [_finding(block, module, finder) for block in file.unmatched]
         if accident := _sign_of_an_accident(file, findings):
             findings[findings.index(accident)] = as_accident(accident, file.file)
-        yield from map(_with_verdict, file.unmatched, findings)
+        for block, finding in zip(file.unmatched, findings, strict=True):
+            yield _with_verdict(block, finding, module)
 
 
 def _finding(
@@ -61,11 +62,17 @@ def _sign_of_an_accident(
     return missing[0]
 
 
-def _with_verdict(unmatched: MatchedBlock, finding: Diagnostic | None) -> Target:
+def _with_verdict(
+    unmatched: MatchedBlock, finding: Diagnostic | None, module: LoadedModule
+) -> Target:
     ledger = Ledger(unmatched, schema=None)
     outcome = Outcome.REJECTED
     rule = "syntax"
     reason = "the base is broken"
+    if finding is None and module.unavailable:
+        outcome = Outcome.ADDED
+        rule = module.unavailable[0].code
+        reason = "the base is not available"
     if finding:
         ledger.findings.append(finding)
         rule = finding.code

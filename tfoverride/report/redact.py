@@ -19,11 +19,12 @@ _MOST_AFTER = 240
 
 
 def place(span: Span) -> Place:
-    return Place(span.source.path, span.line)
+    written = span.as_written
+    return Place(written.source.path, written.line)
 
 
 def diagnostic(redactor: Redactor, found: diagnostics.Diagnostic) -> Diagnostic:
-    span = found.at.span.in_file
+    span = found.at.span.as_written
     end = span._replace(start=span.end)
     return Diagnostic(
         code=found.code,
@@ -37,14 +38,14 @@ def diagnostic(redactor: Redactor, found: diagnostics.Diagnostic) -> Diagnostic:
         related=tuple(_related(redactor, label) for label in found.also),
         help=found.help,
         label=found.at.message,
-        excerpt=excerpt(redactor, span),
+        excerpt=excerpt(redactor, found.at.span),
         lost=found.lost,
     )
 
 
 def _related(redactor: Redactor, label: diagnostics.Label) -> Related:
     span = label.span
-    return Related(*place(span), span.column, label.message, excerpt(redactor, span))
+    return Related(*place(span), span.as_written.column, label.message, excerpt(redactor, span))
 
 
 def excerpt(redactor: Redactor, span: Span) -> Excerpt:

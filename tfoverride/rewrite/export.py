@@ -164,9 +164,14 @@ class _Planner:
             target = self.workspace.real_path(path)
             self.export.links[name] = self.layout.route_to_file(os.path.dirname(path), target)
         elif self.workspace.is_directory(path):
-            self.export.directories[name] = path
+            # A directory that only a Terragrunt unit brings is made with the first of its files.
+            if self.workspace.disk.is_directory(path):
+                self.export.directories[name] = path
         elif self.workspace.is_file(path):
-            self.export.copies[name] = path
+            if generated := self.workspace.generated(path):
+                self.export.texts[name] = (generated.text, None)
+            else:
+                self.export.copies[name] = self.workspace.real_path(self.workspace.origin(path))
 
     def _keep_directory_modes(self, path: str) -> None:
         """A private directory on the way to a copied file must stay private."""

@@ -84,7 +84,11 @@ class Workspace(ABC):
 
     def source(self, path: str) -> Source:
         """A file's text, under the name of its origin. Raises `Unreadable`."""
-        return Source.decode(self.origin(path), self.read(path))
+        return self.generated(path) or Source.decode(self.origin(path), self.read(path))
+
+    def generated(self, path: str) -> Source | None:
+        """The file at `path`, if it exists only in this view."""
+        return None
 
     def is_readable_directory(self, path: str) -> bool:
         return self.is_directory(path)

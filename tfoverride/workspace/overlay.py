@@ -78,14 +78,14 @@ class Overlay(Workspace):
             return encode(holder.text)
         return holder.workspace.contents(holder.path, most)
 
-    def source(self, path: str) -> Source:
+    def generated(self, path: str) -> Source | None:
         location = self.location(path)
         laid = self._laid.get(location)
         if isinstance(laid, Source):
             return laid
-        if laid is None and location not in self._removed and not self.is_link(path):
-            return self._below.source(path)
-        return super().source(path)
+        if laid or location in self._removed:
+            return None
+        return self._below.generated(path)
 
     def link_target(self, path: str) -> str | None:
         location = self.location(path)
