@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from tfoverride.change_pipeline import ChangePipeline
 from tfoverride.checks.run import diagnose
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.limits import deep_stack
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
 from tfoverride.report.model import Report
+from tfoverride.roots.since import find_change
 from tfoverride.workspace.disk import Disk
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -34,6 +36,7 @@ def analyse(
     recursive: bool = False,
     show_secrets: bool = False,
     no_config: bool = False,
+    since: str | None = None,
 ) -> Report:
     """What `tfoverride preview` shows, as data. The keywords are that command's options.
 
@@ -53,8 +56,12 @@ def analyse(
     )
     with deep_stack(), Disk() as disk:
         disk.reads_settings = not no_config
-        pipeline = Pipeline(disk, options, os.fspath(directory))
-        return pipeline.preview_tree(os.fspath(directory), recursive, View(ignore=list(ignore)), [])
+        path = os.fspath(directory)
+        view = View(ignore=list(ignore))
+        if since is None:
+            return Pipeline(disk, options, path).preview_tree(path, recursive, view, [])
+        changes = ChangePipeline(find_change(disk, path, since), options, path)
+        return changes.preview(path, recursive, view, [])
 
 
 def load(

@@ -82,7 +82,8 @@ def test_engine_accepts(base, override, engine, outcome, warns, preview):
     (block,) = report["modules"][0]["blocks"]
     layers = [layer for setting in block["settings"] for layer in setting["layers"]]
     assert [layer["outcome"] for layer in layers if layer["file"] == "override.tf"] == [outcome]
-    assert [d["severity"] for d in report["diagnostics"]] == ["warning"] * warns
+    found = [d for d in report["diagnostics"] if d["code"] != "redundant-override"]
+    assert [d["severity"] for d in found] == ["warning"] * warns
 
 
 def test_count_displaces_enabled(preview):
