@@ -41,6 +41,11 @@ def test_condition_passes_through_resources_and_data_sources(tmp_path):
     assert condition(tmp_path, main, NEW_TAG, "data.aws_route_table.t.routes") == ON_VPC
 
 
+def test_condition_names_a_block_in_place_of_many_instances(tmp_path):
+    main = 'resource "aws_vpc" "a" { count = 40 }\n'
+    assert condition(tmp_path, main, NEW_TAG, "aws_vpc.a[*].id") == ("aws_vpc.a",)
+
+
 def test_data_source_is_read_again_with_no_replacement(tmp_path):
     main = 'data "aws_vpc" "a" { tags = { a = "a" } }\n'
     assert condition(tmp_path, main, main.replace('= "a"', '= "b"'), "data.aws_vpc.a.id") == ()
@@ -71,7 +76,11 @@ def test_attribute_is_followed_through_whole_objects(tmp_path, expression, expec
         "locals {\n"
         '  one   = aws_subnet.s["x"]\n'
         "  all   = aws_subnet.s\n"
-        '  mixed = { tags = local.one.tags, ids = ["", aws_subnet.s["y"].id] }\n'
+        "  mixed = {\n"
+        "    tags   = local.one.tags\n"
+        '    ids    = ["", aws_subnet.s["y"].id]\n'
+        "    by_key = { for key, subnet in aws_subnet.s : key => subnet.id }\n"
+        "  }\n"
         "}\n"
         'module "m" {\n  source = "./m"\n  subnet = local.one\n}\n'
         'resource "terraform_data" "each" {\n for_each = aws_subnet.s\n input = each.value.id\n}\n'

@@ -7,22 +7,36 @@ from tfoverride.source import Span
 
 # The address of each block where a difference starts, and the line to blame there.
 Origins: TypeAlias = Mapping[str, Span]
+# Past this many instances a condition names their blocks. Each of thousands of effects could
+# otherwise name thousands of instances.
+_MOST_INSTANCES = 32
+
+
+class Condition(NamedTuple):
+    """That an instance is replaced. If `address` is that of its `block`, any instance will do."""
+
+    address: str
+    block: str
 
 
 class Cause(NamedTuple):
     """Why something may differ. With no origins it is false: the two sides are the same."""
 
     origins: Origins
-    # It differs only if one of these instances is replaced. With none, there is no such condition.
-    only_if_replaced: frozenset[str] = frozenset()
+    # It differs only if one of these holds. With none, it needs no replacement.
+    conditions: frozenset[Condition] = frozenset()
     # Every plan shows the difference.
     is_certain: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.origins)
 
+    @property
+    def only_if_replaced(self) -> frozenset[str]:
+        return frozenset(condition.address for condition in self.conditions)
+
     def doubtful(self) -> "Cause":
-        return Cause(self.origins, self.only_if_replaced)
+        return Cause(self.origins, self.conditions)
 
 
 NO_CAUSE = Cause({})
@@ -38,7 +52,9 @@ def any_of(causes: Iterable[Cause]) -> Cause:
     origins: dict[str, Span] = {}
     for cause in real:
         origins.update(cause.origins)
-    conditions = [cause.only_if_replaced for cause in real]
-    if all(conditions):
-        return Cause(origins, frozenset().union(*conditions))
-    return Cause(origins, is_certain=any(cause.is_certain for cause in real))
+    if not all(cause.conditions for cause in real):
+        return Cause(origins, is_certain=any(cause.is_certain for cause in real))
+    conditions = {condition for cause in real for condition in cause.conditions}
+    if len(conditions) > _MOST_INSTANCES:
+        conditions = {Condition(condition.block, condition.block) for condition in conditions}
+    return Cause(origins, frozenset(conditions))

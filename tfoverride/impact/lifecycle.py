@@ -1,6 +1,6 @@
 """What `replace_triggered_by` and `ignore_changes` name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments
@@ -17,11 +17,27 @@ from tfoverride.values.value import NULL, Value, object_value, tuple_value
 
 
 class Trigger(NamedTuple):
-    """An instance, or one attribute of it, whose change replaces another instance."""
+    """A resource, or one attribute of it, whose change replaces another instance."""
 
-    instance: BlockInstance
-    # They lead to the attribute. With none, any update or replacement of the instance counts.
+    block: EvaluatedBlock
+    # The one instance that is named. With None, all of them are.
+    instance: BlockInstance | None
+    # They lead to the attribute. With none, any update or replacement counts.
     steps: Steps
+
+    @property
+    def address(self) -> str:
+        if self.instance:
+            return self.instance.address
+        return self.block.module.prefix + self.block.target.address.reference
+
+    @property
+    def instances(self) -> Iterable[BlockInstance]:
+        if self.instance:
+            return [self.instance]
+        if self.block.instances is None:
+            return [self.block.unexpanded]
+        return self.block.instances.values()
 
 
 def triggers_of(instance: BlockInstance) -> Iterator[Trigger]:
@@ -37,7 +53,8 @@ def triggers_of(instance: BlockInstance) -> Iterator[Trigger]:
             continue
         _, nodes = split_traversal(item)
         keys = [_key(node, instance) for node in nodes[named[1] :]]
-        yield from _triggers_in(block, keys)
+        if trigger := _trigger(block, keys):
+            yield trigger
 
 
 def _key(node: tree.GetAttr | tree.Index, instance: BlockInstance) -> Key:
@@ -50,21 +67,21 @@ def _key(node: tree.GetAttr | tree.Index, instance: BlockInstance) -> Key:
     return plain_text(node.key)
 
 
-def _triggers_in(block: EvaluatedBlock, keys: list[Key]) -> Iterator[Trigger]:
-    instances = [block.unexpanded]
-    if block.instances is not None:
-        instances = list(block.instances.values())
+def _trigger(block: EvaluatedBlock, keys: list[Key]) -> Trigger | None:
+    """`keys` follow the name of the block. None if they name an instance that it lacks."""
+    instance = None
     if keys and block.repetition and block.repetition.slot != meta_arguments.ENABLED:
         chosen, *keys = keys
         if block.instances is not None and isinstance(chosen, int | str):
-            instances = [block.instances[chosen]] if chosen in block.instances else []
+            if chosen not in block.instances:
+                return None
+            instance = block.instances[chosen]
     steps: list[str | int] = []
     for key in keys:
         if not isinstance(key, int | str):
             break
         steps.append(key)
-    for instance in instances:
-        yield Trigger(instance, tuple(steps))
+    return Trigger(block, instance, tuple(steps))
 
 
 def ignored_parts(block: EvaluatedBlock, slot: Slot) -> list[tuple[str, ...]]:

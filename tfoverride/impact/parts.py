@@ -4,6 +4,7 @@ Without this, the `id` in an object would seem to change whenever its `tags` do.
 """
 
 from collections.abc import Hashable
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.evaluate.resolve import Resolver
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
+from tfoverride.lang.references import traversal
 from tfoverride.syntax import tree
 from tfoverride.syntax.equivalence import expression_meaning
 from tfoverride.syntax.walk import plain_text, unwrap
@@ -109,18 +111,25 @@ def _written_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
     if block.target.cascades[setting.slot].is_uncertain or is_converted:
         return None
     expr = unwrap(entry.argument.expr)
-    while steps and (inner := _item(expr, steps[0])):
+    taken = 0
+    while taken < len(steps) and (inner := _item(expr, steps[taken])):
         expr = unwrap(inner)
-        steps = steps[1:]
+        taken += 1
+    rest = steps[taken:]
+    start, _ = traversal(expr)
+    if rest and not isinstance(start, tree.Variable):
+        # All the parts of this expression share one answer, so it is evaluated only once.
+        return PartSource(None, [Read(setting, steps[:taken])]) if taken else None
     trace = Trace()
     try:
         value = evaluate(expr, Resolver(trace, block.module, setting.instance).scope)
     except EvalError:
         return None
     reads = trace.reads
-    if steps and reads and _is_alias(expr, value, reads[-1]):
-        last = reads[-1]
-        reads = [*reads[:-1], Read(last.setting, last.steps + steps)]
+    if rest and reads and _gives(reads[-1], value):
+        # The expression only passes another value on, so the remaining steps lead into that.
+        last = reads.pop()
+        reads.append(Read(last.setting, last.steps + rest))
     return PartSource(expression_meaning(expr), reads)
 
 
@@ -128,18 +137,25 @@ def _item(expr: tree.Expr, step: str | int) -> tree.Expr | None:
     """The expression of one element of an object or a tuple that is written out."""
     if isinstance(expr, tree.TupleExpr) and isinstance(step, int) and 0 <= step < len(expr.items):
         return expr.items[step]
-    if isinstance(expr, tree.ObjectExpr):
-        by_name = {plain_text(key): value for key, value in expr.items}
-        # A computed key could be this one too.
-        if None not in by_name and isinstance(step, str):
-            return by_name.get(step)
+    if isinstance(expr, tree.ObjectExpr) and isinstance(step, str):
+        return _items_by_name(expr).get(step)
     return None
 
 
-def _is_alias(expr: tree.Expr, value: Value, read: Read) -> bool:
-    """Whether `expr` is a reference that gives exactly what `read` names."""
-    if not isinstance(expr, tree.GetAttr | tree.Index):
-        return False
+@lru_cache(maxsize=64)
+def _items_by_name(expr: tree.ObjectExpr) -> dict[str, tree.Expr]:
+    """Empty if any key is computed, since that one could replace any other."""
+    items = {}
+    for key, value in expr.items:
+        name = plain_text(key)
+        if name is None:
+            return {}
+        items[name] = value
+    return items
+
+
+def _gives(read: Read, value: Value) -> bool:
+    """Whether `value` is the very part that `read` names."""
     named: Value | None = read.setting.value
     for step in read.steps:
         named = _step_into(named, step) if named else None

@@ -9,8 +9,9 @@ from typing import Protocol
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, EvaluatedSetting, Read
+from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.impact.affected import Affected
-from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
+from tfoverride.impact.cause import NO_CAUSE, Cause, Condition, any_of
 from tfoverride.impact.lifecycle import Trigger, ignored_parts, triggers_of, without_part
 from tfoverride.impact.parts import member_reads
 from tfoverride.impact.sameness import alike, configured, surely_differ
@@ -51,6 +52,7 @@ class ProviderResults:
         self._twins = twins
         self._affected = affected
         self._differing: dict[BlockInstance, dict[Slot, Cause]] = {}
+        self._of_triggers: dict[Trigger, Cause] = {}
         self._triggered: dict[BlockInstance, dict[str, Cause]] = {}
 
     def of_attribute(self, old: BlockInstance, new: BlockInstance, name: str | None) -> Cause:
@@ -67,9 +69,11 @@ class ProviderResults:
         if name != "id":
             replacement = replacement.doubtful()
         update = any_of(inputs.values()).doubtful()
-        updated = {slot.name for slot, cause in inputs.items() if not cause.only_if_replaced}
+        updated = {slot.name for slot, cause in inputs.items() if not cause.conditions}
         if name and updated and _survives_update(new.block, name, updated):
-            update = Cause(update.origins, frozenset({new.address.removesuffix("[*]")}))
+            block_address = new.module.prefix + new.target.address.reference
+            address = block_address if new.is_unexpanded else new.address
+            update = Cause(update.origins, frozenset({Condition(address, block_address)}))
         return any_of([replacement, update])
 
     def _of_built_in_attribute(
@@ -88,23 +92,31 @@ class ProviderResults:
         return any_of([replacement, update])
 
     def triggers(self, new: BlockInstance) -> dict[str, Cause]:
-        """The instances that `replace_triggered_by` names and that may change, by address."""
+        """What `replace_triggered_by` names and may change, by its address."""
         if new not in self._triggered:
             # Stands in until the answer is known, in case two resources name each other.
             self._triggered[new] = {}
             causes: dict[str, Cause] = {}
             for trigger in triggers_of(new):
                 if cause := self._of_trigger(trigger):
-                    address = trigger.instance.address.removesuffix("[*]")
+                    address = trigger.address
                     causes[address] = any_of([causes.get(address, NO_CAUSE), cause])
             self._triggered[new] = causes
         return self._triggered[new]
 
     def _of_trigger(self, trigger: Trigger) -> Cause:
-        block = trigger.instance.block
+        block = trigger.block
         if not self._affected.touches(block.call.path, block.target.address):
             return NO_CAUSE
-        pair = self._twins.old_and_new(trigger.instance)
+        if trigger not in self._of_triggers:
+            causes = [self._of_triggering(each, trigger.steps) for each in trigger.instances]
+            self._of_triggers[trigger] = any_of(causes)
+        return self._of_triggers[trigger]
+
+    def _of_triggering(self, instance: BlockInstance, steps: Steps) -> Cause:
+        """Why a plan changes an instance, or the attribute of it that the steps lead to."""
+        block = instance.block
+        pair = self._twins.old_and_new(instance)
         if pair is None:
             twin = self._twins.block(block)
             if twin and twin.instances is None:
@@ -112,16 +124,16 @@ class ProviderResults:
             # Creating or destroying an instance triggers nothing.
             return NO_CAUSE
         cause = any_of([*self._of_updates(*pair).values(), *self.triggers(pair[1]).values()])
-        if cause and trigger.steps:
-            cause = self._of_triggering_attribute(*pair, trigger, cause)
+        if cause and steps:
+            cause = self._of_triggering_attribute(*pair, steps, cause)
         # The block may turn out to have no instances.
-        return cause.doubtful() if trigger.instance.is_unexpanded else cause
+        return cause.doubtful() if instance.is_unexpanded else cause
 
     def _of_triggering_attribute(
-        self, old: BlockInstance, new: BlockInstance, trigger: Trigger, update: Cause
+        self, old: BlockInstance, new: BlockInstance, steps: Steps, update: Cause
     ) -> Cause:
-        ignored = ignored_parts(new.block, Slot((str(trigger.steps[0]),), is_meta=False))
-        reads = member_reads(old, trigger.steps) + member_reads(new, trigger.steps)
+        ignored = ignored_parts(new.block, Slot((str(steps[0]),), is_meta=False))
+        reads = member_reads(old, steps) + member_reads(new, steps)
         cause = self._settings.of_reads(reads)
         if ignored:
             # A replacement gives an ignored argument its new value.
