@@ -4,11 +4,11 @@ import pytest
 
 from tests.evaluate.hcl import block, call, data, dynamic, local, output, variable
 from tests.evaluate.support import CASES, module, plain
-from tfoverride.evaluate.installed import allows
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
 from tfoverride.merge.slots import Slot, meta_slot
 from tfoverride.module.address import Address
+from tfoverride.providers.versions import allows
 from tfoverride.values.value import Mark
 
 UNKNOWN = {"$unknown": True}

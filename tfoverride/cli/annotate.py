@@ -14,6 +14,7 @@ from tfoverride.cli.writing import (
 )
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.merge.model import Merge
+from tfoverride.module.installed import is_download
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render.escape import inert, printable
@@ -62,6 +63,9 @@ def command(
     pipeline = Pipeline(scope.workspace, options)
     has_failed = False
     for directory in scope.directories:
+        if is_download(disk, directory):
+            say(f"skipped {directory}: `init` installed it")
+            continue
         configuration = pipeline.load(directory)
         merge = configuration.root
         # Removing needs only files that parse, so that a broken merge cannot keep comments in.

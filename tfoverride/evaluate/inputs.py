@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tfoverride.diagnostics import Diagnostic, UsageError, error
 from tfoverride.engines import Engine
 from tfoverride.merge.model import Merge
+from tfoverride.module.discover import data_directory
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
 from tfoverride.source import Source, Span
@@ -125,11 +126,6 @@ def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) 
         else:
             message = f"Unexpected block: {engine.title} allows only values in a variable file"
             inputs.errors.append(error("syntax", message, item.header, help="write `NAME = VALUE`"))
-
-
-def data_directory(workspace: Workspace, root: str) -> str:
-    """Where `init` keeps its files."""
-    return os.path.join(root, workspace.environment.get("TF_DATA_DIR") or ".terraform")
 
 
 def selected_workspace(workspace: Workspace, root: str) -> str:

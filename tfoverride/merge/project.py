@@ -10,14 +10,20 @@ from tfoverride.engines import Engine
 from tfoverride.merge.build import merge_module
 from tfoverride.merge.built_in import schema_in_use
 from tfoverride.merge.model import MatchedBlock, Merge, Side, Target
-from tfoverride.merge.sources import module_source, provider_constraint, provider_source
+from tfoverride.merge.sources import (
+    module_source,
+    module_version,
+    provider_constraint,
+    provider_source,
+)
 from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.module.installed import Installed
 from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.schema import Schemas
 from tfoverride.syntax.body import Block
-from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import shown_path
 
 
@@ -26,6 +32,18 @@ class _Family(NamedTuple):
 
     merges: dict[str, Merge]
     errors: list[Diagnostic]
+
+
+class _Position(NamedTuple):
+    """Where in a root's tree of calls a module was first met, which is how `init` files it.
+
+    A local module that is called twice has two copies of each remote module that it calls. They
+    come from one source, so the first stands for both.
+    """
+
+    installed: Installed
+    path: tuple[str, ...] = ()
+    is_installed: bool = False
 
 
 class Project:
@@ -49,6 +67,7 @@ class Project:
         self._merges: dict[str, Merge] = {}
         self._families: dict[Merge, _Family] = {}
         self._inputs: dict[str, BodySchema | None] = {}
+        self._positions: dict[str, _Position] = {}
         self._local_directories: dict[tuple[str, str], str] = {}
 
     def local_directory(self, caller: str, source: str) -> str:
@@ -70,6 +89,8 @@ class Project:
         key = self.workspace.real_path(directory)
         if key not in self._merges:
             module = self.module(directory)
+            # A module that no call has led to is a root.
+            self._positions.setdefault(key, _Position(Installed(self.workspace, directory)))
             self._merges[key] = merge_module(module, partial(self._schema_of, module))
         return self._merges[key]
 
@@ -79,12 +100,26 @@ class Project:
         return list(self._merges.values())
 
     def child_directory(self, caller: Merge, call: Target, side: Side = Side.AFTER) -> str | None:
-        """The directory of a call with a literal, local source, if it can be read."""
+        """The directory of a call with a literal source, if that is local or installed."""
         return self._called_directory(caller.directory, call, side)
 
     def family(self, root: Merge) -> list[Merge]:
-        """`root` and every local module that it calls, callers first."""
+        """`root` and every module that it calls, callers first.
+
+        An installed module is among them only if it leads to an override file.
+        """
         return list(self._family(root).merges.values())
+
+    def local_family(self, root: Merge) -> list[Merge]:
+        """The same without the installed modules, which are not the user's to rewrite."""
+        return [merge for merge in self.family(root) if not self.is_installed(merge)]
+
+    def is_installed(self, merge: Merge) -> bool:
+        """Whether the module is reached through a source that `init` has to fetch."""
+        return self._position(merge.directory).is_installed
+
+    def _position(self, directory: str) -> _Position:
+        return self._positions[self.workspace.real_path(directory)]
 
     def call_errors(self, root: Merge) -> list[Diagnostic]:
         """An error for each call below `root` that closes a cycle or nests too deeply."""
@@ -104,6 +139,9 @@ class Project:
             directory = self.child_directory(merge, call)
             if directory is None:
                 continue
+            position = self._position(directory)
+            if position.is_installed and position.path not in position.installed.with_overrides:
+                continue
             child = self.merge(directory)
             is_cycle = child.directory in chain
             if is_cycle or len(chain) > limits.MODULE_DEPTH:
@@ -113,10 +151,23 @@ class Project:
 
     def _called_directory(self, caller: str, call: MatchedBlock, side: Side) -> str | None:
         source = module_source(call, side)
-        if source is None or not discover.is_local_source(source):
+        if source is None:
             return None
-        directory = self.local_directory(caller, source)
-        return directory if self.workspace.is_readable_directory(directory) else None
+        above = self._position(caller)
+        position = above._replace(path=above.path + call.address.names)
+        if discover.is_local_source(source):
+            directory = self.local_directory(caller, source)
+            if not self.workspace.is_readable_directory(directory):
+                return None
+        else:
+            position = position._replace(is_installed=True)
+            version = module_version(call, side)
+            try:
+                directory = above.installed.directory(position.path, source, version)
+            except Unreadable:
+                return None
+        self._positions.setdefault(self.workspace.real_path(directory), position)
+        return directory
 
     def _schema_of(
         self, module: LoadedModule, block: MatchedBlock, settings: Target | None

@@ -1,21 +1,11 @@
 """Where a block's provider, or the module that it calls, comes from."""
 
-import re
-
 from tfoverride.merge.model import MatchedBlock, Side, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.providers.addresses import BUILT_IN
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
 from tfoverride.syntax.walk import plain_text, traversal
-
-_REGISTRY = (
-    r"(?!github\.com/|bitbucket\.org/)([\w-]+(\.[\w-]+)+(:\d+)?/)?[\w-]+/[\w-]+/[a-z0-9]+(//.*)?"
-)
-
-
-def is_registry(source: str) -> bool:
-    return re.fullmatch(_REGISTRY, source) is not None
 
 
 def written_last(block: MatchedBlock, name: str, side: Side = Side.AFTER) -> Argument | None:
@@ -30,6 +20,12 @@ def written_last(block: MatchedBlock, name: str, side: Side = Side.AFTER) -> Arg
 def module_source(call: MatchedBlock, side: Side = Side.AFTER) -> str | None:
     """None if the source is missing or computed."""
     argument = written_last(call, "source", side)
+    return plain_text(argument.expr) if argument else None
+
+
+def module_version(call: MatchedBlock, side: Side = Side.AFTER) -> str | None:
+    """The call's version constraint. None if it is missing or computed."""
+    argument = written_last(call, "version", side)
     return plain_text(argument.expr) if argument else None
 
 

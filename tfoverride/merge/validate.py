@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.ledger import required_slots
 from tfoverride.merge.model import Target
-from tfoverride.merge.sources import is_registry, module_source
+from tfoverride.merge.sources import module_source
 from tfoverride.module.argument_kinds import CODE
-from tfoverride.module.discover import is_local_source
+from tfoverride.module.discover import is_local_source, is_registry
 from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.module.unknown_names import spelling_help
 from tfoverride.module.validate import missing_argument, unsupported

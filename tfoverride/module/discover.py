@@ -21,6 +21,10 @@ _LIKE_OVERRIDE = r"(^|[^a-z])over+ides?($|[^a-z])|over+ides?$"
 _EDGED_WITH_OVERRIDE = r"^[^a-z]*over+ides?($|[^a-z])|over+ides?[^a-z]*$"
 # An override file's stem, with suffixes that are nearly right.
 _MISNAMED_OVERRIDE = r"(?i)([^.].*_)?override(\.(tf|tofu|hcl|json|txt))*"
+_REGISTRY = (
+    r"(?!github\.com/|bitbucket\.org/)([\w-]+(\.[\w-]+)+(:\d+)?/)?[\w-]+/[\w-]+/[a-z0-9]+(//.*)?"
+)
+DATA_DIRECTORY = ".terraform"
 TERRAGRUNT_FILE = "terragrunt.hcl"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
@@ -94,6 +98,15 @@ def has_override_stem(name: str) -> bool:
 
 def is_local_source(source: str) -> bool:
     return source.startswith(("./", "../", ".\\", "..\\"))
+
+
+def is_registry(source: str) -> bool:
+    return re.fullmatch(_REGISTRY, source) is not None
+
+
+def data_directory(workspace: Workspace, root: str) -> str:
+    """Where `init` keeps its files."""
+    return os.path.join(root, workspace.environment.get("TF_DATA_DIR") or DATA_DIRECTORY)
 
 
 def source_directory(workspace: Workspace, caller: str, source: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tfoverride.merge.model import Merge
 from tfoverride.merge.project import Project
 from tfoverride.module import discover
+from tfoverride.module.installed import is_download
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.git_diff import FileChange, git_diff
 from tfoverride.source import Source
@@ -40,7 +41,9 @@ def retiring_patch(project: Project, root: Merge, origins: bool = False) -> Patc
     for merge in project.family(root):
         if not merge.module.override_files:
             continue
-        if disk.repository(merge.directory) is repository:
+        if project.is_installed(merge) or is_download(disk, merge.directory):
+            notes.append(f"{merge.directory} keeps its override files: `init` installed it")
+        elif disk.repository(merge.directory) is repository:
             changes += _module_changes(disk, merge, origins, notes)
         else:
             notes.append(

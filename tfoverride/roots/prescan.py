@@ -111,10 +111,21 @@ class Prescan:
     def is_involved(self, directory: str) -> bool:
         """Whether the module, or one that it calls, has an override file or an attempt at one.
 
-        A block that two ordinary files declare counts as an attempt.
+        A block that two ordinary files declare counts as an attempt. In a module that `init` has
+        installed, only an override file counts.
         """
         prescan, base = self._as_root(directory)
-        return any(map(prescan._has_attempt, prescan._called_from(base)))
+        if any(map(prescan._has_attempt, prescan._called_from(base))):
+            return True
+        return prescan._has_installed_override(base)
+
+    def _has_installed_override(self, root: str) -> bool:
+        if not self.workspace.is_directory(discover.data_directory(self.workspace, root)):
+            return False
+        # A run in which nothing is initialised does not pay for this import.
+        from tfoverride.module.installed import Installed
+
+        return bool(Installed(self.workspace, root).with_overrides)
 
     def family(self, directory: str) -> Iterator[str]:
         """The root, any module that it is laid over, and every module that is called from there."""

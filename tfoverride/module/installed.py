@@ -3,28 +3,32 @@
 import os
 import re
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from tfoverride.merge.sources import is_registry
 from tfoverride.module import discover
 from tfoverride.providers.versions import allows
 from tfoverride.workspace.base import Unreadable, Workspace
-from tfoverride.workspace.paths import shown_path
+from tfoverride.workspace.paths import is_inside, shown_path
+
+_FILE_SCHEME = "file://"
 
 
 class _Record(NamedTuple):
+    """One entry of `modules.json`. `directory` is a real path."""
+
     source: str
     version: str
     directory: str
 
 
 class Installed:
-    """Records go by the names of the calls that lead to a module."""
+    """The modules that are installed for one root, by the names of the calls that lead to each."""
 
-    def __init__(self, workspace: Workspace, root: str, data_directory: str) -> None:
+    def __init__(self, workspace: Workspace, root: str) -> None:
         self._workspace = workspace
         self._root = root
-        self._folder = os.path.join(data_directory, "modules")
+        self._folder = os.path.join(discover.data_directory(workspace, root), "modules")
 
     @cached_property
     def _records(self) -> dict[tuple[str, ...], _Record]:
@@ -45,13 +49,18 @@ class Installed:
             }
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return {}
-        inside = os.path.join(self._workspace.real_path(self._folder), "")
-        return {
-            path: record
-            for path, record in records.items()
-            if record.directory.startswith(inside)
-            and self._workspace.is_readable_directory(record.directory)
-        }
+        return {path: record for path, record in records.items() if self._is_installed(record)}
+
+    def _is_installed(self, record: _Record) -> bool:
+        """A record may name any directory, so only those are taken that `init` could have made."""
+        if not self._workspace.is_readable_directory(record.directory):
+            return False
+        folder = self._workspace.real_path(self._folder)
+        if record.directory != folder and is_inside(record.directory, folder):
+            return True
+        # For an absolute path, `init` makes a link and not a copy.
+        path = _file_path(record.source)
+        return path is not None and record.directory == self._workspace.real_path(path)
 
     @cached_property
     def with_overrides(self) -> set[tuple[str, ...]]:
@@ -75,9 +84,32 @@ class Installed:
         return shown_path(record.directory)
 
 
+def is_download(workspace: Workspace, directory: str) -> bool:
+    """Whether a directory lies where `init` installs modules, so that it is not ours to change."""
+    chosen = os.path.normpath(discover.data_directory(workspace, "."))
+    names = (discover.DATA_DIRECTORY, os.path.basename(chosen))
+    parts = workspace.real_path(directory).split(os.sep)
+    return any(parent in names and name == "modules" for parent, name in pairwise(parts))
+
+
+def _file_path(source: str) -> str | None:
+    """The directory that a source names by an absolute path or by a `file://` address."""
+    path = source.removeprefix("file::")
+    if path.startswith(_FILE_SCHEME):
+        # Only a rare source needs this, and it is slow to import.
+        from urllib.parse import unquote
+
+        path = unquote(path.removeprefix(_FILE_SCHEME))
+    if "\0" in path or not os.path.isabs(path):
+        return None
+    return os.path.normpath(path)
+
+
 def _canonical(source: str) -> str:
     """`init` records a source with its default host, and with shorthands spelt out."""
-    if is_registry(source):
+    if path := _file_path(source):
+        return path
+    if discover.is_registry(source):
         return re.sub(r"^registry\.(terraform\.io|opentofu\.org)/", "", source)
     source = re.sub(r"^(git::)?git@([^:/]+):", r"ssh://git@\2/", source).removeprefix("git::")
     shorthand = re.fullmatch(r"((?:github\.com|bitbucket\.org)/[^/]+/[^/?]+)/*([^?]*)(.*)", source)
