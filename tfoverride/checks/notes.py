@@ -9,8 +9,12 @@ from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.rules.matching import override_name
 from tfoverride.module import discover
+from tfoverride.module.address import address_of, declared_by
 from tfoverride.module.argument_kinds import flag_value
+from tfoverride.module.load import read_config
 from tfoverride.source import Source, Span
+from tfoverride.syntax.body import Block
+from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import join
 
@@ -19,6 +23,16 @@ _GUARDS = {
     "sensitive": "its value now shows in plans and logs",
     "ephemeral": "its value may now be saved in plans and state",
 }
+# How programs sign what they write, in a comment near the top.
+_SIGNATURE = r"(?im)^\s*(#|//|/?\*).*(generated|do not (edit|modify))"
+_SIGNATURE_CHARACTERS = 1000
+# What LocalStack's `tflocal` writes, with no such comment.
+_GENERATED_NAMES = ("localstack_providers_override.tf",)
+
+
+def _own_merges(analysis: Analysis) -> list[Merge]:
+    """The modules whose files the user can rename and commit, which leaves out installed ones."""
+    return analysis.configuration.project.local_family(analysis.configuration.root)
 
 
 def _file(analysis: Analysis, merge: Merge, name: str) -> Label:
@@ -59,15 +73,15 @@ def near_miss_name(analysis: Analysis) -> Iterator[Finding]:
     dev-override.tf:
         locals { name = "dev" }
     """
-    for merge in analysis.merges:
+    for merge in _own_merges(analysis):
         for name in (file.name for file in merge.module.files):
-            if discover.is_nearly_override(name):
+            if discover.is_near_miss(name):
                 help = f"if it should override, rename it to {override_name(name)}"
                 yield Finding(
                     f"{name} is an ordinary file", _file(analysis, merge, name), help=help
                 )
         for name in merge.module.listing.unread:
-            if re.fullmatch(r"(?i)([^.].*_)?override(\.(tf|tofu|hcl|json|txt))*", name):
+            if discover.has_override_stem(name):
                 help = "an override file ends in `.tf` or `.tf.json`, or `.tofu` for OpenTofu"
                 message = f"{merge.engine.title} does not read {name}"
                 yield Finding(message, _file(analysis, merge, name), help=help)
@@ -77,6 +91,8 @@ def near_miss_name(analysis: Analysis) -> Iterator[Finding]:
 def hidden_file(analysis: Analysis) -> Iterator[Finding]:
     """OpenTofu reads none of a `.tf` file that has a `.tofu` twin.
 
+    This is noted only for an override file, and for a file that declares what an override names.
+
     main.tf:
         locals { size = 1 }
     override.tf:
@@ -84,11 +100,27 @@ def hidden_file(analysis: Analysis) -> Iterator[Finding]:
     override.tofu:
         locals { size = 3 }
     """
-    for merge in analysis.merges:
+    workspace = analysis.configuration.workspace
+    for merge in _own_merges(analysis):
         for name, twin in merge.module.listing.hidden_by.items():
+            if not (discover.is_override(name) or _declares_overridden(workspace, merge, name)):
+                continue
             message = f"{merge.engine.title} does not read {name}, because {twin} hides it"
             help = f"repeat in {twin} whatever both engines should see"
             yield Finding(message, _file(analysis, merge, name), help=help)
+
+
+def _declares_overridden(workspace: Workspace, merge: Merge, name: str) -> bool:
+    """Whether a file that is not read has a block, or a local, that an override file has too."""
+    overridden = {target.address for target in (*merge.overridden, *merge.unmatched_blocks)}
+    if not overridden:
+        return False
+    _, parsed = read_config(workspace, join(merge.directory, name), merge.module.grammar)
+    declared = set()
+    for item in parsed.items:
+        if isinstance(item, Block):
+            declared.update(declared_by(item) or [address_of(item)])
+    return not overridden.isdisjoint(declared)
 
 
 @check("untracked-override", Severity.NOTE)
@@ -105,18 +137,31 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
         locals { size = 2 }
     """
     workspace = analysis.configuration.workspace
-    for merge in analysis.merges:
+    for merge in _own_merges(analysis):
         for file in merge.module.override_files:
             path = join(merge.directory, file.name)
             try:
                 if not workspace.is_untracked(path):
                     continue
-                verb = "ignores" if workspace.is_ignored(path) else "does not track"
+                is_ignored = workspace.is_ignored(path)
             except GitError:
                 # A note is no reason to fail where git cannot be asked.
                 return
+            verb = "ignores" if is_ignored else "does not track"
+            # Such a file often holds credentials, or what is true of one machine only.
+            if is_ignored or _looks_generated(file.name, file.source):
+                help = "`--without` shows the module as it is without this file"
+            else:
+                help = "commit it if everyone should have it"
             yield Finding(
                 f"git {verb} {file.name}, so it applies here but not in CI or for others",
                 _file(analysis, merge, file.name),
-                help="commit it with `git add -f` if everyone should have it",
+                help=help,
             )
+
+
+def _looks_generated(name: str, source: Source) -> bool:
+    # JSON is the syntax for programs, and has no comment in which they could sign.
+    if source.is_json or name in _GENERATED_NAMES:
+        return True
+    return re.search(_SIGNATURE, source.text[:_SIGNATURE_CHARACTERS]) is not None

@@ -125,7 +125,8 @@ def _write(configuration: Configuration, out: str, origins: bool) -> None:
     write_export(export, out)
     _show(export.notes)
     written = count(export.file_count, "file")
-    overrides = [file for merge in configuration.merges for file in merge.module.override_files]
+    merges = configuration.project.local_family(configuration.root)
+    overrides = [file for merge in merges for file in merge.module.override_files]
     merged = count(len(overrides), "override file")
     say(f"Wrote {written} to {out} for {configuration.root.engine.title}, with {merged} merged in.")
 

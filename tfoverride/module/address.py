@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tfoverride.syntax.body import Block
+from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.walk import plain_text
 
 # The first word of a reference, and the type of the block that it names.
@@ -51,6 +51,16 @@ def address_of(block: Block) -> Address:
     if name:
         return Address(block.type, (*block.labels, name))
     return Address(block.type, block.labels)
+
+
+def declared_by(block: Block) -> list[Address]:
+    """All that a top-level block declares: each of its locals, or itself and any data source."""
+    if block.type == "locals":
+        names = [item.name for item in block.body if isinstance(item, Argument)]
+        return [Address("locals", (name,)) for name in names]
+    if block.type == "check":
+        return [address_of(block), *map(address_of, block.blocks("data"))]
+    return [address_of(block)] if block.labels else []
 
 
 def leading_address(names: Sequence[str]) -> tuple[Address, int] | None:

@@ -80,10 +80,11 @@ class _Planner:
     def _choose_modules(self) -> dict[str, Merge]:
         """Those to copy: one inside another that is copied, and one that an override reaches."""
         project = self.configuration.project
-        merges = {self.workspace.real_path(m.directory): m for m in self.configuration.merges}
+        local = project.local_family(self.configuration.root)
+        merges = {self.workspace.real_path(merge.directory): merge for merge in local}
         # Sorted, so that a directory comes before the modules inside it.
         for directory in sorted(merges):
-            family = project.family(merges[directory])
+            family = project.local_family(merges[directory])
             has_overrides = any(member.module.override_files for member in family)
             if has_overrides or self.layout.anchor_of(directory):
                 self.layout.add_module(directory)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.module import discover
-from tfoverride.module.address import Address, address_of
+from tfoverride.module.address import Address, declared_by
 from tfoverride.module.grammar import GRAMMARS
 from tfoverride.module.load import parse_config
 from tfoverride.roots.outline import Outline
 from tfoverride.source import Source
-from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.body import Block
 from tfoverride.syntax.walk import plain_text
 
 
@@ -42,14 +42,5 @@ def _has_duplicates(blocks: Mapping[str, list[Block]], engine: Engine) -> bool:
     for file in discover.classify(".", blocks, engine).files:
         if not file.is_override:
             for block in blocks[file.name]:
-                declared += _declared_by(block)
+                declared += declared_by(block)
     return len(set(declared)) < len(declared)
-
-
-def _declared_by(block: Block) -> list[Address]:
-    if block.type == "locals":
-        names = [item.name for item in block.body if isinstance(item, Argument)]
-        return [Address("locals", (name,)) for name in names]
-    if block.type == "check":
-        return [address_of(block), *map(address_of, block.blocks("data"))]
-    return [address_of(block)] if block.labels else []
