@@ -113,7 +113,7 @@ def test_effects_are_exactly_the_recorded_differences(folder, engine):
         differing = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
         if differing or action != "changed":
             wanted[address] = action, differing
-    ripple = sides.impact()
+    impact = sides.impact()
     found = {
         effect.address: (
             effect.action,
@@ -123,8 +123,8 @@ def test_effects_are_exactly_the_recorded_differences(folder, engine):
                 if not change.may_change
             },
         )
-        for effect in ripple.effects
+        for effect in impact.effects
         if effect.action != "may-change"
     }
     assert found == wanted
-    assert ripple.failures == ripple.gave_up == []
+    assert impact.failures == impact.gave_up == []

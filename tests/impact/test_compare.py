@@ -44,8 +44,8 @@ def test_through_names_only_the_overrides_that_make_the_difference(tmp_path):
 
 def test_override_in_a_child_is_named_with_its_path(tmp_path):
     files = CHILD | {"m/override.tf": variable("n", "default = 2")}
-    ripple = module(tmp_path, call('for_each = toset(["a"])'), "", files).impact()
-    (effect,), (expansion,) = ripple.effects, ripple.expansions
+    impact = module(tmp_path, call('for_each = toset(["a"])'), "", files).impact()
+    (effect,), (expansion,) = impact.effects, impact.expansions
     assert effect.address == 'module.m["a"].terraform_data.r[1]'
     assert (effect.block, effect.through) == ("module.m.terraform_data.r", ("module.m.var.n",))
     assert expansion[2:] == ("count", ["[0]"], ["[0]", "[1]"], ("module.m.var.n",))
@@ -60,9 +60,9 @@ def test_instances_of_a_removed_module_instance_are_removed(tmp_path):
 
 def test_enabled_removes_the_only_instance(tmp_path):
     main = data("r", block("lifecycle", "enabled = local.x")) + local("true")
-    ripple = module(tmp_path, main, local("false"), engine=OPENTOFU).impact()
-    assert [(e.address, e.action) for e in ripple.effects] == [("terraform_data.r", "removed")]
-    assert ripple.expansions[0][2:5] == ("enabled", [""], [])
+    impact = module(tmp_path, main, local("false"), engine=OPENTOFU).impact()
+    assert [(e.address, e.action) for e in impact.effects] == [("terraform_data.r", "removed")]
+    assert impact.expansions[0][2:5] == ("enabled", [""], [])
 
 
 def test_unknown_may_change_only_if_one_of_its_inputs_changes(tmp_path):
@@ -129,9 +129,9 @@ def test_override_inside_an_installed_module_is_followed(tmp_path):
 
 
 def test_base_that_fails_alone_is_unknown_with_a_reason(tmp_path):
-    ripple = module(tmp_path, local("[][0]") + output("local.x"), local("1")).impact()
-    assert ripple.failures == []
-    assert "main.tf:1" in ripple.effects[0].arguments["value"].before.reason
+    impact = module(tmp_path, local("[][0]") + output("local.x"), local("1")).impact()
+    assert impact.failures == []
+    assert "main.tf:1" in impact.effects[0].arguments["value"].before.reason
 
 
 def test_null_and_no_argument_are_the_same(tmp_path):
@@ -159,10 +159,10 @@ def test_keys_of_a_masked_collection_stay_out_of_addresses(tmp_path):
         return value.marked(Mark.MASKED if target.address.type == "locals" else 0)
 
     main = data("r", "for_each = local.x", "input = each.key") + local("{}")
-    ripple = module(tmp_path, main, local("{ canary = 1 }"), mask=mask).impact()
-    assert ripple.effects[0].address == "terraform_data.r[(sensitive)]"
-    assert ripple.effects[0].arguments["input"].after.has(Mark.MASKED)
-    assert ripple.expansions[0].after == ["[(sensitive)]"]
+    impact = module(tmp_path, main, local("{ canary = 1 }"), mask=mask).impact()
+    assert impact.effects[0].address == "terraform_data.r[(sensitive)]"
+    assert impact.effects[0].arguments["input"].after.has(Mark.MASKED)
+    assert impact.expansions[0].after == ["[(sensitive)]"]
 
 
 def steps_spent(directory, main):

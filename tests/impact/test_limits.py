@@ -29,28 +29,28 @@ def doubling(template):
 def test_limit_is_no_failure_and_spares_other_effects(main, value, limit, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "COLLECTION_SIZE", 10_000)
     monkeypatch.setattr(limits, "STRING_LENGTH", 10_000)
-    ripple = module(tmp_path, main + local("1") + BESIDE, local(value) + CHANGED).impact()
-    assert ripple.failures == []
-    assert any(found.message.endswith(limit) for found in ripple.gave_up)
-    assert "output.beside" in [effect.address for effect in ripple.effects]
+    impact = module(tmp_path, main + local("1") + BESIDE, local(value) + CHANGED).impact()
+    assert impact.failures == []
+    assert any(found.message.endswith(limit) for found in impact.gave_up)
+    assert "output.beside" in [effect.address for effect in impact.effects]
 
 
 def test_instances_count_across_modules(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "INSTANCES", 100)
     files = {"m/main.tf": data("r", "count = 30")}
-    ripple = module(tmp_path, call("count = local.x") + local("0"), local("30"), files).impact()
-    assert [found.message for found in ripple.gave_up] == [
+    impact = module(tmp_path, call("count = local.x") + local("0"), local("30"), files).impact()
+    assert [found.message for found in impact.gave_up] == [
         "evaluation stopped at the limit of 100 instances"
     ]
-    assert sum(effect.action == "added" for effect in ripple.effects) <= 100
+    assert sum(effect.action == "added" for effect in impact.effects) <= 100
 
 
 def test_nested_dynamic_blocks_stop_at_the_step_budget(tmp_path):
     nest = dynamic("a", "local.x", dynamic("b", "local.x", dynamic("c", "local.x")))
     sides = module(tmp_path, block('resource "x_y" "r"', nest) + local("[]"), local("range(1000)"))
     sides.after.environment.budget = Budget(5000)
-    ripple = sides.impact()
-    assert [found.message[-22:] for found in ripple.gave_up] == ["5,000 evaluation steps"]
+    impact = sides.impact()
+    assert [found.message[-22:] for found in impact.gave_up] == ["5,000 evaluation steps"]
     assert sides.before.environment.budget.left > 0
 
 
@@ -70,8 +70,8 @@ def test_modules_that_nest_too_deep_give_up(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MODULE_DEPTH", 3)
     passing = variable("v") + call("v = var.v")
     files = {"m/" * depth + "main.tf": passing for depth in range(1, 6)}
-    ripple = module(tmp_path, call("v = local.x") + local("1"), local("2"), files).impact()
-    assert [found.message[-19:] for found in ripple.gave_up] == ["3 levels of modules"]
+    impact = module(tmp_path, call("v = local.x") + local("1"), local("2"), files).impact()
+    assert [found.message[-19:] for found in impact.gave_up] == ["3 levels of modules"]
 
 
 def test_tree_of_calls_that_doubles_at_each_level_gives_up(tmp_path, monkeypatch):
@@ -82,8 +82,8 @@ def test_tree_of_calls_that_doubles_at_each_level_gives_up(tmp_path, monkeypatch
 
     files = {f"m{depth}/main.tf": calls(f"../m{depth + 1}") for depth in range(40)}
     files |= {"m40/main.tf": data("r"), "m40/override.tf": data("r", "input = 1")}
-    ripple = module(tmp_path, calls("./m0"), "", files).impact()
-    assert [found.message[-16:] for found in ripple.gave_up] == ["200 module calls"]
+    impact = module(tmp_path, calls("./m0"), "", files).impact()
+    assert [found.message[-16:] for found in impact.gave_up] == ["200 module calls"]
 
 
 def test_chain_too_long_for_the_stack_is_a_limit(tmp_path):
