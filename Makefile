@@ -31,7 +31,7 @@ engines: $(READY)
 	$(BIN)/python -m tests.conformance.install .engines
 
 conformance: $(READY)
-	$(BIN)/python -m tests.conformance --cases --random $(RANDOM_MODULES)
+	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES)
 
 # Needs micromamba: it installs the providers from conda-forge.
 index: $(READY)

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
+from tests.conformance.terragrunt import find_terragrunt, unit_trials
 from tests.conformance.trials import CASES, Result, case_trial, finding_trial, random_trial
 
 
@@ -21,6 +22,7 @@ def parse_arguments():
     add("--cases", action="store_true", help="flatten the valid merge cases and compare plans")
     add("-k", metavar="TEXT", default="", help="only the cases with this in their name")
     add("--aws", action="store_true", help="also the cases that need the AWS provider")
+    add("--terragrunt", action="store_true", help="plan a few units with Terragrunt, and compare")
     add("--random", metavar="N", type=int, default=0, help="generate N modules for each engine")
     add("--seed", metavar="S", type=int, default=1, help="of the first module; the next has S+1")
     add("--engine", choices=PROGRAMS, help="default: both")
@@ -28,8 +30,8 @@ def parse_arguments():
     add("--keep", metavar="DIR", type=Path, help="save each module that shows a difference")
     add("--cache", metavar="DIR", type=Path, help="keep the engines' answers, and reuse them")
     arguments = parser.parse_args()
-    if not arguments.cases and arguments.random < 1:
-        parser.error("give --cases, --random N or both")
+    if not (arguments.cases or arguments.terragrunt or arguments.random > 0):
+        parser.error("give one or more of --cases, --terragrunt and --random N")
     return arguments
 
 
@@ -90,7 +92,12 @@ def main():
             engines = [Engine(name, *places) for name in names]
         except EngineFailure as failure:
             sys.exit(str(failure))
+        terragrunt = find_terragrunt(arguments.engines.resolve()) if arguments.terragrunt else None
+        if arguments.terragrunt and not terragrunt:
+            print("Terragrunt is not installed, so its units are skipped.", flush=True)
         for engine in engines:
+            if terragrunt:
+                passed.append(run("units", unit_trials(terragrunt), engine, arguments.keep))
             if arguments.cases:
                 passed.append(run("cases", case_trials(arguments, engine), engine, arguments.keep))
             if arguments.random:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.conformance import terragrunt
 from tfoverride.engines import ENGINES
 
 PROVIDERS = ("cloudinit", "local", "null", "random", "tls")
@@ -18,7 +19,8 @@ def install(directory, providers):
     packages += [f"terraform-provider-{name}" for name in providers]
     packages.append(BENCHMARK_PEER)
     record = directory / "installed.txt"
-    if record.exists() and set(packages) <= set(record.read_text().split()):
+    optional = f"terragrunt={terragrunt.VERSION}"
+    if record.exists() and {*packages, optional} <= set(record.read_text().split()):
         return
     micromamba = shutil.which("micromamba")
     if micromamba is None:
@@ -28,6 +30,10 @@ def install(directory, providers):
     options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"]
     if subprocess.run([micromamba, command, *options, *packages]).returncode:
         sys.exit("micromamba could not install the engines")
+    if subprocess.run([micromamba, "install", *options, optional]).returncode:
+        print(f"conda-forge has no {optional} for this platform, so its units will be skipped.")
+    else:
+        packages.append(optional)
     # Each engine looks for a provider under its own registry's name.
     for registry in REGISTRIES:
         link = directory / "mirror" / registry

@@ -73,6 +73,9 @@ def _variable_value(configuration: Configuration, found: Found) -> str | None:
 
 
 def _with_instances(block: Block, configuration: Configuration, found: Found) -> Block:
+    unavailable = found.merge.module.unavailable
+    if unavailable and not found.target.bases:
+        return block._replace(instances_unknown=unavailable[0].message)
     instances = configuration.after.instances(found.path, found.target.address)
     if isinstance(instances, UnknownInstances):
         return block._replace(instances_unknown=instances.reason)

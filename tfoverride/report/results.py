@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.lang.errors import EvalError
+from tfoverride.lang.errors import BadReference, EvalError
 from tfoverride.merge.model import Side
 from tfoverride.report import redact
 from tfoverride.source import Source
@@ -70,6 +70,9 @@ def _evaluate(configuration: Configuration, side: Side, text: str) -> Result:
     except ParseError as problem:
         return failure(f"{problem.diagnostic.message}; {problem.diagnostic.help}")
     except EvalError as problem:
+        unavailable = configuration.root.module.unavailable
+        if unavailable and isinstance(problem, BadReference):
+            return _unknown(UNKNOWN_TEXT, unavailable[0].message)
         if problem.span is not None and problem.span.source.path != _TYPED_IN:
             return failure(f"{problem} ({problem.span.place})")
         return failure(str(problem))

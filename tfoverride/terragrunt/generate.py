@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.tree import ObjectExpr
+from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.config import Config, attributes
 from tfoverride.terragrunt.contents import Piece, pieces_of, value_piece
 from tfoverride.terragrunt.functions import text_of
@@ -60,7 +62,7 @@ def files_to_generate(unit: Config) -> list[Generate]:
         if argument := layer.argument("remote_state"):
             backends = list(_backend(layer.value(argument.expr), argument.header))
         for block in layer.blocks("remote_state"):
-            backends = list(_backend_of(layer.settings(block), block.header))
+            backends = list(_backend_of(layer.settings(block), block.header, _key_places(block)))
     return [*by_name.values(), *backends]
 
 
@@ -90,17 +92,29 @@ def _backend(remote_state: Value, at: Span) -> Iterator[Generate]:
     if settings is None:
         yield Generate(at, None, [value_piece(remote_state, at)])
     else:
-        yield from _backend_of(settings, at)
+        yield from _backend_of(settings, at, {})
 
 
-def _backend_of(remote_state: Mapping[str, Value], at: Span) -> Iterator[Generate]:
+def _key_places(remote_state: Block) -> dict[str | None, Span]:
+    """Where each of the backend's settings is written, if `config` writes them out."""
+    config = remote_state.argument("config")
+    if config is None or not isinstance(config.expr, ObjectExpr):
+        return {}
+    return {plain_text(key): key.span for key, _ in config.expr.items}
+
+
+def _backend_of(
+    remote_state: Mapping[str, Value], at: Span, places: Mapping[str | None, Span]
+) -> Iterator[Generate]:
     """Without `generate`, Terragrunt passes the settings to `init` and writes no file."""
     generate = remote_state.get("generate", NULL)
     if not generate.is_null:
-        yield Generate(at, attributes(generate), list(_backend_text(remote_state, at)))
+        yield Generate(at, attributes(generate), list(_backend_text(remote_state, at, places)))
 
 
-def _backend_text(remote_state: Mapping[str, Value], at: Span) -> Iterator[Piece]:
+def _backend_text(
+    remote_state: Mapping[str, Value], at: Span, places: Mapping[str | None, Span]
+) -> Iterator[Piece]:
     backend = remote_state.get("backend", NULL)
     config = remote_state.get("config", NULL)
     settings = attributes(config)
@@ -114,7 +128,7 @@ def _backend_text(remote_state: Mapping[str, Value], at: Span) -> Iterator[Piece
     for name, value in settings.items():
         if not name.startswith(left_out):
             text = to_hcl(value.unmarked(), 4) if value.is_wholly_known else None
-            yield Piece(f"    {name} = ", at)
+            yield Piece(f"    {name} = ", places.get(name, at))
             yield Piece(text, at, why_unknown=value.reason)
             yield Piece("\n", at)
     yield Piece("  }\n}\n", at)

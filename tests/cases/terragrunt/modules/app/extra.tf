@@ -1,0 +1,1 @@
+output "extra" { value = "from the source" }

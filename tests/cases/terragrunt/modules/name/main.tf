@@ -1,0 +1,2 @@
+variable "tier" { type = string }
+output "name" { value = "app-${var.tier}" }

@@ -1,0 +1,1 @@
+output "extra" { value = file("data/note.txt") }

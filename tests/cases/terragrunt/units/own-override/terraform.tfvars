@@ -1,0 +1,1 @@
+tags = { From = "tfvars" }
