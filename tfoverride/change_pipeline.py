@@ -195,13 +195,14 @@ class ChangePipeline:
         self, change: RootChange, analysis: Analysis, view: View, only_new: bool
     ) -> list[Diagnostic]:
         of_change = [found for check in CHANGE_CHECKS for found in check(change)]
-        if only_new and not view.notes:
+        wants_notes = view.notes or change.new.options.fail_on is Severity.NOTE
+        if only_new and not wants_notes:
             of_change = [found for found in of_change if found.severity is not Severity.NOTE]
         found = diagnose(analysis, view.ignore, view.notes, of_change)
         standing = set(found) - set(of_change) - set(errors_in(found))
         if not (only_new and standing):
             return found
-        had = diagnose(compare_overrides(change.old, wants_effects=False), view.ignore, view.notes)
+        had = diagnose(compare_overrides(change.old, wants_effects=False), view.ignore, wants_notes)
         return list(new_findings(change.old, had, change.new, found))
 
     def _empty_like(self, other: Configuration) -> Configuration:

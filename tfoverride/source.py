@@ -19,11 +19,13 @@ class Generated(NamedTuple):
     """A file that a tool would write, called `name`.
 
     `lines` has, for each of its lines, the place in the user's files that it comes from.
+    `secrets` has the ranges of its text that a secret of those files was put into.
     """
 
     name: str
     lines: tuple[Span, ...]
     has_unknown_parts: bool = False
+    secrets: tuple[tuple[int, int], ...] = ()
 
 
 class Source:

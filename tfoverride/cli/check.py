@@ -11,6 +11,7 @@ import click
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
+from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
@@ -21,7 +22,9 @@ from tfoverride.workspace.base import Workspace
 if TYPE_CHECKING:
     from tfoverride.report.model import Report
 
-_SEVERITIES = ("error", "warning", "note")
+
+def _as_severity(ctx: click.Context, _: click.Parameter, name: str | None) -> Severity | None:
+    return None if name is None else Severity(name)
 
 
 def check_options(function: Callable[..., int]) -> Callable[..., int]:
@@ -30,7 +33,10 @@ def check_options(function: Callable[..., int]) -> Callable[..., int]:
         shared.ignore_option,
         shared.since_option,
         click.option(
-            "--fail-on", type=click.Choice(_SEVERITIES), default="warning", show_default=True
+            "--fail-on",
+            type=click.Choice([severity.value for severity in Severity]),
+            callback=_as_severity,
+            help="Default: what .tfoverride.toml says, or else warning.",
         ),
         shared.format_option("text", "concise", "json", "github", "gitlab", "sarif"),
     ):
@@ -45,7 +51,7 @@ def check_options(function: Callable[..., int]) -> Callable[..., int]:
 def command(
     paths: tuple[str, ...],
     format: str,
-    fail_on: str,
+    fail_on: Severity | None,
     ignore: tuple[str, ...],
     notes: bool,
     since: str | None,
@@ -77,9 +83,9 @@ def command(
     if not chosen and is_silent_when_empty(format, ignore):
         return 0
 
-    view = View(ignore=ignore, notes=notes or fail_on == "note")
+    view = View(ignore=ignore, notes=notes)
     with Progress() as progress:
-        options = options._replace(effects=False)
+        options = options._replace(effects=False, fail_on=fail_on)
         if change:
             from tfoverride.change_pipeline import ChangePipeline
 
@@ -91,7 +97,7 @@ def command(
             pipeline = Pipeline(disk, options, directories[0], progress.start)
             report = pipeline.check(chosen, prescan, view)
     write_findings(report, format, color)
-    return exit_status(report, fail_on)
+    return int(report.fails)
 
 
 def is_silent_when_empty(format: str, ignore: Sequence[str]) -> bool:
@@ -129,8 +135,3 @@ def write_findings(report: Report, format: str, color: str) -> None:
         draw = draw_concise if format == "concise" else draw_check
         with drawing(color) as canvas:
             draw(canvas, report)
-
-
-def exit_status(report: Report, fail_on: str) -> int:
-    failing = _SEVERITIES[: _SEVERITIES.index(fail_on) + 1]
-    return int(any(diagnostic.severity in failing for diagnostic in report.diagnostics))

@@ -4,6 +4,7 @@ import click
 
 from tfoverride.cli import check, preview, shared
 from tfoverride.cli.console import say
+from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
@@ -20,7 +21,7 @@ def command(
     mode: str,
     files: tuple[str, ...],
     format: str,
-    fail_on: str,
+    fail_on: Severity | None,
     ignore: tuple[str, ...],
     notes: bool,
     since: str | None,
@@ -43,8 +44,8 @@ def command(
     from tfoverride.pipeline import Pipeline
 
     is_preview = mode == "preview" and bool(directories)
-    options = options._replace(effects=is_preview)
-    view = View(for_people=True, ignore=ignore, notes=is_preview or notes or fail_on == "note")
+    options = options._replace(effects=is_preview, fail_on=fail_on)
+    view = View(for_people=True, ignore=ignore, notes=is_preview or notes)
     if commit.change:
         changes = ChangePipeline(commit.change, options)
         directories = [
@@ -64,7 +65,7 @@ def command(
 
     if not is_preview:
         check.write_findings(report, format, color)
-        return check.exit_status(report, fail_on)
+        return int(report.fails)
     if report.diagnostics or any(module.override_files for module in report.modules):
         preview.write_preview(report, "text", False, color)
     return int(report.has_errors)

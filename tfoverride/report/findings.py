@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
 from tfoverride import diagnostics
+from tfoverride.diagnostics import Severity
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge
 from tfoverride.merge.slots import Entry
@@ -12,6 +13,12 @@ from tfoverride.report.model import Diagnostic, Module, Report
 from tfoverride.source import Source
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.write import block_header
+
+_FAILING = {
+    Severity.ERROR: (Severity.ERROR,),
+    Severity.WARNING: (Severity.ERROR, Severity.WARNING),
+    Severity.NOTE: tuple(Severity),
+}
 
 
 class Findings:
@@ -79,7 +86,9 @@ def findings_report(
 ) -> Report:
     """Diagnostics, and modules with no blocks."""
     modules = tuple(bare_module(merge) for merge in configuration.merges)
-    return Report(modules, tuple(Findings(configuration, found).shown.values()))
+    shown = tuple(Findings(configuration, found).shown.values())
+    failing = _FAILING[configuration.options.fail_on or Severity.WARNING]
+    return Report(modules, shown, fails=any(each.severity in failing for each in shown))
 
 
 def bare_module(merge: Merge) -> Module:
@@ -94,9 +103,11 @@ def joined(reports: Iterable[Report]) -> Report:
     """
     modules: dict[str, Module] = {}
     found: dict[Diagnostic, None] = {}
+    fails = False
     for report in reports:
+        fails = fails or report.fails
         for module in report.modules:
             if module.path not in modules or module.effects:
                 modules[module.path] = module
         found |= dict.fromkeys(report.diagnostics)
-    return Report(tuple(modules.values()), tuple(found))
+    return Report(tuple(modules.values()), tuple(found), fails=fails)

@@ -311,6 +311,8 @@ class Report(NamedTuple):
     # Where else there are override files, if these modules have none.
     elsewhere: tuple[str, ...] = ()
     since: Since | None = None
+    # Whether `check` fails. Each root has a threshold of its own, which its settings may give.
+    fails: bool = False
 
     def starting_with(self, path: str) -> "Report":
         """This report, with the module in `path` first."""

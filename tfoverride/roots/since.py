@@ -1,6 +1,7 @@
 """The two revisions that `--since` compares, and the modules that their difference reaches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -8,7 +9,7 @@ from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.select import modules_below
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.git import Repository
+from tfoverride.workspace.git import GitError, Repository
 from tfoverride.workspace.overlay import LaidFile, Overlay
 from tfoverride.workspace.snapshot import revision_view, working_view
 
@@ -33,8 +34,12 @@ class Change(NamedTuple):
         for directory in directories:
             real = self.new.workspace.real_path(directory)
             # The old side is slower to read, and the same wherever the change does not reach.
-            if self.new.is_involved(real) or (changed.reach(real) and self.old.is_involved(real)):
+            if self.new.is_involved(real):
                 found.append(directory)
+            elif changed.reach(real):
+                with _despite_old_settings():
+                    if self.old.is_involved(real):
+                        found.append(directory)
         return found
 
     def with_local_files(self, paths: Sequence[str]) -> "Change":
@@ -46,9 +51,15 @@ class Change(NamedTuple):
 
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""
-        found = []
-        for side in (self.new.workspace, self.old.workspace):
-            found += modules_below(side, list(filter(side.is_directory, tops)), unreadable)
+        new = self.new.workspace
+        found = modules_below(new, list(filter(new.is_directory, tops)), unreadable)
+        old = self.old.workspace
+        with _despite_old_settings():
+            for top in filter(old.is_directory, tops):
+                # It is today's settings that say what is left out.
+                for directory in modules_below(old, [top], unreadable):
+                    if not self.new.is_excluded(old.real_path(directory), old.real_path(top)):
+                        found.append(directory)
         return list(dict.fromkeys(found))
 
     def reached(self, directories: Sequence[str]) -> dict[str, Reach]:
@@ -61,6 +72,17 @@ class Change(NamedTuple):
         real_path = self.new.workspace.real_path
         found = {directory: changed.reach(real_path(directory)) for directory in directories}
         return {directory: reach for directory, reach in found.items() if reach is not Reach.NO}
+
+
+@contextmanager
+def _despite_old_settings() -> Iterator[None]:
+    """A mistake in the old revision's settings must not fail the change that mends it."""
+    try:
+        yield
+    except GitError:
+        raise
+    except UsageError:
+        pass
 
 
 def find_change(disk: Workspace, directory: str, ref: str) -> Change:

@@ -67,6 +67,8 @@ class SecretRanges:
 
     def _file(self, source: Source) -> _File:
         found = list(secrets_in_comments(source))
+        if source.generated:
+            found += source.generated.secrets
         for revision in self._revisions:
             for merge in (revision.root, *revision.project.merges):
                 for file in merge.module.files:

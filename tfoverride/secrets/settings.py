@@ -97,6 +97,16 @@ class SecretSettings:
         return self._flows.secret_names(merge.directory)
 
     @cached_property
+    def generated_secrets(self) -> frozenset[str]:
+        """The secrets that Terragrunt writes into generated files, perhaps inside other text."""
+        found = set()
+        for revision in self._revisions:
+            for file in revision.root.module.files:
+                if generated := file.source.generated:
+                    found |= {file.source.text[start:end] for start, end in generated.secrets}
+        return frozenset(found)
+
+    @cached_property
     def shared_literals(self) -> frozenset[str]:
         """The strings that any revision writes out as a secret. With one revision, none."""
         if len(self._revisions) == 1:

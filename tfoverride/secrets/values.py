@@ -37,6 +37,9 @@ class SecretValues:
         return self.search(value, IN_WEAK_GUESS)
 
     def is_secret_text(self, text: str) -> bool:
+        for secret in self._settings.generated_secrets:
+            if secret in text:
+                return True
         return text in self._settings.shared_literals or holds_a_secret(text)
 
     def search(self, value: Value, rules: Rules = NO_SCHEMA) -> Value:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from tfoverride.lang.expressions import EvalError, LimitExceeded, evaluate
 from tfoverride.lang.references import Reference
 from tfoverride.lang.scope import Environment, Scope
+from tfoverride.secrets.names import Secrecy, guess
+from tfoverride.secrets.values import masked
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
@@ -181,7 +183,8 @@ class Config:
         return unknown(ANY, f"only Terragrunt can tell what `{written}` is"), len(reference.steps)
 
     def _local(self, name: str) -> Value:
-        return self._once(f"local.{name}", lambda: self.value(self.locals[name]))
+        expr = self.locals[name]
+        return self._once(f"local.{name}", lambda: _with_secrets_marked(name, self.value(expr)))
 
     def _all_locals(self) -> Value:
         return object_value({name: self._local(name) for name in self.locals})
@@ -209,6 +212,16 @@ def attributes(value: Value) -> Mapping[str, Value] | None:
     if value.is_known and value.type.kind in MAPPINGS:
         return {name: each.marked(value.marks) for name, each in value.data.items()}
     return None
+
+
+def _with_secrets_marked(name: str, value: Value) -> Value:
+    """The module sees only values, so a secret's name has to be heeded here."""
+    if isinstance(value.data, dict):
+        parts = {key: _with_secrets_marked(key, each) for key, each in value.data.items()}
+        if any(parts[key] is not each for key, each in value.data.items()):
+            return object_value(parts).marked(value.marks)
+        return value
+    return masked(value) if guess(name) >= Secrecy.LIKELY else value
 
 
 def _inputs_in(value: Value, at: Span) -> UnitInputs:

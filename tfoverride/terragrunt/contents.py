@@ -38,6 +38,7 @@ class Piece(NamedTuple):
     at: Span
     is_verbatim: bool = False
     why_unknown: str = ""
+    is_secret: bool = False
 
 
 def pieces_of(config: Config, expr: Expr, scope: Scope | None = None) -> Iterator[Piece]:
@@ -53,7 +54,7 @@ def pieces_of(config: Config, expr: Expr, scope: Scope | None = None) -> Iterato
         yield from pieces_of(config, arm, scope)
     elif isinstance(expr, tree.Call) and (read := _file_pieces(config, expr, scope)):
         yield from read
-    elif scope is None and (local := _heredoc_local(config, expr)) and text_of(value):
+    elif scope is None and (local := _heredoc_local(config, expr)) and not value.marks:
         yield from pieces_of(config, local)
     else:
         yield value_piece(value, expr.span)
@@ -64,7 +65,8 @@ def value_piece(value: Value, at: Span) -> Piece:
         text = text_of(convert(value, STRING))
     except ConversionError:
         text = None
-    return Piece(text, at, why_unknown=value.reason or f"{at.place} gives no text")
+    why_unknown = value.reason or f"{at.place} gives no text"
+    return Piece(text, at, why_unknown=why_unknown, is_secret=bool(value.deep_marks))
 
 
 def _literal_piece(literal: tree.Literal, text: str) -> Piece:
@@ -120,15 +122,18 @@ def generated_source(name: str, pieces: Sequence[Piece]) -> Source:
     stand_ins = iter(_stand_ins(name, pieces))
     text = ""
     lines: list[Span] = []
+    secrets = []
     for piece in pieces:
         written = next(stand_ins) if piece.text is None else piece.text
+        if piece.is_secret and piece.text:
+            secrets.append((len(text), len(text) + len(written)))
         places = _line_places(piece, written)
         # A line belongs to the piece that starts it.
         lines += places[1:] if text and not text.endswith("\n") else places
         text += written
     lines.append(lines[-1] if lines else pieces[0].at)
     unknown = [piece for piece in pieces if piece.text is None]
-    generated = Generated(name, tuple(lines), has_unknown_parts=bool(unknown))
+    generated = Generated(name, tuple(lines), bool(unknown), tuple(secrets))
     source = Source(pieces[-1].at.source.path, text, generated=generated)
     if unknown and _needs_constants(source):
         raise Unavailable(unknown[0].why_unknown)

@@ -129,6 +129,6 @@ def _backend_text(
         if not name.startswith(left_out):
             text = to_hcl(value.unmarked(), 4) if value.is_wholly_known else None
             yield Piece(f"    {name} = ", places.get(name, at))
-            yield Piece(text, at, why_unknown=value.reason)
+            yield Piece(text, at, why_unknown=value.reason, is_secret=bool(value.deep_marks))
             yield Piece("\n", at)
     yield Piece("  }\n}\n", at)
