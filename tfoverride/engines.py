@@ -32,6 +32,8 @@ class Engine(NamedTuple):
 
     name: str
     title: str
+    # The host of a provider whose source names none.
+    registry: str
     # The version that the recorded cases were run on.
     verified_version: str
     # The newest version whose source was read for new syntax.
@@ -48,6 +50,8 @@ class Engine(NamedTuple):
     has_data_store: bool
     # What a `removed` block with no `destroy` does to the object.
     removed_destroys_by_default: bool
+    # `value["name"]` fails on an unknown object whose type has no such attribute.
+    checks_keys_of_unknown_objects: bool
 
 
 _TEMPLATE_FUNCTIONS = frozenset({"templatefile", "templatestring"})
@@ -69,6 +73,7 @@ _FILE_FUNCTIONS = frozenset(
 TERRAFORM = Engine(
     name="terraform",
     title="Terraform",
+    registry="registry.terraform.io",
     verified_version="1.15.5",
     newest_version="1.16",
     suffixes=(".tf", ".tf.json"),
@@ -86,10 +91,12 @@ TERRAFORM = Engine(
     takes_any_empty_set=True,
     has_data_store=True,
     removed_destroys_by_default=True,
+    checks_keys_of_unknown_objects=True,
 )
 OPENTOFU = Engine(
     name="opentofu",
     title="OpenTofu",
+    registry="registry.opentofu.org",
     verified_version="1.11.5",
     newest_version="1.12",
     suffixes=(".tofu", ".tofu.json", ".tf", ".tf.json"),
@@ -107,5 +114,6 @@ OPENTOFU = Engine(
     takes_any_empty_set=False,
     has_data_store=False,
     removed_destroys_by_default=False,
+    checks_keys_of_unknown_objects=False,
 )
 ENGINES = {engine.name: engine for engine in (TERRAFORM, OPENTOFU)}

@@ -1,6 +1,18 @@
 """Findings that go beyond the merge's own decisions. `CHECKS` lists them in the order they run."""
 
-from tfoverride.checks import after_merge, lost, newer_syntax, no_effect, notes, order, redundant
+from tfoverride.checks import (
+    after_merge,
+    attributes,
+    lost,
+    newer_syntax,
+    no_effect,
+    notes,
+    order,
+    pins,
+    provisioners,
+    redundant,
+    wiring,
+)
 
 CHECKS = (
     # Errors that appear only once the merged module is evaluated.
@@ -15,6 +27,13 @@ CHECKS = (
     after_merge.variable_file,
     after_merge.missing_inputs,
     after_merge.evaluation_limit,
+    attributes.undeclared_attribute,
+    wiring.provider_wiring,
+    pins.version_conflict,
+    provisioners.incomplete_provisioner,
+    # Overrides that pass `validate`, and then fail a later step.
+    attributes.missing_attribute,
+    pins.locked_version,
     # Overrides that lose something of the base.
     lost.lost_keys,
     lost.lost_blocks,
@@ -22,6 +41,7 @@ CHECKS = (
     lost.lost_provisioner,
     lost.lost_backend_settings,
     lost.lost_provider_source,
+    attributes.lost_attribute,
     # Overrides that do not give what their author wrote.
     no_effect.shadowed,
     no_effect.hidden_change,

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.impact.analysis import Analysis
+from tfoverride.source import Span
 
 
 class Finding(NamedTuple):
@@ -14,6 +15,12 @@ class Finding(NamedTuple):
     also: tuple[Label, ...] = ()
     help: str = ""
     lost: tuple[str, ...] = ()
+
+    def naming(self, override: Span) -> "Finding":
+        """With a label on the override that causes it, unless that line is shown already."""
+        if any(label.span.place == override.place for label in (self.at, *self.also)):
+            return self
+        return self._replace(also=(*self.also, Label(override, "this override causes it")))
 
 
 Find: TypeAlias = Callable[[Analysis], Iterator[Finding]]

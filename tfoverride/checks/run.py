@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 
 from tfoverride.checks import CHECKS
+from tfoverride.checks.children import with_advice_on_children
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
 from tfoverride.checks.pages import CODES
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
@@ -30,7 +31,7 @@ def diagnose(
     """
     setup = analysis.configuration.setup
     notes = notes or setup.options.fail_on is Severity.NOTE
-    found = [*analysis.configuration.merge_diagnostics, *of_change]
+    found = [*with_advice_on_children(analysis.configuration), *of_change]
     skipped = set()
     for check in CHECKS:
         is_unwanted = check.severity is Severity.NOTE and not (notes or check.is_always_shown)

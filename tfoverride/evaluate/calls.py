@@ -15,6 +15,7 @@ from tfoverride.evaluate.failures import Failure, FailureKind, limit_failure
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.discover import is_local_source
+from tfoverride.source import Span
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import STRING
@@ -66,6 +67,18 @@ class ModuleCall:
     def is_whole(self) -> bool:
         """Whether every file of the module was read to its end."""
         return all(file.is_whole for file in self.merge.module.files)
+
+    @cached_property
+    def source_override(self) -> Span | None:
+        """The override of a `source` or `version` that puts this module here, if there is one."""
+        if self.parent is None or self.target is None:
+            return None
+        for slot in (meta_arguments.SOURCE, meta_arguments.VERSION):
+            cascade = self.target.cascades.get(slot)
+            entry = cascade.on(self.context.side) if cascade and cascade.is_changed else None
+            if entry and entry.layer:
+                return entry.at
+        return self.parent.source_override
 
     @cached_property
     def module_path(self) -> str:

@@ -14,6 +14,8 @@ from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import RESOURCE_TYPES, Address, leading_address
 from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
 from tfoverride.syntax.body import Argument, Item, iterator_name
+from tfoverride.syntax.tree import Number
+from tfoverride.syntax.walk import is_empty, unwrap
 from tfoverride.wording import did_you_mean
 
 _NOUNS = {"variable": "input variable", "locals": "local value", "module": "module"}
@@ -184,8 +186,7 @@ def _invalid_resource_reference(
     if repeats and not has_key:
         summary = "Missing resource instance key"
         detail = f"`{name}` has `{repeats.name}` set"
-        key = "0" if repeats.name == "count" else "KEY"
-        help = f"name one instance, as in `{name}[{key}]`"
+        help = _advice_on_key(name, repeats)
         return _invalid(summary, detail, reference, help, Label(repeats.header, "set here"))
     if has_key and not repeats:
         detail = f"`{name}` has no `count` or `for_each`"
@@ -199,3 +200,18 @@ def _invalid_resource_reference(
         help = did_you_mean(str(steps[0]), schema.attributes, "see the provider's documentation")
         return _invalid("Unsupported attribute", detail, reference, help)
     return None
+
+
+def _advice_on_key(name: str, repeats: Argument) -> str:
+    """How to refer to an instance. It suggests no key that may not exist."""
+    written = unwrap(repeats.expr)
+    if repeats.name != "count":
+        if is_empty(written):
+            return "it has no instances, so override this reference too"
+        return f"name one instance, as in `{name}[KEY]`"
+    at_most_one = f"`one({name}[*].ATTRIBUTE)`, which is null with no instance"
+    if not isinstance(written, Number):
+        return f"write {at_most_one}, or name one as in `{name}[INDEX]`"
+    if written.digits.strip("0."):
+        return f"name one instance, as in `{name}[0]`"
+    return f"it has no instances, so override this reference too, or write {at_most_one}"

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import UnreadModule
+from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.graph import GraphNode
@@ -51,19 +51,19 @@ class Validator:
     def check_block(self, node: GraphNode, reached: set[Slot] | None = None) -> None:
         """What holds even for a block with no instances. With no `reached` slots, all count."""
         call, target = node
-        if target.address.type == "provider" and not _is_used(target, call.merge):
+        if target.address.type == "provider" and not is_used(target, call.merge):
             return
         if target.layers or reached is None:
             self._graph.explore(node)
-            self.add(self._graph.cycles.get(node))
+            self.add(_naming_swap(self._graph.cycles.get(node), call))
             reached = set(target.cascades)
         for slot in sorted(reached):
             for failure in self._graph.invalid_references(call, target, slot):
-                self.add(failure)
+                self.add(_naming_swap(failure, call))
         if target.address.type == "module":
             child = call.child(target)
             if isinstance(child, UnreadModule):
-                self.add(child.failure)
+                self.add(_naming_swap(child.failure, call))
         if target.layers and meta_arguments.repetition(target, Side.AFTER):
             self._check_constants(self._after.representative(call).block(target))
 
@@ -149,7 +149,15 @@ class Validator:
         )
 
 
-def _is_used(provider: Target, merge: Merge) -> bool:
+def _naming_swap(failure: Failure | None, call: ModuleCall) -> Failure | None:
+    """With a label on the override that swaps in the module where it fails, if one does."""
+    if failure is None or call.source_override is None:
+        return failure
+    label = Label(call.source_override, "this override brings the module in")
+    return failure._replace(related=(*failure.related, label))
+
+
+def is_used(provider: Target, merge: Merge) -> bool:
     """The engines never look at the arguments of a provider that nothing uses."""
     wanted = ".".join(provider.address.names)
     for target in merge.targets.values():

@@ -19,6 +19,7 @@ from tfoverride.evaluate.instances import (
 from tfoverride.evaluate.validate import Validator
 from tfoverride.impact.actions import Action
 from tfoverride.impact.affected import Affected
+from tfoverride.impact.blame import Blame
 from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
 from tfoverride.impact.causes import Causes
 from tfoverride.impact.effects import (
@@ -43,6 +44,14 @@ _Arguments: TypeAlias = dict[str, ArgumentChange]
 _LISTED = ("data", "ephemeral", "resource", "action", "module", "output")
 
 
+class KeyChange(NamedTuple):
+    """A block of both sides whose instance keys differ, or may. `at` is a place to blame."""
+
+    before: EvaluatedBlock
+    after: EvaluatedBlock
+    at: Span
+
+
 class Impact(NamedTuple):
     """All that a comparison found."""
 
@@ -55,6 +64,7 @@ class Impact(NamedTuple):
     gave_up: list[Failure]
     # What fails on both sides, for want of inputs.
     missing_inputs: Sequence[MissingInput] = ()
+    key_changes: Sequence[KeyChange] = ()
 
 
 NO_IMPACT = Impact([], [], [], [], [])
@@ -89,9 +99,11 @@ class _Comparison:
         self._wants_effects = wants_effects
         self._affected = Affected(before, after, starting_points)
         self._causes = Causes(before, after, self._affected)
+        self._blame = Blame(self._affected)
         self._validator = Validator(after)
         self._missing_inputs = MissingInputs(before, after)
         self._effects: list[InstanceEffect] = []
+        self._key_changes: list[KeyChange] = []
         self._expansions: list[tuple[InstancePath, ExpansionChange]] = []
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
 
@@ -111,6 +123,7 @@ class _Comparison:
             self._validator.failures,
             self._validator.gave_up,
             self._missing_inputs.found,
+            self._key_changes,
         )
 
     def _modules(self, old: ModuleInstance | None, new: ModuleInstance | None) -> None:
@@ -142,6 +155,8 @@ class _Comparison:
             self._validator.check_block(GraphNode(new.call, new.target))
         if any(side.repetition for side in sides):
             self._check(old.expansion if old else None, new.expansion if new else None)
+        if old and new and new.repetition:
+            self._add_key_change(old, new)
         for side in sides:
             if side.instances is None:
                 self._unknown_instances(old, new, side.expansion.value.reason)
@@ -154,6 +169,12 @@ class _Comparison:
             self._add_expansion(old, new)
         for key in before | after:
             self._instances(before.get(key), after.get(key))
+
+    def _add_key_change(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
+        if new.instances is not None and new.instances.keys() == _instances_of(old).keys():
+            return
+        if at := next(iter(self._causes.of(new.expansion).origins.values()), None):
+            self._key_changes.append(KeyChange(old, new, at))
 
     def _add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
         repetition = _either(old.repetition, new.repetition)
@@ -260,8 +281,10 @@ class _Comparison:
     def _check(self, old: EvaluatedSetting | None, new: EvaluatedSetting | None) -> None:
         if new and self._missing_inputs.take(new):
             return
-        cause = self._causes.of(new) if new and new.failure else NO_CAUSE
-        self._validator.check_settings(old, new, cause.origins)
+        origins = NO_CAUSE.origins
+        if new and new.failure:
+            origins = self._causes.of(new).origins or self._blame.of(new)
+        self._validator.check_settings(old, new, origins)
 
     def _add_reorderings(self, old: EvaluatedSetting | None, new: EvaluatedSetting) -> None:
         for reordering in reorderings(old, new, self._causes):

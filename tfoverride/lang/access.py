@@ -43,7 +43,11 @@ def get_attribute(value: Value, name: str) -> Value:
         detail = f"the value is null, so it has no attribute `{name}`"
         raise EvalError(ErrorKind.ATTRIBUTE_OF_NULL, detail)
     if kind not in MAPPINGS and kind is not TypeKind.DYNAMIC:
-        hint = "; index it, or use `[*]`" if kind in SEQUENCES else ""
+        hint = ""
+        if kind in SEQUENCES:
+            hint = "; index it, or use `[*]`"
+            if value.is_known and not value.data and not value.marks:
+                hint = f"; it is empty, and `one(...[*].{name})` would give null"
         raise EvalError(
             ErrorKind.UNSUPPORTED_ATTRIBUTE, f"a {describe(value.type)} has no attributes{hint}"
         )

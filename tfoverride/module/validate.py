@@ -8,6 +8,7 @@ from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.engines import NEWER_ENGINE_HINT, Engine
 from tfoverride.module.argument_kinds import CODE, check_argument
 from tfoverride.module.grammar import ESCAPE, GRAMMARS, ArgumentKind, BlockSchema
+from tfoverride.module.provider_names import name_errors
 from tfoverride.module.unknown_names import mistake_in
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.scanner import name_end
@@ -49,6 +50,8 @@ def check_file(
             if item.type not in ("variable", "output"):
                 errors += _repetition_errors(item)
                 errors += _escape_errors(item)
+        elif isinstance(item, Block) and is_override:
+            errors += _provider_name_errors(item)
     return tuple(errors), tuple(checker.unknown)
 
 
@@ -178,6 +181,17 @@ def _name_errors(block: Block) -> Iterator[ItemError]:
             help = "start with a letter or `_`, then use letters, digits, `_` and `-`"
         message = f"Invalid {block.type} name"
         yield ItemError(block, error(BLOCK_CODE, message, block.header, help=help))
+
+
+def _provider_name_errors(block: Block) -> Iterator[ItemError]:
+    if block.type == "provider" and block.labels:
+        for problem in name_errors(BLOCK_CODE, block.labels[0], block):
+            yield ItemError(block, problem)
+    elif block.type == "terraform":
+        for requirements in block.blocks("required_providers"):
+            for entry in requirements.body:
+                for problem in name_errors(CODE, entry.name, entry):
+                    yield ItemError(entry, problem)
 
 
 def _is_name(label: str) -> bool:

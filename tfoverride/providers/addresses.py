@@ -12,6 +12,13 @@ def short_source(source: str) -> str:
     return "/".join(parts[-2:])
 
 
+def full_source(source: str, default_host: str) -> str:
+    """`HOST/NAMESPACE/NAME`, by which an engine tells one provider from another."""
+    if source.count("/") == 2:
+        return source.lower()
+    return f"{default_host}/{short_source(source)}"
+
+
 def is_public(source: str) -> bool:
     """Whether it is in an engine's own registry. Another host may put anything under a name."""
     parts = source.lower().split("/")

@@ -1,13 +1,21 @@
 """The provider versions that a root module's `.terraform.lock.hcl` selects."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from tfoverride.providers.addresses import is_public, short_source
-from tfoverride.source import Source
+from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.parser import parse_file
 from tfoverride.syntax.walk import plain_text
 from tfoverride.workspace.base import Unreadable, Workspace
+
+
+class Selection(NamedTuple):
+    """The version that a lock file selects of one provider, and where it says so."""
+
+    version: str
+    span: Span
 
 
 class LockFile:
@@ -21,15 +29,25 @@ class LockFile:
         """The locked version of a public provider. Each engine's registry may have its own."""
         return frozenset(self._versions.get(short_source(source), ()))
 
+    def selection(self, full_source: str) -> Selection | None:
+        return self._selections.get(full_source)
+
     @cached_property
     def _versions(self) -> dict[str, list[str]]:
         versions: dict[str, list[str]] = {}
-        for block in self._provider_blocks():
-            source = block.labels[0]
-            argument = block.argument("version")
-            if is_public(source) and argument and (version := plain_text(argument.expr)):
-                versions.setdefault(short_source(source), []).append(version)
+        for source, selection in self._selections.items():
+            if is_public(source):
+                versions.setdefault(short_source(source), []).append(selection.version)
         return versions
+
+    @cached_property
+    def _selections(self) -> dict[str, Selection]:
+        selections = {}
+        for block in self._provider_blocks():
+            argument = block.argument("version")
+            if argument and (version := plain_text(argument.expr)):
+                selections[block.labels[0].lower()] = Selection(version, argument.expr.span)
+        return selections
 
     def _provider_blocks(self) -> list[Block]:
         try:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # The `-` before a pre-release may be left out, as in `1.2beta`.
@@ -47,6 +48,32 @@ def allows_major(constraint: str, major: int) -> bool:
             _, minor, patch = condition.release
             candidates += [f"{major}.{minor}.{patch}", f"{major}.{minor}.{patch + 1}"]
     return any(allows(constraint, candidate) for candidate in candidates)
+
+
+def can_be_met(constraints: Iterable[str]) -> bool:
+    """Whether some version could meet them all. A malformed one or a pre-release leaves it open."""
+    conditions = []
+    for part in ",".join([">= 0", *constraints]).split(","):
+        condition = _parse(part)
+        if condition is None or condition.prerelease:
+            return True
+        conditions.append(condition)
+    # If any release meets them, then so does the lowest that no lower bound and no `!=` rules out.
+    major, minor, patch = max(map(_lowest_release, conditions))
+    excluded = {each.release for each in conditions if each.operator == "!="}
+    while (major, minor, patch) in excluded:
+        patch += 1
+    lowest = _Condition("=", (major, minor, patch), "")
+    return all(_meets(lowest, condition) for condition in conditions)
+
+
+def _lowest_release(condition: _Condition) -> tuple[int, ...]:
+    major, minor, patch = condition.release
+    if condition.operator == ">":
+        return major, minor, patch + 1
+    if condition.operator in ("=", ">=", "~>"):
+        return major, minor, patch
+    return 0, 0, 0
 
 
 def _parse(text: str) -> _Condition | None:

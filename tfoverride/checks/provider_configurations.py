@@ -1,0 +1,137 @@
+"""The provider configurations that a module declares, requires, uses and passes on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.slots import Entry, Slot
+from tfoverride.merge.sources import implied_source, requirement
+from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address
+from tfoverride.providers.addresses import short_source
+from tfoverride.source import Span
+from tfoverride.syntax.tree import Expr, Index, ObjectExpr
+from tfoverride.syntax.walk import children, plain_text, traversal
+
+REQUIRED_PROVIDERS = "required_providers"
+
+
+class ProviderReference(NamedTuple):
+    """`NAME` or `NAME.ALIAS`, where it is written. OpenTofu may add an instance key."""
+
+    names: tuple[str, ...]
+    span: Span
+    has_key: bool = False
+
+    def __str__(self) -> str:
+        return ".".join(self.names)
+
+    @property
+    def has_alias(self) -> bool:
+        return len(self.names) > 1
+
+    @property
+    def address(self) -> Address:
+        return Address("provider", self.names)
+
+
+class PassedProvider(NamedTuple):
+    """One entry of a call's `providers` map."""
+
+    in_child: ProviderReference
+    in_caller: ProviderReference
+
+
+def _reference(expr: Expr) -> ProviderReference | None:
+    named = expr.target if isinstance(expr, Index) else expr
+    names = traversal(named)
+    if names is None:
+        # The older spelling is in quotes, where a key cannot be told from the name.
+        text = plain_text(named)
+        if not text or "[" in text:
+            return None
+        names = tuple(text.split("."))
+    return ProviderReference(names, expr.span, has_key=named is not expr)
+
+
+def chosen_provider(resource: Target, side: Side) -> ProviderReference | None:
+    """The configuration that a resource's `provider` names."""
+    argument = resource.argument("provider", side)
+    return _reference(argument.expr) if argument else None
+
+
+def passed_providers(call: Target, side: Side) -> list[PassedProvider]:
+    argument = call.argument("providers", side)
+    if argument is None or not isinstance(argument.expr, ObjectExpr):
+        return []
+    passed = []
+    for key, value in argument.expr.items:
+        in_child = _reference(key)
+        in_caller = _reference(value)
+        if in_child and in_caller:
+            passed.append(PassedProvider(in_child, in_caller))
+    return passed
+
+
+def named_providers(block: Target, side: Side) -> list[ProviderReference]:
+    """The configurations of its own module that a resource or a call names."""
+    if block.address.type == "module":
+        return [passed.in_caller for passed in passed_providers(block, side)]
+    if block.address.type in RESOURCE_TYPES and (chosen := chosen_provider(block, side)):
+        return [chosen]
+    return []
+
+
+def requirements(merge: Merge, side: Side) -> dict[str, Entry]:
+    """The entries of `required_providers`, by local name."""
+    settings = merge.targets.get(TERRAFORM_BLOCK)
+    if settings is None:
+        return {}
+    entries = settings.settings(side).items()
+    return {slot.path[-1]: entry for slot, entry in entries if slot.path[0] == REQUIRED_PROVIDERS}
+
+
+def requirement_part(entry: Entry | None, part: str) -> Expr | None:
+    if entry is None or entry.argument is None:
+        return None
+    return requirement(entry.argument.expr).get(part)
+
+
+def required_configurations(merge: Merge, side: Side) -> Iterator[ProviderReference]:
+    """What the `configuration_aliases` of a module ask its callers for."""
+    for entry in requirements(merge, side).values():
+        if aliases := requirement_part(entry, "configuration_aliases"):
+            yield from filter(None, map(_reference, children(aliases)))
+
+
+def source_of(merge: Merge, local_name: str, side: Side) -> str:
+    """The source address of the provider that a module knows by this name."""
+    settings = merge.targets.get(TERRAFORM_BLOCK)
+    slot = Slot((REQUIRED_PROVIDERS, local_name), is_meta=False)
+    written = requirement_part(settings.entry(slot, side) if settings else None, "source")
+    source = plain_text(written) if written else None
+    return source or implied_source(local_name)
+
+
+def identity(merge: Merge, names: tuple[str, ...], side: Side) -> tuple[str, ...]:
+    """A configuration's provider and alias. Two local names may stand for one provider."""
+    return (short_source(source_of(merge, names[0], side)), *names[1:])
+
+
+def has_settings(provider: Target, side: Side) -> bool:
+    """Whether a `provider` block configures anything. An empty one only stands for the caller's."""
+    return any(slot.name != "for_each" for slot in provider.settings(side))
+
+
+def modules_from(call: ModuleCall) -> Iterator[ModuleCall]:
+    """This module and each that it leads to and that can be read, at its first call."""
+    seen = {call.merge}
+    pending = [call]
+    while pending:
+        module = pending.pop()
+        yield module
+        for block in module.merge.of_type("module"):
+            child = module.child(block)
+            if isinstance(child, ModuleCall) and child.merge not in seen:
+                seen.add(child.merge)
+                pending.append(child)
