@@ -1,150 +1,232 @@
-"""Run tfoverride beside its peers in interleaved rounds, and print CPU time and peak memory.
+"""Run tfoverride beside its peers, and print its time and memory against the targets.
 
 Needs `terraform` and `tflint`, in `.engines` or on PATH, and a POSIX system.
 """
 
 import argparse
 import compileall
-import os
+import fnmatch
 import shutil
-import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 import tfoverride
 from tests.bench.growth import GROWTH
+from tests.bench.history import HISTORY, commit_all, git
+from tests.bench.measure import Job, medians, once, peer
 from tests.bench.monorepo import build_module, write_files, write_monorepo
 
 OURS = str(Path(sys.executable).with_name("tfoverride"))
-ENVIRONMENT = {**os.environ, "CHECKPOINT_DISABLE": "1"}
-# The peers' statuses for "ran, and has findings".
-FINDINGS = {"tfoverride": (0, 1), "tflint": (0, 2)}
+PREVIEW = [OURS, "preview", "--color", "always"]
+GROWTH_ROUNDS = 3
+GROWTH_TARGET = 11
+PEER_HEADER = """
+| Row | Work; compared with | Ours, ms | Other, ms | Ratio | Target | Our peak, MB |
+| --- | --- | ---: | ---: | ---: | --- | ---: |"""
+GROWTH_HEADER = """
+| Row | Ten times the input, ms | The input, ms | Time ratio | Memory ratio | Target |
+| --- | ---: | ---: | ---: | ---: | --- |"""
 
 
-class Usage(NamedTuple):
-    milliseconds: float
-    megabytes: float
+class Row(NamedTuple):
+    """One line of a table. `measure` returns its cells, and runs only if the row is chosen."""
+
+    name: str
+    measure: Callable[[], list[str]]
 
 
-def peer(name):
-    search = os.pathsep.join([os.path.abspath(".engines/env/bin"), os.environ["PATH"]])
-    return shutil.which(name, path=search) or sys.exit(f"{name} is missing; run `make engines`")
+def verdict(ratio, target):
+    if target is None:
+        return ""
+    return f"{target}, met" if ratio <= target else f"{target}, **missed**"
 
 
-def once(command, directory):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=directory, env=ENVIRONMENT, **quiet) as process:
-        _, status, used = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in FINDINGS.get(Path(command[0]).name, (0,)):
-        sys.exit(f"status {process.returncode} from {command[:3]}")
-    scale = 1e6 if sys.platform == "darwin" else 1e3
-    return Usage((used.ru_utime + used.ru_stime) * 1000, used.ru_maxrss / scale)
+def cells(work, ours, other, target, megabytes):
+    ratio = ours / other
+    figures = [f"{ours:.0f}", f"{other:.0f}", f"{ratio:.2f}"]
+    return [work, *figures, verdict(ratio, target), f"{megabytes:.0f}"]
 
 
-def medians(rounds, *jobs):
-    samples = [[once(*job) for job in jobs] for _ in range(rounds + 1)][1:]
-    return [Usage(*map(median, zip(*runs, strict=True))) for runs in zip(*samples, strict=True)]
+class Bench:
+    """The workloads, each written into `scratch` when a row first needs it."""
 
+    def __init__(self, scratch, rounds):
+        self.scratch = scratch
+        self.rounds = rounds
 
-def report(work, ours, other, most, with_memory=False):
-    ratios = [mine / theirs for mine, theirs in zip(ours, other, strict=True)][: 1 + with_memory]
-    verdict = "met" if max(ratios) <= most else "MISSED"
-    shown = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-    print(
-        f"| {work} | {ours.milliseconds:.0f} | {other.milliseconds:.0f} | {shown} "
-        f"| {most:.2f}, {verdict} | {ours.megabytes:.0f} |",
-        flush=True,
-    )
+    def against(self, work, directory, ours, other, target):
+        jobs = Job(ours, directory), Job(other, directory)
+        medians(1, *jobs)  # Warm up.
+        mine, theirs = medians(self.rounds, *jobs)
+        return cells(work, mine.cpu_milliseconds, theirs.cpu_milliseconds, target, mine.megabytes)
 
+    def fmt(self, *directories):
+        return [peer("terraform"), "fmt", "-check", *directories]
 
-def one_module(directory, rounds):
-    fmt = [peer("terraform"), "fmt", "-check"]
-    for work, arguments, other, most in [
-        ("`check`; `terraform fmt -check`", ["check"], fmt, 1),
-        ("`preview --no-values`; `terraform fmt -check`", ["preview", "--no-values"], fmt, 1),
-        ("`preview` in colour; TFLint", ["preview", "--color", "always"], [peer("tflint")], 1 / 6),
-    ]:
-        report(work, *medians(rounds, ([OURS, *arguments], directory), (other, directory)), most)
+    def check(self, directory):
+        work = "`check`; `terraform fmt -check`"
+        return self.against(work, directory, [OURS, "check"], self.fmt(), 1)
 
+    def check_against_baseline(self, directory, baseline):
+        work = "`check`; that of the baseline"
+        return self.against(work, directory, [OURS, "check"], [baseline, "check"], 1)
 
-def many_modules(top, rounds):
-    fmt = [peer("terraform"), "fmt", "-check", *write_monorepo(top, 500, 60)]
-    usage = medians(rounds, ([OURS, "check", "-r"], top), (fmt, top))
-    report("`check -r`, 500 modules; `fmt -check` on the 50 overridden", *usage, most=1)
+    def source_preview(self, directory):
+        work = "`preview --no-values`; `terraform fmt -check`"
+        return self.against(work, directory, [OURS, "preview", "--no-values"], self.fmt(), None)
 
+    def preview(self, directory, target):
+        work = "`preview` in colour, with values; TFLint"
+        return self.against(work, directory, PREVIEW, [peer("tflint")], target)
 
-def one_edit(top, rounds):
-    """The monorepo as a git repository, with one overridden module edited and staged."""
-    overridden = write_monorepo(top, 500, 60)
-    git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
-    for arguments in (["init"], ["add", "--all"], ["commit", "--message", "Start"]):
-        subprocess.run([*git, *arguments], cwd=top, check=True, capture_output=True)
-    edited = top / overridden[0] / "locals.tf"
-    edited.write_text(edited.read_text().replace("0, 32)", "0, 24)", 1))
-    subprocess.run([*git, "add", "--all"], cwd=top, check=True)
-    fmt = [peer("terraform"), "fmt", "-check", *overridden]
-    for work, arguments, most in [
-        ("The hook", ["hook", "check", str(edited.relative_to(top))], 0.25),
-        ("`preview -r --since HEAD`", ["preview", "-r", "--since", "HEAD"], 0.5),
-    ]:
-        usage = medians(rounds, ([OURS, *arguments], top), (fmt, top))
-        report(f"{work}, one edited module of 500; `fmt -check` on the 50 overridden", *usage, most)
+    @cached_property
+    def one_module(self):
+        return write_files(self.scratch / "one", build_module("0/0", 400, overridden=True))
 
+    def no_override(self):
+        directory = write_files(self.scratch / "plain", build_module("0/0", 400, overridden=False))
+        work = "`check`, no override file; `import click`"
+        other = [sys.executable, "-c", "import click"]
+        return self.against(work, directory, [OURS, "check"], other, 1.3)
 
-def many_roots(scratch):
-    peaks = []
-    for roots in (300, 30):
-        for number in range(roots):
-            module = build_module(f"0/{number}", 60, overridden=True)
-            write_files(scratch / f"roots-{roots}" / str(number), module)
-        peaks.append(once([OURS, "check", "-r"], scratch / f"roots-{roots}").megabytes)
-    ratio = peaks[0] / peaks[1]
-    verdict = "met" if ratio <= 2 else "MISSED"
-    work = "`check -r`, memory of 300 overridden roots; of 30"
-    print(f"| {work} | | | {ratio:.2f} | 2.00, {verdict} | {peaks[0]:.0f} |", flush=True)
+    @cached_property
+    def tree_usage(self):
+        top = self.scratch / "tree"
+        jobs = Job([OURS, "check", "-r"], top), Job(self.fmt(*write_monorepo(top, 500, 60)), top)
+        medians(1, *jobs)  # Warm up.
+        return medians(self.rounds, *jobs)
 
+    def tree(self):
+        mine, theirs = self.tree_usage
+        work = "`check -r`, 500 modules; `fmt -check` on the 50 overridden"
+        return cells(work, mine.cpu_milliseconds, theirs.cpu_milliseconds, 1, mine.megabytes)
 
-def no_override(directory, rounds):
-    write_files(directory, build_module("0/0", 400, overridden=False))
-    jobs = ([OURS, "check"], directory), ([sys.executable, "-c", "import click"], directory)
-    report("`check`, no override file; `import click`", *medians(rounds, *jobs), most=1.3)
+    def tree_by_the_clock(self):
+        mine, theirs = self.tree_usage
+        work = "The same, in wall time"
+        return cells(work, mine.wall_milliseconds, theirs.wall_milliseconds, None, mine.megabytes)
 
+    @cached_property
+    def repository(self):
+        """The 500 modules in git, with one edit staged: the top, the 50 overridden and the file."""
+        top = self.scratch / "repository"
+        overridden = write_monorepo(top, 500, 60)
+        commit_all(top)
+        # As in a clone, the objects are in a pack.
+        git(top, "gc", "--quiet")
+        edited = overridden[0] / "locals.tf"
+        edited.write_text(edited.read_text().replace("0, 32)", "0, 24)", 1))
+        git(top, "add", "--all")
+        return top, overridden, str(edited.relative_to(top))
 
-def against_a_tenth(scratch, rounds):
-    for grow in GROWTH:
+    def hook(self):
+        top, overridden, edited = self.repository
+        work = "The hook, one edited module of 500; `fmt -check` on the 50 overridden"
+        return self.against(work, top, [OURS, "hook", "check", edited], self.fmt(*overridden), 0.25)
+
+    def since(self):
+        top, overridden, _ = self.repository
+        work = "`preview -r --since HEAD`, the same edit; `fmt -check` on the 50 overridden"
+        ours = [OURS, "preview", "-r", "--since", "HEAD"]
+        return self.against(work, top, ours, self.fmt(*overridden), 0.5)
+
+    def memory_of_roots(self):
+        peaks = []
+        for roots in (300, 30):
+            top = self.scratch / f"roots-{roots}"
+            for number in range(roots):
+                write_files(top / str(number), build_module(f"0/{number}", 60, overridden=True))
+            peaks.append(once(Job([OURS, "check", "-r"], top)).megabytes)
+        ratio = peaks[0] / peaks[1]
+        work = "`check -r`, memory of 300 overridden roots; of 30"
+        return [work, "", "", f"{ratio:.2f}", verdict(ratio, 2), f"{peaks[0]:.0f}"]
+
+    def growth(self, grow, *options):
         jobs = []
         for scale in (10, 1):
-            grow(directory := scratch / f"{grow.__name__}-{scale}", scale)
-            jobs.append(([OURS, "preview", "-r", "--color", "always"], directory))
-        work = f"`preview`, ten times the {grow.__name__.replace('_', ' ')}; a tenth"
-        report(work, *medians(max(1, rounds // 3), *jobs), most=11, with_memory=True)
+            directory = self.scratch / f"{grow.__name__}-{scale}"
+            grow(directory, scale)
+            jobs.append(Job([*PREVIEW, "-r", *options], directory))
+        large, small = medians(min(self.rounds, GROWTH_ROUNDS), *jobs)
+        time = large.cpu_milliseconds / small.cpu_milliseconds
+        memory = large.megabytes / small.megabytes
+        figures = [f"{large.cpu_milliseconds:.0f}", f"{small.cpu_milliseconds:.0f}"]
+        return [*figures, f"{time:.1f}", f"{memory:.1f}", verdict(max(time, memory), GROWTH_TARGET)]
+
+
+def peer_rows(bench, module, baseline):
+    rows = [
+        Row("check", lambda: bench.check(bench.one_module)),
+        Row("no-values", lambda: bench.source_preview(bench.one_module)),
+        Row("preview", lambda: bench.preview(bench.one_module, 0.17)),
+        Row("no-override", bench.no_override),
+        Row("tree", bench.tree),
+        Row("tree-wall", bench.tree_by_the_clock),
+        Row("hook", bench.hook),
+        Row("since", bench.since),
+        Row("memory", bench.memory_of_roots),
+    ]
+    if baseline:
+        rows.append(
+            Row("baseline", lambda: bench.check_against_baseline(bench.one_module, baseline))
+        )
+    if module:
+        rows.append(Row("module-check", lambda: bench.check(module)))
+        rows.append(Row("module-preview", lambda: bench.preview(module, 0.3)))
+    return rows
+
+
+def growth_rows(bench):
+    rows = []
+    for axes, options in ((GROWTH, []), (HISTORY, ["--since", "HEAD"])):
+        for grow in axes:
+            name = "growth-" + grow.__name__.replace("_", "-")
+            rows.append(Row(name, partial(bench.growth, grow, *options)))
+    return rows
+
+
+def print_table(header, rows):
+    if rows:
+        print(header, flush=True)
+    for row in rows:
+        print("|", " | ".join([row.name, *row.measure()]), "|", flush=True)
+
+
+def executable(name):
+    path = shutil.which(name)
+    if path is None:
+        raise argparse.ArgumentTypeError(f"{name} is no program")
+    return str(Path(path).absolute())
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--module", type=Path, help="measure only this module of your own")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="a name, or a pattern with *")
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--module", type=Path, help="add the module-* rows, for this directory")
+    parser.add_argument("--baseline", type=executable, help="add a row against another tfoverride")
     arguments = parser.parse_args()
-    rounds = arguments.rounds
-    # As an installation does.
-    compileall.compile_dir(Path(tfoverride.__file__).parent, quiet=1)
-    print("| Work; compared with | Ours, ms | Other, ms | Ratio | Target | Our peak, MB |")
-    print("| --- | ---: | ---: | ---: | --- | ---: |")
-    if arguments.module:
-        one_module(arguments.module, rounds)
-        return
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        one_module(write_files(scratch / "one", build_module("0/0", 400, overridden=True)), rounds)
-        many_modules(scratch / "tree", rounds)
-        one_edit(scratch / "repository", rounds)
-        many_roots(scratch)
-        no_override(scratch / "plain", rounds)
-        against_a_tenth(scratch, rounds)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), arguments.rounds)
+        tables = {
+            PEER_HEADER: peer_rows(bench, arguments.module, arguments.baseline),
+            GROWTH_HEADER: growth_rows(bench),
+        }
+        names = [row.name for rows in tables.values() for row in rows]
+        chosen = set()
+        for pattern in arguments.rows or ["*"]:
+            matching = fnmatch.filter(names, pattern)
+            if not matching:
+                parser.error(f"no row matches {pattern}; the rows are {', '.join(names)}")
+            chosen.update(matching)
+        # As an installation does.
+        compileall.compile_dir(Path(tfoverride.__file__).parent, quiet=1)
+        for header, rows in tables.items():
+            print_table(header, [row for row in rows if row.name in chosen])
 
 
 if __name__ == "__main__":

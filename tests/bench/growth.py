@@ -195,6 +195,25 @@ def lines_of_one_block(directory, scale):
     write_files(directory, {"main.tf": resource(1), "override.tf": resource(2)})
 
 
+def ignore_comments(directory, scale):
+    """Each overridden block loses a key. Half of the comments accept that, and half are unused."""
+    block = 'resource "terraform_data" "r{}" {{\n{}  input = {{ {} }}\n}}\n'.format
+    comments = ("  # tfoverride:ignore lost-keys\n", "  # tfoverride:ignore shadowed\n")
+    numbers = range(200 * scale)
+    base = "".join(block(n, "", "a = 1, b = 2") for n in numbers)
+    override = "".join(block(n, comments[n % 2], "a = 3") for n in numbers)
+    write_files(directory, {"main.tf": base, "override.tf": override})
+
+
+def roots_with_one_child(directory, scale):
+    """Every root is involved through the override file of a module that they all call."""
+    child = {"main.tf": "locals { size = 1 }\n", "override.tf": "locals { size = 2 }\n"}
+    write_files(directory / "child", child)
+    for number in range(50 * scale):
+        call = f'module "m{number}" {{\n  source = "../child"\n}}\n'
+        write_files(directory / f"root-{number}", {"main.tf": call})
+
+
 def modules(directory, scale):
     write_monorepo(directory, 50 * scale, 60)
 
@@ -216,5 +235,7 @@ GROWTH = (
     splats,
     conversions,
     module_instances,
+    ignore_comments,
+    roots_with_one_child,
     modules,
 )

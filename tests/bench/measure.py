@@ -1,0 +1,53 @@
+"""Run whole processes in interleaved rounds, and take their time and memory."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+ENVIRONMENT = {**os.environ, "CHECKPOINT_DISABLE": "1"}
+# The statuses for "ran, and has findings".
+FINDINGS = {"tfoverride": (0, 1), "tflint": (0, 2)}
+
+
+class Job(NamedTuple):
+    """A command, and the directory to run it in."""
+
+    command: list
+    directory: Path
+
+
+class Usage(NamedTuple):
+    """What a process took, with its children. `megabytes` is the peak of the largest of them."""
+
+    cpu_milliseconds: float
+    wall_milliseconds: float
+    megabytes: float
+
+
+def peer(name):
+    search = os.pathsep.join([os.path.abspath(".engines/env/bin"), os.environ["PATH"]])
+    return shutil.which(name, path=search) or sys.exit(f"{name} is missing; run `make engines`")
+
+
+def once(job):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    start = time.perf_counter()
+    with subprocess.Popen(job.command, cwd=job.directory, env=ENVIRONMENT, **quiet) as process:
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    wall = time.perf_counter() - start
+    if process.returncode not in FINDINGS.get(Path(job.command[0]).name, (0,)):
+        sys.exit(f"status {process.returncode} from {job.command[:3]} in {job.directory}")
+    scale = 1e6 if sys.platform == "darwin" else 1e3
+    return Usage((used.ru_utime + used.ru_stime) * 1000, wall * 1000, used.ru_maxrss / scale)
+
+
+def medians(rounds, *jobs):
+    """The median usage of each job. The jobs take turns, so that a slow spell hits them alike."""
+    samples = [[once(job) for job in jobs] for _ in range(rounds)]
+    return [Usage(*map(median, zip(*runs, strict=True))) for runs in zip(*samples, strict=True)]
