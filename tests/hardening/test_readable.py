@@ -44,6 +44,11 @@ def test_syntax_error_with_no_sign_of_a_secret_is_shown(module, run, line):
     assert line in run("check").words
 
 
+def test_switch_that_is_declared_secret_is_masked(module, run):
+    module({"main.tf": resource(), "override.tf": resource("a = sensitive(true)")})
+    assert "a = sensitive((sensitive))" in run("preview").words
+
+
 def test_type_of_a_sensitive_variable_is_shown(module, run):
     module({"main.tf": variable(ON), "override.tf": variable("type = string")})
     assert "type = string" in run("preview").words
@@ -127,3 +132,31 @@ def test_neighbour_of_a_secret_is_shown(module, run, expression, shown):
 def test_rest_of_a_string_is_shown(module, run, text, shown):
     module({"main.tf": resource(), "override.tf": resource(f'a = "{text}"')})
     assert f'a = "{shown}"' in run("preview").words
+
+
+def test_masked_key_reads_only_its_own_instance(module, run):
+    base = block('variable "token"', 'default = "a"') + block("locals", "n = 1")
+    base += block('resource "acme_db" "a"', "for_each = { a = 1, b = local.n }", "n = each.value")
+    base += block('resource "acme_db" "b"', "a = acme_db.a[var.token].arn")
+    module({"main.tf": base, "override.tf": block("locals", "n = 2")})
+    effects = run("preview", "--format", "json").json["modules"][0]["effects"]
+    assert [effect["address"] for effect in effects] == ['acme_db.a["b"]']
+
+
+@pytest.mark.parametrize(
+    ("comment", "loss"),
+    [("", "2 masked keys"), ("# tfoverride:ignore lost-keys(canary)", "1 masked key")],
+)
+def test_masked_map_still_warns_of_lost_keys(module, run, comment, loss):
+    header = 'resource "kubernetes_secret" "s"'
+    base = block(header, 'data = { user = "u", pin = "p", canary = "c" }')
+    module({"main.tf": base, "override.tf": block(header, comment, 'data = { user = "u" }')})
+    result = run("check")
+    assert f"`data` loses {loss}" in result.words and "canary" not in result.words
+
+
+def test_loss_of_a_masked_key_can_be_accepted_by_name(module, run):
+    header = 'resource "kubernetes_secret" "s"'
+    override = block(header, "# tfoverride:ignore lost-keys(pin)", 'data = { user = "u" }')
+    module({"main.tf": block(header, 'data = { user = "u", pin = "p" }'), "override.tf": override})
+    assert run("check", "--notes", "--format", "json").json["diagnostics"] == []

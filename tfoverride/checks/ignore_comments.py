@@ -54,6 +54,10 @@ def unaccepted_losses(
     return _unaccepted(module.comments_about(at, code), lost) or lost
 
 
+def accepts_all_losses(module: LoadedModule, code: str, at: Span, lost: Sequence[str]) -> bool:
+    return not _unaccepted(module.comments_about(at, code), lost)
+
+
 def _unaccepted(comments: Sequence[IgnoreComment], lost: Sequence[str]) -> tuple[str, ...]:
     return tuple(name for name in lost if not any(each.accepts_loss_of(name) for each in comments))
 

@@ -12,6 +12,7 @@ from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
 from tfoverride.values.printing import MASKED, Written, inline
+from tfoverride.values.value import Value
 
 PROVISIONER = meta_slot("provisioner")
 
@@ -78,6 +79,38 @@ def lost_inside(
     return removals(sides[0], sides[1], into_lists)
 
 
+def lost_masked_keys(
+    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
+) -> list[str]:
+    """The keys that `lost_inside` cannot see, as their map is masked. They must not be shown."""
+    before = cascade.before and cascade.before.argument
+    after = cascade.after and cascade.after.argument
+    if before is None or after is None:
+        return []
+    if isinstance(unwrap(after.expr), tree.Literal | tree.Number | tree.Template | tree.TupleExpr):
+        return []
+    configuration = analysis.configuration
+    old = configuration.value(merge, target, cascade.slot, Side.BEFORE)
+    new = configuration.value(merge, target, cascade.slot, Side.AFTER)
+    if old is None or new is None:
+        return []
+    if not (analysis.redactor.hides_any_of(old) or analysis.redactor.hides_any_of(new)):
+        return []
+    return list(_masked_removals(analysis, old, new, is_masked=False))
+
+
+def _masked_removals(analysis: Analysis, old: Value, new: Value, is_masked: bool) -> Iterator[str]:
+    if not (isinstance(old.data, dict) and isinstance(new.data, dict)):
+        return
+    is_masked = is_masked or analysis.redactor.hides(old) or analysis.redactor.hides(new)
+    for key, element in old.data.items():
+        if key in new.data:
+            for inner in _masked_removals(analysis, element, new.data[key], is_masked):
+                yield f"{key}.{inner}"
+        elif is_masked:
+            yield key
+
+
 def _is_one_for_one(old: list[Block], new: list[Block]) -> bool:
     return len(old) == len(new) == 1 and old[0].labels == new[0].labels
 
@@ -113,28 +146,29 @@ def _blocks(items: list[Item]) -> list[Block]:
     return [item for item in items if isinstance(item, Block)]
 
 
-def outline(analysis: Analysis, expr: Expr, has_secrets: bool = True) -> Any:
+def outline(analysis: Analysis, expr: Expr) -> Any:
     """The maps and lists that are written out in `expr`, as data."""
+    redactor = analysis.redactor
     expr = unwrap(expr)
-    span = expr.span.in_file
-    hidden = analysis.redactor.secret_ranges(span) if has_secrets else []
-    if any(first <= span.start and span.end <= last for first, last in hidden):
+    if redactor.hides_all_of(expr.span):
         return MASKED
     if isinstance(expr, tree.TupleExpr):
-        return [outline(analysis, item, bool(hidden)) for item in expr.items]
+        return [outline(analysis, item) for item in expr.items]
     if isinstance(expr, tree.ObjectExpr):
-        keys = [
-            None if hidden and analysis.redactor.secret_ranges(k.span) else _key(k)
-            for k, _ in expr.items
-        ]
+        keys = [_key(analysis, key) for key, _ in expr.items]
         if None not in keys:
-            values = (outline(analysis, value, bool(hidden)) for _, value in expr.items)
+            values = (outline(analysis, value) for _, value in expr.items)
             return dict(zip(keys, values, strict=True))
-    return Written(" ".join((analysis.redactor.text(span) if hidden else expr.span.text).split()))
+    return Written(" ".join(redactor.expression_text(expr.span).split()))
 
 
-def _key(key: Expr) -> str | None:
-    return key.span.text if isinstance(key, tree.Number | tree.GetAttr) else plain_text(key)
+def _key(analysis: Analysis, key: Expr) -> str | None:
+    """None for a key that is computed or secret."""
+    if analysis.redactor.secret_ranges(key.span):
+        return None
+    if isinstance(key, tree.Number | tree.GetAttr):
+        return analysis.redactor.expression_text(key.span)
+    return plain_text(key)
 
 
 def contents(block: Block) -> list[Item]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
-from tfoverride.checks.ignore_comments import unaccepted_losses
+from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
 from tfoverride.checks.losses import (
     PROVISIONER,
     contents,
     lost_block_arguments,
     lost_inside,
+    lost_masked_keys,
     removes_blocks,
     replaced_settings,
 )
@@ -22,6 +23,7 @@ from tfoverride.providers.addresses import short_source
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, is_empty, plain_text, traversal
+from tfoverride.values.printing import MASKED
 from tfoverride.wording import count, listing
 
 _SHORT_VALUE = 24
@@ -63,7 +65,7 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
     """A map is replaced whole, so the keys that the override leaves out are gone.
 
     That includes a map in a nested block, such as a provider's `default_tags`. An explicit `{}`
-    or `null` gives no warning, nor does a new `for_each`.
+    or `null` gives no warning, nor does a new `for_each`. The keys of a masked map are counted.
 
     main.tf:
         resource "aws_vpc" "main" { tags = { Name = "core", Owner = "platform" } }
@@ -79,9 +81,17 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
         subject = target.address if is_value else new.items[0].name
         removed = lost_inside(analysis, merge, target, cascade, into_lists=False)
         names = [removal.name for removal in removed]
-        if lost := unaccepted_losses(merge.module, "lost-keys", new.at, names):
+        masked = set(lost_masked_keys(analysis, merge, target, cascade)).difference(names)
+        lost = unaccepted_losses(merge.module, "lost-keys", new.at, [*names, *sorted(masked)])
+        shown = [name for name in lost if name not in masked]
+        if unnamed := len(lost) - len(shown):
+            # An accepted finding is never shown, and its comment is matched by the real names.
+            if not accepts_all_losses(merge.module, "lost-keys", new.at, lost):
+                lost = (*shown, *[MASKED] * unnamed)
+            shown.append(count(unnamed, "masked key"))
+        if lost:
             yield Finding(
-                f"`{subject}` loses {listing(lost)}",
+                f"`{subject}` loses {listing(shown)}",
                 Label(new.at, "maps are replaced whole"),
                 (Label(old.at, "the base's map"),),
                 "repeat in the override the keys that should stay",

@@ -17,6 +17,7 @@ from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
 from tfoverride.values.value import (
     NULL,
+    Mark,
     Value,
     boolean,
     number,
@@ -84,7 +85,8 @@ def _step_key(key: Value | str) -> str | int | None:
     """A key as a step of a reference, or `None` if the resolver should not see it."""
     if isinstance(key, str):
         return key
-    if key.marks or key.reason or key.is_null:
+    # Our own mark must not change which instances a reference is seen to read.
+    if key.has(Mark.SENSITIVE | Mark.EPHEMERAL) or key.reason or key.is_null:
         return None
     if key.type is NUMBER:
         return numbers.whole(key.data)

@@ -18,7 +18,7 @@ from tfoverride.providers.addresses import short_source
 from tfoverride.providers.model import BodySchema
 from tfoverride.secrets.expressions import is_structure, label_secrecy
 from tfoverride.secrets.names import VALUE_KEYS, Secrecy, guess
-from tfoverride.secrets.rules import NO_SCHEMA, Rules
+from tfoverride.secrets.rules import NO_SCHEMA, Rules, sensitive_names
 from tfoverride.secrets.unparsed import FLAGS, unread_words
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in, iterator_name
 
@@ -108,6 +108,11 @@ class ModuleArguments:
             overrules = address.type != "provider"
             self._rules[address] = Rules(self._schema(address), overrules)
         return self._rules[address]
+
+    def sensitive_names(self, block: Block) -> set[str]:
+        """The attributes of a block's type that its provider flags, at any depth."""
+        schema = self.rules(address_of(block)).schema
+        return sensitive_names(schema) if schema else set()
 
     def label(self, target: Target) -> Secrecy:
         """How secret a block's `value` is by its `name`, which another layer may give."""

@@ -122,7 +122,7 @@ def written_out(part: SecretPart) -> Iterator[Expr]:
         if isinstance(expr, tree.Conditional | tree.For) and expr.condition:
             yield from _in_test(expr.condition, secrecy)
         for child in _data_children(expr, secrecy):
-            if not is_switch(child):
+            if is_hiding_call(expr) or not is_switch(child):
                 yield from written_out(SecretPart(child, secrecy))
 
 

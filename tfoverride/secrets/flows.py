@@ -22,6 +22,7 @@ from tfoverride.secrets.paths import WHOLE, Path, matches, origins
 from tfoverride.secrets.strings import secrets_in_strings
 from tfoverride.secrets.text import may_hold_a_secret
 from tfoverride.syntax import tree
+from tfoverride.syntax.body import Block
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import unwrap
 
@@ -107,8 +108,7 @@ class Flows:
         for address in module.declared:
             self._found(SettingKey(directory, address, VALUE_SETTING[address.type]), WHOLE)
         for block in module.blocks:
-            # Most blocks are spared a walk, since a secret in them could lead nowhere.
-            if self._shares_revisions or _has_reference(block.span.text):
+            if self._shares_revisions or _may_take_a_secret(module, block):
                 for judged in module.in_block(block):
                     self._start_at(judged)
 
@@ -186,6 +186,22 @@ def _called(project: Project, merge: Merge, call: Target) -> list[Merge]:
     return [project.merge(directory) for directory in directories if directory]
 
 
+def _may_take_a_secret(module: ModuleArguments, block: Block) -> bool:
+    """A search of the text, which spares most blocks a walk of their arguments."""
+    if block.type == "variable":
+        return False
+    text = block.span.text
+    if not _has_reference(text):
+        return False
+    if block.json or may_hold_a_secret(text) or _has_hiding_call(text):
+        return True
+    return any(map(text.__contains__, module.sensitive_names(block)))
+
+
+def _has_hiding_call(text: str) -> bool:
+    return any(map(text.__contains__, HIDING_CALLS))
+
+
 def _has_reference(text: str) -> bool:
     return any(map(text.__contains__, _REFERENCE_STARTS))
 
@@ -201,7 +217,7 @@ def _whole_secrets(judged: JudgedArgument) -> Iterator[Expr]:
     if not _has_reference(text):
         return
     may_be_secret = may_hold_a_secret(text)
-    if may_be_secret or judged.rules.schema or any(map(text.__contains__, HIDING_CALLS)):
+    if may_be_secret or judged.rules.schema or _has_hiding_call(text):
         for part in secret_parts(expr, judged.rules):
             if part.secrecy >= Secrecy.LIKELY:
                 yield part.expr

@@ -20,49 +20,74 @@ class Secrecy(IntEnum):
     DECLARED = 4
 
 
-# Every secret name holds one of these. To look for them is far quicker than to run a pattern.
-HINTS = ("pass", "pw", "psk", "secret", "token", "credential", "key", "connection", "authoriz")
+def _joined(firsts: str, last: str) -> tuple[str, ...]:
+    """`api_key` and `apikey`, for each of the first words."""
+    return tuple(first + joint + last for first in firsts.split() for joint in ("_", ""))
 
-# The patterns below look at the end of a name, once it is in lower case with `_` between words.
-_WORD_START = r"(?:^|_)"
-# What may follow the telling word: a form, as in `password_wo`, and a number, as in `password2`.
-_ENDING = r"(?:_(?:wo|hash|value|string|data|pem|base64|b64|json|openssh))?(?:_?\d+)?$"
+
+def _whole_words(words: str) -> tuple[str, ...]:
+    return tuple(f"_{word}" for word in words.split())
+
+
+_UNMISTAKABLE_KEYS = "private secret access api auth account shared"
+_LIKELY_KEYS = "client encryption license master signing"
+
+# How names end, once they are in lower case with a `_` before each word. An ending with no `_` may
+# be run together with the word before it, as in PGPASSWORD.
 _UNMISTAKABLE = (
-    # These need no word boundary before them: PGPASSWORD.
-    r"passwords?|passwd|passphrase"
-    # Short forms do, as `bypass` shows, unless a usual prefix is run together with them: DBPASS.
-    rf"|{_WORD_START}(?:db|pg|ssh|smtp|admin|root|user)?(?:pass|pwd|pw|psk)"
-    r"|(?:private|secret|access|api|auth|account|shared)_?key"
-    r"|(?:access|api|auth|bearer|jwt|refresh|sas|session)_?token"
-    r"|(?:api|client)_?secret"
+    *("password", "passwords", "passwd", "passphrase"),
+    *_whole_words("pass pwd pw psk dbpass pgpass sshpass smtppass adminpass rootpass userpass"),
+    *_joined(_UNMISTAKABLE_KEYS, "key"),
+    *_joined("access api auth bearer jwt refresh sas session", "token"),
+    *_joined("api client", "secret"),
 )
 _LIKELY = (
-    r"secret|token|credentials?|connection_string"
-    r"|(?:client|encryption|license|master|signing)_?key"
+    *("secret", "token", "credential", "credentials", "connection_string"),
+    *_joined(_LIKELY_KEYS, "key"),
 )
-_WEAK = rf"{_WORD_START}(?:secrets|authorization)"
-# Names that end like a secret's, but usually hold an identifier or say where a secret is kept.
+_WEAK = _whole_words("secrets authorization")
+# These end like a secret's name, but usually hold an identifier or say where a secret is kept.
 _USUALLY_ORDINARY = (
-    rf"{_WORD_START}(?:"
-    r"(?:creation|client|idempotency|request|next|page|continuation|change|update|version)_token"
-    r"|(?:pull|existing|tls)_secret"
-    r"|kms_encryption_key)$"
+    *_joined("creation client idempotency request next page continuation change update", "token"),
+    *_joined("pull existing tls", "secret"),
+    "kms_encryption_key",
 )
 # Here `pass` is no password: nginx's `proxy_pass`, a video encoder's `two_pass`.
-_OTHER_PASS = rf"{_WORD_START}(?:proxy|fastcgi|uwsgi|grpc|by|first|second|single|two|multi)_pass$"
-# The last word of a name whose value points to a secret, or describes it, and is none itself.
-_POINTER = (
-    rf"{_WORD_START}(?:names?|namespace|arns?|ids?|ref|path|type|version|mode|optional|value_from)$"
+_OTHER_PASS = _joined("_proxy _fastcgi _uwsgi _grpc _by _first _second _two _multi", "pass")
+# A form may follow the telling word, as in `password_wo`.
+_FORMS = _whole_words("wo hash value string data pem base64 b64 json openssh")
+# The names of values that point to a secret, or describe it, and are none themselves.
+_POINTERS = _whole_words(
+    "name names namespace arn arns id ids ref path type version mode optional value_from"
 )
+# The first of these that fits a name decides.
+_ENDINGS = (
+    (_OTHER_PASS, Secrecy.NONE),
+    (_USUALLY_ORDINARY, Secrecy.WEAK),
+    (_UNMISTAKABLE, Secrecy.UNMISTAKABLE),
+    (_LIKELY, Secrecy.LIKELY),
+    (_WEAK, Secrecy.WEAK),
+)
+
+# Every secret name holds one of these, or else "key" and a word that goes before that.
+_TELLING = ("pass", "pw", "psk", "secret", "token", "credential", "connection", "authoriz")
+_BEFORE_KEY = f"{_UNMISTAKABLE_KEYS} {_LIKELY_KEYS}".split()
+HINTS = (*_TELLING, "key")
+
 # Where a word starts in camel case, and any character that separates words.
 _WORD_BREAK = r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]"
 # Keys may come from data, so the caches have a bound.
 _REMEMBERED_NAMES = 8192
 
+# The two halves of a pair such as `{ name = "DB_PASSWORD", value = "..." }`.
+LABEL_KEYS = ("name", "key", "Name", "Key")
+VALUE_KEYS = ("value", "Value")
+
 
 def may_name_a_secret(text: str) -> bool:
-    """False only if `guess` gives `NONE` for every name in `text`."""
-    return any(map(text.lower().__contains__, HINTS))
+    """A quick test, which is false only if `guess` gives `NONE` for every name in `text`."""
+    holds = text.lower().__contains__
+    return any(map(holds, _TELLING)) or (holds("key") and any(map(holds, _BEFORE_KEY)))
 
 
 @lru_cache(_REMEMBERED_NAMES)
@@ -70,29 +95,23 @@ def guess(name: str) -> Secrecy:
     """`db_password` and `apiToken` are secret. `password_length` and `secret_arn` are not."""
     if not may_name_a_secret(name):
         return Secrecy.NONE
-    words = _in_snake_case(name)
-    if re.search(_OTHER_PASS, words):
-        return Secrecy.NONE
-    if re.search(_USUALLY_ORDINARY, words):
-        return Secrecy.WEAK
-    if re.search(f"(?:{_UNMISTAKABLE}){_ENDING}", words):
-        return Secrecy.UNMISTAKABLE
-    if re.search(f"(?:{_LIKELY}){_ENDING}", words):
-        return Secrecy.LIKELY
-    if re.search(f"{_WEAK}{_ENDING}", words):
-        return Secrecy.WEAK
+    words = _words(name)
+    # A number may come last, as in `password2`.
+    unnumbered = words.rstrip("_0123456789")
+    stems = [unnumbered]
+    for spelling in (words, unnumbered):
+        if spelling.endswith(_FORMS):
+            stems.append(spelling.rpartition("_")[0])
+    for endings, secrecy in _ENDINGS:
+        if any(stem.endswith(endings) for stem in stems):
+            return secrecy
     return Secrecy.NONE
 
 
 @lru_cache(_REMEMBERED_NAMES)
 def is_pointer(name: str) -> bool:
     """Whether this is a name such as `secret_name` or `valueFrom`, which a weak guess spares."""
-    return re.search(_POINTER, _in_snake_case(name)) is not None
-
-
-# The two halves of a pair such as `{ name = "DB_PASSWORD", value = "..." }`.
-LABEL_KEYS = ("name", "key", "Name", "Key")
-VALUE_KEYS = ("value", "Value")
+    return _words(name).endswith(_POINTERS)
 
 
 def guess_from_labels(labels: Iterable[str]) -> Secrecy:
@@ -100,5 +119,5 @@ def guess_from_labels(labels: Iterable[str]) -> Secrecy:
     return max(map(guess, labels), default=Secrecy.NONE)
 
 
-def _in_snake_case(name: str) -> str:
-    return re.sub(_WORD_BREAK, "_", name).lower()
+def _words(name: str) -> str:
+    return "_" + re.sub(_WORD_BREAK, "_", name).lower()

@@ -79,6 +79,12 @@ class Redactor:
         pieces.append(source.text[offset:end])
         return "".join(pieces).replace("\r\n", "\n")
 
+    def expression_text(self, span: Span) -> str:
+        """As `text`, but an expression in a JSON string is decoded, unless it holds a secret."""
+        if self.secret_ranges(span):
+            return self.text(span)
+        return span.text
+
     def secret_numbers(self, span: Span) -> list[int]:
         """A number for each secret in `span`, by which a diff can tell whether it has changed.
 

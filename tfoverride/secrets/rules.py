@@ -71,3 +71,21 @@ class Rules(NamedTuple):
 
 NO_SCHEMA = Rules()
 IN_WEAK_GUESS = Rules(is_in_weak_guess=True)
+
+
+def sensitive_names(schema: BodySchema) -> set[str]:
+    """The attributes that a provider flags, at any depth."""
+    names = set()
+    # A type may nest the same few blocks thousands of times.
+    seen = set()
+    pending = [schema]
+    while pending:
+        body = pending.pop()
+        if id(body) in seen:
+            continue
+        seen.add(id(body))
+        pending += body.block_types.values()
+        for name, attribute in body.attributes.items():
+            if attribute.is_sensitive or attribute.has_sensitive_parts or attribute.is_write_only:
+                names.add(name)
+    return names

@@ -50,7 +50,7 @@ _PAIR = (
 # What may stand for a secret and is none: an interpolation; `${...}`, `$(...)`, `{{ ... }}` or
 # backquotes; a shell variable whose name is all in one case.
 _REFERENCE = (
-    rf"{GAP}|\$\$?\{{[^}}\n]*+\}}|\$\([^)\n]*+\)|\{{\{{[^}}\n]*+\}}\}}|`[^`\n]*+`"
+    GAP + r"|\$\$?\{[^}\n]{0,256}\}|\$\([^)\n]{0,256}\)|\{\{[^}\n]{0,256}\}\}|`[^`\n]{0,256}`"
     r"|\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++|\d)"
 )
 # An unquoted value ends, at the earliest, at a space or a separator, or with the text around it.

@@ -8,9 +8,9 @@ from itertools import pairwise
 from tfoverride.merge.model import Merge
 from tfoverride.merge.sources import implied_source
 from tfoverride.module.address import RESOURCE_TYPES
-from tfoverride.providers.model import BodySchema
 from tfoverride.providers.schema import Schemas
 from tfoverride.secrets.names import guess
+from tfoverride.secrets.rules import sensitive_names
 from tfoverride.secrets.text import Range, secrets_in_text
 from tfoverride.source import Source
 from tfoverride.syntax.body import Item
@@ -84,18 +84,8 @@ def names_a_sensitive_attribute(words: set[str], schemas: Schemas) -> bool:
         for word in words:
             source = implied_source(word.partition("_")[0])
             schema = schemas.find(source, block_type, word)
-            if schema and _has_sensitive_attribute(schema, words):
+            if schema and not words.isdisjoint(sensitive_names(schema)):
                 return True
-    return False
-
-
-def _has_sensitive_attribute(schema: BodySchema, words: set[str]) -> bool:
-    for word in words.intersection(schema.names):
-        if schema.is_sensitive(word) or schema.is_write_only(word):
-            return True
-        nested = schema.nested(word)
-        if nested and _has_sensitive_attribute(nested, words - {word}):
-            return True
     return False
 
 
