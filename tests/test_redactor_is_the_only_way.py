@@ -28,12 +28,15 @@ TEXT_BUILDERS = {
     *("str", "repr", "format", "join", "listing", "inline", "hcl_quote", "Written"),
     *("Finding", "Label", "Diagnostic", "Failure", "error", "ignore", "reject"),
 }
-# Each of these builds text from what it reads, and may.
+# Each of these builds text from what it reads, and may. List a function here only if what it reads
+# is a name, or is never shown.
 ALLOWED = {
     "checks/losses.py: _key": "it gives None where the Redactor finds a secret",
     "checks/losses.py: _masked_removals": "the keys are only counted",
     "checks/lost.py: lost_provider_source": "a provider's address is a name",
     "checks/no_effect.py: _ignoring": "`ignore_changes` holds names",
+    "checks/pins.py: _pins_of": "only text that is a version constraint",
+    "checks/provider_configurations.py: source_of": "a provider's address",
     "impact/lifecycle.py: without_part": "a position, for a comparison",
     "impact/loop_order.py: explain": "keys of digits alone, and only if they have no mark",
     "impact/users.py: _words": "an index of words, which is never shown",

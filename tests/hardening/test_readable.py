@@ -23,6 +23,8 @@ from tests.hardening.leaks import ON, block, resource, variable
         'image = "docker://alpine:3@sha256:abc"',
         'image = "repo/secret:1.0"',
         'text = "secret: true"',
+        'header = "Authorization: Bearer $(gcloud auth)"',
+        "password = { main = path.root }",
         'proxy_pass = "http://app"',
         'bypass = "AzureServices"',
         'image_pull_secrets = [{ name = "registry" }]',

@@ -136,7 +136,8 @@ def _data_children(expr: Expr, secrecy: Secrecy) -> Sequence[Expr]:
         return [*expr.arguments[:1], *expr.arguments[2:]]
     if isinstance(expr, tree.ObjectExpr) and secrecy is Secrecy.WEAK:
         return [value for key, value in expr.items if not is_pointer(plain_text(key) or "")]
-    return children(expr)
+    # An object with references in it is code, and its bare keys are names.
+    return [child for child in children(expr) if not isinstance(child, tree.BareKey)]
 
 
 def _in_test(test: Expr, secrecy: Secrecy) -> Iterator[Expr]:

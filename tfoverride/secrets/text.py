@@ -26,8 +26,8 @@ _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----"
 KEY_FOOTER = "-----END"
 # All that stands between the two, or else up to the end of the text.
 _KEY_BODY = rf"{_KEY_HEADER}\s*+([\s\S]*?)(?={KEY_FOOTER}|\Z)"
-# The credentials of an HTTP header: `Authorization: Bearer ...`.
-_AUTHORIZATION = r"(?i)authorization\W{1,6}(?:bearer|basic|token) +([^\s\"'\\]+)"
+# The credentials of an HTTP header, `Authorization: Bearer ...`, unless a command gives them.
+_AUTHORIZATION = r"(?i)authorization\W{1,6}(?:bearer|basic|token) ++(?!\$\()([^\s\"'\\]+)"
 
 _QUOTE = r"(?:\\*+[\"'])?"
 # A whole name that holds one of the hints. `guess` has the last word on it.
