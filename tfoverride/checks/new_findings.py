@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Severity
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.failures import FailureKind
 from tfoverride.merge.model import Merge
 from tfoverride.source import Source
 
@@ -14,7 +15,7 @@ from tfoverride.source import Source
 def new_findings(
     old: Configuration, had: Iterable[Diagnostic], new: Configuration, has: Iterable[Diagnostic]
 ) -> Iterator[Diagnostic]:
-    """Every error of `has`, and each warning and note that `had` has no match for.
+    """Every error and limit of `has`, and each other finding that `had` has no match for.
 
     Two findings match if their codes, blocks, settings and lost names do, on whatever lines.
     """
@@ -23,7 +24,9 @@ def new_findings(
     unmatched = Counter(map(old_subjects.identity, had))
     for found in has:
         identity = new_subjects.identity(found)
-        if found.severity is not Severity.ERROR and unmatched[identity]:
+        # What the change brings past a limit has not been checked, however old the limit is.
+        always_counts = found.severity is Severity.ERROR or found.code == FailureKind.LIMIT
+        if not always_counts and unmatched[identity]:
             unmatched[identity] -= 1
         else:
             yield found
