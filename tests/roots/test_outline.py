@@ -2,7 +2,7 @@
 
 import random
 
-from tfoverride.roots.outline import quick_outline
+from tfoverride.roots.outline import may_call_modules, quick_outline
 from tfoverride.roots.parsed_outline import parsed_outline
 
 GAPS = [" ", "  ", "\t", " /* note */ ", " /* two\nlines */ "]
@@ -88,6 +88,16 @@ def test_quick_outline_never_misses_what_the_parser_finds():
             assert not parsed.has_duplicates, files
             assert parsed.local_sources <= quick.local_sources, files
     assert answered > 300 and duplicates > 300
+
+
+def test_a_module_is_said_to_call_nothing_only_if_the_parser_agrees():
+    ruled_out = 0
+    for seed in range(2000):
+        files = {"a.tf": Writer(seed).file()}
+        if not may_call_modules(files):
+            ruled_out += 1
+            assert not parsed_outline(files).local_sources, files
+    assert 300 < ruled_out < 1900
 
 
 def test_ordinary_module_needs_no_parser():

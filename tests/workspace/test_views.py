@@ -165,3 +165,19 @@ def test_overlay_adds_and_removes_files_and_names_their_origin(top, disk):
     assert "main.tf" not in view.entries("base") and not view.exists("env/main.tf")
     assert view.read("base/override.tf") == b"a"
     assert view.origin("base/override.tf") == "base/deep/a.tf"
+
+
+@pytest.mark.parametrize("room", [0, 100, 1 << 20])
+def test_reading_ahead_changes_no_answer(module, monkeypatch, room):
+    """Also when it stops in the middle of a batch, with answers still on their way."""
+    monkeypatch.setattr("tfoverride.workspace.git._MOST_READ_AHEAD", room)
+    files = {f"{number}.tf": f"# file {number}\n" for number in range(150)}
+    module(files)
+    git("init", "--quiet")
+    git("add", "--all")
+    with Disk() as disk:
+        view = index_view(disk, disk.repository("."))
+        view.read_ahead(view.files)
+        assert {name: view.read(name).decode() for name in files} == files
+        with pytest.raises(Unreadable, match="larger"):
+            view.read("0.tf", most=3)

@@ -12,7 +12,7 @@ from tfoverride.terragrunt.files import UnitFiles
 from tfoverride.terragrunt.unit import Unit, read_unit
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import LaidFile
-from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.paths import shown_path
 from tfoverride.workspace.working_copy import WorkingCopy
 
 
@@ -25,15 +25,6 @@ class Assembly(NamedTuple):
     workspace: WorkingCopy
     unit: Unit | None
     is_patch: bool
-
-    def depends_on(self, path: str) -> bool:
-        """Whether Terragrunt would read or copy a file in this location."""
-        if self.unit is None:
-            return False
-        if path in self.unit.looked_at:
-            return True
-        is_copied = self.unit.directory != self.workspace.base
-        return is_copied and is_inside(path, self.unit.directory)
 
 
 class Assembler:

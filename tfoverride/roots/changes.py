@@ -4,10 +4,15 @@ import os
 import re
 from collections.abc import Collection
 from enum import IntEnum
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
 from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.workspace.paths import is_inside
+
+if TYPE_CHECKING:
+    from tfoverride.roots.assembly import Assembly
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
 _FILE_CALL = rb"file\w*+\s*+[(/#]"
@@ -41,9 +46,16 @@ class ChangedFiles:
     def __init__(self, prescan: Prescan, paths: Collection[str]) -> None:
         self.paths = frozenset(paths)
         self._prescan = prescan
+        # Each root asks about the change, so no question may go through all of it.
+        self._by_directory: dict[str, list[str]] = {}
+        self._by_name: dict[str, list[str]] = {}
+        for path in sorted(self.paths):
+            directory, name = os.path.split(path)
+            self._by_directory.setdefault(directory, []).append(path)
+            self._by_name.setdefault(name, []).append(path)
         self._modules = {os.path.dirname(path) for path in paths if is_module_input(path)}
         self._has_other_files = not all(map(is_module_input, paths))
-        self._settings_files = [path for path in paths if os.path.basename(path) == SETTINGS_FILE]
+        self._settings_files = self.named(SETTINGS_FILE)
         self._reach: dict[str, Reach] = {}
 
     def reach(self, directory: str) -> Reach:
@@ -51,7 +63,7 @@ class ChangedFiles:
         if self._reaches_settings(directory):
             return Reach.YES
         assembly = self._prescan.assembly(directory)
-        if assembly and any(map(assembly.depends_on, self.paths)):
+        if assembly and self._reaches_assembly(assembly):
             return Reach.YES
         return max(map(self._reach_alone, self._prescan.family(directory)))
 
@@ -64,10 +76,44 @@ class ChangedFiles:
             return False
         return not self.paths.isdisjoint(settings_file.for_module(directory).input_files)
 
+    def named(self, name: str) -> list[str]:
+        """The changed files that have this name, in any directory."""
+        return self._by_name.get(name, [])
+
+    def among(self, looked_at: Collection[str]) -> list[str]:
+        """The changed files that are among these paths, or directly in one of them."""
+        found = []
+        for path in looked_at:
+            if path in self.paths:
+                found.append(path)
+            found += self._by_directory.get(path, [])
+        return found
+
     def touches(self, looked_at: Collection[str]) -> bool:
         """Whether one of these files changed, or one of these directories' listings may have."""
-        directories = {os.path.dirname(path) for path in self.paths}
-        return not (self.paths.isdisjoint(looked_at) and directories.isdisjoint(looked_at))
+        return bool(self.among(looked_at))
+
+    @cached_property
+    def _directories_above(self) -> set[str]:
+        """Every directory that has a changed file in it or below it."""
+        found: set[str] = set()
+        for directory in self._by_directory:
+            while directory not in found:
+                found.add(directory)
+                directory = os.path.dirname(directory)
+        return found
+
+    def _reaches_assembly(self, assembly: "Assembly") -> bool:
+        """Whether Terragrunt would read or copy a changed file."""
+        unit = assembly.unit
+        if unit is None:
+            return False
+        if not self.paths.isdisjoint(unit.looked_at):
+            return True
+        is_copied = unit.directory != assembly.workspace.base
+        return is_copied and (
+            unit.directory in self._directories_above or unit.directory in self.paths
+        )
 
     def _reach_alone(self, directory: str) -> Reach:
         if directory not in self._reach:
@@ -101,7 +147,7 @@ class ChangedFiles:
 
     def _calls_through_changed_link(self, directory: str) -> bool:
         """Whether a source leads through a link to a directory, and that link is what changed."""
-        for source in self._prescan.outline(directory).local_sources:
+        for source in self._prescan.local_sources(directory):
             if self._is_below_changed_path(os.path.normpath(os.path.join(directory, source))):
                 return True
         return False

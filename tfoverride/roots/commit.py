@@ -53,7 +53,10 @@ def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None)
     paths = frozenset({*passed, *unpassed})
     if not paths:
         return Commit(prescan, {})
-    own = _included(prescan, _own_modules(view), repository.root)
+    # Any module may call a changed one, so the text of every module is about to be searched.
+    configuration_files = _configuration_files(view)
+    view.read_ahead(configuration_files)
+    own = _included(prescan, _own_modules(configuration_files), repository.root)
     modules = _reached_modules(own, ChangedFiles(prescan, paths))
     if sum(map(len, files)) > _MAY_BE_SPLIT and (later := _later_parts(passed, changes, view)):
         # Each module is judged in the last part that reaches it.
@@ -101,13 +104,18 @@ def _reached_modules(directories: list[str], changed: ChangedFiles) -> dict[str,
     return reached
 
 
-def _own_modules(view: Snapshot) -> set[str]:
-    """The modules that the repository itself tracks, which leaves out its submodules."""
-    found = set()
+def _configuration_files(view: Snapshot) -> list[str]:
+    """Those that the repository itself tracks, which leaves out its submodules."""
+    found = []
     for path in view.files:
-        directory, name = os.path.split(path)
+        name = os.path.basename(path)
         if discover.split_name(name) or name == discover.TERRAGRUNT_FILE:
-            found.add(directory)
+            found.append(path)
+    return found
+
+
+def _own_modules(configuration_files: list[str]) -> set[str]:
+    found = set(map(os.path.dirname, configuration_files))
     skipped = set(discover.SKIPPED_DIRECTORIES)
     return {
         directory for directory in found if skipped.isdisjoint(shown_path(directory).split("/"))

@@ -16,6 +16,8 @@ _TYPES = rb"(?:resource|data|ephemeral|action|check|module|variable|output|provi
 _HEADER = rb"\n[ \t]*+(" + _TYPES + rb"(?![\w-])(?![ \t]*+[=.:])[^{\n]*+)"
 # The exception is a block that follows a comment on the comment's last line.
 _HEADER_AFTER_COMMENT = rb"\*/[ \t]*+" + _TYPES
+# The word, unless it follows another word, as in prose, or starts a reference.
+_MAY_START_CALL = rb"module(?<![a-z] module)(?![\w.-])"
 # A comment, an escape or a character that Unicode can write in two ways may disguise a label.
 _DISGUISED = rb"[/\\\x80-\xff]"
 _ARGUMENT_NAME = rb"(?:\n|\A\{)[ \t]*+([^\s=#/]++)[ \t]*+=(?![=>])"
@@ -39,6 +41,16 @@ class Outline(NamedTuple):
 
 class _Unsure(Exception):
     """Only the parser can tell."""
+
+
+def may_call_modules(files: Mapping[str, bytes]) -> bool:
+    """Says no only when sure. It takes a tenth of the time of an outline."""
+    for name, data in files.items():
+        if not name.endswith(".tf"):
+            return True
+        if re.search(_MAY_START_CALL, data):
+            return True
+    return False
 
 
 def quick_outline(files: Mapping[str, bytes]) -> Outline | None:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
-from tfoverride.roots.outline import Outline, quick_outline
+from tfoverride.roots.outline import Outline, may_call_modules, quick_outline
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside
 
@@ -37,6 +37,7 @@ class Prescan:
         self._allow_read = allow_read
         self._entries: dict[str, Mapping[str, EntryKind]] = {}
         self._outlines: dict[str, Outline] = {}
+        self._without_calls: set[str] = set()
         self._children: dict[str, list[str]] = {}
         self._settings_files: dict[str, SettingsFile | None] = {}
         self._assemblies: dict[str, Assembly | None] = {}
@@ -149,10 +150,22 @@ class Prescan:
     def children(self, directory: str) -> list[str]:
         """The directories that the module's local sources name, whether or not they exist."""
         if directory not in self._children:
-            sources = self.outline(directory).local_sources
+            sources = self.local_sources(directory)
             found = {discover.source_directory(self.workspace, directory, s) for s in sources}
             self._children[directory] = sorted(found)
         return self._children[directory]
+
+    def local_sources(self, directory: str) -> frozenset[str]:
+        """The sources of the module's calls that are local paths, as they are written."""
+        if directory in self._without_calls:
+            return frozenset()
+        if directory not in self._outlines:
+            texts = self.texts(directory)
+            if not may_call_modules(texts):
+                self._without_calls.add(directory)
+                return frozenset()
+            self._outlines[directory] = _outline_of(texts)
+        return self._outlines[directory].local_sources
 
     def names(self, directory: str) -> list[str]:
         """The module's file names. A directory that cannot be listed has none."""
@@ -172,7 +185,7 @@ class Prescan:
 
     def outline(self, directory: str) -> Outline:
         if directory not in self._outlines:
-            self._outlines[directory] = self._read_outline(directory)
+            self._outlines[directory] = _outline_of(self.texts(directory))
         return self._outlines[directory]
 
     def texts(self, directory: str) -> dict[str, bytes]:
@@ -185,15 +198,6 @@ class Prescan:
                 continue
         return texts
 
-    def _read_outline(self, directory: str) -> Outline:
-        texts = self.texts(directory)
-        if outline := quick_outline(texts):
-            return outline
-        # Importing the parser takes longer than all the rest of a run that does not need it.
-        from tfoverride.roots.parsed_outline import parsed_outline
-
-        return parsed_outline(texts)
-
     def _has_attempt(self, directory: str) -> bool:
         names = self.names(directory)
         # One search rules out nearly every directory.
@@ -202,3 +206,12 @@ class Prescan:
                 if discover.is_override(name) or discover.is_near_miss(name):
                     return True
         return self.outline(directory).has_duplicates
+
+
+def _outline_of(texts: Mapping[str, bytes]) -> Outline:
+    if outline := quick_outline(texts):
+        return outline
+    # Importing the parser takes longer than all the rest of a run that does not need it.
+    from tfoverride.roots.parsed_outline import parsed_outline
+
+    return parsed_outline(texts)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.workspace.paths import is_inside, shown_path
@@ -34,6 +34,10 @@ _READ_ONLY = {
 }
 _NAMES_ONLY = ("--name-status", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
 
+# So many requests fit in the smallest pipe, so that writing them never waits for an answer.
+_REQUESTS_AT_ONCE = 60
+_MOST_READ_AHEAD = 64 << 20
+
 
 class GitError(UsageError):
     """Git is missing, or failed. The message gives git's own reason."""
@@ -45,6 +49,10 @@ class Mode(StrEnum):
     FILE = "100644"
     LINK = "120000"
     SUBMODULE = "160000"
+
+
+# Any other mode is a file's with other permissions.
+_MODES = {mode.value: mode for mode in Mode}
 
 
 class GitEntry(NamedTuple):
@@ -74,8 +82,10 @@ class Repository:
 
     def __init__(self, root: str, environment: Mapping[str, str]) -> None:
         self.root = root
+        self._root_with_separator = os.path.join(root, "")
         self._given_environment = environment
         self._reader: Popen[bytes] | None = None
+        self._read_ahead: dict[str, bytes] = {}
 
     @cached_property
     def index(self) -> dict[str, GitEntry]:
@@ -84,7 +94,7 @@ class Repository:
         for record in self._records("ls-files", "-z", "--stage"):
             facts, _, name = record.partition("\t")
             mode, object_id, _ = facts.split(" ")
-            files[self._path(name)] = GitEntry(_mode(mode), object_id)
+            files[self._path(name)] = GitEntry(_MODES.get(mode, Mode.FILE), object_id)
         return files
 
     def files_of(self, commit: str) -> dict[str, GitEntry]:
@@ -92,7 +102,7 @@ class Repository:
         for record in self._records("ls-tree", "-z", "-r", "--full-tree", commit):
             facts, _, name = record.partition("\t")
             mode, _, object_id = facts.split(" ")
-            files[self._path(name)] = GitEntry(_mode(mode), object_id)
+            files[self._path(name)] = GitEntry(_MODES.get(mode, Mode.FILE), object_id)
         return files
 
     @cached_property
@@ -155,13 +165,42 @@ class Repository:
 
         One git process serves all the objects of a run.
         """
+        if object_id in self._read_ahead:
+            data = self._read_ahead[object_id]
+            return data if len(data) <= most else None
+        return self._next_answer(self._request([object_id]), most)
+
+    def read_ahead(self, object_ids: Sequence[str]) -> None:
+        """Keep these objects ready for `read_object`, which would wait for git once for each.
+
+        It stops at one that is missing or too large, and leaves `read_object` to tell of that.
+        """
+        room = _MOST_READ_AHEAD
+        for start in range(0, len(object_ids), _REQUESTS_AT_ONCE):
+            batch = object_ids[start : start + _REQUESTS_AT_ONCE]
+            answers = self._request(batch)
+            for object_id in batch:
+                try:
+                    data = self._next_answer(answers, room)
+                except MissingObject:
+                    return
+                if data is None:
+                    return
+                self._read_ahead[object_id] = data
+                room -= len(data)
+
+    def _request(self, object_ids: Sequence[str]) -> IO[bytes]:
+        """Ask for some objects. Returns the stream on which they will come, in order."""
         if self._reader is None:
             self._reader = self._start("cat-file", "--batch")
         requests = self._reader.stdin
         answers = self._reader.stdout
         assert requests and answers
-        requests.write(f"{object_id}\n".encode())
+        requests.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
         requests.flush()
+        return answers
+
+    def _next_answer(self, answers: IO[bytes], most: int) -> bytes | None:
         # The header is `ID TYPE SIZE`. Git may also just exit when it is not allowed to fetch.
         header = answers.readline().split()
         if len(header) != 3:
@@ -194,7 +233,7 @@ class Repository:
         return ChangedPaths(frozenset(written), frozenset(deleted))
 
     def _path(self, name: str) -> str:
-        return os.path.join(self.root, name.rstrip("/").replace("/", os.sep))
+        return self._root_with_separator + name.rstrip("/").replace("/", os.sep)
 
     def _paths(self, *arguments: str) -> frozenset[str]:
         return frozenset(map(self._path, self._records(*arguments)))
@@ -251,9 +290,3 @@ class Repository:
                 pointer = os.fsdecode(file.readline()).removeprefix("gitdir:").strip()
             path = os.path.join(self.root, pointer)
         return os.path.realpath(path)
-
-
-def _mode(text: str) -> Mode:
-    if text in (Mode.LINK, Mode.SUBMODULE):
-        return Mode(text)
-    return Mode.FILE

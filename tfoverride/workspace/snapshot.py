@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 
 from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Workspace, too_large
@@ -87,6 +88,19 @@ class Snapshot(Workspace):
         self.add_directory(directory)
         self._directories[directory][name] = kind
 
+    def read_ahead(self, locations: Iterable[str]) -> None:
+        """Get ready to read many of `files`."""
+        entries = [self.files[location] for location in locations]
+        blobs = [entry.object_id for entry in entries if entry.mode is not Mode.SUBMODULE]
+        self._repository.read_ahead(list(dict.fromkeys(blobs)))
+
+    def _resolve(self, path: str) -> str:
+        # All that the listing has is under its real path, and a hook asks about all of it.
+        entry = self.files.get(path)
+        if path in self._directories or (entry and entry.mode is not Mode.LINK):
+            return path
+        return super()._resolve(path)
+
     @property
     def disk(self) -> Workspace:
         return self._disk
@@ -141,12 +155,16 @@ class Snapshot(Workspace):
 
     def _is_filtered(self, real: str) -> bool:
         """Whether git's copy is encrypted, or a pointer. Only the disk then has the text."""
-        directory = real
-        while directory != self._repository.root:
-            directory = os.path.dirname(directory)
-            if ".gitattributes" in self._directories[directory]:
-                return real in self._repository.filtered_files
-        return False
+        # Only attributes can name a filter, and asking git about them takes a process.
+        return real.startswith(self._with_attributes) and real in self._repository.filtered_files
+
+    @cached_property
+    def _with_attributes(self) -> tuple[str, ...]:
+        """The directories that have a `.gitattributes`, each with a separator at its end."""
+        listings = self._directories.items()
+        return tuple(
+            os.path.join(path, "") for path, names in listings if ".gitattributes" in names
+        )
 
     def _object(self, entry: GitEntry, location: str, most: int) -> bytes:
         try:
