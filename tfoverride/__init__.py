@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tfoverride.api import LoadError, analyse, load
+    from tfoverride.api import LoadError, Report, analyse, load
     from tfoverride.diagnostics import UsageError
     from tfoverride.report.model import (
         Block,
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
         Module,
         Place,
         Related,
-        Report,
         Setting,
     )
 
@@ -38,10 +37,21 @@ __all__ = [
     "analyse",
     "load",
 ]
+# Where each name is defined, unless that is `report.model`.
+_HOMES = {
+    "LoadError": "api",
+    "Report": "api",
+    "UsageError": "diagnostics",
+    "analyse": "api",
+    "load": "api",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'tfoverride' has no attribute {name!r}")
-    homes = (import_module(f"{__name__}.{home}") for home in ("report.model", "diagnostics", "api"))
-    return next(getattr(home, name) for home in homes if hasattr(home, name))
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'report.model')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,5 +1,6 @@
 """The public API. `docs/api.md` describes it, and says what is promised about it."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
@@ -10,7 +11,9 @@ from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.limits import deep_stack
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
-from tfoverride.report.model import Report
+from tfoverride.render import json as json_format
+from tfoverride.report import model
+from tfoverride.roots.select import directory_of
 from tfoverride.roots.since import find_change
 from tfoverride.workspace.disk import Disk
 
@@ -19,6 +22,17 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 class LoadError(ValueError):
     """The merged module cannot be given as a dictionary. The message says where and why."""
+
+
+class Report(model.Report):
+    """All that one run found: its modules, and the diagnostics of them all."""
+
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document of `preview --format json`, as `json.loads` gives it."""
+        document: dict[str, Any] = json.loads(json_format.preview(self))
+        return document
 
 
 def analyse(
@@ -56,12 +70,14 @@ def analyse(
     )
     with deep_stack(), Disk() as disk:
         disk.reads_settings = not no_config
-        path = os.fspath(directory)
+        path = directory_of(disk, os.fspath(directory))
         view = View(ignore=list(ignore))
         if since is None:
-            return Pipeline(disk, options, path).preview_tree(path, recursive, view, [])
-        changes = ChangePipeline(find_change(disk, path, since), options, path)
-        return changes.preview(path, recursive, view, [])
+            report = Pipeline(disk, options, path).preview_tree(path, recursive, view, [])
+        else:
+            changes = ChangePipeline(find_change(disk, path, since), options, path)
+            report = changes.preview(path, recursive, view, [])
+    return Report(*report)
 
 
 def load(

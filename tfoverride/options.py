@@ -1,9 +1,20 @@
 """What a caller can ask for."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
+
+_VARIABLE_OPTION = r"--?(var|var-file)(?:=(.*))?"
+
+
+def variable_options(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The `-var` and `-var-file` options among an engine's arguments, as `Options.inputs`."""
+    words = iter(arguments)
+    for word in words:
+        if found := re.fullmatch(_VARIABLE_OPTION, word, re.DOTALL):
+            yield found[1], found[2] or next(words, "")
 
 
 class Options(NamedTuple):

@@ -39,6 +39,12 @@ CASES = {
         + NODES % "var.subnets[count.index]",
         ERROR,
     ),
+    "file that a script writes": (SIZE % 1 + NODES % 'jsondecode(file("made.json"))', NOTE),
+    "template that a script writes": (SIZE % 0 + NODES % 'templatefile("made.tpl", {})', NOTE),
+    "file that only the new instance reads": (
+        SIZE % 1 + NODES % 'file(["main.tf", "none"][count.index])',
+        ERROR,
+    ),
     "no input can cure it": (SIZE % 1 + "locals { none = [] }" + NODES % "local.none[0]", ERROR),
 }
 

@@ -159,8 +159,8 @@ def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
     """An expression fails with or without the overrides, on inputs that nothing here sets.
 
     Its module is probably run with a variable file or in another workspace, or is called by
-    another module. Pass `--var-file` or set `TF_WORKSPACE` as you do for the engine. Until then,
-    all that depends on the expression is unknown.
+    another module. Pass `--var-file` or set `TF_WORKSPACE` as you do for the engine. Or it reads a
+    file that a script writes first. Until then, all that depends on the expression is unknown.
 
     main.tf:
         variable "subnets" { default = [] }
@@ -175,6 +175,8 @@ def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
             steps.append("choose the workspace with `TF_WORKSPACE`")
         if variables:
             steps.append(f"pass `--var-file`, since nothing here sets {listing(variables, 3)}")
+        if failure.lacks_file:
+            steps.append("create the file as is done before a real run")
         yield Finding(
             f"this fails without the overrides too: {failure.message}",
             Label(failure.span),

@@ -7,6 +7,7 @@ from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options
+from tfoverride.roots import select
 from tfoverride.workspace.base import Workspace
 
 
@@ -28,22 +29,34 @@ def command(
 ) -> int:
     """Trace each setting of one block through every file.
 
-    ADDRESS is such as aws_vpc.main, var.size, aws_vpc.main.tags or module.app.aws_eip.nat[0].
+    ADDRESS is such as aws_vpc.main, var.size, aws_vpc.main.tags or module.app.aws_eip.nat[0],
+    or is FILE:LINE. If DIR has no configuration, the modules below it are searched.
     """
     from tfoverride.checks.run import diagnose
+    from tfoverride.cli import module_search
     from tfoverride.pipeline import Pipeline
     from tfoverride.render import json
     from tfoverride.render.text.diagnostics import draw_check
     from tfoverride.render.text.explain import draw_explanation
-    from tfoverride.report import lookup
+    from tfoverride.report import line_lookup, lookup
     from tfoverride.report.explain import explain_block
     from tfoverride.report.findings import findings_report
 
+    directory = select.directory_of(disk, directory)
+    place = line_lookup.file_line(address)
+    if place:
+        place = module_search.existing_place(disk, directory, place)
+        directory = module_search.module_with_file(disk, options, directory, place.path)
+    else:
+        directory = module_search.module_with_address(disk, options, directory, address)
     with Progress():
         options = options._replace(values=not no_values, effects=False)
         analysis = Pipeline(disk, options, directory).analyse(directory)
         try:
-            found = lookup.find(analysis.configuration, address)
+            if place:
+                found = line_lookup.find_at(analysis.configuration, place)
+            else:
+                found = lookup.find(analysis.configuration, address)
             block, diagnostics = explain_block(analysis, found, diagnose(analysis))
         except UsageError:
             # The block may be in a file that could not be parsed.

@@ -10,6 +10,7 @@ from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.options import Options, View
+from tfoverride.roots import select
 from tfoverride.roots.since import find_change
 from tfoverride.workspace.base import Workspace
 
@@ -20,7 +21,12 @@ if TYPE_CHECKING:
 @click.command("preview", cls=shared.Command)
 @shared.directory_argument
 @shared.format_option("text", "json", "markdown")
-@click.option("--only", metavar="ADDRESS", multiple=True, help="Show only this block or setting.")
+@click.option(
+    "--only",
+    metavar="ADDRESS",
+    multiple=True,
+    help="Show only this block or setting. * matches anything.",
+)
 @click.option("--full", is_flag=True, help="Unfold unchanged settings and like instances.")
 @click.option("--no-values", is_flag=True, help="Show the source diff, and evaluate nothing.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changes.")
@@ -43,11 +49,13 @@ def command(
 ) -> int:
     """Show what the overrides change, directly and further on.
 
-    With --since, show what a commit or a branch changes instead, in any module.
+    A file stands for its directory. With --since, show what a commit or a branch changes
+    instead, in any module.
     """
     from tfoverride.change_pipeline import ChangePipeline
     from tfoverride.pipeline import Pipeline
 
+    directory = select.directory_of(disk, directory)
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
     options = options._replace(values=not no_values)
     unreadable: list[OSError] = []

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Label
-from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError, NoSuchFile
 from tfoverride.merge.slots import Slot
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded
@@ -44,6 +44,8 @@ class Failure(NamedTuple):
     limit: LimitExceeded | None = None
     # How an expression failed, if one did.
     error: ErrorKind | None = None
+    # A function reads a file that is not there.
+    lacks_file: bool = False
     # The block and the setting in which it arose. Whatever reads that setting fails with it.
     origin: tuple[str, Slot] | None = None
 
@@ -62,6 +64,8 @@ class Failure(NamedTuple):
 
     def repeats(self, earlier: "Failure") -> bool:
         """Whether the same setting failed in the same way in another evaluation."""
+        if self.lacks_file != earlier.lacks_file:
+            return False
         return (self.kind, self.error, self.origin) == (earlier.kind, earlier.error, earlier.origin)
 
 
@@ -84,4 +88,11 @@ def limit_failure(limit: LimitExceeded, span: Span) -> Failure:
 
 
 def expression_failure(error: EvalError, span: Span) -> Failure:
-    return Failure(FailureKind.EXPRESSION, error.summary, error.detail, span, error=error.kind)
+    return Failure(
+        FailureKind.EXPRESSION,
+        error.summary,
+        error.detail,
+        span,
+        error=error.kind,
+        lacks_file=isinstance(error, NoSuchFile),
+    )

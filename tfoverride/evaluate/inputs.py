@@ -1,6 +1,7 @@
 """The values that the root module's variables are given, in the engines' order of precedence."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from tfoverride.engines import Engine
 from tfoverride.merge.model import Merge
 from tfoverride.module.discover import data_directory
 from tfoverride.module.grammar import VARIABLE_FILE
-from tfoverride.module.load import read_config
+from tfoverride.module.load import parse_config, read_config
+from tfoverride.options import variable_options
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
+from tfoverride.syntax.parser import Parsed
 from tfoverride.syntax.tree import Expr
 from tfoverride.terragrunt.unit import Unit
 from tfoverride.values.value import Value
@@ -21,6 +24,8 @@ from tfoverride.workspace.paths import join, shown_path
 
 DEFAULT_WORKSPACE = "default"
 _PREFIX = "TF_VAR_"
+# The engines put the arguments of the second after those of the first, so the second wins.
+_ARGUMENT_VARIABLES = ("TF_CLI_ARGS_plan", "TF_CLI_ARGS")
 
 
 class Given(NamedTuple):
@@ -37,7 +42,7 @@ class Given(NamedTuple):
 class Inputs(NamedTuple):
     """`named` has every name that `--var` sets, whether or not that value wins.
 
-    If a Terragrunt unit may set other variables too, `why_incomplete` says why that is not known.
+    If something unseen may set other variables too, `why_incomplete` says why that is not known.
     """
 
     given: dict[str, Given]
@@ -73,21 +78,68 @@ def gather_inputs(
             inputs.given[name.removeprefix(_PREFIX)] = Given(name, None, text)
     for name in _automatic_files(workspace, directory):
         _read_file(workspace, join(directory, name), inputs, engine)
-    if unit:
+    # Terragrunt's arguments stand on the engine's command line, which beats `TF_CLI_ARGS`.
+    if unit and unit.arguments:
+        inputs = _with_environment_arguments(workspace, directory, inputs, engine)
         _read_extra_arguments(workspace, unit, inputs, engine)
-    from_settings = [("var-file", path) for path in var_files]
-    for option, text in (*from_settings, *cli):
+    for path in var_files:
+        _read_named_file(workspace, path, inputs, engine)
+    if not (unit and unit.arguments):
+        inputs = _with_environment_arguments(workspace, directory, inputs, engine)
+    for option, text in cli:
         if option == "var":
             _read_option(text, inputs)
-            continue
-        # Each revision has its own copy of a file that git tracks, and shares any other.
-        holder = workspace if workspace.exists(text) else workspace.disk
-        try:
-            holder.read(text)
-        except Unreadable as cause:
-            raise UsageError(f"--var-file {text}: {cause}") from None
-        _read_file(holder, shown_path(text), inputs, engine)
+        else:
+            _read_named_file(workspace, text, inputs, engine)
     return inputs
+
+
+def _with_environment_arguments(
+    workspace: Workspace, directory: str, inputs: Inputs, engine: Engine
+) -> Inputs:
+    """Add what `TF_CLI_ARGS` gives a plan.
+
+    It may be meant for another module than this one, so neither an undeclared name nor a missing
+    file is an error. Without the file, we cannot tell which variables keep their defaults.
+    """
+    for variable in _ARGUMENT_VARIABLES:
+        for option, text in variable_options(_arguments_in(workspace, variable)):
+            if option == "var":
+                name, equals, value = text.partition("=")
+                if not equals:
+                    raise UsageError(f"{variable}: -var takes NAME=VALUE")
+                inputs.given[name] = Given(variable, None, value)
+                continue
+            path = shown_path(os.path.join(directory, text))
+            if workspace.exists(path) or workspace.disk.exists(path):
+                _read_named_file(workspace, path, inputs, engine, f"{variable}: -var-file")
+            else:
+                reason = f"{variable} names {path}, which does not exist"
+                inputs = inputs._replace(why_incomplete=reason)
+    return inputs
+
+
+def _arguments_in(workspace: Workspace, variable: str) -> list[str]:
+    try:
+        return shlex.split(workspace.environment.get(variable, ""))
+    except ValueError as problem:
+        raise UsageError(f"{variable}: {str(problem).lower()}") from None
+
+
+def _read_named_file(
+    workspace: Workspace, path: str, inputs: Inputs, engine: Engine, option: str = "--var-file"
+) -> None:
+    # Each revision has its own copy of a file that git tracks, and shares any other.
+    holder = workspace if workspace.is_file(path) else workspace.disk
+    try:
+        data = holder.read_input(path)
+    except Unreadable as cause:
+        raise UsageError(f"{option} {path}: {cause}") from None
+    if holder.is_file(path):
+        _read_file(holder, shown_path(path), inputs, engine)
+    else:
+        piped = Source.decode(path, data)
+        _add_file(piped, parse_config(piped, VARIABLE_FILE), inputs, engine)
 
 
 def _read_extra_arguments(workspace: Workspace, unit: Unit, inputs: Inputs, engine: Engine) -> None:
@@ -117,7 +169,12 @@ def _read_option(text: str, inputs: Inputs) -> None:
 
 
 def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) -> None:
-    source, (items, errors) = read_config(workspace, path, VARIABLE_FILE)
+    source, parsed = read_config(workspace, path, VARIABLE_FILE)
+    _add_file(source, parsed, inputs, engine)
+
+
+def _add_file(source: Source, parsed: Parsed, inputs: Inputs, engine: Engine) -> None:
+    items, errors = parsed
     inputs.sources.append(source)
     inputs.errors.extend(errors)
     for item in items:

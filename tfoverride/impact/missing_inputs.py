@@ -1,7 +1,8 @@
 """Failures that are not the change's: they come from inputs that this run was not given.
 
 A module is often run with a variable file or in a workspace that its directory does not name. Its
-defaults need not work then, and a failure with them says nothing about an override.
+defaults need not work then, and a failure with them says nothing about an override. Nor does the
+lack of a file that a script writes before the engine runs.
 """
 
 from collections.abc import Iterator
@@ -73,7 +74,7 @@ class MissingInputs:
                 variables.append(str(setting.block.target.address))
             if self._reads_default_workspace(setting):
                 needs_workspace = True
-        if not (variables or needs_workspace):
+        if not (variables or needs_workspace or failure.lacks_file):
             return None
         return MissingInput(failure, tuple(variables), needs_workspace)
 
@@ -96,11 +97,14 @@ class MissingInputs:
             instance = block.unexpanded
         else:
             instance = next(iter((block.instances or {}).values()), block.unexpanded)
-        # Where `before` has no instance at all, it is the change that brings the failure about,
-        # unless the module cannot be run as it stands.
+        counterpart = instance.setting(setting.slot)
+        # The engines refuse some expressions even in a block with no instances.
+        is_refused = counterpart.failure is not None and counterpart.failure.certain
+        # Otherwise, where `before` has no instance at all, it is the change that brings the
+        # failure about, unless the module cannot be run as it stands.
         needs_more = self._after.lacks_inputs or self._needs_workspace(setting)
-        if needs_more or self._has_instances(block):
-            yield instance.setting(setting.slot)
+        if is_refused or needs_more or self._has_instances(block):
+            yield counterpart
 
     def _has_instances(self, block: EvaluatedBlock) -> bool:
         return self._before.instances(block.call.path, block.target.address) != []

@@ -78,6 +78,10 @@ class EvalError(Exception):
         return self.summary
 
 
+class NoSuchFile(EvalError):
+    """A function reads a file that is not there. The engines have no kind of error for that."""
+
+
 class BadReference(EvalError):
     """A reference to something that is undeclared, or that has itself failed.
 

@@ -45,7 +45,7 @@ class SchemaFile:
     @classmethod
     def load(cls, workspace: Workspace, path: str) -> SchemaFile:
         try:
-            content = workspace.read(path, _MOST_BYTES)
+            content = workspace.read_input(path, _MOST_BYTES)
         except Unreadable as cause:
             raise UsageError(f"--schema {path}: {cause}") from None
         return cls(path, content)

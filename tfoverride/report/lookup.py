@@ -1,14 +1,19 @@
 """From an address as a person types it to the block that it means."""
 
+import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.merge.model import Merge, Target
+from tfoverride.merge.model import Cascade, Merge, Target
+from tfoverride.merge.slots import STATE
 from tfoverride.module.address import AddressStep, parse_steps, typed_addresses
 from tfoverride.suggestions import nearest
 from tfoverride.wording import listing
+
+_MOST_CALLS = 2000
 
 
 class Found(NamedTuple):
@@ -48,7 +53,10 @@ class Selection:
         chosen = []
         for address in self._addresses:
             try:
-                chosen.append(find(configuration, address))
+                if "*" in address:
+                    chosen += _find_matching(configuration, address)
+                else:
+                    chosen.append(find(configuration, address))
                 self._found.add(address)
             except UsageError as miss:
                 # The traceback would keep the whole root in memory.
@@ -61,11 +69,21 @@ class Selection:
                 raise miss
 
 
-def find(configuration: Configuration, text: str) -> Found:
+def find_block(configuration: Configuration, text: str) -> Found | None:
+    """The block that an address starts with, whatever follows."""
     steps = parse_steps(text)
-    found = _find(configuration, configuration.root, steps, ()) if steps else None
+    return _find(configuration, configuration.root, steps, ()) if steps else None
+
+
+def find(configuration: Configuration, text: str) -> Found:
+    """What an address names. Raises `UsageError` if that is nothing."""
+    found = find_block(configuration, text)
     if found is None:
         raise UsageError(f"no block has the address `{text}`; {_suggestions(configuration, text)}")
+    state = found.target.cascades.get(STATE)
+    if state and found.setting[:1] in [(name,) for name in _written_names(state)]:
+        # `backend` and `cloud` displace each other, and are one setting under the winner's name.
+        found = found._replace(setting=(state.name,))
     names = [cascade.name for cascade in found.target.cascades.values()]
     if found.setting and not any(found.has_setting(name) for name in names):
         # What follows a local's name leads into its value.
@@ -75,6 +93,52 @@ def find(configuration: Configuration, text: str) -> Found:
         near = listing(nearest(wanted, names, most=3, cutoff=0.5) or names) or "none"
         raise UsageError(f"`{found.target.address}` does not set `{wanted}`; nearest: {near}")
     return found
+
+
+def _written_names(cascade: Cascade) -> set[str]:
+    return {decision.entry.items[0].name for decision in cascade.decisions}
+
+
+def all_blocks(configuration: Configuration, every_call: bool) -> Iterator[Found]:
+    """The blocks of a root and its children, the shortest paths first.
+
+    A module that is called twice comes once, unless `every_call` is set.
+    """
+    pending: list[tuple[Merge, tuple[str, ...]]] = [(configuration.root, ())]
+    seen = {configuration.root}
+    for merge, path in pending:
+        keys = ("",) * (len(path) + 1)
+        for target in (*merge.targets.values(), *merge.unmatched_blocks):
+            yield Found(merge, path, target, keys, ())
+            child = _child(configuration, merge, target)
+            # Calls may form a cycle, or multiply without bound.
+            is_repeated = child in seen and not (every_call and len(pending) < _MOST_CALLS)
+            if child and not is_repeated:
+                seen.add(child)
+                pending.append((child, path + target.address.names))
+
+
+def _find_matching(configuration: Configuration, pattern: str) -> list[Found]:
+    """The blocks, and else the settings, whose addresses match a pattern with `*` in it."""
+    # `--only` takes all the instances of a block, so a key says nothing.
+    wanted = re.sub(r"\[[^\]]*\]", "", pattern)
+    chosen = []
+    for found in all_blocks(configuration, every_call=True):
+        address = found.target.address
+        spellings = {str(address), address.reference}
+        if address.type == "variable":
+            spellings.add(f"variable.{address.names[0]}")
+        names = [found.prefix + spelling for spelling in spellings]
+        if any(fnmatchcase(name, wanted) for name in names):
+            chosen.append(found)
+            continue
+        for cascade in found.target.cascades.values():
+            if any(fnmatchcase(f"{name}.{cascade.name}", wanted) for name in names):
+                chosen.append(found._replace(setting=tuple(cascade.name.split("."))))
+    if not chosen:
+        hint = _suggestions(configuration, wanted.strip("*"))
+        raise UsageError(f"no address matches `{pattern}`; {hint}")
+    return chosen
 
 
 def _find(

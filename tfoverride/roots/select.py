@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
+from tfoverride.roots.changes import is_module_input
 from tfoverride.roots.prescan import Prescan
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.paths import shown_path
@@ -22,6 +23,20 @@ def directories_of(workspace: Workspace, paths: Sequence[str]) -> list[str]:
             raise UsageError(f"{path}: no such file or directory")
         found.append(discover.module_directory(workspace, path))
     return list(dict.fromkeys(found))
+
+
+def directory_of(workspace: Workspace, path: str) -> str:
+    """The directory that a configuration or variable file stands for. Any other path is kept."""
+    is_known = is_module_input(path) or os.path.basename(path) == discover.TERRAGRUNT_FILE
+    if is_known and workspace.is_file(path):
+        return os.path.dirname(path) or "."
+    return path
+
+
+def holds_module(workspace: Workspace, directory: str) -> bool:
+    """Whether a directory has configuration files, or is a Terragrunt unit."""
+    names = workspace.file_names(directory)
+    return discover.TERRAGRUNT_FILE in names or any(map(discover.split_name, names))
 
 
 def _stands_for_its_directory(workspace: Workspace, path: str) -> bool:

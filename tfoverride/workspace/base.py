@@ -131,6 +131,10 @@ class Workspace(ABC):
                 raise Unreadable(f"it links to {target}, which does not exist") from None
             raise Unreadable((problem.strerror or "it cannot be opened").lower()) from None
 
+    def read_input(self, path: str, most: int = limits.FILE_BYTES) -> bytes:
+        """As `read`, for a file that the user names. On the disk that may be a pipe."""
+        return self.read(path, most)
+
     def file_names(self, directory: str) -> list[str]:
         """The names in a directory that are not directories themselves. Raises `OSError`."""
         entries = self.entries(directory)

@@ -7,7 +7,8 @@ import stat
 import sys
 from collections.abc import Mapping
 
-from tfoverride.workspace.base import EntryKind, Workspace, too_large
+from tfoverride import limits
+from tfoverride.workspace.base import EntryKind, Unreadable, Workspace, too_large
 from tfoverride.workspace.git import Repository
 
 
@@ -31,6 +32,7 @@ class Disk(Workspace):
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         super().__init__(_process_environment() if environment is None else environment)
         self._repositories: dict[str, Repository | None] = {}
+        self._piped: dict[str, bytes] = {}
 
     def __enter__(self) -> Disk:
         return self
@@ -64,6 +66,20 @@ class Disk(Workspace):
             if os.fstat(file.fileno()).st_size > most:
                 raise too_large(most)
             return file.readall()
+
+    def read_input(self, path: str, most: int = limits.FILE_BYTES) -> bytes:
+        # A pipe gives its bytes once, and every root and revision of the run asks for them.
+        if path not in self._piped:
+            if self._kind_or_none(path) is not EntryKind.SPECIAL:
+                return self.read(path, most)
+            try:
+                with open(path, "rb") as pipe:
+                    self._piped[path] = pipe.read(most + 1)
+            except OSError as problem:
+                raise Unreadable((problem.strerror or "it cannot be opened").lower()) from None
+        if len(self._piped[path]) > most:
+            raise too_large(most)
+        return self._piped[path]
 
     def is_readable_directory(self, path: str) -> bool:
         return self.is_directory(path) and os.access(path, os.R_OK | os.X_OK)

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.engines import NEWER_ENGINE_HINT
-from tfoverride.lang.errors import ErrorKind, EvalError
+from tfoverride.lang.errors import ErrorKind, EvalError, NoSuchFile
 from tfoverride.lang.files import OffLimits
 from tfoverride.lang.function_names import FAMILY, may_be_newer
 from tfoverride.lang.memo import WORTH_REMEMBERING
@@ -54,6 +54,10 @@ class CallError(Exception):
     def __init__(self, problem: str, position: int | None = None) -> None:
         super().__init__(problem)
         self.position = position
+
+
+class FileMissing(CallError):
+    """The call reads a file that is not there."""
 
 
 class Unsure(Exception):
@@ -147,11 +151,12 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
             return defined(run, node, scope)
         return _invoke(defined, run, node, scope)
     except CallError as error:
+        problem = NoSuchFile if isinstance(error, FileMissing) else EvalError
         if error.position is None:
-            raise EvalError(ErrorKind.CALL_FAILED, f"`{name}` failed: {error}") from None
+            raise problem(ErrorKind.CALL_FAILED, f"`{name}` failed: {error}") from None
         at = node.arguments[min(error.position, len(node.arguments) - 1)]
         detail = f"argument {error.position + 1} of `{name}`: {error}"
-        raise EvalError(ErrorKind.INVALID_ARGUMENT, detail, at.span) from None
+        raise problem(ErrorKind.INVALID_ARGUMENT, detail, at.span) from None
 
 
 def _call_unknown(run: Run, node: tree.Call, scope: Scope) -> Value:

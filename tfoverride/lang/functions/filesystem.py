@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from itertools import product, takewhile
 
 from tfoverride.lang.files import OffLimits
-from tfoverride.lang.functions.call import CallError, Unsure, function
+from tfoverride.lang.functions.call import CallError, FileMissing, Unsure, function
 from tfoverride.lang.functions.encoding import to_base64
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import Budget
@@ -63,7 +63,7 @@ def read_bytes(scope: Scope, path: str, position: int | None) -> bytes:
     try:
         data = scope.environment.files.read(_locate(scope, pathexpand(path)))
     except (FileNotFoundError, NotADirectoryError):
-        raise CallError("no file exists at this path", position) from None
+        raise FileMissing("no file exists at this path", position) from None
     except IsADirectoryError:
         raise CallError("the path is a folder", position) from None
     except OSError:
