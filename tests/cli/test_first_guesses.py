@@ -53,6 +53,14 @@ def test_explain_takes_the_one_module_below_that_has_the_address(module, run):
     assert "no module below it has" in missing.words
 
 
+def test_check_says_where_the_override_files_are(module, run):
+    module(below("envs/app") | {"plain/main.tf": MAIN, "plain/deeper/override.tf": ""})
+    result = run("check", "--format", "json")
+    assert (result.status, result.json["diagnostics"]) == (0, [])
+    assert "in envs/app, plain/deeper:" in result.words
+    assert run("check", "plain").words == ""
+
+
 def test_explain_lists_several(module, run):
     module(below("a", "b"))
     result = run("explain", WEB)

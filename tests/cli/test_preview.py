@@ -168,7 +168,7 @@ def test_patch_is_tried_as_if_copied_in(module, run):
     ("arguments", "words"),
     [
         (["preview", "nowhere"], "nowhere: no such directory"),
-        (["preview", "main.tf"], "it is a file"),
+        (["merge", "main.tf"], "it is a file"),
         (["preview", "--without", "x.tf"], "there are: override.tf"),
         (["preview", "--with", "main.tf"], "would not read this name as an override file"),
         (["preview", "--schema", "main.tf"], "not JSON"),

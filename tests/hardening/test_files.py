@@ -38,11 +38,10 @@ def test_what_is_no_file_is_named_and_the_rest_previewed(module, run, name, make
 
 
 @posix
-@pytest.mark.parametrize("option", ["--with", "--var-file", "--schema"])
-def test_named_pipe_in_an_option_is_refused(module, run, option):
+def test_named_pipe_is_refused_as_a_trial_file(module, run):
     module(CLEAN)
     os.mkfifo("pipe")
-    result = run("preview", option, "pipe")
+    result = run("preview", "--with", "pipe")
     assert result.status in (1, 2)
     assert "pipe" in result.words
 

@@ -16,7 +16,7 @@ from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import find_change
-from tfoverride.wording import count
+from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
@@ -78,7 +78,12 @@ def command(
     shared.warn_unreadable(unreadable)
     if options.with_files or options.without_files:
         chosen.append(directories[0])
-    if not chosen and sys.stderr.isatty():
+    if not recursive and (elsewhere := _override_files_below(disk, directories, chosen)):
+        say(
+            "A directory with no configuration is not checked. "
+            f"There are override files in {listing(elsewhere, 5)}: name one, or use -r."
+        )
+    elif not chosen and sys.stderr.isatty():
         say("No override files to check." + ("" if recursive else " Use -r to look further down."))
     if not chosen and is_silent_when_empty(format, ignore):
         return 0
@@ -98,6 +103,15 @@ def command(
             report = pipeline.check(chosen, prescan, view)
     write_findings(report, format, color)
     return int(report.fails)
+
+
+def _override_files_below(disk: Workspace, directories: list[str], chosen: list[str]) -> list[str]:
+    """Where the override files are, below those directories that are no module themselves."""
+    found = []
+    for directory in directories:
+        if directory not in chosen and not select.holds_module(disk, directory):
+            found += select.with_override_files(disk, directory)
+    return [directory for directory in dict.fromkeys(found) if directory not in directories]
 
 
 def is_silent_when_empty(format: str, ignore: Sequence[str]) -> bool:

@@ -29,8 +29,9 @@ _ARGUMENT_VARIABLES = ("TF_CLI_ARGS_plan", "TF_CLI_ARGS")
 
 
 class Given(NamedTuple):
-    """`written` is text where the variable's type decides how to read it.
+    """The value that one variable is given, and where from.
 
+    `written` is text where the variable's type decides how to read it.
     It is a value if a Terragrunt unit passes it, which it does as text too.
     """
 
@@ -40,8 +41,9 @@ class Given(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    """`named` has every name that `--var` sets, whether or not that value wins.
+    """All that the root module's variables are given.
 
+    `named` has every name that `--var` sets, whether or not that value wins.
     If something unseen may set other variables too, `why_incomplete` says why that is not known.
     """
 

@@ -1,9 +1,9 @@
 """The variables that a unit's `extra_arguments` give to `plan`."""
 
 import os
-import re
 from collections.abc import Iterator
 
+from tfoverride.options import variable_options
 from tfoverride.syntax.body import Block
 from tfoverride.terragrunt.config import Config, attributes
 from tfoverride.terragrunt.files import Unavailable
@@ -11,8 +11,6 @@ from tfoverride.terragrunt.functions import text_of
 from tfoverride.values.types import SEQUENCES
 from tfoverride.workspace.paths import is_inside, shown_path
 from tfoverride.workspace.working_copy import WorkingCopy
-
-_OPTION = r"--?(var|var-file)(?:=(.*))?"
 
 
 def extra_arguments(unit: Config, view: WorkingCopy) -> Iterator[tuple[str, str]]:
@@ -29,14 +27,11 @@ def extra_arguments(unit: Config, view: WorkingCopy) -> Iterator[tuple[str, str]
 
 
 def _options(config: Config, block: Block, view: WorkingCopy) -> Iterator[tuple[str, str]]:
-    words = iter(_texts(config, block, "arguments"))
-    for word in words:
-        if found := re.fullmatch(_OPTION, word, re.DOTALL):
-            text = found[2] or next(words, "")
-            if found[1] == "var":
-                yield "var", text
-            else:
-                yield from _var_file(config, view, text, is_required=True)
+    for option, text in variable_options(_texts(config, block, "arguments")):
+        if option == "var":
+            yield option, text
+        else:
+            yield from _var_file(config, view, text, is_required=True)
     for path in _texts(config, block, "required_var_files"):
         yield from _var_file(config, view, path, is_required=True)
     for path in _texts(config, block, "optional_var_files"):
