@@ -27,7 +27,7 @@ class Module(NamedTuple):
 
 def generate(random, engine):
     uses_schema = random.random() < 0.4
-    root = _Generator(random, engine, uses_schema)
+    root = Generator(random, engine, uses_schema)
     files = root.module(is_root=True)
     text = "".join(files.values())
     is_inert = not any(word in text for word in ("provisioner", "backend", "encryption"))
@@ -35,7 +35,7 @@ def generate(random, engine):
     return Module(files, root.providers, uses_schema, can_apply)
 
 
-class _Generator:
+class Generator:
     """Each kind of block is a function from `is_base` to a body, which is called once per layer."""
 
     def __init__(self, random, engine, uses_schema):
@@ -47,6 +47,9 @@ class _Generator:
         self.bases = []
         self.overridable = []
         self.extra_files = {}
+        # The blocks of each file, by its name without a suffix.
+        self.groups = {}
+        self.child = None
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -99,7 +102,8 @@ class _Generator:
                     Block(("check", "k"), [self.bases.pop(), Block(("assert",), holds)])
                 )
         if self.chance(0.2):
-            child = _Generator(self.random, self.engine, self.uses_schema)
+            child = Generator(self.random, self.engine, self.uses_schema)
+            self.child = child
             files = child.module(is_root=False)
             self.extra_files |= {f"child/{name}": text for name, text in files.items()}
             self.declare(("module", "m"), partial(self.call, child.family))
@@ -253,7 +257,7 @@ class _Generator:
         )
 
     def files(self):
-        groups = {}
+        groups = self.groups
         for block in self.bases:
             groups.setdefault(self.pick("main", "main", "other"), []).append(block)
         stems = self.random.sample(_OVERRIDE_STEMS, self.random.randint(1, 3))
@@ -262,8 +266,12 @@ class _Generator:
             groups[stem] = [Block(header, body(False)) for header, body in chosen]
         if self.chance(0.12):
             groups[self.pick(*stems)].append(self.fault())
+        return self.spelt()
+
+    def spelt(self):
+        """The text of each file, in a syntax and a layout that are drawn anew each time."""
         files = {}
-        for stem, blocks in groups.items():
+        for stem, blocks in self.groups.items():
             is_json = self.chance(0.35)
             suffix = ".json" * is_json
             text = (json_file if is_json else native_file)(blocks, self.random)
