@@ -67,6 +67,11 @@ class _EditedModule(Generator):
         ]
         self.declare(("resource", "terraform_data", "user"), self.user)
 
+    def terraform_data(self, is_base, references):
+        """With no provisioner, which would keep the module from being applied."""
+        body = super().terraform_data(is_base, references)
+        return [item for item in body if _name(item) != ("provisioner", "local-exec")]
+
     def user(self, is_base, references):
         spellings = self.spellings if self.chance(0.6) else self.pick(*_UNKNOWNS)
         return [("input", code(self.pick(*spellings)))]
