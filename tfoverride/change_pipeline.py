@@ -22,7 +22,7 @@ from tfoverride.report.since import change_report
 from tfoverride.revisions.comparison import RootChange
 from tfoverride.revisions.edits import module_edits
 from tfoverride.revisions.masking import masked_edits
-from tfoverride.revisions.moved_effects import with_moves
+from tfoverride.revisions.moved_effects import moved_instances, with_removals
 from tfoverride.revisions.sharing import SharedBases
 from tfoverride.revisions.starting_points import edited_settings
 from tfoverride.roots.since import Change
@@ -81,9 +81,14 @@ class ChangePipeline:
         """The effects of a change, or None if one of its sides has no values."""
         if not change.has_values:
             return None
-        starts = edited_settings(change.old, change.new, change.modules, self._change.paths)
-        impact = compare(change.old.after, change.new.after, starts)
-        return with_moves(impact, change.new.after)
+        old = change.old.after
+        new = change.new.after
+        starts = list(edited_settings(change.old, change.new, change.modules, self._change.paths))
+        impact = compare(old, new, starts, verb="edited")
+        if moved := moved_instances(impact, old, new):
+            # Both sides keep their values, so only the comparison is done again.
+            impact = compare(old, new, starts, moved=moved, verb="edited")
+        return with_removals(impact, new)
 
     def check(self, directories: Sequence[str], view: View, only_new: bool) -> Report:
         """The findings of these modules, with those about the change."""
@@ -178,9 +183,9 @@ class ChangePipeline:
         impact = self.compare_values(change)
         analysis = compare_overrides(change.new, wants_effects=False)
         if impact:
-            # A broken reference is the change's own doing, whether or not an override is near.
-            broken = [failure for failure in impact.failures if failure.is_static]
-            failures = [*analysis.impact.failures, *broken]
+            # What the change breaks counts, whether or not an override is near.
+            found_by_either = [*impact.failures, *analysis.impact.failures]
+            failures = list({(each.span, each.kind): each for each in found_by_either}.values())
             gave_up = analysis.impact.gave_up or impact.gave_up
             analysis = Analysis(
                 change.new, analysis.impact._replace(failures=failures, gave_up=gave_up)

@@ -50,6 +50,8 @@ class Engine(NamedTuple):
     has_data_store: bool
     # What a `removed` block with no `destroy` does to the object.
     removed_destroys_by_default: bool
+    # A module call that gains or loses `count` is moved to or from `[0]`, as a resource is.
+    implies_module_moves: bool
     # `value["name"]` fails on an unknown object whose type has no such attribute.
     checks_keys_of_unknown_objects: bool
 
@@ -91,6 +93,7 @@ TERRAFORM = Engine(
     takes_any_empty_set=True,
     has_data_store=True,
     removed_destroys_by_default=True,
+    implies_module_moves=False,
     checks_keys_of_unknown_objects=True,
 )
 OPENTOFU = Engine(
@@ -114,6 +117,7 @@ OPENTOFU = Engine(
     takes_any_empty_set=False,
     has_data_store=False,
     removed_destroys_by_default=False,
+    implies_module_moves=True,
     checks_keys_of_unknown_objects=False,
 )
 ENGINES = {engine.name: engine for engine in (TERRAFORM, OPENTOFU)}

@@ -1,6 +1,7 @@
 """Seeded random modules at two revisions, with edits in their bases, overrides and variables."""
 
 import json
+from itertools import pairwise
 from typing import NamedTuple
 
 from tests.conformance.generate import Generator
@@ -120,7 +121,7 @@ class _EditedModule(Generator):
             blocks.append(Block(("resource", "terraform_data", "final"), body))
             key = self.pick("", "", "", "[0]", '["x"]')
             names = ["renamed", *self.some(0.3, "between"), f"final{key}"]
-            for start, end in self.some(0.9, *zip(names, names[1:], strict=False)):
+            for start, end in self.some(0.9, *pairwise(names)):
                 ends = [("from", start), ("to", end)]
                 ends = [(name, keyword(f"terraform_data.{text}")) for name, text in ends]
                 blocks.append(Block(("moved",), ends))

@@ -81,9 +81,17 @@ def _against_state(plan, effects, moves):
     changes |= {f"output.{name}": each for name, each in plan.get("output_changes", {}).items()}
     listed = {effect.get("from", effect["address"]) for effect in effects}
     for address, change in changes.items():
-        # An update that only marks a value as sensitive leaves the value as it is.
-        if change["before"] != change.get("after") and address not in listed:
+        if address not in listed and _changes_a_value(address, change):
             yield f"the engine plans {change['actions']} for {address}, and we list nothing"
+
+
+def _changes_a_value(address, change):
+    """We compare values as a plan prints them, which leaves out their types and their marks."""
+    before = change["before"]
+    after = change.get("after")
+    if address.startswith("output.") or before is None or after is None:
+        return before != after
+    return any(before.get(name) != after.get(name) for name in ARGUMENTS["terraform_data"])
 
 
 def _with_moves(plan, moves):

@@ -24,7 +24,8 @@ _MOST_CAUSES = 3
 class Validator:
     """Decides which evaluation failures the engine would report as errors, and collects them."""
 
-    def __init__(self, after: Evaluation) -> None:
+    def __init__(self, after: Evaluation, verb: str = "overridden") -> None:
+        self._verb = verb
         self._after = after
         self._context = after.context
         self._graph = after.graph
@@ -119,7 +120,7 @@ class Validator:
             return
         shown = {failure.span.place, *(label.span.place for label in failure.related)}
         labels = [
-            Label(at, f"`{name}` is overridden here")
+            Label(at, f"`{name}` is {self._verb} here")
             for name, at in causes.items()
             if at.place not in shown
         ]

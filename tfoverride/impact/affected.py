@@ -94,12 +94,16 @@ class Affected:
             if start.slot:
                 yield _Reached(call, target, start.slot)
             return
-        # Only `before` has the block, so nothing in `after` refers to it.
+        # Only `before` has the block, so whatever still refers to it is broken.
         self._slots.setdefault(call.path, {}).setdefault(start.address, set())
         if start.address.type == "module":
             self._whole_modules.add(call.path + start.address.names)
         if call.parent and call.target:
             self._list_block(call.parent, call.target)
+            if start.address.type == "output":
+                yield from self._users_of(call.parent, call.target.address, start.address.names[0])
+        if start.address.names:
+            yield from self._users_of(call, start.address)
 
     def _list_block(self, call: ModuleCall, target: Target) -> set[Slot]:
         """List a block and the calls that lead to it. Gives the slots reached so far."""

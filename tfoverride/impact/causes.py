@@ -1,16 +1,23 @@
 """Why a value differs between the two sides: the starting points that its inputs lead back to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance, Read
+from tfoverride.evaluate.instances import (
+    BlockInstance,
+    EvaluatedBlock,
+    EvaluatedSetting,
+    ModuleInstance,
+    Read,
+)
 from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.impact.affected import Affected
 from tfoverride.impact.attribute_uses import attributes_used, expressions_in
 from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
 from tfoverride.impact.parts import part_of, source_of_part
 from tfoverride.impact.provider_results import ProviderResults
+from tfoverride.impact.residuals import has_branches, residual_of
 from tfoverride.impact.sameness import alike, configured, is_settled, same_text, surely_differ
 from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.impact.twins import Twins
@@ -24,9 +31,15 @@ from tfoverride.values.value import Value
 class Causes:
     """Traces differences back. A value with no cause is the same on both sides, even if unknown."""
 
-    def __init__(self, before: Evaluation, after: Evaluation, affected: Affected) -> None:
+    def __init__(
+        self,
+        before: Evaluation,
+        after: Evaluation,
+        affected: Affected,
+        moved: Mapping[BlockInstance, BlockInstance],
+    ) -> None:
         self._affected = affected
-        self._twins = Twins(before.root_instance, after.root_instance)
+        self._twins = Twins(before.root_instance, after.root_instance, moved)
         self.providers = ProviderResults(self, self._twins, affected)
         self._of_settings: dict[EvaluatedSetting, Cause] = {}
         self._of_parts: dict[Read, Cause] = {}
@@ -53,11 +66,15 @@ class Causes:
         """Why a block has instances on one side that it lacks on the other."""
         if self._twins.block(block):
             return self.of(block.expansion)
+        start = self._affected.starting_points(block.call.path, block.target.address).get(None)
+        if start and start.at:
+            return Cause({f"{block.call.prefix}{block.target.address}": start.at})
         return self._of_module(block.module)
 
-    def is_rewritten(self, setting: EvaluatedSetting) -> bool:
-        """Whether the text that the value comes from is itself a starting point."""
-        return any(start.is_rewritten for start in self._starting_points(setting))
+    def is_in_diff(self, setting: EvaluatedSetting) -> bool:
+        """Whether the diff of the source already shows how the value differs."""
+        starts = self._starting_points(setting)
+        return any(start.is_rewritten and start.is_in_diff for start in starts)
 
     def _of_module(self, module: ModuleInstance) -> Cause:
         """The starting points that add this module, remove it or change its source."""
@@ -84,9 +101,33 @@ class Causes:
         for side in (setting, twin):
             causes += [self._of_input(side, read) for read in dict.fromkeys(side.reads)]
         cause = any_of(causes)
-        if is_alike:
-            return cause.doubtful()
-        return Cause(cause.origins, is_certain=surely_differ(one, other))
+        if not is_alike:
+            return Cause(cause.origins, is_certain=surely_differ(one, other))
+        if setting.value.reason and (not is_same_text or has_branches(setting)):
+            cause = self._of_residuals(setting, twin, cause, is_same_text)
+        return cause.doubtful()
+
+    def _of_residuals(
+        self, setting: EvaluatedSetting, twin: EvaluatedSetting, cause: Cause, is_same_text: bool
+    ) -> Cause:
+        """Corrects the `cause` of two unknowns by what is left of their texts."""
+        one = residual_of(setting, self._twins.block)
+        other = residual_of(twin, self._twins.block)
+        if one is None or other is None:
+            return cause
+        has_skipped = one.skipped_reads is not None or other.skipped_reads is not None
+        if one.form != other.form:
+            if not has_skipped:
+                return cause
+            reads = [*(one.skipped_reads or ()), *(other.skipped_reads or ())]
+            text = self._of_text(setting, twin, is_same=False)
+            return any_of([cause, text, self.of_reads(reads)])
+        causes = [self._of_input(*each) for each in dict.fromkeys(one.reads + other.reads)]
+        remaining = any_of([self._of_text(setting, twin, is_same=True), *causes])
+        # A residual takes the body of a loop once for all elements, so evaluation knows better.
+        if remaining and is_same_text and not has_skipped:
+            return cause
+        return remaining
 
     def _of_text(self, setting: EvaluatedSetting, twin: EvaluatedSetting, is_same: bool) -> Cause:
         """What the setting's own block adds to a difference, given whether its text `is_same`."""

@@ -1,6 +1,6 @@
 """The difference between two evaluated configurations, as far as its causes reach."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride import limits
@@ -75,13 +75,17 @@ def compare(
     after: Evaluation,
     starting_points: Iterable[StartingPoint],
     effects: bool = True,
+    moved: Mapping[BlockInstance, BlockInstance] | None = None,
+    verb: str = "overridden",
 ) -> Impact:
     """Compare all that the starting points reach.
 
     Without `effects`, `before` is evaluated only where a failure or an order calls for it.
+    `moved` gives the old instance for each new one that has another address. A failure's labels
+    use `verb` for what was done at a starting point.
     """
     with limits.deep_stack():
-        return _Comparison(before, after, starting_points, effects).run()
+        return _Comparison(before, after, starting_points, effects, moved or {}, verb).run()
 
 
 class _Comparison:
@@ -93,14 +97,18 @@ class _Comparison:
         after: Evaluation,
         starting_points: Iterable[StartingPoint],
         wants_effects: bool,
+        moved: Mapping[BlockInstance, BlockInstance],
+        verb: str,
     ) -> None:
         self._before = before
         self._after = after
         self._wants_effects = wants_effects
+        self._moved = moved
+        self._moved_away = set(moved.values())
         self._affected = Affected(before, after, starting_points)
-        self._causes = Causes(before, after, self._affected)
+        self._causes = Causes(before, after, self._affected, moved)
         self._blame = Blame(self._affected)
-        self._validator = Validator(after)
+        self._validator = Validator(after, verb)
         self._missing_inputs = MissingInputs(before, after)
         self._effects: list[InstanceEffect] = []
         self._key_changes: list[KeyChange] = []
@@ -178,12 +186,20 @@ class _Comparison:
 
     def _add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
         repetition = _either(old.repetition, new.repetition)
+        before = list(_instances_of(old).values())
+        after = list(_instances_of(new).values())
+        if new.type == "module":
+            # Its keys would be told as dropped and added.
+            before = [instance for instance in before if instance not in self._moved_away]
+            after = [instance for instance in after if instance not in self._moved]
+            if [each.key for each in before] == [each.key for each in after]:
+                return
         expansion = ExpansionChange(
             block=new.module.prefix + new.target.address.reference,
             at=_header(new),
             argument=repetition.slot.path[-1],
-            before=[instance.suffix for instance in _instances_of(old).values()],
-            after=[instance.suffix for instance in _instances_of(new).values()],
+            before=[instance.suffix for instance in before],
+            after=[instance.suffix for instance in after],
             through=_through(self._causes.of(new.expansion), new),
         )
         self._expansions.append((_path(new.unexpanded), expansion))
@@ -195,7 +211,13 @@ class _Comparison:
         block = _either(old, new)
         old_instance = old.unexpanded if old else None
         new_instance = new.unexpanded if new else None
-        existence = self._causes.of_existence(block)
+        if old_instance in self._moved_away:
+            return
+        if new and new_instance in self._moved:
+            old_instance = self._moved[new.unexpanded]
+            existence = self._causes.of(new.expansion)
+        else:
+            existence = self._causes.of_existence(block)
         if not existence:
             self._instances(old_instance, new_instance, reason)
             return
@@ -206,6 +228,13 @@ class _Comparison:
     def _instances(
         self, old: BlockInstance | None, new: BlockInstance | None, reason: str = ""
     ) -> None:
+        if new and new in self._moved:
+            old = self._moved[new]
+        elif old in self._moved_away:
+            # It is compared at its new address.
+            old = None
+        if not (old or new):
+            return
         instance = _either(old, new)
         arguments = self._arguments(old, new)
         if new and not new.is_unexpanded:
@@ -220,7 +249,7 @@ class _Comparison:
         if not self._is_listed(instance.block):
             return
         if old and new:
-            self._add_if_changed(new, arguments, reason)
+            self._add_if_changed(old, new, arguments, reason)
         else:
             action = Action.ADDED if new else Action.REMOVED
             existence = self._causes.of_existence(instance.block)
@@ -291,12 +320,17 @@ class _Comparison:
             key = (reordering.block, reordering.name, reordering.at)
             self._reorderings.setdefault(key, reordering)
 
-    def _add_if_changed(self, new: BlockInstance, arguments: _Arguments, reason: str) -> None:
+    def _add_if_changed(
+        self, old: BlockInstance, new: BlockInstance, arguments: _Arguments, reason: str
+    ) -> None:
+        origin = old if new in self._moved else None
         triggers = self._causes.providers.triggers(new)
         trigger = any_of(triggers.values())
         if trigger.is_certain:
             action = Action.REPLACED
             triggers = {address: cause for address, cause in triggers.items() if cause.is_certain}
+        elif origin:
+            action = Action.MOVED
         elif not all(change.may_change for change in arguments.values()):
             action = Action.CHANGED
         elif arguments or triggers:
@@ -305,7 +339,7 @@ class _Comparison:
             return
         if not arguments and action is Action.MAY_CHANGE:
             reason = reason or "what its `replace_triggered_by` names may change"
-        self._add(new, action, arguments, trigger, reason, tuple(triggers))
+        self._add(new, action, arguments, trigger, reason, tuple(triggers), origin)
 
     def _add(
         self,
@@ -315,6 +349,7 @@ class _Comparison:
         cause: Cause,
         reason: str,
         triggered_by: tuple[str, ...] = (),
+        origin: BlockInstance | None = None,
     ) -> None:
         """`cause` is whatever acts on the instance apart from its arguments."""
         block = instance.block
@@ -325,6 +360,9 @@ class _Comparison:
             reason = caller.block.expansion.value.reason
         elif instance.is_unexpanded:
             action = Action.MAY_CHANGE
+        if origin and action is Action.MAY_CHANGE:
+            # Whichever instances there are, they move.
+            action = Action.MOVED
         effect = InstanceEffect(
             address=instance.address.removesuffix("[*]"),
             path=_path(instance),
@@ -336,6 +374,7 @@ class _Comparison:
             reason=reason or _first_reason(arguments),
             only_if_replaced=tuple(sorted(cause.only_if_replaced)) if is_conditional else (),
             triggered_by=triggered_by,
+            moved_from=origin.address.removesuffix("[*]") if origin else None,
         )
         self._effects.append(effect)
 

@@ -75,7 +75,7 @@ def change_of(
         before=_shown(old),
         after=_shown(new),
         may_change=is_alike,
-        direct=causes.is_rewritten(setting),
+        direct=causes.is_in_diff(setting),
         cause=causes.of(setting),
     )
 
@@ -92,7 +92,7 @@ def lone_change(setting: EvaluatedSetting, is_added: bool, causes: Causes) -> Ar
     value = configured(setting)
     if value is None:
         return None
-    direct = causes.is_rewritten(setting)
+    direct = causes.is_in_diff(setting)
     if is_added:
         return ArgumentChange(None, value, may_change=False, direct=direct)
     return ArgumentChange(value, None, may_change=False, direct=direct)

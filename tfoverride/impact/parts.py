@@ -17,7 +17,7 @@ from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import traversal
 from tfoverride.syntax import tree
 from tfoverride.syntax.equivalence import expression_meaning
-from tfoverride.syntax.walk import plain_text, unwrap
+from tfoverride.syntax.walk import plain_text, unwrap, walk
 from tfoverride.values.types import ANY
 from tfoverride.values.value import Value, unknown
 
@@ -124,6 +124,9 @@ def _written_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
     try:
         value = evaluate(expr, Resolver(trace, block.module, setting.instance).scope)
     except EvalError:
+        return None
+    # The body of a loop over an unknown is not evaluated, so its reads may be missing.
+    if value.reason and any(isinstance(node, tree.For) for node in walk(expr)):
         return None
     reads = trace.reads
     if rest and reads and _gives(reads[-1], value):

@@ -281,9 +281,9 @@ class _Reducer:
 
     def _traversal(self, expr: Expr, scope: Scope) -> object:
         block = self._block_named(expr, scope)
-        if block and block.type == "locals" and not self._has_twin(block):
-            if form := self._local(block):
-                return form
+        is_lone_local = block and block.type == "locals" and not self._has_twin(block)
+        if block and is_lone_local and (form := self._local(block)):
+            return form
         start, steps = traversal(expr)
         origin: object
         if not isinstance(start, tree.Variable):

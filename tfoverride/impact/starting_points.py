@@ -16,7 +16,8 @@ class StartingPoint(NamedTuple):
     """One setting that may differ, or with no `slot` a block that must be looked at.
 
     `at` is the place to blame for a difference. The setting `is_rewritten` if its own text
-    differs, and not only a file or a variable's value that it reads.
+    differs, and not only a file or a variable's value that it reads. It `is_in_diff` if the diff
+    of that text tells enough, so that no effect need repeat it.
     """
 
     module_path: tuple[str, ...]
@@ -24,6 +25,7 @@ class StartingPoint(NamedTuple):
     slot: Slot | None = None
     at: Span | None = None
     is_rewritten: bool = True
+    is_in_diff: bool = True
 
 
 def overridden_settings(merged: Evaluation) -> Iterator[StartingPoint]:

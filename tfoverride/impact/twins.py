@@ -1,5 +1,7 @@
 """Finds what has the same address on the other side of a comparison."""
 
+from collections.abc import Mapping
+
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.instances import (
@@ -13,7 +15,15 @@ from tfoverride.evaluate.instances import (
 class Twins:
     """Pairs the two sides of a comparison. Each method works in both directions."""
 
-    def __init__(self, before: ModuleInstance, after: ModuleInstance) -> None:
+    def __init__(
+        self,
+        before: ModuleInstance,
+        after: ModuleInstance,
+        moved: Mapping[BlockInstance, BlockInstance] | None = None,
+    ) -> None:
+        """`moved` pairs instances whose addresses differ."""
+        moved = moved or {}
+        self._moved = {**moved, **{one: other for other, one in moved.items()}}
         self._modules: dict[ModuleInstance, ModuleInstance | None] = {before: after, after: before}
         self._after = after.context
 
@@ -27,6 +37,8 @@ class Twins:
         return twin.setting(setting.slot)
 
     def instance(self, instance: BlockInstance) -> BlockInstance | None:
+        if instance in self._moved:
+            return self._moved[instance]
         block = self.block(instance.block)
         if block is None:
             return None

@@ -80,13 +80,15 @@ class Users:
         self._seen.add((target, slot))
         for reference in self._references(target, slot):
             named = named_block(reference)
-            used = self._merge.targets.get(named[0]) if named else None
-            if used is None:
+            if named is None:
                 continue
+            # A block that a change has deleted may still have users.
+            address, _ = named
+            used = self._merge.targets.get(address)
             output = None
-            if used.address.type == "module":
+            if used and address.type == "module":
                 output = named_output(reference, used, Side.AFTER)
-            self._users.setdefault(used.address, {}).setdefault(output, []).append((target, slot))
+            self._users.setdefault(address, {}).setdefault(output, []).append((target, slot))
 
     def _references(self, target: Target, slot: Slot) -> Iterable[Reference]:
         if slot != meta_arguments.REPLACE_TRIGGERED_BY:

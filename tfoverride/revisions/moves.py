@@ -38,6 +38,10 @@ class Move(NamedTuple):
         last = (end_address, key if is_whole_block else end_key)
         return (*self.end[:-1], last, *path[length:])
 
+    def names(self, path: InstancePath) -> bool:
+        """Whether either end is this instance's block, with whatever keys."""
+        return _addresses(path) in (_addresses(self.start), _addresses(self.end))
+
 
 class Removal(NamedTuple):
     """One `removed` block: a resource or a module call, with all its instances."""
@@ -47,7 +51,11 @@ class Removal(NamedTuple):
     at: Span
 
     def covers(self, path: InstancePath) -> bool:
-        return tuple(address for address, _ in path[: len(self.addresses)]) == self.addresses
+        return _addresses(path[: len(self.addresses)]) == self.addresses
+
+
+def _addresses(path: InstancePath) -> tuple[Address, ...]:
+    return tuple(address for address, _ in path)
 
 
 def moves_in(merge: Merge) -> list[Move]:
@@ -67,8 +75,7 @@ def removals_in(merge: Merge) -> list[Removal]:
         destroy = next((each.argument("destroy") for each in block.blocks("lifecycle")), None)
         if path:
             destroys = flag_value(destroy, default=merge.engine.removed_destroys_by_default)
-            addresses = tuple(address for address, _ in path)
-            removals.append(Removal(addresses, not destroys, block.header))
+            removals.append(Removal(_addresses(path), not destroys, block.header))
     return removals
 
 

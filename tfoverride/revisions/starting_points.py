@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import TypeAlias
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
@@ -11,7 +12,7 @@ from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit
+from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit, same_entry
 from tfoverride.revisions.inputs import edited_inputs
 from tfoverride.revisions.moves import Move, moves_in, only_follows_moves
 from tfoverride.syntax import tree
@@ -21,6 +22,8 @@ from tfoverride.workspace.base import Unreadable
 
 # Every function that reads a file or lists a directory is named like one of these.
 _READS_FILES = r"(core::)?(template)?file\w*"
+# A setting that calls one, with the path of its module.
+_Reader: TypeAlias = tuple[tuple[str, ...], Target, Slot, Entry]
 
 
 def edited_settings(
@@ -29,9 +32,14 @@ def edited_settings(
     """`files` has the locations of the files that the change touches."""
     by_merge = {module.new: module for module in modules}
     calls = list(new.after.root.descendants())
+    readers = [(call.path, *reader) for call in calls for reader in _file_readers(call)]
+    # Of two starting points for one setting the later counts, so the more telling come last.
+    for path, reader, slot, _ in readers:
+        # A changed file may hide behind a name that another setting mentions.
+        yield StartingPoint(path, reader.address, slot, is_rewritten=False)
     for call in calls:
         if module := by_merge.get(call.merge):
-            moves = moves_in(call.merge) if module.blocks else []
+            moves = _moves(module) if module.blocks else []
             for block in module.blocks.values():
                 if block.address.type != "terraform":
                     yield from _in_block(call.path, block, moves)
@@ -40,26 +48,50 @@ def edited_settings(
         if target := new.root.targets.get(address):
             at = (given and given.at) or target.first_block.header
             yield StartingPoint((), address, meta_arguments.VALUE, at, is_rewritten=False)
-    yield from _readers_of(files, old, new, calls)
+    yield from _readers_of(files, old, new, readers)
+
+
+def _moves(module: ModuleEdits) -> list[Move]:
+    """Those of the `moved` blocks, and those that come with a `count` that is added or removed."""
+    moves = moves_in(module.new)
+    for block in module.blocks.values():
+        count = block.settings.get(meta_arguments.COUNT)
+        if count and block.old and block.new and not (count.before and count.after):
+            bare = ((block.address, None),)
+            first = ((block.address, 0),)
+            moves.append(Move(bare, first) if count.after else Move(first, bare))
+    return moves
 
 
 def _in_block(
     path: tuple[str, ...], block: BlockEdit, moves: Sequence[Move]
 ) -> Iterator[StartingPoint]:
-    yield StartingPoint(path, block.address)
-    if block.new is None:
-        return
-    if block.address.type == "variable":
+    target = block.new or block.old
+    assert target
+    header = target.first_block.header
+    if block.old and block.new:
+        yield StartingPoint(path, block.address)
+    else:
+        yield StartingPoint(path, block.address, at=header)
+        # This reaches all its settings, and so those that it had before it was moved.
+        yield StartingPoint(path, block.address, meta_arguments.COUNT)
+    if block.address.type == "variable" and (type := block.settings.get(meta_arguments.TYPE)):
         # The defaults in the base's type apply even where an override replaces the type.
-        yield StartingPoint(path, block.address, meta_arguments.NULLABLE)
+        written = type.new.before if type.new else None
+        if type.old and written and not same_entry(type.old.before, written):
+            yield StartingPoint(
+                path, block.address, meta_arguments.TYPE, written.at, is_rewritten=False
+            )
     for slot, setting in block.settings.items():
         if not setting.is_changed:
             continue
         if only_follows_moves(setting.before, setting.after, moves):
             yield StartingPoint(path, block.address, slot)
         else:
-            at = setting.after.at if setting.after else block.new.first_block.header
-            yield StartingPoint(path, block.address, slot, at, not path and _is_plain(setting))
+            at = setting.after.at if setting.after else header
+            # The diff shows a new block as a whole, and not against the one that it is moved from.
+            is_in_diff = bool(block.old and block.new) and not path and _is_plain(setting)
+            yield StartingPoint(path, block.address, slot, at, is_in_diff=is_in_diff)
 
 
 def _is_plain(setting: SettingEdit) -> bool:
@@ -69,10 +101,9 @@ def _is_plain(setting: SettingEdit) -> bool:
 
 
 def _readers_of(
-    files: Collection[str], old: Configuration, new: Configuration, calls: Sequence[ModuleCall]
+    files: Collection[str], old: Configuration, new: Configuration, readers: Sequence[_Reader]
 ) -> Iterator[StartingPoint]:
     """The settings that may read one of the changed files."""
-    readers = [(call.path, *reader) for call in calls for reader in _file_readers(call)]
     if not readers:
         return
     # Only evaluation tells which file a computed path names.
@@ -85,13 +116,10 @@ def _readers_of(
         # A template is not opened while its variables are unknown, so its name counts too.
         blamed = [reader for reader in readers if _mentions(reader[3], name)]
         if not blamed and looked_at & {file, os.path.dirname(file)}:
-            blamed = readers
+            blamed = list(readers)
         if blamed and _differs(file, old, new):
             for path, target, slot, entry in blamed:
                 yield StartingPoint(path, target.address, slot, entry.at, is_rewritten=False)
-    # A changed file may also hide behind a name that another setting mentions.
-    for path, target, slot, _ in readers:
-        yield StartingPoint(path, target.address, slot, is_rewritten=False)
 
 
 def _file_readers(call: ModuleCall) -> Iterator[tuple[Target, Slot, Entry]]:
