@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.conformance.terragrunt import EXPECTED, committed_project, differences
+from tests.test_architecture import loaded_by
 
 APP = {
     "modules/app/main.tf": """\
@@ -69,6 +70,7 @@ def test_unit_gives_what_terragrunt_planned(name, tmp_path):
         "local.undeclared",
         'file("../../outside.txt")',
         'read_terragrunt_config("terragrunt.hcl").inputs.name',
+        'read_terragrunt_config("../../outside.hcl", "a default")',
     ],
 )
 def test_unknown_input_spoils_no_other(expression, unit, values):
@@ -114,6 +116,7 @@ TEXT"""
         generate('get_env("TEXT")', "more.tf"),
         generate('"variable \\"more\\" { default = \\"${get_env("A")}\\" }"', "more.tf"),
         generate('"locals { more = 1 }"', "more.tf", 'disable = get_env("OFF") == "1"'),
+        "locals {\n a = <<T\n${local.a}\nT\n}\n" + generate("local.a", "more.tf"),
         'include { path = get_env("ROOT") }',
         "locals {",
     ],
@@ -195,8 +198,10 @@ def test_applies_to_stands_in_for_a_remote_source(unit, values):
 
 def test_merge_out_writes_the_working_directory(unit, run):
     files = {"unit/override.tf": OVERRIDE, "unit/data/a.txt": "a", "unit/.hidden": ""}
-    unit(SOURCE + generate('"b"', "b.txt", "disable_signature = true"), files)
-    assert run("merge", "unit", "--out", "out").status == 0
+    known = generate('"b"', "b.txt", "disable_signature = true")
+    unit(SOURCE + known + generate('get_env("C")', "c.txt"), files)
+    result = run("merge", "unit", "--out", "out")
+    assert result.status == 0 and "left out c.txt" in result.err
     written = {p.as_posix(): p.read_text() for p in Path("out").rglob("*") if p.is_file()}
     assert '"large"' in written.pop("out/main.tf")
     assert written == {"out/data/a.txt": "a", "out/b.txt": "b"}
@@ -216,3 +221,10 @@ def test_annotate_and_patch_leave_shared_and_generated_files_alone(unit, run):
     assert changed.stdout == "unit/own.tf\n"
     result = run("merge", "--patch", "unit")
     assert (result.status, result.out) == (1, "")
+
+
+def test_an_ordinary_module_does_not_load_the_readers_of_settings_and_units(module):
+    module({"main.tf": "locals { a = 1 }", "override.tf": "locals { a = 2 }"})
+    loaded = loaded_by("check")
+    assert "tfoverride.pipeline" in loaded
+    assert not loaded & {"tomllib", "tfoverride.terragrunt.config"}

@@ -15,6 +15,7 @@ from tfoverride.rewrite.layout import Layout, is_never_copied
 from tfoverride.rewrite.paths import Move, repoint
 from tfoverride.workspace.base import EntryKind
 from tfoverride.workspace.paths import is_inside, join, shown_path
+from tfoverride.workspace.working_copy import MissingFile
 
 # Stands in an output directory that lies inside its module. Users' directories hold this name.
 MARKER = ".tfoverride-output"
@@ -169,7 +170,10 @@ class _Planner:
             if self.workspace.disk.is_directory(path):
                 self.export.directories[name] = path
         elif self.workspace.is_file(path):
-            if generated := self.workspace.generated(path):
+            generated = self.workspace.generated(path)
+            if isinstance(generated, MissingFile):
+                self.export.notes.append(f"left out {name}: {generated.cause.message}")
+            elif generated:
                 self.export.texts[name] = (generated.text, None)
             else:
                 self.export.copies[name] = self.workspace.real_path(self.workspace.origin(path))

@@ -9,7 +9,8 @@ from tfoverride.module import discover
 from tfoverride.roots.settings import NamedPath
 from tfoverride.syntax.parser import Parsed
 from tfoverride.terragrunt.files import UnitFiles
-from tfoverride.terragrunt.unit import Unit, read_unit
+from tfoverride.terragrunt.read import read_unit
+from tfoverride.terragrunt.unit import Unit
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import LaidFile
 from tfoverride.workspace.paths import shown_path

@@ -1,8 +1,10 @@
 """How each root is loaded: the one place where the command line and the settings meet."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.engines import Engine
@@ -10,7 +12,6 @@ from tfoverride.module import discover
 from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas
-from tfoverride.roots.assembly import Assembly
 from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.settings import NamedPath, Settings, SettingsFile
@@ -19,6 +20,10 @@ from tfoverride.wording import did_you_mean
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import Overlay
 from tfoverride.workspace.paths import shown_path
+
+# Only a run that meets a patch or a unit pays for importing what assembles them.
+if TYPE_CHECKING:
+    from tfoverride.roots.assembly import Assembly
 
 
 class RootSetup(NamedTuple):

@@ -41,23 +41,28 @@ class Piece(NamedTuple):
     is_secret: bool = False
 
 
-def pieces_of(config: Config, expr: Expr, scope: Scope | None = None) -> Iterator[Piece]:
+def pieces_of(config: Config, expr: Expr) -> Iterator[Piece]:
     """The text that an expression gives, followed back to where each part of it is written."""
-    value = config.value(expr, scope)
+    local = _heredoc_local(config, expr)
+    if local and not config.value(expr).marks:
+        expr = local
+    return _pieces(config, expr, None)
+
+
+def _pieces(config: Config, expr: Expr, scope: Scope | None) -> Iterator[Piece]:
+    """`scope` is given inside a template file."""
     expr = unwrap(expr)
     if isinstance(expr, tree.Literal) and isinstance(expr.value, str):
         yield _literal_piece(expr, expr.value)
     elif isinstance(expr, tree.Template):
         for part in expr.parts:
-            yield from pieces_of(config, part, scope)
+            yield from _pieces(config, part, scope)
     elif isinstance(expr, tree.Conditional) and (arm := _taken_arm(config, expr, scope)):
-        yield from pieces_of(config, arm, scope)
+        yield from _pieces(config, arm, scope)
     elif isinstance(expr, tree.Call) and (read := _file_pieces(config, expr, scope)):
         yield from read
-    elif scope is None and (local := _heredoc_local(config, expr)) and not value.marks:
-        yield from pieces_of(config, local)
     else:
-        yield value_piece(value, expr.span)
+        yield value_piece(config.value(expr, scope), expr.span)
 
 
 def value_piece(value: Value, at: Span) -> Piece:
@@ -110,7 +115,7 @@ def _file_pieces(config: Config, call: tree.Call, scope: Scope | None) -> list[P
     variables = attributes(config.value(call.arguments[1]))
     if variables is None:
         return None
-    return list(pieces_of(config, template, config.scope.bind(variables)))
+    return list(_pieces(config, template, config.scope.bind(variables)))
 
 
 def generated_source(name: str, pieces: Sequence[Piece]) -> Source:

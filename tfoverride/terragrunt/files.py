@@ -40,9 +40,14 @@ class UnitFiles:
         self.results: dict[str, Value] = {}
         self._parsed = parsed
 
+    def is_in_bounds(self, path: str) -> bool:
+        if self.repository is None:
+            return True
+        return any(is_inside(os.path.normcase(path), root) for root in self.policy.roots)
+
     def exists(self, path: str) -> bool:
         """What lies above the repository differs between machines, and so does not count."""
-        if self.repository and not any(is_inside(path, root) for root in self.policy.roots):
+        if not self.is_in_bounds(path):
             return False
         self.policy.looked_at.add(self.workspace.location(path))
         return self.workspace.exists(path)

@@ -105,7 +105,7 @@ def _read_terragrunt_config(context: Context, path: Value, default: Value | None
     location = context.locate(path)
     if context.files.workspace.is_directory(location):
         location = os.path.join(location, TERRAGRUNT_FILE)
-    if context.files.exists(location):
+    if not context.files.is_in_bounds(location) or context.files.exists(location):
         return context.read_config(location)
     if default is None:
         raise _failure("`read_terragrunt_config` finds no such file")
