@@ -96,10 +96,9 @@ class ChangePipeline:
 
         def report_on(new: Configuration) -> Report:
             change = self.pair(new)
-            found = self._diagnose(
-                change, compare_overrides(new, wants_effects=False), view, only_new
-            )
-            return findings_report(new, found)
+            analysis = compare_overrides(new, wants_effects=False)
+            report = findings_report(new, self._diagnose(change, analysis, view, only_new))
+            return report._replace(stopped_early=bool(analysis.impact.gave_up))
 
         report = joined(self.new.for_each_root(directories, self._change.new, report_on))
         return report._replace(since=self._since(len(directories))) if only_new else report

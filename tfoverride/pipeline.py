@@ -114,7 +114,8 @@ class Pipeline:
 
         def report_on(configuration: Configuration) -> Report:
             analysis = compare_overrides(configuration)
-            return findings_report(configuration, diagnose(analysis, view.ignore, view.notes))
+            report = findings_report(configuration, diagnose(analysis, view.ignore, view.notes))
+            return report._replace(stopped_early=bool(analysis.impact.gave_up))
 
         return joined(self.for_each_root(directories, prescan, report_on))
 

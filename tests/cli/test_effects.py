@@ -75,3 +75,10 @@ def test_check_tells_of_a_limit_without_failing(module, run):
     result = run("check")
     assert result.status == 0
     assert "note[evaluation-limit]" in result.out and "No problems" not in result.out
+
+
+def test_check_claims_no_more_than_it_checked_when_the_limit_is_ignored(module, run):
+    module(TOO_MANY)
+    result = run("check", "--ignore", "evaluation-limit")
+    assert result.status == 0
+    assert result.out == "Evaluation stopped at a limit. Nothing was found up to there.\n"

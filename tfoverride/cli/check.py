@@ -140,7 +140,9 @@ def write_findings(report: Report, format: str, color: str) -> None:
     elif not report.diagnostics:
         # One plain line needs no canvas, which spares a clean run the import of rich.
         files = sum(len(module.override_files) for module in report.modules)
-        if files and format == "text":
+        if report.stopped_early and format == "text":
+            emit("Evaluation stopped at a limit. Nothing was found up to there.\n")
+        elif files and format == "text":
             problems = "new problems" if report.since else "problems"
             emit(f"No {problems} in {count(files, 'override file')}.\n")
     else:

@@ -103,6 +103,7 @@ def joined(reports: Iterable[Report]) -> Report:
     """
     modules: dict[str, Module] = {}
     found: dict[Diagnostic, None] = {}
+    stopped_early = False
     fails = False
     for report in reports:
         fails = fails or report.fails
@@ -110,4 +111,5 @@ def joined(reports: Iterable[Report]) -> Report:
             if module.path not in modules or module.effects:
                 modules[module.path] = module
         found |= dict.fromkeys(report.diagnostics)
+        stopped_early |= report.stopped_early
     return Report(tuple(modules.values()), tuple(found), fails=fails)

@@ -311,6 +311,8 @@ class Report(NamedTuple):
     # Where else there are override files, if these modules have none.
     elsewhere: tuple[str, ...] = ()
     since: Since | None = None
+    # A limit stopped an evaluation for `check`, whether or not the note on that is ignored.
+    stopped_early: bool = False
     # Whether `check` fails. Each root has a threshold of its own, which its settings may give.
     fails: bool = False
 
