@@ -10,6 +10,7 @@ from tfoverride.module import discover
 from tfoverride.module.installed import is_download
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.git_diff import FileChange, git_diff
+from tfoverride.roots.prescan import Prescan
 from tfoverride.source import Source
 from tfoverride.wording import listing
 from tfoverride.workspace.base import Unreadable, Workspace
@@ -62,7 +63,7 @@ def retiring_patch(project: Project, root: Merge, origins: bool = False) -> Patc
         top = here
     else:
         top = os.path.commonpath(directories)
-    if reasons := list(_sharing(disk, changes, top)):
+    if reasons := [*_sharing(disk, changes, top), *_laid_over(disk, changes, top)]:
         raise PatchRefused(reasons)
     if not (are_below_here and is_inside(here, top)):
         notes.append(
@@ -132,6 +133,30 @@ def _sharing(disk: Workspace, changes: list[FileChange], top: str) -> Iterator[s
                 f"{path} is shared with other modules, which the patch would change too; "
                 f"first put a copy in place of each link to it: {listing(map(shown_path, others))}"
             )
+
+
+def _laid_over(disk: Workspace, changes: list[FileChange], top: str) -> Iterator[str]:
+    """A reason for each Terragrunt unit or patch directory whose result the changes could alter."""
+    prescan = Prescan(disk)
+    for directory, _ in discover.walk_modules(disk, top, []):
+        assembly = prescan.assembly(disk.real_path(directory))
+        if assembly is None:
+            continue
+        view = assembly.workspace
+        paths = [change.path for change in changes if os.path.dirname(change.path) == view.base]
+        if not paths:
+            continue
+        changed = [os.path.basename(path) for path in paths]
+        last_folded = max(filter(discover.is_override, changed), key=os.fsencode, default="")
+        for name in sorted(view.file_names(view.base)):
+            path = os.path.join(view.base, name)
+            # Today a later override file beats this one. Folded into the base, it would lose.
+            is_earlier = discover.is_override(name) and os.fsencode(name) < os.fsencode(last_folded)
+            if view.origin(path) != path and (is_earlier or name in changed):
+                yield (
+                    f"{shown_path(directory)} lays {name} over {shown_path(view.base)}, and "
+                    "could come out differently once the overrides are folded in"
+                )
 
 
 def _links_by_target(disk: Workspace, top: str) -> dict[str, list[str]]:
