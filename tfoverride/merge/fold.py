@@ -58,7 +58,7 @@ def _apply_layers(
     if type == "variable":
         declare_variable(ledger)
     hooks = [hook for hook, types in AFTER_LAYER_HOOKS if type in types]
-    for layer, entries in zip(ledger.block.layers, ledger.layer_entries, strict=True):
+    for layer, entries in ledger.entries_by_layer():
         for slot, entry in entries.items():
             # Recorded one at a time, since a rule's next decision may depend on its last.
             for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):

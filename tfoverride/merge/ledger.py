@@ -1,5 +1,6 @@
 """The decisions about one block while they are still being taken."""
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
 
@@ -9,6 +10,7 @@ from tfoverride.merge.model import (
     Decision,
     MatchedBlock,
     Outcome,
+    OverrideLayer,
     Side,
     Target,
     VariableState,
@@ -34,12 +36,28 @@ class Ledger:
         self.schema = schema
         self.variable: dict[Side, VariableState] = {}
         self.findings: list[Diagnostic] = []
-        self.base_entries, *self.layer_entries = block.split_layers(schema)
-        self._decisions: dict[Slot, list[Decision]] = {}
         self._names_in: dict[Block, set[str]] = {}
+
+    @cached_property
+    def _entries(self) -> list[dict[Slot, Entry]]:
+        # On demand, since every variable gets a ledger and few have an override or an error.
+        return self.block.split_layers(self.schema)
+
+    @property
+    def base_entries(self) -> dict[Slot, Entry]:
+        return self._entries[0]
+
+    def entries_by_layer(self) -> Iterator[tuple[OverrideLayer, dict[Slot, Entry]]]:
+        for position, layer in enumerate(self.block.layers, 1):
+            yield layer, self._entries[position]
+
+    @cached_property
+    def _decisions(self) -> dict[Slot, list[Decision]]:
+        decisions = {}
         for slot, entry in self.base_entries.items():
             if not entry.is_empty_json:
-                self.record(slot, Decision(entry, Outcome.DECLARED))
+                decisions[slot] = [Decision(entry, Outcome.DECLARED)]
+        return decisions
 
     def record(self, slot: Slot, decision: Decision) -> None:
         self._decisions.setdefault(slot, []).append(decision)
@@ -59,7 +77,6 @@ class Ledger:
         return {slot: entry for slot in self._decisions if (entry := self.entry(slot))}
 
     def close(self) -> Target:
-        cascades = {slot: Cascade(slot, tuple(found)) for slot, found in self._decisions.items()}
         block = self.block
         return Target(
             block.address,
@@ -69,8 +86,12 @@ class Ledger:
             known_schema=self.schema,
             variable=MappingProxyType(dict(self.variable)),
             findings=tuple(self.findings),
-            decided=MappingProxyType(cascades),
+            decided=self._cascades() if block.layers else None,
         )
+
+    def _cascades(self) -> Mapping[Slot, Cascade]:
+        cascades = {slot: Cascade(slot, tuple(found)) for slot, found in self._decisions.items()}
+        return MappingProxyType(cascades)
 
     def schema_for(self, name: str) -> BodySchema | None:
         """The block's schema, if it can be relied on for this name."""

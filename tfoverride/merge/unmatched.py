@@ -79,6 +79,7 @@ def _with_verdict(
         reason = finding.message
         if finding.severity is not Severity.ERROR:
             outcome = Outcome.IGNORED
-    for slot, entry in ledger.layer_entries[0].items():
+    _, entries = next(ledger.entries_by_layer())
+    for slot, entry in entries.items():
         ledger.record(slot, Decision(entry, outcome, rule, reason))
     return ledger.close()
