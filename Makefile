@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 RANDOM_MODULES ?= 200
+RANDOM_PAIRS ?= 100
 
 .PHONY: demo test lint docs snapshots engines conformance index bench packaging
 
@@ -31,7 +32,8 @@ engines: $(READY)
 	$(BIN)/python -m tests.conformance.install .engines
 
 conformance: $(READY)
-	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES)
+	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES) \
+		--pairs $(RANDOM_PAIRS)
 
 # Needs micromamba: it installs the providers from conda-forge.
 index: $(READY)

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
+from tests.conformance.revisions import pair_trial
 from tests.conformance.terragrunt import find_terragrunt, unit_trials
 from tests.conformance.trials import CASES, Result, case_trial, finding_trial, random_trial
 
@@ -24,14 +25,15 @@ def parse_arguments():
     add("--aws", action="store_true", help="also the cases that need the AWS provider")
     add("--terragrunt", action="store_true", help="plan a few units with Terragrunt, and compare")
     add("--random", metavar="N", type=int, default=0, help="generate N modules for each engine")
+    add("--pairs", metavar="N", type=int, default=0, help="edit N modules, and compare --since")
     add("--seed", metavar="S", type=int, default=1, help="of the first module; the next has S+1")
     add("--engine", choices=PROGRAMS, help="default: both")
     add("--engines", metavar="DIR", type=Path, default=Path(".engines"), help="else PATH is used")
     add("--keep", metavar="DIR", type=Path, help="save each module that shows a difference")
     add("--cache", metavar="DIR", type=Path, help="keep the engines' answers, and reuse them")
     arguments = parser.parse_args()
-    if not (arguments.cases or arguments.terragrunt or arguments.random > 0):
-        parser.error("give one or more of --cases, --terragrunt and --random N")
+    if not (arguments.cases or arguments.terragrunt or arguments.random > 0 or arguments.pairs > 0):
+        parser.error("give one or more of --cases, --terragrunt, --random N and --pairs N")
     return arguments
 
 
@@ -49,6 +51,11 @@ def case_trials(arguments, engine):
 def random_trials(arguments):
     for seed in range(arguments.seed, arguments.seed + arguments.random):
         yield f"seed-{seed}", partial(random_trial, seed)
+
+
+def pair_trials(arguments):
+    for seed in range(arguments.seed, arguments.seed + arguments.pairs):
+        yield f"pair-{seed}", partial(pair_trial, seed)
 
 
 def attempt(name, trial, engine, keep):
@@ -103,6 +110,8 @@ def main():
             if arguments.random:
                 trials = random_trials(arguments)
                 passed.append(run("random modules", trials, engine, arguments.keep))
+            if arguments.pairs:
+                passed.append(run("pairs", pair_trials(arguments), engine, arguments.keep))
     sys.exit(0 if all(passed) else 1)
 
 

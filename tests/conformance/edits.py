@@ -22,6 +22,7 @@ _UNKNOWNS = [
     ["terraform_data.source[0].output", 'var.on ? terraform_data.source[0].output : "no"'],
     ['terraform_data.source[0].id != ""', 'terraform_data.source[0].id != "" && var.on'],
     ['terraform_data.source[0].id == ""', 'var.off || terraform_data.source[0].id == ""'],
+    ['[for part in split("/", terraform_data.source[0].id) : var.on]'],
     ["length(terraform_data.source[0].id)", "var.on ? length(terraform_data.source[0].id) : 0"],
     # The other arm makes the number a string.
     ['var.on ? length(terraform_data.source[0].id) : "none"'],
@@ -89,10 +90,12 @@ class _EditedModule(Generator):
         module = self.child if self.child and self.chance(0.4) else self
         edits_of_any_module = [_rewrite_base] * 4 + [_rewrite_override] * 2
         edits_of_any_module += [_add_override, _drop_override, _drop_override_file, _change_file]
-        if self.chance(0.65):
+        if self.chance(0.6):
             self.pick(*edits_of_any_module)(module)
         else:
-            self.pick(self.set_input, self.add, self.respell, self.respell, self.rename)()
+            self.pick(
+                self.set_input, self.add, self.respell, self.respell, self.rename, self.rename
+            )()
 
     def set_input(self):
         given = json.loads(self.extra_files.get(_TFVARS, "{}"))

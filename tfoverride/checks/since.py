@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 
 from tfoverride.catalogue import Page
 from tfoverride.checks.redundant import redundant_override
@@ -58,6 +59,7 @@ OVERRIDE_REMOVED = Page(
 PAGES = (MASKED_EDIT, OVERRIDE_REMOVED)
 
 _MOST_LABELS = 4
+_MOST_PARTS = 12
 _SHORT_VALUE = 40
 
 
@@ -74,9 +76,9 @@ def masked_edits(change: RootChange) -> Iterator[Diagnostic]:
         message = f"{_edit_in_words(change, edit)} {_where_it_fails(edit, sharers)}: "
         message += _cause(change, edit, overrides)
         if sharers.reached:
-            message += f"; it reaches {listing(sharers.reached)}"
+            message += f"; it reaches {_modules(sharers.reached)}"
         if sharers.missed:
-            message += f"; it also misses {listing(sharers.missed)}"
+            message += f"; it also misses {_modules(sharers.missed)}"
         also = [Label(entry.at, "this stays in effect") for entry in overrides[:_MOST_LABELS]]
         if edit.new and edit.new.at.line != edit.at.line:
             also.append(Label(edit.new.at, "replaced whole"))
@@ -89,23 +91,35 @@ def masked_edits(change: RootChange) -> Iterator[Diagnostic]:
 
 
 def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
-    """Such as: the edit of `aws_vpc.main.tags` (Owner: "a" -> "b", adds Stage)."""
+    """Such as: the edit of `aws_vpc.main.tags` (Owner: "a" -> "b"; adds Stage)."""
     subject = f"the edit of `{setting_name(edit.target.address, edit.slot)}`"
-    details = []
+    replaced = []
+    by_verb: dict[str, list[str]] = {"adds": [], "changes": [], "removes": []}
+    # The first name is the setting's own, and the next may be a block that holds all the parts.
+    shared = commonprefix([part.path[:-1] for part in edit.parts]) if len(edit.parts) > 1 else ()
+    inside = ".".join(shared[1:])
     for part in edit.parts:
-        # The first name is the setting's own.
-        name = ".".join(part.path[1:])
+        name = ".".join(part.path[max(1, len(shared)) :])
         old = _short_text(change.old.redactor, part.old)
         new = _short_text(change.new.redactor, part.new)
-        if old and new:
-            details.append(f"{name}: {old} -> {new}" if name else f"{old} -> {new}")
+        if old and new and old != new:
+            replaced.append(f"{name}: {old} -> {new}" if name else f"{old} -> {new}")
         elif not part.old:
-            details.append(f"adds {name or new or 'it'}")
+            by_verb["adds"].append(name or new or "it")
         elif not part.new:
-            details.append(f"removes {name or 'it'}")
+            by_verb["removes"].append(name or "it")
         elif name:
-            details.append(f"changes {name}")
-    return f"{subject} ({listing(details, 12)})" if details else subject
+            by_verb["changes"].append(name)
+    clauses = [listing(replaced, _MOST_PARTS)] if replaced else []
+    clauses += [f"{verb} {listing(names, _MOST_PARTS)}" for verb, names in by_verb.items() if names]
+    if not clauses:
+        return subject
+    where = f"in {inside}: " if inside else ""
+    return f"{subject} ({where}{'; '.join(clauses)})"
+
+
+def _modules(paths: Sequence[str]) -> str:
+    return listing("the module in this directory" if path == "." else path for path in paths)
 
 
 def _short_text(redactor: Redactor, parts: Sequence[Part]) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit, same_entry
@@ -13,8 +13,6 @@ from tfoverride.revisions.inputs import edited_inputs
 from tfoverride.revisions.parts import PartEdit, hidden_part_edits
 from tfoverride.revisions.uses import Use, Uses
 from tfoverride.source import Span
-from tfoverride.syntax import tree
-from tfoverride.syntax.walk import walk
 
 
 class MaskedEdit(NamedTuple):
@@ -92,11 +90,12 @@ class _Search:
             return
         if not (setting.before.layer and override.layer):
             return
+        is_type = use.target.address.type == "variable" and use.slot == meta_arguments.TYPE
         for old, new in _losers(setting.old, setting.new):
-            if same_entry(old, new) or same_entry(new, override) or _still_fills(use, old, new):
+            if same_entry(old, new) or same_entry(new, override):
                 continue
             redactors = (self._old.redactor, self._new.redactor)
-            if parts := hidden_part_edits(old, new, override, redactors):
+            if parts := hidden_part_edits(old, new, override, redactors, is_type):
                 at = _edited_line(use.target, new, parts)
                 yield MaskedEdit(*use, at, [use], True, old, new, parts)
 
@@ -118,18 +117,6 @@ def _losers(old: Cascade, new: Cascade) -> Iterator[tuple[Entry | None, Entry | 
     for decision in new.shadowed:
         if decision.entry.file in earlier:
             yield earlier[decision.entry.file], decision.entry
-
-
-def _still_fills(use: Use, *entries: Entry | None) -> bool:
-    """Whether this is a type with defaults, which apply even when an override replaces it."""
-    if use.slot != meta_arguments.TYPE or Side.AFTER not in use.target.variable:
-        return False
-    for entry in entries:
-        if entry and entry.argument:
-            for expr in walk(entry.argument.expr):
-                if isinstance(expr, tree.Call) and expr.name == "optional" and expr.arguments[1:]:
-                    return True
-    return False
 
 
 def _edited_line(target: Target, entry: Entry | None, parts: Sequence[PartEdit]) -> Span:
