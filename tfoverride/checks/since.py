@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 
 from tfoverride.catalogue import Page
 from tfoverride.checks.redundant import redundant_override
@@ -15,7 +14,7 @@ from tfoverride.module.address import Address
 from tfoverride.revisions.comparison import RootChange
 from tfoverride.revisions.edits import ModuleEdits, SettingEdit
 from tfoverride.revisions.masking import MaskedEdit
-from tfoverride.revisions.parts import Part
+from tfoverride.revisions.parts import Part, PartEdit
 from tfoverride.revisions.sharing import Sharers
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.source import Source, Span
@@ -95,11 +94,10 @@ def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
     subject = f"the edit of `{setting_name(edit.target.address, edit.slot)}`"
     replaced = []
     by_verb: dict[str, list[str]] = {"adds": [], "changes": [], "removes": []}
-    # The first name is the setting's own, and the next may be a block that holds all the parts.
-    shared = commonprefix([part.path[:-1] for part in edit.parts]) if len(edit.parts) > 1 else ()
-    inside = ".".join(shared[1:])
+    inside = _shared_parent(edit.parts)
     for part in edit.parts:
-        name = ".".join(part.path[max(1, len(shared)) :])
+        # The first name is the setting's own.
+        name = ".".join(part.path[1 + len(inside) :])
         old = _short_text(change.old.redactor, part.old)
         new = _short_text(change.new.redactor, part.new)
         if old and new and old != new:
@@ -114,8 +112,19 @@ def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
     clauses += [f"{verb} {listing(names, _MOST_PARTS)}" for verb, names in by_verb.items() if names]
     if not clauses:
         return subject
-    where = f"in {inside}: " if inside else ""
+    where = f"in {'.'.join(inside)}: " if inside else ""
     return f"{subject} ({where}{'; '.join(clauses)})"
+
+
+def _shared_parent(parts: Sequence[PartEdit]) -> list[str]:
+    """The names that lead from the setting to the block that holds all of several parts."""
+    shared: list[str] = []
+    if len(parts) > 1:
+        for names in zip(*(part.path[1:-1] for part in parts), strict=False):
+            if len(set(names)) > 1:
+                break
+            shared.append(names[0])
+    return shared
 
 
 def _modules(paths: Sequence[str]) -> str:

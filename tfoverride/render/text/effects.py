@@ -57,8 +57,10 @@ def indirect_changes(module: Module) -> dict[str, BlockEffects]:
 
 def draw_effects(canvas: Canvas, module: Module, full: bool, is_headed: bool = True) -> None:
     by_cause: dict[tuple[str, ...], dict[str, BlockEffects]] = {}
-    for block, group in indirect_changes(module).items():
-        by_cause.setdefault(group.through, {})[block] = group
+    groups_by_block = indirect_changes(module)
+    causes = _causes(groups_by_block, full)
+    for block, group in groups_by_block.items():
+        by_cause.setdefault(causes[block], {})[block] = group
     conditional = conditional_changes(module)
     if (by_cause or conditional) and is_headed:
         canvas.heading("Changed indirectly")
@@ -73,6 +75,22 @@ def draw_effects(canvas: Canvas, module: Module, full: bool, is_headed: bool = T
     if by_cause and conditional:
         canvas.gap()
     draw_conditional(canvas, conditional, full)
+
+
+def _causes(groups: dict[str, BlockEffects], full: bool) -> dict[str, tuple[str, ...]]:
+    """The causes to list each block under.
+
+    Blocks that only may change, and for one reason, share a line and so the causes of them all.
+    """
+    causes = {block: group.through for block, group in groups.items()}
+    by_reason: dict[str | None, list[str]] = {}
+    for block, group in groups.items():
+        if group.only_may_change and not full:
+            by_reason.setdefault(group.effects[0].reason, []).append(block)
+    for blocks in by_reason.values():
+        shared = tuple(sorted({name for block in blocks for name in causes[block]}))
+        causes |= dict.fromkeys(blocks, shared)
+    return causes
 
 
 def _draw_blocks(canvas: Canvas, groups: dict[str, BlockEffects], full: bool) -> None:

@@ -12,6 +12,7 @@ from tfoverride.wording import count, listing
 # After this many lines the first findings have left the screen, so the summary repeats them.
 _SCREEN_LINES = 50
 _MOST_REPEATED = 12
+_LONGEST_REPEATED = 140
 
 
 def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
@@ -71,6 +72,8 @@ def draw_places(canvas: Canvas, diagnostics: Sequence[Diagnostic]) -> None:
     repeated = problems[:_MOST_REPEATED] if len(canvas.lines) > _SCREEN_LINES else []
     for found in repeated:
         text = f"{found.place}: {found.message} [{found.code}]"
+        if len(found.message) > _LONGEST_REPEATED:
+            text = f"{found.place}: see above [{found.code}]"
         canvas.prose(text, SEVERITY[found.severity], "! ", "    ")
     if others := problems[len(repeated) :]:
         places = ", ".join(dict.fromkeys(str(found.place) for found in others))

@@ -65,7 +65,7 @@ def headline(report: Report) -> str:
 def summary(report: Report) -> str:
     """The closing sentence, which is empty if there is nothing to count."""
     parts = []
-    if any(module.is_compared and module.has_changes for module in report.modules):
+    if report.has_changes and any(module.is_compared for module in report.modules):
         parts.append(tally_effects(report.modules))
     if report.diagnostics:
         parts.append(", ".join(tally(report.diagnostics)))
@@ -74,6 +74,8 @@ def summary(report: Report) -> str:
 
 def tally_effects(modules: Sequence[Module]) -> str:
     effects = [effect for module in modules for effect in module.effects]
+    if not effects:
+        return "No instance or output changes"
     actions = [effect.action for effect in effects if not effect.only_if_replaced]
     changed = actions.count(Action.CHANGED)
     changed += sum(effect.action is Action.MOVED and bool(effect.arguments) for effect in effects)
@@ -93,9 +95,12 @@ def tally_effects(modules: Sequence[Module]) -> str:
 
 
 def alike_modules(report: Report) -> list[list[Module]]:
-    """The modules that have something to show, with those that change alike together."""
+    """The modules that have something to show, with those that change alike together.
+
+    Children come first, since their edits cause effects that are listed under their roots.
+    """
     groups: dict[Hashable, list[Module]] = {}
-    for module in report.modules:
+    for module in sorted(report.modules, key=lambda module: module.is_compared):
         if module.blocks or module.effects or module.notices:
             groups.setdefault(_likeness(module), []).append(module)
     return list(groups.values())
@@ -170,7 +175,12 @@ def _draw_whole_block(canvas: Canvas, block: Block, full: bool) -> None:
 
 def _draw_edited_block(canvas: Canvas, block: Block, edited: Sequence[Setting], full: bool) -> None:
     canvas.beside([(f"  {block.header} {{", PLAIN)], _place(block))
-    _draw_settings(canvas, block.settings if full else edited, full)
+    if full:
+        _draw_settings(canvas, block.settings, full)
+    else:
+        _draw_settings(canvas, [setting for setting in edited if not _is_prose(setting)], full)
+        if any(map(_is_prose, edited)):
+            canvas.add((f"~ {_STEP}description = ...", DIM))
     canvas.add(("  }", PLAIN))
 
 
