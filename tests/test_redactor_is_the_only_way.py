@@ -39,6 +39,7 @@ ALLOWED = {
     "checks/provider_configurations.py: source_of": "a provider's address",
     "impact/lifecycle.py: without_part": "a position, for a comparison",
     "impact/loop_order.py: explain": "keys of digits alone, and only if they have no mark",
+    "impact/residuals.py: _as_index": "the index of an instance, which its address shows too",
     "impact/users.py: _words": "an index of words, which is never shown",
     "merge/sources.py: _provider_name": "a name",
     "merge/sources.py: _required": "a provider's address or version",
