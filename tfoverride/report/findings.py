@@ -112,4 +112,4 @@ def joined(reports: Iterable[Report]) -> Report:
                 modules[module.path] = module
         found |= dict.fromkeys(report.diagnostics)
         stopped_early |= report.stopped_early
-    return Report(tuple(modules.values()), tuple(found), fails=fails)
+    return Report(tuple(modules.values()), tuple(found), fails=fails, stopped_early=stopped_early)
