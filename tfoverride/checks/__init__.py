@@ -3,12 +3,15 @@
 from tfoverride.checks import (
     after_merge,
     attributes,
+    cut_off,
+    instance_keys,
     lost,
     newer_syntax,
     no_effect,
     notes,
     order,
     pins,
+    provider_reach,
     provisioners,
     redundant,
     wiring,
@@ -34,6 +37,8 @@ CHECKS = (
     # Overrides that pass `validate`, and then fail a later step.
     attributes.missing_attribute,
     pins.locked_version,
+    instance_keys.protected_instance,
+    instance_keys.unknown_instances,
     # Overrides that lose something of the base.
     lost.lost_keys,
     lost.lost_blocks,
@@ -47,9 +52,13 @@ CHECKS = (
     no_effect.hidden_change,
     no_effect.hidden_default,
     no_effect.altered_default,
+    cut_off.cut_off_input,
+    cut_off.dropped_argument,
     order.block_order,
     # Things that are worth knowing.
     notes.guard_off,
+    cut_off.cut_off_variable,
+    provider_reach.untouched_provider,
     redundant.redundant_override,
     newer_syntax.newer_syntax,
     notes.near_miss_name,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.impact.analysis import Analysis
-from tfoverride.merge.model import Merge, Side
+from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.matching import override_name
 from tfoverride.module import discover
 from tfoverride.module.address import address_of, declared_by
@@ -35,11 +35,13 @@ def _own_merges(analysis: Analysis) -> list[Merge]:
     return analysis.configuration.project.local_family(analysis.configuration.root)
 
 
-def _file(analysis: Analysis, merge: Merge, name: str) -> Label:
+def _start_of_file(analysis: Analysis, merge: Merge, name: str) -> Label:
     """The start of a file, which need not be one that is read."""
-    read = (file.source for file in merge.module.files if file.name == name)
+    for file in merge.module.files:
+        if file.name == name:
+            return Label(Span(file.source, 0, 0))
     path = analysis.configuration.workspace.origin(join(merge.directory, name))
-    return Label(Span(next(read, Source(path, "")), 0, 0))
+    return Label(Span(Source(path, ""), 0, 0))
 
 
 @check("guard-off", Severity.NOTE)
@@ -51,17 +53,25 @@ def guard_off(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         variable "pin" { sensitive = false }
     """
-    for target in (target for merge in analysis.merges for target in merge.overridden):
-        for name, consequence in _GUARDS.items():
-            old, new = (target.argument(name, side) for side in Side)
-            # OpenTofu lets `prevent_destroy` use variables, and then it may still be on.
-            if old and new and flag_value(old) and not flag_value(new, default=True):
-                yield Finding(
-                    f"`{new.name}` is turned off for `{target.address.reference}`: {consequence}",
-                    Label(new.header, "turned off"),
-                    (Label(old.header, "turned on here"),),
-                    "remove the override once it has served its purpose",
-                )
+    for merge in analysis.merges:
+        for target in merge.overridden:
+            yield from _guards_turned_off(target)
+
+
+def _guards_turned_off(target: Target) -> Iterator[Finding]:
+    for name, consequence in _GUARDS.items():
+        old = target.argument(name, Side.BEFORE)
+        new = target.argument(name, Side.AFTER)
+        if old is None or new is None:
+            continue
+        # OpenTofu lets `prevent_destroy` use variables, and then it may still be on.
+        if flag_value(old) and not flag_value(new, default=True):
+            yield Finding(
+                f"`{new.name}` is turned off for `{target.address.reference}`: {consequence}",
+                Label(new.header, "turned off"),
+                (Label(old.header, "turned on here"),),
+                "remove the override once it has served its purpose",
+            )
 
 
 @check("near-miss-name", Severity.NOTE)
@@ -74,17 +84,16 @@ def near_miss_name(analysis: Analysis) -> Iterator[Finding]:
         locals { name = "dev" }
     """
     for merge in _own_merges(analysis):
-        for name in (file.name for file in merge.module.files):
-            if discover.is_near_miss(name):
-                help = f"if it should override, rename it to {override_name(name)}"
-                yield Finding(
-                    f"{name} is an ordinary file", _file(analysis, merge, name), help=help
-                )
+        for file in merge.module.files:
+            if discover.is_near_miss(file.name):
+                message = f"{file.name} is an ordinary file"
+                help = f"if it should override, rename it to {override_name(file.name)}"
+                yield Finding(message, _start_of_file(analysis, merge, file.name), help=help)
         for name in merge.module.listing.unread:
             if discover.has_override_stem(name):
                 help = "an override file ends in `.tf` or `.tf.json`, or `.tofu` for OpenTofu"
                 message = f"{merge.engine.title} does not read {name}"
-                yield Finding(message, _file(analysis, merge, name), help=help)
+                yield Finding(message, _start_of_file(analysis, merge, name), help=help)
 
 
 @check("hidden-file", Severity.NOTE)
@@ -107,7 +116,7 @@ def hidden_file(analysis: Analysis) -> Iterator[Finding]:
                 continue
             message = f"{merge.engine.title} does not read {name}, because {twin} hides it"
             help = f"repeat in {twin} whatever both engines should see"
-            yield Finding(message, _file(analysis, merge, name), help=help)
+            yield Finding(message, _start_of_file(analysis, merge, name), help=help)
 
 
 def _declares_overridden(workspace: Workspace, merge: Merge, name: str) -> bool:
@@ -155,7 +164,7 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
                 help = "commit it if everyone should have it"
             yield Finding(
                 f"git {verb} {file.name}, so it applies here but not in CI or for others",
-                _file(analysis, merge, file.name),
+                _start_of_file(analysis, merge, file.name),
                 help=help,
             )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.impact.analysis import Analysis
+from tfoverride.values.value import Value
 from tfoverride.wording import listing
 
 _MOST_LABELS = 12
@@ -18,6 +19,9 @@ def block_order(analysis: Analysis) -> Iterator[Finding]:
     order of its own. That matters wherever the provider keeps the blocks as a list, as for rules
     that are tried in turn. With `--schema`, block types that it keeps as a set are left out.
 
+    Where the provider is known to keep a list, this is also reported for a new key of a map that
+    comes out before a key that is written above it.
+
     main.tf:
         locals { steps = ["users", "mount", "app"] }
         data "cloudinit_config" "boot" {
@@ -29,11 +33,19 @@ def block_order(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         locals { steps = toset(["users", "mount", "app"]) }
     """
-    for found in analysis.impact.reorderings:
-        before, after = (
-            listing(map(analysis.redactor.inline, labels), _MOST_LABELS)
-            for labels in (found.before, found.after)
+    for reordering in analysis.impact.reorderings:
+        before = _in_order(analysis, reordering.before)
+        after = _in_order(analysis, reordering.after)
+        yield Finding(
+            f"the `{reordering.name}` blocks of `{reordering.block}` come out as {after} "
+            f"(before: {before}): {reordering.cause}",
+            Label(reordering.at, "changes the order"),
+            reordering.also,
+            reordering.fix,
         )
-        message = f"the `{found.name}` blocks of `{found.block}` come out as {after}"
-        message += f" (before: {before or 'none'}): {found.cause}"
-        yield Finding(message, Label(found.at, "changes the order"), found.also, found.fix)
+
+
+def _in_order(analysis: Analysis, labels: list[Value]) -> str:
+    if not labels:
+        return "none"
+    return listing(map(analysis.redactor.inline, labels), _MOST_LABELS)

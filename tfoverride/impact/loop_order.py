@@ -5,27 +5,23 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.instances import BlockInstance, ModuleInstance, Trace
+from tfoverride.evaluate.definitions import Definition
+from tfoverride.evaluate.instances import ModuleInstance
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
-from tfoverride.evaluate.resolve import Resolver
+from tfoverride.impact.written_keys import written_keys
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.scope import Scope
-from tfoverride.merge.slots import Slot
-from tfoverride.module.address import Address
 from tfoverride.syntax import tree
-from tfoverride.syntax.walk import traversal, unwrap
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.text import nfc
+from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import MAPPINGS, STRING
 from tfoverride.values.value import Value, identity
 
 _ITERATE = "iterate over the list itself, since `dynamic` takes a list and keeps its order"
 _PAD = 'iterate over the list itself, or pad the keys with `format("%04d", i)`'
+_RENAME = "name the keys so that they sort as intended, or iterate over a list"
 _ACCEPT = "restore the order, or accept the new one with `# tfoverride:ignore block-order`"
-_MOST_HOPS = 20
 # A longer key is no position in a list, and `int` refuses a very long one.
 _MOST_DIGITS = 18
 
@@ -55,6 +51,8 @@ class LoopOrder:
 
     def __init__(self, group: list[NestedBlock], module: ModuleInstance) -> None:
         loop = last_loop(group)
+        self._loop = loop
+        self._module = module
         self.kind = _kind(loop)
         self.keys = [nested.key for nested in group if nested.key and nested.loop is loop]
         # The keys in the order of the list that the map or set is made from, if there is one.
@@ -88,6 +86,38 @@ class LoopOrder:
         if not self.is_shuffled or was.is_shuffled or was_set:
             return False
         return len(was.keys) > 1 or self.misplaced_numbers is not None
+
+    def added_key_out_of_place(self, was: "LoopOrder") -> Explanation | None:
+        """If a key that `was` lacks comes out before one that is written above it."""
+        if self._loop is None or self.kind is not LoopKind.MAP or was.kind is not LoopKind.MAP:
+            return None
+        positions = {key.data: position for position, key in enumerate(self.keys)}
+        added = positions.keys() - {key.data for key in was.keys}
+        if not added:
+            return None
+        last_above = None
+        for key in written_keys(
+            Definition(self._loop.argument.expr, self._loop.scope, self._module)
+        ):
+            if key not in positions:
+                continue
+            if last_above is None or positions[key] > positions[last_above]:
+                last_above = key
+            elif key in added:
+                return self._out_of_place(
+                    self.keys[positions[key]], self.keys[positions[last_above]]
+                )
+        return None
+
+    def _out_of_place(self, added: Value, above: Value) -> Explanation:
+        # Secret keys stay out of the message.
+        names = "a new key comes before one that"
+        if not (added.marks or above.marks):
+            names = (
+                f"the new key {hcl_quote(added.data)} comes before {hcl_quote(above.data)}, which"
+            )
+        cause = f"a map is walked in the order of its keys, so {names} is written above it"
+        return Explanation(cause, _RENAME)
 
     def explain(self, was: "LoopOrder") -> Explanation:
         verb = "is" if self.kind is was.kind else "is now"
@@ -128,7 +158,7 @@ def _is_number_text(key: Value) -> bool:
 
 def _listed_keys(loop: DynamicLoop, module: ModuleInstance) -> list[Hashable] | None:
     """The keys of a map or set that is made from a list, in that list's order."""
-    expr, scope = _definition(loop.argument.expr, loop.scope, module)
+    expr, scope, _ = Definition(loop.argument.expr, loop.scope, module).followed()
     try:
         if isinstance(expr, tree.Call) and expr.name == "toset" and len(expr.arguments) == 1:
             source = evaluate(expr.arguments[0], scope)
@@ -159,35 +189,3 @@ def _loop_over_keys(loop: tree.For, key: tree.Expr) -> tree.For:
         condition=loop.condition,
         groups=False,
     )
-
-
-def _definition(expr: tree.Expr, scope: Scope, module: ModuleInstance) -> tuple[tree.Expr, Scope]:
-    """Follow locals and module inputs to the expression that builds the value."""
-    for _ in range(_MOST_HOPS):
-        expr = unwrap(expr)
-        definer = _definer(expr, scope, module)
-        if definer is None:
-            break
-        instance, slot = definer
-        entry = instance.block.entry(slot)
-        if entry is None or entry.argument is None or instance.setting(slot).failure:
-            break
-        expr = entry.argument.expr
-        module = instance.module
-        scope = Resolver(Trace(), module, instance).scope
-    return expr, scope
-
-
-def _definer(
-    expr: tree.Expr, scope: Scope, module: ModuleInstance
-) -> tuple[BlockInstance, Slot] | None:
-    """The setting that gives `local.NAME` or `var.NAME` its value, if `expr` is one of those."""
-    steps = traversal(expr)
-    if steps is None or len(steps) != 2 or steps[0] in scope.bindings:
-        return None
-    root, name = steps
-    if root == "local" and (block := module.find(Address("locals", (nfc(name),)))):
-        return block.only, meta_arguments.VALUE
-    if root == "var" and module.caller:
-        return module.caller, Slot((name,), is_meta=False)
-    return None

@@ -9,6 +9,7 @@ from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
 from tfoverride.impact.causes import Causes
 from tfoverride.impact.loop_order import LoopOrder, last_loop
+from tfoverride.providers.model import Nesting
 from tfoverride.source import Span
 from tfoverride.values.types import PRIMITIVES
 from tfoverride.values.value import Value, identity
@@ -55,7 +56,12 @@ def _reordering(
     was = LoopOrder(before, (old or new).instance.module)
     now = LoopOrder(after, new.instance.module)
     is_moved = not (was.is_plain_map and now.is_plain_map) and _is_moved(before, after)
-    if not (is_moved or now.is_newly_shuffled(was)):
+    explanation = None
+    if is_moved or now.is_newly_shuffled(was):
+        explanation = now.explain(was)
+    elif _is_list_typed(new, path):
+        explanation = now.added_key_out_of_place(was)
+    if explanation is None:
         return None
     at = _place_to_blame(old, new, last_loop(after), base_loop, causes)
     if at is None:
@@ -64,7 +70,6 @@ def _reordering(
     if base_loop.argument.header != at:
         also.append(Label(base_loop.argument.header, "the blocks are generated here"))
     label_trait = _trait_for_labels(before, after)
-    explanation = now.explain(was)
     return Reordering(
         block=new.block.name,
         name=".".join(step for step in path if isinstance(step, str)),
@@ -75,6 +80,15 @@ def _reordering(
         at=at,
         also=tuple(also),
     )
+
+
+def _is_list_typed(setting: EvaluatedSetting, path: Steps) -> bool:
+    """Whether the provider is known to keep these blocks in their order."""
+    schema = setting.block.target.known_schema
+    for step in path:
+        if schema and isinstance(step, str):
+            schema = schema.nested(step)
+    return schema is not None and schema.nesting is Nesting.LIST
 
 
 def _place_to_blame(
