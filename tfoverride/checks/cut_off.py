@@ -151,12 +151,17 @@ def dropped_argument(analysis: Analysis) -> Iterator[Finding]:
     for merge in analysis.merges:
         for block in merge.overridden:
             for cascade in block.cascades.values():
-                if cascade.before and _is_dropped_from_base(cascade):
+                if cascade.before and _is_dropped_from_base(block, cascade):
                     yield _dropped(block, cascade.name, cascade.before)
 
 
-def _is_dropped_from_base(cascade: Cascade) -> bool:
+def _is_dropped_from_base(block: Target, cascade: Cascade) -> bool:
     """If an override sets the name too, then that has a finding of its own."""
+    if (
+        cascade.name in block.grammar.refused_blocks
+        or cascade.name in block.grammar.refused_arguments
+    ):
+        return False  # It is refused as the file is read, before anything can hide it.
     last = cascade.decisions[-1]
     return last.outcome is Outcome.DISPLACED and last.rule == unknown_argument.name
 

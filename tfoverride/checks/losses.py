@@ -1,12 +1,13 @@
 """What the base had inside a setting that the override, replacing it whole, does not."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
 
 from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import Difference, removals
+from tfoverride.impact.setting_pairs import setting_pairs
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
-from tfoverride.merge.slots import STATE, meta_slot
+from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
@@ -15,37 +16,80 @@ from tfoverride.values.printing import MASKED, Written, inline
 from tfoverride.values.value import Value
 
 PROVISIONER = meta_slot("provisioner")
+# Whatever one of these evaluates to, it is no map.
+_SCALARS = (tree.Literal, tree.Number, tree.Template)
 
 
-def replaced_settings(analysis: Analysis) -> Iterator[tuple[Merge, Target, Cascade]]:
+class ReplacedSetting(NamedTuple):
+    """A setting that the base has as `old`, and an override replaces with `new`."""
+
+    merge: Merge
+    target: Target
+    cascade: Cascade
+    old: Entry
+    new: Entry
+
+    @property
+    def slot(self) -> Slot:
+        return self.cascade.slot
+
+
+class LostKeys(NamedTuple):
+    """The keys that a setting loses, by dotted name. The `masked` ones must not be shown."""
+
+    names: list[str]
+    masked: set[str]
+
+
+class _Values(NamedTuple):
+    """A setting's value on each side, or None where it has no single one."""
+
+    before: Value | None
+    after: Value | None
+
+
+def replaced_settings(analysis: Analysis) -> Iterator[ReplacedSetting]:
     for merge in analysis.merges:
         for target in merge.overridden:
             for cascade in target.cascades.values():
-                if cascade.change is SlotChange.REPLACED and not cascade.is_uncertain:
-                    yield merge, target, cascade
+                setting = _replaced(merge, target, cascade)
+                if setting and not cascade.is_uncertain:
+                    yield setting
+
+
+def _replaced(merge: Merge, target: Target, cascade: Cascade) -> ReplacedSetting | None:
+    if cascade.change is not SlotChange.REPLACED:
+        return None
+    assert cascade.before and cascade.after
+    return ReplacedSetting(merge, target, cascade, cascade.before, cascade.after)
 
 
 def lost_names(
     analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
 ) -> tuple[str, ...]:
     """All that a setting loses, whether or not that earns a warning."""
-    if cascade.change is not SlotChange.REPLACED:
+    setting = _replaced(merge, target, cascade)
+    if setting is None:
         return ()
-    names = list(lost_block_arguments(cascade))
-    for removal in lost_inside(analysis, merge, target, cascade, into_lists=True):
-        # A key is known by its name, and an element by its value.
-        is_key = isinstance(removal.path[-1], str)
-        names.append(removal.name if is_key else inline(removal.old))
+    names = list(lost_block_arguments(setting))
+    if _may_lose_parts(setting, into_lists=True):
+        values = _shared_values(analysis, setting)
+        for removal in _lost_inside(analysis, setting, values, into_lists=True):
+            # A key is known by its name, and an element by its value.
+            is_key = isinstance(removal.path[-1], str)
+            names.append(removal.name if is_key else inline(removal.old))
+    named = set(names)
+    names += [name for name in lost_key_names(analysis, setting).names if name not in named]
     return tuple(names)
 
 
-def lost_block_arguments(cascade: Cascade) -> dict[str, Item]:
+def lost_block_arguments(setting: ReplacedSetting) -> dict[str, Item]:
     """What a setting's old nested blocks set and its new ones do not, by dotted name."""
-    old = cascade.before.blocks if cascade.before else []
-    new = cascade.after.blocks if cascade.after else []
+    old = setting.old.blocks
+    new = setting.new.blocks
     if not old or removes_blocks(new):
         return {}
-    if cascade.slot in (STATE, PROVISIONER):
+    if setting.slot in (STATE, PROVISIONER):
         # One type's settings would mean nothing to a backend or a provisioner of another.
         old_types = {(block.type, block.labels) for block in old}
         if old_types != {(new[0].type, new[0].labels)}:
@@ -53,53 +97,105 @@ def lost_block_arguments(cascade: Cascade) -> dict[str, Item]:
     return _lost_arguments(old, new)
 
 
-def lost_inside(
-    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade, into_lists: bool
-) -> list[Difference]:
-    """The keys, and perhaps the elements, that a replaced setting's values no longer have."""
-    before, after = cascade.before, cascade.after
-    if before and after and before.blocks:
-        if not _is_one_for_one(before.blocks, after.blocks):
-            return []
-        values = [analysis.configuration.value(merge, target, cascade.slot, side) for side in Side]
-        data = [analysis.redactor.plain(value) if value else None for value in values]
-        return list(_lost_in_blocks(analysis, before.blocks, after.blocks, data))
-    old, new = (entry and entry.argument for entry in (before, after))
-    if old is None or new is None:
-        return []
-    written = unwrap(new.expr)
-    is_scalar = isinstance(written, tree.Literal | tree.Number | tree.Template)
-    if is_scalar or (isinstance(written, tree.TupleExpr) and not into_lists):
-        return []
-    sides = [outline(analysis, old.expr), outline(analysis, new.expr)]
-    if not (is_constant(old.expr) and is_constant(new.expr)):
-        values = [analysis.configuration.value(merge, target, cascade.slot, side) for side in Side]
-        if all(value and value.is_known for value in values):
-            sides = [analysis.redactor.plain(value) for value in values if value]
-    return removals(sides[0], sides[1], into_lists)
+def lost_key_names(analysis: Analysis, setting: ReplacedSetting) -> LostKeys:
+    """The keys that any instance loses."""
+    if not _may_lose_parts(setting, into_lists=False):
+        return LostKeys([], set())
+    names: dict[str, None] = {}
+    masked: set[str] = set()
+    for values in _values_by_instance(analysis, setting):
+        for removal in _lost_inside(analysis, setting, values, into_lists=False):
+            names[removal.name] = None
+        if setting.old.argument and values.before and values.after:
+            masked.update(_masked_removals(analysis, values.before, values.after, is_masked=False))
+    return LostKeys(list(names), masked.difference(names))
 
 
-def lost_masked_keys(
-    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
-) -> list[str]:
-    """The keys that `lost_inside` cannot see, as their map is masked. They must not be shown."""
-    before = cascade.before and cascade.before.argument
-    after = cascade.after and cascade.after.argument
-    if before is None or after is None:
-        return []
-    if isinstance(unwrap(after.expr), tree.Literal | tree.Number | tree.Template | tree.TupleExpr):
-        return []
+def _may_lose_parts(setting: ReplacedSetting, into_lists: bool) -> bool:
+    """False where the text settles it, so that the base need not be evaluated."""
+    if setting.old.blocks:
+        return _is_one_for_one(setting.old.blocks, setting.new.blocks)
+    if setting.old.argument is None or setting.new.argument is None:
+        return False
+    written = unwrap(setting.new.argument.expr)
+    if isinstance(written, tree.TupleExpr):
+        return into_lists
+    return not isinstance(written, _SCALARS)
+
+
+def _shared_values(analysis: Analysis, setting: ReplacedSetting) -> _Values:
     configuration = analysis.configuration
-    old = configuration.value(merge, target, cascade.slot, Side.BEFORE)
-    new = configuration.value(merge, target, cascade.slot, Side.AFTER)
-    if old is None or new is None:
-        return []
-    if not (analysis.redactor.hides_any_of(old) or analysis.redactor.hides_any_of(new)):
-        return []
-    return list(_masked_removals(analysis, old, new, is_masked=False))
+    return _Values(
+        configuration.value(setting.merge, setting.target, setting.slot, Side.BEFORE),
+        configuration.value(setting.merge, setting.target, setting.slot, Side.AFTER),
+    )
+
+
+def _values_by_instance(analysis: Analysis, setting: ReplacedSetting) -> list[_Values]:
+    """Of instances whose values have the same keys, only the first."""
+    distinct: dict[Hashable, _Values] = {}
+    pairs = setting_pairs(analysis.configuration, setting.merge, setting.target, setting.slot)
+    for before, after in pairs:
+        old = None if before.failure else before.value
+        new = None if after.failure else after.value
+        distinct.setdefault((_key_tree(old), _key_tree(new)), _Values(old, new))
+    return list(distinct.values()) or [_shared_values(analysis, setting)]
+
+
+def _key_tree(value: Value | None) -> Hashable:
+    """All of a value that decides which keys it has, and whether they can be shown."""
+    if value is None or not value.is_known:
+        return None
+    if isinstance(value.data, dict):
+        return value.marks, tuple((key, _key_tree(part)) for key, part in value.data.items())
+    # A single nested block is a tuple of one.
+    if isinstance(value.data, tuple) and len(value.data) == 1:
+        return (_key_tree(value.data[0]),)
+    return ()
+
+
+def _lost_inside(
+    analysis: Analysis, setting: ReplacedSetting, values: _Values, into_lists: bool
+) -> list[Difference]:
+    """The keys, and perhaps the elements, that a replaced setting's value no longer has."""
+    if setting.old.blocks:
+        before = analysis.redactor.plain(values.before) if values.before else None
+        after = analysis.redactor.plain(values.after) if values.after else None
+        return list(
+            _lost_in_blocks(analysis, setting.old.blocks, setting.new.blocks, before, after)
+        )
+    assert setting.old.argument and setting.new.argument
+    old = setting.old.argument.expr
+    new = setting.new.argument.expr
+    if is_constant(old) and is_constant(new):
+        return removals(outline(analysis, old), outline(analysis, new), into_lists)
+    if not (values.after and values.after.is_known):
+        return removals(_sure_outline(analysis, old), outline(analysis, new), into_lists)
+    after = analysis.redactor.plain(values.after)
+    if values.before and values.before.is_known:
+        return removals(analysis.redactor.plain(values.before), after, into_lists)
+    if isinstance(after, dict):
+        return removals(_sure_outline(analysis, old), after, into_lists=False)
+    # Elements that are written out can be compared only with others that are.
+    return removals(outline(analysis, old), outline(analysis, new), into_lists)
+
+
+def _sure_outline(analysis: Analysis, expr: Expr) -> Any:
+    """As `outline`, but with the keys that a `merge` has whatever its other arguments are."""
+    call = unwrap(expr)
+    if not (isinstance(call, tree.Call) and call.name == "merge") or call.expands:
+        return outline(analysis, expr)
+    keys: dict[str, None] = {}
+    for argument in call.arguments:
+        written = _sure_outline(analysis, argument)
+        if isinstance(written, dict):
+            # A later argument may replace the values, so nothing is sure of those.
+            keys |= dict.fromkeys(written)
+    return keys
 
 
 def _masked_removals(analysis: Analysis, old: Value, new: Value, is_masked: bool) -> Iterator[str]:
+    """The keys that `_lost_inside` cannot see, as their map is masked."""
     if not (isinstance(old.data, dict) and isinstance(new.data, dict)):
         return
     is_masked = is_masked or analysis.redactor.hides(old) or analysis.redactor.hides(new)
@@ -116,26 +212,38 @@ def _is_one_for_one(old: list[Block], new: list[Block]) -> bool:
 
 
 def _lost_in_blocks(
-    analysis: Analysis, old: list[Block], new: list[Block], data: list[Any]
+    analysis: Analysis, old: list[Block], new: list[Block], old_data: Any, new_data: Any
 ) -> Iterator[Difference]:
-    """Map keys, where one block takes the place of one. `data` has each side's values, if any."""
-    bodies: list[dict[str, Any]] = [
-        side[0] if isinstance(side, list) and side and isinstance(side[0], dict) else {}
-        for side in data
-    ]
-    had, has = _contents_by_name(old), _contents_by_name(new)
-    for name in (name for name in had if name in has):
-        first, second, values = had[name][0], has[name][0], [body.get(name) for body in bodies]
-        was, now = _blocks(had[name]), _blocks(has[name])
-        if isinstance(first, Argument) and isinstance(second, Argument):
-            if not all(isinstance(value, dict) for value in values):
-                values = [outline(analysis, first.expr), outline(analysis, second.expr)]
-            found = removals(values[0], values[1], into_lists=False) if values[1] else []
-        elif _is_one_for_one(was, now):
-            found = list(_lost_in_blocks(analysis, was, now, values))
-        else:
+    """Map keys, where one block takes the place of one. The data are the blocks' values, if any."""
+    new_items = _contents_by_name(new)
+    for name, old_items in _contents_by_name(old).items():
+        if name not in new_items:
             continue
-        yield from (removal._replace(path=(name, *removal.path)) for removal in found)
+        before = _first_body(old_data).get(name)
+        after = _first_body(new_data).get(name)
+        old_item = old_items[0]
+        new_item = new_items[name][0]
+        old_blocks = _blocks(old_items)
+        new_blocks = _blocks(new_items[name])
+        found: list[Difference] = []
+        if isinstance(old_item, Argument) and isinstance(new_item, Argument):
+            if not isinstance(before, dict):
+                before = _sure_outline(analysis, old_item.expr)
+            if not isinstance(after, dict):
+                after = outline(analysis, new_item.expr)
+            # An explicit `{}` is the way to ask for no keys.
+            if after:
+                found = removals(before, after, into_lists=False)
+        elif _is_one_for_one(old_blocks, new_blocks):
+            found = list(_lost_in_blocks(analysis, old_blocks, new_blocks, before, after))
+        for removal in found:
+            yield removal._replace(path=(name, *removal.path))
+
+
+def _first_body(blocks: Any) -> dict[str, Any]:
+    if isinstance(blocks, list) and blocks and isinstance(blocks[0], dict):
+        return blocks[0]
+    return {}
 
 
 def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
@@ -178,21 +286,25 @@ def contents(block: Block) -> list[Item]:
 
 def _lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
     """What some old block sets and no new one does, at any depth, by dotted name."""
-    had, kept = _contents_by_name(old), _contents_by_name(new)
+    kept = _contents_by_name(new)
     lost: dict[str, Item] = {}
-    for name, items in had.items():
+    for name, items in _contents_by_name(old).items():
         if name not in kept:
             if not all(isinstance(item, Argument) and is_null(item.expr) for item in items):
                 lost[name] = items[0]
         elif all(isinstance(item, Block) for item in kept[name]):
-            inner = [_blocks(items), _blocks(kept[name])]
-            if not removes_blocks(inner[1]):
-                lost |= {f"{name}.{n}": item for n, item in _lost_arguments(*inner).items()}
+            new_blocks = _blocks(kept[name])
+            if not removes_blocks(new_blocks):
+                for inner, item in _lost_arguments(_blocks(items), new_blocks).items():
+                    lost[f"{name}.{inner}"] = item
     return lost
 
 
 def removes_blocks(blocks: list[Block]) -> bool:
     """Whether these are `dynamic` blocks over nothing: the way to ask for no blocks."""
-    collections = [block.argument("for_each") for block in blocks if block.type == "dynamic"]
-    empty = [c for c in collections if c and is_empty(unwrap(c.expr))]
-    return len(empty) == len(blocks)
+    return all(map(_generates_nothing, blocks))
+
+
+def _generates_nothing(block: Block) -> bool:
+    for_each = block.argument("for_each") if block.type == "dynamic" else None
+    return for_each is not None and is_empty(unwrap(for_each.expr))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import contents, outline
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.meta_arguments import COUNT, DEFAULT, IGNORE_CHANGES, TYPE
 from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import ABSENT, is_same
 from tfoverride.lang.constraints import parse_constraint
@@ -12,7 +13,7 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.rules.resources import ignores_all
-from tfoverride.merge.slots import Entry, meta_slot
+from tfoverride.merge.slots import Entry
 from tfoverride.source import Span
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.syntax.walk import children, plain_text, traversal
@@ -20,12 +21,13 @@ from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.value import Value, same
 
-_DEFAULT, _TYPE = meta_slot("default"), meta_slot("type")
 
-
-def _overridden(analysis: Analysis, type: str = "") -> Iterator[tuple[Merge, Target]]:
+def _overridden(analysis: Analysis, type: str | None = None) -> Iterator[tuple[Merge, Target]]:
+    """The overridden blocks of one type, or of all."""
     for merge in analysis.merges:
-        yield from ((merge, t) for t in merge.overridden if type in ("", t.address.type))
+        for target in merge.overridden:
+            if type is None or target.address.type == type:
+                yield merge, target
 
 
 @check("shadowed", Severity.WARNING)
@@ -43,10 +45,11 @@ def shadowed(analysis: Analysis) -> Iterator[Finding]:
     """
     for _, target in _overridden(analysis):
         for cascade in target.cascades.values():
-            winner = cascade.after or target.entry(meta_slot("count"))
-            for loser in (decision.entry for decision in cascade.shadowed):
-                if winner and not same_meaning(loser.items, winner.items):
-                    yield _shadowed(target, loser, winner)
+            # A `for_each` that is no longer in effect has lost to `count`.
+            winner = cascade.after or target.entry(COUNT)
+            for loser in cascade.shadowed:
+                if winner and not same_meaning(loser.entry.items, winner.items):
+                    yield _shadowed(target, loser.entry, winner)
 
 
 def _shadowed(target: Target, loser: Entry, winner: Entry) -> Finding:
@@ -76,11 +79,14 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
         resource "aws_vpc" "main" { cidr_block = "172.16.0.0/16" }
     """
     for _, target in _overridden(analysis, "resource"):
-        ignored = target.entry(meta_slot("lifecycle", "ignore_changes"))
+        ignored = target.entry(IGNORE_CHANGES)
+        if ignored is None:
+            continue
         for cascade in target.cascades.values():
-            if not (ignored and cascade.after and cascade.is_changed) or cascade.slot.is_meta:
+            if cascade.slot.is_meta or cascade.after is None or not cascade.is_changed:
                 continue
-            for name, span in _ignoring(analysis, cascade, ignored):
+            if first := next(_ignoring(analysis, cascade, ignored), None):
+                name, span = first
                 yield Finding(
                     f"`{name}` has no effect if the resource already exists: "
                     f"`ignore_changes` at {span.place} hides it",
@@ -88,7 +94,6 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
                     (Label(span, "an existing resource keeps its value"),),
                     "take it out of that `ignore_changes`; `[]` does not clear it",
                 )
-                break
 
 
 def _ignoring(analysis: Analysis, cascade: Cascade, ignored: Entry) -> Iterator[tuple[str, Span]]:
@@ -98,17 +103,21 @@ def _ignoring(analysis: Analysis, cascade: Cascade, ignored: Entry) -> Iterator[
         yield cascade.name, ignored.argument.expr.span
         return
     for item in children(ignored.argument.expr):
-        first, *rest = traversal(item) or (plain_text(item) or "").split(".")
-        if first == cascade.name and (not rest or _changes_path(analysis, cascade, rest)):
-            yield ".".join([first, *rest]), item.span
+        # The older spelling has the path in quotes.
+        name, *path = traversal(item) or (plain_text(item) or "").split(".")
+        if name == cascade.name and (not path or _changes_path(analysis, cascade, path)):
+            yield ".".join([name, *path]), item.span
 
 
 def _changes_path(analysis: Analysis, cascade: Cascade, path: list[str]) -> bool:
-    old, new = cascade.before, cascade.after
-    if not (old and new):
+    """Whether the override surely changes what lies at `path` inside a setting."""
+    old = cascade.before
+    new = cascade.after
+    if old is None or new is None:
         return False
     if old.argument and new.argument:
-        before, after = (outline(analysis, a.expr) for a in (old.argument, new.argument))
+        before = outline(analysis, old.argument.expr)
+        after = outline(analysis, new.argument.expr)
         for key in path:
             # Where either side is no map that is written out, the key's fate is not known.
             if not (isinstance(before, dict) and isinstance(after, dict)):
@@ -119,8 +128,9 @@ def _changes_path(analysis: Analysis, cascade: Cascade, path: list[str]) -> bool
     names = [step for step in path if not step.isdigit()]
     if len(old.blocks) != 1 or len(new.blocks) != 1 or len(names) != 1:
         return False
-    had, has = ([i for i in contents(e.blocks[0]) if i.name == names[0]] for e in (old, new))
-    return not same_meaning(had, has)
+    old_items = [item for item in contents(old.blocks[0]) if item.name == names[0]]
+    new_items = [item for item in contents(new.blocks[0]) if item.name == names[0]]
+    return not same_meaning(old_items, new_items)
 
 
 @check("hidden-default", Severity.WARNING, needs_values=True)
@@ -134,21 +144,19 @@ def hidden_default(analysis: Analysis) -> Iterator[Finding]:
     terraform.tfvars:
         size = "medium"
     """
-    for merge, target in _overridden(analysis, "variable"):
-        name, cascade = target.address.names[0], target.cascades.get(_DEFAULT)
-        given = (
-            analysis.configuration.inputs.given.get(name)
-            if merge is analysis.configuration.root
-            else None
-        )
+    configuration = analysis.configuration
+    for target in configuration.root.overridden:
+        if target.address.type != "variable":
+            continue
+        (name,) = target.address.names
+        cascade = target.cascades.get(DEFAULT)
+        given = configuration.inputs.given.get(name)
         if not (given and cascade and cascade.after):
             continue
         if cascade.change not in (SlotChange.ADDED, SlotChange.REPLACED):
             continue
-        value, default = (
-            analysis.configuration.after.variable((), name),
-            target.variable[Side.AFTER].filled_default,
-        )
+        value = configuration.after.variable((), name)
+        default = target.variable[Side.AFTER].filled_default
         if not (value and default and same(value, default)):
             yield Finding(
                 f"this default of `{name}` is not used: {given.origin} gives it a value",
@@ -171,16 +179,15 @@ def altered_default(analysis: Analysis) -> Iterator[Finding]:
         variable "id" { type = string }
     """
     for merge, target in _overridden(analysis, "variable"):
-        written, type = target.entry(_DEFAULT), target.entry(_TYPE)
+        written = target.entry(DEFAULT)
+        type = target.entry(TYPE)
         actual = target.variable[Side.AFTER].default
         if not (written and type and actual) or type.layer <= written.layer or target.findings:
             continue
         expected = _as_written(target)
         if expected and not any(same(actual, value) for value in expected):
-            got, wanted = (
-                analysis.redactor.inline(analysis.redactor.mark(merge, target, "default", value))
-                for value in (actual, expected[0])
-            )
+            got = _shown_default(analysis, merge, target, actual)
+            wanted = _shown_default(analysis, merge, target, expected[0])
             yield Finding(
                 f"the default of `{target.address.names[0]}` becomes {got} and not {wanted}, "
                 "because it is first converted to the earlier type",
@@ -190,17 +197,23 @@ def altered_default(analysis: Analysis) -> Iterator[Finding]:
             )
 
 
+def _shown_default(analysis: Analysis, merge: Merge, variable: Target, default: Value) -> str:
+    redactor = analysis.redactor
+    return redactor.inline(redactor.mark(merge, variable, "default", default))
+
+
 def _as_written(target: Target) -> list[Value]:
     """The default's text as the final type, with the optional attributes of either type."""
-    default, type = target.argument("default"), target.argument("type")
+    default = target.argument("default")
+    type = target.argument("type")
     assert default and type
     variable = target.variable[Side.AFTER]
     try:
         value = evaluate_constant(default.expr)
-        fillings = (
-            value,
-            *(c.apply_defaults(value) for c in (variable.base, parse_constraint(type.expr))),
-        )
-        return [convert(filled, variable.type) for filled in fillings]
+        filled_by_base = variable.base.apply_defaults(value)
+        filled_by_override = parse_constraint(type.expr).apply_defaults(value)
+        return [
+            convert(each, variable.type) for each in (value, filled_by_base, filled_by_override)
+        ]
     except (EvalError, ConversionError, LimitExceeded):
         return []

@@ -108,8 +108,23 @@ class Evaluation:
             return None
         if address.type == "variable" and slot == meta_arguments.DEFAULT:
             return self._default(call, target)
-        if not _has_value(target, slot, entry):
-            return None
+        settings = self.settings(module_path, target, slot)
+        return _shared_value(settings) if settings else None
+
+    def settings(
+        self, module_path: tuple[str, ...], target: Target, slot: Slot
+    ) -> list[EvaluatedSetting]:
+        """One setting in each instance of a block, or in one that stands for them if none is known.
+
+        There are none for what is no value in an instance, such as a type or a default.
+        """
+        call = self.call(module_path)
+        entry = target.entry(slot, self.side)
+        if call is None or call.merge.targets.get(target.address) is not target:
+            return []
+        is_default = target.address.type == "variable" and slot == meta_arguments.DEFAULT
+        if entry is None or is_default or not _has_value(target, slot, entry):
+            return []
         settings = []
         for module in self._module_instances(call):
             block = module.block(target)
@@ -117,7 +132,7 @@ class Evaluation:
                 settings.append(block.unexpanded.setting(slot))
             else:
                 settings += [instance.setting(slot) for instance in block.instances.values()]
-        return _shared_value(settings)
+        return settings
 
     def _default(self, call: ModuleCall, variable: Target) -> Value | None:
         default = variable.variable[self.side].filled_default
@@ -154,13 +169,17 @@ class Evaluation:
 
     def path_of(self, merge: Merge) -> tuple[str, ...] | None:
         """The path of the first call of a module."""
-        return self._paths.get(id(merge))
+        return next(iter(self.paths_of(merge)), None)
+
+    def paths_of(self, merge: Merge) -> list[tuple[str, ...]]:
+        """The path of each call of a module."""
+        return self._paths.get(merge, [])
 
     @cached_property
-    def _paths(self) -> dict[int, tuple[str, ...]]:
-        paths: dict[int, tuple[str, ...]] = {}
+    def _paths(self) -> dict[Merge, list[tuple[str, ...]]]:
+        paths: dict[Merge, list[tuple[str, ...]]] = {}
         for call in self.root.descendants():
-            paths.setdefault(id(call.merge), call.path)
+            paths.setdefault(call.merge, []).append(call.path)
         return paths
 
     def call(self, module_path: tuple[str, ...]) -> ModuleCall | None:
