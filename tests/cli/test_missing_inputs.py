@@ -31,6 +31,11 @@ CASES = {
     ),
     "new instance of a module": (SUBNETS + SIZE % 1 + CALL, NOTE),
     "first instance, with a variable unset": (SUBNETS + SIZE % 0 + FIRST + 'variable "a" {}', NOTE),
+    "first instance, in a module that fails on its defaults": (
+        SUBNETS + SIZE % 0 + FIRST + 'output "o" { value = coalescelist(var.subnets) }',
+        NOTE,
+    ),
+    "no input can cure a wrong call": (SUBNETS + SIZE % 1 + NODES % "upper(var.subnets, 1)", ERROR),
     "first instance, in a module that ran": (SUBNETS + SIZE % 0 + FIRST, ERROR),
     "first instance of a module that ran": (SUBNETS + SIZE % 0 + CALL, ERROR),
     "new instance beside one that works": (

@@ -6,14 +6,17 @@ lack of a file that a script writes before the engine runs.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
-from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance
 from tfoverride.impact.twins import Twins
+from tfoverride.lang.errors import ErrorKind
 from tfoverride.source import Span
 
 # The kinds that another value can cure.
@@ -22,6 +25,11 @@ _DEPEND_ON_VALUES = (
     FailureKind.EXPRESSION,
     FailureKind.VARIABLE,
     FailureKind.CONDITION,
+)
+_WRONG_CALLS = (
+    ErrorKind.UNKNOWN_FUNCTION,
+    ErrorKind.TOO_FEW_ARGUMENTS,
+    ErrorKind.TOO_MANY_ARGUMENTS,
 )
 
 
@@ -52,9 +60,7 @@ class MissingInputs:
     def take(self, setting: EvaluatedSetting) -> bool:
         """Collect the failure of a setting of `after` if it is one of these, and say whether."""
         failure = setting.failure
-        if failure is None or failure.is_static or failure.root_only or not failure.certain:
-            return False
-        if failure.kind not in _DEPEND_ON_VALUES:
+        if failure is None or not _depends_on_values(failure):
             return False
         if id(failure) not in self._verdicts:
             missing = self._missing_input(_origin(setting), failure)
@@ -102,15 +108,30 @@ class MissingInputs:
         is_refused = counterpart.failure is not None and counterpart.failure.certain
         # Otherwise, where `before` has no instance at all, it is the change that brings the
         # failure about, unless the module cannot be run as it stands.
-        needs_more = self._after.lacks_inputs or self._needs_workspace(setting)
-        if is_refused or needs_more or self._has_instances(block):
+        if is_refused or self._has_instances(block) or self._cannot_run(setting):
             yield counterpart
 
     def _has_instances(self, block: EvaluatedBlock) -> bool:
         return self._before.instances(block.call.path, block.target.address) != []
 
-    def _needs_workspace(self, origin: EvaluatedSetting) -> bool:
-        return any(map(self._reads_default_workspace, _all_read_by(origin)))
+    def _cannot_run(self, origin: EvaluatedSetting) -> bool:
+        """Whether the module evidently gets more inputs than this run has."""
+        if self._after.lacks_inputs or any(
+            map(self._reads_default_workspace, _all_read_by(origin))
+        ):
+            return True
+        return self._fails_on_defaults
+
+    @cached_property
+    def _fails_on_defaults(self) -> bool:
+        """Whether anything in `before` does. This evaluates all of it, so it is asked last."""
+        for setting in _all_settings(self._before.root_instance):
+            failure = setting.failure
+            if failure is None or not _depends_on_values(failure):
+                continue
+            if any(map(self._is_unset_variable, _all_read_by(_origin(setting)))):
+                return True
+        return False
 
     def _is_unset_variable(self, setting: EvaluatedSetting) -> bool:
         block = setting.block
@@ -126,6 +147,29 @@ class MissingInputs:
                 if reference.root in ("terraform", "tofu") and reference.steps == ("workspace",):
                     return True
         return False
+
+
+def _depends_on_values(failure: Failure) -> bool:
+    """Whether the engine would meet this failure, and other values might cure it."""
+    if failure.is_static or failure.root_only or not failure.certain:
+        return False
+    return failure.kind in _DEPEND_ON_VALUES and failure.error not in _WRONG_CALLS
+
+
+def _all_settings(module: ModuleInstance) -> Iterator[EvaluatedSetting]:
+    """Those of a module and its children that a plan evaluates."""
+    for address in module.call.merge.targets:
+        block = module.find(address)
+        if block is None or address.type in ("terraform", "provider"):
+            continue
+        if block.repetition:
+            yield block.expansion
+        conditions = filter(block.entry, meta_arguments.CONDITIONS)
+        slots = [*block.unexpanded.slots, *conditions]
+        for instance in (block.instances or {}).values():
+            yield from map(instance.setting, slots)
+            if address.type == "module" and isinstance(child := block.child, ModuleCall):
+                yield from _all_settings(instance.enter(child))
 
 
 def _origin(setting: EvaluatedSetting) -> EvaluatedSetting:
