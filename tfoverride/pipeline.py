@@ -1,12 +1,13 @@
 """The whole flow: pick the roots, and then load, merge, evaluate, compare, check and report."""
 
 import gc
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.checks.pages import CODES
 from tfoverride.checks.run import diagnose, require_codes
-from tfoverride.engines import Engine
+from tfoverride.engines import ENGINES, Engine
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.compare import NO_IMPACT, compare
@@ -18,16 +19,28 @@ from tfoverride.options import Options, View
 from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report
-from tfoverride.report.preview import preview_report
 from tfoverride.roots import select
 from tfoverride.roots.changes import ChangedFiles
-from tfoverride.roots.order import callers_first
+from tfoverride.roots.order import callers_first, uncalled
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.setup import RootSetups
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.workspace.base import Workspace
 
 _Result = TypeVar("_Result")
+
+
+class _Finished(NamedTuple):
+    """What is kept of a root: the result of the work, and what it means for the modules called."""
+
+    result: Any
+    called: list[str]
+    has_values: bool
+    engine_name: str
+
+
+# Does some work on many roots at once, in other processes. It may leave out any root.
+Spread: TypeAlias = Callable[[Callable[[str], _Finished], Sequence[str]], Mapping[str, _Finished]]
 
 
 def compare_overrides(configuration: Configuration, wants_effects: bool = True) -> Analysis:
@@ -44,7 +57,7 @@ class Pipeline:
     """One run over one workspace. Its roots share only the schemas and the parsed files.
 
     `--with` and `--without` apply to the module in `patched`. `on_root` is told of each root
-    as the work on it starts.
+    as the work on it starts. `spread` shares out the roots of `check` and `preview`.
     """
 
     def __init__(
@@ -54,12 +67,15 @@ class Pipeline:
         patched: str = ".",
         on_root: Callable[[str], object] | None = None,
         parsed: ParsedFiles | None = None,
+        spread: Spread | None = None,
     ) -> None:
         self.options = options
         self._setups = RootSetups(workspace, options, patched, CODES)
         self.workspace = self._setups.prescan.workspace
         self._on_root = on_root
         self._parsed = parsed or ParsedFiles()
+        self._spread = spread
+        self._holds_a_root = False
 
     def load(self, directory: str, engine: Engine | None = None) -> Configuration:
         """Read, parse and merge a root module and its children."""
@@ -82,31 +98,47 @@ class Pipeline:
         directories: Iterable[str],
         prescan: Prescan,
         work: Callable[[Configuration], _Result],
+        spread: Spread | None = None,
     ) -> list[_Result]:
         """Work on the modules that none of the others calls. The rest are judged through those.
 
-        Each root is let go before the next is loaded, so a result must not refer to it.
+        Each root is let go before the next is loaded, so a result must not refer to it. With
+        `spread`, `work` may run in another process, so it must have no effect but its result.
         """
         results: list[_Result] = []
         covered: set[str] = set()
         callers_engine: dict[str, Engine] = {}
-        for directory in callers_first(prescan, directories, self._loaded_family):
+        ordered = callers_first(prescan, directories, self._loaded_family)
+        ready: Mapping[str, _Finished] = {}
+        if spread and len(ordered) > 1:
+            ready = spread(partial(self._work_on, work), uncalled(prescan, ordered))
+        for directory in ordered:
             if directory in covered and self._setups.is_plain_module(directory):
                 continue
-            if results:
-                self._release()
-            if self._on_root:
-                self._on_root(directory)
-            configuration = self.load(directory, callers_engine.get(directory))
-            results.append(work(configuration))
-            called = configuration.judged_directories
-            if configuration.has_values or not self.options.values:
-                covered.update(called)
+            if directory in ready and directory not in callers_engine:
+                finished = ready[directory]
+            else:
+                if self._on_root:
+                    self._on_root(directory)
+                finished = self._work_on(work, directory, callers_engine.get(directory))
+            results.append(finished.result)
+            if finished.has_values or not self.options.values:
+                covered.update(finished.called)
             else:
                 # A caller that does not load gives its children no values, so each is a root.
-                callers_engine |= dict.fromkeys(called, configuration.root.engine)
-            del configuration
+                callers_engine |= dict.fromkeys(finished.called, ENGINES[finished.engine_name])
         return results
+
+    def _work_on(
+        self, work: Callable[[Configuration], object], directory: str, engine: Engine | None = None
+    ) -> _Finished:
+        if self._holds_a_root:
+            self._release()
+        self._holds_a_root = True
+        configuration = self.load(directory, engine)
+        result = work(configuration)
+        called = list(configuration.judged_directories)
+        return _Finished(result, called, configuration.has_values, configuration.root.engine.name)
 
     def check(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
         """The findings of these modules."""
@@ -117,10 +149,13 @@ class Pipeline:
             report = findings_report(configuration, diagnose(analysis, view.ignore, view.notes))
             return report._replace(stopped_early=bool(analysis.impact.gave_up))
 
-        return joined(self.for_each_root(directories, prescan, report_on))
+        return joined(self.for_each_root(directories, prescan, report_on, self._spread))
 
     def preview(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
         """The findings of these modules, with their overridden blocks and the effects."""
+        # `check` does not pay for importing all that only a preview needs.
+        from tfoverride.report.preview import preview_report
+
         require_codes(view.ignore)
         selection = Selection(view.only)
 
@@ -129,7 +164,9 @@ class Pipeline:
             diagnostics = diagnose(analysis, view.ignore, view.notes)
             return preview_report(analysis, diagnostics, view, selection.find_in(configuration))
 
-        report = joined(self.for_each_root(directories, prescan, report_on))
+        # A selection remembers what it has found, which it could not do in another process.
+        spread = None if view.only else self._spread
+        report = joined(self.for_each_root(directories, prescan, report_on, spread))
         # The block may be in a file that could not be parsed, and then that is the thing to tell.
         if not report.has_errors:
             selection.require_all_found()
@@ -161,6 +198,7 @@ class Pipeline:
 
     def _release(self) -> None:
         """Free the last root, which keeps memory level however many there are."""
+        self._holds_a_root = False
         self._parsed.forget_unused()
         # An evaluation refers to itself, and the command runs with the collector off.
         gc.collect(0)

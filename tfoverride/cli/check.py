@@ -97,9 +97,11 @@ def command(
             changes = ChangePipeline(change, options, directories[0], progress.start)
             report = changes.check(chosen, view, only_new=True)
         else:
+            from tfoverride.cli.workers import Workers
             from tfoverride.pipeline import Pipeline
 
-            pipeline = Pipeline(disk, options, directories[0], progress.start)
+            workers = Workers(progress)
+            pipeline = Pipeline(disk, options, directories[0], progress.start, spread=workers)
             report = pipeline.check(chosen, prescan, view)
     write_findings(report, format, color)
     return int(report.fails)

@@ -52,18 +52,21 @@ def command(
     A file stands for its directory. With --since, show what a commit or a branch changes
     instead, in any module.
     """
-    from tfoverride.change_pipeline import ChangePipeline
-    from tfoverride.pipeline import Pipeline
-
     directory = select.directory_of(disk, directory)
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
     options = options._replace(values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
         if since is None:
-            pipeline = Pipeline(disk, options, directory, progress.start)
+            from tfoverride.cli.workers import Workers
+            from tfoverride.pipeline import Pipeline
+
+            pipeline = Pipeline(disk, options, directory, progress.start, spread=Workers(progress))
             report = pipeline.preview_tree(directory, recursive, view, unreadable)
         else:
+            # Only a comparison of two revisions pays for importing their code.
+            from tfoverride.change_pipeline import ChangePipeline
+
             change = find_change(disk, directory, since)
             changes = ChangePipeline(change, options, directory, progress.start)
             report = changes.preview(directory, recursive, view, unreadable)
@@ -81,10 +84,13 @@ def write_preview(report: Report, format: str, full: bool, color: str) -> None:
         from tfoverride.render import markdown
 
         emit(markdown.preview(report, full))
-    else:
-        from tfoverride.render.text.preview import draw_preview
+    elif report.since:
         from tfoverride.render.text.since import draw_change
 
-        draw = draw_change if report.since else draw_preview
         with drawing(color) as canvas:
-            draw(canvas, report, full)
+            draw_change(canvas, report, full)
+    else:
+        from tfoverride.render.text.preview import draw_preview
+
+        with drawing(color) as canvas:
+            draw_preview(canvas, report, full)

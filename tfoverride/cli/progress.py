@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from tfoverride.render.escape import inert, printable
@@ -17,7 +19,7 @@ class Progress:
         self._status = "working"
         self._modules = 0
         self._done = threading.Event()
-        self._thread = threading.Thread(target=self._show, daemon=True)
+        self._thread: threading.Thread | None = None
 
     def start(self, directory: str) -> str:
         """Note that work on a module begins. Returns `directory`."""
@@ -27,13 +29,22 @@ class Progress:
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty():
+            self._done.clear()
+            self._thread = threading.Thread(target=self._show, daemon=True)
             self._thread.start()
         return self
 
     def __exit__(self, *problem: object) -> None:
         self._done.set()
-        if self._thread.is_alive():
+        if self._thread and self._thread.is_alive():
             self._thread.join()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """A block during which the spinner has no thread."""
+        self.__exit__()
+        yield
+        self.__enter__()
 
     def _show(self) -> None:
         if self._done.wait(self._patience):

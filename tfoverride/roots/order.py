@@ -1,6 +1,6 @@
 """The order in which modules are analysed: callers before the modules that they call."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from tfoverride.roots.prescan import Prescan
 from tfoverride.workspace.paths import shown_path
@@ -24,6 +24,15 @@ def callers_first(
     for directory in _in_cycles(called):
         called[directory] = set(loaded_family(directory))
     return _sorted(called)
+
+
+def uncalled(prescan: Prescan, directories: Sequence[str]) -> list[str]:
+    """Those of `directories` that none of the others seems to call."""
+    called = set()
+    for directory in directories:
+        _, *others = prescan.family(prescan.workspace.real_path(directory))
+        called.update(others)
+    return [each for each in directories if prescan.workspace.real_path(each) not in called]
 
 
 def _in_cycles(called: dict[str, set[str]]) -> list[str]:

@@ -1,0 +1,138 @@
+"""Worker processes change how long a large run takes, and nothing else."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tfoverride.cli import workers
+from tfoverride.cli.progress import Progress
+from tfoverride.pipeline import Pipeline
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+
+ROOTS = [f"root-{number:02}" for number in range(24)]
+BASE = """
+    module "child" { source = "../child" }
+    resource "terraform_data" "a" {
+      input = { size = 1.5, password = "hunter2", zones = ["a", "b"] }
+    }
+    output "size" { value = terraform_data.a.input.size }
+"""
+
+
+@pytest.fixture
+def cores(monkeypatch):
+    return lambda count: monkeypatch.setattr(workers, "cores_for_forks", lambda: count)
+
+
+@pytest.fixture
+def tree(module):
+    """Roots with findings and a shared child, and a broken one whose child is thus a root."""
+    files = {
+        "child/main.tf": "locals { a = { x = 1, y = 2 } }",
+        "child/override.tf": "locals { a = { x = 1 } }",
+        "broken/main.tf": 'module "own" { source = "./own" }',
+        "broken/override.tf": "locals { missing = 1 }",
+        "broken/own/main.tf": "locals { b = 1 }",
+        "broken/own/override.tf": "locals { b = local.nothing }",
+    }
+    for number, root in enumerate(ROOTS):
+        files[f"{root}/main.tf"] = BASE
+        override = f'resource "terraform_data" "a" {{ input = {{ size = {number}.25 }} }}'
+        files[f"{root}/override.tf"] = override
+    return module(files)
+
+
+@pytest.fixture
+def loaded_here(monkeypatch):
+    """The roots that this process loads. A worker adds to its own copy of the list."""
+    directories = []
+    load = Pipeline.load
+
+    def noting_load(self, directory, engine=None):
+        directories.append(directory)
+        return load(self, directory, engine)
+
+    monkeypatch.setattr(Pipeline, "load", noting_load)
+    return directories
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["check", "check --format sarif", "preview --color always", "preview --format json"],
+)
+def test_output_is_the_same_with_workers(tree, run, cores, loaded_here, command):
+    cores(2)
+    shared = run(*command.split(), "-r")
+    assert set(loaded_here) == {"broken/own"}
+    cores(1)
+    assert run(*command.split(), "-r") == shared
+    assert set(ROOTS) < set(loaded_here)
+    assert shared.status == 1 and "root-23" in shared.out
+    assert multiprocessing.active_children() == []
+
+
+def test_only_finds_its_block_in_a_large_run(tree, run, cores):
+    cores(2)
+    (tree / "broken/override.tf").unlink()
+    (tree / "broken/own/override.tf").unlink()
+    assert run("preview", "-r", "--only", "terraform_data.a").status == 0
+
+
+def test_the_first_error_in_order_is_the_one_told(tree, run, cores):
+    for root in ("root-05", "root-06"):
+        (tree / root / ".tfoverride.toml").write_text('schema = "none.json"')
+    cores(2)
+    shared = run("check", "-r")
+    cores(1)
+    assert run("check", "-r") == shared
+    assert shared.status == 2 and "root-05" in shared.err
+
+
+def test_a_small_run_starts_no_worker(cores):
+    cores(8)
+    assert workers.Workers(Progress())(str.upper, ROOTS[:19]) == {}
+
+
+def test_a_worker_that_dies_only_leaves_roots_undone(cores):
+    def work(root):
+        if root == "root-10":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return root.upper()
+
+    cores(2)
+    results = workers.Workers(Progress())(work, ROOTS)
+    assert results and "root-10" not in results
+    assert all(result == root.upper() for root, result in results.items())
+    assert multiprocessing.active_children() == []
+
+
+@pytest.mark.parametrize(
+    ("stop", "status"),
+    [("os.killpg(job, signal.SIGINT)", 130), ("os.kill(job, signal.SIGKILL)", -signal.SIGKILL)],
+)
+def test_workers_end_quietly_with_their_parent(tree, stop, status):
+    script = f"""
+import os, signal
+from tfoverride.cli import main, workers
+from tfoverride.pipeline import Pipeline
+
+def load(self, directory, engine=None, load=Pipeline.load):
+    if directory == "root-10":
+        {stop}
+    return load(self, directory, engine)
+
+job = os.getpid()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+workers.cores_for_forks = lambda: 2
+Pipeline.load = load
+main.main()
+"""
+    # This returns only when every process that holds the two streams has ended.
+    command = [sys.executable, "-c", script, "check", "-r"]
+    done = subprocess.run(command, capture_output=True, start_new_session=True, timeout=120)
+    assert (done.returncode, done.stdout, done.stderr) == (status, b"", b"")
