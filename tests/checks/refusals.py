@@ -1,4 +1,7 @@
-"""Small modules that the engines refuse for what an override does, and their near misses."""
+"""Small modules that the engines refuse for what an override does, and their near misses.
+
+`make conformance` asks the engines for each verdict.
+"""
 
 from typing import NamedTuple
 

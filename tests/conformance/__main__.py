@@ -11,10 +11,18 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+from tests.checks import refusals
 from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
 from tests.conformance.revisions import pair_trial
 from tests.conformance.terragrunt import find_terragrunt, unit_trials
-from tests.conformance.trials import CASES, Result, case_trial, finding_trial, random_trial
+from tests.conformance.trials import (
+    CASES,
+    Result,
+    case_trial,
+    finding_trial,
+    random_trial,
+    refusal_trial,
+)
 
 
 def parse_arguments():
@@ -46,6 +54,9 @@ def case_trials(arguments, engine):
     for path in sorted(CASES.glob("conformance/*/expected.json")):
         if arguments.k in path.parent.name:
             yield path.parent.name, partial(finding_trial, path.parent)
+    for name, case in refusals.CASES.items():
+        if arguments.k in f"refusals/{name}" and engine.name in case.engines:
+            yield f"refusals-{name}", partial(refusal_trial, case)
 
 
 def random_trials(arguments):

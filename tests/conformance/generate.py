@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tests.conformance import expressions
+from tests.conformance.pitfalls import pitfall
 from tests.conformance.spelling import Block, code, json_file, keyword, native_file
 
 # The arguments that are generated for each resource type, with those of its nested blocks.
@@ -29,6 +30,10 @@ def generate(random, engine):
     uses_schema = random.random() < 0.4
     root = Generator(random, engine, uses_schema)
     files = root.module(is_root=True)
+    if random.random() < 0.3:
+        more_files, providers = pitfall(random)
+        files |= more_files
+        root.providers |= providers
     text = "".join(files.values())
     is_inert = not any(word in text for word in ("provisioner", "backend", "encryption"))
     can_apply = is_inert and not root.providers and "lifecycle" in text

@@ -56,6 +56,17 @@ def finding_trial(folder, engine, scratch):
     return Result(["earlier differences"], _module_trial(facts, engine, scratch).differences)
 
 
+def refusal_trial(case, engine, scratch):
+    """A module of `tests/checks/refusals.py`: `validate` must give the verdict that it states."""
+    for name, text in case.files.items():
+        (scratch / name).parent.mkdir(exist_ok=True)
+        (scratch / name).write_text(text, encoding="utf-8")
+    errors = engine.validate(scratch, ()).errors
+    if bool(errors) != bool(case.code):
+        return Result([], [f"stated as {case.code or 'valid'}, but the engine says {errors}"])
+    return Result(["stated verdicts"], [])
+
+
 def random_trial(seed, engine, scratch):
     return _module_trial(generate(Random(seed), engine.name), engine, scratch)
 

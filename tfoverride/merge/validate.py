@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.ledger import required_slots
 from tfoverride.merge.model import Target
+from tfoverride.merge.slots import meta_slot
 from tfoverride.merge.sources import module_source
 from tfoverride.module.argument_kinds import CODE
 from tfoverride.module.discover import is_local_source, is_registry
@@ -32,13 +33,22 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
         for slot in required_slots(target, target.schema):
             # An override that sets it is rejected by `required-in-base`, which says more.
             if slot not in target.cascades:
-                yield missing_argument(block, slot.name)
+                yield missing_argument(block, slot.name)._replace(also=_swap_labels(target))
     if target.schema:
         entries = (entry for slot, entry in target.settings().items() if not slot.is_meta)
         items = [item for entry in entries for item in entry.items]
         yield from _schema_errors(items, target.schema, f"in `{target.address.reference}`")
     if is_call:
         yield from _source_errors(target)
+
+
+def _swap_labels(target: Target) -> tuple[Label, ...]:
+    """A label on the override that makes a block call another module, if one does."""
+    for name in ("source", "version"):
+        cascade = target.cascades.get(meta_slot(name))
+        if cascade and cascade.after and cascade.is_changed:
+            return (Label(cascade.after.at, "this override brings the module in"),)
+    return ()
 
 
 def _schema_errors(items: Iterable[Item], schema: BodySchema, where: str) -> Iterator[Diagnostic]:
