@@ -62,10 +62,10 @@ def test_check_says_where_the_override_files_are(module, run):
 
 
 def test_explain_lists_several(module, run):
-    module(below("a", "b"))
+    module(below("b", "c") | {"a/main.tf": MAIN})
     result = run("explain", WEB)
     assert result.status == 2
-    assert result.words.endswith("a, b")
+    assert result.words.endswith("b, c, a")
 
 
 @pytest.mark.parametrize(

@@ -120,3 +120,20 @@ def test_export_leaves_it_behind(module, run):
     top = module(installed())
     assert "with 0 override files" in run("merge", "--out", "flat").words
     assert [path.name for path in (top / "flat").rglob("*.tf")] == ["main.tf"]
+
+
+def test_both_revisions_share_the_installed_copy(module, run):
+    top = module(installed() | {".gitignore": ".terraform"})
+    for command in ("init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm a"):
+        subprocess.run(["git", *command.split()], check=True)
+    assert effects(run, "--since", "HEAD") == []
+    (top / "main.tf").write_text(CALL.replace("}", "n = 3\n}"))
+    assert effects(run, "--since", "HEAD") == ["module.m.terraform_data.x[2]"]
+
+
+def test_secret_that_is_passed_to_it_stays_masked(module, run):
+    child = 'variable "v" { sensitive = true }\n'
+    files = installed(override=None) | {f"{COPY}/main.tf": child}
+    module(files | {"override.tf": 'module "m" { v = "canary" }'})
+    assert "canary" not in run("preview").words
+    assert "canary" in run("preview", "--show-secrets").words

@@ -75,6 +75,13 @@ def test_note_names_the_variable_and_goes_once_it_is_given(module, run):
     assert codes(run("check", "--notes", "--format", "json", "--var", "subnets=a")) == ERROR
 
 
+def test_variables_of_the_failing_expression_are_named_first(module, run):
+    main = SUBNETS + 'variable "a" {}\n' + SIZE % 1 + NODES % "[var.a, var.subnets[0]]"
+    module({"main.tf": main, "override.tf": SIZE % 2})
+    (note,) = run("check", "--notes", "--format", "json").json["diagnostics"]
+    assert note["help"].endswith("var.subnets, var.a")
+
+
 def test_chosen_workspace_is_no_missing_input(module, run, monkeypatch):
     main = ROOT + SIZE % 1 + NODES % "{ prod = 1 }[terraform.workspace]"
     module({"main.tf": main, "override.tf": SIZE % 2})

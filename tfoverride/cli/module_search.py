@@ -16,7 +16,7 @@ from tfoverride.wording import listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.paths import shown_path
 
-_MOST_LISTED = 20
+_MOST_LISTED = 12
 
 
 def existing_place(disk: Workspace, directory: str, place: FileLine) -> FileLine:
@@ -76,4 +76,5 @@ def _having(disk: Workspace, options: Options, modules: list[str], address: str)
             continue
         if lookup.find_block(pipeline.load(module), address):
             having.append(module)
-    return having
+    # The list may be cut short, and a module with an override is the likelier one.
+    return sorted(having, key=lambda module: not prescan.is_involved(disk.real_path(module)))

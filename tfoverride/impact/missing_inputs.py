@@ -82,7 +82,19 @@ class MissingInputs:
                 needs_workspace = True
         if not (variables or needs_workspace or failure.lacks_file):
             return None
+        # A setting may be a long block, of which the failing expression is a small part.
+        named = self._variables_within(origin, failure.span)
+        variables.sort(key=lambda variable: variable not in named)
         return MissingInput(failure, tuple(variables), needs_workspace)
+
+    def _variables_within(self, setting: EvaluatedSetting, span: Span) -> set[str]:
+        named = set()
+        for reference in self._after.graph.references(setting.block.target, setting.slot):
+            at = reference.span
+            is_within = at.source is span.source and span.start <= at.start < span.end
+            if is_within and reference.root == "var" and reference.steps:
+                named.add(f"var.{reference.steps[0]}")
+        return named
 
     def _counterparts(self, setting: EvaluatedSetting) -> Iterator[EvaluatedSetting]:
         """The same setting in `before`. For a new instance, that of the block's other ones."""
