@@ -25,7 +25,9 @@ from tfoverride.revisions.masking import masked_edits
 from tfoverride.revisions.moved_effects import moved_instances, with_removals
 from tfoverride.revisions.sharing import SharedBases
 from tfoverride.revisions.starting_points import edited_settings
+from tfoverride.roots.changes import Reach
 from tfoverride.roots.since import Change
+from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.links import NamedByTarget
 from tfoverride.workspace.paths import shown_path
@@ -47,13 +49,20 @@ class ChangePipeline:
         self._patched = patched
         # Both sides share the files that the change leaves alone.
         self._parsed = ParsedFiles()
-        self._shared_bases = SharedBases(change)
         workspace = NamedByTarget(change.new.workspace, change.repository.root)
         self.new = Pipeline(workspace, options, patched, on_root, self._parsed)
+        self._shared_bases = SharedBases(change, self.new.load)
 
     @cached_property
     def old(self) -> Pipeline:
-        workspace = NamedByTarget(self._change.old.workspace, self._change.repository.root)
+        return self._old_pipeline(self._change.old.workspace)
+
+    @cached_property
+    def _old_with_new_settings(self) -> Pipeline:
+        return self._old_pipeline(self._change.old_with_new_settings())
+
+    def _old_pipeline(self, view: Workspace) -> Pipeline:
+        workspace = NamedByTarget(view, self._change.repository.root)
         options = self._options._replace(is_old_revision=True)
         return Pipeline(workspace, options, self._patched, None, self._parsed)
 
@@ -70,12 +79,22 @@ class ChangePipeline:
         except GitError:
             raise
         except UsageError as problem:
-            return RootChange(self._empty_like(new), new, old_problem=str(problem))
+            return self._source_only(new)._replace(old_problem=str(problem))
         change = self._compare_source(old, new)
         if problems:
             first = problems[0]
             return change._replace(old_problem=f"`{first.code}` at {first.at.span.place}")
         return change
+
+    def _source_only(self, new: Configuration) -> RootChange:
+        """The edits of a root whose old settings cannot be used, as far as today's tell."""
+        try:
+            old = self._old_with_new_settings.load(new.setup.name)
+        except GitError:
+            raise
+        except UsageError:
+            return RootChange(self._empty_like(new), new)
+        return self._compare_source(old, new)
 
     def compare_values(self, change: RootChange) -> Impact | None:
         """The effects of a change, or None if one of its sides has no values."""
@@ -125,15 +144,18 @@ class ChangePipeline:
             discover.module_directory(workspace, directory)
         top = shown_path(workspace.real_path(directory))
         modules = self._change.modules_below([top], unreadable) if recursive else [top]
-        reached = self._reached(modules) if recursive else modules
+        reached = self._reached(modules) if recursive else {top: Reach.YES}
         selection = Selection(view.only)
         called_before: set[str] = set()
 
         def report_on(change: RootChange) -> Report:
             called_before.update(merge.directory for merge in change.old.merges)
-            return self._change_report(change, view, selection)
+            report = self._change_report(change, view, selection)
+            # It calls a file function, and has turned out to read none of the changed files.
+            is_unreached = reached.get(change.new.setup.name) is Reach.PERHAPS
+            return Report((), ()) if is_unreached and not report.has_changes else report
 
-        existing = list(filter(workspace.is_directory, reached))
+        existing = [directory for directory in reached if not self._change.deletes(directory)]
         reports = self.new.for_each_root(
             existing, self._change.new, lambda new: report_on(self.pair(new))
         )
@@ -162,23 +184,26 @@ class ChangePipeline:
         found = self.new.for_each_root(directories, self._change.new, names_in)
         return list(dict.fromkeys(name for names in found for name in names))
 
-    def _reached(self, modules: Sequence[str]) -> list[str]:
+    def _reached(self, modules: Sequence[str]) -> dict[str, Reach]:
         # A variable file of the command line applies to every root.
         real_path = self._change.new.workspace.real_path
         for option, text in self._options.inputs:
             if option == "var-file" and real_path(text) in self._change.paths:
-                return list(modules)
-        return list(self._change.reached(modules))
+                return dict.fromkeys(modules, Reach.YES)
+        return self._change.reached(modules)
 
     def _compare_source(self, old: Configuration, new: Configuration) -> RootChange:
         old.redactor.also_hide(new.redactor)
         new.redactor.also_hide(old.redactor)
         modules = module_edits(old, new)
         masked = masked_edits(old, new, modules)
-        sharers = [self._shared_bases.sharers(new.project, edit) for edit in masked]
+        sharers = [self._shared_bases.sharers(new, edit) for edit in masked]
         return RootChange(old, new, modules, masked, sharers)
 
     def _change_report(self, change: RootChange, view: View, selection: Selection) -> Report:
+        change = change._replace(
+            absent_submodules=self._change.absent_submodules(change.new.setup.name)
+        )
         impact = self.compare_values(change)
         analysis = compare_overrides(change.new, wants_effects=False)
         if impact:

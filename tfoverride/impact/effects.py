@@ -6,7 +6,7 @@ from tfoverride.evaluate.instances import EvaluatedSetting, Key
 from tfoverride.impact.actions import Action
 from tfoverride.impact.cause import NO_CAUSE, Cause
 from tfoverride.impact.causes import Causes
-from tfoverride.impact.sameness import alike, configured
+from tfoverride.impact.sameness import alike, configured, with_same_attributes
 from tfoverride.module.address import Address
 from tfoverride.source import Span
 from tfoverride.values.value import Value
@@ -68,12 +68,17 @@ def change_of(
     """Compares one argument of an instance that exists on both sides."""
     setting = new or old
     assert setting
+    before = _shown(old)
+    after = _shown(new)
     is_alike = alike(configured(old), configured(new))
+    if before and after and not is_alike and setting.block.type == "output":
+        before, after = with_same_attributes(before, after)
+        is_alike = alike(before, after)
     if is_alike and not (setting.value.reason and causes.of(setting)):
         return None
     return ArgumentChange(
-        before=_shown(old),
-        after=_shown(new),
+        before=before,
+        after=after,
         may_change=is_alike,
         direct=causes.is_in_diff(setting),
         cause=causes.of(setting),

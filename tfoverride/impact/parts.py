@@ -6,7 +6,7 @@ Without this, the `id` in an object would seem to change whenever its `tags` do.
 from collections.abc import Hashable
 from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, Read, Trace
@@ -116,6 +116,8 @@ def _written_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
         expr = unwrap(inner)
         taken += 1
     rest = steps[taken:]
+    if rest and not taken and _is_filter(expr) and _step_into(setting.value, rest[0]):
+        expr = unwrap(expr.collection)
     start, _ = traversal(expr)
     if rest and not isinstance(start, tree.Variable):
         # All the parts of this expression share one answer, so it is evaluated only once.
@@ -134,6 +136,14 @@ def _written_part(setting: EvaluatedSetting, steps: Steps) -> PartSource | None:
         last = reads.pop()
         reads.append(Read(last.setting, last.steps + rest))
     return PartSource(expression_meaning(expr), reads)
+
+
+def _is_filter(expr: tree.Expr) -> TypeGuard[tree.For]:
+    """Whether this is `{ for k, v in m : k => v if ... }`, which keeps each element as it is."""
+    match expr:
+        case tree.For(key=tree.Variable(name=key), value=tree.Variable(name=value), groups=False):
+            return (key, value) == (expr.key_name, expr.value_name)
+    return False
 
 
 def _item(expr: tree.Expr, step: str | int) -> tree.Expr | None:

@@ -209,15 +209,15 @@ class _Reducer:
         taken_value = self._value(taken, scope)
         if taken_value and taken_value.type is STRING:
             return form
-        if taken_value and taken_value.type == result.type and not result.type.has_any:
-            return form
         other_value = self._value(other, scope)
         is_reference = isinstance(unwrap(other), tree.GetAttr | tree.Index)
         if is_null(other) or (other_value is None and is_reference):
             return form
-        if other_value and not other_value.type.has_any:
-            return "unified", form, other_value.type
-        return "unified", form, self._form(other, scope)
+        if other_value is None or other_value.type.has_any:
+            return "unified", form, self._form(other, scope)
+        if taken_value and taken_value.type == result.type and not result.type.has_any:
+            return form
+        return "unified", form, other_value.type
 
     def _logical(self, expr: tree.Binary, scope: Scope, is_condition: bool) -> object:
         operands = {

@@ -7,8 +7,16 @@ from tfoverride.merge.slots import Slot
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import expression_meaning, same_meaning
 from tfoverride.values.outlines import differ_in_known_text
-from tfoverride.values.types import PRIMITIVES, TypeKind
-from tfoverride.values.value import Value, object_value, remembering, same, tuple_value
+from tfoverride.values.types import ANY, PRIMITIVES, TypeKind
+from tfoverride.values.value import (
+    Value,
+    object_value,
+    open_object,
+    remembering,
+    same,
+    tuple_value,
+    unknown,
+)
 
 
 def is_settled(old: Value | None, new: Value | None) -> bool:
@@ -40,6 +48,33 @@ def _alike(old: Value, new: Value) -> bool:
     if type(old.data) is tuple and type(new.data) is tuple:
         return len(old.data) == len(new.data) and all(map(_alike, old.data, new.data))
     return same(old, new)
+
+
+def with_same_attributes(old: Value, new: Value) -> tuple[Value, Value]:
+    """Both values, with an unknown for each attribute that only the other is known to have.
+
+    Without a schema, a resource lists only some of its attributes. The rest are not unset.
+    """
+    if old.is_wholly_known or new.is_wholly_known or alike(old, new):
+        return old, new
+    if old.is_open and new.is_open:
+        names = {**old.data.attributes, **new.data.attributes}
+        return _listing(old, names), _listing(new, names)
+    if type(old.data) is dict and type(new.data) is dict:
+        before = dict(old.data)
+        after = dict(new.data)
+        for name in before.keys() & after.keys():
+            before[name], after[name] = with_same_attributes(before[name], after[name])
+        return object_value(before).marked(old.marks), object_value(after).marked(new.marks)
+    if type(old.data) is tuple and type(new.data) is tuple and len(old.data) == len(new.data):
+        olds, news = zip(*map(with_same_attributes, old.data, new.data), strict=True)
+        return tuple_value(olds).marked(old.marks), tuple_value(news).marked(new.marks)
+    return old, new
+
+
+def _listing(resource: Value, names: Iterable[str]) -> Value:
+    attributes = dict.fromkeys(names, unknown(ANY, resource.reason)) | resource.data.attributes
+    return open_object(attributes, resource.reason).marked(resource.marks)
 
 
 def surely_differ(old: Value | None, new: Value | None) -> bool:

@@ -24,6 +24,10 @@ class Twins:
         """`moved` pairs instances whose addresses differ."""
         moved = moved or {}
         self._moved = {**moved, **{one: other for other, one in moved.items()}}
+        self._moved_blocks: dict[EvaluatedBlock, EvaluatedBlock] = {}
+        for one, other in {(one.block, other.block) for one, other in self._moved.items()}:
+            if self._keeps_keys(one, other):
+                self._moved_blocks[one] = other
         self._modules: dict[ModuleInstance, ModuleInstance | None] = {before: after, after: before}
         self._after = after.context
 
@@ -55,9 +59,17 @@ class Twins:
             return twin, instance
         return instance, twin
 
+    def _keeps_keys(self, one: EvaluatedBlock, other: EvaluatedBlock) -> bool:
+        """Whether each key that both blocks have is moved from one to the other."""
+        if one.instances is None or other.instances is None:
+            return one.instances is other.instances
+        keys = one.instances.keys() & other.instances.keys()
+        return all(self._moved.get(one.instances[key]) is other.instances[key] for key in keys)
+
     def block(self, block: EvaluatedBlock) -> EvaluatedBlock | None:
         module = self._module(block.module)
-        return module.find(block.target.address) if module else None
+        twin = module.find(block.target.address) if module else None
+        return twin or self._moved_blocks.get(block)
 
     def _module(self, module: ModuleInstance) -> ModuleInstance | None:
         if module not in self._modules:

@@ -90,11 +90,16 @@ def _pick(record: Any, names: str) -> Json:
 
 
 def _module(module: Module) -> Json:
-    return {
+    found = {
         **_pick(module, "path engine override_files"),
         "blocks": [_block(block) for block in module.blocks],
         "effects": [_effect(effect) for effect in module.effects],
     }
+    if module.existence is not Existence.BOTH:
+        found["existence"] = module.existence
+    if module.notices:
+        found["notices"] = module.notices
+    return found
 
 
 def _block(block: Block) -> Json:

@@ -43,7 +43,7 @@ def change_report(
 ) -> Report:
     """`impact` is None where the values were not compared. `only` narrows it to some blocks."""
     findings = Findings(change.new, found)
-    builder = _Builder(change, findings, view.for_people)
+    builder = _Builder(change, findings, view)
     edits = {module.new: module for module in change.modules}
     modules = []
     for merge in change.new.merges:
@@ -66,6 +66,12 @@ def _as_root(module: Module, change: RootChange, impact: Impact | None, view: Vi
         module = module._replace(existence=Existence.ADDED)
     elif not change.new.root.module.files:
         module = module._replace(existence=Existence.REMOVED)
+    if submodules := listing(change.absent_submodules):
+        notice = (
+            f"The change moves the submodule {submodules}, which is not checked out, so that is "
+            "left out; run `git submodule update --init`."
+        )
+        module = module._replace(notices=(*module.notices, notice), has_other_edits=True)
     if impact is not None:
         analysis = Analysis(change.new, impact)
         return module._replace(
@@ -100,6 +106,13 @@ def _notices(module: ModuleEdits) -> Iterator[str]:
     state = settings.settings.get(STATE) if settings else None
     if state and state_store(state.before) != state_store(state.after):
         yield f"State goes to {state_store(state.after)}, and not to {state_store(state.before)}."
+    providers = [
+        f"`{block.address}`"
+        for block in module.blocks.values()
+        if block.address.type == "provider" and block.old and block.new and block.is_changed
+    ]
+    if providers:
+        yield f"What the edit of {listing(providers, 4)} does to resources is not worked out."
     others = other_edited_blocks(module.old, module.new)
     if places := [f"`{block.type}` at {block.header.place}" for block in others]:
         yield f"Blocks with no address also differ: {listing(places, 4)}."
@@ -108,11 +121,11 @@ def _notices(module: ModuleEdits) -> Iterator[str]:
 class _Builder:
     """Builds the records of the edited blocks of one root and its children."""
 
-    def __init__(self, change: RootChange, findings: Findings, for_people: bool) -> None:
+    def __init__(self, change: RootChange, findings: Findings, view: View) -> None:
         self._old = change.old.redactor
         self._new = change.new.redactor
         self._findings = findings
-        self._for_people = for_people
+        self._view = view
         self._masked = {(edit.target, edit.slot): edit for edit in change.masked if edit.is_direct}
 
     def blocks(self, module: ModuleEdits, only: Sequence[Found] | None) -> Iterator[Block]:
@@ -177,7 +190,7 @@ class _Builder:
         """By the identity of their entries."""
         if cascade is None:
             return {}
-        with_snippets = is_shown and self._for_people
+        with_snippets = (is_shown or self._view.full) and self._view.for_people
         return {
             id(verdict.entry): layer_of(redactor, cascade, verdict, with_snippets)
             for verdict in verdicts(cascade)

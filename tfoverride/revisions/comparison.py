@@ -23,6 +23,8 @@ class RootChange(NamedTuple):
     sharers: Sequence[Sharers] = ()
     # Why the old revision does not load, if it does not.
     old_problem: str | None = None
+    # The changed submodules that the root calls into, and that are not checked out.
+    absent_submodules: Sequence[str] = ()
 
     @property
     def has_values(self) -> bool:

@@ -107,12 +107,15 @@ def _split_at_references(entry: Entry) -> tuple[list[str], list[_Steps]]:
 
 
 def _spellings(steps: _Steps, moves: Sequence[Move]) -> list[_Steps]:
-    """A reference as it is, and as each move would have it."""
+    """A reference as it is, and after each move of a chain."""
     found = [steps]
-    for move in moves:
-        start = _steps(move.start)
-        if steps[: len(start)] == start:
-            found.append(_steps(move.end) + steps[len(start) :])
+    unused = {_steps(move.start): _steps(move.end) for move in moves}
+    while starts := [
+        steps[:length] for length in range(len(steps) + 1) if steps[:length] in unused
+    ]:
+        # The move of one key comes before that of its block.
+        steps = unused.pop(starts[-1]) + steps[len(starts[-1]) :]
+        found.append(steps)
     return found
 
 

@@ -1,16 +1,19 @@
 """Which of the modules that share a base file an edit of it reaches."""
 
 import os
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tfoverride.merge.project import Project
+from tfoverride.diagnostics import UsageError
+from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.slots import Slot
 from tfoverride.module import discover
 from tfoverride.module.address import Address
 from tfoverride.revisions.masking import MaskedEdit, hiding_uses
 from tfoverride.revisions.uses import Uses
 from tfoverride.roots.since import Change
+from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import shown_path
 
 
@@ -22,33 +25,44 @@ class Sharers(NamedTuple):
 
 
 class SharedBases:
-    """The links of one repository. They are looked for only once an edit is found masked."""
+    """The links, patches and units of one repository, looked for only once an edit is masked.
 
-    def __init__(self, change: Change) -> None:
+    `load` reads a root at the new revision.
+    """
+
+    def __init__(self, change: Change, load: Callable[[str], Configuration]) -> None:
         self._change = change
         self._prescan = change.new
+        self._load = load
         self._verdicts: dict[tuple[str, Address, Slot], bool] = {}
 
-    def sharers(self, project: Project, edit: MaskedEdit) -> Sharers:
+    def sharers(self, root: Configuration, edit: MaskedEdit) -> Sharers:
         file = self._prescan.workspace.real_path(edit.at.in_file.source.path)
         sharers = Sharers([], [])
         for directory in self._holders.get(file, ()):
             shown = shown_path(directory)
-            if shown == edit.merge.directory:
+            if shown == edit.merge.module.name:
                 continue
             key = (directory, edit.target.address, edit.slot)
             if key not in self._verdicts:
-                self._verdicts[key] = self._is_masked_in(project, directory, edit)
+                self._verdicts[key] = self._is_masked_in(root, directory, edit)
             if self._verdicts[key]:
                 sharers.missed.append(shown)
             else:
                 sharers.reached.append(shown)
         return sharers
 
-    def _is_masked_in(self, project: Project, directory: str, edit: MaskedEdit) -> bool:
+    def _is_masked_in(self, root: Configuration, directory: str, edit: MaskedEdit) -> bool:
         if not self._prescan.is_involved(directory):
             return False
-        merge = project.merge(shown_path(directory))
+        # A patch or a unit has a view of the files that is all its own.
+        if root.setup.assembly or self._prescan.assembly(directory):
+            other = self._load(shown_path(directory))
+            project = other.project
+            merge = other.root
+        else:
+            project = root.project
+            merge = project.merge(shown_path(directory))
         target = merge.targets.get(edit.target.address)
         if target is None:
             return False
@@ -58,12 +72,31 @@ class SharedBases:
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
-        """For each file that is linked to, its own directory and those of the links."""
+        """For each shared file, its own directory and the modules that take it from there."""
         workspace = self._prescan.workspace
+        top = self._change.repository.root
         holders: dict[str, list[str]] = {}
-        for directory, _ in discover.walk_modules(workspace, self._change.repository.root, []):
+        for directory, _ in discover.walk_modules(workspace, top, []):
             real = workspace.real_path(directory)
-            for name in filter(discover.split_name, self._prescan.link_names(real)):
-                file = workspace.real_path(os.path.join(real, name))
+            for file in self._borrowed_files(real):
                 holders.setdefault(file, [os.path.dirname(file)]).append(real)
         return holders
+
+    def _borrowed_files(self, directory: str) -> Iterator[str]:
+        """The targets of a module's links, and the files of any module that it is laid over."""
+        real_path = self._prescan.workspace.real_path
+        for name in filter(discover.split_name, self._prescan.link_names(directory)):
+            yield real_path(os.path.join(directory, name))
+        try:
+            assembly = self._prescan.assembly(directory)
+        except GitError:
+            raise
+        except UsageError:
+            # A mistake in another module's settings is for that module's own run to tell.
+            return
+        if assembly and assembly.workspace.base != directory:
+            base = assembly.workspace.base
+            own_names = self._prescan.names(directory)
+            for name in filter(discover.split_name, self._prescan.names(base)):
+                if name not in own_names:
+                    yield real_path(os.path.join(base, name))

@@ -52,15 +52,15 @@ def edited_settings(
 
 
 def _moves(module: ModuleEdits) -> list[Move]:
-    """Those of the `moved` blocks, and those that come with a `count` that is added or removed."""
-    moves = moves_in(module.new)
+    """Those that come with an added or removed `count`, then the `moved` blocks, which win."""
+    moves = []
     for block in module.blocks.values():
         count = block.settings.get(meta_arguments.COUNT)
         if count and block.old and block.new and not (count.before and count.after):
             bare = ((block.address, None),)
             first = ((block.address, 0),)
             moves.append(Move(bare, first) if count.after else Move(first, bare))
-    return moves
+    return moves + moves_in(module.new)
 
 
 def _in_block(

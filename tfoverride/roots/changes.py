@@ -60,7 +60,9 @@ class ChangedFiles:
 
     def reach(self, directory: str) -> Reach:
         """Whether the change reaches this module or one that it calls."""
-        if self._reaches_settings(directory):
+        # A unit whose file is deleted has no assembly left to ask.
+        is_unit_changed = os.path.join(directory, discover.TERRAGRUNT_FILE) in self.paths
+        if is_unit_changed or self._reaches_settings(directory):
             return Reach.YES
         assembly = self._prescan.assembly(directory)
         if assembly and self._reaches_assembly(assembly):

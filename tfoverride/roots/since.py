@@ -1,16 +1,19 @@
 """The two revisions that `--since` compares, and the modules that their difference reaches."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
+from tfoverride.module import discover
 from tfoverride.roots.changes import ChangedFiles, Reach
-from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.roots.select import modules_below
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError, Repository
 from tfoverride.workspace.overlay import LaidFile, Overlay
+from tfoverride.workspace.paths import is_inside, shown_path
 from tfoverride.workspace.snapshot import revision_view, working_view
 
 
@@ -49,6 +52,32 @@ class Change(NamedTuple):
         old = Prescan(Overlay(self.old.workspace, laid))
         return self._replace(old=old, new=Prescan(Overlay(self.new.workspace, laid)))
 
+    def old_with_new_settings(self) -> Workspace:
+        """The old side, for when its own settings are wrong."""
+        new = self.new.workspace
+        changed = [path for path in self.paths if os.path.basename(path) == SETTINGS_FILE]
+        laid = {path: LaidFile(new, path) for path in changed if new.is_file(path)}
+        return Overlay(self.old.workspace, laid, removed=changed)
+
+    def deletes(self, directory: str) -> bool:
+        """Whether a module is gone. Its directory may remain, with other files in it."""
+        if not self.new.workspace.is_directory(directory):
+            return True
+        return not _has_module(self.new, directory) and _has_module(self.old, directory)
+
+    def absent_submodules(self, directory: str) -> list[str]:
+        """The changed submodules that a root calls into, and that are not checked out."""
+        workspace = self.new.workspace
+        found = set()
+        for module in self.new.family(workspace.real_path(directory)):
+            # Git names a directory only if it is a submodule.
+            while is_inside(module, self.repository.root) and module != self.repository.root:
+                is_changed = module in self.paths and workspace.is_directory(module)
+                if is_changed and not workspace.entries(module):
+                    found.add(shown_path(module))
+                module = os.path.dirname(module)
+        return sorted(found)
+
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""
         new = self.new.workspace
@@ -72,6 +101,11 @@ class Change(NamedTuple):
         real_path = self.new.workspace.real_path
         found = {directory: changed.reach(real_path(directory)) for directory in directories}
         return {directory: reach for directory, reach in found.items() if reach is not Reach.NO}
+
+
+def _has_module(side: Prescan, directory: str) -> bool:
+    names = side.names(side.workspace.real_path(directory))
+    return discover.TERRAGRUNT_FILE in names or any(map(discover.split_name, names))
 
 
 @contextmanager

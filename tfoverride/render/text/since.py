@@ -52,6 +52,8 @@ def headline(report: Report) -> str:
     else:
         start = f"Since {ref} ({commit[:7]})"
     changed = sum(module.has_changes for module in report.modules)
+    if not changed and any(module.notices for module in report.modules):
+        return f"{start}: no block changes in effect."
     if not changed:
         return f"{start}: nothing changes in effect."
     if modules == 1 and changed == 1:
@@ -75,7 +77,7 @@ def summary(report: Report) -> str:
 def tally_effects(modules: Sequence[Module]) -> str:
     effects = [effect for module in modules for effect in module.effects]
     if not effects:
-        return "No instance or output changes"
+        return "No instance or output changes with these inputs"
     actions = [effect.action for effect in effects if not effect.only_if_replaced]
     changed = actions.count(Action.CHANGED)
     changed += sum(effect.action is Action.MOVED and bool(effect.arguments) for effect in effects)

@@ -1,0 +1,114 @@
+"""An edit is no cause where both texts come to the same, and stays one wherever they may not."""
+
+import pytest
+
+BASE = """
+variable "on" { default = true }
+variable "off" { default = false }
+variable "flag" { type = bool }
+variable "text" { type = string }
+variable "size" { type = number }
+variable "free" {}
+variable "list" { type = list(string) }
+variable "tags" { type = map(string) }
+variable "hidden" {
+  default   = "x"
+  sensitive = true
+}
+locals { n = 1 }
+resource "terraform_data" "pair" { count = 2 }
+resource "terraform_data" "some" { count = var.size }
+resource "terraform_data" "none" { count = 0 }
+"""
+
+
+@pytest.fixture
+def changed(module, run):
+    """The addresses that differ when an override file gives a resource another body."""
+
+    def changed(old, new, type="terraform_data", also=""):
+        block = f'resource "{type}" "a" {{\n%s\n}}\n'
+        module({"main.tf": BASE + block % old, "override.tf": block % new + also})
+        report = run("preview", "--format", "json").json
+        assert [each for each in report["diagnostics"] if each["severity"] == "error"] == []
+        return [effect["address"] for effect in report["modules"][0]["effects"]]
+
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("var.flag ? 1 : 0", "var.flag ? local.n : 0"),
+        ("var.flag", "var.flag && var.on"),
+        ("var.flag", "var.off || var.flag"),
+        ("var.free ? 1 : 0", "var.free && var.on ? 1 : 0"),
+        ("var.text", "var.off ? var.size : var.text"),
+        ("var.size", "var.off ? 0 : var.size"),
+        ("var.free", "var.off ? null : var.free"),
+        ("var.free", "var.off ? terraform_data.none[0].id : var.free"),
+        ('"${var.text}-1"', '"${var.on ? var.text : "b"}-1"'),
+        ("terraform_data.some[0].id", "element(terraform_data.some[*].id, 0)"),
+        ("terraform_data.pair[1].id", "element(terraform_data.pair[*].id, 3)"),
+        ("[for each in var.list : 1]", "[for each in var.list : local.n]"),
+    ],
+)
+def test_texts_that_come_to_the_same(changed, old, new):
+    assert changed(f"input = {old}", f"input = {new}") == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("var.flag ? 2 : 0", "var.flag ? local.n : 0"),
+        ("var.flag", "!var.flag && var.on"),
+        # Each of these converts the value.
+        ("var.free", "var.free && var.on"),
+        ("var.size", 'var.off ? "none" : var.size'),
+        ("var.free", 'var.off ? "none" : var.free'),
+        ("var.size", "var.off ? var.free : var.size"),
+        ("merge(var.tags)", "merge(var.tags, {})"),
+        ("var.text", "var.off ? var.hidden : var.text"),
+        # `element` wraps round.
+        ("terraform_data.some[1].id", "element(terraform_data.some[*].id, 1)"),
+        ("terraform_data.pair[0].id", "element(terraform_data.pair[*].id, 1)"),
+        ("[for each in var.list : 2]", "[for each in var.list : local.n]"),
+        ("[for a, b in var.tags : a]", "[for b, a in var.tags : a]"),
+    ],
+)
+def test_texts_that_may_not(changed, old, new):
+    assert changed(f"input = {old}", f"input = {new}") == ["terraform_data.a"]
+
+
+def test_a_provider_takes_a_map_and_an_object_alike(changed):
+    assert changed("tags = merge(var.tags)", "tags = merge(var.tags, {})", "other_disk") == []
+
+
+@pytest.mark.parametrize(("most", "expected"), [(1, []), (2, ["terraform_data.a"])])
+def test_the_index_of_at_most_one_instance_is_zero(changed, most, expected):
+    old = f"count = var.flag ? {most} : 0\ninput = var.list[0]"
+    assert changed(old, "input = var.list[count.index]") == expected
+
+
+def test_a_count_that_comes_to_the_same(changed):
+    assert changed("count = var.flag ? 1 : 0", "count = var.flag && var.on ? local.n : 0") == []
+
+
+DYNAMIC = 'dynamic "rule" {{\nfor_each = var.list\ncontent {{ port = {} }}\n}}'
+
+
+@pytest.mark.parametrize(("port", "expected"), [("local.n", []), ("2", ["other_disk.a"])])
+def test_the_content_of_a_dynamic_block_over_an_unknown(changed, port, expected):
+    assert changed(DYNAMIC.format(1), DYNAMIC.format(port), "other_disk") == expected
+
+
+@pytest.mark.parametrize(
+    "body", ["input = [for each in var.list : local.n]", DYNAMIC.format("local.n")]
+)
+def test_what_only_the_body_of_a_loop_over_an_unknown_reads(changed, body):
+    assert changed(body, "", "other_disk", "locals { n = 2 }") == ["other_disk.a"]
+
+
+def test_what_only_an_arm_that_is_not_taken_reads(changed):
+    body = 'input = var.off ? "${local.n}-" : var.text'
+    assert changed(body, "", also="locals { n = 2 }") == []
