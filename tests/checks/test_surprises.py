@@ -190,6 +190,8 @@ def test_key_that_sorts_before_those_above_it(base, override, words, findings):
         ('count = 2;input = { Name = "n${count.index}", a = 1 }', "{ a = count.index }", "Name"),
         ("count = 2;input = count.index == 1 ? { a = 1, b = 1 } : { a = 1 }", "{ a = 2 }", "s b"),
         ("count = var.u;input = merge({ Name = count.index }, var.u)", "{ a = 1 }", "Name"),
+        ("count = 1;input = merge(tomap({ Team = 1 }), var.u)", "{ a = 1 }", "loses Team"),
+        ("count = 1;input = merge(sensitive({ Team = 1 }), var.u)", "{ a = 1 }", ""),
         ("for_each = { a = 1, b = 2 };input = { (each.key) = 1 }", "{ (each.key) = 2 }", ""),
         ("count = 2;input = merge({ Name = count.index }, var.u)", "merge(var.u, { a = 1 })", ""),
     ],

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
+from tfoverride.evaluate.definitions import known_merge_arguments
 from tfoverride.impact.analysis import Analysis
 from tfoverride.impact.differences import Difference, removals
 from tfoverride.impact.setting_pairs import setting_pairs
@@ -46,6 +47,8 @@ class _Values(NamedTuple):
 
     before: Value | None
     after: Value | None
+    # Where `before` is an unknown `merge`, those of its arguments that are known.
+    known_parts: tuple[Value, ...] = ()
 
 
 def replaced_settings(analysis: Analysis) -> Iterator[ReplacedSetting]:
@@ -138,7 +141,9 @@ def _values_by_instance(analysis: Analysis, setting: ReplacedSetting) -> list[_V
     for before, after in pairs:
         old = None if before.failure else before.value
         new = None if after.failure else after.value
-        distinct.setdefault((_key_tree(old), _key_tree(new)), _Values(old, new))
+        parts = known_merge_arguments(before)
+        key = tuple(map(_key_tree, (old, new, *parts)))
+        distinct.setdefault(key, _Values(old, new, parts))
     return list(distinct.values()) or [_shared_values(analysis, setting)]
 
 
@@ -169,13 +174,18 @@ def _lost_inside(
     new = setting.new.argument.expr
     if is_constant(old) and is_constant(new):
         return removals(outline(analysis, old), outline(analysis, new), into_lists)
+    sure = _sure_outline(analysis, old)
+    for part in values.known_parts:
+        known = analysis.redactor.plain(part)
+        if isinstance(known, dict):
+            sure = (sure if isinstance(sure, dict) else {}) | dict.fromkeys(known)
     if not (values.after and values.after.is_known):
-        return removals(_sure_outline(analysis, old), outline(analysis, new), into_lists)
+        return removals(sure, outline(analysis, new), into_lists)
     after = analysis.redactor.plain(values.after)
     if values.before and values.before.is_known:
         return removals(analysis.redactor.plain(values.before), after, into_lists)
     if isinstance(after, dict):
-        return removals(_sure_outline(analysis, old), after, into_lists=False)
+        return removals(sure, after, into_lists=False)
     # Elements that are written out can be compared only with others that are.
     return removals(outline(analysis, old), outline(analysis, new), into_lists)
 

@@ -3,14 +3,18 @@
 from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.instances import BlockInstance, ModuleInstance, Trace
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance, Trace
 from tfoverride.evaluate.resolve import Resolver
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import TYPE_OF_PREFIX, Address
-from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.tree import Call, Expr
 from tfoverride.syntax.walk import traversal, unwrap
+from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.text import nfc
+from tfoverride.values.value import Value
 
 _MOST_HOPS = 20
 
@@ -34,6 +38,24 @@ class Definition(NamedTuple):
                 break
             definition = further.part(unwrap(further.expr))
         return definition
+
+
+def known_merge_arguments(setting: EvaluatedSetting) -> tuple[Value, ...]:
+    """If a setting is unknown and is built by `merge`, the arguments of that which are known."""
+    if setting.value.is_known or setting.failure:
+        return ()
+    written = _of_setting(setting.instance, setting.slot)
+    if written is None:
+        return ()
+    call, scope, _ = written.followed()
+    if not isinstance(call, Call) or call.name != "merge" or call.expands:
+        return ()
+    try:
+        arguments = [evaluate(argument, scope) for argument in call.arguments]
+    except (EvalError, LimitExceeded):
+        return ()
+    # What makes the whole a secret makes each part one.
+    return tuple(each.marked(setting.value.marks) for each in arguments if each.is_known)
 
 
 def _next_definition(definition: Definition) -> Definition | None:
