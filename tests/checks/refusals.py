@@ -45,6 +45,7 @@ NEVER = OBJECT + DATA % "count = 0"
 PART = 'data "cloudinit_config" "c" {;count = 0;%s;};'
 DYNAMIC = 'dynamic "part" {;for_each = %s;content { content = %s };}'
 PARTS = OBJECT + PART % 'part { content = "a" }'
+PASS_DEFAULT = RECALL % "providers = { tls = tls }"
 WIRING = "provider-wiring"
 ATTRIBUTE = "undeclared-attribute"
 PROVISIONER = "incomplete-provisioner"
@@ -375,4 +376,12 @@ CASES = {
         'validation {;condition = var.v.a != "";error_message = "No.";};}',
         'variable "v" { type = object({ b = string }) }',
     ),
+    "passes-unnamed-default": Case(WIRING, CALL % "", PASS_DEFAULT, TLS),
+    "passes-unnamed-default-in-use": Case(
+        WIRING, KEY % "" + CALL % "", PASS_DEFAULT, TLS + KEY % ""
+    ),
+    "passes-default-beside-alias": Case(WIRING, EAST + CALL % "", PASS_DEFAULT, TLS),
+    "passes-required-default": Case(None, TLS + CALL % "", PASS_DEFAULT, TLS),
+    "passes-declared-default": Case(None, 'provider "tls" {};' + CALL % "", PASS_DEFAULT, TLS),
+    "passes-added-default": Case(None, CALL % "", 'provider "tls" {};' + PASS_DEFAULT, TLS),
 }

@@ -8,14 +8,13 @@ from tfoverride.evaluate.bodies import BodyEvaluator
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.resolve import Resolver
 from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.sameness import configured
 from tfoverride.impact.setting_pairs import SettingPair, setting_pairs
 from tfoverride.merge.slots import STATE
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import plain_text, traversal
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.value import Value, identity
+from tfoverride.values.value import Value, identity, object_value
 
 
 class BlockCounts(NamedTuple):
@@ -95,7 +94,7 @@ def gone_blocks(analysis: Analysis, setting: ReplacedSetting) -> list[Block]:
     gone: set[Block] = set()
     try:
         for before, after in pairs:
-            kept = _fingerprints(analysis, configured(after))
+            kept = _fingerprints(analysis, after.value)
             for block in candidates:
                 if block not in gone and _fingerprints(analysis, _alone(before, block)) - kept:
                     gone.add(block)
@@ -104,21 +103,22 @@ def gone_blocks(analysis: Analysis, setting: ReplacedSetting) -> list[Block]:
     return [block for block in candidates if block in gone]
 
 
-def _alone(whole: EvaluatedSetting, block: Block) -> Value | None:
+def _alone(whole: EvaluatedSetting, block: Block) -> Value:
     """What one block of a setting gives. The setting's own value does not tell, if it is a set."""
     part = EvaluatedSetting(whole.instance, whole.slot)
     scope = Resolver(part, whole.block.module, whole.instance).scope
     body = BodyEvaluator(part, checks_references=False)
-    part.value = body.value([block], scope, whole.block.target.known_schema, whole.slot.path)
-    return configured(part)
+    return body.value([block], scope, whole.block.target.known_schema, whole.slot.path)
 
 
-def _fingerprints(analysis: Analysis, blocks: Value | None) -> set[Hashable]:
+def _fingerprints(analysis: Analysis, blocks: Value) -> set[Hashable]:
     """One for each block. Partly unknown blocks are equal if they are unknown for one reason."""
     found: set[Hashable] = set()
-    if blocks is None:
-        return found
-    for block in blocks.elements:
+    for written in blocks.elements:
+        # A null argument is as good as none.
+        block = object_value(
+            {name: each for name, each in written.data.items() if not each.is_null}
+        )
         if block.is_wholly_known:
             found.add(identity(block))
         else:

@@ -1,6 +1,6 @@
 """Provider configurations that the override of another one does not reach."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.provider_configurations import (
@@ -43,12 +43,12 @@ def untouched_provider(analysis: Analysis) -> Iterator[Finding]:
         if module.merge in seen:
             continue
         seen.add(module.merge)
-        by_source: dict[str, Target] = {}
+        overridden: dict[str, Target] = {}
         for block in filter(_seems_meant_for_all, module.merge.overridden):
-            by_source.setdefault(_source(module.merge, block), block)
-        for source, block in by_source.items():
-            yield from _untouched_aliases(module.merge, source, block)
-            yield from _untouched_children(module, source, block)
+            overridden.setdefault(_source(module.merge, block), block)
+        if overridden:
+            yield from _untouched_aliases(module.merge, overridden)
+            yield from _untouched_children(module, overridden)
 
 
 def _seems_meant_for_all(block: Target) -> bool:
@@ -63,28 +63,37 @@ def _source(merge: Merge, provider: Target) -> str:
     return identity(merge, provider.address.names, Side.AFTER)[0]
 
 
-def _untouched(merge: Merge, source: str) -> Iterator[Target]:
+def _untouched(
+    merge: Merge, overridden: dict[str, Target], counts: Callable[[Target], bool]
+) -> dict[Target, list[Target]]:
+    """For each overridden block, its provider's blocks in `merge` that count and are untouched."""
+    found: dict[Target, list[Target]] = {}
     for provider in merge.of_type("provider"):
-        if not provider.layers and _source(merge, provider) == source:
-            yield provider
+        block = overridden.get(_source(merge, provider))
+        if block and not provider.layers and counts(provider):
+            found.setdefault(block, []).append(provider)
+    return found
 
 
-def _untouched_aliases(merge: Merge, source: str, overridden: Target) -> Iterator[Finding]:
-    untouched = list(_untouched(merge, source))
-    users = _first_users(merge) if untouched else {}
-    used = [provider for provider in untouched if provider.address in users]
-    if not used:
-        return
-    names = listing(f"`{provider.address}`" for provider in used)
-    usage = "which are in use"
-    if len(used) == 1:
-        usage = f"which `{users[used[0].address].address.reference}` uses"
-    yield Finding(
-        f"this override does not reach {names}, {usage}",
+def _finding(overridden: Target, untouched: list[Target], subject: str, help: str) -> Finding:
+    headers = [provider.first_block.header for provider in untouched[:_MOST_LABELS]]
+    return Finding(
+        f"this override does not reach {subject}",
         Label(overridden.overrides[0].header, "only this configuration"),
-        tuple(Label(each.first_block.header, "not overridden") for each in used[:_MOST_LABELS]),
-        "to change another one too, add a `provider` block with its `alias` to the override",
+        tuple(Label(header, "not overridden") for header in headers),
+        help,
     )
+
+
+def _untouched_aliases(merge: Merge, overridden: dict[str, Target]) -> Iterator[Finding]:
+    users = _first_users(merge)
+    for block, used in _untouched(merge, overridden, lambda each: each.address in users).items():
+        names = listing(f"`{provider.address}`" for provider in used)
+        usage = "which are in use"
+        if len(used) == 1:
+            usage = f"which `{users[used[0].address].address.reference}` uses"
+        help = "to change another configuration too, give it a `provider` block in the override"
+        yield _finding(block, used, f"{names}, {usage}", help)
 
 
 def _first_users(merge: Merge) -> dict[Address, Target]:
@@ -100,16 +109,15 @@ def _first_users(merge: Merge) -> dict[Address, Target]:
     return users
 
 
-def _untouched_children(module: ModuleCall, source: str, overridden: Target) -> Iterator[Finding]:
+def _untouched_children(module: ModuleCall, overridden: dict[str, Target]) -> Iterator[Finding]:
     for child in modules_from(module):
         if child is module:
             continue
-        own = [each for each in _untouched(child.merge, source) if has_settings(each, Side.AFTER)]
-        if own:
-            yield Finding(
-                f"this override does not reach `{child.prefix.removesuffix('.')}`, which "
-                f"configures `{own[0].address}` itself",
-                Label(overridden.overrides[0].header, "only this configuration"),
-                tuple(Label(p.first_block.header, "not overridden") for p in own[:_MOST_LABELS]),
-                f"to change that too, put an override file in {child.merge.directory}/",
-            )
+        name = child.prefix.removesuffix(".")
+        configured = _untouched(
+            child.merge, overridden, lambda each: has_settings(each, Side.AFTER)
+        )
+        for block, own in configured.items():
+            subject = f"`{name}`, which configures `{own[0].address}` itself"
+            help = f"to change that too, put an override file in {child.merge.directory}/"
+            yield _finding(block, own, subject, help)

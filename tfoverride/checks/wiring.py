@@ -13,6 +13,7 @@ from tfoverride.checks.provider_configurations import (
     named_providers,
     passed_providers,
     required_configurations,
+    requirements,
 )
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
@@ -110,6 +111,16 @@ def _provider_override(block: Target) -> Span | None:
     return None
 
 
+def _only_implied(reference: ProviderReference) -> _Problem:
+    """A resource can do with a default configuration that nothing declares, but a call cannot."""
+    finding = Finding(
+        f"Missing provider: `{reference}` is passed to a module, and nothing here declares it",
+        Label(reference.span),
+        help=f'add `provider "{reference}" {{}}`, or name it in `required_providers`',
+    )
+    return _Problem(("undeclared", reference.names), finding)
+
+
 class _Wiring:
     """Finds what is wrong with the providers of a block, without or with the overrides."""
 
@@ -120,12 +131,15 @@ class _Wiring:
         self._own_providers: dict[Merge, Target | None] = {}
 
     def problems(self, module: ModuleCall, block: Target) -> Iterator[_Problem]:
+        is_call = block.address.type == "module"
         for reference in named_providers(block, self._side):
             if not self._is_available(module, reference):
                 yield self._undeclared(module, reference)
+            elif is_call and module.parent is None and not self._is_declared(module, reference):
+                yield _only_implied(reference)
             else:
                 yield from self._wrong_key(module, reference)
-        if block.address.type != "module":
+        if not is_call:
             return
         child = module.child(block)
         if isinstance(child, ModuleCall):
@@ -134,8 +148,10 @@ class _Wiring:
             yield from self._not_repeatable(block, child)
 
     def _is_available(self, module: ModuleCall, reference: ProviderReference) -> bool:
-        if not reference.has_alias:
-            return True  # A default configuration is inherited, or else implied.
+        # A default configuration is inherited, or else implied.
+        return not reference.has_alias or self._is_declared(module, reference)
+
+    def _is_declared(self, module: ModuleCall, reference: ProviderReference) -> bool:
         if module not in self._available:
             names = self._configurations_of(module)
             self._available[module] = {identity(module.merge, each, self._side) for each in names}
@@ -145,6 +161,8 @@ class _Wiring:
         merge = module.merge
         for provider in merge.of_type("provider"):
             yield provider.address.names
+        for name in requirements(merge, self._side):
+            yield (name,)
         for required in required_configurations(merge, self._side):
             yield required.names
         if module.target:

@@ -312,7 +312,10 @@ class _Comparison:
             return
         origins = NO_CAUSE.origins
         if new and new.failure:
-            origins = self._causes.of(new).origins or self._blame.of(new)
+            origins = self._causes.of(new).origins
+            is_old = old and old.failure and new.failure.repeats(old.failure)
+            if not origins and not is_old:
+                origins = self._blame.of(new)
         self._validator.check_settings(old, new, origins)
 
     def _add_reorderings(self, old: EvaluatedSetting | None, new: EvaluatedSetting) -> None:
