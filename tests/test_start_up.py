@@ -7,3 +7,17 @@ def test_help_does_not_load_the_pipeline():
     loaded = loaded_by("--help")
     assert "tfoverride.cli.merge" in loaded
     assert "tfoverride.syntax.parser" not in loaded
+
+
+def test_check_loads_neither_the_preview_nor_the_optional_features(module):
+    module({"main.tf": "locals { a = 1 }", "override.tf": "locals { a = 2 }"})
+    loaded = loaded_by("check")
+    assert "tfoverride.pipeline" in loaded
+    assert not loaded & {
+        "multiprocessing",
+        "subprocess",
+        "tfoverride.report.preview",
+        "tfoverride.revisions.comparison",
+        "tfoverride.roots.settings_reader",
+        "tfoverride.terragrunt.config",
+    }

@@ -17,15 +17,13 @@ from tfoverride.pipeline import Pipeline, compare_overrides
 from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report, Since
-from tfoverride.report.preview import preview_report
-from tfoverride.report.since import change_report
 from tfoverride.revisions.comparison import RootChange
 from tfoverride.revisions.edits import module_edits
 from tfoverride.revisions.masking import masked_edits
 from tfoverride.revisions.moved_effects import moved_instances, with_removals
 from tfoverride.revisions.sharing import SharedBases
 from tfoverride.revisions.starting_points import edited_settings
-from tfoverride.roots.changes import Reach
+from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.since import Change
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
@@ -45,6 +43,7 @@ class ChangePipeline:
         on_root: Callable[[str], object] | None = None,
     ) -> None:
         self._change = change
+        self._files = ChangedFiles(change.new, change.paths)
         self._options = options
         self._patched = patched
         # Both sides share the files that the change leaves alone.
@@ -102,7 +101,7 @@ class ChangePipeline:
             return None
         old = change.old.after
         new = change.new.after
-        starts = list(edited_settings(change.old, change.new, change.modules, self._change.paths))
+        starts = list(edited_settings(change.old, change.new, change.modules, self._files))
         impact = compare(old, new, starts, verb="edited")
         if moved := moved_instances(impact, old, new):
             # Both sides keep their values, so only the comparison is done again.
@@ -124,6 +123,9 @@ class ChangePipeline:
 
     def preview_overrides(self, directories: Sequence[str], view: View) -> Report:
         """What the override files of these modules do, with the findings about the change."""
+        # The hook that only checks does not pay for importing all that a preview needs.
+        from tfoverride.report.preview import preview_report
+
         require_codes(view.ignore)
 
         def report_on(new: Configuration) -> Report:
@@ -201,6 +203,9 @@ class ChangePipeline:
         return RootChange(old, new, modules, masked, sharers)
 
     def _change_report(self, change: RootChange, view: View, selection: Selection) -> Report:
+        # The hooks do not pay for importing all that a preview of a change needs.
+        from tfoverride.report.since import change_report
+
         change = change._replace(
             absent_submodules=self._change.absent_submodules(change.new.setup.name)
         )

@@ -28,7 +28,7 @@ def _change(directory, old, new):
 
 def _resources(name, size, scale):
     block = 'resource "terraform_data" "{}{}" {{\n  input = {{ size = {} }}\n}}\n'.format
-    return "".join(block(name, number, size) for number in range(200 * scale))
+    return "".join(block(name, number, size) for number in range(int(200 * scale)))
 
 
 def edits(directory, scale):
@@ -43,7 +43,7 @@ def masked_edits(directory, scale):
 
 def moved_blocks(directory, scale):
     block = "moved {{\n  from = terraform_data.old{0}\n  to   = terraform_data.new{0}\n}}\n".format
-    moves = "".join(block(number) for number in range(200 * scale))
+    moves = "".join(block(number) for number in range(int(200 * scale)))
     old = {"main.tf": _resources("old", 1, scale)}
     _change(directory, old, {"main.tf": _resources("new", 1, scale), "moved.tf": moves})
 
@@ -51,7 +51,7 @@ def moved_blocks(directory, scale):
 def edited_modules(directory, scale):
     """Each root changes in its own way, and reads a template that changes too."""
     block = 'resource "terraform_data" "a" {{\n  input = [{}, file("note.txt")]\n}}\n'.format
-    roots = [directory / f"root-{number}" for number in range(30 * scale)]
+    roots = [directory / f"root-{number}" for number in range(int(30 * scale))]
     for root in roots:
         write_files(root, {"main.tf": block(0), "note.txt": "old"})
     commit_all(directory)

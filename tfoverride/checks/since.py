@@ -3,7 +3,10 @@
 `CHANGE_CHECKS` lists them. In their examples, `HEAD:NAME` is a file as it was last committed.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from tfoverride.catalogue import Page
 from tfoverride.checks.redundant import redundant_override
@@ -11,14 +14,17 @@ from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.merge.model import SlotChange
 from tfoverride.merge.slots import STATE, Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.revisions.comparison import RootChange
-from tfoverride.revisions.edits import ModuleEdits, SettingEdit
-from tfoverride.revisions.masking import MaskedEdit
-from tfoverride.revisions.parts import Part, PartEdit
-from tfoverride.revisions.sharing import Sharers
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.source import Source, Span
 from tfoverride.wording import listing
+
+# Every run imports the pages below, and only one that compares revisions should pay for these.
+if TYPE_CHECKING:
+    from tfoverride.revisions.comparison import RootChange
+    from tfoverride.revisions.edits import ModuleEdits, SettingEdit
+    from tfoverride.revisions.masking import MaskedEdit
+    from tfoverride.revisions.parts import Part, PartEdit
+    from tfoverride.revisions.sharing import Sharers
 
 MASKED_EDIT = Page(
     "masked-edit",

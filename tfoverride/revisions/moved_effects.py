@@ -8,7 +8,7 @@ from tfoverride.evaluate.instances import AnyKey, BlockInstance, ModuleInstance
 from tfoverride.impact.actions import Action
 from tfoverride.impact.compare import Impact
 from tfoverride.impact.effects import InstancePath
-from tfoverride.revisions.moves import Move, Removal, moves_in, removals_in
+from tfoverride.revisions.moves import Move, Moves, Removal, Removals, moves_in, removals_in
 
 
 def moved_instances(
@@ -77,7 +77,7 @@ class _Statements:
 
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
-        self._by_module: dict[tuple[str, ...], tuple[list[Move], list[Removal]]] = {}
+        self._by_module: dict[tuple[str, ...], tuple[Moves, Removals]] = {}
 
     def destination(self, path: InstancePath) -> InstancePath | None:
         """The address at the end of a chain of moves, or None if nothing moves the instance."""
@@ -92,9 +92,8 @@ class _Statements:
         path = self.destination(path) or path
         for depth in range(len(path)):
             _, removals = self._in_module(path[:depth])
-            for removal in removals:
-                if removal.covers(path[depth:]):
-                    return removal
+            if removal := removals.covering(path[depth:]):
+                return removal
         return None
 
     def _steps(
@@ -103,7 +102,7 @@ class _Statements:
         """The innermost module's moves come first, since it knows nothing of its callers'."""
         for depth in reversed(range(len(path))):
             moves, _ = self._in_module(path[:depth])
-            for move in moves:
+            for move in moves.starting_on(path[depth:]):
                 if (depth, move) not in used and (inner := move.applied_to(path[depth:])):
                     yield depth, move, path[:depth] + inner
 
@@ -126,14 +125,15 @@ class _Statements:
             return False
         for depth in range(len(path)):
             moves, _ = self._in_module(path[:depth])
-            if any(move.names(path[depth:]) for move in moves):
+            if moves.name(path[depth:]):
                 return False
         return True
 
-    def _in_module(self, callers: InstancePath) -> tuple[list[Move], list[Removal]]:
+    def _in_module(self, callers: InstancePath) -> tuple[Moves, Removals]:
         names = tuple(address.names[0] for address, _ in callers)
         if names not in self._by_module:
-            self._by_module[names] = [], []
+            self._by_module[names] = Moves([]), Removals([])
             if call := self._evaluation.call(names):
-                self._by_module[names] = moves_in(call.merge), removals_in(call.merge)
+                moves = Moves(moves_in(call.merge))
+                self._by_module[names] = moves, Removals(removals_in(call.merge))
         return self._by_module[names]

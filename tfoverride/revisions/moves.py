@@ -38,9 +38,51 @@ class Move(NamedTuple):
         last = (end_address, key if is_whole_block else end_key)
         return (*self.end[:-1], last, *path[length:])
 
-    def names(self, path: InstancePath) -> bool:
-        """Whether either end is this instance's block, with whatever keys."""
-        return _addresses(path) in (_addresses(self.start), _addresses(self.end))
+
+class Moves:
+    """The moves of one module, indexed so that no question goes through them all."""
+
+    def __init__(self, moves: Sequence[Move]) -> None:
+        self._moves = moves
+        self._positions_by_start: dict[InstancePath, list[int]] = {}
+        self._named_blocks: set[tuple[Address, ...]] = set()
+        for position, move in enumerate(moves):
+            self._positions_by_start.setdefault(move.start, []).append(position)
+            self._named_blocks.update([_addresses(move.start), _addresses(move.end)])
+        self._new_references = {_steps(move.start): _steps(move.end) for move in moves}
+
+    def __len__(self) -> int:
+        return len(self._moves)
+
+    def starting_on(self, path: InstancePath) -> list[Move]:
+        """In written order, those that start at this instance, its block or one of its callers."""
+        positions: set[int] = set()
+        for depth, (address, key) in enumerate(path):
+            for step in ((address, key), (address, None)):
+                positions.update(self._positions_by_start.get((*path[:depth], step), ()))
+        return [self._moves[position] for position in sorted(positions)]
+
+    def name(self, path: InstancePath) -> bool:
+        """Whether either end of a move is this instance's block, with whatever keys."""
+        return _addresses(path) in self._named_blocks
+
+    def spellings(self, steps: _Steps) -> list[_Steps]:
+        """A reference as it is, and after each move of a chain."""
+        found = [steps]
+        used: set[_Steps] = set()
+        while start := self._longest_start(steps, used):
+            used.add(start)
+            steps = self._new_references[start] + steps[len(start) :]
+            found.append(steps)
+        return found
+
+    def _longest_start(self, steps: _Steps, used: set[_Steps]) -> _Steps | None:
+        """The move of one key comes before that of its block."""
+        for length in range(len(steps), 0, -1):
+            start = steps[:length]
+            if start in self._new_references and start not in used:
+                return start
+        return None
 
 
 class Removal(NamedTuple):
@@ -50,8 +92,21 @@ class Removal(NamedTuple):
     keeps_object: bool
     at: Span
 
-    def covers(self, path: InstancePath) -> bool:
-        return _addresses(path[: len(self.addresses)]) == self.addresses
+
+class Removals:
+    """The `removed` blocks of one module, by what they name."""
+
+    def __init__(self, removals: Sequence[Removal]) -> None:
+        self._removals = removals
+        self._positions: dict[tuple[Address, ...], int] = {}
+        for position, removal in enumerate(removals):
+            self._positions.setdefault(removal.addresses, position)
+
+    def covering(self, path: InstancePath) -> Removal | None:
+        """The first that names this instance's block or one of its callers."""
+        blocks = [_addresses(path[:length]) for length in range(1, len(path) + 1)]
+        positions = [self._positions[block] for block in blocks if block in self._positions]
+        return self._removals[min(positions)] if positions else None
 
 
 def _addresses(path: InstancePath) -> tuple[Address, ...]:
@@ -79,7 +134,7 @@ def removals_in(merge: Merge) -> list[Removal]:
     return removals
 
 
-def only_follows_moves(old: Entry | None, new: Entry | None, moves: Sequence[Move]) -> bool:
+def only_follows_moves(old: Entry | None, new: Entry | None, moves: Moves) -> bool:
     """Whether an edit does no more than give references the new addresses of what has moved."""
     if not (old and new and moves):
         return False
@@ -88,7 +143,7 @@ def only_follows_moves(old: Entry | None, new: Entry | None, moves: Sequence[Mov
     if old_text != new_text:
         return False
     pairs = zip(old_references, new_references, strict=True)
-    return all(now in _spellings(was, moves) for was, now in pairs)
+    return all(now in moves.spellings(was) for was, now in pairs)
 
 
 def _split_at_references(entry: Entry) -> tuple[list[str], list[_Steps]]:
@@ -104,19 +159,6 @@ def _split_at_references(entry: Entry) -> tuple[list[str], list[_Steps]]:
             offset = reference.span.end
         texts.append("".join(source.text[offset:end].split()))
     return texts, found
-
-
-def _spellings(steps: _Steps, moves: Sequence[Move]) -> list[_Steps]:
-    """A reference as it is, and after each move of a chain."""
-    found = [steps]
-    unused = {_steps(move.start): _steps(move.end) for move in moves}
-    while starts := [
-        steps[:length] for length in range(len(steps) + 1) if steps[:length] in unused
-    ]:
-        # The move of one key comes before that of its block.
-        steps = unused.pop(starts[-1]) + steps[len(starts[-1]) :]
-        found.append(steps)
-    return found
 
 
 def _steps(path: InstancePath) -> _Steps:

@@ -14,7 +14,8 @@ from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit, same_entry
 from tfoverride.revisions.inputs import edited_inputs
-from tfoverride.revisions.moves import Move, moves_in, only_follows_moves
+from tfoverride.revisions.moves import Move, Moves, moves_in, only_follows_moves
+from tfoverride.roots.changes import ChangedFiles
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import is_constant, walk
@@ -24,12 +25,13 @@ from tfoverride.workspace.base import Unreadable
 _READS_FILES = r"(core::)?(template)?file\w*"
 # A setting that calls one, with the path of its module.
 _Reader: TypeAlias = tuple[tuple[str, ...], Target, Slot, Entry]
+# What stands between a quote or a slash and the next quote.
+_LAST_NAME = r'["/]([^"/]*+)(?=")'
 
 
 def edited_settings(
-    old: Configuration, new: Configuration, modules: Sequence[ModuleEdits], files: Collection[str]
+    old: Configuration, new: Configuration, modules: Sequence[ModuleEdits], files: ChangedFiles
 ) -> Iterator[StartingPoint]:
-    """`files` has the locations of the files that the change touches."""
     by_merge = {module.new: module for module in modules}
     calls = list(new.after.root.descendants())
     readers = [(call.path, *reader) for call in calls for reader in _file_readers(call)]
@@ -39,7 +41,7 @@ def edited_settings(
         yield StartingPoint(path, reader.address, slot, is_rewritten=False)
     for call in calls:
         if module := by_merge.get(call.merge):
-            moves = _moves(module) if module.blocks else []
+            moves = Moves(_moves(module) if module.blocks else [])
             for block in module.blocks.values():
                 if block.address.type != "terraform":
                     yield from _in_block(call.path, block, moves)
@@ -63,9 +65,7 @@ def _moves(module: ModuleEdits) -> list[Move]:
     return moves + moves_in(module.new)
 
 
-def _in_block(
-    path: tuple[str, ...], block: BlockEdit, moves: Sequence[Move]
-) -> Iterator[StartingPoint]:
+def _in_block(path: tuple[str, ...], block: BlockEdit, moves: Moves) -> Iterator[StartingPoint]:
     target = block.new or block.old
     assert target
     header = target.first_block.header
@@ -101,7 +101,7 @@ def _is_plain(setting: SettingEdit) -> bool:
 
 
 def _readers_of(
-    files: Collection[str], old: Configuration, new: Configuration, readers: Sequence[_Reader]
+    files: ChangedFiles, old: Configuration, new: Configuration, readers: Sequence[_Reader]
 ) -> Iterator[StartingPoint]:
     """The settings that may read one of the changed files."""
     if not readers:
@@ -111,15 +111,32 @@ def _readers_of(
         for path, target, slot, _ in readers:
             configuration.after.setting(path, target.address, slot)
     looked_at = old.files.looked_at | new.files.looked_at
-    for file in files:
-        name = os.path.basename(file)
-        # A template is not opened while its variables are unknown, so its name counts too.
-        blamed = [reader for reader in readers if _mentions(reader[3], name)]
-        if not blamed and looked_at & {file, os.path.dirname(file)}:
-            blamed = list(readers)
-        if blamed and _differs(file, old, new):
-            for path, target, slot, entry in blamed:
-                yield StartingPoint(path, target.address, slot, entry.at, is_rewritten=False)
+    for path, target, slot, entry in _blamed(readers, files, looked_at, old, new):
+        yield StartingPoint(path, target.address, slot, entry.at, is_rewritten=False)
+
+
+def _blamed(
+    readers: Sequence[_Reader],
+    files: ChangedFiles,
+    looked_at: Collection[str],
+    old: Configuration,
+    new: Configuration,
+) -> Sequence[_Reader]:
+    """The readers that name a changed file, or all of them if one was opened that none names."""
+    # A template is not opened while its variables are unknown, so its name counts too.
+    by_name: dict[str, list[_Reader]] = {}
+    for reader in readers:
+        _, _, _, entry = reader
+        for name in sorted(_mentioned_names(entry)):
+            by_name.setdefault(name, []).append(reader)
+    for file in files.among(looked_at):
+        if os.path.basename(file) not in by_name and _differs(file, old, new):
+            return readers
+    blamed = []
+    for name, naming in by_name.items():
+        if any(_differs(file, old, new) for file in files.named(name)):
+            blamed += naming
+    return blamed
 
 
 def _file_readers(call: ModuleCall) -> Iterator[tuple[Target, Slot, Entry]]:
@@ -138,9 +155,8 @@ def _calls_file_function(entry: Entry) -> bool:
     return False
 
 
-def _mentions(entry: Entry, name: str) -> bool:
-    texts = (item.span.text for item in entry.items)
-    return any(f'/{name}"' in text or f'"{name}"' in text for text in texts)
+def _mentioned_names(entry: Entry) -> set[str]:
+    return {name for item in entry.items for name in re.findall(_LAST_NAME, item.span.text)}
 
 
 def _differs(file: str, old: Configuration, new: Configuration) -> bool:
