@@ -1,8 +1,10 @@
 """Every command that the docs show is run. `--update` rewrites the output that they show."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -48,18 +50,24 @@ def test_shown_output_is_real(page, clone, run, up_to_date):
     up_to_date(page, re.sub(r"^```console\n(.*?)^```$", replay, text, flags=re.M | re.S))
 
 
-def test_commands_in_recipes_and_tables_run(clone, run):
+def test_commands_in_recipes_and_tables_run(clone, run, monkeypatch):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    for step in ("init -q", "commit -q --allow-empty -m first", "branch origin/main"):
+        subprocess.run([*git, *step.split()], check=True)
+    monkeypatch.setenv("GITHUB_BASE_REF", "main")
+    monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD")
     commands = []
     for page in PAGES:
         for text in fences(page, "sh", "yaml"):
             commands += [
                 (c, clone)
-                for c in re.findall(r"(?m)(?:^ *|bin/|run: )tfoverride (\w[^>|&\n]*)", text)
+                for c in re.findall(r"(?m)(?:^ *|bin/|run: |- )tfoverride (\w[^>|&\n]*)", text)
             ]
     table = re.findall(r"(?m)^\| `tfoverride (.*?)`", (ROOT / "README.md").read_text("utf-8"))
     assert len(commands) >= 4 and len(table) == 7
     for command, directory in commands + [(c, clone / "examples/vpc") for c in table]:
-        result = run(*shlex.split(command), cwd=directory)
+        result = run(*shlex.split(os.path.expandvars(command)), cwd=directory)
         assert result.status in (0, 1), (command, result.err)
 
 

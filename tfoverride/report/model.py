@@ -327,7 +327,11 @@ class Report(NamedTuple):
 
     @property
     def has_changes(self) -> bool:
-        return any(module.has_changes for module in self.modules)
+        """Whether an override changes a setting, or with `since` whether two revisions differ."""
+        if self.since:
+            return any(module.has_changes for module in self.modules)
+        blocks = (block for module in self.modules for block in module.blocks)
+        return any(setting.is_changed for block in blocks for setting in block.settings)
 
 
 class RulePage(NamedTuple):
