@@ -1,5 +1,6 @@
 """Standard output and standard error, and what they can show."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,12 +50,16 @@ def drawing(colour: str, to_error: bool = False) -> Iterator["Canvas"]:
 
     stream = sys.stderr if to_error else sys.stdout
     # click shows ANSI colours on an old Windows console, so rich need not.
+    is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
     if colour == "always":
         console = Console(
             file=stream, legacy_windows=False, color_system="standard", no_color=False
         )
+    elif is_forced:
+        console = Console(file=stream, legacy_windows=False, color_system="standard")
     else:
-        console = Console(file=stream, legacy_windows=False)
+        # Left to itself, rich would take `FORCE_COLOR=0` to force colour.
+        console = Console(file=stream, legacy_windows=False, force_terminal=stream.isatty())
     width = min(console.width or _USUAL_WIDTH, _WIDEST)
     canvas = Canvas(width, unicode=not console.options.ascii_only)
     yield canvas
