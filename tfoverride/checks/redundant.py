@@ -49,6 +49,9 @@ def _files_that_matter(merge: Merge) -> set[Source]:
 
 def _changers(cascade: Cascade) -> Iterator[Source]:
     for position, decision in enumerate(cascade.decisions):
+        if decision.outcome is Outcome.REJECTED:
+            # Its error may stand in the base, as for a required argument that only it sets.
+            yield decision.entry.items[0].source
         if decision.outcome not in (Outcome.ADDED, Outcome.REPLACED):
             continue
         earlier = winner_of(cascade.decisions[:position])
