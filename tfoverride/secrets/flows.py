@@ -221,7 +221,7 @@ def _whole_secrets(judged: JudgedArgument) -> Iterator[Expr]:
         for part in secret_parts(expr, judged.rules):
             if part.secrecy >= Secrecy.LIKELY:
                 yield part.expr
-    if may_be_secret and "${" in text:
+    if may_be_secret and ("${" in text or "format" in text):
         for secret in secrets_in_strings(expr):
             if len(secret.interpolations) == 1 and not secret.ranges:
                 yield secret.interpolations[0]

@@ -14,6 +14,8 @@ from tfoverride.values.outlines import GAP
 _QUOTED_ESCAPE = r'\\u[0-9A-Fa-f]{4}|\\U[0-9A-Fa-f]{8}|\\[nrt"\\]|\$\$(?=\{)|%%(?=\{)'
 _HEREDOC_ESCAPE = r"\$\$(?=\{)|%%(?=\{)"
 _ESCAPED_LETTERS = {"n": "\n", "r": "\r", "t": "\t"}
+_FORMATTERS = ("format", "formatlist")
+_VERB = r"%%|%[-+ #0-9.]*(?:\[([0-9]{1,9})\])?[a-zA-Z]"
 
 
 class SecretInString(NamedTuple):
@@ -65,6 +67,8 @@ def secrets_in_strings(expr: Expr) -> Iterator[SecretInString]:
             yield from _in_string(node, node.parts, quoted)
         elif isinstance(node, tree.Literal) and node not in is_quoted:
             yield from _in_string(node, [node], _is_quoted(node))
+        elif isinstance(node, tree.Call) and node.name in _FORMATTERS and node.arguments:
+            yield from _in_format(node.arguments[0], node.arguments[1:])
 
 
 def known_text(string: Expr) -> str:
@@ -114,6 +118,35 @@ def _in_string(
         yield SecretInString(string, [(string.start, string.end)], [], "")
     for start, end in found:
         yield _located(string, spelling.origins[start:end], spelt[start:end])
+
+
+def _in_format(pattern: Expr, arguments: Sequence[Expr]) -> Iterator[SecretInString]:
+    """The arguments that a format puts in a secret's place. Its verbs count as interpolations."""
+    if not isinstance(pattern, tree.Literal | tree.Template):
+        return
+    pattern_text = known_text(pattern)
+    if not may_hold_a_secret(pattern_text):
+        return
+    text = ""
+    argument_at: dict[int, Expr] = {}
+    position = 0
+    end_of_verb = 0
+    for verb in re.finditer(_VERB, pattern_text):
+        if verb[0] == "%%":
+            continue
+        text += pattern_text[end_of_verb : verb.start()]
+        end_of_verb = verb.end()
+        if verb[1]:
+            position = int(verb[1]) - 1
+        if 0 <= position < len(arguments):
+            argument_at[len(text)] = arguments[position]
+        text += GAP
+        position += 1
+    text += pattern_text[end_of_verb:]
+    for start, end in secrets_in_text(text):
+        inside = [argument_at[offset] for offset in range(start, end) if offset in argument_at]
+        if inside:
+            yield SecretInString(pattern, [], inside, text[start:end])
 
 
 def _spell(string: Expr, parts: Sequence[Expr], is_quoted: bool) -> _Spelling:
