@@ -9,7 +9,7 @@ from tfoverride.values.value import Unknown, Value, from_python
 # Stands for each unknown part. No string of the language can hold half a surrogate pair.
 GAP = "\ud800"
 # Past this, an outline is dropped: it must not bring an evaluation to a limit.
-_LONGEST = 200_000
+LONGEST_OUTLINE = 200_000
 
 
 def outline_of(value: Value) -> str:
@@ -21,7 +21,7 @@ def outline_of(value: Value) -> str:
 
 def outlined(pending: Value, outline: str) -> Value:
     """An unknown string that has no marks yet, with this outline."""
-    if len(outline) > _LONGEST or not outline.strip(GAP):
+    if len(outline) > LONGEST_OUTLINE or not outline.strip(GAP):
         return pending
     return Value(pending.type, pending.data._replace(outline=outline), reason=pending.reason)
 

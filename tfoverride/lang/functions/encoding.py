@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote_plus, unquote_to_bytes
 
-from tfoverride.lang.functions.call import CallError, Unsure, function
+from tfoverride.lang.functions.call import CallError, Param, Unsure, function
 from tfoverride.lang.scope import Scope
+from tfoverride.values.outlines import outline_of, outlined
 from tfoverride.values.text import nfc
 from tfoverride.values.types import STRING, object_of
-from tfoverride.values.value import Value, list_value, object_value, string
+from tfoverride.values.value import Value, list_value, object_value, string, unknown
 
 _CSV_FIELD = re.compile(r'(?:"((?>(?:[^"]++|"")*))"|([^",\n]*+))(,|\n|\Z)')
 
@@ -33,9 +34,15 @@ def as_text(data: bytes) -> str:
         raise Unsure("the result is not valid UTF-8") from None
 
 
-@function(STRING, returns=STRING)
-def base64encode(text: str) -> str:
-    return to_base64(text.encode())
+@function(Param(STRING, unknown=True), returns=STRING)
+def base64encode(text: Value) -> str | Value:
+    if text.is_known:
+        return to_base64(text.data.encode())
+    pending = unknown(STRING, text.reason, not_null=True)
+    if not outline_of(text):
+        return pending
+    # No character of the result is known, but it changes whenever the text does.
+    return outlined(pending, f"base64encode({outline_of(text)})")
 
 
 @function(STRING, returns=STRING)

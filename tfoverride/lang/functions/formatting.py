@@ -9,8 +9,9 @@ from tfoverride.lang.functions.json import json_string, to_json
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, Text, check_digits, check_length
-from tfoverride.values.convert import convert
+from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
+from tfoverride.values.outlines import GAP, outline_of, outlined
 from tfoverride.values.ranges import length_range, starting_with
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import (
@@ -76,6 +77,11 @@ def _format(pattern: str, arguments: Sequence[Value], budget: Budget) -> str:
 
 
 def _apply(verb: _Verb, value: Value) -> str:
+    if value.reason:
+        is_verbatim = verb.letter in "sv" and not (verb.flags or verb.width or verb.precision)
+        if is_verbatim:
+            return outline_of(value) or GAP
+        return GAP
     if verb.letter == "v":
         if "#" in verb.flags or value.is_null or value.type not in (STRING, NUMBER):
             return _pad(verb, to_json(value))
@@ -156,8 +162,17 @@ def _real(verb: _Verb, amount: Number) -> str:
 def format_(scope: Scope, pattern: str, *arguments: Value) -> str | Value:
     for argument in arguments:
         if argument.reason:
-            return starting_with(pattern[: max(0, pattern.find("%"))], argument.reason)
+            pending = starting_with(pattern[: max(0, pattern.find("%"))], argument.reason)
+            return outlined(pending, _outline(pattern, arguments, scope.environment.budget))
     return _format(pattern, arguments, scope.environment.budget)
+
+
+def _outline(pattern: str, arguments: Sequence[Value], budget: Budget) -> str:
+    try:
+        return _format(pattern, arguments, budget)
+    except (CallError, ConversionError):
+        # The engines do not read the format until every argument is known.
+        return ""
 
 
 @function(STRING, rest=ANYTHING, returns=list_of(STRING), scoped=True)

@@ -1,11 +1,12 @@
 """String functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tfoverride.lang.functions.call import CallError, Param, function, integer, strings
 from tfoverride.source import WHITESPACE
 from tfoverride.values.budget import check_length, check_size
 from tfoverride.values.numbers import Number
+from tfoverride.values.outlines import GAP, LONGEST_OUTLINE, outline_of, outlined
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import BOOL, NUMBER, STRING, list_of
 from tfoverride.values.value import Value, unknown
@@ -43,15 +44,31 @@ def indent(spaces: Number, text: str) -> str:
     return text.replace("\n", "\n" + " " * width)
 
 
-@function(STRING, rest=list_of(STRING), returns=STRING, whole=True)
-def join(separator: str, *lists: Value) -> str:
+@function(STRING, rest=list_of(STRING), returns=STRING)
+def join(separator: str, *lists: Value) -> str | Value:
     if not lists:
         raise CallError("at least one list is required")
+    for items in lists:
+        if items.reason:
+            pending = unknown(STRING, items.reason, not_null=True)
+            return outlined(pending, _joined_outline(separator, lists))
     for position, items in enumerate(lists, 1):
         if any(item.is_null for item in items.data):
             raise CallError("an element is null", position)
     texts = [item.data for items in lists for item in items.data]
     check_length(sum(map(len, texts)) + len(separator) * (len(texts) - 1))
+    return separator.join(texts)
+
+
+def _joined_outline(separator: str, lists: Sequence[Value]) -> str:
+    texts = []
+    for items in lists:
+        for item in items.data:
+            if item.is_null:
+                return ""
+            texts.append(item.data if item.is_known else outline_of(item) or GAP)
+    if sum(map(len, texts)) + len(separator) * len(texts) > LONGEST_OUTLINE:
+        return ""
     return separator.join(texts)
 
 
