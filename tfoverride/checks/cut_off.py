@@ -1,20 +1,35 @@
 """Inputs that reach nothing once the overrides apply."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
 
 from tfoverride import limits
 from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.references import entry_references
+from tfoverride.evaluate.meta_arguments import VALUE
+from tfoverride.evaluate.references import entry_references, named_block
 from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Cascade, Merge, Outcome, Target
 from tfoverride.merge.rules.bodies import unknown_argument
 from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.revisions.uses import Uses
 from tfoverride.wording import did_you_mean, listing
 
 _MOST_LABELS = 5
+
+# The variables that are passed a value, each with the place of that if it is in a file.
+_Passed: TypeAlias = dict[str, Label | None]
+
+
+class _Suspects(NamedTuple):
+    """The variables of one module that have lost a use."""
+
+    merge: Merge
+    variables: list[Target]
+    passed: _Passed
 
 
 @check("cut-off-input", Severity.WARNING, needs_values=True)
@@ -33,8 +48,8 @@ def cut_off_input(analysis: Analysis) -> Iterator[Finding]:
     """
     configuration = analysis.configuration
     uses = Uses(configuration.project)
-    for merge, passed in _modules_that_drop_references(configuration):
-        given = [each for each in merge.of_type("variable") if each.address.names[0] in passed]
+    for merge, dropped, passed in _suspects(configuration):
+        given = [each for each in dropped if each.address.names[0] in passed]
         for entry, variables in _cut_off(uses, merge, given).items():
             labels = [passed[each.address.names[0]] for each in variables[:_MOST_LABELS]]
             subject = "the value that is passed to it has"
@@ -62,8 +77,8 @@ def cut_off_variable(analysis: Analysis) -> Iterator[Finding]:
     """
     configuration = analysis.configuration
     uses = Uses(configuration.project)
-    for merge, passed in _modules_that_drop_references(configuration):
-        unset = [each for each in merge.of_type("variable") if each.address.names[0] not in passed]
+    for merge, dropped, passed in _suspects(configuration):
+        unset = [each for each in dropped if each.address.names[0] not in passed]
         for entry, variables in _cut_off(uses, merge, unset).items():
             headers = [each.first_block.header for each in variables[:_MOST_LABELS]]
             yield Finding(
@@ -74,51 +89,82 @@ def cut_off_variable(analysis: Analysis) -> Iterator[Finding]:
             )
 
 
-def _modules_that_drop_references(
-    configuration: Configuration,
-) -> Iterator[tuple[Merge, dict[str, Label | None]]]:
-    """Each with the variables that are passed a value, and where if that is in a file."""
-    passed: dict[str, dict[str, Label | None]] = {}
-    merges = [merge for merge in configuration.merges if _drops_a_reference(merge)]
-    if not merges:
-        return
-    root = passed.setdefault(configuration.root.directory, {})
-    for name, given in configuration.inputs.given.items():
-        root[name] = Label(given.at, "passed here") if given.at else None
-    for caller in configuration.merges:
-        for call in caller.of_type("module"):
-            if directory := configuration.project.child_directory(caller, call):
-                inputs = passed.setdefault(configuration.project.merge(directory).directory, {})
-                for slot, entry in call.settings().items():
-                    if not slot.is_meta:
-                        inputs.setdefault(slot.name, Label(entry.at, "passed here"))
-    for merge in merges:
-        yield merge, passed.get(merge.directory, {})
+def _suspects(configuration: Configuration) -> Iterator[_Suspects]:
+    """Following every use costs a pass over the module, so most variables are ruled out first."""
+    passed = None
+    for merge in configuration.merges:
+        if variables := _dropped_variables(merge):
+            passed = passed or _passed_variables(configuration)
+            yield _Suspects(merge, variables, passed.get(merge.directory, {}))
 
 
-def _drops_a_reference(merge: Merge) -> bool:
-    """Whether any override leaves out a variable or a local. If none does, none is cut off."""
+def _dropped_variables(merge: Merge) -> list[Target]:
+    """Those that a replaced setting reads, perhaps through locals, and its override does not."""
+    pending: list[Address] = []
     for block in merge.overridden:
         for slot, cascade in block.cascades.items():
             before = cascade.before
             after = cascade.after
-            if before is None or after is None or before is after:
-                continue
-            if _values_named(block, slot, before) - _values_named(block, slot, after):
-                return True
-    return False
+            if before and after and before is not after:
+                pending += _values_named(block, slot, before) - _values_named(block, slot, after)
+    if not pending:
+        return []
+    dropped = set(pending)
+    while pending:
+        local = merge.targets.get(pending.pop())
+        if local and local.address.type == "locals" and (value := local.entry(VALUE)):
+            further = _values_named(local, VALUE, value) - dropped
+            dropped |= further
+            pending += further
+    return [variable for variable in merge.of_type("variable") if variable.address in dropped]
 
 
-def _values_named(block: Target, slot: Slot, entry: Entry) -> set[tuple[str | int, ...]]:
-    named = entry_references(block, slot, entry)
-    return {(each.root, *each.steps[:1]) for each in named if each.root in ("var", "local")}
+def _values_named(block: Target, slot: Slot, entry: Entry) -> set[Address]:
+    found = set()
+    for reference in entry_references(block, slot, entry):
+        if reference.root in ("var", "local") and (named := named_block(reference)):
+            found.add(named[0])
+    return found
 
 
-def _cut_off(uses: Uses, merge: Merge, variables: Iterable[Target]) -> dict[Entry, list[Target]]:
+def _passed_variables(configuration: Configuration) -> dict[str, _Passed]:
+    """By the directory of their module."""
+    root: _Passed = {}
+    for name, given in configuration.inputs.given.items():
+        root[name] = Label(given.at, "passed here") if given.at else None
+    passed = {configuration.root.directory: root}
+    for caller in configuration.merges:
+        for call in caller.of_type("module"):
+            if directory := configuration.project.child_directory(caller, call):
+                inputs = passed.setdefault(directory, {})
+                for slot, entry in call.settings().items():
+                    if not slot.is_meta:
+                        inputs.setdefault(slot.name, Label(entry.at, "passed here"))
+    return passed
+
+
+def _without_plain_use(merge: Merge, variables: list[Target]) -> list[Target]:
+    """Leaves out those that a resource or an output surely uses. It looks into few blocks."""
+    left = {variable.address.names[0]: variable for variable in variables}
+    for block in merge.targets.values():
+        if not left:
+            break
+        if block.address.type not in (*RESOURCE_TYPES, "output"):
+            continue
+        if left.keys().isdisjoint(re.findall(r"var\.([\w-]+)", block.first_block.span.text)):
+            continue
+        for slot, entry in block.settings().items():
+            for address in _values_named(block, slot, entry):
+                if address.type == "variable":
+                    left.pop(address.names[0], None)
+    return list(left.values())
+
+
+def _cut_off(uses: Uses, merge: Merge, variables: list[Target]) -> dict[Entry, list[Target]]:
     """Those of the variables that reach nothing, by the first override that replaces a use."""
     found: dict[Entry, list[Target]] = {}
     with limits.deep_stack():
-        for variable in variables:
+        for variable in _without_plain_use(merge, variables):
             # A child's override is reported with the child's own variable.
             own = (use for use in uses.cutting_off(merge, variable.address) if use.merge is merge)
             use = next(own, None)
