@@ -2,8 +2,8 @@
 
 import random
 
-from tfoverride.roots.outline import may_call_modules, quick_outline
-from tfoverride.roots.parsed_outline import parsed_outline
+from tfoverride.roots.outline import has_surely_no_duplicates, quick_sources
+from tfoverride.roots.parsed_outline import has_duplicates, parsed_sources
 
 GAPS = [" ", "  ", "\t", " /* note */ ", " /* two\nlines */ "]
 MARGINS = ["", "  ", "\t", "/* note */ ", "/* two\nlines */"]
@@ -18,7 +18,10 @@ FILLERS = [
     "  a{n} = [\n    data.t.x,\n    module\n  ]\n",
     "  a{n} = [for data in [] :\n    data\n  ]\n",
     "  data = {n}\n",
+    '  a{n} = "${{join("#", [])}}"\n',
+    '  a{n} = "$${{" # "}}" {{\n',
 ]
+PREAMBLES = ["", "/**\n * Licence\n */\n", "/* a */ ", "/*/ a */", "/* a */ /* b */ "]
 SOURCES = [
     '"./{}"',
     '"../{}"',
@@ -72,32 +75,33 @@ class Writer:
         return f"{header}{{\n{self.filler()}{argument}{self.filler()}}}\n"
 
     def file(self):
-        text = self.pick(["", "", "\ufeff"]) + "".join(self.block() for _ in range(2))
+        text = self.pick(["", "", "\ufeff"]) + self.mostly_first(PREAMBLES)
+        text += "".join(self.block() for _ in range(2))
         return text.replace("\n", self.pick(["\n", "\n", "\r\n"])).encode()
 
 
-def test_quick_outline_never_misses_what_the_parser_finds():
-    answered = duplicates = 0
+def test_duplicates_are_ruled_out_only_if_the_parser_finds_none():
+    ruled_out = duplicates = 0
     for seed in range(4000):
         writer = Writer(seed)
         files = {"a.tf": writer.file(), "b.tf": writer.file()}
-        parsed = parsed_outline(files)
-        duplicates += parsed.has_duplicates
-        if quick := quick_outline(files):
-            answered += 1
-            assert not parsed.has_duplicates, files
-            assert parsed.local_sources <= quick.local_sources, files
-    assert answered > 300 and duplicates > 300
-
-
-def test_a_module_is_said_to_call_nothing_only_if_the_parser_agrees():
-    ruled_out = 0
-    for seed in range(2000):
-        files = {"a.tf": Writer(seed).file()}
-        if not may_call_modules(files):
+        found = has_duplicates(files)
+        duplicates += found
+        if has_surely_no_duplicates(files):
             ruled_out += 1
-            assert not parsed_outline(files).local_sources, files
-    assert 300 < ruled_out < 1900
+            assert not found, files
+    assert ruled_out > 300 and duplicates > 300
+
+
+def test_the_search_misses_no_source_that_the_parser_finds():
+    with_sources = 0
+    for seed in range(4000):
+        data = Writer(seed).file()
+        quick = quick_sources("a.tf", data)
+        if quick is not None:
+            with_sources += bool(quick)
+            assert parsed_sources("a.tf", data) <= quick, data
+    assert with_sources > 300
 
 
 def test_ordinary_module_needs_no_parser():
@@ -108,9 +112,16 @@ provider "aws" {
 }
 locals {
   name = "${var.stage}-app"
+  list = "${join(",", var.names)}"
+  tags = {
+    name = "app"
+  }
 }
 module "net" {
+  # source = "../old"
+  data_source = var.source_name
   source = "../net"
 }
 """
-    assert quick_outline({"main.tf": text}) == ({"../net"}, False)
+    assert quick_sources("main.tf", text) == {"../net"}
+    assert has_surely_no_duplicates({"main.tf": text, "other.tf": b"/**\n * Licence\n */\n"})

@@ -5,8 +5,7 @@ A property test holds it to that.
 """
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
 
 from tfoverride.module import discover
 
@@ -21,92 +20,111 @@ _MAY_START_CALL = rb"module(?<![a-z] module)(?![\w.-])"
 # A comment, an escape or a character that Unicode can write in two ways may disguise a label.
 _DISGUISED = rb"[/\\\x80-\xff]"
 _ARGUMENT_NAME = rb"(?:\n|\A\{)[ \t]*+([^\s=#/]++)[ \t]*+=(?![=>])"
-# A string, unless it has a quote or a brace inside an interpolation, or else a line comment.
-_STRING_OR_COMMENT = rb'"(?:[^"\\\n{]|\\.|\{[^"{}\n]*+\})*"|(?:#|//)[^\n]*+'
+# The braces of an interpolation that holds plain strings, as in `${join(",", names)}`.
+_WITH_STRINGS = rb'(?<=\$)(?<!\$\$)\{[^"{}\n]*+(?:"[^"\\{}\n]*+"[^"{}\n]*+)+\}'
+# A string, unless it has a brace inside an interpolation, or else a line comment.
+_STRING_OR_COMMENT = rb'"(?:[^"\\\n{]|\\.|\{[^"{}\n]*+\}|' + _WITH_STRINGS + rb')*"|(?:#|//)[^\n]*+'
 # An alias that no bracket comes before, and that is therefore the provider's own argument.
 _ALIAS = rb'\{[^{}(\[]*?\n[ \t]*+alias[ \t]*+=[ \t]*+"([\w-]++)"[ \t\r]*+\n'
 _SOURCE = rb'source(?![\w-])[ \t]*+(?:=[ \t]*+(?:"([^"\\$%\n]*+)")?|/\*)'
-
-
-class Outline(NamedTuple):
-    """What decides whether a module is worth loading.
-
-    `local_sources` has those of all its files. `has_duplicates` is about the ordinary files, and
-    means something only where there is no override file.
-    """
-
-    local_sources: frozenset[str]
-    has_duplicates: bool
+_LOOK_BACK = 16
 
 
 class _Unsure(Exception):
     """Only the parser can tell."""
 
 
-def may_call_modules(files: Mapping[str, bytes]) -> bool:
-    """Says no only when sure. It takes a tenth of the time of an outline."""
-    for name, data in files.items():
-        if not name.endswith(".tf"):
-            return True
-        if re.search(_MAY_START_CALL, data):
-            return True
+def quick_sources(name: str, data: bytes) -> set[str] | None:
+    """The local sources in one file, or None if the search cannot be sure of them.
+
+    It may give too many, such as one in a block comment.
+    """
+    if not name.endswith(".tf"):
+        return None
+    if not re.search(_MAY_START_CALL, data):
+        return set()
+    sources = set()
+    for found in re.finditer(_SOURCE, data):
+        if _is_no_argument(data, found.start()):
+            continue
+        if found[1] is None or not found[1].isascii():
+            return None
+        sources.add(found[1].decode())
+    return set(filter(discover.is_local_source, sources))
+
+
+def _is_no_argument(data: bytes, start: int) -> bool:
+    """Whether the word at `start` ends a longer name, or is the first word after a `#`."""
+    before = data[max(0, start - _LOOK_BACK) : start]
+    return before[-1:].isalpha() or before.endswith(b"_") or before.rstrip(b" \t").endswith(b"#")
+
+
+def has_surely_no_duplicates(files: Mapping[str, bytes]) -> bool:
+    """Whether the search can rule out that a module's files declare something twice."""
+    if not all(name.endswith(".tf") for name in files):
+        return False
+    text = b"".join([b"\n" + _without_preamble(data) for data in files.values()])
+    if b"*/" in text and re.search(_HEADER_AFTER_COMMENT, text):
+        return False
+    # The pieces alternate: text, a header, the text up to the next header, and so on.
+    pieces = re.split(_HEADER, text)
+    headers = b"\n".join(pieces[1::2])
+    if re.search(_DISGUISED, headers):
+        return False
+    # Without quotes and spaces, every spelling of a header is the same.
+    names = headers.translate(None, b'" \t\r').split(b"\n")
+    try:
+        # The first way to read a `locals` block is the quicker, and is usually enough.
+        for local_names in (_local_names, _local_names_without_keys):
+            declared = _declared(names, pieces[2::2], local_names)
+            if len(set(declared)) == len(declared):
+                return True
+    except _Unsure:
+        return False
+    # Two such names may also be lines of a heredoc.
     return False
 
 
-def quick_outline(files: Mapping[str, bytes]) -> Outline | None:
-    """The outline of a module with these files, or None if the search cannot be sure of it."""
-    if not all(name.endswith(".tf") for name in files):
-        return None
-    text = b"".join([b"\n" + data.removeprefix(_BOM) for data in files.values()])
-    if b"*/" in text and re.search(_HEADER_AFTER_COMMENT, text):
-        return None
-    # The pieces alternate: text, a header, the text up to the next header, and so on.
-    pieces = re.split(_HEADER, text)
-    try:
-        if not any(map(discover.is_override, files)):
-            _rule_out_duplicates(pieces[1::2], pieces[2::2])
-        return Outline(_local_sources(text, pieces[1::2]), has_duplicates=False)
-    except _Unsure:
-        return None
+def _without_preamble(data: bytes) -> bytes:
+    """Many files start with a licence in a block comment, which would make the search unsure."""
+    data = data.removeprefix(_BOM)
+    if data.startswith(b"/*") and (end := data.find(b"*/", 2)) >= 0:
+        return data[end + 2 :]
+    return data
 
 
-def _local_sources(text: bytes, headers: list[bytes]) -> frozenset[str]:
-    if not any(header.startswith(b"module") for header in headers):
-        return frozenset()
-    sources = set()
-    for found in re.finditer(_SOURCE, text):
-        # This is the end of a longer name, such as `resource`.
-        if text[found.start() - 1 : found.start()].isalpha():
-            continue
-        if found[1] is None or not found[1].isascii():
-            raise _Unsure
-        sources.add(found[1].decode())
-    return frozenset(filter(discover.is_local_source, sources))
-
-
-def _rule_out_duplicates(headers: list[bytes], bodies: list[bytes]) -> None:
-    joined = b"\n".join(headers)
-    if re.search(_DISGUISED, joined):
-        raise _Unsure
-    # Without quotes and spaces, every spelling of a header is the same.
-    names = joined.translate(None, b'" \t\r').split(b"\n")
+def _declared(
+    names: list[bytes], bodies: list[bytes], local_names: Callable[[bytes], list[bytes]]
+) -> list[object]:
     declared: list[object] = []
     for position, name in enumerate(names):
         if name == b"locals":
-            declared += [(name, local) for local in _local_names(bodies[position])]
+            declared += [(name, local) for local in local_names(bodies[position])]
         elif name.startswith(b"provider"):
             declared.append((name, _alias(bodies[position])))
         elif name:
             declared.append(name)
-    # Two such names may also be the keys of a map, or lines of a heredoc.
-    if len(set(declared)) < len(declared):
-        raise _Unsure
+    return declared
 
 
 def _local_names(body: bytes) -> list[bytes]:
     """Every name that a `locals` block sets, and perhaps some keys of its maps."""
     _require_whole_block(body)
     return re.findall(_ARGUMENT_NAME, body)
+
+
+def _local_names_without_keys(body: bytes) -> list[bytes]:
+    """The same, less all that is between inner braces. `_local_names` has accepted the body."""
+    outer = []
+    depth = 0
+    for piece in re.split(rb"([{}])", re.sub(_STRING_OR_COMMENT, b"", body)):
+        if piece == b"{":
+            depth += 1
+        if depth <= 1:
+            outer.append(piece)
+        if piece == b"}":
+            depth -= 1
+    return re.findall(_ARGUMENT_NAME, b"".join(outer))
 
 
 def _alias(body: bytes) -> bytes | None:

@@ -7,20 +7,20 @@ from tfoverride.module import discover
 from tfoverride.module.address import Address, declared_by
 from tfoverride.module.grammar import GRAMMARS
 from tfoverride.module.load import parse_config
-from tfoverride.roots.outline import Outline
 from tfoverride.source import Source
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.walk import plain_text
 
 
-def parsed_outline(files: Mapping[str, bytes]) -> Outline:
-    """The outline of a module with these files, whichever engine reads it."""
+def parsed_sources(name: str, data: bytes) -> set[str]:
+    """The local sources in one file."""
+    return set(_local_sources(_blocks(name, data)))
+
+
+def has_duplicates(files: Mapping[str, bytes]) -> bool:
+    """Whether a module's ordinary files declare something twice, whichever engine reads them."""
     blocks = {name: _blocks(name, data) for name, data in files.items()}
-    sources: set[str] = set()
-    for found in blocks.values():
-        sources.update(_local_sources(found))
-    has_duplicates = any(_has_duplicates(blocks, engine) for engine in ENGINES.values())
-    return Outline(frozenset(sources), has_duplicates)
+    return any(_has_duplicates(blocks, engine) for engine in ENGINES.values())
 
 
 def _blocks(name: str, data: bytes) -> list[Block]:

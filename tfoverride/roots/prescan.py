@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
-from tfoverride.roots.outline import Outline, may_call_modules, quick_outline
+from tfoverride.roots.outline import has_surely_no_duplicates, quick_sources
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside
 
@@ -36,8 +36,8 @@ class Prescan:
         self.workspace = workspace
         self._allow_read = allow_read
         self._entries: dict[str, Mapping[str, EntryKind]] = {}
-        self._outlines: dict[str, Outline] = {}
-        self._without_calls: set[str] = set()
+        self._sources: dict[str, frozenset[str]] = {}
+        self._duplicates: dict[str, bool] = {}
         self._children: dict[str, list[str]] = {}
         self._settings_files: dict[str, SettingsFile | None] = {}
         self._assemblies: dict[str, Assembly | None] = {}
@@ -157,15 +157,9 @@ class Prescan:
 
     def local_sources(self, directory: str) -> frozenset[str]:
         """The sources of the module's calls that are local paths, as they are written."""
-        if directory in self._without_calls:
-            return frozenset()
-        if directory not in self._outlines:
-            texts = self.texts(directory)
-            if not may_call_modules(texts):
-                self._without_calls.add(directory)
-                return frozenset()
-            self._outlines[directory] = _outline_of(texts)
-        return self._outlines[directory].local_sources
+        if directory not in self._sources:
+            self._sources[directory] = _sources_in(self.texts(directory))
+        return self._sources[directory]
 
     def names(self, directory: str) -> list[str]:
         """The module's file names. A directory that cannot be listed has none."""
@@ -183,10 +177,14 @@ class Prescan:
                 self._entries[directory] = {}
         return self._entries[directory]
 
-    def outline(self, directory: str) -> Outline:
-        if directory not in self._outlines:
-            self._outlines[directory] = _outline_of(self.texts(directory))
-        return self._outlines[directory]
+    def _has_duplicates(self, directory: str) -> bool:
+        if directory not in self._duplicates:
+            texts = self.texts(directory)
+            self._duplicates[directory] = _has_duplicates(texts)
+            # The calls are asked for next, and would otherwise take a second reading.
+            if directory not in self._sources:
+                self._sources[directory] = _sources_in(texts)
+        return self._duplicates[directory]
 
     def texts(self, directory: str) -> dict[str, bytes]:
         """The module's configuration files that can be read, by name."""
@@ -205,13 +203,26 @@ class Prescan:
             for name in names:
                 if discover.is_override(name) or discover.is_near_miss(name):
                     return True
-        return self.outline(directory).has_duplicates
+        return self._has_duplicates(directory)
 
 
-def _outline_of(texts: Mapping[str, bytes]) -> Outline:
-    if outline := quick_outline(texts):
-        return outline
-    # Importing the parser takes longer than all the rest of a run that does not need it.
-    from tfoverride.roots.parsed_outline import parsed_outline
+def _sources_in(texts: Mapping[str, bytes]) -> frozenset[str]:
+    sources: set[str] = set()
+    for name, data in texts.items():
+        found = quick_sources(name, data)
+        if found is None:
+            # Importing the parser takes longer than all the rest of a run that does not need it.
+            from tfoverride.roots.parsed_outline import parsed_sources
 
-    return parsed_outline(texts)
+            found = parsed_sources(name, data)
+        sources |= found
+    return frozenset(sources)
+
+
+def _has_duplicates(texts: Mapping[str, bytes]) -> bool:
+    if has_surely_no_duplicates(texts):
+        return False
+    # As above, only a run that needs the parser imports it.
+    from tfoverride.roots.parsed_outline import has_duplicates
+
+    return has_duplicates(texts)
