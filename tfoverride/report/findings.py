@@ -92,8 +92,16 @@ def findings_report(
 
 
 def bare_module(merge: Merge) -> Module:
-    files = tuple(file.source.path for file in merge.module.override_files)
-    return Module(merge.module.name, merge.engine.name, files, (), (), merge.engine.title)
+    sources = [file.source for file in merge.module.override_files]
+    return Module(
+        path=merge.module.name,
+        engine=merge.engine.name,
+        override_files=tuple(source.path for source in sources),
+        blocks=(),
+        effects=(),
+        engine_title=merge.engine.title,
+        generated_names=tuple(each.generated.name if each.generated else "" for each in sources),
+    )
 
 
 def joined(reports: Iterable[Report]) -> Report:

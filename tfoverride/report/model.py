@@ -283,6 +283,8 @@ class Module(NamedTuple):
     existence: Existence = Existence.BOTH
     # Whether two revisions differ in blocks that have no address, such as `import`.
     has_other_edits: bool = False
+    # For each of `override_files`, the name of the file that it generates, or "" if it is one.
+    generated_names: tuple[str, ...] = ()
 
     @property
     def has_changes(self) -> bool:
