@@ -49,7 +49,8 @@ class ChangePipeline:
         # Both sides share the files that the change leaves alone.
         self._parsed = ParsedFiles()
         workspace = NamedByTarget(change.new.workspace, change.repository.root)
-        self.new = Pipeline(workspace, options, patched, on_root, self._parsed)
+        new_options = options._replace(changed_files=change.paths)
+        self.new = Pipeline(workspace, new_options, patched, on_root, self._parsed)
         self._shared_bases = SharedBases(change, self.new.load)
 
     @cached_property

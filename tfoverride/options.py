@@ -36,6 +36,8 @@ class Options(NamedTuple):
     impure: bool = False
     # The options were written for the new revision, so they may name what the old one lacks.
     is_old_revision: bool = False
+    # The locations of the files that the change under review adds, edits or deletes.
+    changed_files: frozenset[str] = frozenset()
     # The least severity that fails `check`. By default that is a warning.
     fail_on: Severity | None = None
 

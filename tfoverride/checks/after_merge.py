@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.failures import FailureKind
+from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.impact.analysis import Analysis
 from tfoverride.wording import listing
 
@@ -78,13 +78,29 @@ def invalid_repetition(analysis: Analysis) -> Iterator[Finding]:
 def failing_expression(analysis: Analysis) -> Iterator[Finding]:
     """An expression that an override writes or feeds cannot be evaluated.
 
+    In the hooks and with `--since`, that includes one that reads a file that the change deletes.
+
     main.tf:
         variable "zones" { default = ["a", "b"] }
         output "second" { value = var.zones[1] }
     override.tf:
         variable "zones" { default = ["a"] }
     """
-    return _failures(analysis, FailureKind.EXPRESSION)
+    yield from _failures(analysis, FailureKind.EXPRESSION)
+    for missing in analysis.impact.missing_inputs:
+        failure = missing.failure
+        if _reads_deleted_file(analysis, failure):
+            help = "this change deletes the file; restore it, or stop reading it"
+            yield Finding(failure.message, Label(failure.span), failure.related, help)
+
+
+def _reads_deleted_file(analysis: Analysis, failure: Failure) -> bool:
+    """Such a file was committed, so it is not one that a script writes before each run."""
+    if not failure.lacks_file:
+        return False
+    workspace = analysis.configuration.workspace
+    paths = {workspace.location(failure.missing_file), workspace.real_path(failure.missing_file)}
+    return not paths.isdisjoint(analysis.configuration.options.changed_files)
 
 
 @check(FailureKind.VARIABLE.value, Severity.ERROR, needs_values=True)
@@ -170,6 +186,8 @@ def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
         locals { name = "web" }
     """
     for failure, variables, needs_workspace in analysis.impact.missing_inputs:
+        if _reads_deleted_file(analysis, failure):
+            continue
         steps = []
         if needs_workspace:
             steps.append("choose the workspace with `TF_WORKSPACE`")

@@ -44,8 +44,8 @@ class Failure(NamedTuple):
     limit: LimitExceeded | None = None
     # How an expression failed, if one did.
     error: ErrorKind | None = None
-    # A function reads a file that is not there.
-    lacks_file: bool = False
+    # The path of a file that a function reads and that is not there.
+    missing_file: str = ""
     # The block and the setting in which it arose. Whatever reads that setting fails with it.
     origin: tuple[str, Slot] | None = None
 
@@ -61,6 +61,10 @@ class Failure(NamedTuple):
         if self.limit:
             return self.message
         return f"evaluation fails at {self.span.place} ({self.summary})"
+
+    @property
+    def lacks_file(self) -> bool:
+        return bool(self.missing_file)
 
     def repeats(self, earlier: "Failure") -> bool:
         """Whether the same setting failed in the same way in another evaluation."""
@@ -94,5 +98,5 @@ def expression_failure(error: EvalError, span: Span) -> Failure:
         error.detail,
         span,
         error=error.kind,
-        lacks_file=isinstance(error, NoSuchFile),
+        missing_file=error.path if isinstance(error, NoSuchFile) else "",
     )

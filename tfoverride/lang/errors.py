@@ -81,6 +81,10 @@ class EvalError(Exception):
 class NoSuchFile(EvalError):
     """A function reads a file that is not there. The engines have no kind of error for that."""
 
+    def __init__(self, path: str, kind: ErrorKind, detail: str, span: Span | None) -> None:
+        super().__init__(kind, detail, span)
+        self.path = path
+
 
 class BadReference(EvalError):
     """A reference to something that is undeclared, or that has itself failed.

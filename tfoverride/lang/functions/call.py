@@ -59,6 +59,10 @@ class CallError(Exception):
 class FileMissing(CallError):
     """The call reads a file that is not there."""
 
+    def __init__(self, path: str, position: int | None) -> None:
+        super().__init__("no file exists at this path", position)
+        self.path = path
+
 
 class Unsure(Exception):
     """A call whose exact result we cannot give. The message is the reason for the unknown."""
@@ -151,12 +155,21 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
             return defined(run, node, scope)
         return _invoke(defined, run, node, scope)
     except CallError as error:
-        problem = NoSuchFile if isinstance(error, FileMissing) else EvalError
-        if error.position is None:
-            raise problem(ErrorKind.CALL_FAILED, f"`{name}` failed: {error}") from None
-        at = node.arguments[min(error.position, len(node.arguments) - 1)]
+        raise _refusal(error, name, node) from None
+
+
+def _refusal(error: CallError, name: str, node: tree.Call) -> EvalError:
+    if error.position is None:
+        kind = ErrorKind.CALL_FAILED
+        detail = f"`{name}` failed: {error}"
+        span = None
+    else:
+        kind = ErrorKind.INVALID_ARGUMENT
         detail = f"argument {error.position + 1} of `{name}`: {error}"
-        raise problem(ErrorKind.INVALID_ARGUMENT, detail, at.span) from None
+        span = node.arguments[min(error.position, len(node.arguments) - 1)].span
+    if isinstance(error, FileMissing):
+        return NoSuchFile(error.path, kind, detail, span)
+    return EvalError(kind, detail, span)
 
 
 def _call_unknown(run: Run, node: tree.Call, scope: Scope) -> Value:

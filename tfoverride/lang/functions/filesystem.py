@@ -60,10 +60,11 @@ def _locate(scope: Scope, path: str) -> str:
 
 
 def read_bytes(scope: Scope, path: str, position: int | None) -> bytes:
+    located = _locate(scope, pathexpand(path))
     try:
-        data = scope.environment.files.read(_locate(scope, pathexpand(path)))
+        data = scope.environment.files.read(located)
     except (FileNotFoundError, NotADirectoryError):
-        raise FileMissing("no file exists at this path", position) from None
+        raise FileMissing(located, position) from None
     except IsADirectoryError:
         raise CallError("the path is a folder", position) from None
     except OSError:
