@@ -39,8 +39,9 @@ conformance: $(READY)
 index: $(READY)
 	$(BIN)/python -m tests.providers.build_index
 
+# BENCH holds the names of rows and the options, as in `make bench BENCH="hook --rounds 5"`.
 bench: $(READY)
-	$(BIN)/python -m tests.bench
+	$(BIN)/python -m tests.bench $(BENCH)
 
 # Needs the package index: it installs into fresh environments.
 packaging: $(READY)

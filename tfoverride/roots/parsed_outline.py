@@ -1,6 +1,7 @@
 """A module's outline from the parser, for text that a search cannot be sure of."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.module import discover
@@ -11,6 +12,8 @@ from tfoverride.source import Source
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.walk import plain_text
 
+_REMEMBERED_MODULES = 32
+
 
 def parsed_sources(name: str, data: bytes) -> set[str]:
     """The local sources in one file."""
@@ -19,7 +22,13 @@ def parsed_sources(name: str, data: bytes) -> set[str]:
 
 def has_duplicates(files: Mapping[str, bytes]) -> bool:
     """Whether a module's ordinary files declare something twice, whichever engine reads them."""
-    blocks = {name: _blocks(name, data) for name, data in files.items()}
+    return _has_duplicates_in(tuple(sorted(files.items())))
+
+
+# The two sides of a change have most modules in common, and are asked about in turn.
+@lru_cache(_REMEMBERED_MODULES)
+def _has_duplicates_in(files: tuple[tuple[str, bytes], ...]) -> bool:
+    blocks = {name: _blocks(name, data) for name, data in files}
     return any(_has_duplicates(blocks, engine) for engine in ENGINES.values())
 
 

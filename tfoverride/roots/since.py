@@ -145,8 +145,8 @@ def merge_base(repository: Repository, ref: str) -> str | None:
             f"--since takes a branch, a tag or a commit, such as main, and not `{ref}`"
         )
     head = repository.commit_of("HEAD")
-    if head is None and ref == "HEAD":
-        return None
+    if ref == "HEAD":
+        return head
     commit = repository.commit_of(ref)
     if commit is None:
         raise UsageError(f"--since {ref}: {_why_unknown(repository, ref)}")
