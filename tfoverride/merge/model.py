@@ -212,6 +212,8 @@ class MatchedBlock:
 
     @property
     def overrides(self) -> tuple[Block, ...]:
+        if not self.layers:
+            return ()  # Nearly every block has none, and every search of a module asks.
         return tuple(block for layer in self.layers for block in layer.blocks)
 
     @property
