@@ -1,6 +1,8 @@
 """The secret parts of an expression, as far as its own text shows them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from tfoverride.secrets.names import (
@@ -29,6 +31,7 @@ from tfoverride.syntax.walk import (
 # Functions whose arguments are secret.
 HIDING_CALLS = ("sensitive", "core::sensitive", "bcrypt", "rsadecrypt")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_OPTION = r"--[\w.-]+"
 
 
 class SecretPart(NamedTuple):
@@ -39,7 +42,7 @@ class SecretPart(NamedTuple):
 
 
 def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
-    """The values of secret keys, the calls that hide, and the lines of a private key.
+    """The values of secret keys and options, the calls that hide, and the lines of a private key.
 
     `rules` has a schema where the expression may be blocks that are written in JSON.
     """
@@ -61,6 +64,8 @@ def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
             continue
         if may_hold_a_key and isinstance(expr, tree.TupleExpr | tree.Call):
             yield from _lines_of_a_key(children(expr))
+        if isinstance(expr, tree.TupleExpr):
+            yield from _values_of_options(expr.items)
         for child in children(expr):
             pending.append((child, rules))
 
@@ -91,6 +96,18 @@ def is_switch(expr: Expr) -> bool:
 def label_secrecy(named: Iterable[tuple[str | None, Expr]]) -> Secrecy:
     """How secret `value` is among these keys or arguments, going by its `name` or `key`."""
     return guess_from_labels([known_text(expr) for name, expr in named if name in LABEL_KEYS])
+
+
+def _values_of_options(words: Sequence[Expr]) -> Iterator[SecretPart]:
+    """What follows an option such as `"--password"` in the list of a command's arguments."""
+    for word, following in pairwise(words):
+        option = plain_text(word) or ""
+        if not re.fullmatch(_OPTION, option):
+            continue
+        secrecy = guess(option)
+        is_value = not known_text(following).startswith("-") and not is_switch(following)
+        if secrecy >= Secrecy.LIKELY and is_value:
+            yield SecretPart(following, secrecy)
 
 
 def _lines_of_a_key(siblings: Sequence[Expr]) -> Iterator[SecretPart]:

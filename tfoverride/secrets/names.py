@@ -45,7 +45,7 @@ _LIKELY = (
     *("secret", "token", "credential", "credentials", "connection_string"),
     *_joined(_LIKELY_KEYS, "key"),
 )
-_WEAK = _whole_words("secrets authorization")
+_WEAK = _whole_words("secrets authorization set_sensitive sensitive_values sensitive_body")
 # These end like a secret's name, but usually hold an identifier or say where a secret is kept.
 _USUALLY_ORDINARY = (
     *_joined("creation client idempotency request next page continuation change update", "token"),
@@ -70,7 +70,10 @@ _ENDINGS = (
 )
 
 # Every secret name holds one of these, or else "key" and a word that goes before that.
-_TELLING = ("pass", "pw", "psk", "secret", "token", "credential", "connection", "authoriz")
+_TELLING = (
+    *("pass", "pw", "psk", "secret", "token"),
+    *("credential", "connection", "authoriz", "sensitive"),
+)
 _BEFORE_KEY = f"{_UNMISTAKABLE_KEYS} {_LIKELY_KEYS}".split()
 HINTS = (*_TELLING, "key")
 
