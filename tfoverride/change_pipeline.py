@@ -156,7 +156,9 @@ class ChangePipeline:
             report = self._change_report(change, view, selection)
             # It calls a file function, and has turned out to read none of the changed files.
             is_unreached = reached.get(change.new.setup.name) is Reach.PERHAPS
-            return Report((), ()) if is_unreached and not report.has_changes else report
+            if is_unreached and not any(module.has_changes for module in report.modules):
+                return Report((), ())
+            return report
 
         existing = [directory for directory in reached if not self._change.deletes(directory)]
         reports = self.new.for_each_root(

@@ -87,9 +87,11 @@ def failing_expression(analysis: Analysis) -> Iterator[Finding]:
         variable "zones" { default = ["a"] }
     """
     yield from _failures(analysis, FailureKind.EXPRESSION)
+    # A preview of the change has met some of these failures already.
+    reported = {failure.span for failure in analysis.impact.failures}
     for missing in analysis.impact.missing_inputs:
         failure = missing.failure
-        if _reads_deleted_file(analysis, failure):
+        if failure.span not in reported and _reads_deleted_file(analysis, failure):
             help = "this change deletes the file; restore it, or stop reading it"
             yield Finding(failure.message, Label(failure.span), failure.related, help)
 
