@@ -30,10 +30,12 @@ def row(line, y):
     spans = []
     for text, style, _ in line.render(Console()):
         fill = COLOURS[style.color.number] if style and style.color else INK
-        weight = ' font-weight="bold"' if style and style.bold else ""
+        emphasis = ' font-weight="bold"' if style and style.bold else ""
+        if style and style.underline:
+            emphasis += ' text-decoration="underline"'
         # Browsers collapse ordinary spaces in SVG.
         text = escape(text).replace(" ", "\u00a0")
         spans.append(
-            f'<tspan fill="{FAINT if style and style.dim else fill}"{weight}>{text}</tspan>'
+            f'<tspan fill="{FAINT if style and style.dim else fill}"{emphasis}>{text}</tspan>'
         )
     return f'<text x="{MARGIN}" y="{y}">{"".join(spans)}</text>'

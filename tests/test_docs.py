@@ -4,15 +4,17 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.picture import picture
+from tests.sandbox import EXAMPLES, Sandbox
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
+README = ROOT / "README.md"
+TASKS = ROOT / "docs/tasks.md"
+PAGES = sorted([README, *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
 
 
 def fences(page, *languages):
@@ -20,8 +22,8 @@ def fences(page, *languages):
     return [text for language, text in found if language in languages]
 
 
-def pages_with(*languages):
-    chosen = [page for page in PAGES if fences(page, *languages)]
+def pages_with(*languages, but=()):
+    chosen = [page for page in PAGES if fences(page, *languages) and page not in but]
     return pytest.mark.parametrize("page", chosen, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -29,12 +31,11 @@ def pages_with(*languages):
 def clone(tmp_path, monkeypatch):
     """A copy for the commands that write."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shutil.copytree(ROOT / "tests/cases/reports", tmp_path / "tests/cases/reports")
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-@pages_with("console")
+@pages_with("console", but=(README, TASKS))
 def test_shown_output_is_real(page, clone, run, up_to_date):
     def replay(fence):
         transcript = ""
@@ -50,24 +51,34 @@ def test_shown_output_is_real(page, clone, run, up_to_date):
     up_to_date(page, re.sub(r"^```console\n(.*?)^```$", replay, text, flags=re.M | re.S))
 
 
-def test_commands_in_recipes_and_tables_run(clone, run, monkeypatch):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    for step in ("init -q", "commit -q --allow-empty -m first", "branch origin/main"):
-        subprocess.run([*git, *step.split()], check=True)
+def test_tasks_go_as_shown(tmp_path, up_to_date):
+    sections = re.split(r"(?m)^(?=## )", TASKS.read_text(encoding="utf-8"))
+    replayed = [Sandbox(tmp_path / str(n)).replay(text) for n, text in enumerate(sections)]
+    up_to_date(TASKS, "".join(replayed))
+
+
+def test_readme_goes_as_shown(tmp_path, up_to_date):
+    sandbox = Sandbox(tmp_path, EXAMPLES / "vpc", "module")
+    up_to_date(README, sandbox.replay(README.read_text(encoding="utf-8")))
+    # The README's edits have now been made.
+    sandbox.run("cd module")
+    command = "tfoverride preview --since main"
+    output = sandbox.run(f"{command} --color always")
+    assert "masked-edit" in output
+    up_to_date(ROOT / "docs/since.svg", picture(command, output))
+
+
+def test_commands_in_recipes_run(tmp_path, run, monkeypatch):
+    Sandbox(tmp_path).run("cp -R examples/vpc module && git branch origin/main")
     monkeypatch.setenv("GITHUB_BASE_REF", "main")
     monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", "HEAD")
     commands = []
     for page in PAGES:
         for text in fences(page, "sh", "yaml"):
-            commands += [
-                (c, clone)
-                for c in re.findall(r"(?m)(?:^ *|bin/|run: |- )tfoverride (\w[^>|&\n]*)", text)
-            ]
-    table = re.findall(r"(?m)^\| `tfoverride (.*?)`", (ROOT / "README.md").read_text("utf-8"))
-    assert len(commands) >= 4 and len(table) == 7
-    for command, directory in commands + [(c, clone / "examples/vpc") for c in table]:
-        result = run(*shlex.split(os.path.expandvars(command)), cwd=directory)
+            commands += re.findall(r"(?m)(?:^ *|bin/|run: |- )tfoverride (\w[^>|&\n]*)", text)
+    assert len(commands) >= 4
+    for command in commands:
+        result = run(*shlex.split(os.path.expandvars(command)), cwd=tmp_path)
         assert result.status in (0, 1), (command, result.err)
 
 
@@ -96,21 +107,38 @@ def test_make_targets_in_the_docs_exist():
 
 
 def test_ci_runs_the_test_command_of_the_readme():
-    (command,) = (text for text in fences(ROOT / "README.md", "sh") if "pytest" in text)
+    (command,) = (text for text in fences(README, "sh") if "pytest" in text)
     assert command.strip() in (ROOT / ".ci/run").read_text()
 
 
-def test_links_lead_to_files():
+def prose_of(page):
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_files_and_headings():
     for page in PAGES:
-        prose = re.sub(r"(?ms)^```.*?^```$|`[^`]*`", "", page.read_text(encoding="utf-8"))
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (page.parent / target).exists(), (page.name, target)
+        prose = re.sub(r"`[^`]*`", "", prose_of(page))
+        for link in re.findall(r"\]\((?!https?:)([^)]+)", prose):
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, link)
+            assert not anchor or anchor in anchors_of(target), (page.name, link)
+
+
+def test_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/\w+\.md)\)", prose_of(README).partition("## Docs")[2])
+    assert {ROOT / name for name in listed} == set(ROOT.glob("docs/*.md"))
 
 
 def test_every_example_is_shown():
     shown = "".join(text for page in PAGES for text in fences(page, "console"))
-    for example in ROOT.glob("examples/*/main.tf"):
-        assert f"examples/{example.parent.name} preview" in shown
+    for example in filter(Path.is_dir, EXAMPLES.iterdir()):
+        assert f"examples/{example.name} preview" in shown
 
 
 def test_rules_page_is_generated(run, up_to_date):

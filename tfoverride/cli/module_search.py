@@ -55,7 +55,7 @@ def module_with_address(disk: Workspace, options: Options, directory: str, addre
             f"several modules have `{address}`; "
             f"name one after the address: {listing(having, _MOST_LISTED)}"
         )
-    say(f"note: the directory has no configuration, so this is about {having[0]}")
+    say(f"note: this directory has no configuration; showing the block in `{having[0]}`")
     return having[0]
 
 
