@@ -95,20 +95,33 @@ class Bench:
 
     @cached_property
     def tree_usage(self):
+        """That of `check -r`, of the same on one core and so with no workers, and of the peer."""
         top = self.scratch / "tree"
-        jobs = Job([OURS, "check", "-r"], top), Job(self.fmt(*write_monorepo(top, 500, 60)), top)
+        fmt = self.fmt(*write_monorepo(top, 500, 60))
+        check = [OURS, "check", "-r"]
+        jobs = Job(check, top), Job(check, top, one_core=True), Job(fmt, top)
         medians(1, *jobs)  # Warm up.
         return medians(self.rounds, *jobs)
 
     def tree(self):
-        mine, theirs = self.tree_usage
+        mine, _, theirs = self.tree_usage
         work = "`check -r`, 500 modules; `fmt -check` on the 50 overridden"
         return cells(work, mine.cpu_milliseconds, theirs.cpu_milliseconds, 1, mine.megabytes)
 
+    def tree_on_one_core(self):
+        _, alone, theirs = self.tree_usage
+        work = "The same, with tfoverride on one core"
+        return cells(work, alone.cpu_milliseconds, theirs.cpu_milliseconds, 1, alone.megabytes)
+
     def tree_by_the_clock(self):
-        mine, theirs = self.tree_usage
-        work = "The same, in wall time"
+        mine, _, theirs = self.tree_usage
+        work = "Wall time of `check -r`; of `fmt -check` on the 50 overridden"
         return cells(work, mine.wall_milliseconds, theirs.wall_milliseconds, None, mine.megabytes)
+
+    def gain_of_workers(self):
+        mine, alone, _ = self.tree_usage
+        work = "Wall time of `check -r`; of the same on one core"
+        return cells(work, mine.wall_milliseconds, alone.wall_milliseconds, None, mine.megabytes)
 
     @cached_property
     def repository(self):
@@ -140,9 +153,9 @@ class Bench:
             top = self.scratch / f"roots-{roots}"
             for number in range(roots):
                 write_files(top / str(number), build_module(f"0/{number}", 60, overridden=True))
-            peaks.append(once(Job([OURS, "check", "-r"], top)).megabytes)
+            peaks.append(once(Job([OURS, "check", "-r"], top, one_core=True)).megabytes)
         ratio = peaks[0] / peaks[1]
-        work = "`check -r`, memory of 300 overridden roots; of 30"
+        work = "`check -r`, memory of 300 overridden roots on one core; of 30"
         return [work, "", "", f"{ratio:.2f}", verdict(ratio, 2), f"{peaks[0]:.0f}"]
 
     def growth(self, grow, *options):
@@ -150,7 +163,8 @@ class Bench:
         for scale in (10, 1):
             directory = self.scratch / f"{grow.__name__}-{scale}"
             grow(directory, scale)
-            jobs.append(Job([*PREVIEW, "-r", *options], directory))
+            # Workers would start for the larger input only.
+            jobs.append(Job([*PREVIEW, "-r", *options], directory, one_core=True))
         large, small = medians(min(self.rounds, GROWTH_ROUNDS), *jobs)
         time = large.cpu_milliseconds / small.cpu_milliseconds
         memory = large.megabytes / small.megabytes
@@ -165,7 +179,9 @@ def peer_rows(bench, module, baseline):
         Row("preview", lambda: bench.preview(bench.one_module, 0.17)),
         Row("no-override", bench.no_override),
         Row("tree", bench.tree),
+        Row("tree-one-core", bench.tree_on_one_core),
         Row("tree-wall", bench.tree_by_the_clock),
+        Row("tree-workers", bench.gain_of_workers),
         Row("hook", bench.hook),
         Row("since", bench.since),
         Row("memory", bench.memory_of_roots),

@@ -19,6 +19,7 @@ class Job(NamedTuple):
 
     command: list
     directory: Path
+    one_core: bool = False
 
 
 class Usage(NamedTuple):
@@ -34,10 +35,18 @@ def peer(name):
     return shutil.which(name, path=search) or sys.exit(f"{name} is missing; run `make engines`")
 
 
+def _keep_to_one_core():
+    # tfoverride has workers only on Linux, which is also the only system with this call.
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+
+
 def once(job):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    if job.one_core:
+        options["preexec_fn"] = _keep_to_one_core
     start = time.perf_counter()
-    with subprocess.Popen(job.command, cwd=job.directory, env=ENVIRONMENT, **quiet) as process:
+    with subprocess.Popen(job.command, cwd=job.directory, env=ENVIRONMENT, **options) as process:
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     wall = time.perf_counter() - start
