@@ -176,9 +176,10 @@ def variable_file(analysis: Analysis) -> Iterator[Finding]:
 def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
     """An expression fails with or without the overrides, on inputs that nothing here sets.
 
-    Its module is probably run with a variable file or in another workspace, or is called by
-    another module. Pass `--var-file` or set `TF_WORKSPACE` as you do for the engine. Or it reads a
-    file that a script writes first. Until then, all that depends on the expression is unknown.
+    The module is probably run with a variable file or in another workspace, or is called by another
+    module. It may also read a file that a script writes first. Pass `--var-file` or set
+    `TF_WORKSPACE` as you do for the engine. Until then, all that depends on the expression is
+    unknown.
 
     main.tf:
         variable "subnets" { default = [] }

@@ -62,8 +62,8 @@ def undeclared_attribute(analysis: Analysis) -> Iterator[Finding]:
 def missing_attribute(analysis: Analysis) -> Iterator[Finding]:
     """An override reads an attribute that a variable's type lacks, where `validate` does not look.
 
-    That is in a `dynamic` block, a loop or an arm of a conditional, or through `each.value`. The
-    plan fails as soon as it has a value to read from.
+    `validate` misses such a read in a `dynamic` block, a loop or an arm of a conditional, and
+    through `each.value`. The plan fails as soon as it has a value to read from.
 
     main.tf:
         variable "pools" {

@@ -179,9 +179,10 @@ def _names(variables: list[Target]) -> str:
 
 @check("dropped-argument", Severity.WARNING)
 def dropped_argument(analysis: Analysis) -> Iterator[Finding]:
-    """The base sets a name that its module or provider does not know, and an override hides that.
+    """The base sets an argument that does not exist, and an override hides the error.
 
-    Without any override of the block, the engines would refuse the name.
+    The engines would refuse `replicas` here, since the module has no such variable. Once the block
+    has any override, they drop the argument in silence.
 
     app/main.tf:
         variable "name" {}

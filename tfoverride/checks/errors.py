@@ -23,7 +23,7 @@ PAGES = (
     ),
     _page(
         "invalid-argument",
-        """An argument is unknown, missing or malformed where the engine does check.
+        """The engine refuses an argument that is unknown, missing or malformed.
 
     main.tf:
         variable "size" { default = 1 }
@@ -33,7 +33,7 @@ PAGES = (
     ),
     _page(
         "invalid-block",
-        """A block has an unknown type, the wrong labels or a twin that is not allowed.
+        """A block has an unknown type or the wrong labels, or is repeated where it may not be.
 
     main.tf:
         variable "size" { default = 1 }
@@ -63,7 +63,7 @@ PAGES = (
     ),
     Page(
         "base-unavailable",
-        """A part of a Terragrunt unit cannot be had, so what depends on it is not checked.
+        """A part of a Terragrunt unit is not available, so what depends on it is not checked.
 
     For a remote source, run `terragrunt init`, which fills `.terragrunt-cache`. Or name a local
     copy of the module with `applies-to` in `.tfoverride.toml`.

@@ -26,7 +26,7 @@ UNKNOWN_IGNORE = Page(
 )
 UNUSED_IGNORE = Page(
     "unused-ignore",
-    """A `tfoverride:ignore` comment accepts nothing. Errors cannot be accepted.
+    """A `tfoverride:ignore` comment matches no warning or note. Errors cannot be accepted.
 
     main.tf:
         locals { size = 1 }

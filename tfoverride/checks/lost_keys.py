@@ -20,9 +20,9 @@ _CODE = "lost-keys"
 def lost_keys(analysis: Analysis) -> Iterator[Finding]:
     """A map is replaced whole, so the keys that the override leaves out are gone.
 
-    That includes a map in a nested block, such as a provider's `default_tags`, and a key that
-    only some instances lose. An explicit `{}` or `null` gives no warning, nor does a new
-    `for_each`. The keys of a masked map are counted.
+    That includes a map in a nested block, such as a provider's `default_tags`, and a key that only
+    some instances lose. An explicit `{}` or `null` gives no warning, nor does a new `for_each`. If
+    the map is secret, the warning counts the keys and does not name them.
 
     main.tf:
         resource "aws_vpc" "main" { tags = { Name = "core", Owner = "platform" } }

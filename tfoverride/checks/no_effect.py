@@ -135,7 +135,7 @@ def _changes_path(analysis: Analysis, cascade: Cascade, path: list[str]) -> bool
 
 @check("hidden-default", Severity.WARNING, needs_values=True)
 def hidden_default(analysis: Analysis) -> Iterator[Finding]:
-    """An override changes only a variable's default, and any value that is passed in beats it.
+    """An override changes a variable's default, but a value is passed in and beats that default.
 
     main.tf:
         variable "size" { default = "small" }
@@ -168,7 +168,7 @@ def hidden_default(analysis: Analysis) -> Iterator[Finding]:
 
 @check("altered-default", Severity.WARNING)
 def altered_default(analysis: Analysis) -> Iterator[Finding]:
-    """A default that passes through an earlier type can end up other than it is written.
+    """An override changes a variable's type, and the base's type has already altered the default.
 
     main.tf:
         variable "id" {

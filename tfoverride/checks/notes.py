@@ -98,9 +98,10 @@ def near_miss_name(analysis: Analysis) -> Iterator[Finding]:
 
 @check("hidden-file", Severity.NOTE)
 def hidden_file(analysis: Analysis) -> Iterator[Finding]:
-    """OpenTofu reads none of a `.tf` file that has a `.tofu` twin.
+    """OpenTofu does not read `x.tf` at all if there is an `x.tofu`.
 
-    This is noted only for an override file, and for a file that declares what an override names.
+    This is noted only if the hidden file is an override file, or declares a block that an override
+    names.
 
     main.tf:
         locals { size = 1 }

@@ -17,10 +17,11 @@ def block_order(analysis: Analysis) -> Iterator[Finding]:
 
     A list keeps its order. A map is walked by key, where "10" sorts before "2", and a set has an
     order of its own. That matters wherever the provider keeps the blocks as a list, as for rules
-    that are tried in turn. With `--schema`, block types that it keeps as a set are left out.
+    that are tried in turn. Block types that it keeps as a set are left out, where the built-in
+    provider index or `--schema` shows that.
 
-    Where the provider is known to keep a list, this is also reported for a new key of a map that
-    comes out before a key that is written above it.
+    Where the provider is known to keep a list, this is also reported if you add a key at the end of
+    a map and its block does not come last, as with `"10"` after `"9"`.
 
     main.tf:
         locals { steps = ["users", "mount", "app"] }

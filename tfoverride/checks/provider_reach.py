@@ -21,10 +21,11 @@ _MOST_LABELS = 5
 
 @check("untouched-provider", Severity.NOTE, needs_values=True)
 def untouched_provider(analysis: Analysis) -> Iterator[Finding]:
-    """A provider override reaches one configuration, and not its aliases or a child's own.
+    """An override of a provider misses its aliases, and a child module's own provider block.
 
-    So an override that points a provider at an emulator still leaves those on the real cloud.
-    This is noted where an override changes the default configuration, or any one's endpoints.
+    So an override that points a provider at an emulator still leaves those on the real cloud. This
+    is noted where an override changes the default configuration, or the endpoints of any
+    configuration.
 
     main.tf:
         provider "aws" { region = "eu-west-1" }

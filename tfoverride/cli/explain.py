@@ -29,8 +29,9 @@ def command(
 ) -> int:
     """Trace each setting of one block through every file.
 
-    ADDRESS is such as aws_vpc.main, var.size, aws_vpc.main.tags or module.app.aws_eip.nat[0],
-    or is FILE:LINE. If DIR has no configuration, the modules below it are searched.
+    ADDRESS names a block or a setting, as in aws_vpc.main, var.size, aws_vpc.main.tags or
+    module.app.aws_eip.nat[0]. FILE:LINE works too. If DIR has no configuration, the modules below
+    it are searched.
     """
     from tfoverride.checks.run import diagnose
     from tfoverride.cli import module_search

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     multiple=True,
     help="Show only this block or setting. * matches anything.",
 )
-@click.option("--full", is_flag=True, help="Unfold unchanged settings and like instances.")
+@click.option("--full", is_flag=True, help="Show all that is folded or left out by default.")
 @click.option("--no-values", is_flag=True, help="Show the source diff, and evaluate nothing.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changes.")
 @shared.ignore_option
@@ -47,7 +47,7 @@ def command(
     options: Options,
     color: str,
 ) -> int:
-    """Show what the overrides change, directly and further on.
+    """Show what the overrides change, directly and indirectly.
 
     A file stands for its directory. With --since, show what a commit or a branch changes
     instead, in any module.

@@ -49,7 +49,7 @@ ignore_option = click.option(
 since_option = click.option(
     "--since",
     metavar="REF",
-    help="Compare with the commit at which HEAD left this branch or commit.",
+    help="Compare with this branch or commit, or with the merge base if the two have diverged.",
 )
 color_option = click.option(
     "--color",

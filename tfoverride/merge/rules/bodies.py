@@ -44,13 +44,16 @@ def _reliable_schema(step: Step) -> BodySchema | None:
 
 @rule("unknown-argument", *_ARGUMENTS)
 def unknown_argument(step: Step) -> Iterator[Decision]:
-    """Once a block has an override, names that it does not know are dropped without a word.
+    """Once a block has an override, the engine silently drops unknown names in it.
 
-    That holds at the block's top level, for the override and the base alike. In a nested block
-    or a `variable` they stay errors. A local module's variables and `--schema` make this exact,
-    and so does the built-in provider index where the lock file selects its version. Otherwise a
-    name that is a typo away from one in the base, in the index or among the meta-arguments is
-    said to look like a misspelling.
+    So a typo that would be an error elsewhere just has no effect. That holds at the block's top
+    level, for the override and the base alike. In a nested block or a `variable`, an unknown name
+    stays an error.
+
+    tfoverride is sure that a name is unknown in a call of a local module, with `--schema`, and
+    where the lock file selects the version of the built-in provider index. Otherwise it says that a
+    name looks like a misspelling, if it is one typo away from a name in the base, a name in the
+    index or a meta-argument.
 
     main.tf:
         resource "local_file" "key" { file_permission = "0644" }
@@ -151,9 +154,9 @@ def required_in_base(step: Step) -> Iterator[Decision]:
 def attribute_as_blocks(step: Step) -> Iterator[Decision]:
     """Where a name is written both as `x = [...]` and as `x { }`, the spellings do not mix.
 
-    If the provider accepts both, the argument wins, even from the base. If it accepts only
-    blocks, the argument is dropped. An object, `x = {...}`, is never the list spelling of blocks,
-    so the provider accepts only one of the two. The built-in provider index or `--schema` tells.
+    If the provider accepts both, the argument wins, even from the base. If it accepts only blocks,
+    the argument is dropped. No provider accepts both an object, `x = {...}`, and blocks, so one of
+    those two is always dropped. The built-in provider index or `--schema` tells which.
 
     main.tf:
         resource "aws_route_table" "main" { route = [] }
@@ -222,7 +225,7 @@ def escape_block(step: Step) -> Iterator[Decision]:
 def nested_dynamic(step: Step) -> Iterator[Decision]:
     """`dynamic "x"` counts as blocks of type `x`, in the base and in the override.
 
-    One over an empty list is the way to remove the base's blocks.
+    To remove the base's blocks, override them with a `dynamic` block over an empty list.
 
     main.tf:
         resource "aws_instance" "web" {

@@ -38,7 +38,7 @@ JSON_STRINGS = Rule(
 )
 JSON_BLOCK_OR_ATTRIBUTE = Rule(
     "json-block-or-attribute",
-    """Only the provider knows whether a JSON object is a map or a block. Either replaces whole.
+    """Only the provider knows whether a JSON object is a map or a block. Both are replaced whole.
 
     A native spelling of the same name in another file settles it, and so do the built-in provider
     index and `--schema`.

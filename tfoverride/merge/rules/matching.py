@@ -59,7 +59,7 @@ BLOCK_MATCH = Rule(
 def missing_base(
     unmatched: MatchedBlock, likely: LikelyBase | None, module: LoadedModule
 ) -> Diagnostic:
-    """An override needs a base in an ordinary file; an earlier override file is none.
+    """An override needs a base in an ordinary file. An earlier override file does not count.
 
     Only the `terraform` block and a provider with no alias can be added by an override file.
 

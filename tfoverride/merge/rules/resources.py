@@ -172,7 +172,7 @@ def provisioner_replace(step: Step) -> Iterator[Decision]:
 
 @rule("connection-replace", "resource.connection")
 def connection_replace(step: Step) -> Iterator[Decision]:
-    """`connection` is replaced whole, and apart from the provisioners.
+    """`connection` is replaced whole. Overriding it leaves the provisioners, and the reverse.
 
     main.tf:
         resource "terraform_data" "job" {
@@ -227,9 +227,10 @@ def module_call(step: Step) -> Iterator[Decision]:
 
 @rule("module-version", "module.version")
 def module_version(step: Step) -> Iterator[Decision]:
-    """`version` is replaced apart from `source`, so a new source keeps the base's version.
+    """An override of a module's `source` keeps the base's `version`.
 
-    Only a registry source can have one. Beside any other, set `version = null`.
+    Only a registry source can have a version. So when you swap in a path or a git address, also set
+    `version = null`.
 
     main.tf:
         module "queue" {

@@ -140,7 +140,7 @@ def _is_in_tofu_file(entry: Entry) -> bool:
 def required_version(step: Step) -> Iterator[Decision]:
     """An override file's version constraints replace all earlier ones.
 
-    Several in one file all apply.
+    If one file has several `required_version` arguments, they all apply.
 
     main.tf:
         terraform { required_version = "~> 0.12.29" }
@@ -152,7 +152,7 @@ def required_version(step: Step) -> Iterator[Decision]:
 
 @rule("backend-replace", "terraform.backend")
 def backend_replace(step: Step) -> Iterator[Decision]:
-    """`backend` and `cloud` replace each other, and themselves, whole.
+    """A `backend` or `cloud` block replaces any earlier one whole, of either kind.
 
     Two of one kind in a file are an error. With one of each, `cloud` wins.
 

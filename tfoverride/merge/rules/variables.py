@@ -40,8 +40,9 @@ def variable_nullable(step: Step) -> Iterator[Decision]:
 def variable_optional(step: Step) -> Iterator[Decision]:
     """The defaults in `optional(T, D)` always come from the base's type.
 
-    Those of an overriding type fill only a `default` in the same block, and never a value that
-    is passed in.
+    If an override's type has such defaults, they apply only to a `default` in that same override
+    block, and never to a value that is passed in. Here a caller that leaves out `port` still gets
+    80.
 
     main.tf:
         variable "service" { type = object({ port = optional(number, 80) }) }
@@ -74,7 +75,7 @@ def _defaults_not_in(new: Constraint, base: Constraint) -> Iterator[str]:
 
 @rule("variable-arguments", "variable.*")
 def variable_arguments(step: Step) -> Iterator[Decision]:
-    """A variable's arguments are replaced one by one, by `""`, `false` and a null default too.
+    """A variable's arguments are replaced one by one, even by `""`, `false` or a null default.
 
     main.tf:
         variable "size" {
@@ -99,7 +100,7 @@ def declare_variable(ledger: Ledger) -> None:
 
 
 def convert_default(ledger: Ledger, layer: OverrideLayer) -> None:
-    """The default is converted to the type in the base, and again after each override block.
+    """A default is converted to the base's type, and again after each override block.
 
     Each step must succeed, and starts from the result of the last: `"007"` as a number is 7, so
     that as a string it is `"7"`.
