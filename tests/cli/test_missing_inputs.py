@@ -82,6 +82,14 @@ def test_variables_of_the_failing_expression_are_named_first(module, run):
     assert note["help"].endswith("var.subnets, var.a")
 
 
+def test_error_of_the_base_is_not_blamed_on_the_override(module, run):
+    main = ROOT + SIZE % 1 + 'output "o" { value = [][local.size] }'
+    module({"main.tf": main, "override.tf": SIZE % 2})
+    (error,) = run("check", "--format", "json").json["diagnostics"]
+    assert (error["severity"], error["related"]) == ("error", [])
+    assert error["help"] == "this also fails with nothing overridden"
+
+
 def test_chosen_workspace_is_no_missing_input(module, run, monkeypatch):
     main = ROOT + SIZE % 1 + NODES % "{ prod = 1 }[terraform.workspace]"
     module({"main.tf": main, "override.tf": SIZE % 2})

@@ -118,6 +118,11 @@ class Validator:
         failure = new.failure
         if self._may_pass_when_called(failure, earlier, new.block):
             return
+        if earlier and failure.repeats(earlier) and not failure.is_static:
+            # No input cures it, so the engine refuses the module, but the causes are not to blame.
+            help = failure.help or f"this also fails with nothing {self._verb}"
+            self.add(failure._replace(help=help))
+            return
         shown = {failure.span.place, *(label.span.place for label in failure.related)}
         labels = [
             Label(at, f"`{name}` is {self._verb} here")
