@@ -96,7 +96,7 @@ def masked_edits(change: RootChange) -> Iterator[Diagnostic]:
 
 
 def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
-    """Such as: the edit of `aws_vpc.main.tags` (Owner: "a" -> "b"; adds Stage)."""
+    """Such as: the edit of `aws_vpc.main.tags` (Owner from "a" to "b"; adds Stage)."""
     subject = f"the edit of `{setting_name(edit.target.address, edit.slot)}`"
     replaced = []
     by_verb: dict[str, list[str]] = {"adds": [], "changes": [], "removes": []}
@@ -107,7 +107,7 @@ def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
         old = _short_text(change.old.redactor, part.old)
         new = _short_text(change.new.redactor, part.new)
         if old and new and old != new:
-            replaced.append(f"{name}: {old} -> {new}" if name else f"{old} -> {new}")
+            replaced.append(f"{name} from {old} to {new}".lstrip())
         elif not part.old:
             by_verb["adds"].append(name or new or "it")
         elif not part.new:

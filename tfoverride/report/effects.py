@@ -34,6 +34,7 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
                 else:
                     edits.append(Edit(name, None, None))
         arguments = {name: _sides(redactor, change) for name, change in effect.arguments.items()}
+        address, _ = effect.path[-1]
         records.append(
             Effect(
                 address=effect.address,
@@ -48,6 +49,7 @@ def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, .
                 triggered_by=effect.triggered_by,
                 moved_from=effect.moved_from,
                 keeps_object=effect.keeps_object,
+                is_only_read=address.type in ("data", "ephemeral"),
             )
         )
     return tuple(records)

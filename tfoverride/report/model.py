@@ -253,6 +253,8 @@ class Effect(NamedTuple):
     moved_from: str | None = None
     # What a `removed` block says of the object, if there is such a block.
     keeps_object: bool | None = None
+    # A data source or an ephemeral resource, which a plan neither creates nor destroys.
+    is_only_read: bool = False
 
 
 class Expansion(NamedTuple):

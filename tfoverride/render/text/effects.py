@@ -9,6 +9,7 @@ from tfoverride.render.text.conditional import conditional_changes, draw_conditi
 from tfoverride.report.model import MOST_INSTANCES_SHOWN, Action, Edit, Effect, Expansion, Module
 from tfoverride.wording import count, listing
 
+_MOST_CAUSES = 4
 _MOST_EDITS = 8
 _MOST_KEYS = 6
 _INDENT = "    "
@@ -70,7 +71,7 @@ def draw_effects(canvas: Canvas, module: Module, full: bool, is_headed: bool = T
         if position:
             canvas.gap()
         if through:
-            canvas.prose(f"through {listing(through)}", DIM, "  ")
+            canvas.prose(f"through {listing(through, _MOST_CAUSES)}", DIM, "  ")
         _draw_blocks(canvas, groups, full)
     if by_cause and conditional:
         canvas.gap()

@@ -1,6 +1,6 @@
 """`preview --since` for a terminal. `-` is what was in effect then, and `+` what is now."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 
 from tfoverride.render.text.blocks import name_width
@@ -26,6 +26,8 @@ from tfoverride.wording import count, listing
 _STEP = "  "
 # A new block is in the commit's own diff, so here it only has to be recognised.
 _MOST_LINES_OF_A_NEW_BLOCK = 8
+_FEWEST_FOLDED = 4
+_MOST_ALIKE_NAMED = 6
 
 
 def draw_change(canvas: Canvas, report: Report, full: bool) -> None:
@@ -78,7 +80,8 @@ def tally_effects(modules: Sequence[Module]) -> str:
     effects = [effect for module in modules for effect in module.effects]
     if not effects:
         return "No instance or output changes with these inputs"
-    actions = [effect.action for effect in effects if not effect.only_if_replaced]
+    effects = [effect for effect in effects if not (effect.only_if_replaced or effect.is_only_read)]
+    actions = [effect.action for effect in effects if not effect.keeps_object]
     changed = actions.count(Action.CHANGED)
     changed += sum(effect.action is Action.MOVED and bool(effect.arguments) for effect in effects)
     parts = [
@@ -93,6 +96,8 @@ def tally_effects(modules: Sequence[Module]) -> str:
     ):
         if action in actions:
             parts.append(f"{actions.count(action)} {words}")
+    if forgotten := len(effects) - len(actions):
+        parts.append(f"{forgotten} to forget")
     return ", ".join(parts)
 
 
@@ -112,8 +117,8 @@ def _likeness(module: Module) -> Hashable:
     """All that a module's section says, but for its places."""
     blocks = []
     for block in module.blocks:
-        edited = [each for each in block.settings if each.change is not SlotChange.KEPT]
-        blocks.append((block.address, block.existence, tuple(map(_setting_likeness, edited))))
+        edits = tuple(map(_setting_likeness, _edited(block)))
+        blocks.append((block.address, block.existence, edits))
     effects = [
         (effect.address, effect.action, effect.moved_from, repr(effect.arguments))
         for effect in module.effects
@@ -140,16 +145,38 @@ def draw_module(canvas: Canvas, module: Module, full: bool) -> None:
 
 def _draw_blocks(canvas: Canvas, blocks: Sequence[Block], full: bool) -> None:
     reworded = []
-    for block in blocks:
-        edited = [setting for setting in block.settings if setting.change is not SlotChange.KEPT]
+    for block, *others in _alike_blocks(blocks, full):
+        edited = _edited(block)
         if block.existence is not Existence.BOTH:
             _draw_whole_block(canvas, block, full)
         elif not full and all(_is_prose(setting) for setting in edited):
-            reworded.append(block.address)
+            reworded += [each.address for each in (block, *others)]
         else:
             _draw_edited_block(canvas, block, edited, full)
+            if others:
+                addresses = listing((each.address for each in others), _MOST_ALIKE_NAMED)
+                canvas.prose(f"the same edit in {addresses}", CHANGED, "~ ")
     if reworded:
         canvas.prose(f"only the description of {listing(reworded)}", DIM, "~ ")
+
+
+def _edited(block: Block) -> list[Setting]:
+    return [setting for setting in block.settings if setting.change is not SlotChange.KEPT]
+
+
+def _alike_blocks(blocks: Sequence[Block], full: bool) -> Iterator[list[Block]]:
+    """Each block by itself, except that one edit which is made in many is shown once."""
+    likenesses = [tuple(map(_setting_likeness, _edited(block))) for block in blocks]
+    groups: dict[Hashable, list[Block]] = {}
+    for block, likeness in zip(blocks, likenesses, strict=True):
+        if block.existence is Existence.BOTH:
+            groups.setdefault(likeness, []).append(block)
+    for block, likeness in zip(blocks, likenesses, strict=True):
+        group = groups[likeness] if block.existence is Existence.BOTH else []
+        if full or len(group) < _FEWEST_FOLDED:
+            yield [block]
+        elif block is group[0]:
+            yield group
 
 
 def _is_prose(setting: Setting) -> bool:
