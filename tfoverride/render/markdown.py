@@ -51,7 +51,7 @@ def table_rows(report: Report, modules: Sequence[Module]) -> list[Row]:
 def _counts(module: Module) -> Counts | None:
     if not module.is_compared:
         return None
-    actions = Counter(effect.action for effect in module.effects if not effect.is_only_read)
+    actions = Counter(effect.action for effect in module.effects if effect.is_counted)
     added = actions.pop(Action.ADDED, 0)
     removed = actions.pop(Action.REMOVED, 0)
     del actions[Action.MAY_CHANGE]

@@ -256,6 +256,11 @@ class Effect(NamedTuple):
     # A data source or an ephemeral resource, which a plan neither creates nor destroys.
     is_only_read: bool = False
 
+    @property
+    def is_counted(self) -> bool:
+        """In a summary, a data source that comes or goes would pass for an object that does."""
+        return not (self.is_only_read and self.action in (Action.ADDED, Action.REMOVED))
+
 
 class Expansion(NamedTuple):
     """The keys of a block's instances, such as `[0]`, where they differ."""

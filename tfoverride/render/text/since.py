@@ -80,7 +80,7 @@ def tally_effects(modules: Sequence[Module]) -> str:
     effects = [effect for module in modules for effect in module.effects]
     if not effects:
         return "No instance or output changes with these inputs"
-    effects = [effect for effect in effects if not (effect.only_if_replaced or effect.is_only_read)]
+    effects = [effect for effect in effects if effect.is_counted and not effect.only_if_replaced]
     actions = [effect.action for effect in effects if not effect.keeps_object]
     changed = actions.count(Action.CHANGED)
     changed += sum(effect.action is Action.MOVED and bool(effect.arguments) for effect in effects)
