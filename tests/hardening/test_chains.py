@@ -198,7 +198,9 @@ def test_secret_is_masked_at_the_end_of_any_chain(seed, module, run, monkeypatch
     wanted = spellings(OLD) | spellings(NEW) | (old ^ new)
     for command in chain.commands():
         result = run(*command)
-        assert result.status == 0, result.words
+        # The override cuts the old secret's variable off, and that warning must be masked too.
+        is_cut_off = command[0] == "check" and "cut-off-input" in result.words
+        assert result.status == int(is_cut_off), result.words
         assert [text for text in wanted if text in result.words] == [], command
     assert run("eval", chain.names[-1]).out == "(sensitive value)\n"
 

@@ -1,6 +1,7 @@
 """The recorded cases and generated modules, flattened and then merged again."""
 
 import json
+import re
 from pathlib import Path
 from random import Random
 
@@ -64,6 +65,9 @@ def value_of(expr):
 
 
 def item_meaning(item):
+    if isinstance(item, Argument) and item.name == "providers":
+        # This map holds names and no values. The provider `null` would be evaluated as null.
+        return item.name, re.findall(r"[\w.]+", item.expr.span.text)
     if isinstance(item, Argument):
         return item.name, value_of(item.expr)
     return item.type, item.labels, sorted(map(item_meaning, item.body), key=lambda found: found[0])
