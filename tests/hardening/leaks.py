@@ -282,6 +282,7 @@ IN_TEXT = {
     "connection string": replaced('a = "Server=h;Password=canary;canary;Database=d"'),
     "single quotes": in_text("pwd: 'canary''s canary'"),
     "option": in_text("mysql --password canary"),
+    "curl": in_text("curl -sS -u admin:canary https://example.com"),
     "element": in_text("<password>canary</password>"),
     "JSON pair": in_text('[{"name": "DB_PASSWORD",', '"value": "canary"}]'),
     "JSON in JSON": in_text(r'{"a": "{\"token\": \"canary canary\"}"}'),

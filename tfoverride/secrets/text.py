@@ -21,6 +21,10 @@ _URL_PASSWORD = (
 )
 # A long user name with no password is a token: `https://ghp_0123456789abcdefghij@github.com`.
 _URL_TOKEN = r"https?://([\w-]{24,256})@"
+# The password that curl is given: `curl -u user:password`. A shell variable is none.
+_CURL_PASSWORD = (
+    r"curl\s[^\r\n|;]{0,512}?(?:-u|--user)[ =][\\\"']*+[^\s:]{0,256}+:(?!\$)([^\s\"'\\]+)"
+)
 # The first line of a private key in PEM or PGP form, and the start of its last line.
 _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----"
 KEY_FOOTER = "-----END"
@@ -74,7 +78,7 @@ _REST_OF_LINE = r"[^\r\n]*"
 
 def may_hold_a_secret(text: str) -> bool:
     """False only if `text` has no secret name, and `secrets_in_text` would find nothing."""
-    return may_name_a_secret(text) or ("@" in text and "://" in text)
+    return may_name_a_secret(text) or "curl" in text or ("@" in text and "://" in text)
 
 
 def secrets_in_text(text: str) -> list[Range]:
@@ -83,6 +87,8 @@ def secrets_in_text(text: str) -> list[Range]:
     if "@" in text and "://" in text:
         found += _first_groups(_URL_PASSWORD, text)
         found += _first_groups(_URL_TOKEN, text)
+    if "curl" in text:
+        found += _first_groups(_CURL_PASSWORD, text)
     if not may_name_a_secret(text):
         return found
     if "PRIVATE KEY" in text:
