@@ -33,12 +33,15 @@ TEXT_BUILDERS = {
 ALLOWED = {
     "checks/losses.py: _key": "it gives None where the Redactor finds a secret",
     "checks/losses.py: _masked_removals": "the keys are only counted",
-    "checks/lost.py: lost_provider_source": "a provider's address is a name",
+    "checks/gone_blocks.py: _fingerprints": "only compared",
+    "checks/lost_requirements.py: lost_provider_source": "a provider's address is a name",
     "checks/no_effect.py: _ignoring": "`ignore_changes` holds names",
     "checks/pins.py: _pins_of": "only text that is a version constraint",
     "checks/provider_configurations.py: source_of": "a provider's address",
     "impact/lifecycle.py: without_part": "a position, for a comparison",
     "impact/loop_order.py: explain": "keys of digits alone, and only if they have no mark",
+    "impact/loop_order.py: _out_of_place": "keys, and only if they have no mark",
+    "impact/written_keys.py: _own_keys": "only compared",
     "impact/residuals.py: _as_index": "the index of an instance, which its address shows too",
     "impact/users.py: _words": "an index of words, which is never shown",
     "merge/sources.py: _provider_name": "a name",
@@ -51,6 +54,7 @@ ALLOWED = {
     "report/providers.py: _source": "a provider's address",
     "revisions/edits.py: _texts": "only compared",
     "revisions/inputs.py: _meaning": "only compared",
+    "revisions/starting_points.py: _mentioned_names": "only compared with the names of files",
     "revisions/moves.py: _split_at_references": "only compared",
 }
 

@@ -11,17 +11,23 @@ from tfoverride.source import Span
 
 
 class Severity(StrEnum):
+    """How much a problem matters. An error means that the engine refuses the module."""
+
     ERROR = "error"
     WARNING = "warning"
     NOTE = "note"
 
 
 class Label(NamedTuple):
+    """A range of source that a diagnostic points at, and the words shown under it."""
+
     span: Span
     message: str = ""
 
 
 class Diagnostic(NamedTuple):
+    """An error, a warning or a note, with its places still as spans and not yet masked."""
+
     code: str
     severity: Severity
     message: str

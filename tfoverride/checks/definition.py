@@ -10,6 +10,8 @@ from tfoverride.source import Span
 
 
 class Finding(NamedTuple):
+    """A diagnostic as a check yields it. The check adds its own code and severity."""
+
     message: str
     at: Label
     also: tuple[Label, ...] = ()
@@ -27,6 +29,8 @@ Find: TypeAlias = Callable[[Analysis], Iterator[Finding]]
 
 
 class Check(NamedTuple):
+    """One kind of finding, and the function that looks for it."""
+
     name: str
     severity: Severity
     needs_values: bool

@@ -17,6 +17,8 @@ _MOST_LEVELS = 8
 
 
 class _Absent(Enum):
+    """The side of a difference on which there is no such key or element."""
+
     ABSENT = "absent"
 
 

@@ -11,7 +11,7 @@ from tfoverride.syntax.walk import plain_text
 from tfoverride.workspace.base import Unreadable, Workspace
 
 
-class Selection(NamedTuple):
+class LockedProvider(NamedTuple):
     """The version that a lock file selects of one provider, and where it says so."""
 
     version: str
@@ -29,7 +29,7 @@ class LockFile:
         """The locked version of a public provider. Each engine's registry may have its own."""
         return frozenset(self._versions.get(short_source(source), ()))
 
-    def selection(self, full_source: str) -> Selection | None:
+    def selection(self, full_source: str) -> LockedProvider | None:
         return self._selections.get(full_source)
 
     @cached_property
@@ -41,12 +41,12 @@ class LockFile:
         return versions
 
     @cached_property
-    def _selections(self) -> dict[str, Selection]:
+    def _selections(self) -> dict[str, LockedProvider]:
         selections = {}
         for block in self._provider_blocks():
             argument = block.argument("version")
             if argument and (version := plain_text(argument.expr)):
-                selections[block.labels[0].lower()] = Selection(version, argument.expr.span)
+                selections[block.labels[0].lower()] = LockedProvider(version, argument.expr.span)
         return selections
 
     def _provider_blocks(self) -> list[Block]:

@@ -26,7 +26,7 @@ from tfoverride.report.model import (
 )
 from tfoverride.report.preview import narrowed
 from tfoverride.revisions.comparison import RootChange
-from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit
+from tfoverride.revisions.edits import EditedBlock, ModuleEdits, SettingEdit
 from tfoverride.revisions.masking import MaskedEdit
 from tfoverride.revisions.other_blocks import other_edited_blocks
 from tfoverride.secrets.redactor import Redactor
@@ -135,7 +135,7 @@ class _Builder:
             if edit.is_changed or any((edit.new, slot) in self._masked for slot in edit.settings):
                 yield self._block(edit)
 
-    def _block(self, edit: BlockEdit) -> Block:
+    def _block(self, edit: EditedBlock) -> Block:
         target = edit.new or edit.old
         assert target
         existence = Existence.BOTH

@@ -31,7 +31,7 @@ class SettingEdit(NamedTuple):
         return not same_entry(self.before, self.after)
 
 
-class BlockEdit(NamedTuple):
+class EditedBlock(NamedTuple):
     """A block whose text differs in some file, with all its settings.
 
     A side is None where that revision does not have the block.
@@ -55,7 +55,7 @@ class ModuleEdits(NamedTuple):
 
     old: Merge
     new: Merge
-    blocks: Mapping[Address, BlockEdit]
+    blocks: Mapping[Address, EditedBlock]
 
 
 def same_entry(old: Entry | None, new: Entry | None) -> bool:
@@ -80,7 +80,7 @@ def module_edits(old: Configuration, new: Configuration) -> list[ModuleEdits]:
     return found
 
 
-def _block_edits(old: Merge, new: Merge) -> Iterator[BlockEdit]:
+def _block_edits(old: Merge, new: Merge) -> Iterator[EditedBlock]:
     unparsed = _unparsed_text(old) + _unparsed_text(new)
     for address in {**new.targets, **old.targets}:
         was = old.targets.get(address)
@@ -95,7 +95,7 @@ def _block_edits(old: Merge, new: Merge) -> Iterator[BlockEdit]:
         settings = {}
         for slot in {**new_cascades, **old_cascades}:
             settings[slot] = SettingEdit(old_cascades.get(slot), new_cascades.get(slot))
-        yield BlockEdit(address, was, now, settings)
+        yield EditedBlock(address, was, now, settings)
 
 
 def _texts(target: Target) -> tuple[list[str], list[str]]:

@@ -8,7 +8,7 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit, same_entry
+from tfoverride.revisions.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
 from tfoverride.revisions.inputs import edited_inputs
 from tfoverride.revisions.parts import PartEdit, hidden_part_edits
 from tfoverride.revisions.uses import Use, Uses
@@ -72,7 +72,7 @@ class _Search:
                     slot = meta_arguments.VALUE
                     yield MaskedEdit(self._new.root, target, slot, given.at, uses, is_direct=False)
 
-    def _in_block(self, merge: Merge, block: BlockEdit) -> Iterator[MaskedEdit]:
+    def _in_block(self, merge: Merge, block: EditedBlock) -> Iterator[MaskedEdit]:
         if block.old is None or block.new is None:
             return
         for slot, setting in block.settings.items():

@@ -12,7 +12,7 @@ from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.revisions.edits import BlockEdit, ModuleEdits, SettingEdit, same_entry
+from tfoverride.revisions.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
 from tfoverride.revisions.inputs import edited_inputs
 from tfoverride.revisions.moves import Move, Moves, moves_in, only_follows_moves
 from tfoverride.roots.changes import ChangedFiles
@@ -65,7 +65,7 @@ def _moves(module: ModuleEdits) -> list[Move]:
     return moves + moves_in(module.new)
 
 
-def _in_block(path: tuple[str, ...], block: BlockEdit, moves: Moves) -> Iterator[StartingPoint]:
+def _in_block(path: tuple[str, ...], block: EditedBlock, moves: Moves) -> Iterator[StartingPoint]:
     target = block.new or block.old
     assert target
     header = target.first_block.header

@@ -12,7 +12,7 @@ from tfoverride.module import discover
 from tfoverride.rewrite.files_read import evaluated_files, named_files
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.layout import Layout, is_never_copied
-from tfoverride.rewrite.paths import Move, repoint
+from tfoverride.rewrite.paths import Relocation, repoint
 from tfoverride.workspace.base import EntryKind
 from tfoverride.workspace.paths import is_inside, join, shown_path
 from tfoverride.workspace.working_copy import MissingFile
@@ -114,7 +114,7 @@ class _Planner:
         flat = flatten(merge, self.origins)
         notes += flat.notes
         self._add_copy(directory)
-        move = Move(self.workspace, self.layout, directory)
+        move = Relocation(self.workspace, self.layout, directory)
         originals = {file.name: file.source.path for file in module.base_files}
         for name, text in flat.texts.items():
             path = os.path.join(directory, name)

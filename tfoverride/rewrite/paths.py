@@ -27,7 +27,7 @@ _PLAIN_STEPS = r"(/[\w .-]+)*(?![^/\"])"
 _READS_A_PATH = r"(core::)?(file\w*|templatefile|abspath)"
 
 
-class Move(NamedTuple):
+class Relocation(NamedTuple):
     """One module that moves as `layout` says. `directory` is its real path before the move."""
 
     workspace: Workspace
@@ -46,7 +46,7 @@ class _PathText(NamedTuple):
     is_certain: bool
 
 
-def repoint(name: str, text: str, grammar: BlockSchema, move: Move, notes: list[str]) -> str:
+def repoint(name: str, text: str, grammar: BlockSchema, move: Relocation, notes: list[str]) -> str:
     """Mend local sources and file paths. `notes` gets a note for other text that may be one."""
     if ".." not in text and "source" not in text:
         return text
@@ -71,7 +71,7 @@ def repoint(name: str, text: str, grammar: BlockSchema, move: Move, notes: list[
     return apply(text, _edits(changes))
 
 
-def _sources(items: list[Item], move: Move) -> Iterator[tuple[Span, str]]:
+def _sources(items: list[Item], move: Relocation) -> Iterator[tuple[Span, str]]:
     """Each local `source`, with the text that it needs after the move."""
     for item in items:
         if not (isinstance(item, Block) and item.type == "module"):
@@ -98,7 +98,7 @@ def _as_source(path: str) -> str:
     return f"./{path}"
 
 
-def _paths(expr: Expr, move: Move) -> Iterator[_PathText]:
+def _paths(expr: Expr, move: Relocation) -> Iterator[_PathText]:
     if ".." not in expr.span.text:
         return
     root = move.layout.root

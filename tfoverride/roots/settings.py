@@ -16,6 +16,8 @@ class NamedPath(NamedTuple):
 
 
 class IgnoredCode(NamedTuple):
+    """One code of an `ignore` list in the settings, and where it is written."""
+
     code: str
     place: str
 

@@ -18,7 +18,7 @@ from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
-from tfoverride.terragrunt.functions import Context, text_of
+from tfoverride.terragrunt.functions import CallSite, text_of
 from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.values.types import ANY, MAPPINGS
 from tfoverride.values.value import NULL, Value, object_value, open_object, unknown
@@ -51,7 +51,7 @@ class Config:
         self._is_included = is_included
         self._results: dict[str, Value] = {}
         self._includes: list[Include] = []
-        context = Context(files, directory, self._included_directories, self._read_config)
+        context = CallSite(files, directory, self._included_directories, self._read_config)
         environment = Environment(
             directory=os.path.dirname(path),
             files=files.policy,

@@ -18,7 +18,7 @@ from tfoverride.values.types import ANY, STRING
 from tfoverride.values.value import Value, object_value, string, unknown
 
 
-class Context(NamedTuple):
+class CallSite(NamedTuple):
     """What the functions of one file need to know.
 
     `directory` is the unit's, except in a file that `read_terragrunt_config` reads. `includes`
@@ -87,7 +87,7 @@ def _path(path: str) -> Value:
 
 
 def _find_in_parent_folders(
-    context: Context, name: Value | None = None, fallback: Value | None = None
+    context: CallSite, name: Value | None = None, fallback: Value | None = None
 ) -> Value:
     wanted = name.data if name and name.data else TERRAGRUNT_FILE
     directory = context.directory
@@ -101,7 +101,7 @@ def _find_in_parent_folders(
     return fallback
 
 
-def _read_terragrunt_config(context: Context, path: Value, default: Value | None = None) -> Value:
+def _read_terragrunt_config(context: CallSite, path: Value, default: Value | None = None) -> Value:
     location = context.locate(path)
     if context.files.workspace.is_directory(location):
         location = os.path.join(location, TERRAGRUNT_FILE)
@@ -112,7 +112,7 @@ def _read_terragrunt_config(context: Context, path: Value, default: Value | None
     return default
 
 
-def _read_tfvars_file(context: Context, path: Value) -> Value:
+def _read_tfvars_file(context: CallSite, path: Value) -> Value:
     location = context.locate(path)
     if location.endswith(".json"):
         return string(context.files.source(location).text)
@@ -122,43 +122,43 @@ def _read_tfvars_file(context: Context, path: Value) -> Value:
     return string(to_json(object_value(values)))
 
 
-def _get_terragrunt_dir(context: Context) -> Value:
+def _get_terragrunt_dir(context: CallSite) -> Value:
     return _path(context.directory)
 
 
-def _get_original_terragrunt_dir(context: Context) -> Value:
+def _get_original_terragrunt_dir(context: CallSite) -> Value:
     return _path(context.files.directory)
 
 
-def _get_parent_terragrunt_dir(context: Context, label: Value | None = None) -> Value:
+def _get_parent_terragrunt_dir(context: CallSite, label: Value | None = None) -> Value:
     return _path(context.included_directory(label))
 
 
-def _path_relative_to_include(context: Context, label: Value | None = None) -> Value:
+def _path_relative_to_include(context: CallSite, label: Value | None = None) -> Value:
     return _path(os.path.relpath(context.directory, context.included_directory(label)))
 
 
-def _path_relative_from_include(context: Context, label: Value | None = None) -> Value:
+def _path_relative_from_include(context: CallSite, label: Value | None = None) -> Value:
     return _path(os.path.relpath(context.included_directory(label), context.directory))
 
 
-def _get_repo_root(context: Context) -> Value:
+def _get_repo_root(context: CallSite) -> Value:
     return _path(context.repository_root)
 
 
-def _get_path_from_repo_root(context: Context) -> Value:
+def _get_path_from_repo_root(context: CallSite) -> Value:
     return _path(os.path.relpath(context.directory, context.repository_root))
 
 
-def _get_path_to_repo_root(context: Context) -> Value:
+def _get_path_to_repo_root(context: CallSite) -> Value:
     return _path(os.path.relpath(context.repository_root, context.directory))
 
 
-def _mark_as_read(context: Context, path: Value) -> Value:
+def _mark_as_read(context: CallSite, path: Value) -> Value:
     return path
 
 
-def _commands_that_need_vars(context: Context) -> Value:
+def _commands_that_need_vars(context: CallSite) -> Value:
     return strings(["apply", "console", "destroy", "import", "plan", "push", "refresh"])
 
 

@@ -11,6 +11,8 @@ from tfoverride.values.value import Value, object_value, open_object, tuple_valu
 
 
 class Input(NamedTuple):
+    """One value of a unit's `inputs`, and where it is written."""
+
     value: Value
     at: Span
 

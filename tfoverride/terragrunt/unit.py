@@ -8,8 +8,9 @@ from tfoverride.workspace.working_copy import WorkingCopy
 
 
 class Unit(NamedTuple):
-    """`arguments` has the `-var` and `-var-file` options that Terragrunt adds to a plan.
+    """A directory with a `terragrunt.hcl`, as Terragrunt would hand it to the engine.
 
+    `arguments` has the `-var` and `-var-file` options that Terragrunt adds to a plan.
     `looked_at` has every path that its configuration asked about.
     """
 

@@ -6,7 +6,7 @@ from tfoverride.workspace.paths import is_inside, shown_path
 
 
 class NamedByTarget(Overlay):
-    """`below`, with places in a linked file given in the file that the link leads to.
+    """Another view, with places in a linked file given in the file that the link leads to.
 
     That is the file that a commit edits and a review shows, however many modules link to it.
     """

@@ -18,7 +18,7 @@ class LaidFile(NamedTuple):
 
 
 class Overlay(Workspace):
-    """`below`, with the files of `laid` added or replaced and those of `removed` left out.
+    """Another view, with the files of `laid` added or replaced and those of `removed` left out.
 
     Both name their files by location. A `Source` in `laid` is a file that exists nowhere else.
     """

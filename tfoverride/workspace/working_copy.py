@@ -21,7 +21,7 @@ class MissingFile(Source):
 
 
 class WorkingCopy(Overlay):
-    """`below`, where the module in `base` has the files of a patch directory or a Terragrunt unit.
+    """A view in which the module in `base` has the files of a patch or of a Terragrunt unit.
 
     That directory is `owner`, and reports call the module by its name. `download` is the top of a
     downloaded source, which has a repository of its own. All three are real paths.
