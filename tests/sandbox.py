@@ -32,7 +32,8 @@ class Sandbox:
     def __init__(self, directory, source=EXAMPLES, name="examples"):
         self.directory = directory
         # The examples' pages hold output, and a new wording must not change the commit's id.
-        shutil.copytree(source, directory / name, ignore=shutil.ignore_patterns("README.md"))
+        pages = shutil.ignore_patterns("README.md")
+        shutil.copytree(source, directory / name, symlinks=True, ignore=pages)
         self.run("git init -qb main && git add . && git commit -qm start")
 
     def run(self, command):

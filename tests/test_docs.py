@@ -13,7 +13,8 @@ from tests.sandbox import EXAMPLES, Sandbox
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
-TASKS = ROOT / "docs/tasks.md"
+# The commands on these pages need a git repository, and each section starts with a fresh one.
+WALKTHROUGHS = (ROOT / "docs/tasks.md", ROOT / "docs/since.md")
 PAGES = sorted([README, *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
 
 
@@ -30,12 +31,12 @@ def pages_with(*languages, but=()):
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     """A copy for the commands that write."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", symlinks=True)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-@pages_with("console", but=(README, TASKS))
+@pages_with("console", but=(README, *WALKTHROUGHS))
 def test_shown_output_is_real(page, clone, run, up_to_date):
     def replay(fence):
         transcript = ""
@@ -51,10 +52,13 @@ def test_shown_output_is_real(page, clone, run, up_to_date):
     up_to_date(page, re.sub(r"^```console\n(.*?)^```$", replay, text, flags=re.M | re.S))
 
 
-def test_tasks_go_as_shown(tmp_path, up_to_date):
-    sections = re.split(r"(?m)^(?=## )", TASKS.read_text(encoding="utf-8"))
-    replayed = [Sandbox(tmp_path / str(n)).replay(text) for n, text in enumerate(sections)]
-    up_to_date(TASKS, "".join(replayed))
+@pytest.mark.parametrize("page", WALKTHROUGHS, ids=lambda page: page.name)
+def test_walkthrough_goes_as_shown(page, tmp_path, up_to_date):
+    sections = re.split(r"(?m)^(?=## )", page.read_text(encoding="utf-8"))
+    for number, section in enumerate(sections):
+        if "```console" in section:
+            sections[number] = Sandbox(tmp_path / str(number)).replay(section)
+    up_to_date(page, "".join(sections))
 
 
 def test_readme_goes_as_shown(tmp_path, up_to_date):
