@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from tfoverride.catalogue import Page
 from tfoverride.checks.redundant import redundant_override
-from tfoverride.diagnostics import Diagnostic, Label, Severity
+from tfoverride.diagnostics import Diagnostic, Label, Severity, error
+from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.merge.model import SlotChange
 from tfoverride.merge.slots import STATE, Entry, Slot
+from tfoverride.merge.sources import module_source
 from tfoverride.module.address import Address
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.source import Source, Span
@@ -220,10 +222,28 @@ def _handed_back(module: ModuleEdits, source: Source) -> list[tuple[str, Entry |
     return returned
 
 
+def deleted_children(change: RootChange) -> Iterator[Diagnostic]:
+    """Calls of a module that the change deletes, whether or not an override bears on them."""
+    new = change.new
+    gone = {merge.directory for merge in change.old.merges}
+    gone -= {merge.directory for merge in new.merges}
+    if not (gone and new.has_values):
+        return
+    for call in new.after.root.descendants():
+        for block in call.merge.of_type("module"):
+            source = module_source(block)
+            if source and new.project.local_directory(call.merge.directory, source) in gone:
+                child = call.child(block)
+                if isinstance(child, UnreadModule) and (failure := child.failure):
+                    yield error(
+                        failure.kind.value, failure.message, failure.span, help=failure.help
+                    )
+
+
 def _settings(module: ModuleEdits) -> Iterator[tuple[Address, Slot, SettingEdit]]:
     for block in module.blocks.values():
         for slot, setting in block.settings.items():
             yield block.address, slot, setting
 
 
-CHANGE_CHECKS = (masked_edits, caught_up, overrides_removed)
+CHANGE_CHECKS = (masked_edits, caught_up, overrides_removed, deleted_children)
