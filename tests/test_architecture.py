@@ -75,6 +75,15 @@ def test_a_layer_imports_only_from_those_before_it():
     assert len(OWN) > 500 and upward == []
 
 
+def test_design_page_has_these_layers_and_names_real_files():
+    page = (Path(__file__).parents[1] / "docs/design.md").read_text(encoding="utf-8")
+    table = page.partition("## Layers")[2].partition("## Libraries")[0]
+    cells = re.findall(r"(?m)^\| (`.*?) \|", table)
+    assert [*re.findall(r"\w+", " ".join(cells)), "__main__"] == ORDER
+    files = re.findall(r"`(?!tests/)([\w/]+\.py)`", page)
+    assert files and [file for file in files if not (PACKAGE / file).exists()] == []
+
+
 def module_name(file):
     return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
