@@ -26,11 +26,11 @@ class Module(NamedTuple):
     can_apply: bool
 
 
-def generate(random, engine):
+def generate(random, engine, with_pitfalls=True):
     uses_schema = random.random() < 0.4
     root = Generator(random, engine, uses_schema)
     files = root.module(is_root=True)
-    if random.random() < 0.3:
+    if with_pitfalls and random.random() < 0.3:
         more_files, providers = pitfall(random)
         files |= more_files
         root.providers |= providers

@@ -70,7 +70,8 @@ def spelt(seed, write, suffix):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("native_file", "json_file"):
             patch.setattr(generate, name, lambda blocks, _: write(blocks, Random(seed)))
-        files = generate.generate(Random(seed), "terraform").files
+        # A pitfall is ready-made text, in one syntax only.
+        files = generate.generate(Random(seed), "terraform", with_pitfalls=False).files
     return {re.sub(r"\.tf(\.json)?$", suffix, n): t for n, t in files.items() if ".tofu" not in n}
 
 
@@ -117,8 +118,7 @@ def test_any_bytes_are_previewed_without_a_crash(run, fresh, data, name):
     assert (result.status in (0, 1), result.err) == (True, "")
 
 
-@examples(25)
-@given(SEEDS)
+@pytest.mark.parametrize("seed", range(25))
 def test_line_ends_comments_and_spacing_change_nothing(fresh, outcome, seed):
     def restyle(text):
         if "<<" in text:
@@ -132,8 +132,7 @@ def test_line_ends_comments_and_spacing_change_nothing(fresh, outcome, seed):
     assert outcome(fresh(files | restyled)) == outcome(fresh(files))
 
 
-@examples(40)
-@given(SEEDS)
+@pytest.mark.parametrize("seed", range(40))
 def test_json_and_native_spellings_agree(run, fresh, seed):
     directories = fresh(native(seed)), fresh(spelt(seed, faithful_json, ".tf.json"))
     in_native, in_json = (values(run, directory, seed) for directory in directories)
@@ -157,8 +156,7 @@ def test_empty_override_file_changes_nothing(fresh, outcome, seed, name):
     assert outcome(fresh(files | empty)) == outcome(fresh(files))
 
 
-@examples(25)
-@given(SEEDS)
+@pytest.mark.parametrize("seed", range(25))
 def test_merging_a_merged_module_changes_nothing(run, fresh, seed):
     def contents(top):
         return {p.relative_to(top): p.read_bytes() for p in top.rglob("*") if p.is_file()}
