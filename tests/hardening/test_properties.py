@@ -5,7 +5,7 @@ from itertools import count
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.conformance import generate, spelling
@@ -156,14 +156,18 @@ def test_empty_override_file_changes_nothing(fresh, outcome, seed, name):
     assert outcome(fresh(files | empty)) == outcome(fresh(files))
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_merging_a_merged_module_changes_nothing(run, fresh, seed):
+def test_merging_a_merged_module_changes_nothing(run, fresh):
     def contents(top):
         return {p.relative_to(top): p.read_bytes() for p in top.rglob("*") if p.is_file()}
 
-    original = fresh(files_of(seed))
-    once, twice = fresh({}), fresh({})
-    assume(run("merge", "--out", once, cwd=original).status == 0)
-    assert run("merge", "--out", twice, cwd=once).status == 0
-    assert contents(twice) == contents(once)
-    assert values(run, once, seed) == values(run, original, seed)
+    merged = 0
+    for seed in range(60):
+        original = fresh(files_of(seed))
+        once, twice = fresh({}), fresh({})
+        # Many random modules are invalid on purpose.
+        if run("merge", "--out", once, cwd=original).status == 0:
+            merged += 1
+            assert run("merge", "--out", twice, cwd=once).status == 0, seed
+            assert contents(twice) == contents(once), seed
+            assert values(run, once, seed) == values(run, original, seed), seed
+    assert merged >= 20
