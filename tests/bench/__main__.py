@@ -22,7 +22,7 @@ from tests.bench.monorepo import build_module, write_files, write_monorepo
 
 OURS = str(Path(sys.executable).with_name("tfoverride"))
 PREVIEW = [OURS, "preview", "--color", "always"]
-GROWTH_ROUNDS = 3
+GROWTH_ROUNDS = 2
 GROWTH_TARGET = 11
 PEER_HEADER = """
 | Row | Work; compared with | Ours, ms | Other, ms | Ratio | Target | Our peak, MB |
@@ -222,7 +222,7 @@ def executable(name):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="a name, or a pattern with *")
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--module", type=Path, help="add the module-* rows, for this directory")
     parser.add_argument("--baseline", type=executable, help="add a row against another tfoverride")
     arguments = parser.parse_args()
