@@ -63,15 +63,19 @@ def test_wheel_works_with_the_lowest_dependencies(clone, tmp_path):
     project = tomllib.loads((clone / "pyproject.toml").read_text())["project"]
     bounds = project["dependencies"] + project["optional-dependencies"]["rsa"]
     lowest = [bound.replace(">=", "==") for bound in bounds]
-    programs = environment(tmp_path / "env", wheel, *lowest, "pytest", "hypothesis", "pygohcl")
+    for_tests = ["pytest", "pytest-xdist", "hypothesis", "pygohcl"]
+    programs = environment(tmp_path / "env", wheel, *lowest, *for_tests)
     assert_works(programs, tmp_path / "elsewhere")
     assert list((tmp_path / "env").rglob("tfoverride/py.typed"))
     # Without the source beside them, the tests can only reach the wheel.
     shutil.copytree(
-        clone, tmp_path / "suite", ignore=shutil.ignore_patterns("tfoverride*", "build")
+        clone,
+        tmp_path / "suite",
+        symlinks=True,
+        ignore=shutil.ignore_patterns("tfoverride*", "build"),
     )
     skipped = ["--ignore=tests/cli/test_hook.py", "--ignore=tests/hardening"]
-    call(programs / "python", "-m", "pytest", "-q", *skipped, cwd=tmp_path / "suite")
+    call(programs / "python", "-m", "pytest", "-q", "-n", "auto", *skipped, cwd=tmp_path / "suite")
 
 
 PLATFORMS = [
