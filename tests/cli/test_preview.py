@@ -195,3 +195,14 @@ def test_value_beside_a_default_has_the_bases_optional_attributes(module, run):
     base = 'variable "a" { type = object({ port = optional(number, 80) }) }'
     module({"main.tf": base, "override.tf": 'variable "a" { default = {} }'})
     assert "default = {}  # { port = 80 }" in run("preview").out
+
+
+def test_same_fix_is_given_once_in_each_block(module, run):
+    def blocks(keys):
+        body = f"input = {{ {keys} }}\ntriggers_replace = {{ {keys} }}"
+        return "".join(f'resource "terraform_data" "{name}" {{\n{body}\n}}\n' for name in "ab")
+
+    module({"main.tf": blocks("x = 1, y = 2"), "override.tf": blocks("x = 2")})
+    output = run("preview").out
+    assert output.count("!     `") == 4
+    assert output.count("fix: ") == 2

@@ -33,6 +33,9 @@ def _change(report: Report, full: bool) -> str:
         since.draw_module(canvas, alike[0], full)
         caption = since.tally_effects(alike[:1]) if alike[0].is_compared else "edits"
         groups.append(Group([module.path for module in alike], caption, canvas.plain_lines()))
+    if report.has_changes:
+        # A root whose child is edited gets a row even if its counts are all zero.
+        modules += [module for module in report.modules if module.is_compared]
     return comment(since.headline(report), table_rows(report, modules), report.diagnostics, groups)
 
 

@@ -52,6 +52,7 @@ class Canvas:
         self.bar = "─" if unicode else "-"
         self.corner = "└" if unicode else "\\"
         self.lines: list[Line] = []
+        self._hints: set[str] = set()
 
     def add(self, *pieces: Piece) -> None:
         """Add one line."""
@@ -88,6 +89,12 @@ class Canvas:
                 line = word
         self.add((margin + line, style))
 
+    def hint(self, text: str, first: str) -> None:
+        """Add advice as dim prose, unless the same words already stand under this heading."""
+        if text not in self._hints:
+            self._hints.add(text)
+            self.prose(text, DIM, first)
+
     def beside(self, left: Iterable[Piece], right: str, column: int | None = None) -> None:
         """`right` goes at `column`, or flush right. If it does not fit, it takes the next line."""
         left = list(left)
@@ -105,6 +112,7 @@ class Canvas:
 
     def heading(self, title: str, right: str = "") -> None:
         """Add a title in a rule across the page, with `right` at its end."""
+        self._hints.clear()
         self.gap()
         lead = [(f"{self.bar * 2} ", DIM), (title, BOLD)]
         tail = f" {right}" if right else ""

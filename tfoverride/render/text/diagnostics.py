@@ -72,4 +72,4 @@ def draw_in_place(
         mark = " " if found.severity is Severity.NOTE else "!"
         canvas.prose(text, SEVERITY[found.severity], f"{mark} {indent}")
         if found.severity is Severity.WARNING and found.help:
-            canvas.prose(found.help, DIM, f"  {indent}fix: ")
+            canvas.hint(found.help, f"  {indent}fix: ")
