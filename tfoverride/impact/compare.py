@@ -1,7 +1,7 @@
 """The difference between two evaluated configurations, as far as its causes reach."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tfoverride import limits
 from tfoverride.evaluate import meta_arguments
@@ -20,10 +20,17 @@ from tfoverride.evaluate.validate import Validator
 from tfoverride.impact.actions import Action
 from tfoverride.impact.affected import Affected
 from tfoverride.impact.blame import Blame
-from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
+from tfoverride.impact.cause import NO_CAUSE
 from tfoverride.impact.causes import Causes
+from tfoverride.impact.effect_list import (
+    LISTED_TYPES,
+    Arguments,
+    EffectList,
+    instance_path,
+    plan_order,
+    through,
+)
 from tfoverride.impact.effects import (
-    ArgumentChange,
     ExpansionChange,
     InstanceEffect,
     InstancePath,
@@ -39,9 +46,6 @@ from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
 
 _T = TypeVar("_T")
-_Arguments: TypeAlias = dict[str, ArgumentChange]
-# The types of block that have effects, in the order of a plan.
-_LISTED = ("data", "ephemeral", "resource", "action", "module", "output")
 
 
 class KeyChange(NamedTuple):
@@ -110,7 +114,7 @@ class _Comparison:
         self._blame = Blame(self._affected)
         self._validator = Validator(after, verb)
         self._missing_inputs = MissingInputs(before, after)
-        self._effects: list[InstanceEffect] = []
+        self._effects = EffectList(self._causes, moved)
         self._key_changes: list[KeyChange] = []
         self._expansions: list[tuple[InstancePath, ExpansionChange]] = []
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
@@ -122,10 +126,9 @@ class _Comparison:
         for side in (self._before, self._after):
             for failure in side.context.unopened_calls:
                 self._validator.add(failure)
-        self._effects.sort(key=lambda effect: _plan_order(effect.path))
-        self._expansions.sort(key=lambda pair: _plan_order(pair[0]))
+        self._expansions.sort(key=lambda pair: plan_order(pair[0]))
         return Impact(
-            self._effects,
+            self._effects.in_plan_order(),
             [expansion for _, expansion in self._expansions],
             list(self._reorderings.values()),
             self._validator.failures,
@@ -145,9 +148,9 @@ class _Comparison:
                 block.context.spend(1)
                 self._blocks(old_block, new_block)
             except RecursionError:
-                self._validator.add(limit_failure(too_deep(), _header(block)))
+                self._validator.add(limit_failure(too_deep(), block.target.first_block.header))
             except LimitExceeded as limit:
-                self._validator.add(limit_failure(limit, _header(block)))
+                self._validator.add(limit_failure(limit, block.target.first_block.header))
                 return
 
     def _addresses(self, modules: list[ModuleInstance]) -> Iterable[Address]:
@@ -196,13 +199,13 @@ class _Comparison:
                 return
         expansion = ExpansionChange(
             block=new.module.prefix + new.target.address.reference,
-            at=_header(new),
+            at=new.target.first_block.header,
             argument=repetition.slot.path[-1],
             before=[instance.suffix for instance in before],
             after=[instance.suffix for instance in after],
-            through=_through(self._causes.of(new.expansion), new),
+            through=through(self._causes.of(new.expansion), new),
         )
-        self._expansions.append((_path(new.unexpanded), expansion))
+        self._expansions.append((instance_path(new.unexpanded), expansion))
 
     def _unknown_instances(
         self, old: EvaluatedBlock | None, new: EvaluatedBlock | None, reason: str
@@ -223,7 +226,7 @@ class _Comparison:
             return
         arguments = self._arguments(old_instance, new_instance)
         if self._is_listed(block):
-            self._add(block.unexpanded, Action.MAY_CHANGE, arguments, existence, reason)
+            self._effects.add(block.unexpanded, Action.MAY_CHANGE, arguments, existence, reason)
 
     def _instances(
         self, old: BlockInstance | None, new: BlockInstance | None, reason: str = ""
@@ -249,22 +252,22 @@ class _Comparison:
         if not self._is_listed(instance.block):
             return
         if old and new:
-            self._add_if_changed(old, new, arguments, reason)
+            self._effects.add_if_changed(old, new, arguments, reason)
         else:
             action = Action.ADDED if new else Action.REMOVED
             existence = self._causes.of_existence(instance.block)
-            self._add(instance, action, arguments, existence, reason)
+            self._effects.add(instance, action, arguments, existence, reason)
 
     def _is_listed(self, block: EvaluatedBlock) -> bool:
         is_child_output = block.type == "output" and block.module.caller is not None
-        return self._wants_effects and block.type in _LISTED and not is_child_output
+        return self._wants_effects and block.type in LISTED_TYPES and not is_child_output
 
     def _check_conditions(self, old: BlockInstance | None, new: BlockInstance) -> None:
         for slot in meta_arguments.CONDITIONS:
             if new.block.entry(slot):
                 self._check(old.setting(slot) if old else None, new.setting(slot))
 
-    def _arguments(self, old: BlockInstance | None, new: BlockInstance | None) -> _Arguments:
+    def _arguments(self, old: BlockInstance | None, new: BlockInstance | None) -> Arguments:
         before = old.slots if old else []
         after = new.slots if new else []
         if old and new and new.block.type in meta_arguments.REPEATABLE:
@@ -274,7 +277,7 @@ class _Comparison:
                 after = [slot for slot in after if slot in reached]
         return self._settings(old, before, new, after)
 
-    def _sources(self, old: BlockInstance | None, new: BlockInstance | None) -> _Arguments:
+    def _sources(self, old: BlockInstance | None, new: BlockInstance | None) -> Arguments:
         """How the `source` and `version` of a call differ."""
         old_call = old.block.unexpanded if old else None
         new_call = new.block.unexpanded if new else None
@@ -286,7 +289,7 @@ class _Comparison:
         old_slots: Sequence[Slot],
         new: BlockInstance | None,
         new_slots: Sequence[Slot],
-    ) -> _Arguments:
+    ) -> Arguments:
         before = dict.fromkeys(old_slots)
         after = dict.fromkeys(new_slots)
         changes = {}
@@ -323,64 +326,6 @@ class _Comparison:
             key = (reordering.block, reordering.name, reordering.at)
             self._reorderings.setdefault(key, reordering)
 
-    def _add_if_changed(
-        self, old: BlockInstance, new: BlockInstance, arguments: _Arguments, reason: str
-    ) -> None:
-        origin = old if new in self._moved else None
-        triggers = self._causes.providers.triggers(new)
-        trigger = any_of(triggers.values())
-        if trigger.is_certain:
-            action = Action.REPLACED
-            triggers = {address: cause for address, cause in triggers.items() if cause.is_certain}
-        elif origin:
-            action = Action.MOVED
-        elif not all(change.may_change for change in arguments.values()):
-            action = Action.CHANGED
-        elif arguments or triggers:
-            action = Action.MAY_CHANGE
-        else:
-            return
-        if not arguments and action is Action.MAY_CHANGE:
-            reason = reason or "what its `replace_triggered_by` names may change"
-        self._add(new, action, arguments, trigger, reason, tuple(triggers), origin)
-
-    def _add(
-        self,
-        instance: BlockInstance,
-        action: Action,
-        arguments: _Arguments,
-        cause: Cause,
-        reason: str,
-        triggered_by: tuple[str, ...] = (),
-        origin: BlockInstance | None = None,
-    ) -> None:
-        """`cause` is whatever acts on the instance apart from its arguments."""
-        block = instance.block
-        cause = any_of([cause, *(change.cause for change in arguments.values())])
-        is_conditional = action is Action.MAY_CHANGE
-        if caller := block.module.unexpanded_caller:
-            action = Action.MAY_CHANGE
-            reason = caller.block.expansion.value.reason
-        elif instance.is_unexpanded:
-            action = Action.MAY_CHANGE
-        if origin and action is Action.MAY_CHANGE:
-            # Whichever instances there are, they move.
-            action = Action.MOVED
-        effect = InstanceEffect(
-            address=instance.address.removesuffix("[*]"),
-            path=_path(instance),
-            action=action,
-            arguments=arguments,
-            through=_through(cause, block),
-            block=block.name,
-            at=_header(block),
-            reason=reason or _first_reason(arguments),
-            only_if_replaced=tuple(sorted(cause.only_if_replaced)) if is_conditional else (),
-            triggered_by=triggered_by,
-            moved_from=origin.address.removesuffix("[*]") if origin else None,
-        )
-        self._effects.append(effect)
-
 
 def _either(old: _T | None, new: _T | None) -> _T:
     side = new or old
@@ -408,39 +353,3 @@ def _entered(call: BlockInstance | None) -> ModuleInstance | None:
 def _source_slots(call: BlockInstance | None) -> list[Slot]:
     slots = (meta_arguments.SOURCE, meta_arguments.VERSION)
     return [slot for slot in slots if call and call.block.entry(slot)]
-
-
-def _header(block: EvaluatedBlock) -> Span:
-    return block.target.first_block.header
-
-
-def _first_reason(arguments: _Arguments) -> str:
-    for change in arguments.values():
-        for value in (change.after, change.before):
-            if value and value.reason:
-                return value.reason
-    return ""
-
-
-def _through(cause: Cause, block: EvaluatedBlock) -> tuple[str, ...]:
-    own = f"{block.call.prefix}{block.target.address}"
-    return tuple(sorted(name for name in cause.origins if name != own))
-
-
-def _path(instance: BlockInstance) -> InstancePath:
-    caller = instance.module.caller
-    above = _path(caller) if caller else ()
-    return (*above, (instance.target.address, instance.key))
-
-
-def _plan_order(path: InstancePath) -> list[Any]:
-    """Sorts as a plan does: a module's resources, then its calls, and the outputs last."""
-    return [(_LISTED.index(address.type), address.names, _key_order(key)) for address, key in path]
-
-
-def _key_order(key: Key) -> tuple[int, int | str]:
-    if isinstance(key, int):
-        return 1, key
-    if isinstance(key, str):
-        return 2, key
-    return 0, 0
