@@ -74,3 +74,13 @@ def test_without_since_only_an_overridden_setting_is_a_change(module, run):
     assert run("preview", "--exit-code").status == 1
     indirect = run("preview", "--exit-code", "--only", "terraform_data.a")
     assert indirect.status == 0 and "1 -> 2" in indirect.out
+
+
+def test_only_a_block_that_a_broken_file_names_may_still_be_there(committed, module):
+    module(
+        {"main.tf": 'variable "n" { default = 1 }', "rest.tf": 'resource "terraform_data" "old" {'}
+    )
+    (root,) = tfoverride.analyse(since="HEAD").modules
+    # The `a` in `terraform_data` does not name the block `a`.
+    removed = [block.address for block in root.blocks]
+    assert removed == ["resource.terraform_data.a", "resource.terraform_data.gone"]

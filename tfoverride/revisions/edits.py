@@ -7,6 +7,7 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.secrets.unparsed import unread_words
 from tfoverride.syntax.equivalence import same_meaning
 
 
@@ -81,14 +82,15 @@ def module_edits(old: Configuration, new: Configuration) -> list[ModuleEdits]:
 
 
 def _block_edits(old: Merge, new: Merge) -> Iterator[EditedBlock]:
-    unparsed = _unparsed_text(old) + _unparsed_text(new)
+    unread = set[str]().union(*unread_words(old), *unread_words(new))
     for address in {**new.targets, **old.targets}:
         was = old.targets.get(address)
         now = new.targets.get(address)
         if was and now and _texts(was) == _texts(now):
             continue
         # The side that lacks the block may have it in a file that could not be parsed.
-        if not (was and now) and (address.names or (address.type,))[-1] in unparsed:
+        name = address.names[-1] if address.names else address.type
+        if not (was and now) and name in unread:
             continue
         old_cascades = was.cascades if was else {}
         new_cascades = now.cascades if now else {}
@@ -102,16 +104,3 @@ def _texts(target: Target) -> tuple[list[str], list[str]]:
     bases = [block.span.text for block in target.bases]
     overrides = [block.span.text for block in target.overrides]
     return bases, overrides
-
-
-def _unparsed_text(merge: Merge) -> str:
-    """The text of the module's files that is in no block."""
-    pieces = []
-    for file in merge.module.files:
-        if not file.is_whole:
-            offset = 0
-            for item in file.items:
-                pieces.append(file.source.text[offset : item.start])
-                offset = item.end
-            pieces.append(file.source.text[offset:])
-    return "\n".join(pieces)
