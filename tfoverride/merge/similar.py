@@ -90,13 +90,12 @@ class BaseFinder:
     @cached_property
     def _moves(self) -> dict[Address, Address]:
         moves = {}
-        for file in self._module.base_files:
-            for item in file.items:
-                if isinstance(item, Block) and item.type == "moved":
-                    old = _end_of_move(item, "from")
-                    new = _end_of_move(item, "to")
-                    if old and new:
-                        moves[old] = new
+        for block in self._module.base_blocks:
+            if block.type == "moved":
+                old = _end_of_move(block, "from")
+                new = _end_of_move(block, "to")
+                if old and new:
+                    moves[old] = new
         return moves
 
 

@@ -65,6 +65,11 @@ class LoadedModule:
     def override_files(self) -> list[ConfigFile]:
         return [file for file in self.files if file.is_override]
 
+    @property
+    def base_blocks(self) -> list[Block]:
+        """The top-level blocks of the ordinary files, in the engine's order."""
+        return [item for file in self.base_files for item in file.items if isinstance(item, Block)]
+
     @cached_property
     def broken_base_files(self) -> tuple[ConfigFile, ...]:
         return tuple(file for file in self.base_files if not file.is_whole)
@@ -115,8 +120,7 @@ class LoadedModule:
 
     @cached_property
     def has_language_block(self) -> bool:
-        items = (item for file in self.base_files for item in file.items)
-        return any(isinstance(item, Block) and item.type == "language" for item in items)
+        return any(block.type == "language" for block in self.base_blocks)
 
 
 class ParsedFiles:

@@ -1,6 +1,6 @@
 """`moved` and `removed` blocks, which say what becomes of the objects of an older revision."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.evaluate.instances import Key
@@ -172,12 +172,9 @@ def _steps(path: InstancePath) -> _Steps:
     return tuple(steps)
 
 
-def _blocks(merge: Merge, type: str) -> Iterator[Block]:
+def _blocks(merge: Merge, type: str) -> list[Block]:
     """The engines heed these blocks in ordinary files only."""
-    for file in merge.module.base_files:
-        for item in file.items:
-            if isinstance(item, Block) and item.type == type:
-                yield item
+    return [block for block in merge.module.base_blocks if block.type == type]
 
 
 def _path(argument: Argument | None) -> InstancePath | None:

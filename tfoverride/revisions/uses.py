@@ -1,6 +1,6 @@
 """Variables and locals that overrides cut off from all that would use them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tfoverride.lang.references import references
@@ -110,11 +110,8 @@ def _index(merge: Merge) -> _ModuleUsers:
     return module
 
 
-def _unmerged_users(merge: Merge) -> Iterator[Block]:
-    for file in merge.module.base_files:
-        for item in file.items:
-            if isinstance(item, Block) and item.type in _UNMERGED_USERS:
-                yield item
+def _unmerged_users(merge: Merge) -> list[Block]:
+    return [block for block in merge.module.base_blocks if block.type in _UNMERGED_USERS]
 
 
 def _named_in(items: Iterable[Item]) -> set[Address]:
