@@ -10,6 +10,7 @@ from tfoverride.evaluate.inputs import gather_inputs
 from tfoverride.impact.compare import compare
 from tfoverride.impact.starting_points import overridden_settings
 from tfoverride.lang.files import FilePolicy
+from tfoverride.lang.memo import Memo
 from tfoverride.limits import deep_stack
 from tfoverride.merge.model import Side
 from tfoverride.merge.project import Project
@@ -57,6 +58,7 @@ class Sides:
         self.project = Project(disk, engine, Schemas.load(disk, str(schema)) if schema else None)
         self.merge = self.project.merge(directory)
         self.inputs = gather_inputs(disk, directory, engine, cli)
+        memo = Memo()
         self.before, self.after = (
             Evaluation(
                 self.project,
@@ -67,6 +69,7 @@ class Sides:
                 impure=False,
                 mask=mask or (lambda merge, target, name, value: value),
                 markers=lambda expr: {},
+                memo=memo,
             )
             for side in Side
         )

@@ -6,6 +6,7 @@ from tfoverride.diagnostics import Diagnostic, UsageError, errors_in
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import Inputs, gather_inputs
 from tfoverride.lang.files import FilePolicy
+from tfoverride.lang.memo import Memo
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Slot
@@ -29,6 +30,8 @@ class Configuration:
         self.setup = setup
         self.options = setup.options
         self.redactor = redactor
+        # The two sides have most of their text and values in common.
+        self._memo = Memo()
         redactor.find_variable_files_with(lambda: self.inputs.sources)
 
     @cached_property
@@ -121,4 +124,5 @@ class Configuration:
             impure=self.options.impure,
             mask=self.redactor.mark,
             markers=self.redactor.markers,
+            memo=self._memo,
         )

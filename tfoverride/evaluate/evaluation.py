@@ -15,6 +15,7 @@ from tfoverride.evaluate.resolve import Resolver
 from tfoverride.lang.errors import BadReference
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.files import FilePolicy
+from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import ChooseMarkers, Environment
 from tfoverride.merge.model import Merge, Side, Target
@@ -58,11 +59,12 @@ class Evaluation:
         impure: bool,
         mask: Mask,
         markers: ChooseMarkers,
+        memo: Memo,
     ) -> None:
         inputs.check_names(root)
         self.side = side
         self.environment = Environment(
-            root.engine.dialect, root.directory, files, impure, markers=markers
+            root.engine.dialect, root.directory, files, impure, markers=markers, memo=memo
         )
         self.context = Context(project, root, side, inputs, self.environment, mask)
         self.graph = Graph(project, side)

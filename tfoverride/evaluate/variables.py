@@ -157,7 +157,7 @@ def _with_defaults(block: EvaluatedBlock, constraint: Constraint, value: Value) 
     if value.size < WORTH_REMEMBERING:
         return work_out()
     memo = block.context.environment.memo
-    key = (_with_defaults, block.target, memo.key(value))
+    key = (_with_defaults, block.target, block.context.side, memo.key(value))
     return memo.once(key, value.size, work_out)
 
 

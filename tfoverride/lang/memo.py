@@ -1,4 +1,4 @@
-"""Results that one evaluation has worked out already.
+"""Results that the evaluations of one configuration have worked out already.
 
 Modules ask for the same thing over and over: each of a thousand instances takes the `keys` of one
 map, or decodes one file. Values never change and nearly all functions are pure, so once will do.
@@ -18,7 +18,11 @@ _Result = TypeVar("_Result")
 
 
 class Memo:
-    """A table of results, by keys that are made from values."""
+    """A table of results, by keys that are made from values.
+
+    The sides before and after the overrides share one. So a key must hold the side if the result
+    depends on it.
+    """
 
     __slots__ = ("_by_content", "_by_identity", "_parts", "_results")
 

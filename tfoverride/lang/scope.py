@@ -51,6 +51,7 @@ class Environment:
         budget: Budget | None = None,
         markers: ChooseMarkers = no_markers,
         other_functions: Callable[..., Value] | None = None,
+        memo: Memo | None = None,
     ) -> None:
         # A special form that takes every call to a function that the dialect lacks.
         self.other_functions = other_functions
@@ -60,7 +61,7 @@ class Environment:
         self.impure = impure
         self.budget = budget or Budget()
         self.markers = markers
-        self.memo = Memo()
+        self.memo = memo or Memo()
 
 
 class Scope(NamedTuple):
