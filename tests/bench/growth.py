@@ -214,6 +214,15 @@ def roots_with_one_child(directory, scale):
         write_files(directory / f"root-{number}", {"main.tf": call})
 
 
+def providers(directory, scale):
+    """Each provider configuration has a user of its own, and an override."""
+    provider = 'provider "aws" {{\n  alias  = "{0}"\n  region = "REGION"\n}}\n'
+    user = 'resource "aws_vpc" "{0}" {{\n  provider = aws.{0}\n}}\n'
+    base = _lines(provider.replace("REGION", "eu-west-1") + user, scale)
+    override = _lines(provider.replace("REGION", "us-east-1"), scale)
+    write_files(directory, {"main.tf": base, "override.tf": override})
+
+
 def modules(directory, scale):
     write_monorepo(directory, 50 * scale, 60)
 
@@ -237,5 +246,6 @@ GROWTH = (
     module_instances,
     ignore_comments,
     roots_with_one_child,
+    providers,
     modules,
 )

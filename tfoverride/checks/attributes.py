@@ -10,7 +10,6 @@ from tfoverride.checks.ignore_comments import unaccepted_losses
 from tfoverride.checks.typed_reads import MissingRead, changes_a_type, missing_reads
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.validate import is_used
 from tfoverride.evaluate.without_values import WithoutValues
 from tfoverride.impact.analysis import Analysis
 from tfoverride.lang.errors import ErrorKind, EvalError
@@ -234,7 +233,7 @@ class _Validation:
 
     def _errors(self, block: Target, slot: Slot) -> list[EvalError]:
         entry = block.entry(slot)
-        if entry is None or (block.address.type == "provider" and not is_used(block, self._merge)):
+        if entry is None or self._merge.is_unused_provider(block):
             return []
         return self._module.errors(entry.items)
 

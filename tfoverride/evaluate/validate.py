@@ -11,9 +11,9 @@ from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.graph import GraphNode
 from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
 from tfoverride.lang.references import Reference
-from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import STATE, Slot
-from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
+from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.discover import LOCK_FILE
 from tfoverride.source import Span
 from tfoverride.workspace.paths import join
@@ -52,7 +52,7 @@ class Validator:
     def check_block(self, node: GraphNode, reached: set[Slot] | None = None) -> None:
         """What holds even for a block with no instances. With no `reached` slots, all count."""
         call, target = node
-        if target.address.type == "provider" and not is_used(target, call.merge):
+        if call.merge.is_unused_provider(target):
             return
         if target.layers or reached is None:
             self._graph.explore(node)
@@ -161,16 +161,3 @@ def _naming_swap(failure: Failure | None, call: ModuleCall) -> Failure | None:
         return failure
     label = Label(call.source_override, "this override brings the module in")
     return failure._replace(related=(*failure.related, label))
-
-
-def is_used(provider: Target, merge: Merge) -> bool:
-    """The engines never look at the arguments of a provider that nothing uses."""
-    wanted = ".".join(provider.address.names)
-    for target in merge.targets.values():
-        if target.address.type not in RESOURCE_TYPES:
-            continue
-        chosen = target.argument("provider")
-        implied = target.address.names[0].partition("_")[0]
-        if wanted == (chosen.expr.span.text if chosen else implied):
-            return True
-    return False

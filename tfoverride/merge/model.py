@@ -11,7 +11,7 @@ from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.lang.constraints import Constraint
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot, split, with_json_keys_read
-from tfoverride.module.address import Address
+from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import LoadedModule
@@ -323,6 +323,22 @@ class Merge:
         for address in self.targets:
             references.setdefault(address.type, []).append(address.reference)
         return {type: NameIndex(names) for type, names in references.items()}
+
+    def is_unused_provider(self, block: Target) -> bool:
+        """The engines never look at the arguments of a provider that nothing uses."""
+        if block.address.type != "provider":
+            return False
+        return ".".join(block.address.names) not in self._used_providers
+
+    @cached_property
+    def _used_providers(self) -> frozenset[str]:
+        used = set()
+        for target in self.targets.values():
+            if target.address.type in RESOURCE_TYPES:
+                chosen = target.argument("provider")
+                implied = target.address.names[0].partition("_")[0]
+                used.add(chosen.expr.span.text if chosen else implied)
+        return frozenset(used)
 
     @property
     def may_need_another_engine(self) -> bool:
