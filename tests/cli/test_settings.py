@@ -214,6 +214,7 @@ def test_a_file_from_windows_is_read(module, run):
         ('schema = "outside/x.json"', ":1: `schema` names outside/x.json, which is outside"),
         ('schema = ".git/config"', ":1: `schema` names .git/config, and files inside .git"),
         ('schema = "x.json"', ":1: `schema` names x.json, which is no file"),
+        ('schema = "app/main.tf"', ":1: `schema` names app/main.tf: not JSON"),
         ('[[module]]\npath = "app"\napplies-to = "b"', ":3: `applies-to` names b, which is no"),
         ("engine = ", ": it is not valid TOML: Invalid value"),
         ('engine = "a"'.encode("utf-16"), ": it is not UTF-8"),

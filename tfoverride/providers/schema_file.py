@@ -28,27 +28,29 @@ _USE_BOTH_SDKS = ("hashicorp/aws", "hashicorp/azurerm", "hashicorp/google", "has
 class SchemaFile:
     """A parsed schema file. It has thousands of types, so each is converted only on demand."""
 
-    def __init__(self, path: str, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes) -> None:
         # Imported late, since most runs have no `--schema`.
         import json
 
         try:
             document = json.loads(content)
         except (ValueError, RecursionError) as problem:
-            raise UsageError(f"--schema {path}: not JSON: {problem}") from None
+            raise UsageError(f"{name}: not JSON: {problem}") from None
         if not isinstance(document, dict) or "format_version" not in document:
-            raise UsageError(f"--schema {path}: not the output of `providers schema -json`")
+            raise UsageError(f"{name}: not the output of `providers schema -json`")
         providers = _members(document, "provider_schemas")
         self._providers = {short_source(source): found for source, found in providers.items()}
         self.find = cache(self._find)
 
     @classmethod
-    def load(cls, workspace: Workspace, path: str) -> SchemaFile:
+    def load(cls, workspace: Workspace, path: str, named_by: str = "--schema") -> SchemaFile:
+        """`named_by` is the option or the setting that gives the path, for messages."""
+        name = f"{named_by} {path}"
         try:
             content = workspace.read_input(path, _MOST_BYTES)
         except Unreadable as cause:
-            raise UsageError(f"--schema {path}: {cause}") from None
-        return cls(path, content)
+            raise UsageError(f"{name}: {cause}") from None
+        return cls(name, content)
 
     def has_provider(self, source: str) -> bool:
         return short_source(source) in self._providers

@@ -12,6 +12,7 @@ from tfoverride.module import discover
 from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas
+from tfoverride.providers.schema_file import SchemaFile
 from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.settings import NamedPath, Settings, SettingsFile
@@ -116,7 +117,7 @@ class RootSetups:
             workspace = Overlay(workspace, {}, environment=environment)
         engine = discover.choose_engine(workspace, directory, options.engine)
         lock_file = os.path.join(directory, discover.LOCK_FILE)
-        schemas = self._schemas_in(options.schema).with_lock_file(workspace, lock_file)
+        schemas = self._schemas_in(options.schema, settings).with_lock_file(workspace, lock_file)
         return RootSetup(
             name, directory, workspace, options, engine, schemas, settings_file, assembly
         )
@@ -127,11 +128,14 @@ class RootSetups:
             return None
         return self._callers_engines.of(setup.name)
 
-    def _schemas_in(self, path: str | None) -> Schemas:
+    def _schemas_in(self, path: str | None, settings: Settings) -> Schemas:
         if path and path not in self._schemas:
+            # The file of `--schema` is loaded already.
+            assert settings.schema
             workspace = self.prescan.workspace
             holder = workspace if workspace.exists(path) else workspace.disk
-            self._schemas[path] = Schemas.load(holder, path)
+            given = SchemaFile.load(holder, path, f"{settings.schema.place}: `schema` names")
+            self._schemas[path] = Schemas(given)
         return self._schemas[path]
 
     def _require_codes(self, settings_file: SettingsFile) -> None:
