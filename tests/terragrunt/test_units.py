@@ -237,3 +237,41 @@ def test_patch_of_a_source_must_not_change_its_units(name, status, unit, run):
     unit(SOURCE, {"modules/app/m_override.tf": OVERRIDE, f"unit/{name}": OVERRIDE})
     result = run("merge", "--patch", "modules/app")
     assert (result.status, f"unit lays {name}" in result.err) == (status, bool(status))
+
+
+GENERATES = """\
+generate "size" {
+  path      = "a_override.tf"
+  if_exists = "overwrite"
+  contents  = <<-EOT
+    variable "size" { default = 3 }
+    resource "terraform_data" "app" {
+      input = "large"
+    }
+  EOT
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "address", "settings"),
+    [(5, "var.size", ["default"]), (7, "resource.terraform_data.app", ["input"])],
+)
+def test_explain_takes_a_line_that_a_unit_generates(line, address, settings, unit, run):
+    unit(GENERATES + SOURCE)
+    block = run("explain", f"unit/terragrunt.hcl:{line}", "--format=json").json["block"]
+    assert (block["address"], [each["name"] for each in block["settings"]]) == (address, settings)
+
+
+def test_explain_takes_a_line_of_an_included_file_with_its_unit(unit, run):
+    include = 'include "root" { path = "../root.hcl" }\n'
+    unit(include + SOURCE, {"root.hcl": GENERATES})
+    assert '"large"' in run("explain", "root.hcl:7", "unit").out
+    alone = run("explain", "root.hcl:7")
+    assert alone.status == 2 and "give the unit's directory" in alone.words
+
+
+def test_explain_says_when_a_line_of_a_unit_generates_nothing(unit, run):
+    unit(GENERATES + SOURCE)
+    result = run("explain", "unit/terragrunt.hcl:11")
+    assert result.status == 2 and "unit/terragrunt.hcl:11 generates nothing" in result.words
