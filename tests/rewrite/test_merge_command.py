@@ -158,3 +158,36 @@ def test_out_must_be_new_or_empty(write):
     os.mkdir("empty")
     assert run("merge", "m", "--out", "empty").status == 0
     assert list(tree("empty")) == ["main.tf"]
+
+
+RUNNER_COMMANDS = """\
+# ##[error]in a comment
+locals {
+  quoted = "a ##vso[task.complete]b $##[c"
+  script = <<-EOT
+    ##teamcity[message] "##[a]" ${upper("##[b]")}
+    ::error::c
+      ${<<INNER
+    ##[d]
+    INNER
+    } ##[e]
+  EOT
+  after = "##[f]"
+  size  = 1
+}
+"""
+
+
+def test_printed_source_means_the_same_and_commands_no_runner(module, run):
+    module(
+        {"in/##[x].tf": RUNNER_COMMANDS, "in/b.tf": "# b", "in/override.tf": "locals { size = 2 }"}
+    )
+    printed = run("merge", "in").out
+    for command in ("##[", "##vso[", "##teamcity[", "::error::"):
+        assert command not in printed
+    module({"out/main.tf": printed.encode()})
+    ask = ("eval", "[local.quoted, local.script, local.after, local.size]", "--format=json")
+    (original,) = run(*ask, cwd="in").json["results"]
+    (respelt,) = run(*ask, cwd="out").json["results"]
+    assert respelt["value"] == original["value"]
+    assert original["value"][2:] == ["##[f]", 2]

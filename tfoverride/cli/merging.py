@@ -13,10 +13,11 @@ from tfoverride.lang.functions.call import UNKNOWN_PART
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render import json as json_format
-from tfoverride.render.escape import inert, printable
+from tfoverride.render.escape import command_offsets, inert, printable
 from tfoverride.report.findings import findings_report
 from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
 from tfoverride.rewrite.errors import MergeError
+from tfoverride.rewrite.escapes import with_escapes
 from tfoverride.rewrite.export import plan_export
 from tfoverride.rewrite.flatten import as_hcl
 from tfoverride.rewrite.retire import PatchRefused, retiring_patch
@@ -77,7 +78,8 @@ def _print_hcl(configuration: Configuration, origins: bool) -> None:
     texts, notes = as_hcl(configuration.root, origins)
     if len(texts) > 1:
         texts = {name: f"# ==> {printable(name)} <==\n{text}" for name, text in texts.items()}
-    print_source("\n".join(texts.values()))
+    inert_texts = [with_escapes(text, command_offsets(text)) for text in texts.values()]
+    print_source("\n".join(inert_texts))
     _show(notes)
 
 

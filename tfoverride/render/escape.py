@@ -41,3 +41,9 @@ def without_inline_commands(text: str) -> str:
     if "##" not in text:
         return text
     return re.sub(_INLINE_COMMAND, r"\\u0023", text)
+
+
+def command_offsets(text: str) -> list[int]:
+    """Where the characters are that `inert` would escape."""
+    matches = [*re.finditer(_LINE_COMMAND, text), *re.finditer(_INLINE_COMMAND, text)]
+    return [found.end() - 1 for found in matches]
