@@ -198,8 +198,7 @@ class ChangePipeline:
         return self._change.reached(modules)
 
     def _compare_source(self, old: Configuration, new: Configuration) -> RootChange:
-        old.redactor.also_hide(new.redactor)
-        new.redactor.also_hide(old.redactor)
+        new.redactor.share_secrets_with(old.redactor)
         modules = module_edits(old, new)
         masked = masked_edits(old, new, modules)
         sharers = [self._shared_bases.sharers(new, edit) for edit in masked]

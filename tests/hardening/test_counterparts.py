@@ -103,8 +103,7 @@ def test_secret_of_one_revision_is_masked_in_both(load, name):
 
     old, show_old = load("old", secret_files, "canary")
     new, show_new = load("new", plain_files, word)
-    old.also_hide(new)
-    new.also_hide(old)
+    new.share_secrets_with(old)
     assert not leaks(show_old())
     assert not leaks(show_new())
 
@@ -113,6 +112,6 @@ def test_ordinary_values_stay_readable_beside_a_counterpart(load):
     files = resource('password = "secret-1"', 'creation_token = "shop"', 'name = "shop"')
     old, _ = load("old", files, "")
     new, show = load("new", files, "")
-    new.also_hide(old)
+    new.share_secrets_with(old)
     texts, values = show()
     assert 'name = "shop"' in texts[0] and '"shop"' in values

@@ -28,22 +28,22 @@ class Redactor:
     def __init__(self, project: Project, root: Merge, show_secrets: bool) -> None:
         self._show_secrets = show_secrets
         self._revision = Revision(project, root)
-        self._search_in([self._revision])
+        self._search_in([self._revision], None)
 
-    def _search_in(self, revisions: list[Revision]) -> None:
-        self._revisions = revisions
-        self._settings = SecretSettings(revisions)
+    def _search_in(self, revisions: list[Revision], counterpart: SecretSettings | None) -> None:
+        self._settings = SecretSettings(revisions, counterpart)
         self._ranges = SecretRanges(revisions, self._settings)
         self._values = SecretValues(self._settings)
         self._marking = Marking(self._values)
 
-    def also_hide(self, other: Redactor) -> None:
-        """Mask here too what is secret in another revision of the same root.
+    def share_secrets_with(self, other: Redactor) -> None:
+        """Mask in two revisions of one root what is secret in either.
 
         That is a setting with the same directory and address, or the very same string. Call this
         before anything is evaluated, since a value keeps the marks that it was given.
         """
-        self._search_in([*self._revisions, other._revision])
+        self._search_in([self._revision, other._revision], None)
+        other._search_in([other._revision, self._revision], self._settings)
 
     def find_variable_files_with(self, find: Callable[[], Sequence[Source]]) -> None:
         """The secrets in a revision's variable files are masked in its counterpart too."""

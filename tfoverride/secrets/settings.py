@@ -1,5 +1,7 @@
 """What is secret in one configuration: all that names, flags, providers and flows say together."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -48,16 +50,22 @@ class Verdict(NamedTuple):
 
 
 class SecretSettings:
-    """Answers for the first of `revisions`. What is secret in any of the others is secret too."""
+    """Answers for the first of `revisions`. What is secret in any of the others is secret too.
 
-    def __init__(self, revisions: Sequence[Revision]) -> None:
+    `counterpart` answers for another of the same revisions. What holds for all is taken from it.
+    """
+
+    def __init__(self, revisions: Sequence[Revision], counterpart: SecretSettings | None) -> None:
         self._revisions = revisions
+        self._counterpart = counterpart
         self._project = revisions[0].project
         # A variable is evaluated once for each instance of its module.
         self._computes_with_a_secret = cache(_computes_with_a_secret)
 
     @cached_property
     def _flows(self) -> Flows:
+        if self._counterpart:
+            return self._counterpart._flows
         flows = Flows(shares_revisions=len(self._revisions) > 1)
         flows.add([(revision.project, revision.root) for revision in self._revisions])
         return flows
@@ -111,6 +119,8 @@ class SecretSettings:
         """The strings that any revision writes out as a secret. With one revision, none."""
         if len(self._revisions) == 1:
             return frozenset()
+        if self._counterpart:
+            return self._counterpart.shared_literals
         found: set[str] = set()
         for module in self._flows.modules:
             for block in module.blocks:
