@@ -54,7 +54,7 @@ ALLOWED = {
     "report/providers.py: _source": "a provider's address",
     "revisions/edits.py: _texts": "only compared",
     "revisions/inputs.py: _meaning": "only compared",
-    "revisions/starting_points.py: _mentioned_names": "only compared with the names of files",
+    "revisions/file_readers.py: mentioned_names": "only compared with the names of files",
     "revisions/moves.py: _split_at_references": "only compared",
 }
 

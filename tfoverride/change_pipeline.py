@@ -19,6 +19,7 @@ from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report, Since
 from tfoverride.revisions.comparison import RootChange
 from tfoverride.revisions.edits import module_edits
+from tfoverride.revisions.file_readers import file_readers, may_read
 from tfoverride.revisions.masking import masked_edits
 from tfoverride.revisions.moved_effects import moved_instances, with_removals
 from tfoverride.revisions.sharing import SharedBases
@@ -160,10 +161,18 @@ class ChangePipeline:
                 return Report((), ())
             return report
 
+        def report_on_existing(new: Configuration) -> Report:
+            name = new.setup.name
+            if reached.get(name) is Reach.PERHAPS:
+                if not (new.has_values and may_read(file_readers(new), self._files, new)):
+                    selection.find_in(new)
+                    return Report((), ())
+                # Its values were worked out with no knowledge of the old revision's secrets.
+                new = self.new.load(name, new.root.engine)
+            return report_on(self.pair(new))
+
         existing = [directory for directory in reached if not self._change.deletes(directory)]
-        reports = self.new.for_each_root(
-            existing, self._change.new, lambda new: report_on(self.pair(new))
-        )
+        reports = self.new.for_each_root(existing, self._change.new, report_on_existing)
         # A deleted child is told of by the root that called it.
         if deleted := set(reached) - set(existing) - called_before:
             reports += self.old.for_each_root(
