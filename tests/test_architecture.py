@@ -33,8 +33,7 @@ ORDER = [
     "terragrunt",
     "roots",
     "evaluate",
-    "impact",
-    "revisions",
+    "compare",
     "checks",
     "rewrite",
     "report",
@@ -48,7 +47,7 @@ ORDER = [
 HOMES = {
     "click": ("cli/",),
     "rich": ("render/text/canvas.py", "cli/console.py", "cli/progress.py"),
-    "deepdiff": ("impact/differences.py",),
+    "deepdiff": ("compare/differences.py",),
     "hcl2": ("syntax/write.py", "rewrite/dictionary.py"),
 }
 

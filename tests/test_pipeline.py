@@ -6,8 +6,9 @@ from itertools import permutations
 
 import pytest
 
+from tfoverride.compare.analysis import compare_overrides
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline, compare_overrides
+from tfoverride.pipeline import Pipeline
 from tfoverride.roots.prescan import Prescan
 from tfoverride.workspace.disk import Disk
 

@@ -113,11 +113,14 @@ class Player:
             assert diagnostic["code"] not in unwanted, diagnostic
 
     def step_effect(self, line):
-        address, actions, *argument = shlex.split(line)
+        address, wanted, *argument = shlex.split(line)
+        actions = set(wanted.split("|"))
+        if "changed" in actions:
+            actions |= {"replaced", "ignored"}
         candidates = [
             effect
             for effect in self.effects()
-            if effect["address"] == address and effect["action"] in actions.split("|")
+            if effect["address"] == address and effect["action"] in actions
         ]
         assert candidates, self.effects()
         if argument:
@@ -129,6 +132,20 @@ class Player:
     def step_no_effect(self, line):
         (address,) = shlex.split(line)
         assert [effect for effect in self.effects() if address in ("*", effect["address"])] == []
+
+    def step_plan(self, line):
+        address, wanted, *or_doubt = shlex.split(line)
+        outcomes = [outcome_of(effect) for effect in self.effects() if effect["address"] == address]
+        allowed = {wanted}
+        if or_doubt:
+            allowed.add("doubt")
+        if or_doubt and wanted == "nothing":
+            allowed.add("update")
+        assert set(outcomes or ["nothing"]) <= allowed, self.effects()
+
+    def step_not_judged(self, line):
+        listed = [entry["file"] for entry in self.document()["since"]["not_judged"]]
+        assert sorted(listed) == sorted(set(shlex.split(line)) - {"-"})
 
     def step_hides(self, line):
         pattern, address, *arguments = shlex.split(line)
@@ -155,6 +172,16 @@ class Player:
 
     def effects(self):
         return [effect for module in self.document()["modules"] for effect in module["effects"]]
+
+
+def outcome_of(effect):
+    """What an effect says that the plan would do, in the words of the `plan` step."""
+    action = effect["action"]
+    if action == "replaced":
+        return "replace"
+    if action == "may-change" or effect.get("may_be_forced_by"):
+        return "doubt"
+    return {"changed": "update", "ignored": "nothing"}.get(action, action)
 
 
 def locations_of(diagnostic):
@@ -214,6 +241,8 @@ resource "terraform_data" "a" {{ input = {{ a = 1 }} }}
         "effect terraform_data.a changed input 1 2",
         "no-effect terraform_data.a",
         "no-effect *",
+        "plan terraform_data.a replace",
+        "plan terraform_data.b update or-doubt",
         "hides input terraform_data.a",
         "hides absent terraform_data.a",
     ],

@@ -17,7 +17,7 @@ def test_check_loads_neither_the_preview_nor_the_optional_features(module):
         "multiprocessing",
         "subprocess",
         "tfoverride.report.preview",
-        "tfoverride.revisions.comparison",
+        "tfoverride.compare.root_change",
         "tfoverride.roots.settings_reader",
         "tfoverride.terragrunt.config",
     }

@@ -6,24 +6,22 @@ from functools import cached_property
 from tfoverride.checks.new_findings import new_findings
 from tfoverride.checks.run import diagnose, require_codes
 from tfoverride.checks.since import CHANGE_CHECKS, setting_name
+from tfoverride.compare.analysis import Analysis, compare_overrides
+from tfoverride.compare.edits import module_edits
+from tfoverride.compare.file_readers import file_readers, may_read
+from tfoverride.compare.masking import masked_edits
+from tfoverride.compare.revisions import compare_revisions
+from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.sharing import SharedBases
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.compare import Impact, compare
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options, View
-from tfoverride.pipeline import Pipeline, compare_overrides
+from tfoverride.pipeline import Pipeline
 from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report, Since
-from tfoverride.revisions.comparison import RootChange
-from tfoverride.revisions.edits import module_edits
-from tfoverride.revisions.file_readers import file_readers, may_read
-from tfoverride.revisions.masking import masked_edits
-from tfoverride.revisions.moved_effects import moved_instances, with_removals
-from tfoverride.revisions.sharing import SharedBases
-from tfoverride.revisions.starting_points import edited_settings
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.since import Change
 from tfoverride.workspace.base import Workspace
@@ -96,19 +94,6 @@ class ChangePipeline:
         except UsageError:
             return RootChange(self._empty_like(new), new)
         return self._compare_source(old, new)
-
-    def compare_values(self, change: RootChange) -> Impact | None:
-        """The effects of a change, or None if one of its sides has no values."""
-        if not change.has_values:
-            return None
-        old = change.old.after
-        new = change.new.after
-        starts = list(edited_settings(change.old, change.new, change.modules, self._files))
-        impact = compare(old, new, starts, verb="edited")
-        if moved := moved_instances(impact, old, new):
-            # Both sides keep their values, so only the comparison is done again.
-            impact = compare(old, new, starts, moved=moved, verb="edited")
-        return with_removals(impact, new)
 
     def check(self, directories: Sequence[str], view: View, only_new: bool) -> Report:
         """The findings of these modules, with those about the change."""
@@ -220,7 +205,7 @@ class ChangePipeline:
         change = change._replace(
             absent_submodules=self._change.absent_submodules(change.new.setup.name)
         )
-        impact = self.compare_values(change)
+        impact = compare_revisions(change, self._files)
         analysis = compare_overrides(change.new, wants_effects=False)
         if impact:
             # What the change breaks counts, whether or not an override is near.

@@ -7,11 +7,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.checks.pages import CODES
 from tfoverride.checks.run import diagnose, require_codes
+from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.compare import NO_IMPACT, compare
-from tfoverride.impact.starting_points import overridden_settings
 from tfoverride.merge.project import Project
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
@@ -41,16 +39,6 @@ class _Finished(NamedTuple):
 
 # Does some work on many roots at once, in other processes. It may leave out any root.
 Spread: TypeAlias = Callable[[Callable[[str], _Finished], Sequence[str]], Mapping[str, _Finished]]
-
-
-def compare_overrides(configuration: Configuration, wants_effects: bool = True) -> Analysis:
-    """Evaluate a root without and with its override files, as far as they reach."""
-    if not configuration.has_values:
-        return Analysis(configuration, NO_IMPACT)
-    starting_points = overridden_settings(configuration.after)
-    wants_effects = wants_effects and configuration.options.effects
-    impact = compare(configuration.before, configuration.after, starting_points, wants_effects)
-    return Analysis(configuration, impact)
 
 
 class Pipeline:

@@ -4,11 +4,11 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
+from tfoverride.compare.comparison import compare
+from tfoverride.compare.starting_points import overridden_settings
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import gather_inputs
-from tfoverride.impact.compare import compare
-from tfoverride.impact.starting_points import overridden_settings
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.memo import Memo
 from tfoverride.limits import deep_stack

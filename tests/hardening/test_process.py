@@ -71,7 +71,7 @@ def test_full_disk_while_writing_leaves_all_as_it_was(module, spawn, command):
     assert {path.name: path.read_text() for path in directory.iterdir()} == CLEAN
 
 
-@pytest.mark.parametrize("name", ["click", "tfoverride.cli.preview", "tfoverride.impact.compare"])
+@pytest.mark.parametrize("name", ["click", "tfoverride.cli.preview", "tfoverride.compare.effects"])
 def test_ctrl_c_ends_quietly_at_any_stage(module, spawn, name):
     module(CLEAN)
     prelude = on_import(name, "signal.raise_signal(signal.SIGINT)")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.failures import Failure, FailureKind
-from tfoverride.impact.analysis import Analysis
 from tfoverride.wording import listing
 
 

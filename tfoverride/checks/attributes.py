@@ -8,10 +8,10 @@ from tfoverride import limits
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.ignore_comments import unaccepted_losses
 from tfoverride.checks.typed_reads import MissingRead, changes_a_type, missing_reads
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.without_values import WithoutValues
-from tfoverride.impact.analysis import Analysis
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot

@@ -6,16 +6,16 @@ from typing import NamedTuple, TypeAlias
 
 from tfoverride import limits
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.uses import Uses
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.meta_arguments import VALUE
 from tfoverride.evaluate.references import entry_references, named_block
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Cascade, Merge, Outcome, Target
 from tfoverride.merge.rules.bodies import unknown_argument
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import RESOURCE_TYPES, Address
-from tfoverride.revisions.uses import Uses
 from tfoverride.wording import did_you_mean, listing
 
 _MOST_LABELS = 5

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.catalogue import Page
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.source import Span
 
 

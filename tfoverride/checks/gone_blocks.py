@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from tfoverride.checks.losses import PROVISIONER, ReplacedSetting, removes_blocks
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.setting_pairs import SettingPair, setting_pairs
 from tfoverride.evaluate.bodies import BodyEvaluator
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.resolve import Resolver
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.setting_pairs import SettingPair, setting_pairs
 from tfoverride.merge.slots import STATE
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.equivalence import meaning

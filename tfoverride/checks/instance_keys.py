@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.comparison import KeyChange
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, EvaluatedSetting
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.compare import KeyChange
 from tfoverride.lang.references import references
 from tfoverride.merge.model import Merge, Target
 from tfoverride.module.argument_kinds import flag_value

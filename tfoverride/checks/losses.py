@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.differences import Difference, removals
+from tfoverride.compare.setting_pairs import setting_pairs
 from tfoverride.evaluate.definitions import known_merge_arguments
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import Difference, removals
-from tfoverride.impact.setting_pairs import setting_pairs
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
 from tfoverride.syntax import tree

@@ -12,8 +12,8 @@ from tfoverride.checks.losses import (
     lost_block_arguments,
     replaced_settings,
 )
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import SlotChange, Target
 from tfoverride.merge.slots import STATE
 from tfoverride.syntax.body import Argument, Block, Item

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.lang.function_names import may_be_newer
 from tfoverride.merge.built_in import newer_items
 from tfoverride.merge.model import Merge

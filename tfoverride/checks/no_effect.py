@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import contents, outline
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.differences import ABSENT, is_same
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.meta_arguments import COUNT, DEFAULT, IGNORE_CHANGES, TYPE
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import ABSENT, is_same
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.matching import override_name
 from tfoverride.module import discover

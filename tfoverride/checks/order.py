@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.values.value import Value
 from tfoverride.wording import listing
 

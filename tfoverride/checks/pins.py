@@ -11,9 +11,9 @@ from tfoverride.checks.provider_configurations import (
     requirements,
     source_of,
 )
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry
 from tfoverride.module.discover import LOCK_FILE

@@ -9,9 +9,9 @@ from tfoverride.checks.provider_configurations import (
     modules_from,
     named_providers,
 )
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.wording import listing

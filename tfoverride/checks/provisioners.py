@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import PROVISIONER
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot, meta_slot
 from tfoverride.module.grammar import ESCAPE

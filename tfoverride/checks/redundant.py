@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Cascade, Merge, Outcome, winner_of
 from tfoverride.source import Source
 from tfoverride.syntax.equivalence import same_meaning

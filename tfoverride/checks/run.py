@@ -7,8 +7,8 @@ from tfoverride.checks import CHECKS
 from tfoverride.checks.children import with_advice_on_children
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
 from tfoverride.checks.pages import CODES
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
-from tfoverride.impact.analysis import Analysis
 from tfoverride.roots.setup import RootSetup
 
 

@@ -22,11 +22,11 @@ from tfoverride.wording import listing
 
 # Every run imports the pages below, and only one that compares revisions should pay for these.
 if TYPE_CHECKING:
-    from tfoverride.revisions.comparison import RootChange
-    from tfoverride.revisions.edits import ModuleEdits, SettingEdit
-    from tfoverride.revisions.masking import MaskedEdit
-    from tfoverride.revisions.parts import Part, PartEdit
-    from tfoverride.revisions.sharing import Sharers
+    from tfoverride.compare.edited_parts import Part, PartEdit
+    from tfoverride.compare.edits import ModuleEdits, SettingEdit
+    from tfoverride.compare.masking import MaskedEdit
+    from tfoverride.compare.root_change import RootChange
+    from tfoverride.compare.sharing import Sharers
 
 MASKED_EDIT = Page(
     "masked-edit",

@@ -15,9 +15,9 @@ from tfoverride.checks.provider_configurations import (
     required_configurations,
     requirements,
 )
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import meta_slot
 from tfoverride.source import Span

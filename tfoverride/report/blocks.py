@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tfoverride.checks.losses import lost_names
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.differences import is_same
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.differences import is_same
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import VERDICTS, Cascade, Decision, Merge, Outcome, Side, Target

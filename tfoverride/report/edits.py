@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from typing import Any
 
-from tfoverride.impact.differences import ABSENT, differences, is_same
+from tfoverride.compare.differences import ABSENT, differences, is_same
 from tfoverride.report.model import Edit
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.printing import MASKED, Written, inline

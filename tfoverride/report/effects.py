@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.effects import ArgumentChange
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.effects import ArgumentChange
 from tfoverride.report import redact
 from tfoverride.report.edits import argument_edits
 from tfoverride.report.model import MOST_INSTANCES_SHOWN, Action, Edit, Effect, Expansion

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfoverride import diagnostics
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Severity, UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.evaluation import UnknownInstances
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Target
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.report import redact

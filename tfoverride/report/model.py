@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from tfoverride.compare.actions import Action as Action
+
 # The `as` makes these names part of this module, which is all that renderers may import.
 from tfoverride.diagnostics import Severity as Severity
-from tfoverride.impact.actions import Action as Action
 from tfoverride.merge.model import SlotChange as SlotChange
 
 FORMAT_VERSION = "1.0"

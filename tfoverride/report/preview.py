@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from tfoverride import diagnostics
+from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Severity
-from tfoverride.impact.analysis import Analysis
 from tfoverride.merge.model import Merge, Target
 from tfoverride.module.address import ADDRESSED_TYPES
 from tfoverride.options import View

@@ -3,8 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfoverride import diagnostics
-from tfoverride.impact.analysis import Analysis
-from tfoverride.impact.compare import Impact
+from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.comparison import Impact
+from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit
+from tfoverride.compare.masking import MaskedEdit
+from tfoverride.compare.other_blocks import other_edited_blocks
+from tfoverride.compare.root_change import RootChange
 from tfoverride.merge.model import Cascade, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
 from tfoverride.module.address import TERRAFORM_BLOCK
@@ -25,10 +29,6 @@ from tfoverride.report.model import (
     Setting,
 )
 from tfoverride.report.preview import narrowed
-from tfoverride.revisions.comparison import RootChange
-from tfoverride.revisions.edits import EditedBlock, ModuleEdits, SettingEdit
-from tfoverride.revisions.masking import MaskedEdit
-from tfoverride.revisions.other_blocks import other_edited_blocks
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax.write import block_header
 from tfoverride.wording import listing

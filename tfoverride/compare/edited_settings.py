@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
+from tfoverride.compare.file_readers import Reader, blamed, file_readers, may_read
+from tfoverride.compare.inputs import edited_inputs
+from tfoverride.compare.moves import Move, Moves, moves_in, only_follows_moves
+from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.module.address import Address
-from tfoverride.revisions.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
-from tfoverride.revisions.file_readers import Reader, blamed, file_readers, may_read
-from tfoverride.revisions.inputs import edited_inputs
-from tfoverride.revisions.moves import Move, Moves, moves_in, only_follows_moves
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import is_constant

@@ -4,6 +4,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from tfoverride import limits
+from tfoverride.compare.actions import Action
+from tfoverride.compare.affected import Affected
+from tfoverride.compare.blame import Blame
+from tfoverride.compare.cause import NO_CAUSE
+from tfoverride.compare.causes import Causes
+from tfoverride.compare.effect_list import (
+    LISTED_TYPES,
+    Arguments,
+    EffectList,
+    instance_path,
+    plan_order,
+    through,
+)
+from tfoverride.compare.effects import (
+    ExpansionChange,
+    InstanceEffect,
+    InstancePath,
+    change_of,
+    lone_change,
+)
+from tfoverride.compare.missing_inputs import MissingInput, MissingInputs
+from tfoverride.compare.order import Reordering, reorderings
+from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.evaluation import Evaluation
@@ -17,29 +40,6 @@ from tfoverride.evaluate.instances import (
     ModuleInstance,
 )
 from tfoverride.evaluate.validate import Validator
-from tfoverride.impact.actions import Action
-from tfoverride.impact.affected import Affected
-from tfoverride.impact.blame import Blame
-from tfoverride.impact.cause import NO_CAUSE
-from tfoverride.impact.causes import Causes
-from tfoverride.impact.effect_list import (
-    LISTED_TYPES,
-    Arguments,
-    EffectList,
-    instance_path,
-    plan_order,
-    through,
-)
-from tfoverride.impact.effects import (
-    ExpansionChange,
-    InstanceEffect,
-    InstancePath,
-    change_of,
-    lone_change,
-)
-from tfoverride.impact.missing_inputs import MissingInput, MissingInputs
-from tfoverride.impact.order import Reordering, reorderings
-from tfoverride.impact.starting_points import StartingPoint
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.source import Span

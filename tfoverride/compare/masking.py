@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tfoverride.compare.edited_parts import PartEdit, hidden_part_edits
+from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
+from tfoverride.compare.inputs import edited_inputs
+from tfoverride.compare.uses import Use, Uses
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.revisions.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
-from tfoverride.revisions.inputs import edited_inputs
-from tfoverride.revisions.parts import PartEdit, hidden_part_edits
-from tfoverride.revisions.uses import Use, Uses
 from tfoverride.source import Span
 
 

@@ -7,15 +7,15 @@ claims only what holds for providers in general, and what the engines' own resou
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
+from tfoverride.compare.affected import Affected
+from tfoverride.compare.cause import NO_CAUSE, Cause, Condition, any_of
+from tfoverride.compare.lifecycle import Trigger, ignored_parts, triggers_of, without_part
+from tfoverride.compare.parts import member_reads
+from tfoverride.compare.sameness import alike, configured, surely_differ
+from tfoverride.compare.twins import Twins
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, EvaluatedSetting, Read
 from tfoverride.evaluate.nested_blocks import Steps
-from tfoverride.impact.affected import Affected
-from tfoverride.impact.cause import NO_CAUSE, Cause, Condition, any_of
-from tfoverride.impact.lifecycle import Trigger, ignored_parts, triggers_of, without_part
-from tfoverride.impact.parts import member_reads
-from tfoverride.impact.sameness import alike, configured, surely_differ
-from tfoverride.impact.twins import Twins
 from tfoverride.merge.slots import Slot
 from tfoverride.values.value import Value
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from tfoverride.compare.actions import Action
+from tfoverride.compare.comparison import Impact
+from tfoverride.compare.effects import InstancePath
+from tfoverride.compare.moves import Move, Moves, Removal, Removals, moves_in, removals_in
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.instances import AnyKey, BlockInstance, ModuleInstance
-from tfoverride.impact.actions import Action
-from tfoverride.impact.compare import Impact
-from tfoverride.impact.effects import InstancePath
-from tfoverride.revisions.moves import Move, Moves, Removal, Removals, moves_in, removals_in
 
 
 def moved_instances(

@@ -2,6 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from tfoverride.compare.affected import Affected
+from tfoverride.compare.attribute_uses import attributes_used, expressions_in
+from tfoverride.compare.cause import NO_CAUSE, Cause, any_of
+from tfoverride.compare.parts import part_of, source_of_part
+from tfoverride.compare.provider_results import ProviderResults
+from tfoverride.compare.residuals import has_branches, residual_of
+from tfoverride.compare.sameness import alike, configured, is_settled, same_text, surely_differ
+from tfoverride.compare.starting_points import StartingPoint
+from tfoverride.compare.twins import Twins
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.instances import (
@@ -12,15 +21,6 @@ from tfoverride.evaluate.instances import (
     Read,
 )
 from tfoverride.evaluate.nested_blocks import Steps
-from tfoverride.impact.affected import Affected
-from tfoverride.impact.attribute_uses import attributes_used, expressions_in
-from tfoverride.impact.cause import NO_CAUSE, Cause, any_of
-from tfoverride.impact.parts import part_of, source_of_part
-from tfoverride.impact.provider_results import ProviderResults
-from tfoverride.impact.residuals import has_branches, residual_of
-from tfoverride.impact.sameness import alike, configured, is_settled, same_text, surely_differ
-from tfoverride.impact.starting_points import StartingPoint
-from tfoverride.impact.twins import Twins
 from tfoverride.lang.references import references
 from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.syntax.body import Item

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfoverride.compare.edits import ModuleEdits
+from tfoverride.compare.masking import MaskedEdit
+from tfoverride.compare.sharing import Sharers
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.revisions.edits import ModuleEdits
-from tfoverride.revisions.masking import MaskedEdit
-from tfoverride.revisions.sharing import Sharers
 
 
 class RootChange(NamedTuple):

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
+from tfoverride.compare.actions import Action
+from tfoverride.compare.cause import Cause, any_of
+from tfoverride.compare.causes import Causes
+from tfoverride.compare.effects import (
+    ArgumentChange,
+    InstanceEffect,
+    InstancePath,
+)
 from tfoverride.evaluate.instances import (
     BlockInstance,
     EvaluatedBlock,
     Key,
-)
-from tfoverride.impact.actions import Action
-from tfoverride.impact.cause import Cause, any_of
-from tfoverride.impact.causes import Causes
-from tfoverride.impact.effects import (
-    ArgumentChange,
-    InstanceEffect,
-    InstancePath,
 )
 
 # How the arguments of one instance differ, by name.

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple, TypeAlias
 
+from tfoverride.compare.actions import Action
+from tfoverride.compare.cause import NO_CAUSE, Cause
+from tfoverride.compare.causes import Causes
+from tfoverride.compare.sameness import alike, configured, with_same_attributes
 from tfoverride.evaluate.instances import EvaluatedSetting, Key
-from tfoverride.impact.actions import Action
-from tfoverride.impact.cause import NO_CAUSE, Cause
-from tfoverride.impact.causes import Causes
-from tfoverride.impact.sameness import alike, configured, with_same_attributes
 from tfoverride.module.address import Address
 from tfoverride.source import Span
 from tfoverride.values.value import Value
@@ -49,6 +49,13 @@ class InstanceEffect(NamedTuple):
     moved_from: str | None = None
     # What a `removed` block says of the object, if there is such a block.
     keeps_object: bool | None = None
+    # The argument paths that force its replacement, and those that may.
+    forced_by: tuple[str, ...] = ()
+    may_be_forced_by: tuple[str, ...] = ()
+    # The arguments that differ and that `ignore_changes` covers.
+    ignored: tuple[str, ...] = ()
+    # A replacement creates the new object before it destroys the old one.
+    create_first: bool = False
 
 
 class ExpansionChange(NamedTuple):

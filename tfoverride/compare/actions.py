@@ -11,7 +11,9 @@ class Action(StrEnum):
     CHANGED = "changed"
     # What differs is unknown on both sides.
     MAY_CHANGE = "may-change"
-    # By `replace_triggered_by`, if the instance exists.
+    # Destroyed and created again, if the instance exists.
     REPLACED = "replaced"
+    # `ignore_changes` covers every argument that differs.
+    IGNORED = "ignored"
     # By a `moved` block.
     MOVED = "moved"

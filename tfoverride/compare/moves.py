@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
+from tfoverride.compare.effects import InstancePath
 from tfoverride.evaluate.instances import Key
-from tfoverride.impact.effects import InstancePath
 from tfoverride.lang.references import references, static_key, traversal
 from tfoverride.merge.model import Merge
 from tfoverride.merge.slots import Entry

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from tfoverride.compare.masking import MaskedEdit, hiding_uses
+from tfoverride.compare.uses import Uses
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.slots import Slot
 from tfoverride.module import discover
 from tfoverride.module.address import Address
-from tfoverride.revisions.masking import MaskedEdit, hiding_uses
-from tfoverride.revisions.uses import Uses
 from tfoverride.roots.since import Change
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import shown_path

@@ -1,8 +1,8 @@
 """The overrides behind a failure, where no difference in values leads back to them."""
 
+from tfoverride.compare.affected import Affected
+from tfoverride.compare.cause import Origins
 from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.impact.affected import Affected
-from tfoverride.impact.cause import Origins
 from tfoverride.source import Span
 
 

@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from tfoverride.compare.starting_points import StartingPoint
+from tfoverride.compare.users import Users
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
-from tfoverride.impact.starting_points import StartingPoint
-from tfoverride.impact.users import Users
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address

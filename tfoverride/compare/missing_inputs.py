@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from tfoverride.compare.twins import Twins
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
 from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance
-from tfoverride.impact.twins import Twins
 from tfoverride.lang.errors import ErrorKind
 from tfoverride.source import Span
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from tfoverride.compare.causes import Causes
+from tfoverride.compare.loop_order import LoopOrder, last_loop
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
-from tfoverride.impact.causes import Causes
-from tfoverride.impact.loop_order import LoopOrder, last_loop
 from tfoverride.providers.model import Nesting
 from tfoverride.source import Span
 from tfoverride.values.types import PRIMITIVES

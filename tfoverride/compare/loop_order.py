@@ -5,10 +5,10 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
+from tfoverride.compare.written_keys import written_keys
 from tfoverride.evaluate.definitions import Definition
 from tfoverride.evaluate.instances import ModuleInstance
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
-from tfoverride.impact.written_keys import written_keys
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.syntax import tree

@@ -1,0 +1,34 @@
+"""What is known about one root once it has been loaded, merged, evaluated and compared."""
+
+from typing import NamedTuple
+
+from tfoverride.compare.comparison import NO_IMPACT, Impact, compare
+from tfoverride.compare.starting_points import overridden_settings
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.merge.model import Merge
+from tfoverride.secrets.redactor import Redactor
+
+
+class Analysis(NamedTuple):
+    """A configuration, and what its override files do to it. Checks and reports read this."""
+
+    configuration: Configuration
+    impact: Impact
+
+    @property
+    def merges(self) -> list[Merge]:
+        return self.configuration.merges
+
+    @property
+    def redactor(self) -> Redactor:
+        return self.configuration.redactor
+
+
+def compare_overrides(configuration: Configuration, wants_effects: bool = True) -> Analysis:
+    """Evaluate a root without and with its override files, as far as they reach."""
+    if not configuration.has_values:
+        return Analysis(configuration, NO_IMPACT)
+    starting_points = overridden_settings(configuration.after)
+    wants_effects = wants_effects and configuration.options.effects
+    impact = compare(configuration.before, configuration.after, starting_points, wants_effects)
+    return Analysis(configuration, impact)

@@ -1,1 +1,0 @@
-"""One root module at two revisions: what was edited, what overrides hide, and what was moved."""
