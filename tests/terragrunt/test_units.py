@@ -275,3 +275,30 @@ def test_explain_says_when_a_line_of_a_unit_generates_nothing(unit, run):
     unit(GENERATES + SOURCE)
     result = run("explain", "unit/terragrunt.hcl:11")
     assert result.status == 2 and "unit/terragrunt.hcl:11 generates nothing" in result.words
+
+
+def encrypted(encryption):
+    return f"""{SOURCE}
+        remote_state {{
+          backend    = "local"
+          generate   = {{ path = "backend.tf", if_exists = "overwrite" }}
+          config     = {{ path = "state" }}
+          encryption = {encryption}
+        }}
+    """
+
+
+@pytest.mark.parametrize("passphrase", ['"canary-of-enough-length"', 'get_env("KEY")'])
+def test_a_merged_unit_still_encrypts_its_state(unit, run, findings, passphrase):
+    settings = f'{{ key_provider = "pbkdf2", passphrase = {passphrase} }}'
+    unit(encrypted(settings), {"unit/override.tf": OVERRIDE})
+    merged = run("merge", "unit").words
+    assert 'key_provider "pbkdf2" "default" { passphrase = ' in merged
+    assert "state { method = method.aes_gcm.default }" in merged
+    assert findings() == []
+    assert "canary" not in run("explain", "terraform", "unit").words
+
+
+def test_a_unit_whose_encryption_is_unknown_is_not_merged(unit, run):
+    unit(encrypted("dependency.keys.outputs.encryption"))
+    assert run("merge", "unit")[:2] == (2, "")

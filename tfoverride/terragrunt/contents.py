@@ -151,7 +151,9 @@ def _needs_constants(source: Source) -> bool:
     if any(item.name == "variable" and UNKNOWN_PART in item.span.text for item in items):
         return True
     item_errors, _ = check_file(items, TERRAFORM, is_override=True)
-    return bool(errors) or any(UNKNOWN_PART in found.item.span.text for found in item_errors)
+    # `encryption` is OpenTofu's, which allows calls in it.
+    refused = [found.item for found in item_errors if found.item.name != "encryption"]
+    return bool(errors) or any(UNKNOWN_PART in item.span.text for item in refused)
 
 
 def _line_places(piece: Piece, text: str) -> list[Span]:

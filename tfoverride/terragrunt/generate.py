@@ -28,6 +28,17 @@ _NOT_FOR_THE_BACKEND = {
     ),
     "gcs": ("enable_bucket_", "gcs_bucket_labels", "location", "project", "skip_bucket_"),
 }
+_ENCRYPTION_METHOD = """\
+    method "aes_gcm" "default" {{
+      keys = key_provider.{}.default
+    }}
+    state {{
+      method = method.aes_gcm.default
+    }}
+    plan {{
+      method = method.aes_gcm.default
+    }}
+"""
 
 
 class Generate(NamedTuple):
@@ -36,6 +47,7 @@ class Generate(NamedTuple):
     at: Span
     settings: Mapping[str, Value] | None
     contents: list[Piece]
+    encrypts_state: bool = False
 
     def setting(self, name: str) -> Value:
         return (self.settings or {}).get(name, NULL)
@@ -109,7 +121,10 @@ def _backend_of(
     """Without `generate`, Terragrunt passes the settings to `init` and writes no file."""
     generate = remote_state.get("generate", NULL)
     if not generate.is_null:
-        yield Generate(at, attributes(generate), list(_backend_text(remote_state, at, places)))
+        encryption = list(_encryption_text(remote_state.get("encryption", NULL), at))
+        body = [*_backend_text(remote_state, at, places), *encryption]
+        contents = [Piece("terraform {\n", at), *body, Piece("}\n", at)]
+        yield Generate(at, attributes(generate), contents, bool(encryption))
 
 
 def _backend_text(
@@ -122,13 +137,33 @@ def _backend_text(
         yield value_piece(config, at)
         return
     left_out = _NOT_FOR_THE_BACKEND.get(text_of(backend) or "", ())
-    yield Piece('terraform {\n  backend "', at)
+    yield Piece('  backend "', at)
     yield value_piece(backend, at)
     yield Piece('" {\n', at)
     for name, value in settings.items():
         if not name.startswith(left_out):
-            text = to_hcl(value.unmarked(), 4) if value.is_wholly_known else None
-            yield Piece(f"    {name} = ", places.get(name, at))
-            yield Piece(text, at, why_unknown=value.reason, is_secret=bool(value.deep_marks))
-            yield Piece("\n", at)
-    yield Piece("  }\n}\n", at)
+            yield from _argument_text(name, value, 4, places.get(name, at))
+    yield Piece("  }\n", at)
+
+
+def _encryption_text(encryption: Value, at: Span) -> Iterator[Piece]:
+    """One key provider, with which both the state and plans are encrypted."""
+    settings = attributes(encryption)
+    if encryption.is_null or settings == {}:
+        return
+    provider = text_of(settings.get("key_provider", NULL)) if settings else None
+    if not (settings and provider):
+        yield Piece(None, at, why_unknown=f"{at.place} gives no known `key_provider`")
+        return
+    yield Piece(f'  encryption {{\n    key_provider "{provider}" "default" {{\n', at)
+    for name, value in settings.items():
+        if name != "key_provider" and text_of(value) != "":
+            yield from _argument_text(name, value, 6, at)
+    yield Piece("    }\n" + _ENCRYPTION_METHOD.format(provider) + "  }\n", at)
+
+
+def _argument_text(name: str, value: Value, indent: int, at: Span) -> Iterator[Piece]:
+    text = to_hcl(value.unmarked(), indent) if value.is_wholly_known else None
+    yield Piece(f"{' ' * indent}{name} = ", at)
+    yield Piece(text, at, why_unknown=value.reason, is_secret=bool(value.deep_marks))
+    yield Piece("\n", at)

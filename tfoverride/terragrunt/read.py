@@ -38,7 +38,8 @@ def read_unit(files: UnitFiles, applies_to: str | None = None) -> Unit | None:
         copy.start_from(Base(applies_to))
     else:
         _start_from_source(copy, config)
-    for generate in files_to_generate(config):
+    generated = files_to_generate(config)
+    for generate in generated:
         copy.generate(generate)
     inputs = config.inputs
     try:
@@ -49,6 +50,8 @@ def read_unit(files: UnitFiles, applies_to: str | None = None) -> Unit | None:
     if copy.why_no_variables:
         inputs = UnitInputs({}, copy.why_no_variables)
     engine = _engine(config)
+    if engine is None and any(generate.encrypts_state for generate in generated):
+        engine = OPENTOFU.name  # Terraform cannot.
     return Unit(files.directory, copy.view(), inputs, arguments, engine, files.policy.looked_at)
 
 
