@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
 from tfoverride.checks.losses import ReplacedSetting, lost_key_names, replaced_settings
-from tfoverride.checks.provider_configurations import REQUIRED_PROVIDERS
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.meta_arguments import FOR_EACH
+from tfoverride.facts.providers import REQUIRED_PROVIDERS
 from tfoverride.syntax.walk import is_empty
 from tfoverride.values.printing import MASKED
 from tfoverride.wording import count, listing

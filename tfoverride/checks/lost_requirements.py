@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.losses import replaced_settings
-from tfoverride.checks.provider_configurations import REQUIRED_PROVIDERS, requirement_part
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.facts.providers import REQUIRED_PROVIDERS, requirement_part
 from tfoverride.merge.sources import implied_source
 from tfoverride.providers.addresses import short_source
 from tfoverride.syntax.walk import plain_text

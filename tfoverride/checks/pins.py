@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfoverride.checks.calls import modules_from
 from tfoverride.checks.definition import Finding, check
-from tfoverride.checks.provider_configurations import (
+from tfoverride.compare.analysis import Analysis
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.facts.providers import (
     REQUIRED_PROVIDERS,
-    modules_from,
     requirement_part,
     requirements,
     source_of,
 )
-from tfoverride.compare.analysis import Analysis
-from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry
 from tfoverride.module.discover import LOCK_FILE

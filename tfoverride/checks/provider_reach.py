@@ -1,17 +1,19 @@
 """Provider configurations that the override of another one does not reach."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 
+from tfoverride.checks.calls import modules_from
 from tfoverride.checks.definition import Finding, check
-from tfoverride.checks.provider_configurations import (
-    has_settings,
-    identity,
-    modules_from,
-    named_providers,
-)
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.facts.providers import (
+    has_settings,
+    identity,
+    named_providers,
+    provider_names,
+    provider_of,
+)
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.wording import listing
@@ -61,17 +63,17 @@ def _seems_meant_for_all(block: Target) -> bool:
 
 
 def _source(merge: Merge, provider: Target) -> str:
-    return identity(merge, provider.address.names, Side.AFTER)[0]
+    return identity(merge, provider.address.names, Side.AFTER).source
 
 
 def _untouched(
-    merge: Merge, overridden: dict[str, Target], counts: Callable[[Target], bool]
+    merge: Merge, overridden: dict[str, Target], in_use: Container[Target | None]
 ) -> dict[Target, list[Target]]:
-    """For each overridden block, its provider's blocks in `merge` that count and are untouched."""
+    """For each overridden block, its provider's blocks in `merge` that are in use and untouched."""
     found: dict[Target, list[Target]] = {}
     for provider in merge.of_type("provider"):
         block = overridden.get(_source(merge, provider))
-        if block and not provider.layers and counts(provider):
+        if block and not provider.layers and provider in in_use:
             found.setdefault(block, []).append(provider)
     return found
 
@@ -88,7 +90,8 @@ def _finding(overridden: Target, untouched: list[Target], subject: str, help: st
 
 def _untouched_aliases(merge: Merge, overridden: dict[str, Target]) -> Iterator[Finding]:
     users = _first_users(merge)
-    for block, used in _untouched(merge, overridden, lambda each: each.address in users).items():
+    in_use = {merge.targets.get(address) for address in users}
+    for block, used in _untouched(merge, overridden, in_use).items():
         names = listing(f"`{provider.address}`" for provider in used)
         usage = "which are in use"
         if len(used) == 1:
@@ -105,8 +108,7 @@ def _first_users(merge: Merge) -> dict[Address, Target]:
         for reference in named:
             users.setdefault(reference.address, block)
         if not named and block.address.type in RESOURCE_TYPES:
-            implied = block.address.names[0].partition("_")[0]
-            users.setdefault(Address("provider", (implied,)), block)
+            users.setdefault(Address("provider", provider_names(block, Side.AFTER)), block)
     return users
 
 
@@ -115,9 +117,10 @@ def _untouched_children(module: ModuleCall, overridden: dict[str, Target]) -> It
         if child is module:
             continue
         name = child.prefix.removesuffix(".")
-        configured = _untouched(
-            child.merge, overridden, lambda each: has_settings(each, Side.AFTER)
-        )
+        resources = (each for type in RESOURCE_TYPES for each in child.merge.of_type(type))
+        in_use = {provider_of(child, resource, Side.AFTER).block for resource in resources}
+        in_use.update(p for p in child.merge.of_type("provider") if has_settings(p, Side.AFTER))
+        configured = _untouched(child.merge, overridden, in_use)
         for block, own in configured.items():
             subject = f"`{name}`, which configures `{own[0].address}` itself"
             help = f"to change that too, put an override file in {child.merge.directory}/"

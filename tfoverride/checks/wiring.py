@@ -3,21 +3,22 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from tfoverride.checks.calls import modules_from
 from tfoverride.checks.definition import Finding, check
-from tfoverride.checks.provider_configurations import (
+from tfoverride.compare.analysis import Analysis
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.facts.providers import (
     REQUIRED_PROVIDERS,
+    Identity,
     ProviderReference,
     has_settings,
     identity,
-    modules_from,
     named_providers,
     passed_providers,
     required_configurations,
     requirements,
 )
-from tfoverride.compare.analysis import Analysis
-from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import meta_slot
 from tfoverride.source import Span
@@ -126,7 +127,7 @@ class _Wiring:
 
     def __init__(self, side: Side) -> None:
         self._side = side
-        self._available: dict[ModuleCall, set[tuple[str, ...]]] = {}
+        self._available: dict[ModuleCall, set[Identity]] = {}
         self._alias_names: dict[Merge, NameIndex] = {}
         self._own_providers: dict[Merge, Target | None] = {}
 
@@ -236,8 +237,8 @@ class _Wiring:
     ) -> Iterator[_Problem]:
         for in_child, in_caller in passed_providers(call, self._side):
             own = child.merge.targets.get(in_child.address)
-            wanted, *_ = identity(child.merge, in_child.names, self._side)
-            given, *_ = identity(module.merge, in_caller.names, self._side)
+            wanted = identity(child.merge, in_child.names, self._side).source
+            given = identity(module.merge, in_caller.names, self._side).source
             if own and self._counts_as_configured(own):
                 finding = Finding(
                     f"Cannot override provider configuration: `{call.address}` configures "

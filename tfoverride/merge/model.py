@@ -314,7 +314,14 @@ class Merge:
         return sorted(targets, key=lambda target: target.layers[0].number)
 
     def of_type(self, type: str) -> Iterator[Target]:
-        return (target for target in self.targets.values() if target.address.type == type)
+        return iter(self._targets_by_type.get(type, ()))
+
+    @cached_property
+    def _targets_by_type(self) -> Mapping[str, list[Target]]:
+        by_type: dict[str, list[Target]] = {}
+        for address, target in self.targets.items():
+            by_type.setdefault(address.type, []).append(target)
+        return by_type
 
     @cached_property
     def references_by_type(self) -> Mapping[str, NameIndex]:

@@ -9,14 +9,14 @@ from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Severity, UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.evaluation import UnknownInstances
-from tfoverride.merge.model import Target
+from tfoverride.facts.providers import provider_of
+from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.report import redact
 from tfoverride.report.blocks import BlockBuilder
 from tfoverride.report.findings import Findings
 from tfoverride.report.lookup import Found
-from tfoverride.report.model import Block, Diagnostic, Instance
-from tfoverride.report.providers import overridden_provider
+from tfoverride.report.model import Block, Diagnostic, Instance, Provider
 from tfoverride.syntax import body
 from tfoverride.values.printing import inline
 from tfoverride.wording import listing
@@ -47,7 +47,7 @@ def explain_block(
 
     block_type = found.target.address.type
     if block_type in RESOURCE_TYPES:
-        block = block._replace(provider=overridden_provider(configuration, found))
+        block = block._replace(provider=_overridden_provider(configuration, found))
     if configuration.has_values and block_type in (*RESOURCE_TYPES, "module"):
         block = _with_instances(block, configuration, found)
     if configuration.has_values and block_type == "variable":
@@ -56,6 +56,16 @@ def explain_block(
     own = set(block.findings).union(*(setting.findings for setting in settings))
     shown = findings.shown.values()
     return block, tuple(each for each in shown if each in own or each.severity is Severity.ERROR)
+
+
+def _overridden_provider(configuration: Configuration, found: Found) -> Provider | None:
+    """The provider configuration that a resource uses, if an override changes that."""
+    call = configuration.after.call(found.path)
+    provider = provider_of(call, found.target, Side.AFTER) if call else None
+    if provider is None or provider.block is None or not provider.block.layers:
+        return None
+    places = tuple(redact.place(block.header) for block in provider.block.overrides)
+    return Provider(f"{provider.call.prefix}{provider.block.address}", places)
 
 
 def _variable_value(configuration: Configuration, found: Found) -> str | None:

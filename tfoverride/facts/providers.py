@@ -1,9 +1,8 @@
 """The provider configurations that a module declares, requires, uses and passes on."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
-from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.merge.sources import implied_source, requirement
@@ -113,25 +112,88 @@ def source_of(merge: Merge, local_name: str, side: Side) -> str:
     return source or implied_source(local_name)
 
 
-def identity(merge: Merge, names: tuple[str, ...], side: Side) -> tuple[str, ...]:
-    """A configuration's provider and alias. Two local names may stand for one provider."""
-    return (short_source(source_of(merge, names[0], side)), *names[1:])
+class Identity(NamedTuple):
+    """What tells the configurations of one module apart. Two local names may share a source."""
+
+    source: str
+    alias: str
+
+
+def identity(merge: Merge, names: tuple[str, ...], side: Side) -> Identity:
+    return Identity(short_source(source_of(merge, names[0], side)), ".".join(names[1:]))
 
 
 def has_settings(provider: Target, side: Side) -> bool:
-    """Whether a `provider` block configures anything. An empty one only stands for the caller's."""
+    """Whether a `provider` block configures anything. A call may pass one for an empty block."""
     return any(slot.name != "for_each" for slot in provider.settings(side))
 
 
-def modules_from(call: ModuleCall) -> Iterator[ModuleCall]:
-    """This module and each that it leads to and that can be read, at its first call."""
-    seen = {call.merge}
-    pending = [call]
-    while pending:
-        module = pending.pop()
-        yield module
-        for block in module.merge.of_type("module"):
-            child = module.child(block)
-            if isinstance(child, ModuleCall) and child.merge not in seen:
-                seen.add(child.merge)
-                pending.append(child)
+class Call(Protocol):
+    """A module at one place in the tree of calls. `target` is the `module` block in `parent`."""
+
+    @property
+    def merge(self) -> Merge: ...
+    @property
+    def parent(self) -> Self | None: ...
+    @property
+    def target(self) -> Target | None: ...
+
+
+_Call = TypeVar("_Call", bound=Call)
+
+
+class ProviderInUse(NamedTuple, Generic[_Call]):
+    """The configuration that a resource gets, and the module that has it.
+
+    With no `block` it is the root's empty default, or an alias that nothing declares.
+    """
+
+    call: _Call
+    identity: Identity
+    block: Target | None
+    # The `provider` argument and the entries of `providers` maps that lead to it, innermost first.
+    through: tuple[ProviderReference, ...]
+
+
+def provider_names(resource: Target, side: Side) -> tuple[str, ...]:
+    """The name and any alias by which a resource's own module knows its provider."""
+    if chosen := chosen_provider(resource, side):
+        return chosen.names
+    return (resource.address.names[0].partition("_")[0],)
+
+
+def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Call]:
+    """What a call passes comes first, then a module's own block, and then its caller's default.
+
+    A child's own block stops inheritance even if it is empty, and a `providers` map does not.
+    """
+    wanted = identity(call.merge, provider_names(resource, side), side)
+    through = named_providers(resource, side)
+    while True:
+        block = _block_for(call.merge, wanted, side)
+        if call.parent is None or call.target is None:
+            break
+        passed = _passed_for(call.merge, call.target, wanted, side)
+        if passed:
+            wanted = identity(call.parent.merge, passed.names, side)
+            through.append(passed)
+        elif block or wanted.alias:
+            break
+        call = call.parent
+    return ProviderInUse(call, wanted, block, tuple(through))
+
+
+def _block_for(merge: Merge, wanted: Identity, side: Side) -> Target | None:
+    for block in merge.of_type("provider"):
+        if block.exists(side) and identity(merge, block.address.names, side) == wanted:
+            return block
+    return None
+
+
+def _passed_for(
+    child: Merge, call: Target, wanted: Identity, side: Side
+) -> ProviderReference | None:
+    for in_child, in_caller in passed_providers(call, side):
+        if identity(child, in_child.names, side) == wanted:
+            return in_caller
+    return None

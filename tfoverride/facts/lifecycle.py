@@ -1,0 +1,103 @@
+"""What the `lifecycle` block of a resource says."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from tfoverride.facts.moves import AnyKey
+from tfoverride.lang.references import static_key, traversal
+from tfoverride.merge.model import Side, Target
+from tfoverride.module.address import Address, leading_address
+from tfoverride.module.argument_kinds import flag_value
+from tfoverride.source import Span
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument
+from tfoverride.syntax.paths import Path
+from tfoverride.syntax.walk import children, plain_text
+from tfoverride.syntax.walk import traversal as static_names
+
+
+class Ignored(NamedTuple):
+    """One item of `ignore_changes`. Its path starts with a setting's name; `all` has none."""
+
+    path: Path
+    at: Span
+
+
+class Trigger(NamedTuple):
+    """One item of `replace_triggered_by`.
+
+    `steps` follow the resource's address: any instance key, then the path to an attribute.
+    `AnyKey.ANY` stands for `count.index` or `each.key`, the key of the instance that has it.
+    """
+
+    resource: Address
+    steps: tuple[str | int | AnyKey, ...]
+    at: Span
+
+
+class Lifecycle(NamedTuple):
+    """The `lifecycle` of one block on one side. Get it from `lifecycle_of`."""
+
+    ignore_changes: tuple[Ignored, ...]
+    replace_triggered_by: tuple[Trigger, ...]
+    # Its own. The engines also give it to everything that the block depends on.
+    create_before_destroy: bool
+    # The argument, if it is surely true.
+    prevent_destroy: Argument | None
+    # With OpenTofu's `destroy = false`, an object is forgotten instead.
+    destroys: bool
+
+    def ignored_in(self, setting: str) -> list[Ignored]:
+        """What is ignored of one setting, with paths inside it. An empty path is all of it."""
+        items = [item for item in self.ignore_changes if item.path[:1] in ((), (setting,))]
+        return [Ignored(item.path[1:], item.at) for item in items]
+
+
+_READ: dict[Side, WeakKeyDictionary[Target, Lifecycle]] = {
+    side: WeakKeyDictionary() for side in Side
+}
+
+
+def lifecycle_of(target: Target, side: Side = Side.AFTER) -> Lifecycle:
+    if target not in _READ[side]:
+        guard = target.argument("lifecycle.prevent_destroy", side)
+        _READ[side][target] = Lifecycle(
+            _ignored(target.argument("lifecycle.ignore_changes", side)),
+            _triggers(target.argument("lifecycle.replace_triggered_by", side)),
+            create_before_destroy=target.flag("lifecycle.create_before_destroy", side),
+            prevent_destroy=guard if flag_value(guard) else None,
+            destroys=flag_value(target.argument("lifecycle.destroy", side), default=True),
+        )
+    return _READ[side][target]
+
+
+def _ignored(argument: Argument | None) -> tuple[Ignored, ...]:
+    if argument is None:
+        return ()
+    if static_names(argument.expr) == ("all",):
+        return (Ignored((), argument.expr.span),)
+    found = []
+    for item in children(argument.expr):
+        root, nodes = traversal(item)
+        # The older spelling has the path in quotes.
+        names = static_names(root) or (plain_text(root) or "").split(".")
+        path = [int(name) if name.isdecimal() else name for name in names]
+        path += [key for node in nodes if (key := static_key(node)) is not None]
+        found.append(Ignored(tuple(path), item.span))
+    return tuple(found)
+
+
+def _triggers(argument: Argument | None) -> tuple[Trigger, ...]:
+    found = []
+    for item in children(argument.expr) if argument else ():
+        root, nodes = traversal(item)
+        if not isinstance(root, tree.Variable):
+            continue
+        steps: list[str | int | AnyKey] = [root.name]
+        for node in nodes:
+            key = static_key(node)
+            steps.append(AnyKey.ANY if key is None else key)
+        if named := leading_address([str(step) for step in steps]):
+            resource, length = named
+            found.append(Trigger(resource, tuple(steps[length:]), item.span))
+    return tuple(found)
