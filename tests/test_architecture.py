@@ -39,7 +39,6 @@ ORDER = [
     "report",
     "render",
     "pipeline",
-    "change_pipeline",
     "api",
     "cli",
     "__main__",
@@ -131,7 +130,7 @@ PURE = re.compile(
 )
 READERS = {"subprocess", "shutil", "tempfile", "pathlib", "glob"}
 # The command line owns the process, its streams and all writing.
-PROCESS = ("cli/main.py", "cli/group.py", "cli/console.py", "cli/writing")
+PROCESS = ("cli/main.py", "cli/group.py", "cli/console.py", "cli/workers.py", "cli/writing")
 
 
 def readings(text):

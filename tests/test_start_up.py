@@ -1,12 +1,19 @@
 """A run imports only the features that it uses. Imports are half the time of a small run."""
 
 from tests.test_architecture import loaded_by
+from tfoverride.cli.group import COMMANDS, cli
 
 
 def test_help_does_not_load_the_pipeline():
     loaded = loaded_by("--help")
-    assert "tfoverride.cli.merge" in loaded
+    assert "tfoverride.cli.group" in loaded
     assert "tfoverride.syntax.parser" not in loaded
+
+
+def test_help_gives_the_start_of_each_commands_own_help():
+    for name, summary in COMMANDS.items():
+        command = cli.get_command(None, name)
+        assert command.hidden if summary is None else command.help.startswith(summary)
 
 
 def test_check_loads_neither_the_preview_nor_the_optional_features(module):

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from tfoverride.change_pipeline import ChangePipeline
 from tfoverride.checks.run import diagnose
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.limits import deep_stack
@@ -72,11 +71,8 @@ def analyse(
         disk.reads_settings = not no_config
         path = directory_of(disk, os.fspath(directory))
         view = View(ignore=list(ignore))
-        if since is None:
-            report = Pipeline(disk, options, path).preview_tree(path, recursive, view, [])
-        else:
-            changes = ChangePipeline(find_change(disk, path, since), options, path)
-            report = changes.preview(path, recursive, view, [])
+        change = None if since is None else find_change(disk, path, since)
+        report = Pipeline(disk, options, path, change).preview_tree(path, recursive, view, [])
     return Report(*report)
 
 

@@ -51,3 +51,5 @@ class View(NamedTuple):
     ignore: Sequence[str] = ()
     full: bool = False
     notes: bool = True
+    # With two revisions, leave out the warnings and notes that the old one had too.
+    only_new: bool = False

@@ -1,29 +1,37 @@
 """The whole flow: pick the roots, and then load, merge, evaluate, compare, check and report."""
 
-import gc
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from __future__ import annotations
 
+import gc
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+from tfoverride.checks.new_findings import new_findings
 from tfoverride.checks.pages import CODES
 from tfoverride.checks.run import diagnose, require_codes
+from tfoverride.checks.since import CHANGE_CHECKS
 from tfoverride.compare.analysis import Analysis, compare_overrides
+from tfoverride.diagnostics import Diagnostic, Severity, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.merge.project import Project
+from tfoverride.evaluate.loader import Loader
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options, View
 from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
-from tfoverride.report.model import Report
+from tfoverride.report.model import Report, Since
 from tfoverride.roots import select
-from tfoverride.roots.changes import ChangedFiles
-from tfoverride.roots.order import callers_first, uncalled
-from tfoverride.roots.prescan import Prescan
-from tfoverride.roots.setup import RootSetups
-from tfoverride.secrets.redactor import Redactor
+from tfoverride.roots.changes import ChangedFiles, Reach
+from tfoverride.roots.order import callers_first
+from tfoverride.roots.since import Change
 from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.links import NamedByTarget
+from tfoverride.workspace.paths import shown_path
+
+if TYPE_CHECKING:
+    from tfoverride.compare.root_change import RootChange
 
 _Result = TypeVar("_Result")
 
@@ -37,15 +45,21 @@ class _Finished(NamedTuple):
     engine_name: str
 
 
-# Does some work on many roots at once, in other processes. It may leave out any root.
-Spread: TypeAlias = Callable[[Callable[[str], _Finished], Sequence[str]], Mapping[str, _Finished]]
+class _Compared(NamedTuple):
+    """The report on one root at two revisions, and the modules that its old one loads."""
+
+    report: Report
+    called_before: Sequence[str] = ()
+
+
+# Like `map`, but it may share the roots among processes.
+Spread: TypeAlias = Callable[[Callable[[str], _Finished], Sequence[str]], Iterable[_Finished]]
 
 
 class Pipeline:
-    """One run over one workspace. Its roots share only the schemas and the parsed files.
+    """One run over the files as they are or, with `change`, over two revisions of them.
 
-    `--with` and `--without` apply to the module in `patched`. `on_root` is told of each root
-    as the work on it starts. `spread` shares out the roots of `check` and `preview`.
+    `--with` and `--without` apply to the module in `patched`.
     """
 
     def __init__(
@@ -53,140 +67,211 @@ class Pipeline:
         workspace: Workspace,
         options: Options,
         patched: str = ".",
-        on_root: Callable[[str], object] | None = None,
+        change: Change | None = None,
+        spread: Spread = map,
         parsed: ParsedFiles | None = None,
-        spread: Spread | None = None,
     ) -> None:
-        self.options = options
-        self._setups = RootSetups(workspace, options, patched, CODES)
-        self.workspace = self._setups.prescan.workspace
-        self._on_root = on_root
+        if change:
+            workspace = NamedByTarget(change.new.workspace, change.repository.root)
+            options = options._replace(changed_files=change.paths)
         self._parsed = parsed or ParsedFiles()
+        self._loader = Loader(workspace, options, patched, CODES, self._parsed)
+        self.workspace = self._loader.workspace
         self._spread = spread
         self._holds_a_root = False
+        self._revisions = None
+        if change:
+            # Only a comparison of two revisions pays for importing their code.
+            from tfoverride.compare.pairing import Revisions
+
+            self._revisions = Revisions(change, self._loader)
 
     def load(self, directory: str, engine: Engine | None = None) -> Configuration:
         """Read, parse and merge a root module and its children."""
-        setup = self._setups.of(directory)
-        project = Project(setup.workspace, engine or setup.engine, setup.schemas, self._parsed)
-        root = project.merge(setup.directory)
-        # Finding a module's callers is slow, so we do it only where it may spare a false error.
-        if engine is None and any(each.may_need_another_engine for each in project.family(root)):
-            callers_engine = self._setups.callers_engine(setup)
-            if callers_engine and callers_engine != root.engine:
-                return self.load(directory, callers_engine)
-        redactor = Redactor(project, root, self.options.show_secrets)
-        return Configuration(project, root, setup, redactor)
+        return self._loader.load(directory, engine)
 
     def analyse(self, directory: str) -> Analysis:
         return compare_overrides(self.load(directory))
 
-    def for_each_root(
-        self,
-        directories: Iterable[str],
-        prescan: Prescan,
-        work: Callable[[Configuration], _Result],
-        spread: Spread | None = None,
-    ) -> list[_Result]:
-        """Work on the modules that none of the others calls. The rest are judged through those.
+    def pair(self, root: Configuration) -> RootChange | None:
+        """A root with its other revision, if the run has two. Call it before any evaluation."""
+        return self._revisions.pair(root) if self._revisions else None
 
-        Each root is let go before the next is loaded, so a result must not refer to it. With
-        `spread`, `work` may run in another process, so it must have no effect but its result.
-        """
-        results: list[_Result] = []
-        covered: set[str] = set()
-        callers_engine: dict[str, Engine] = {}
-        ordered = callers_first(prescan, directories, self._loaded_family)
-        ready: Mapping[str, _Finished] = {}
-        if spread and len(ordered) > 1:
-            ready = spread(partial(self._work_on, work), uncalled(prescan, ordered))
-        for directory in ordered:
-            if directory in covered and self._setups.is_plain_module(directory):
-                continue
-            if directory in ready and directory not in callers_engine:
-                finished = ready[directory]
-            else:
-                if self._on_root:
-                    self._on_root(directory)
-                finished = self._work_on(work, directory, callers_engine.get(directory))
-            results.append(finished.result)
-            if finished.has_values or not self.options.values:
-                covered.update(finished.called)
-            else:
-                # A caller that does not load gives its children no values, so each is a root.
-                callers_engine |= dict.fromkeys(finished.called, ENGINES[finished.engine_name])
-        return results
-
-    def _work_on(
-        self, work: Callable[[Configuration], object], directory: str, engine: Engine | None = None
-    ) -> _Finished:
-        if self._holds_a_root:
-            self._release()
-        self._holds_a_root = True
-        configuration = self.load(directory, engine)
-        result = work(configuration)
-        called = list(configuration.judged_directories)
-        return _Finished(result, called, configuration.has_values, configuration.root.engine.name)
-
-    def check(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
+    def check(self, directories: Sequence[str], view: View) -> Report:
         """The findings of these modules."""
         require_codes(view.ignore)
+        report = joined(self.for_each_root(directories, partial(self._check_root, view)))
+        return report._replace(since=self._since(len(directories))) if view.only_new else report
 
-        def report_on(configuration: Configuration) -> Report:
-            analysis = compare_overrides(configuration)
-            report = findings_report(configuration, diagnose(analysis, view.ignore, view.notes))
-            return report._replace(stopped_early=bool(analysis.impact.gave_up))
-
-        return joined(self.for_each_root(directories, prescan, report_on, self._spread))
-
-    def preview(self, directories: Iterable[str], prescan: Prescan, view: View) -> Report:
-        """The findings of these modules, with their overridden blocks and the effects."""
-        # `check` does not pay for importing all that only a preview needs.
-        from tfoverride.report.preview import preview_report
-
+    def preview(self, directories: Sequence[str], view: View) -> Report:
+        """What the override files of these modules do, with the findings."""
         require_codes(view.ignore)
         selection = Selection(view.only)
-
-        def report_on(configuration: Configuration) -> Report:
-            analysis = compare_overrides(configuration)
-            diagnostics = diagnose(analysis, view.ignore, view.notes)
-            return preview_report(analysis, diagnostics, view, selection.find_in(configuration))
-
-        # A selection remembers what it has found, which it could not do in another process.
-        spread = None if view.only else self._spread
-        report = joined(self.for_each_root(directories, prescan, report_on, spread))
-        # The block may be in a file that could not be parsed, and then that is the thing to tell.
-        if not report.has_errors:
-            selection.require_all_found()
-        return report
+        work = partial(self._preview_root, view, selection)
+        return _joined(self.for_each_root(directories, work, in_process=bool(view.only)), selection)
 
     def preview_tree(
         self, directory: str, recursive: bool, view: View, unreadable: list[OSError]
     ) -> Report:
-        """The preview of one module, or also of every module below it that an override touches."""
+        """The preview of one module, or also of each below it that an override touches.
+
+        With two revisions, it shows what the change does, to each root that it reaches.
+        """
+        if self._revisions:
+            return self._preview_change(directory, recursive, view, unreadable)
         top = discover.module_directory(self.workspace, directory)
-        prescan = self._setups.prescan
         directories = [top]
         if recursive:
             below = select.modules_below(self.workspace, [top], unreadable)
-            directories += select.with_overrides(prescan, below)
-        report = self.preview(directories, prescan, view).starting_with(top)
+            directories += select.with_overrides(self._loader.setups.prescan, below)
+        report = self.preview(directories, view).starting_with(top)
         if recursive or any(module.override_files for module in report.modules):
             return report
-        return report._replace(elsewhere=tuple(select.with_override_files(self.workspace, top)))
+        elsewhere = select.with_override_files(self.workspace, top)
+        return report._replace(elsewhere=tuple(each for each in elsewhere if each != top))
+
+    def _preview_change(
+        self, directory: str, recursive: bool, view: View, unreadable: list[OSError]
+    ) -> Report:
+        assert self._revisions
+        require_codes(view.ignore)
+        change = self._revisions.change
+        if not change.old.workspace.is_directory(directory):
+            discover.module_directory(self.workspace, directory)
+        top = shown_path(self.workspace.real_path(directory))
+        modules = change.modules_below([top], unreadable) if recursive else [top]
+        reached = self._revisions.reached(modules) if recursive else {top: Reach.YES}
+        selection = Selection(view.only)
+        work = partial(self._compare_root, view, selection, reached)
+        deleted = set(filter(change.deletes, reached))
+        compared = self.for_each_root(reached.keys() - deleted, work, in_process=bool(view.only))
+        # A deleted child is told of by the root that called it.
+        if deleted := deleted.difference(*(each.called_before for each in compared)):
+            compared += self.for_each_root(deleted, work, bool(view.only), self._revisions.old)
+        report = _joined([each.report for each in compared], selection).starting_with(top)
+        return report._replace(since=self._since(len(modules)))
+
+    def for_each_root(
+        self,
+        directories: Iterable[str],
+        work: Callable[[Configuration], _Result],
+        in_process: bool = False,
+        loader: Loader | None = None,
+    ) -> list[_Result]:
+        """Work on the modules that none of the others calls. The rest are judged through those.
+
+        Each root is let go before the next is loaded, so a result must not refer to it. Unless
+        `in_process` is set, `work` may run in a fork, and only its pickled result comes back.
+        """
+        loader = loader or self._loader
+        results: list[_Result] = []
+        covered: set[str] = set()
+        callers_engine: dict[str, Engine] = {}
+
+        def is_root(directory: str) -> bool:
+            return directory not in covered or not loader.setups.is_plain_module(directory)
+
+        def loaded_family(directory: str) -> list[str]:
+            return [merge.directory for merge in loader.load(directory).merges]
+
+        def finish(directory: str) -> _Finished:
+            self._release_last_root()
+            root = loader.load(directory, callers_engine.get(directory))
+            return _Finished(
+                work(root), root.judged_directories, root.has_values, root.root.engine.name
+            )
+
+        spread: Spread = map if in_process else self._spread
+        for rank in callers_first(loader.setups.prescan, directories, loaded_family):
+            roots = list(filter(is_root, rank))
+            for directory, finished in zip(roots, spread(finish, roots), strict=True):
+                # The prescan misses a call whose source is computed.
+                if not is_root(directory):
+                    continue
+                results.append(finished.result)
+                if finished.has_values or not loader.options.values:
+                    covered.update(finished.called)
+                else:
+                    # A caller that does not load gives its children no values, so each is a root.
+                    callers_engine |= dict.fromkeys(finished.called, ENGINES[finished.engine_name])
+        return results
+
+    def _check_root(self, view: View, root: Configuration) -> Report:
+        change = self.pair(root)
+        analysis = compare_overrides(root, wants_effects=False)
+        report = findings_report(root, _diagnose(analysis, change, view))
+        return report._replace(stopped_early=bool(analysis.impact.gave_up))
+
+    def _preview_root(self, view: View, selection: Selection, root: Configuration) -> Report:
+        # `check` does not pay for importing all that only a preview needs.
+        from tfoverride.report.preview import preview_report
+
+        change = self.pair(root)
+        analysis = compare_overrides(root)
+        found = _diagnose(analysis, change, view)
+        return preview_report(analysis, found, view, selection.find_in(root))
+
+    def _compare_root(
+        self, view: View, selection: Selection, reached: dict[str, Reach], root: Configuration
+    ) -> _Compared:
+        from tfoverride.report.since import change_report
+
+        assert self._revisions
+        is_doubtful = reached[root.setup.name] is Reach.PERHAPS
+        if is_doubtful:
+            if not self._revisions.may_read_a_changed_file(root):
+                selection.find_in(root)
+                return _Compared(Report((), ()))
+            # Its values were worked out with no knowledge of the old revision's secrets.
+            root = self.load(root.setup.name, root.root.engine)
+        change = self._revisions.pair(root)
+        impact, analysis = self._revisions.compare(change)
+        found = _diagnose(analysis, change, view._replace(only_new=True))
+        only = selection.find_in(change.new)
+        if only is not None:
+            only += selection.find_in(change.old) or ()
+        report = change_report(change, impact, found, view, only)
+        if is_doubtful and not any(module.has_changes for module in report.modules):
+            report = Report((), ())
+        return _Compared(report, [merge.directory for merge in change.old.merges])
 
     def reads_any(self, directory: str, changed: ChangedFiles) -> bool:
         """Whether the analysis of a root looks at one of the changed files, such as a template."""
-        looked_at = self.analyse(directory).configuration.files.looked_at
-        self._release()
-        return changed.touches(looked_at)
+        self._release_last_root()
+        return changed.touches(self.analyse(directory).configuration.files.looked_at)
 
-    def _loaded_family(self, directory: str) -> list[str]:
-        return [merge.directory for merge in self.load(directory).merges]
+    def _since(self, modules: int) -> Since:
+        assert self._revisions
+        return Since(self._revisions.change.ref, self._revisions.change.commit, modules)
 
-    def _release(self) -> None:
-        """Free the last root, which keeps memory level however many there are."""
-        self._holds_a_root = False
-        self._parsed.forget_unused()
-        # An evaluation refers to itself, and the command runs with the collector off.
-        gc.collect(0)
+    def _release_last_root(self) -> None:
+        """This keeps memory level, however many roots there are."""
+        if self._holds_a_root:
+            self._parsed.forget_unused()
+            # An evaluation refers to itself, and the command runs with the collector off.
+            gc.collect(0)
+        self._holds_a_root = True
+
+
+def _diagnose(analysis: Analysis, change: RootChange | None, view: View) -> list[Diagnostic]:
+    """The findings of a root, and those about its change."""
+    if change is None:
+        return diagnose(analysis, view.ignore, view.notes)
+    of_change = [found for check in CHANGE_CHECKS for found in check(change)]
+    wants_notes = view.notes or change.new.options.fail_on is Severity.NOTE
+    if view.only_new and not wants_notes:
+        of_change = [found for found in of_change if found.severity is not Severity.NOTE]
+    found = diagnose(analysis, view.ignore, view.notes, of_change)
+    standing = set(found) - set(of_change) - set(errors_in(found))
+    if not (view.only_new and standing):
+        return found
+    had = diagnose(compare_overrides(change.old, wants_effects=False), view.ignore, wants_notes)
+    return list(new_findings(change.old, had, change.new, found))
+
+
+def _joined(reports: Sequence[Report], selection: Selection) -> Report:
+    report = joined(reports)
+    # The block may be in a file that could not be parsed, and then that is the thing to tell.
+    if not report.has_errors:
+        selection.require_all_found()
+    return report

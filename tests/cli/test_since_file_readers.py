@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sandbox import Sandbox
-from tfoverride.change_pipeline import ChangePipeline
+from tfoverride.compare.pairing import Revisions
 
 FILES = {
     "named/main.tf": 'output "o" { value = file("${path.module}/../data/named.txt") }',
@@ -40,13 +40,13 @@ def repository(module, tmp_path_factory, monkeypatch):
 def compared(monkeypatch):
     """The roots whose old revision is loaded."""
     names = []
-    pair = ChangePipeline.pair
+    pair = Revisions.pair
 
     def recording(self, new):
         names.append(new.setup.name)
         return pair(self, new)
 
-    monkeypatch.setattr(ChangePipeline, "pair", recording)
+    monkeypatch.setattr(Revisions, "pair", recording)
     return names
 
 

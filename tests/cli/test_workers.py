@@ -8,9 +8,11 @@ import sys
 
 import pytest
 
+from tests.sandbox import Sandbox
 from tfoverride.cli import workers
 from tfoverride.cli.progress import Progress
-from tfoverride.pipeline import Pipeline
+from tfoverride.evaluate.loader import Loader
+from tfoverride.workspace.disk import Disk
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
 
@@ -26,7 +28,7 @@ BASE = """
 
 @pytest.fixture
 def cores(monkeypatch):
-    return lambda count: monkeypatch.setattr(workers, "cores_for_forks", lambda: count)
+    return lambda count: monkeypatch.setattr(workers, "_cores_for_forks", lambda: count)
 
 
 @pytest.fixture
@@ -51,13 +53,13 @@ def tree(module):
 def loaded_here(monkeypatch):
     """The roots that this process loads. A worker adds to its own copy of the list."""
     directories = []
-    load = Pipeline.load
+    load = Loader.load
 
     def noting_load(self, directory, engine=None):
         directories.append(directory)
         return load(self, directory, engine)
 
-    monkeypatch.setattr(Pipeline, "load", noting_load)
+    monkeypatch.setattr(Loader, "load", noting_load)
     return directories
 
 
@@ -93,21 +95,50 @@ def test_the_first_error_in_order_is_the_one_told(tree, run, cores):
     assert shared.status == 2 and "root-05" in shared.err
 
 
+def test_a_change_is_the_same_with_workers(tree, tmp_path_factory, run, cores, loaded_here):
+    top = Sandbox(tmp_path_factory.mktemp("repository"), tree, "roots").directory / "roots"
+    (top / "child/main.tf").write_text("locals { a = { x = 1, y = 3 } }")
+    command = ("preview", "-r", "--since", "HEAD")
+    cores(2)
+    shared = run(*command, cwd=top)
+    assert loaded_here == []
+    cores(1)
+    assert run(*command, cwd=top) == shared
+    assert "masked-edit" in shared.out
+
+
+def test_every_worker_has_a_variable_file_that_is_a_pipe(module, run, cores):
+    files = {
+        "main.tf": 'variable "a" {}\noutput "b" { value = 1 }',
+        "override.tf": 'output "b" { value = var.a }',
+    }
+    module({f"{root}/{name}": text for root in ROOTS for name, text in files.items()})
+    reader, writer = os.pipe()
+    os.write(writer, b"a = 7")
+    os.close(writer)
+    cores(2)
+    document = run("preview", "-r", "--var-file", f"/dev/fd/{reader}", "--format", "json").json
+    os.close(reader)
+    effects = [effect for root in document["modules"] for effect in root["effects"]]
+    assert [each["arguments"]["value"]["after"] for each in effects] == [7] * len(ROOTS)
+
+
 def test_a_small_run_starts_no_worker(cores):
     cores(8)
-    assert workers.Workers(Progress())(str.upper, ROOTS[:19]) == {}
+    done_by = workers.spread(Disk(), Progress(), lambda root: os.getpid(), ROOTS[:7])
+    assert set(done_by) == {os.getpid()}
 
 
-def test_a_worker_that_dies_only_leaves_roots_undone(cores):
+def test_the_roots_of_a_worker_that_dies_are_done_all_the_same(cores):
+    parent = os.getpid()
+
     def work(root):
-        if root == "root-10":
+        if root == "root-10" and os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
         return root.upper()
 
     cores(2)
-    results = workers.Workers(Progress())(work, ROOTS)
-    assert results and "root-10" not in results
-    assert all(result == root.upper() for root, result in results.items())
+    assert list(workers.spread(Disk(), Progress(), work, ROOTS)) == [r.upper() for r in ROOTS]
     assert multiprocessing.active_children() == []
 
 
@@ -119,17 +150,17 @@ def test_workers_end_quietly_with_their_parent(tree, stop, status):
     script = f"""
 import os, signal
 from tfoverride.cli import main, workers
-from tfoverride.pipeline import Pipeline
+from tfoverride.evaluate.loader import Loader
 
-def load(self, directory, engine=None, load=Pipeline.load):
+def load(self, directory, engine=None, load=Loader.load):
     if directory == "root-10":
         {stop}
     return load(self, directory, engine)
 
 job = os.getpid()
 signal.signal(signal.SIGINT, signal.default_int_handler)
-workers.cores_for_forks = lambda: 2
-Pipeline.load = load
+workers._cores_for_forks = lambda: 2
+Loader.load = load
 main.main()
 """
     # This returns only when every process that holds the two streams has ended.

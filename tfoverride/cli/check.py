@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +12,7 @@ import click
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
+from tfoverride.cli.workers import spread
 from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
 from tfoverride.roots import select
@@ -18,6 +20,7 @@ from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import find_change
 from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.disk import Disk
 
 if TYPE_CHECKING:
     from tfoverride.report.model import Report
@@ -56,7 +59,7 @@ def command(
     notes: bool,
     since: str | None,
     recursive: bool,
-    disk: Workspace,
+    disk: Disk,
     options: Options,
     color: str,
 ) -> int:
@@ -88,21 +91,14 @@ def command(
     if not chosen and is_silent_when_empty(format, ignore):
         return 0
 
-    view = View(ignore=ignore, notes=notes)
+    # A run in which no override is involved is over before this import would be.
+    from tfoverride.pipeline import Pipeline
+
+    view = View(ignore=ignore, notes=notes, only_new=change is not None)
+    options = options._replace(effects=False, fail_on=fail_on)
     with Progress() as progress:
-        options = options._replace(effects=False, fail_on=fail_on)
-        if change:
-            from tfoverride.change_pipeline import ChangePipeline
-
-            changes = ChangePipeline(change, options, directories[0], progress.start)
-            report = changes.check(chosen, view, only_new=True)
-        else:
-            from tfoverride.cli.workers import Workers
-            from tfoverride.pipeline import Pipeline
-
-            workers = Workers(progress)
-            pipeline = Pipeline(disk, options, directories[0], progress.start, spread=workers)
-            report = pipeline.check(chosen, prescan, view)
+        pipeline = Pipeline(disk, options, directories[0], change, partial(spread, disk, progress))
+        report = pipeline.check(chosen, view)
     write_findings(report, format, color)
     return int(report.fails)
 

@@ -5,7 +5,12 @@ import click
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
+from tfoverride.merge.model import Side
 from tfoverride.options import Options
+from tfoverride.pipeline import Pipeline
+from tfoverride.render import json
+from tfoverride.report import redact
+from tfoverride.report.results import blocking_errors, evaluate_all, failure
 from tfoverride.workspace.base import Workspace
 
 
@@ -27,12 +32,6 @@ def command(
 
     Prints as `terraform console` does. `tfoverride -C DIR eval ...` picks the module.
     """
-    from tfoverride.merge.model import Side
-    from tfoverride.pipeline import Pipeline
-    from tfoverride.render import json
-    from tfoverride.report import redact
-    from tfoverride.report.results import blocking_errors, evaluate_all, failure
-
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
         configuration = Pipeline(disk, options._replace(impure=impure)).load(".")

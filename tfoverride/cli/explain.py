@@ -2,11 +2,19 @@
 
 import click
 
-from tfoverride.cli import shared
+from tfoverride.checks.run import diagnose
+from tfoverride.cli import module_search, shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options
+from tfoverride.pipeline import Pipeline
+from tfoverride.render import json
+from tfoverride.render.text.diagnostics import draw_check
+from tfoverride.render.text.explain import draw_explanation
+from tfoverride.report import line_lookup, lookup
+from tfoverride.report.explain import explain_block
+from tfoverride.report.findings import findings_report
 from tfoverride.roots import select
 from tfoverride.workspace.base import Workspace
 
@@ -33,16 +41,6 @@ def command(
     module.app.aws_eip.nat[0]. FILE:LINE works too. If DIR has no configuration, the modules below
     it are searched.
     """
-    from tfoverride.checks.run import diagnose
-    from tfoverride.cli import module_search
-    from tfoverride.pipeline import Pipeline
-    from tfoverride.render import json
-    from tfoverride.render.text.diagnostics import draw_check
-    from tfoverride.render.text.explain import draw_explanation
-    from tfoverride.report import line_lookup, lookup
-    from tfoverride.report.explain import explain_block
-    from tfoverride.report.findings import findings_report
-
     directory = select.directory_of(disk, directory)
     place = line_lookup.file_line(address)
     if place:

@@ -12,7 +12,17 @@ from tfoverride import __version__
 from tfoverride.diagnostics import UsageError
 from tfoverride.wording import did_you_mean
 
-COMMANDS = ("preview", "explain", "check", "merge", "eval", "annotate", "rules", "hook")
+# With the first line of each one's help, so that `--help` need not import them all.
+COMMANDS = {
+    "preview": "Show what the overrides change, directly and indirectly.",
+    "explain": "Trace each setting of one block through every file.",
+    "check": "Report overrides that fail, do nothing or lose something.",
+    "merge": "Print the merged module, or write it out.",
+    "eval": "Evaluate expressions in the merged module.",
+    "annotate": "Name the override files in a comment above each block.",
+    "rules": "List the merge rules and checks, or explain one.",
+    "hook": None,
+}
 
 
 class Stopped(Exception):
@@ -38,6 +48,10 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"tfoverride.cli.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, text) for name, text in COMMANDS.items() if text])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -2,7 +2,7 @@
 
 import click
 
-from tfoverride.cli import check, preview, shared
+from tfoverride.cli import check, shared
 from tfoverride.cli.console import say
 from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
@@ -40,32 +40,26 @@ def command(
     if not directories and check.is_silent_when_empty(format, ignore):
         return 0
 
-    from tfoverride.change_pipeline import ChangePipeline
     from tfoverride.pipeline import Pipeline
 
     is_preview = mode == "preview" and bool(directories)
     options = options._replace(effects=is_preview, fail_on=fail_on)
-    view = View(for_people=True, ignore=ignore, notes=is_preview or notes)
-    if commit.change:
-        changes = ChangePipeline(commit.change, options)
-        directories = [
-            directory
-            for directory in directories
-            if commit.modules[directory] is Reach.YES
-            or changes.new.reads_any(directory, commit.changed)
-        ]
-        if is_preview:
-            report = changes.preview_overrides(directories, view)
-        else:
-            report = changes.check(directories, view, only_new=since is not None)
-    else:
-        pipeline = Pipeline(commit.prescan.workspace, options)
-        judge = pipeline.preview if is_preview else pipeline.check
-        report = judge(directories, commit.prescan, view)
-
+    only_new = since is not None and commit.change is not None and not is_preview
+    view = View(for_people=True, ignore=ignore, notes=is_preview or notes, only_new=only_new)
+    pipeline = Pipeline(commit.prescan.workspace, options, change=commit.change)
+    changed = commit.changed
+    directories = [
+        directory
+        for directory in directories
+        if commit.modules[directory] is Reach.YES or pipeline.reads_any(directory, changed)
+    ]
     if not is_preview:
+        report = pipeline.check(directories, view)
         check.write_findings(report, format, color)
         return int(report.fails)
+    from tfoverride.cli import preview
+
+    report = pipeline.preview(directories, view)
     if report.diagnostics or any(module.override_files for module in report.modules):
         preview.write_preview(report, "text", False, color)
     return int(report.has_errors)
@@ -77,11 +71,24 @@ def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
     if commit.change is None:
         return note
 
-    from tfoverride.change_pipeline import ChangePipeline
+    from tfoverride.checks.since import setting_name
+    from tfoverride.evaluate.configuration import Configuration
+    from tfoverride.pipeline import Pipeline
 
     change = commit.change.with_local_files(files)
-    changes = ChangePipeline(change, options._replace(values=False))
-    if hidden := changes.edits_hidden_by(files, change.with_overrides(commit.modules)):
+    pipeline = Pipeline(change.new.workspace, options._replace(values=False), change=change)
+
+    def hidden_in(root: Configuration) -> list[str]:
+        paired = pipeline.pair(root)
+        assert paired
+        return [
+            setting_name(edit.target.address, edit.slot)
+            for edit in paired.masked
+            if any(use.entry and use.entry.file in files for use in edit.overridden)
+        ]
+
+    found = pipeline.for_each_root(change.with_overrides(commit.modules), hidden_in)
+    if hidden := dict.fromkeys(name for names in found for name in names):
         names = listing(f"`{name}`" for name in hidden)
         note += f"; on this machine only, that hides the edit of {names} [masked-edit]"
     return note

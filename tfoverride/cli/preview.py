@@ -1,21 +1,19 @@
 """`tfoverride preview`"""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from functools import partial
 
 import click
 
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
+from tfoverride.cli.workers import spread
 from tfoverride.options import Options, View
+from tfoverride.pipeline import Pipeline
+from tfoverride.report.model import Report
 from tfoverride.roots import select
 from tfoverride.roots.since import find_change
-from tfoverride.workspace.base import Workspace
-
-if TYPE_CHECKING:
-    from tfoverride.report.model import Report
+from tfoverride.workspace.disk import Disk
 
 
 @click.command("preview", cls=shared.Command)
@@ -43,7 +41,7 @@ def command(
     ignore: tuple[str, ...],
     recursive: bool,
     since: str | None,
-    disk: Workspace,
+    disk: Disk,
     options: Options,
     color: str,
 ) -> int:
@@ -57,19 +55,9 @@ def command(
     options = options._replace(values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
-        if since is None:
-            from tfoverride.cli.workers import Workers
-            from tfoverride.pipeline import Pipeline
-
-            pipeline = Pipeline(disk, options, directory, progress.start, spread=Workers(progress))
-            report = pipeline.preview_tree(directory, recursive, view, unreadable)
-        else:
-            # Only a comparison of two revisions pays for importing their code.
-            from tfoverride.change_pipeline import ChangePipeline
-
-            change = find_change(disk, directory, since)
-            changes = ChangePipeline(change, options, directory, progress.start)
-            report = changes.preview(directory, recursive, view, unreadable)
+        change = None if since is None else find_change(disk, directory, since)
+        pipeline = Pipeline(disk, options, directory, change, partial(spread, disk, progress))
+        report = pipeline.preview_tree(directory, recursive, view, unreadable)
     shared.warn_unreadable(unreadable)
     write_preview(report, format, full, color)
     return int(report.has_errors or (exit_code and report.has_changes))

@@ -2,8 +2,12 @@
 
 import click
 
+from tfoverride.checks.run import require_codes
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
+from tfoverride.render import markdown
+from tfoverride.render.text.rules import draw_index, draw_page
+from tfoverride.report.pages import rule_pages
 
 
 @click.command("rules")
@@ -12,11 +16,6 @@ from tfoverride.cli.console import drawing, emit
 @shared.color_option
 def command(name: str | None, format: str, color: str) -> None:
     """List the merge rules and checks, or explain one."""
-    from tfoverride.checks.run import require_codes
-    from tfoverride.render import markdown
-    from tfoverride.render.text.rules import draw_index, draw_page
-    from tfoverride.report.pages import rule_pages
-
     require_codes([name] if name else [])
     pages = [page for page in rule_pages() if name in (None, "", page.name)]
     if format == "markdown":

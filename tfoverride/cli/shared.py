@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -10,6 +11,7 @@ import click
 from tfoverride.cli.console import drawing, say
 from tfoverride.engines import ENGINES
 from tfoverride.options import Options
+from tfoverride.workspace.base import Unreadable
 from tfoverride.workspace.disk import Disk
 
 if TYPE_CHECKING:
@@ -117,6 +119,11 @@ class Command(click.Command):
         with Disk() as disk:
             disk.reads_settings = not given.pop("no_config")
             given["disk"] = disk
+            # A pipe gives its text once, so that cannot be left to the worker processes.
+            for option, path in inputs:
+                if option == "var-file" and not disk.is_file(path):
+                    with suppress(Unreadable):
+                        disk.read_input(path)
             return super().invoke(ctx)
 
 

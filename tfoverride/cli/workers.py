@@ -1,100 +1,84 @@
-"""Worker processes, which share the roots of a large run among the processor's cores.
-
-They only ever save time. Whatever a worker does not deliver, for any reason, the pipeline works
-out itself, so an error comes from the same root and in the same words as it does without them.
-"""
+"""Shares the roots of a large run among the processor's cores."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from tfoverride.cli.progress import Progress
-from tfoverride.workspace.cores import cores_for_forks
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-    from multiprocessing.process import BaseProcess
+from tfoverride.workspace.disk import Disk
 
 _Result = TypeVar("_Result")
 
 # With fewer roots than this for each worker, starting them takes longer than they save.
-_LEAST_ROOTS_EACH = 10
+_LEAST_ROOTS_EACH = 4
 _MOST_WORKERS = 8
 
-
-class Workers:
-    """Does the work on many roots at once, and tells `progress` of each."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-
-    def __call__(self, work: Callable[[str], _Result], roots: Sequence[str]) -> dict[str, _Result]:
-        """The results that the workers deliver, by root. A small run gets none."""
-        count = min(cores_for_forks(), len(roots) // _LEAST_ROOTS_EACH, _MOST_WORKERS)
-        if count < 2:
-            return {}
-        workers: dict[Connection, BaseProcess] = {}
-        try:
-            # A fork must not copy a lock that the spinner's thread holds. If the system has no
-            # more processes to give, those that did start do the work.
-            with self._progress.paused(), suppress(OSError):
-                for _ in range(count):
-                    _start_worker(work, workers)
-            return self._hand_out(roots, list(workers))
-        finally:
-            for connection, process in workers.items():
-                process.kill()
-                process.join()
-                connection.close()
-
-    def _hand_out(self, roots: Sequence[str], idle: list[Connection]) -> dict[str, _Result]:
-        """Give each worker a new root as it finishes one. The first failure ends that."""
-        from multiprocessing.connection import wait
-
-        results: dict[str, _Result] = {}
-        waiting = list(reversed(roots))
-        busy: dict[Connection, str] = {}
-        with suppress(EOFError, OSError):
-            while busy or (waiting and idle):
-                while waiting and idle:
-                    connection = idle.pop()
-                    busy[connection] = self._progress.start(waiting.pop())
-                    connection.send(busy[connection])
-                ready = wait(list(busy))
-                idle = [connection for connection in busy if connection in ready]
-                for connection in idle:
-                    results[busy.pop(connection)] = connection.recv()
-        return results
+# In a worker, what it does with a root. A fork inherits that, with all that the run has read.
+_work: Callable[[str], Any]
 
 
-def _start_worker(work: Callable[[str], object], workers: dict[Connection, BaseProcess]) -> None:
-    """Fork a worker, and enter it in `workers` under our end of its pipe."""
+def spread(
+    disk: Disk, progress: Progress, work: Callable[[str], _Result], roots: Sequence[str]
+) -> Iterator[_Result]:
+    """`map(work, roots)`, with progress shown. Workers only ever save time.
+
+    What one does not deliver is worked out here, so an error is the same as without them.
+    """
+    count = min(_cores_for_forks(), len(roots) // _LEAST_ROOTS_EACH, _MOST_WORKERS)
+    if count < 2:
+        yield from map(work, map(progress.start, roots))
+        return
     # Only a large run pays for these imports.
-    import multiprocessing
-    import signal
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import get_context
 
-    context = multiprocessing.get_context("fork")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(work, theirs, [ours, *workers]))
-    # Ctrl-C reaches every process of the job. The worker inherits this block, and we end it.
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    # A fork must share no git process, nor copy a lock that the spinner's thread holds.
+    disk.close()
+    pool = None
+    futures = {}
+    # The system may have no more processes or semaphores to give.
+    with progress.paused(), suppress(OSError, NotImplementedError, BrokenExecutor):
+        pool = ProcessPoolExecutor(count, get_context("fork"), _start_worker, (work,))
+        futures = {root: pool.submit(_work_on, root) for root in roots}
     try:
-        process.start()
-        workers[ours] = process
+        for root in map(progress.start, roots):
+            future = futures.get(root)
+            yield future.result() if future and not future.exception() else work(root)
     finally:
-        theirs.close()
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        if pool:
+            pool.shutdown(cancel_futures=True)
 
 
-def _serve(
-    work: Callable[[str], object], connection: Connection, parents_ends: list[Connection]
-) -> None:
-    # With these closed, the pipe ends when the parent does, even if that is killed.
-    for end in parents_ends:
-        end.close()
-    # The parent meets any failure again, and reports it. A traceback here could show a secret.
-    with suppress(Exception):
-        while True:
-            connection.send(work(connection.recv()))
+def _cores_for_forks() -> int:
+    """Only on Linux is it safe to make any."""
+    if sys.platform != "linux":
+        return 0
+    return len(os.sched_getaffinity(0))
+
+
+def _start_worker(work: Callable[[str], object]) -> None:
+    global _work
+    _work = work
+    # Ctrl-C reaches every process of the job, and must end a worker with no traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """The pool would leave a worker waiting for ever once the command is killed."""
+    from multiprocessing import parent_process
+
+    parent = parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _work_on(root: str) -> Any:
+    return _work(root)

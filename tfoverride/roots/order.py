@@ -1,6 +1,7 @@
 """The order in which modules are analysed: callers before the modules that they call."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from tfoverride.roots.prescan import Prescan
 from tfoverride.workspace.paths import shown_path
@@ -8,8 +9,8 @@ from tfoverride.workspace.paths import shown_path
 
 def callers_first(
     prescan: Prescan, directories: Iterable[str], loaded_family: Callable[[str], Iterable[str]]
-) -> list[str]:
-    """`directories` in an order that their calls decide, and that their own order does not.
+) -> list[list[str]]:
+    """`directories` in ranks, so that a module calls only those of later ranks.
 
     The prescan also sees calls in comments, which can close a false cycle. `loaded_family`
     settles that: it gives the modules that one really calls, and is far slower.
@@ -17,22 +18,13 @@ def callers_first(
     real_path = prescan.workspace.real_path
     chosen = sorted(set(directories))
     if len(chosen) < 2:
-        return chosen
+        return [chosen]
     called = {}
     for directory in chosen:
         called[directory] = set(map(shown_path, prescan.family(real_path(directory))))
     for directory in _in_cycles(called):
         called[directory] = set(loaded_family(directory))
-    return _sorted(called)
-
-
-def uncalled(prescan: Prescan, directories: Sequence[str]) -> list[str]:
-    """Those of `directories` that none of the others seems to call."""
-    called = set()
-    for directory in directories:
-        _, *others = prescan.family(prescan.workspace.real_path(directory))
-        called.update(others)
-    return [each for each in directories if prescan.workspace.real_path(each) not in called]
+    return _ranks(called)
 
 
 def _in_cycles(called: dict[str, set[str]]) -> list[str]:
@@ -43,7 +35,7 @@ def _in_cycles(called: dict[str, set[str]]) -> list[str]:
     return found
 
 
-def _sorted(called: dict[str, set[str]]) -> list[str]:
+def _ranks(called: dict[str, set[str]]) -> list[list[str]]:
     """By the number of callers, then by name.
 
     Each set holds indirect calls too, so a module always has more callers than its callers have.
@@ -53,4 +45,5 @@ def _sorted(called: dict[str, set[str]]) -> list[str]:
         for directory in family:
             if directory in callers:
                 callers[directory] += 1
-    return sorted(called, key=lambda directory: (callers[directory], directory.split("/")))
+    ordered = sorted(called, key=lambda directory: (callers[directory], directory.split("/")))
+    return [list(rank) for _, rank in groupby(ordered, callers.get)]

@@ -38,6 +38,10 @@ class Disk(Workspace):
         return self
 
     def __exit__(self, *problem: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the git processes. They start again when they are needed."""
         for repository in self._repositories.values():
             if repository:
                 repository.close()

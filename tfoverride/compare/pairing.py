@@ -1,0 +1,116 @@
+"""Finds the old revision of each root, and compares the two."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from tfoverride.compare.analysis import Analysis, compare_overrides
+from tfoverride.compare.comparison import Impact
+from tfoverride.compare.edits import module_edits
+from tfoverride.compare.file_readers import file_readers, may_read
+from tfoverride.compare.masking import masked_edits
+from tfoverride.compare.revisions import compare_revisions
+from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.sharing import SharedBases
+from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.loader import Loader
+from tfoverride.options import Options
+from tfoverride.roots.changes import ChangedFiles, Reach
+from tfoverride.roots.since import Change
+from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.git import GitError
+from tfoverride.workspace.links import NamedByTarget
+from tfoverride.workspace.snapshot import empty_view
+
+
+class Revisions:
+    """The two sides of a change. `new` loads the roots of the later one."""
+
+    def __init__(self, change: Change, new: Loader) -> None:
+        self.change = change
+        self.files = ChangedFiles(change.new, change.paths)
+        self._new = new
+        self._shared_bases = SharedBases(change, new.load)
+
+    @cached_property
+    def old(self) -> Loader:
+        return self._old_loader(self.change.old.workspace)
+
+    @cached_property
+    def _old_with_new_settings(self) -> Loader:
+        return self._old_loader(self.change.old_with_new_settings())
+
+    def _old_loader(self, view: Workspace) -> Loader:
+        options = self._new.options._replace(is_old_revision=True, changed_files=frozenset())
+        return self._new.over(NamedByTarget(view, self.change.repository.root), options)
+
+    def reached(self, modules: Sequence[str]) -> dict[str, Reach]:
+        """Those of the modules that the change may reach."""
+        # A variable file of the command line applies to every root.
+        real_path = self.change.new.workspace.real_path
+        for option, text in self._new.options.inputs:
+            if option == "var-file" and real_path(text) in self.change.paths:
+                return dict.fromkeys(modules, Reach.YES)
+        return self.change.reached(modules)
+
+    def may_read_a_changed_file(self, new: Configuration) -> bool:
+        return new.has_values and may_read(file_readers(new), self.files, new)
+
+    def pair(self, root: Configuration) -> RootChange:
+        """Load the other revision of a root, and compare the source of the two."""
+        if root.options.is_old_revision:
+            return self._compare_source(root, self._empty_like(root))
+        if not self.old.workspace.is_directory(root.setup.name):
+            return self._compare_source(self._empty_like(root), root)
+        try:
+            old = self.old.load(root.setup.name)
+            problems = errors_in(old.merge_diagnostics)
+            if root.options.values:
+                problems += old.inputs.errors
+        except GitError:
+            raise
+        except UsageError as problem:
+            return self._source_only(root)._replace(old_problem=str(problem))
+        change = self._compare_source(old, root)
+        if problems:
+            first = problems[0]
+            return change._replace(old_problem=f"`{first.code}` at {first.at.span.place}")
+        return change
+
+    def compare(self, change: RootChange) -> tuple[Impact | None, Analysis]:
+        """What the change does to a root's values, and the analysis that the checks judge."""
+        impact = compare_revisions(change, self.files)
+        analysis = compare_overrides(change.new, wants_effects=False)
+        if impact is None:
+            return None, analysis
+        # What the change breaks counts, whether or not an override is near.
+        found_by_either = [*impact.failures, *analysis.impact.failures]
+        failures = list({(each.span, each.kind): each for each in found_by_either}.values())
+        gave_up = analysis.impact.gave_up or impact.gave_up
+        with_both = analysis.impact._replace(failures=failures, gave_up=gave_up)
+        return impact, Analysis(change.new, with_both)
+
+    def _source_only(self, new: Configuration) -> RootChange:
+        """The edits of a root whose old settings cannot be used, as far as today's tell."""
+        try:
+            old = self._old_with_new_settings.load(new.setup.name)
+        except GitError:
+            raise
+        except UsageError:
+            return RootChange(self._empty_like(new), new)
+        return self._compare_source(old, new)
+
+    def _compare_source(self, old: Configuration, new: Configuration) -> RootChange:
+        new.redactor.share_secrets_with(old.redactor)
+        modules = module_edits(old, new)
+        masked = masked_edits(old, new, modules)
+        sharers = [self._shared_bases.sharers(new, edit) for edit in masked]
+        absent_submodules = self.change.absent_submodules(new.setup.name)
+        return RootChange(old, new, modules, masked, sharers, None, absent_submodules)
+
+    def _empty_like(self, other: Configuration) -> Configuration:
+        """A module with no files, in the place of a root that only the other side has."""
+        disk = other.workspace.disk
+        view = empty_view(disk, self.change.repository, disk.real_path(other.setup.name))
+        options = Options(values=other.options.values, show_secrets=other.options.show_secrets)
+        return self._new.over(view, options).load(other.setup.name, other.root.engine)

@@ -1,0 +1,52 @@
+"""From a directory to its configuration, at one revision."""
+
+from collections.abc import Collection
+
+from tfoverride.engines import Engine
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.merge.project import Project
+from tfoverride.module.load import ParsedFiles
+from tfoverride.options import Options
+from tfoverride.roots.setup import RootSetups
+from tfoverride.secrets.redactor import Redactor
+from tfoverride.workspace.base import Workspace
+
+
+class Loader:
+    """Loads the roots of one workspace. They share only the schemas and the parsed files.
+
+    `--with` and `--without` apply to the module in `patched`. `codes` are those that the
+    settings may ignore.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        options: Options,
+        patched: str,
+        codes: Collection[str],
+        parsed: ParsedFiles,
+    ) -> None:
+        self.options = options
+        self.setups = RootSetups(workspace, options, patched, codes)
+        self.workspace = self.setups.prescan.workspace
+        self._patched = patched
+        self._codes = codes
+        self._parsed = parsed
+
+    def over(self, workspace: Workspace, options: Options) -> "Loader":
+        """A loader of another revision, which parses again only the files that differ."""
+        return Loader(workspace, options, self._patched, self._codes, self._parsed)
+
+    def load(self, directory: str, engine: Engine | None = None) -> Configuration:
+        """Read, parse and merge a root module and its children."""
+        setup = self.setups.of(directory)
+        project = Project(setup.workspace, engine or setup.engine, setup.schemas, self._parsed)
+        root = project.merge(setup.directory)
+        # Finding a module's callers is slow, so we do it only where it may spare a false error.
+        if engine is None and any(each.may_need_another_engine for each in project.family(root)):
+            callers_engine = self.setups.callers_engine(setup)
+            if callers_engine and callers_engine != root.engine:
+                return self.load(directory, callers_engine)
+        redactor = Redactor(project, root, self.options.show_secrets)
+        return Configuration(project, root, setup, redactor)
