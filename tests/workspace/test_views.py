@@ -8,7 +8,7 @@ import pytest
 from tfoverride.workspace.base import EntryKind, Unreadable
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.git import GitError
-from tfoverride.workspace.overlay import LaidFile, Overlay
+from tfoverride.workspace.overlay import LaidFile, Overlay, Unsaved
 from tfoverride.workspace.snapshot import index_view, revision_view, working_view
 
 LINKS = {
@@ -181,3 +181,45 @@ def test_reading_ahead_changes_no_answer(module, monkeypatch, room):
         assert {name: view.read(name).decode() for name in files} == files
         with pytest.raises(Unreadable, match="larger"):
             view.read("0.tf", most=3)
+
+
+def test_unsaved_text_shows_through_links_and_keeps_the_file_its_own(top, disk):
+    view = Unsaved(disk, {str(top / "env/twice.tf"): "typed", str(top / "env/new.tf"): "new"})
+    assert [view.source(path).text for path in ("base/main.tf", "env/main.tf")] == ["typed"] * 2
+    assert view.source("env/new.tf").path == "env/new.tf" and "new.tf" in view.entries("env")
+    assert view.is_untracked("env/new.tf") and not view.is_untracked("base/main.tf")
+
+
+def test_ignored_files_are_told_from_untracked_and_tracked_ones(top, module, disk):
+    names = ["new/private.tf", "new/main.tf", "scratch/a/b.tf", "base/main.tf", "env/linked.tf"]
+    module({".gitignore": "private.tf\n/scratch\n/base\n", **dict.fromkeys(names[:3], "")})
+    os.symlink("../new/private.tf", "env/linked.tf")
+    assert list(map(disk.is_ignored, names)) == [True, False, True, False, True]
+
+
+@pytest.mark.parametrize("attributes", [".gitattributes", ".git/info/attributes"])
+@pytest.mark.parametrize(
+    ("name", "smudge", "is_encrypted"),
+    [
+        ("git-crypt", None, True),
+        ("sops", "base64 -d", True),
+        ("lfs", "git-lfs smudge", False),
+        ("fmt", "cat", False),
+        ("fmt", None, False),
+    ],
+)
+def test_which_filters_encrypt(top, module, disk, attributes, name, smudge, is_encrypted):
+    module({attributes: f"base/*.tf filter={name}\n"})
+    if smudge:
+        git("config", f"filter.{name}.smudge", smudge)
+    assert disk.is_encrypted("base/é ß.tf") == disk.is_encrypted("env/main.tf") == is_encrypted
+    assert not disk.is_encrypted("env/x")
+
+
+def test_submodule_that_is_not_checked_out_is_named(top, disk):
+    (top / "lib").mkdir()
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    git("commit", "--message", "Link")
+    for view in (disk, head_view(disk), Overlay(disk, {})):
+        assert view.absent_submodule("lib/pool") == disk.real_path("lib")
+        assert view.absent_submodule("base/missing") is None

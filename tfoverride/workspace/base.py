@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum, auto
 
 from tfoverride import limits
 from tfoverride.source import Source
-from tfoverride.workspace.git import Repository
+from tfoverride.workspace.git import Repository, submodule_above
+from tfoverride.workspace.paths import is_inside
 
 
 class EntryKind(Enum):
@@ -38,6 +39,8 @@ class Workspace(ABC):
 
     # `--no-config` clears this on the disk, which every other view leads back to.
     reads_settings = True
+    # What the user has open. An editor sets this on the disk.
+    folder = "."
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = environment
@@ -73,10 +76,31 @@ class Workspace(ABC):
         return False
 
     def is_ignored(self, path: str) -> bool:
-        """Whether the file is one that git ignores."""
-        location = self.location(path)
-        repository = self.repository(os.path.dirname(location))
-        return repository is not None and repository.is_ignored(location)
+        """Whether git ignores the file, or the one that it links to. Raises `GitError`."""
+        return any(repository.is_ignored(each) for repository, each in self._in_git(path))
+
+    def is_encrypted(self, path: str) -> bool:
+        """Whether git stores the file encrypted, or the one that it links to."""
+        return any(repository.is_encrypted(each) for repository, each in self._in_git(path))
+
+    def _in_git(self, path: str) -> Iterator[tuple[Repository, str]]:
+        for location in {self.location(path), self.real_path(path)}:
+            if repository := self.repository(os.path.dirname(location)):
+                yield repository, location
+
+    def absent_submodule(self, path: str) -> str | None:
+        """The submodule at or above `path`, if it is not checked out."""
+        real = self.real_path(path)
+        repository = self.repository(real)
+        # A submodule that is checked out would itself be the innermost repository.
+        return submodule_above(real, repository.index) if repository else None
+
+    def top(self, directory: str) -> str:
+        """The top of the repository that holds a real path. Outside git, `folder` stands in."""
+        if repository := self.repository(directory):
+            return repository.root
+        folder = self.real_path(self.disk.folder)
+        return folder if is_inside(directory, folder) else directory
 
     def origin(self, path: str) -> str:
         """The path that the user edits to change the file at `path`."""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+from tfoverride import limits
 from tfoverride.diagnostics import UsageError
 from tfoverride.workspace.paths import is_inside, shown_path
 
@@ -30,8 +32,12 @@ _READ_ONLY = {
     # A partial clone fetches what it lacks. Older versions of git heed only the second of these.
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "",
+    "GIT_LFS_SKIP_SMUDGE": "1",
     "GIT_LITERAL_PATHSPECS": "0",
+    "GIT_FLUSH": "1",
 }
+# These keep a large file elsewhere, and make no secret of it.
+_STORAGE_FILTERS = ("lfs", "annex")
 _NAMES_ONLY = ("--name-status", "-z", "--no-renames", "--no-ext-diff", "--no-textconv")
 
 # So many requests fit in the smallest pipe, so that writing them never waits for an answer.
@@ -73,6 +79,13 @@ class ChangedPaths(NamedTuple):
         return self.written | self.deleted
 
 
+def submodule_above(path: str, files: Mapping[str, GitEntry]) -> str | None:
+    """The submodule of a listing that is `path` or holds it."""
+    while path not in files and path != os.path.dirname(path):
+        path = os.path.dirname(path)
+    return path if path in files and files[path].mode is Mode.SUBMODULE else None
+
+
 class MissingObject(Exception):
     """This clone does not have an object."""
 
@@ -84,7 +97,10 @@ class Repository:
         self.root = root
         self._root_with_separator = os.path.join(root, "")
         self._given_environment = environment
-        self._reader: Popen[bytes] | None = None
+        # A forked worker must not share its parent's pipes, so the key has the process's id.
+        self._servers: dict[tuple[int, str], Popen[bytes]] = {}
+        self._filters: dict[str, str | None] = {}
+        self._mentions_filter: dict[str, bool] = {}
         self._read_ahead: dict[str, bytes] = {}
 
     @cached_property
@@ -109,6 +125,46 @@ class Repository:
     def filtered_files(self) -> frozenset[str]:
         """The files that git stores in another form than it checks out, as git-crypt does."""
         return self._paths("ls-files", "-z", "--", ":(exclude,attr:!filter)")
+
+    def filter_of(self, location: str) -> str | None:
+        """The name of the filter through which git stores a file and checks it out."""
+        if location not in self._filters:
+            answers = self._ask(f"{location}\0", "check-attr", "-z", "--stdin", "filter")
+            answer = b""
+            # The path, the attribute and its value.
+            while answer.count(0) < 3 and (more := os.read(answers.fileno(), 4096)):
+                answer += more
+            name = os.fsdecode(answer[:-1].rpartition(b"\0")[2])
+            self._filters[location] = None if name in ("", "unspecified", "unset", "set") else name
+        return self._filters[location]
+
+    def is_encrypted(self, location: str) -> bool:
+        """Whether a filter keeps the file's text out of git, as git-crypt and transcrypt do."""
+        # Every preview asks this, and few repositories are worth a process for it.
+        if not self._may_have_filter(os.path.dirname(location)):
+            return False
+        name = self.filter_of(location)
+        if name is None or name in _STORAGE_FILTERS:
+            return False
+        # A locked clone has no commands for the filter. A formatter has none that undoes its work.
+        return "crypt" in name or self._smudge_commands.get(name, "cat") != "cat"
+
+    def _may_have_filter(self, directory: str) -> bool:
+        if directory not in self._mentions_filter:
+            if directory == self.root:
+                above = b"filter" in _small_file(self._common_directory(), "info", "attributes")
+            else:
+                above = self._may_have_filter(os.path.dirname(directory))
+            here = b"filter" in _small_file(directory, ".gitattributes")
+            self._mentions_filter[directory] = here or above
+        return self._mentions_filter[directory]
+
+    @cached_property
+    def _smudge_commands(self) -> dict[str, str]:
+        """The command with which each filter checks a file out, by the filter's name."""
+        found = self._answer("config", "-z", "--get-regexp", r"^filter\..*\.(smudge|process)$")
+        records = (record.partition("\n") for record in (found or "").split("\0"))
+        return {key.partition(".")[2].rpartition(".")[0]: run for key, _, run in records if run}
 
     def sparse_files(self) -> frozenset[str]:
         """The files of the index that a sparse checkout leaves off the disk."""
@@ -191,14 +247,19 @@ class Repository:
 
     def _request(self, object_ids: Sequence[str]) -> IO[bytes]:
         """Ask for some objects. Returns the stream on which they will come, in order."""
-        if self._reader is None:
-            self._reader = self._start("cat-file", "--batch")
-        requests = self._reader.stdin
-        answers = self._reader.stdout
-        assert requests and answers
-        requests.write("".join(f"{object_id}\n" for object_id in object_ids).encode())
-        requests.flush()
-        return answers
+        return self._ask("".join(f"{each}\n" for each in object_ids), "cat-file", "--batch")
+
+    def _ask(self, request: str, *command: str) -> IO[bytes]:
+        """Write to a command that serves the whole run. Returns the stream of its answers."""
+        key = (os.getpid(), command[0])
+        if key not in self._servers:
+            self._servers[key] = self._start(*command)
+        server = self._servers[key]
+        assert server.stdin and server.stdout
+        # If git has given up, the answer is empty.
+        with suppress(BrokenPipeError):
+            os.write(server.stdin.fileno(), os.fsencode(request))
+        return server.stdout
 
     def _next_answer(self, answers: IO[bytes], most: int) -> bytes | None:
         # The header is `ID TYPE SIZE`. Git may also just exit when it is not allowed to fetch.
@@ -215,11 +276,12 @@ class Repository:
         return data
 
     def close(self) -> None:
-        """End the process that reads objects. It starts again when it is needed."""
-        if self._reader is not None:
-            self._reader.kill()
-            self._reader.communicate()
-            self._reader = None
+        """End the commands that serve the run. Each starts again when it is needed."""
+        for (owner, _), server in self._servers.items():
+            if owner == os.getpid():
+                server.kill()
+                server.communicate()
+        self._servers.clear()
 
     def _changes(self, command: str, *revisions: str) -> ChangedPaths:
         written = set()
@@ -284,9 +346,21 @@ class Repository:
         return environment | _READ_ONLY
 
     def _git_directory(self) -> str:
-        path = os.path.join(self.root, ".git")
+        # In a linked work tree and in a submodule, `.git` is a file that names the directory.
+        named = os.fsdecode(_small_file(self.root, ".git")).removeprefix("gitdir:").strip()
+        return os.path.realpath(os.path.join(self.root, named or ".git"))
+
+    def _common_directory(self) -> str:
+        """The git directory that the linked work trees share."""
+        own = self._git_directory()
+        return os.path.join(own, os.fsdecode(_small_file(own, "commondir")).strip())
+
+
+def _small_file(*parts: str) -> bytes:
+    """The bytes of one of git's own files, which are none if it is missing."""
+    path = os.path.join(*parts)
+    with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                pointer = os.fsdecode(file.readline()).removeprefix("gitdir:").strip()
-            path = os.path.join(self.root, pointer)
-        return os.path.realpath(path)
+                return file.read(limits.FILE_BYTES)
+    return b""

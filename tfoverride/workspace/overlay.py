@@ -101,7 +101,13 @@ class Overlay(Workspace):
         return self.location(path) not in self._laid and self._below.is_untracked(path)
 
     def is_ignored(self, path: str) -> bool:
-        return self._below.is_ignored(path)
+        return self._below.is_ignored(self.origin(path))
+
+    def is_encrypted(self, path: str) -> bool:
+        return self._below.is_encrypted(self.origin(path))
+
+    def absent_submodule(self, path: str) -> str | None:
+        return self._below.absent_submodule(path)
 
     def origin(self, path: str) -> str:
         laid = self._laid.get(self.location(path))
@@ -117,3 +123,22 @@ class Overlay(Workspace):
         if real in self._removed:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         return self._laid.get(real, LaidFile(self._below, real))
+
+
+class Unsaved(Overlay):
+    """Another view, with an editor's text in place of what some files hold, by their paths."""
+
+    def __init__(self, below: Workspace, texts: Mapping[str, str]) -> None:
+        laid = {below.real_path(path): Source(path, text) for path, text in texts.items()}
+        super().__init__(below, laid)
+
+    # In all but their text, they are the files that they were.
+
+    def generated(self, path: str) -> Source | None:
+        return self._below.generated(path)
+
+    def origin(self, path: str) -> str:
+        return self._below.origin(path)
+
+    def is_untracked(self, path: str) -> bool:
+        return self._below.is_untracked(path)

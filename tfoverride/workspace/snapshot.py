@@ -9,7 +9,14 @@ from functools import cached_property
 
 from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Workspace, too_large
-from tfoverride.workspace.git import GitEntry, GitError, MissingObject, Mode, Repository
+from tfoverride.workspace.git import (
+    GitEntry,
+    GitError,
+    MissingObject,
+    Mode,
+    Repository,
+    submodule_above,
+)
 from tfoverride.workspace.paths import is_inside, shown_path
 
 # Where `init` and Terragrunt keep downloads. No commit has them, and every commit needs them.
@@ -107,6 +114,13 @@ class Snapshot(Workspace):
 
     def repository(self, directory: str) -> Repository | None:
         return self._disk.repository(self.real_path(directory))
+
+    def absent_submodule(self, path: str) -> str | None:
+        directory = submodule_above(self.real_path(path), self.files)
+        if directory is None:
+            return None
+        view = self._submodule(directory, self.files[directory].object_id)
+        return view.absent_submodule(path) if view else directory
 
     def entries(self, directory: str) -> Mapping[str, EntryKind]:
         real = self.real_path(directory)
