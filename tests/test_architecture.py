@@ -29,6 +29,7 @@ ORDER = [
     "providers",
     "module",
     "merge",
+    "facts",
     "secrets",
     "terragrunt",
     "roots",
