@@ -1,21 +1,20 @@
 """Inputs that reach nothing once the overrides apply."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfoverride import limits
 from tfoverride.checks.definition import Finding, check
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.uses import Uses
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.meta_arguments import VALUE
-from tfoverride.evaluate.references import entry_references, named_block
-from tfoverride.merge.model import Cascade, Merge, Outcome, Target
+from tfoverride.facts.cut_off import CutOff
+from tfoverride.facts.references import named_block, references_in
+from tfoverride.merge.model import Cascade, Merge, Outcome, Side, Target
 from tfoverride.merge.rules.bodies import unknown_argument
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.module.address import Address
 from tfoverride.wording import did_you_mean, listing
 
 _MOST_LABELS = 5
@@ -24,12 +23,13 @@ _MOST_LABELS = 5
 _Passed: TypeAlias = dict[str, Label | None]
 
 
-class _Suspects(NamedTuple):
-    """The variables of one module that have lost a use."""
+class _Unused(NamedTuple):
+    """Variables that reach nothing, and the first override that replaces a use of them."""
 
-    merge: Merge
+    override: Entry
     variables: list[Target]
-    passed: _Passed
+    # Where they are passed a value, if they are.
+    passed: list[Label | None]
 
 
 @check("cut-off-input", Severity.WARNING, needs_values=True)
@@ -46,21 +46,16 @@ def cut_off_input(analysis: Analysis) -> Iterator[Finding]:
     terraform.tfvars:
         size = "medium"
     """
-    configuration = analysis.configuration
-    uses = Uses(configuration.project)
-    for merge, dropped, passed in _suspects(configuration):
-        given = [each for each in dropped if each.address.names[0] in passed]
-        for entry, variables in _cut_off(uses, merge, given).items():
-            labels = [passed[each.address.names[0]] for each in variables[:_MOST_LABELS]]
-            subject = "the value that is passed to it has"
-            if len(variables) > 1:
-                subject = "the values that are passed to them have"
-            yield Finding(
-                f"nothing uses {_names(variables)} any more, so {subject} no effect",
-                Label(entry.at, "replaces the last use"),
-                tuple(filter(None, labels)),
-                "use the variable in the override, or stop passing it",
-            )
+    for override, variables, passed in _unused(analysis.configuration, are_passed=True):
+        subject = "the value that is passed to it has"
+        if len(variables) > 1:
+            subject = "the values that are passed to them have"
+        yield Finding(
+            f"nothing uses {_names(variables)} any more, so {subject} no effect",
+            Label(override.at, "replaces the last use"),
+            tuple(filter(None, passed[:_MOST_LABELS])),
+            "use the variable in the override, or stop passing it",
+        )
 
 
 @check("cut-off-variable", Severity.NOTE, needs_values=True)
@@ -75,27 +70,35 @@ def cut_off_variable(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         resource "aws_instance" "web" { instance_type = "huge" }
     """
-    configuration = analysis.configuration
-    uses = Uses(configuration.project)
-    for merge, dropped, passed in _suspects(configuration):
-        unset = [each for each in dropped if each.address.names[0] not in passed]
-        for entry, variables in _cut_off(uses, merge, unset).items():
-            headers = [each.first_block.header for each in variables[:_MOST_LABELS]]
-            yield Finding(
-                f"nothing uses {_names(variables)} any more",
-                Label(entry.at, "replaces the last use"),
-                tuple(Label(header, "a value for this would do nothing") for header in headers),
-                "use the variable in the override, if callers should still be able to set it",
-            )
+    for override, variables, _ in _unused(analysis.configuration, are_passed=False):
+        headers = [each.first_block.header for each in variables[:_MOST_LABELS]]
+        yield Finding(
+            f"nothing uses {_names(variables)} any more",
+            Label(override.at, "replaces the last use"),
+            tuple(Label(header, "a value for this would do nothing") for header in headers),
+            "use the variable in the override, if callers should still be able to set it",
+        )
 
 
-def _suspects(configuration: Configuration) -> Iterator[_Suspects]:
-    """Following every use costs a pass over the module, so most variables are ruled out first."""
-    passed = None
-    for merge in configuration.merges:
-        if variables := _dropped_variables(merge):
-            passed = passed or _passed_variables(configuration)
-            yield _Suspects(merge, variables, passed.get(merge.directory, {}))
+def _unused(configuration: Configuration, are_passed: bool) -> Iterator[_Unused]:
+    cut_off = CutOff(configuration.project)
+    suspects = {merge: _dropped_variables(merge) for merge in configuration.merges}
+    passed = _passed_variables(configuration) if any(suspects.values()) else {}
+    for merge, variables in suspects.items():
+        given = passed.get(merge.directory, {})
+        found: dict[Entry, _Unused] = {}
+        for variable in variables:
+            (name,) = variable.address.names
+            if (name in given) != are_passed:
+                continue
+            with limits.deep_stack():
+                uses = cut_off.by(merge, variable, VALUE)
+            # A child's override is reported with the child's own variable.
+            if override := next((use.entry for use in uses if use.merge is merge), None):
+                unused = found.setdefault(override, _Unused(override, [], []))
+                unused.variables.append(variable)
+                unused.passed.append(given.get(name))
+        yield from found.values()
 
 
 def _dropped_variables(merge: Merge) -> list[Target]:
@@ -103,28 +106,19 @@ def _dropped_variables(merge: Merge) -> list[Target]:
     pending: list[Address] = []
     for block in merge.overridden:
         for slot, cascade in block.cascades.items():
-            before = cascade.before
-            after = cascade.after
-            if before and after and before is not after:
-                pending += _values_named(block, slot, before) - _values_named(block, slot, after)
-    if not pending:
-        return []
+            if cascade.before is not cascade.after:
+                pending += _named(block, slot, Side.BEFORE) - _named(block, slot, Side.AFTER)
     dropped = set(pending)
-    while pending:
-        local = merge.targets.get(pending.pop())
-        if local and local.address.type == "locals" and (value := local.entry(VALUE)):
-            further = _values_named(local, VALUE, value) - dropped
+    for address in pending:
+        if address.type == "locals" and (local := merge.targets.get(address)):
+            further = _named(local, VALUE, Side.AFTER) - dropped
             dropped |= further
             pending += further
     return [variable for variable in merge.of_type("variable") if variable.address in dropped]
 
 
-def _values_named(block: Target, slot: Slot, entry: Entry) -> set[Address]:
-    found = set()
-    for reference in entry_references(block, slot, entry):
-        if reference.root in ("var", "local") and (named := named_block(reference)):
-            found.add(named[0])
-    return found
+def _named(block: Target, slot: Slot, side: Side) -> set[Address]:
+    return {named[0] for named in map(named_block, references_in(block, slot, side)) if named}
 
 
 def _passed_variables(configuration: Configuration) -> dict[str, _Passed]:
@@ -141,36 +135,6 @@ def _passed_variables(configuration: Configuration) -> dict[str, _Passed]:
                     if not slot.is_meta:
                         inputs.setdefault(slot.name, Label(entry.at, "passed here"))
     return passed
-
-
-def _without_plain_use(merge: Merge, variables: list[Target]) -> list[Target]:
-    """Leaves out those that a resource or an output surely uses. It looks into few blocks."""
-    left = {variable.address.names[0]: variable for variable in variables}
-    for block in merge.targets.values():
-        if not left:
-            break
-        if block.address.type not in (*RESOURCE_TYPES, "output"):
-            continue
-        if left.keys().isdisjoint(re.findall(r"var\.([\w-]+)", block.first_block.span.text)):
-            continue
-        for slot, entry in block.settings().items():
-            for address in _values_named(block, slot, entry):
-                if address.type == "variable":
-                    left.pop(address.names[0], None)
-    return list(left.values())
-
-
-def _cut_off(uses: Uses, merge: Merge, variables: list[Target]) -> dict[Entry, list[Target]]:
-    """Those of the variables that reach nothing, by the first override that replaces a use."""
-    found: dict[Entry, list[Target]] = {}
-    with limits.deep_stack():
-        for variable in _without_plain_use(merge, variables):
-            # A child's override is reported with the child's own variable.
-            own = (use for use in uses.cutting_off(merge, variable.address) if use.merge is merge)
-            use = next(own, None)
-            if use and use.entry:
-                found.setdefault(use.entry, []).append(variable)
-    return found
 
 
 def _names(variables: list[Target]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.references import kind_of
+from tfoverride.facts.references import kind_of
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import TYPE_OF_PREFIX, Address

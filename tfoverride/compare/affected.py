@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.compare.starting_points import StartingPoint
-from tfoverride.compare.users import Users
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
+from tfoverride.facts.users import users_in
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
@@ -54,7 +54,7 @@ class Affected:
         # The same sets by path and address, which both sides can use.
         self._slots: dict[_Path, dict[Address, set[Slot]]] = {}
         self._whole_modules: set[_Path] = set()
-        self._users: dict[_Path, Users] = {}
+        self._followed: set[tuple[_Path, Address, str | None]] = set()
         self._starts: dict[tuple[_Path, Address], dict[Slot | None, StartingPoint]] = {}
         pending: deque[_Reached] = deque()
         for start in starting_points:
@@ -154,8 +154,7 @@ class Affected:
     def _users_of(
         self, call: ModuleCall, address: Address, output: str | None = None
     ) -> Iterator[_Reached]:
-        # Each call needs an index of its own, since `take` uses it up.
-        if call.path not in self._users:
-            self._users[call.path] = Users(call.merge, self._after.graph)
-        for target, slot in self._users[call.path].take(address, output):
-            yield _Reached(call, target, slot)
+        if (call.path, address, output) not in self._followed:
+            self._followed.add((call.path, address, output))
+            for target, slot in users_in(call.merge).of(address, output):
+                yield _Reached(call, target, slot)

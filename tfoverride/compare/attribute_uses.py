@@ -5,7 +5,7 @@ Evaluation reads the instances whole, so only the text can tell.
 
 from collections.abc import Iterable, Iterator
 
-from tfoverride.evaluate.references import named_block
+from tfoverride.facts.references import named_block
 from tfoverride.lang.references import references
 from tfoverride.lang.references import traversal as split_traversal
 from tfoverride.module.address import Address

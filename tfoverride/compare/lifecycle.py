@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, Key
 from tfoverride.evaluate.nested_blocks import Steps
-from tfoverride.evaluate.references import named_block
+from tfoverride.facts.references import named_block
 from tfoverride.lang.references import references
 from tfoverride.lang.references import traversal as split_traversal
 from tfoverride.merge.rules.resources import ignores_all

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tfoverride.compare.edited_parts import PartEdit, hidden_part_edits
 from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
 from tfoverride.compare.inputs import edited_inputs
-from tfoverride.compare.uses import Use, Uses
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.facts.cut_off import CutOff, Use
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
@@ -41,16 +41,6 @@ def masked_edits(
     return list(_Search(old, new, modules).run())
 
 
-def hiding_uses(uses: Uses, merge: Merge, target: Target, slot: Slot) -> list[Use]:
-    """The overridden settings that keep the value of an effective setting from any effect."""
-    address = target.address
-    if address.type == "locals" or (address.type == "variable" and slot == meta_arguments.DEFAULT):
-        return uses.cutting_off(merge, address)
-    if address.type == "module" and not slot.is_meta:
-        return uses.cutting_off_input(merge, target, slot.name)
-    return []
-
-
 class _Search:
     def __init__(
         self, old: Configuration, new: Configuration, modules: Sequence[ModuleEdits]
@@ -58,7 +48,7 @@ class _Search:
         self._old = old
         self._new = new
         self._modules = {module.new: module for module in modules}
-        self._uses = Uses(new.project)
+        self._cut_off = CutOff(new.project)
 
     def run(self) -> Iterator[MaskedEdit]:
         for module in self._modules.values():
@@ -67,9 +57,9 @@ class _Search:
         for name, given in edited_inputs(self._old, self._new).items():
             target = self._new.root.targets.get(Address("variable", (name,)))
             if target and given and given.at:
-                uses = self._uses.cutting_off(self._new.root, target.address)
+                slot = meta_arguments.VALUE
+                uses = self._cut_off.by(self._new.root, target, slot)
                 if self._are_unedited(uses):
-                    slot = meta_arguments.VALUE
                     yield MaskedEdit(self._new.root, target, slot, given.at, uses, is_direct=False)
 
     def _in_block(self, merge: Merge, block: EditedBlock) -> Iterator[MaskedEdit]:
@@ -79,7 +69,7 @@ class _Search:
             if not setting.is_changed:
                 yield from self._under_override(Use(merge, block.new, slot), setting)
             elif setting.after:
-                uses = hiding_uses(self._uses, merge, block.new, slot)
+                uses = self._cut_off.by(merge, block.new, slot)
                 if self._are_unedited(uses):
                     at = setting.after.at
                     yield MaskedEdit(merge, block.new, slot, at, uses, is_direct=False)

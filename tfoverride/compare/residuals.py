@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, Read, Trace
-from tfoverride.evaluate.references import entry_references, invalid_reference, named_block
+from tfoverride.evaluate.references import invalid_reference
 from tfoverride.evaluate.resolve import Resolver
+from tfoverride.facts.references import entry_references, named_block
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import Reference, references, traversal

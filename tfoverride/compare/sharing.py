@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tfoverride.compare.masking import MaskedEdit, hiding_uses
-from tfoverride.compare.uses import Uses
+from tfoverride.compare.masking import MaskedEdit
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.facts.cut_off import CutOff
 from tfoverride.merge.slots import Slot
 from tfoverride.module import discover
 from tfoverride.module.address import Address
@@ -68,7 +68,7 @@ class SharedBases:
             return False
         entry = target.entry(edit.slot)
         is_overridden = entry is not None and entry.layer > 0
-        return is_overridden or bool(hiding_uses(Uses(project), merge, target, edit.slot))
+        return is_overridden or bool(CutOff(project).by(merge, target, edit.slot))
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:

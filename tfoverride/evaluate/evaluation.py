@@ -10,8 +10,9 @@ from tfoverride.evaluate.context import Context, Mask
 from tfoverride.evaluate.graph import Graph
 from tfoverride.evaluate.inputs import Inputs
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance, Trace
-from tfoverride.evaluate.references import invalid_reference, kind_of
+from tfoverride.evaluate.references import invalid_reference
 from tfoverride.evaluate.resolve import Resolver
+from tfoverride.facts.references import kind_of
 from tfoverride.lang.errors import BadReference
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.files import FilePolicy
@@ -67,7 +68,7 @@ class Evaluation:
             root.engine.dialect, root.directory, files, impure, markers=markers, memo=memo
         )
         self.context = Context(project, root, side, inputs, self.environment, mask)
-        self.graph = Graph(project, side)
+        self.graph = Graph(side)
         self.root = ModuleCall(self.context, self, root)
         self.root_instance = ModuleInstance(self.root, None, Evaluator(self.graph))
 

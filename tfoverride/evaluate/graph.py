@@ -2,32 +2,23 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.failures import Failure, FailureKind
-from tfoverride.evaluate.references import (
-    entry_references,
-    invalid_reference,
-    named_block,
-    named_output,
-)
+from tfoverride.evaluate.references import invalid_reference
+from tfoverride.facts.references import entry_references, named_block, named_output, references_in
 from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Side, Target
-from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.source import Span
-from tfoverride.syntax.body import Item
 from tfoverride.wording import listing
 
 _MOST_LABELS = 8
 _PER_INSTANCE = ("each", "count")
 _MAY_NAME_OWN_BLOCK = (*meta_arguments.SEES_SELF, meta_arguments.DEPENDS_ON)
-# Both sides have most of their settings in common, and finding references is half the work.
-_REFERENCES: WeakKeyDictionary[Project, dict[Item, list[Reference]]] = WeakKeyDictionary()
 _CONFIGURATION = ("terraform", "provider")
 
 
@@ -58,9 +49,8 @@ class Graph:
     It is explored on demand, so that a block that nobody asks about costs nothing.
     """
 
-    def __init__(self, project: Project, side: Side) -> None:
+    def __init__(self, side: Side) -> None:
         self._side = side
-        self._references = _REFERENCES.setdefault(project, {})
         self._invalid_references: dict[tuple[Target, Slot], list[Failure]] = {}
         self._explored: set[GraphNode] = set()
         self.cycles: dict[GraphNode, Failure] = {}
@@ -68,14 +58,7 @@ class Graph:
         self.deferred: set[tuple[Target, Slot]] = set()
 
     def references(self, target: Target, slot: Slot) -> list[Reference]:
-        entry = target.entry(slot, self._side)
-        return self._entry_references(target, slot, entry) if entry else []
-
-    def _entry_references(self, target: Target, slot: Slot, entry: Entry) -> list[Reference]:
-        key = entry.items[0]
-        if key not in self._references:
-            self._references[key] = entry_references(target, slot, entry)
-        return self._references[key]
+        return references_in(target, slot, self._side)
 
     def invalid_references(self, call: ModuleCall, target: Target, slot: Slot) -> list[Failure]:
         """What the engines refuse up front. A setting with any at all is put in `deferred`.
@@ -164,7 +147,7 @@ class Graph:
                     yield from self._entry_edges(node, slot, entry)
 
     def _entry_edges(self, user: GraphNode, slot: Slot, entry: Entry) -> Iterator[_Edge]:
-        for reference in self._entry_references(user.target, slot, entry):
+        for reference in self.references(user.target, slot):
             for node in self._named(user.call, reference):
                 if node != user or slot not in _MAY_NAME_OWN_BLOCK:
                     yield _Edge(node, reference.span, entry.layer > 0)

@@ -1,19 +1,17 @@
-"""What each setting refers to, and whether the engines allow it. Nothing here evaluates."""
-
-from collections.abc import Iterable
-from functools import lru_cache
+"""Whether the engines allow a reference. Nothing here evaluates."""
 
 from tfoverride.diagnostics import Label
 from tfoverride.engines import Engine
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Failure, FailureKind
-from tfoverride.lang.references import Reference, references
+from tfoverride.facts.references import entry_references as entry_references
+from tfoverride.facts.references import named_block as named_block
+from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
-from tfoverride.merge.slots import Entry, Slot
-from tfoverride.module.address import RESOURCE_TYPES, Address, leading_address
-from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
-from tfoverride.syntax.body import Argument, Item, iterator_name
+from tfoverride.merge.slots import Slot
+from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Number
 from tfoverride.syntax.walk import is_empty, unwrap
 from tfoverride.wording import did_you_mean
@@ -41,74 +39,12 @@ def why_opaque(root: str, merge: Merge, user: Target | None) -> str | None:
     return None
 
 
-def named_block(reference: Reference) -> tuple[Address, int] | None:
-    """The block that a reference starts with, and how many steps name it."""
-    # No address has more than two names after its first word.
-    return _named(reference.root, reference.steps[: min(2, reference.names)])
-
-
-@lru_cache(maxsize=4096)
-def _named(root: str, steps: tuple[str | int, ...]) -> tuple[Address, int] | None:
-    found = leading_address([root, *map(str, steps)])
-    if found is None:
-        return None
-    address, length = found
-    return address, length - 1
-
-
-def named_output(reference: Reference, call: Target, side: Side) -> str | None:
-    """The one output that `module.NAME...` asks for, if its constant steps say."""
-    # In `module.NAME[KEY].OUTPUT`, the key stands between the two names.
-    steps = reference.steps[2:] if _keyed_by(call, side) else reference.steps[1 : reference.names]
-    if steps and isinstance(steps[0], str):
-        return steps[0]
-    return None
-
-
 def _keyed_by(target: Target, side: Side) -> Argument | None:
     """The `count` or `for_each` that gives the instances of a block their keys."""
     repetition = meta_arguments.repetition(target, side)
     if repetition is None or repetition.slot == meta_arguments.ENABLED:
         return None
     return repetition.argument
-
-
-def kind_of(target: Target, entry: Entry) -> ArgumentKind | None:
-    grammar = _grammar_around(target, entry)
-    return grammar.arguments.get(entry.items[0].name, grammar.rest)
-
-
-def _grammar_around(target: Target, entry: Entry) -> BlockSchema:
-    grammar = target.grammar
-    for parent in entry.parents[1:]:
-        grammar = grammar.blocks.get(parent.type, PROVIDER_BODY)
-    return grammar
-
-
-def entry_references(
-    target: Target, slot: Slot, entry: Entry, generated: bool = True
-) -> list[Reference]:
-    """Without `generated`, this leaves out the content of `dynamic` blocks."""
-    if entry.argument and (not slot.is_meta or slot == meta_arguments.DEPENDS_ON):
-        return list(references(entry.argument.expr))
-    found: list[Reference] = []
-
-    def collect(items: Iterable[Item], grammar: BlockSchema, bound: frozenset[str]) -> None:
-        for item in items:
-            if isinstance(item, Argument):
-                if grammar.arguments.get(item.name, grammar.rest) is ArgumentKind.EXPRESSION:
-                    found.extend(each for each in references(item.expr) if each.root not in bound)
-            elif item.type not in grammar.blocks and grammar.rest is None:
-                continue  # Only a newer engine knows what the names in its own block mean.
-            elif item.type != "dynamic":
-                collect(item.body, grammar.blocks.get(item.type, PROVIDER_BODY), bound)
-            else:
-                collect([p for p in item.body if p.name == "for_each"], PROVIDER_BODY, bound)
-                inside = [p for p in item.body if generated and p.name in ("labels", "content")]
-                collect(inside, PROVIDER_BODY, bound | {iterator_name(item)})
-
-    collect(entry.items, _grammar_around(target, entry), frozenset())
-    return found
 
 
 def invalid_reference(

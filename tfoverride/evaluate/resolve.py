@@ -9,8 +9,9 @@ from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.indexed import IndexedResource, known_when_unset
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance, Trace
 from tfoverride.evaluate.nested_blocks import Steps
-from tfoverride.evaluate.references import is_built_in, named_block, why_opaque
+from tfoverride.evaluate.references import is_built_in, why_opaque
 from tfoverride.evaluate.schemas import Planner
+from tfoverride.facts.references import named_block
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.references import Reference
 from tfoverride.lang.scope import Scope

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.references import named_block
+from tfoverride.facts.references import named_block
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import Reference

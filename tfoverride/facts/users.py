@@ -1,0 +1,147 @@
+"""Finds the settings that refer to a block, without looking into all the others.
+
+Finding every reference in a module would take a fifth of the time of `check -r`. Splitting text
+into words is far cheaper, and a setting can only refer to a block whose name is among its words.
+So the words lead to a few blocks, then to a few of their settings, and only those are searched.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from tfoverride.facts.references import named_block, named_output, references_in
+from tfoverride.lang.references import Reference, references
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.slots import Slot
+from tfoverride.module.address import Address
+from tfoverride.syntax.body import Item, arguments_in
+
+# These blocks can refer to a value, and no override can replace them.
+_UNMERGED = ("check", "import", "removed")
+# All but `-` and `_`, which names may hold.
+_PUNCTUATION = b"!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~"
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+class User(NamedTuple):
+    """A setting that refers to a block."""
+
+    target: Target
+    slot: Slot
+
+
+class Users:
+    """Who refers to what in one merged module. Get it from `users_in`."""
+
+    def __init__(self, merge: Merge) -> None:
+        self._targets = merge.targets
+        self._module = merge.module
+        self._blocks_by_word: defaultdict[str, list[Target]] = defaultdict(list)
+        self._settings_by_word: defaultdict[str, list[User]] = defaultdict(list)
+        self._seen: set[Target | User] = set()
+        # By the block that is used and, for a module call, by the output. None is all outputs.
+        self._users: dict[Address, dict[str | None, list[User]]] = {}
+        self._former_users: dict[Address, list[User]] = {}
+        for target in merge.targets.values():
+            self._add_block(target)
+
+    def of(self, address: Address, output: str | None = None) -> list[User]:
+        """The settings in effect that refer to a block. `output` narrows a call to one output."""
+        self._search_for(address)
+        by_output = self._users.get(address, {})
+        wanted = [None, output] if output else by_output
+        return [user for name in wanted for user in by_output.get(name, ())]
+
+    def former(self, address: Address) -> list[User]:
+        """The settings that refer to a block in the base, and not once they are overridden."""
+        self._search_for(address)
+        return self._former_users.get(address, [])
+
+    @cached_property
+    def used_by_unmerged_blocks(self) -> set[Address]:
+        blocks = [block for block in self._module.base_blocks if block.type in _UNMERGED]
+        return {named[0] for named in map(named_block, _all_references(blocks)) if named}
+
+    def _search_for(self, address: Address) -> None:
+        rarest = min(address.names, key=lambda name: len(self._blocks_by_word.get(name, ())))
+        for target in self._blocks_by_word.pop(rarest, ()):
+            self._add_settings(target)
+        for user in self._settings_by_word.pop(rarest, ()):
+            self._add_references(user)
+
+    def _add_block(self, target: Target) -> None:
+        items = [item for block in target.bases + target.overrides for item in block.body]
+        if target.address.type == "variable":
+            # Nothing else in a variable can hold a reference, and descriptions are long.
+            items = [item for item in items if item.name == "validation"]
+        words = _words(items)
+        if words is None:
+            self._add_settings(target)
+            return
+        for word in words:
+            self._blocks_by_word[word].append(target)
+
+    def _add_settings(self, target: Target) -> None:
+        if target in self._seen:
+            return
+        self._seen.add(target)
+        for slot, cascade in target.cascades.items():
+            words = _words([item for each in cascade.decisions for item in each.entry.items])
+            if words is None:
+                self._add_references(User(target, slot))
+                continue
+            for word in words:
+                self._settings_by_word[word].append(User(target, slot))
+
+    def _add_references(self, user: User) -> None:
+        if user in self._seen:
+            return
+        self._seen.add(user)
+        used = dict.fromkeys(self._used_by(user, Side.AFTER))
+        for address, output in used:
+            self._users.setdefault(address, {}).setdefault(output, []).append(user)
+        entry = user.target.entry(user.slot)
+        if entry and entry.layer:
+            had = {address for address, _ in self._used_by(user, Side.BEFORE)}
+            for address in had.difference(address for address, _ in used):
+                self._former_users.setdefault(address, []).append(user)
+
+    def _used_by(self, user: User, side: Side) -> Iterator[tuple[Address, str | None]]:
+        entry = user.target.entry(user.slot, side)
+        if entry is None:
+            return
+        found: Iterable[Reference] = references_in(*user, side)
+        if user.slot.is_meta and not found:
+            # Some meta-arguments name blocks and are never evaluated, as `replace_triggered_by`.
+            found = _all_references(entry.items)
+        for reference in found:
+            if named := named_block(reference):
+                # A block that a change has deleted may still have users.
+                address, _ = named
+                call = self._targets.get(address) if address.type == "module" else None
+                yield address, named_output(reference, call, side) if call else None
+
+
+_USERS: WeakKeyDictionary[Merge, Users] = WeakKeyDictionary()
+
+
+def users_in(merge: Merge) -> Users:
+    if merge not in _USERS:
+        _USERS[merge] = Users(merge)
+    return _USERS[merge]
+
+
+def _all_references(items: Iterable[Item]) -> Iterable[Reference]:
+    return (each for argument in arguments_in(items) for each in references(argument.expr))
+
+
+def _words(items: Sequence[Item]) -> set[str] | None:
+    """None where escapes or Unicode normalisation could spell a name in another way."""
+    if not items:
+        return set()
+    text = " ".join([item.source.text[item.start : item.end] for item in items])
+    if not text.isascii() or any(item.json for item in items):
+        return None
+    return set(text.encode().translate(_TO_SPACES).decode().split())
