@@ -1,6 +1,8 @@
 """No span's text and no value's data becomes a message, other than through the Redactor.
 
-Within each function, this follows what is read from a span or a value to where text is built.
+Within each file, this follows what is read from a span or a value, through variables and the
+results of functions, to where a message or a record of the report is made. Text that is only
+compared never gets there. If a name does, say so on the line that reads it: `# not secret: WHY`.
 """
 
 import ast
@@ -10,50 +12,16 @@ from pathlib import Path
 import pytest
 
 import tfoverride
+from tfoverride.report import model
 
 PACKAGE = Path(tfoverride.__file__).parent
-LAYERS = ("checks", "impact", "merge", "report", "revisions")
+LAYERS = ("checks", "compare", "editor", "facts", "merge", "report")
 
-RAW_CALLS = {
-    "plain_text",
-    "outline_of",
-    "to_plain",
-    "to_data",
-    "to_console",
-    "to_json",
-}
+RAW_CALLS = {"plain_text", "outline_of", "to_plain", "to_data", "to_console", "to_json"}
 # Their results tell nothing of the text that they are given.
 BLIND_CALLS = {"len", "type", "isinstance", "bool", "any", "all", "is_same", "hash"}
-TEXT_BUILDERS = {
-    *("str", "repr", "format", "join", "listing", "inline", "hcl_quote", "Written"),
-    *("Finding", "Label", "Diagnostic", "Failure", "error", "ignore", "reject"),
-}
-# Each of these builds text from what it reads, and may. List a function here only if what it reads
-# is a name, or is never shown.
-ALLOWED = {
-    "checks/losses.py: _key": "it gives None where the Redactor finds a secret",
-    "checks/losses.py: _masked_removals": "the keys are only counted",
-    "checks/gone_blocks.py: _fingerprints": "only compared",
-    "checks/lost_requirements.py: lost_provider_source": "a provider's address is a name",
-    "checks/no_effect.py: _ignoring": "`ignore_changes` holds names",
-    "checks/pins.py: _pins_of": "only text that is a version constraint",
-    "compare/lifecycle.py: without_part": "a position, for a comparison",
-    "compare/loop_order.py: explain": "keys of digits alone, and only if they have no mark",
-    "compare/loop_order.py: _out_of_place": "keys, and only if they have no mark",
-    "compare/written_keys.py: _own_keys": "only compared",
-    "compare/residuals.py: _as_index": "the index of an instance, which its address shows too",
-    "compare/users.py: _words": "an index of words, which is never shown",
-    "merge/sources.py: _provider_name": "a name",
-    "merge/sources.py: _required": "a provider's address or version",
-    "merge/sources.py: module_source": "it serves to find the directory",
-    "merge/sources.py: module_version": "it serves to find the installed copy",
-    "merge/sources.py: requirement": "the names of a requirement's parts",
-    "merge/step.py: text": "this search follows each use of `step.text`",
-    "compare/edits.py: _texts": "only compared",
-    "compare/inputs.py: _meaning": "only compared",
-    "compare/file_readers.py: mentioned_names": "only compared with the names of files",
-    "compare/moves.py: _split_at_references": "only compared",
-}
+MESSAGES = {"Finding", "Label", "Failure", "error", "ignore", "reject", "listing", "Written"}
+RECORDS = {name for name, each in vars(model).items() if hasattr(each, "_fields")}
 
 
 def name_of(call):
@@ -75,18 +43,6 @@ def is_redactor(function):
     return re.fullmatch(r"[\w.]*redact(or)?\.\w+", ast.unparse(function)) is not None
 
 
-def is_raw(node, raw_names):
-    if reads_raw(node) or (isinstance(node, ast.Name) and node.id in raw_names):
-        return True
-    if isinstance(node, ast.Compare):
-        return False
-    if isinstance(node, ast.IfExp):
-        return is_raw(node.body, raw_names) or is_raw(node.orelse, raw_names)
-    if isinstance(node, ast.Call) and (name_of(node) in BLIND_CALLS or is_redactor(node.func)):
-        return False
-    return any(is_raw(child, raw_names) for child in ast.iter_child_nodes(node))
-
-
 def bindings(function):
     for node in ast.walk(function):
         if isinstance(node, ast.Assign):
@@ -97,43 +53,72 @@ def bindings(function):
             yield node.target, node.iter
 
 
-def raw_names_in(function):
-    names = set()
-    while True:
-        targets = [target for target, value in bindings(function) if is_raw(value, names)]
-        found = {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
-        if found <= names:
-            return names
-        names |= found
+def text_results(function):
+    if "str" in ast.unparse(function.returns or ast.Constant(None)):
+        for node in ast.walk(function):
+            if isinstance(node, ast.Return | ast.Yield) and node.value:
+                yield node.value
 
 
-def texts_built_in(function):
-    returns_text = "str" in ast.unparse(function.returns or ast.Constant(None))
+def shown_in(function):
     for node in ast.walk(function):
-        if isinstance(node, ast.FormattedValue):
-            yield node.value
-        elif isinstance(node, ast.Call) and name_of(node) in TEXT_BUILDERS:
+        if isinstance(node, ast.Call) and name_of(node) in MESSAGES | RECORDS:
             yield from (*node.args, *node.keywords)
-        elif isinstance(node, ast.Return | ast.Yield) and returns_text and node.value:
-            yield node.value
+
+
+class Search:
+    def __init__(self, code):
+        self.lines = code.split("\n")
+        self.functions = [n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.FunctionDef)]
+        self.raw_functions = set()
+        while (found := self.with_raw(text_results)) != self.raw_functions:
+            self.raw_functions = found
+
+    def with_raw(self, expressions_of):
+        """The names of the functions in which one of these expressions holds raw text."""
+        found = set()
+        for function in self.functions:
+            if expressions := list(expressions_of(function)):
+                names = self.raw_names_in(function)
+                if any(self.is_raw(each, names) for each in expressions):
+                    found.add(function.name)
+        return found
+
+    def raw_names_in(self, function):
+        names = set()
+        while True:
+            targets = [target for target, value in bindings(function) if self.is_raw(value, names)]
+            found = {n.id for each in targets for n in ast.walk(each) if isinstance(n, ast.Name)}
+            if found <= names:
+                return names
+            names |= found
+
+    def is_raw(self, node, raw_names):
+        if isinstance(node, ast.Name):
+            return node.id in raw_names
+        if isinstance(node, ast.Compare):
+            return False
+        if isinstance(node, ast.IfExp):
+            return self.is_raw(node.body, raw_names) or self.is_raw(node.orelse, raw_names)
+        is_call = isinstance(node, ast.Call)
+        if is_call and (name_of(node) in BLIND_CALLS or is_redactor(node.func)):
+            return False
+        if reads_raw(node) or (is_call and name_of(node) in self.raw_functions):
+            return "# not secret: " not in self.lines[node.lineno - 1]
+        return any(self.is_raw(child, raw_names) for child in ast.iter_child_nodes(node))
 
 
 def leaking_functions(code):
-    for function in ast.walk(ast.parse(code)):
-        if isinstance(function, ast.FunctionDef):
-            names = raw_names_in(function)
-            if any(is_raw(text, names) for text in texts_built_in(function)):
-                yield function.name
+    return sorted(Search(code).with_raw(shown_in))
 
 
-def test_only_the_redactor_turns_a_span_or_a_value_into_text():
-    found = set()
+def test_only_the_redactor_turns_a_span_or_a_value_into_a_message():
+    found = []
     for layer in LAYERS:
         for path in (PACKAGE / layer).rglob("*.py"):
-            file = path.relative_to(PACKAGE).as_posix()
-            code = path.read_text(encoding="utf-8")
-            found |= {f"{file}: {name}" for name in leaking_functions(code)}
-    assert sorted(found - ALLOWED.keys()) == []
+            names = leaking_functions(path.read_text(encoding="utf-8"))
+            found += [f"{path.relative_to(PACKAGE)}: {name}" for name in names]
+    assert found == []
 
 
 @pytest.mark.parametrize(
@@ -143,9 +128,13 @@ def test_only_the_redactor_turns_a_span_or_a_value_into_text():
         ("old = value.data; new = old.upper(); yield Finding(new)", True),
         ("return listing(key.data for key in keys)", True),
         ("return Label(at, message=plain_text(expr))", True),
+        ("return Excerpt(span.text)", True),
+        ("yield Finding(old())\ndef old() -> str: return item.span.text", True),
+        ("return old() == new\ndef old() -> str: return item.span.text", False),
+        ("yield Finding(plain_text(alias))  # not secret: a name", False),
         ('yield Finding(f"was {analysis.redactor.text(item.span)}")', False),
         ('yield Finding(f"had {len(value.data)} elements")', False),
     ],
 )
 def test_the_search_finds_a_leak(body, leaks):
-    assert list(leaking_functions(f"def check(): {body}")) == ["check"] * leaks
+    assert leaking_functions(f"def check(): {body}") == ["check"] * leaks

@@ -42,7 +42,7 @@ def lost_provider_source(analysis: Analysis) -> Iterator[Finding]:
 
         written = requirement_part(setting.old, _SOURCE)
         if written and not requirement_part(setting.new, _SOURCE):
-            source = plain_text(written)
+            source = plain_text(written)  # not secret: an address
             if source and short_source(source) != implied_source(name):
                 message = f"`{name}` loses its source {source}, and becomes {implied_source(name)}"
                 also = (Label(written.span, "no longer set"),)

@@ -104,7 +104,7 @@ def _ignoring(analysis: Analysis, cascade: Cascade, ignored: Entry) -> Iterator[
         return
     for item in children(ignored.argument.expr):
         # The older spelling has the path in quotes.
-        name, *path = traversal(item) or (plain_text(item) or "").split(".")
+        name, *path = traversal(item) or (plain_text(item) or "").split(".")  # not secret: names
         if name == cascade.name and (not path or _changes_path(analysis, cascade, path)):
             yield ".".join([name, *path]), item.span
 

@@ -90,7 +90,7 @@ def snippet(redactor: Redactor, item: Item) -> Snippet:
         written = _as_native(redactor, item)
         indent = ""
     else:
-        first_line = item.source.line_span(item.span.line).text
+        first_line = item.source.line_span(item.span.line).text  # not secret: only its indent
         indent = first_line.removesuffix(first_line.lstrip(" \t"))
         written = text(redactor, item)
     secrets = redactor.secret_numbers(_shown_span(item))
