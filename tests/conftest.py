@@ -35,6 +35,8 @@ def plain_environment(monkeypatch):
         if name.startswith(("TF_", "TFOVERRIDE_", "GIT_", "PRE_COMMIT")) or name.endswith("_COLOR"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("COLUMNS", "80")
+    # No test may see the modules that its user has fetched.
+    monkeypatch.setenv("TFOVERRIDE_CACHE_DIR", os.devnull)
 
 
 @pytest.fixture

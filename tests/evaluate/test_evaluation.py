@@ -196,7 +196,7 @@ def test_installed_module_is_read(source, recorded, tmp_path):
 def test_installed_module_serves_only_the_side_that_asks_for_it(change, reason, tmp_path):
     sides = installed(tmp_path, "a/b/aws", "a/b/aws", block('module "m"', change))
     assert sides.data("module.m.o", Side.BEFORE) == 1
-    assert sides.value("module.m.o").reason.endswith(f"another {reason}")
+    assert f"another {reason} (run `tfoverride fetch`)" in sides.value("module.m.o").reason
 
 
 def test_record_that_points_elsewhere_is_not_followed(tmp_path):

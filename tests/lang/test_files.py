@@ -84,7 +84,7 @@ def test_fileset_lists_nothing_out_of_bounds(run, repo, inside):
 
 def test_a_large_file_is_unknown(run, repo):
     small = Environment(directory=str(repo), files=FilePolicy(Disk(), [repo], max_bytes=3))
-    assert "larger than 3 bytes" in run('file("a.txt")', small).reason
+    assert "larger than" in run('file("a.txt")', small).reason
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -12,9 +13,15 @@ from tfoverride import limits
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.context import Context
 from tfoverride.evaluate.failures import Failure, FailureKind, limit_failure
+from tfoverride.lang.files import PackagePolicy
+from tfoverride.lang.memo import Memo
+from tfoverride.lang.scope import Environment
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
+from tfoverride.merge.sources import module_source
 from tfoverride.module.discover import is_local_source
+from tfoverride.module.remote import Remote
+from tfoverride.module.resolver import NoSuchDirectory, Site
 from tfoverride.source import Span
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.values.budget import LimitExceeded
@@ -46,15 +53,15 @@ class ModuleCall:
         merge: Merge,
         parent: ModuleCall | None = None,
         target: Target | None = None,
+        site: Site | None = None,
     ) -> None:
         self.context = context
         self.merge = merge
         self.parent = parent
         self.target = target
+        self.site = site or context.project.site(merge.directory)
         # The names of the calls that lead here.
-        self.path: tuple[str, ...] = ()
-        if parent and target:
-            self.path = parent.path + target.address.names
+        self.path = self.site.path
         self._sources = sources
         self._children: dict[Target, ModuleCall | UnreadModule] = {}
 
@@ -82,13 +89,30 @@ class ModuleCall:
 
     @cached_property
     def module_path(self) -> str:
-        """The value of `path.module`."""
+        """The value of `path.module`. In a fetched module, it is the same for every version."""
         workspace = self.context.workspace
         root = workspace.real_path(self.context.root_directory)
         directory = workspace.real_path(self.merge.directory)
+        if package := self.site.package:
+            directory = os.path.join(root, package.seen_at, os.path.relpath(directory, package.top))
         with suppress(ValueError):  # On another drive.
             directory = os.path.relpath(directory, root)
         return directory.replace(os.sep, "/")
+
+    @cached_property
+    def environment(self) -> Environment:
+        """What the module's expressions share. A fetched one reads only its own package."""
+        package = self.site.package
+        if package is None:
+            return self.context.environment
+        if self.parent and self.parent.site.package == package:
+            return self.parent.environment
+        environment = copy(self.context.environment)
+        seen_at = os.path.abspath(os.path.join(self.context.root_directory, package.seen_at))
+        environment.files = PackagePolicy(self.context.workspace, package.top, seen_at)
+        # The same path names another file in another version.
+        environment.memo = Memo()
+        return environment
 
     def child(self, block: Target) -> ModuleCall | UnreadModule:
         """The module that one of this module's `module` blocks calls."""
@@ -98,6 +122,8 @@ class ModuleCall:
             self._children[block] = UnreadModule(f"{cannot}: its source depends on itself")
             try:
                 self._children[block] = self._open(block)
+            except NoSuchDirectory:
+                self._children[block] = self._missing(block)
             except Unreadable as cause:
                 self._children[block] = UnreadModule(f"{cannot}: {cause}")
             except LimitExceeded as limit:
@@ -107,38 +133,45 @@ class ModuleCall:
         return self._children[block]
 
     def descendants(self) -> Iterator[ModuleCall]:
-        """This call and all below it, except downloaded modules with no override file."""
+        """This call and all below it, except remote modules that lead to no override file."""
         yield self
         for block in self.merge.of_type("module"):
-            if self._may_hold_overrides(block):
-                child = self.child(block)
-                if isinstance(child, ModuleCall):
-                    yield from child.descendants()
+            source = module_source(block, self.context.side)
+            is_remote = source is not None and not is_local_source(source)
+            if is_remote and not self.site.resolver.has_remote_overrides:
+                continue
+            child = self.child(block)
+            if not isinstance(child, ModuleCall):
+                continue
+            if not is_remote or self.context.project.leads_to_overrides(child.merge.directory):
+                yield from child.descendants()
 
-    def _may_hold_overrides(self, block: Target) -> bool:
-        argument = block.argument("source", self.context.side)
-        source = plain_text(argument.expr) if argument else None
-        if source is None or is_local_source(source):
-            return True
-        return self.path + block.address.names in self.context.installed.with_overrides
+    def remote(self, block: Target) -> Remote | None:
+        """What would have to be downloaded for a call, if that can be told."""
+        with suppress(Unreadable, LimitExceeded):
+            source, version = self._source_and_version(block)
+            if not is_local_source(source):
+                return Remote(source, version or "")
+        return None
 
-    def _open(self, block: Target) -> ModuleCall | UnreadModule:
-        context = self.context
+    def _source_and_version(self, block: Target) -> tuple[str, str | None]:
         source = self._text(block, meta_arguments.SOURCE)
         if source is None:
             raise Unreadable("it has no source")
         if is_local_source(source):
-            directory = context.project.local_directory(self.merge.directory, source)
-            if not context.workspace.is_readable_directory(directory):
-                return self._missing(block)
-        else:
-            version = self._text(block, meta_arguments.VERSION)
-            path = self.path + block.address.names
-            directory = context.installed.directory(path, source, version)
+            return source, None
+        return source, self._text(block, meta_arguments.VERSION)
+
+    def _open(self, block: Target) -> ModuleCall:
+        context = self.context
+        name = "".join(block.address.names)
+        site = self.site.resolver.follow(self.site, name, *self._source_and_version(block))
         if len(self.path) >= limits.MODULE_DEPTH:
             raise LimitExceeded(limits.MODULE_DEPTH, "levels of modules")
         context.count_call()
-        child = ModuleCall(context, self._sources, context.project.merge(directory), self, block)
+        child = ModuleCall(
+            context, self._sources, context.project.merge_at(site), self, block, site
+        )
         caller: ModuleCall | None = self
         while caller:
             if caller.merge is child.merge:

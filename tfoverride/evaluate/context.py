@@ -10,7 +10,6 @@ from tfoverride.evaluate.inputs import Inputs, selected_workspace
 from tfoverride.lang.scope import Environment
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
-from tfoverride.module.installed import Installed
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.value import Value
 
@@ -38,7 +37,6 @@ class Context:
         self.inputs = inputs
         self.environment = environment
         self.mask = mask
-        self.installed = Installed(self.workspace, root.directory)
         # One for each module call that a limit kept us out of.
         self.unopened_calls: list[Failure] = []
         self._calls = 0

@@ -54,5 +54,25 @@ class FilePolicy:
             raise OffLimits("the path is not a regular file")
         try:
             return self.workspace.contents(real, self.max_bytes)
-        except Unreadable:
-            raise OffLimits(f"the file is larger than {self.max_bytes:,} bytes") from None
+        except Unreadable as cause:
+            raise OffLimits(f"the file is not read, as {cause}") from None
+
+
+class PackagePolicy(FilePolicy):
+    """The files of a fetched package in `top`, by the paths that they would have in `seen_at`."""
+
+    __slots__ = ("_seen_at", "_top")
+
+    def __init__(self, workspace: Workspace, top: str, seen_at: str) -> None:
+        super().__init__(workspace, [top])
+        self._top = top
+        self._seen_at = seen_at
+
+    def resolve(self, path: str) -> str:
+        path = os.path.abspath(path)
+        if is_inside(path, self._seen_at):
+            path = os.path.join(self._top, os.path.relpath(path, self._seen_at))
+        try:
+            return super().resolve(path)
+        except OffLimits:
+            raise OffLimits("a fetched module reads only inside its own package") from None

@@ -16,15 +16,13 @@ from tfoverride.merge.sources import (
     provider_constraint,
     provider_source,
 )
-from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES
-from tfoverride.module.installed import Installed
 from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
+from tfoverride.module.resolver import ModuleResolver, Site
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.schema import Schemas
 from tfoverride.syntax.body import Block
 from tfoverride.workspace.base import Unreadable, Workspace
-from tfoverride.workspace.paths import shown_path
 
 
 class _Family(NamedTuple):
@@ -32,18 +30,6 @@ class _Family(NamedTuple):
 
     merges: dict[str, Merge]
     errors: list[Diagnostic]
-
-
-class _Position(NamedTuple):
-    """Where in a root's tree of calls a module was first met, which is how `init` files it.
-
-    A local module that is called twice has two copies of each remote module that it calls. They
-    come from one source, so the first stands for both.
-    """
-
-    installed: Installed
-    path: tuple[str, ...] = ()
-    is_installed: bool = False
 
 
 class Project:
@@ -67,16 +53,25 @@ class Project:
         self._merges: dict[str, Merge] = {}
         self._families: dict[Merge, _Family] = {}
         self._inputs: dict[str, BodySchema | None] = {}
-        self._positions: dict[str, _Position] = {}
-        self._local_directories: dict[tuple[str, str], str] = {}
+        # Where each module was first met. One that is called twice has two installed copies of
+        # each remote module that it calls. They come from one source, so the first stands for both.
+        self._sites: dict[str, Site] = {}
+        self._leads_to_overrides: dict[str, bool] = {}
+
+    def site(self, directory: str) -> Site:
+        """A module that no call has led to is a root."""
+        key = self.workspace.real_path(directory)
+        if key not in self._sites:
+            self._sites[key] = Site(ModuleResolver(self.workspace, directory), directory)
+        return self._sites[key]
+
+    def merge_at(self, site: Site) -> Merge:
+        self._sites.setdefault(self.workspace.real_path(site.directory), site)
+        return self.merge(site.directory)
 
     def local_directory(self, caller: str, source: str) -> str:
         """The directory that a local source names, whether or not it exists."""
-        # Spelling a path is slow, and a module may be called thousands of times.
-        if (caller, source) not in self._local_directories:
-            real = discover.source_directory(self.workspace, caller, source)
-            self._local_directories[caller, source] = shown_path(real)
-        return self._local_directories[caller, source]
+        return self.site(caller).resolver.local_directory(caller, source)
 
     def module(self, directory: str) -> LoadedModule:
         """Raises `UsageError` if the directory cannot be listed."""
@@ -89,8 +84,6 @@ class Project:
         key = self.workspace.real_path(directory)
         if key not in self._merges:
             module = self.module(directory)
-            # A module that no call has led to is a root.
-            self._positions.setdefault(key, _Position(Installed(self.workspace, directory)))
             self._merges[key] = merge_module(module, partial(self._schema_of, module))
         return self._merges[key]
 
@@ -100,26 +93,38 @@ class Project:
         return list(self._merges.values())
 
     def child_directory(self, caller: Merge, call: Target, side: Side = Side.AFTER) -> str | None:
-        """The directory of a call with a literal source, if that is local or installed."""
+        """The directory of a call with a literal source, if the module is at hand."""
         return self._called_directory(caller.directory, call, side)
 
     def family(self, root: Merge) -> list[Merge]:
         """`root` and every module that it calls, callers first.
 
-        An installed module is among them only if it leads to an override file.
+        A remote module is among them only if it leads to an override file.
         """
         return list(self._family(root).merges.values())
 
     def local_family(self, root: Merge) -> list[Merge]:
-        """The same without the installed modules, which are not the user's to rewrite."""
+        """The same without the remote modules, which are not the user's to rewrite."""
         return [merge for merge in self.family(root) if not self.is_installed(merge)]
 
     def is_installed(self, merge: Merge) -> bool:
-        """Whether the module is reached through a source that `init` has to fetch."""
-        return self._position(merge.directory).is_installed
+        """Whether the module is reached through a remote source."""
+        return self.site(merge.directory).is_remote
 
-    def _position(self, directory: str) -> _Position:
-        return self._positions[self.workspace.real_path(directory)]
+    def leads_to_overrides(self, directory: str) -> bool:
+        """Whether a remote module has an override file, or calls one that does."""
+        if not self.site(directory).resolver.has_remote_overrides:
+            return False
+        found = self._leads_to_overrides
+        if directory not in found:
+            # This ends a cycle of calls.
+            found[directory] = False
+            merge = self.merge(directory)
+            children = (self.child_directory(merge, call) for call in merge.of_type("module"))
+            found[directory] = bool(merge.module.override_files) or any(
+                map(self.leads_to_overrides, filter(None, children))
+            )
+        return found[directory]
 
     def call_errors(self, root: Merge) -> list[Diagnostic]:
         """An error for each call below `root` that closes a cycle or nests too deeply."""
@@ -139,8 +144,7 @@ class Project:
             directory = self.child_directory(merge, call)
             if directory is None:
                 continue
-            position = self._position(directory)
-            if position.is_installed and position.path not in position.installed.with_overrides:
+            if self.site(directory).is_remote and not self.leads_to_overrides(directory):
                 continue
             child = self.merge(directory)
             is_cycle = child.directory in chain
@@ -153,21 +157,14 @@ class Project:
         source = module_source(call, side)
         if source is None:
             return None
-        above = self._position(caller)
-        position = above._replace(path=above.path + call.address.names)
-        if discover.is_local_source(source):
-            directory = self.local_directory(caller, source)
-            if not self.workspace.is_readable_directory(directory):
-                return None
-        else:
-            position = position._replace(is_installed=True)
-            version = module_version(call, side)
-            try:
-                directory = above.installed.directory(position.path, source, version)
-            except Unreadable:
-                return None
-        self._positions.setdefault(self.workspace.real_path(directory), position)
-        return directory
+        above = self.site(caller)
+        name = "".join(call.address.names)
+        try:
+            site = above.resolver.follow(above, name, source, module_version(call, side))
+        except Unreadable:
+            return None
+        self._sites.setdefault(self.workspace.real_path(site.directory), site)
+        return site.directory
 
     def _schema_of(
         self, module: LoadedModule, block: MatchedBlock, settings: Target | None

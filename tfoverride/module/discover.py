@@ -58,6 +58,11 @@ def split_name(name: str, engine: Engine = OPENTOFU) -> tuple[str, str] | None:
     return None
 
 
+def is_read_unasked(name: str) -> bool:
+    """Whether the engine or Terragrunt may read a file of this name by itself."""
+    return split_name(name) is not None or name.endswith((*VARIABLE_SUFFIXES, ".hcl", ".hcl.json"))
+
+
 def is_override(name: str, engine: Engine = OPENTOFU) -> bool:
     """The default engine is the one that reads every name that the other does."""
     # A walk asks this of every file in a repository, and few get past this test.
@@ -203,9 +208,8 @@ def _lock_file(workspace: Workspace, directory: str) -> bytes:
 
 def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine | None:
     """Version managers take the nearest version file, which is often at the repository's top."""
-    repository = workspace.repository(directory)
-    top = repository.root if repository else workspace.real_path(".")
     current = workspace.real_path(directory)
+    top = workspace.top(current)
     while current != top and is_inside(current, top):
         current = os.path.dirname(current)
         if workspace.is_file(join(current, _OPENTOFU_VERSION_FILE)):

@@ -1,17 +1,15 @@
 """The remote modules that `init` has downloaded, as `modules.json` records them."""
 
 import os
-import re
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from tfoverride.module import discover
+from tfoverride.module.remote import Remote, absolute_path
 from tfoverride.providers.versions import allows
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside, shown_path
-
-_FILE_SCHEME = "file://"
 
 
 class _Record(NamedTuple):
@@ -59,27 +57,27 @@ class Installed:
         if record.directory != folder and is_inside(record.directory, folder):
             return True
         # For an absolute path, `init` makes a link and not a copy.
-        path = _file_path(record.source)
+        path = absolute_path(record.source)
         return path is not None and record.directory == self._workspace.real_path(path)
 
-    @cached_property
-    def with_overrides(self) -> set[tuple[str, ...]]:
-        """The calls that lead to a downloaded module with override files of its own."""
-        return {
-            path[:length]
-            for path, record in self._records.items()
-            if any(map(discover.is_override, self._workspace.file_names(record.directory)))
-            for length in range(len(path) + 1)
-        }
+    @property
+    def has_overrides(self) -> bool:
+        names = (self._workspace.file_names(each.directory) for each in self._records.values())
+        return any(map(discover.is_override, chain.from_iterable(names)))
 
-    def directory(self, path: tuple[str, ...], source: str, constraint: str | None) -> str:
+    def place_for(self, path: tuple[str, ...]) -> str:
+        """Where `init` puts the package of a call, as seen from the root."""
+        return os.path.join(discover.data_directory(self._workspace, ""), "modules", ".".join(path))
+
+    def directory(self, path: tuple[str, ...], wanted: Remote) -> str:
         """Raises `Unreadable` unless what is installed is what the call asks for."""
         record = self._records.get(path)
         if record is None:
-            raise Unreadable("it is not installed (run `init`)")
-        if _canonical(record.source) != _canonical(source):
+            raise Unreadable("it is not installed")
+        found = Remote(record.source)
+        if (found.package, found.subdirectory) != (wanted.package, wanted.subdirectory):
             raise Unreadable("the installed copy is from another source")
-        if constraint and not allows(constraint, record.version):
+        if wanted.constraint and not allows(wanted.constraint, record.version):
             raise Unreadable("the installed copy is another version")
         return shown_path(record.directory)
 
@@ -90,30 +88,3 @@ def is_download(workspace: Workspace, directory: str) -> bool:
     names = (discover.DATA_DIRECTORY, os.path.basename(chosen))
     parts = workspace.real_path(directory).split(os.sep)
     return any(parent in names and name == "modules" for parent, name in pairwise(parts))
-
-
-def _file_path(source: str) -> str | None:
-    """The directory that a source names by an absolute path or by a `file://` address."""
-    path = source.removeprefix("file::")
-    if path.startswith(_FILE_SCHEME):
-        # Only a rare source needs this, and it is slow to import.
-        from urllib.parse import unquote
-
-        path = unquote(path.removeprefix(_FILE_SCHEME))
-    if "\0" in path or not os.path.isabs(path):
-        return None
-    return os.path.normpath(path)
-
-
-def _canonical(source: str) -> str:
-    """`init` records a source with its default host, and with shorthands spelt out."""
-    if path := _file_path(source):
-        return path
-    if discover.is_registry(source):
-        return re.sub(r"^registry\.(terraform\.io|opentofu\.org)/", "", source)
-    source = re.sub(r"^(git::)?git@([^:/]+):", r"ssh://git@\2/", source).removeprefix("git::")
-    shorthand = re.fullmatch(r"((?:github\.com|bitbucket\.org)/[^/]+/[^/?]+)/*([^?]*)(.*)", source)
-    if shorthand:
-        repository, folder, query = shorthand.groups()
-        source = f"https://{repository}{'//' if folder else ''}{folder}{query}"
-    return re.sub(r"\.git(?=$|//|\?)", "", source)

@@ -7,8 +7,6 @@ A property test holds it to that.
 import re
 from collections.abc import Callable, Mapping
 
-from tfoverride.module import discover
-
 _BOM = b"\xef\xbb\xbf"
 _TYPES = rb"(?:resource|data|ephemeral|action|check|module|variable|output|provider|locals)"
 # A block starts on a line of its own, so this finds every header, and perhaps some in heredocs.
@@ -35,9 +33,9 @@ class _Unsure(Exception):
 
 
 def quick_sources(name: str, data: bytes) -> set[str] | None:
-    """The local sources in one file, or None if the search cannot be sure of them.
+    """The sources in one file, or None if the search cannot be sure of them.
 
-    It may give too many, such as one in a block comment.
+    It may give too many, such as one in a block comment, or that of a provider.
     """
     if not name.endswith(".tf"):
         return None
@@ -50,7 +48,7 @@ def quick_sources(name: str, data: bytes) -> set[str] | None:
         if found[1] is None or not found[1].isascii():
             return None
         sources.add(found[1].decode())
-    return set(filter(discover.is_local_source, sources))
+    return sources
 
 
 def _is_no_argument(data: bytes, start: int) -> bool:

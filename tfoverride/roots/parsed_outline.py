@@ -1,6 +1,6 @@
 """A module's outline from the parser, for text that a search cannot be sure of."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 from tfoverride.engines import ENGINES, Engine
@@ -16,8 +16,10 @@ _REMEMBERED_MODULES = 32
 
 
 def parsed_sources(name: str, data: bytes) -> set[str]:
-    """The local sources in one file."""
-    return set(_local_sources(_blocks(name, data)))
+    """The literal sources of the calls in one file."""
+    calls = (block for block in _blocks(name, data) if block.type == "module")
+    arguments = filter(None, (call.argument("source") for call in calls))
+    return set(filter(None, (plain_text(argument.expr) for argument in arguments)))
 
 
 def has_duplicates(files: Mapping[str, bytes]) -> bool:
@@ -36,14 +38,6 @@ def _blocks(name: str, data: bytes) -> list[Block]:
     # The engines' grammars agree on all that an outline needs.
     parsed = parse_config(Source.decode(name, data), GRAMMARS[discover.engine_of_name(name)])
     return [item for item in parsed.items if isinstance(item, Block) and not item.is_empty_json]
-
-
-def _local_sources(blocks: list[Block]) -> Iterator[str]:
-    for block in blocks:
-        if block.type == "module" and (argument := block.argument("source")):
-            source = plain_text(argument.expr)
-            if source and discover.is_local_source(source):
-                yield source
 
 
 def _has_duplicates(blocks: Mapping[str, list[Block]], engine: Engine) -> bool:

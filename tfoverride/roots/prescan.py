@@ -9,12 +9,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
+from tfoverride.engines import OPENTOFU
 from tfoverride.module import discover
 from tfoverride.roots.outline import has_surely_no_duplicates, quick_sources
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
-from tfoverride.workspace.paths import is_inside
 
 # A run that meets no settings and no Terragrunt unit does not pay for importing their readers.
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Prescan:
         return self._settings_files[directory]
 
     def _find_settings_file(self, directory: str) -> SettingsFile | None:
-        top = self._top_of(directory)
+        top = self.workspace.top(directory)
         path = os.path.join(directory, SETTINGS_FILE)
         if self.workspace.exists(path):
             from tfoverride.roots.settings_reader import read_settings
@@ -61,13 +62,6 @@ class Prescan:
         if directory == top:
             return None
         return self.settings_file(os.path.dirname(directory))
-
-    def _top_of(self, directory: str) -> str:
-        """The top of the repository. Outside git, the working directory stands in for that."""
-        if repository := self.workspace.repository(directory):
-            return repository.root
-        here = self.workspace.real_path(".")
-        return here if is_inside(directory, here) else directory
 
     def is_excluded(self, directory: str, top: str) -> bool:
         """Whether the settings leave the module out of a run that starts at `top`.
@@ -112,21 +106,16 @@ class Prescan:
     def is_involved(self, directory: str) -> bool:
         """Whether the module, or one that it calls, has an override file or an attempt at one.
 
-        A block that two ordinary files declare counts as an attempt. In a module that `init` has
-        installed, only an override file counts.
+        A block that two ordinary files declare counts as an attempt. In a remote module, only an
+        override file counts.
         """
         prescan, base = self._as_root(directory)
         if any(map(prescan._has_attempt, prescan._called_from(base))):
             return True
-        return prescan._has_installed_override(base)
-
-    def _has_installed_override(self, root: str) -> bool:
-        if not self.workspace.is_directory(discover.data_directory(self.workspace, root)):
+        sources = chain.from_iterable(map(prescan._all_sources, prescan._called_from(base)))
+        if all(map(discover.is_local_source, sources)):
             return False
-        # A run in which nothing is initialised does not pay for this import.
-        from tfoverride.module.installed import Installed
-
-        return bool(Installed(self.workspace, root).with_overrides)
+        return _has_remote_override(prescan.workspace, base, self.assembly(directory))
 
     def family(self, directory: str) -> Iterator[str]:
         """The root, any module that it is laid over, and every module that is called from there."""
@@ -157,6 +146,9 @@ class Prescan:
 
     def local_sources(self, directory: str) -> frozenset[str]:
         """The sources of the module's calls that are local paths, as they are written."""
+        return frozenset(filter(discover.is_local_source, self._all_sources(directory)))
+
+    def _all_sources(self, directory: str) -> frozenset[str]:
         if directory not in self._sources:
             self._sources[directory] = _sources_in(self.texts(directory))
         return self._sources[directory]
@@ -204,6 +196,20 @@ class Prescan:
                 if discover.is_override(name) or discover.is_near_miss(name):
                     return True
         return self._has_duplicates(directory)
+
+
+def _has_remote_override(workspace: Workspace, root: str, assembly: Assembly | None) -> bool:
+    # A run that meets no remote module pays for neither import, and few need the second.
+    from tfoverride.module.resolver import ModuleResolver, Site
+
+    site = Site(ModuleResolver(workspace, root), root)
+    if not site.resolver.has_remote_overrides:
+        return False
+    from tfoverride.merge.project import Project
+
+    # OpenTofu reads every name that Terraform does.
+    project = Project(workspace, OPENTOFU)
+    return any(merge.module.override_files for merge in project.family(project.merge_at(site)))
 
 
 def _sources_in(texts: Mapping[str, bytes]) -> frozenset[str]:

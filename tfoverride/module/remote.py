@@ -1,0 +1,78 @@
+"""The address of a module that is not a local path, taken apart."""
+
+import os
+import re
+from typing import NamedTuple
+
+from tfoverride.module.discover import is_registry
+
+_FILE_SCHEME = "file://"
+_GIT_HOSTS = r"(?:github\.com|gitlab\.com|bitbucket\.org)"
+# These choose how a package is downloaded, and not which.
+_ACCESS_PARAMETERS = ("sshkey=", "depth=", "aws_")
+# Any other parameter may be a token or a signature.
+_HARMLESS_PARAMETERS = ("ref", "rev", "tag", "digest", "version", "depth", "archive", "checksum")
+
+
+class Remote(NamedTuple):
+    """A module to download. `source` is as an engine takes it, credentials included."""
+
+    source: str
+    constraint: str = ""
+
+    @property
+    def package(self) -> str:
+        """The repository or archive, with its ref. All its spellings give the same text."""
+        address, subdirectory, query = parts_of(self.source)
+        address = re.sub(r"^git::|(?<=://)[^/]*@|\.git$", "", address)
+        address = re.sub(r"^registry\.(terraform\.io|opentofu\.org)/", "", address)
+        if "*" in subdirectory:
+            address += f"//{subdirectory}"
+        kept = [each for each in query.split("&") if not each.startswith(_ACCESS_PARAMETERS)]
+        return f"{address}?{'&'.join(sorted(kept))}".removesuffix("?")
+
+    @property
+    def subdirectory(self) -> str:
+        """Where the module is in its package. Only the engine can expand a pattern."""
+        _, subdirectory, _ = parts_of(self.source)
+        return "" if "*" in subdirectory else subdirectory
+
+    @property
+    def shown(self) -> str:
+        return without_credentials(f"{self.source} {self.constraint}".rstrip())
+
+
+def parts_of(source: str) -> tuple[str, str, str]:
+    """The address with its shorthands spelt out, the subdirectory and the query."""
+    if path := absolute_path(source):
+        return path, "", ""
+    location, _, query = source.partition("?")
+    address, *below = re.split(r"(?<!:)(?<!:/)//", location, maxsplit=1)
+    if is_registry(address):
+        pass
+    elif found := re.fullmatch(r"(?:git::)?([\w.-]+@[^:/]+):/?(.*)", address):
+        address = f"git::ssh://{found[1]}/{found[2]}"
+    elif found := re.fullmatch(rf"(?:git::)?({_GIT_HOSTS}/[^/]+/[^/]+)/?(.*)", address):
+        address = f"git::https://{found[1].removesuffix('.git')}.git"
+        below.insert(0, found[2])
+    return address, "/".join(filter(None, below)).strip("/"), query
+
+
+def absolute_path(source: str) -> str | None:
+    """The directory that a source names by an absolute path or by a `file://` address."""
+    path = source.removeprefix("file::")
+    if path.startswith(_FILE_SCHEME):
+        # Only a rare source needs this, and it is slow to import.
+        from urllib.parse import unquote
+
+        path = unquote(path.removeprefix(_FILE_SCHEME))
+    if "\0" in path or not os.path.isabs(path):
+        return None
+    return os.path.normpath(path)
+
+
+def without_credentials(text: str) -> str:
+    """The text without the user, the password and the tokens of any address in it."""
+    text = re.sub(r"(?<=://)(?!git@)[^/\s]*@", "", text)
+    harmless = "|".join(_HARMLESS_PARAMETERS)
+    return re.sub(rf"""(?<=[?&])(?!(?:{harmless})=)([^=&\s]+)=[^&\s'"]*""", r"\1=...", text)
