@@ -14,7 +14,6 @@ from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.context import Context
 from tfoverride.evaluate.failures import Failure, FailureKind, limit_failure
 from tfoverride.lang.files import PackagePolicy
-from tfoverride.lang.memo import Memo
 from tfoverride.lang.scope import Environment
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
@@ -110,8 +109,6 @@ class ModuleCall:
         environment = copy(self.context.environment)
         seen_at = os.path.abspath(os.path.join(self.context.root_directory, package.seen_at))
         environment.files = PackagePolicy(self.context.workspace, package.top, seen_at)
-        # The same path names another file in another version.
-        environment.memo = Memo()
         return environment
 
     def child(self, block: Target) -> ModuleCall | UnreadModule:

@@ -16,7 +16,7 @@ class OffLimits(Exception):
 class FilePolicy:
     """The files that may be read: those below `roots` once links are resolved, except in `.git`."""
 
-    __slots__ = ("looked_at", "max_bytes", "roots", "workspace")
+    __slots__ = ("looked_at", "max_bytes", "opened", "roots", "workspace")
 
     def __init__(
         self,
@@ -29,6 +29,8 @@ class FilePolicy:
         self.max_bytes = max_bytes
         # Every path that was asked about. Of all other files, no result depends on any.
         self.looked_at: set[str] = set()
+        # The real paths of the files whose bytes were read.
+        self.opened: set[str] = set()
 
     def resolve(self, path: str) -> str:
         """The real path, whether or not anything is there."""
@@ -52,6 +54,7 @@ class FilePolicy:
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), real)
         if kind is not EntryKind.FILE:
             raise OffLimits("the path is not a regular file")
+        self.opened.add(real)
         try:
             return self.workspace.contents(real, self.max_bytes)
         except Unreadable as cause:

@@ -3,15 +3,18 @@
 Each function here charges the budget only for the work that it really does.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
 from tfoverride.lang.errors import EvalError
+from tfoverride.lang.function_names import FAMILY
 from tfoverride.lang.memo import WORTH_REMEMBERING, Memo
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Environment, Resolver, Scope
 from tfoverride.syntax import tree
+from tfoverride.syntax.walk import walk
 from tfoverride.values.convert import convert
 from tfoverride.values.types import ANY, Type
 from tfoverride.values.unify import unify
@@ -20,6 +23,7 @@ from tfoverride.values.value import Value
 _Repetition = TypeVar("_Repetition", bound=tree.For | tree.Splat)
 # A loop over fewer elements is evaluated each time.
 _LONG_LOOP = 16
+_LOOKS_AROUND = "file|template|abspath"
 
 
 def converted(environment: Environment, value: Value, target: Type) -> Value:
@@ -122,6 +126,8 @@ def repeat_once(
         return repeat(run, node, scope, collection)
     memo = scope.environment.memo
     key = (node, scope.barred, memo.key(collection), *_outer_values(memo, node, scope))
+    if not is_self_contained(memo, node):
+        key += (scope.environment.surroundings,)
     earlier: _Recording | None = memo.get(key)
     if earlier and _answers_hold(run, memo, scope.resolver, earlier.answers):
         return earlier.result
@@ -132,6 +138,16 @@ def repeat_once(
         answers = list(recorder.answers.values())
         memo.put(key, _Recording(answers, result), result.size + len(answers))
     return result
+
+
+def is_self_contained(memo: Memo, expr: tree.Expr) -> bool:
+    """Whether an expression depends on nothing but what it refers to."""
+
+    def work_out() -> bool:
+        names = {node.name for node in walk(expr) if isinstance(node, tree.Call)}
+        return all(name in FAMILY and not re.search(_LOOKS_AROUND, name) for name in names)
+
+    return memo.once((is_self_contained, expr), 1, work_out)
 
 
 def _outer_values(memo: Memo, node: tree.For | tree.Splat, scope: Scope) -> list[Hashable]:

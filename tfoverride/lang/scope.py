@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.engines import TERRAFORM, Dialect
@@ -62,6 +62,11 @@ class Environment:
         self.budget = budget or Budget()
         self.markers = markers
         self.memo = memo or Memo()
+
+    @property
+    def surroundings(self) -> Hashable:
+        """What a call can depend on besides its arguments. Others may share the memo."""
+        return self.files, self.directory, self.other_functions
 
 
 class Scope(NamedTuple):

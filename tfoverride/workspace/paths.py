@@ -1,6 +1,7 @@
 """The spelling of paths. Nothing here looks at a file."""
 
 import os
+from fnmatch import fnmatchcase
 
 
 def join(directory: str, name: str) -> str:
@@ -22,3 +23,22 @@ def shown_path(path: str) -> str:
 def is_inside(path: str, directory: str) -> bool:
     """Whether `path` is `directory` or lies below it. Both must be real paths."""
     return path == directory or path.startswith(os.path.join(directory, ""))
+
+
+def glob_matches(pattern: str, path: str) -> bool:
+    """`**` stands for any number of directories, and no other wildcard crosses a `/`."""
+    names = _segments(path)
+    # How many of the names the pattern can have taken so far.
+    taken = {0}
+    for segment in _segments(pattern):
+        if not taken:
+            return False
+        if segment == "**":
+            taken = set(range(min(taken), len(names) + 1))
+        else:
+            taken = {n + 1 for n in taken if n < len(names) and fnmatchcase(names[n], segment)}
+    return len(names) in taken
+
+
+def _segments(path: str) -> list[str]:
+    return [segment for segment in path.split("/") if segment not in ("", ".")]

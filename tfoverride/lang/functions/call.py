@@ -238,7 +238,8 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
 def _apply_once(defined: Function, arguments: list[Value], scope: Scope) -> Value:
     """A refusal is remembered too, since `try` and `can` let the evaluation go on after it."""
     memo = scope.environment.memo
-    key = (defined.body, *map(memo.key, arguments))
+    surroundings = scope.environment.surroundings if defined.scoped else None
+    key = (defined.body, surroundings, *map(memo.key, arguments))
     outcome: Value | CallError | None = memo.get(key)
     if outcome is None:
         try:
