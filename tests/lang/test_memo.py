@@ -10,7 +10,13 @@ from tfoverride.lang.memo import Memo
 from tfoverride.lang.scope import Environment
 from tfoverride.values.printing import to_console
 from tfoverride.values.types import ANY, STRING
+from tfoverride.values.unknown import named
 from tfoverride.values.value import Mark, from_python, int64, list_value, null, string, unknown
+
+
+def later(of, name=""):
+    return unknown(of, "later", identity=named(name))
+
 
 # Each is evaluated once for every `i` and key `k` of the collections that it uses.
 USES = """
@@ -70,8 +76,8 @@ def collections(count):
         "table": table,
         "hidden": table.marked(Mark.SENSITIVE),
         "rows": from_python([{"name": name} for name in names]),
-        "pending": from_python({name: {"id": unknown(STRING, "later")} for name in names}),
-        "later": unknown(ANY, "later"),
+        "pending": from_python({name: {"id": later(STRING, name)} for name in names}),
+        "later": later(ANY),
         "prefix": "p",
         "page": "${jsonencode(rows)}",
     }
@@ -150,7 +156,7 @@ def test_a_search_agrees_with_comparing_each_element(run):
     for _ in range(300):
         items = pick.choices(choices, k=pick.choice([2, 30]))
         wanted = pick.choice(["1", '"1"', "true", "[1]", "[later]"])
-        names = {"later": unknown(STRING, "later")}
+        names = {"later": later(STRING)}
         found = run(f"contains([{', '.join(items)}], {wanted})", **names)
         compared = run(f"anytrue([for x in [{', '.join(items)}] : x == {wanted}])", **names)
         assert to_console(found) == to_console(compared), (items, wanted)
@@ -160,12 +166,11 @@ def test_a_search_agrees_with_comparing_each_element(run):
 @pytest.mark.parametrize("wanted", ['"k"', '"1"', "null", "later", 'sensitive("z")'])
 def test_a_filter_by_equality_gives_what_testing_each_element_gives(run, odd, wanted):
     items = ", ".join(['"k"', '"j"'] * 10 + [odd])
-    later = unknown(ANY, "later")
 
     def outcome(condition):
         text = f"[for w in [{wanted}] : [for n, x in [{items}] : n if {condition}]][0]"
         try:
-            value = run(text, later=later)
+            value = run(text, later=later(ANY))
         except EvalError as error:
             return str(error)
         return to_console(value, reveal=True), value.deep_marks

@@ -3,6 +3,7 @@
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.types import (
     ANY,
     MAPPINGS,
@@ -13,6 +14,7 @@ from tfoverride.values.types import (
     TypeKind,
     describe,
 )
+from tfoverride.values.unknown import Aspect, one_of
 from tfoverride.values.value import Value, unknown
 
 
@@ -53,13 +55,23 @@ def get_attribute(value: Value, name: str) -> Value:
         )
     found = _member(value, name)
     if found is not None:
-        return found
+        return identified(found, identity_of(value).part(name)) if found.is_anonymous else found
     if kind is TypeKind.MAP:
         raise EvalError(ErrorKind.MISSING_MAP_ELEMENT, f"the map has no key `{name}`")
     raise EvalError(ErrorKind.UNSUPPORTED_ATTRIBUTE, f"the object has no attribute `{name}`")
 
 
 def get_index(value: Value, key: Value) -> Value:
+    found = _indexed(value, key)
+    if not found.is_anonymous:
+        return found
+    step = numbers.whole(key.data) if key.is_known and key.type is NUMBER else key.data
+    if isinstance(step, str | int):
+        return identified(found, identity_of(value).part(step))
+    return identified(found, one_of(identity_of(key), [identity_of(value).part(Aspect.ELEMENT)]))
+
+
+def _indexed(value: Value, key: Value) -> Value:
     kind = value.type.kind
     if value.is_null:
         raise EvalError(ErrorKind.INDEX_OF_NULL, "the value is null, so it has no elements")

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import starmap
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identity_of
 from tfoverride.values.text import nfc
 from tfoverride.values.types import (
     ANY,
@@ -27,7 +28,15 @@ from tfoverride.values.types import (
     set_of,
     tuple_of,
 )
-from tfoverride.values.value import Value, object_value, tuple_value, within_limit
+from tfoverride.values.unknown import Aspect, Identity, Step, derived
+from tfoverride.values.value import (
+    Value,
+    object_value,
+    open_object,
+    rebuilt,
+    tuple_value,
+    within_limit,
+)
 
 _KEYWORDS = {"string": STRING, "number": NUMBER, "bool": BOOL, "any": ANY}
 _COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
@@ -49,10 +58,13 @@ class Constraint(NamedTuple):
 
     def apply_defaults(self, value: Value) -> Value:
         """Fill in optional attributes that are missing or null. Do this before converting."""
-        if not self.has_defaults or value.is_null or not value.is_known:
+        if not self.has_defaults or value.is_null or value.type.kind in PRIMITIVES:
             return value
-        if value.type.kind in PRIMITIVES:
-            return value
+        if value.is_open:
+            identity = self._filled(identity_of(value))
+            return open_object(value.data.attributes, value.reason, identity).marked(value.marks)
+        if not value.is_known:
+            return rebuilt(value, value.data._replace(identity=self._filled(identity_of(value))))
         if isinstance(value.data, dict):
             given = dict(value.data)
             for name, default in self.defaults.items():
@@ -67,6 +79,19 @@ class Constraint(NamedTuple):
             with suppress(ConversionError):
                 filled = convert(filled, Type(value.type.kind, (ANY,)))
         return filled.marked(value.marks) if filled.data else value
+
+    def _filled(self, given: Identity) -> Identity:
+        """The identity of an unknown with these defaults. A part depends only on its own."""
+
+        def part(step: Step) -> Identity:
+            found = given.part(step)
+            if isinstance(step, str) and step in self.defaults:
+                found = derived(found, identity_of(self.defaults[step]))
+            child = self.children.get(None) or self.children.get(cast(str, step))
+            return child._filled(found) if child and step is not Aspect.KEYS else found
+
+        steps = [Aspect.ELEMENT if key is None else key for key in (*self.defaults, *self.children)]
+        return derived(given, *map(part, steps)).with_parts(part)
 
     def _inside(self, key: str | int, element: Value) -> Value:
         child = self.children.get(None) or self.children.get(key)

@@ -3,6 +3,7 @@
 from enum import Enum
 
 from tfoverride.source import Span
+from tfoverride.values.unknown import Identity
 
 
 class ErrorKind(Enum):
@@ -71,6 +72,8 @@ class EvalError(Exception):
         self.summary = kind.summary
         self.detail = detail
         self.span = span
+        # The identity of the whole expression that it makes fail.
+        self.identity: Identity | None = None
 
     def __str__(self) -> str:
         if self.detail:

@@ -13,8 +13,10 @@ from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, LimitExceeded, too_deep
+from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
+from tfoverride.values.unknown import one_of
 from tfoverride.values.value import (
     NULL,
     Mark,
@@ -45,6 +47,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
         exceeded.span = exceeded.span or expr.span
         raise
     if run.errors:
+        run.errors[0].identity = identity_of(value)
         raise run.errors[0]
     return value
 
@@ -97,6 +100,8 @@ def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: 
     if scope.resolver and (short := short_reference(node, scope.bindings)):
         value, taken = scope.resolver(short)
         run.budget.spend(1)
+        if value.is_anonymous:
+            value = identified(value, identity_of(value))
         return value if taken else get_attribute(value, str(short.steps[0]))
     start, steps = traversal(node)
     keys = [
@@ -115,6 +120,11 @@ def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: 
     else:
         value, taken = scope.resolver(make_reference(start, steps, list(map(_step_key, keys))))
     run.budget.spend(len(steps))
+    if value.is_anonymous:
+        # It comes from outside, so the text that names it says nothing of which value it is.
+        value = identified(value, identity_of(value))
+    # A step may fail, and then only these tell one failure from another.
+    run.operands.append(value)
     for key in keys[taken:]:
         value = get_attribute(value, key) if isinstance(key, str) else get_index(value, key)
     return value
@@ -216,7 +226,9 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     run.errors += errors
     marks = condition.marks | then.marks | otherwise.marks
     if not condition.is_known:
-        return operators.either(then, otherwise, of or ANY, condition.reason).marked(marks)
+        result = operators.either(then, otherwise, of or ANY, condition.reason)
+        arms = [identity_of(then), identity_of(otherwise)]
+        return identified(result, one_of(identity_of(condition), arms)).marked(marks)
     try:
         if condition.is_null:
             raise EvalError(ErrorKind.NULL_CONDITION, "the condition must be true or false")
@@ -224,9 +236,11 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     except EvalError as error:
         return run.fail(error, node.condition, of or ANY)
     run.errors += then_errors if truth else otherwise_errors
+    arm = then if truth else otherwise
     if of is None:
-        return unknown(ANY, sound[0].reason or sound[-1].reason).marked(marks)
-    return operators.chosen(scope.environment, then if truth else otherwise, of).marked(marks)
+        reason = sound[0].reason or sound[-1].reason
+        return unknown(ANY, reason, identity=identity_of(arm)).marked(marks)
+    return operators.chosen(scope.environment, arm, of).marked(marks)
 
 
 _HANDLERS: dict[type, Handler] = {

@@ -7,6 +7,7 @@ from tfoverride.lang.reuse import repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
+from tfoverride.values.identity import identified, identity_of, result_of
 from tfoverride.values.ranges import bounded, length_range
 from tfoverride.values.types import (
     ANY,
@@ -19,11 +20,28 @@ from tfoverride.values.types import (
     list_of,
     tuple_of,
 )
+from tfoverride.values.unknown import Aspect, Identity, derived, named, one_of
 from tfoverride.values.value import Value, list_value, object_value, tuple_value, unknown
 
 # No identifier is spelled like this.
 SPLAT_ITEM = "*"
-_ANY_ELEMENT = unknown(ANY, "it stands for any element")
+_ANY_ELEMENT = unknown(ANY, "it stands for any element", identity=named("any element"))
+
+
+def any_item(collection: Value, scope: Scope) -> tuple[Value, Value]:
+    """The key and the element that stand for each of an unknown collection, in a loop's body."""
+    identity = identity_of(collection)
+    # The number of names in scope tells apart loops over one collection that are nested.
+    key = named("key", len(scope.bindings), identity.part(Aspect.KEYS))
+    element = one_of(key, [identity.part(Aspect.ELEMENT)])
+    reason = collection.reason
+    return unknown(ANY, reason, identity=key), unknown(ANY, reason, identity=element)
+
+
+def _repeated(operation: object, collection: Value, results: list[Value]) -> Identity:
+    """The identity of a loop whose result is unknown, from what its body gave."""
+    keys = identity_of(collection).part(Aspect.KEYS)
+    return derived(keys, result_of(operation, results))
 
 
 def _inner_scope(run: Run, scope: Scope) -> tuple[Scope, dict[str, Value]]:
@@ -69,8 +87,15 @@ def _loop(run: Run, node: tree.For, scope: Scope, collection: Value) -> Value:
         # The engines check the condition even when there is nothing to apply it to.
         bindings |= dict.fromkeys((node.key_name or node.value_name, node.value_name), _ANY_ELEMENT)
         _part(run, node.condition, inner, BOOL)
+    kind = ("for", node.key is None, node.groups)
+    body = [expr for expr in (node.key, node.value) if expr]
     if not collection.is_known:
-        return unknown(ANY, collection.reason).marked(marks)
+        key, element = any_item(collection, scope)
+        bindings |= {node.key_name or node.value_name: key, node.value_name: element}
+        results = [run.probe(expr, inner) for expr in (*body, node.condition) if expr]
+        identity = _repeated(kind, collection, results)
+        return unknown(ANY, collection.reason, identity=identity).marked(marks)
+    first_result = len(run.operands)
     groups: dict[str, list[Value]] = {}
     elements = []
     reason = ""
@@ -84,6 +109,8 @@ def _loop(run: Run, node: tree.For, scope: Scope, collection: Value) -> Value:
             wanted = _part(run, node.condition, inner, BOOL)
             marks |= wanted.marks
             reason = reason or wanted.reason
+            if wanted.reason:
+                run.operands += [run.probe(expr, inner) for expr in body]
             if wanted.data is not True:
                 continue
         if node.key is None:
@@ -93,6 +120,7 @@ def _loop(run: Run, node: tree.For, scope: Scope, collection: Value) -> Value:
         marks |= key.marks
         reason = reason or key.reason
         if not key.is_known:
+            run.operands.append(run.probe(node.value, inner))
             continue
         value = run.value(node.value, inner)
         if key.data in groups and not node.groups:
@@ -100,7 +128,8 @@ def _loop(run: Run, node: tree.For, scope: Scope, collection: Value) -> Value:
             run.fail(EvalError(ErrorKind.DUPLICATE_FOR_KEY, detail), node.key)
         groups.setdefault(key.data, []).append(value)
     if reason:
-        return unknown(ANY, reason).marked(marks)
+        identity = result_of(kind, run.operands[first_result:])
+        return unknown(ANY, reason, identity=identity).marked(marks)
     if node.key is None:
         return tuple_value(elements).marked(marks)
     if node.groups:
@@ -119,6 +148,15 @@ def splat(run: Run, node: tree.Splat, scope: Scope) -> Value:
 
 
 def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
+    result = _splatted(run, node, scope, source)
+    if not result.is_anonymous:
+        return result
+    _, element = any_item(source, scope)
+    each = run.probe(node.each, scope.bind({SPLAT_ITEM: element}))
+    return identified(result, _repeated("splat", source, [each]))
+
+
+def _splatted(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
     inner, bindings = _inner_scope(run, scope)
 
     def each(item: Value) -> Value:

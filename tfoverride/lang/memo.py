@@ -43,7 +43,7 @@ class Memo:
             kind = value.type.kind
             return value.type if kind in COLLECTIONS else kind, value.marks, self._token(data)
         if type(data) is Unknown and data.attributes is not None:
-            return Unknown, value.marks, data.reason, self._token(data.attributes)
+            return value.marks, data.reason, data.identity, self._token(data.attributes)
         # Python counts `True`, 1 and `Int64(1)` as equal.
         return value.type, value.marks, type(data).__name__, data
 

@@ -6,6 +6,7 @@ from tfoverride.lang.reuse import converted, unified
 from tfoverride.lang.scope import Environment
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, has_untyped_unknown
+from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.ranges import bounded, equal, length_range, number_range
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, Type, describe
 from tfoverride.values.value import Mark, Value, boolean, null, number, unknown
@@ -96,6 +97,9 @@ def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool
         _refuse_null(left, right)
         return boolean(not deciding).marked(marks), True, True
     result = verdict(None, left.reason or right.reason).marked(marks)
+    if left.is_known or right.is_known:
+        # The known side leaves the result to the other.
+        result = identified(result, identity_of(right if left.is_known else left))
     return result, not left.is_known, left.is_known
 
 

@@ -7,13 +7,21 @@ from typing import Any, TypeAlias
 
 from tfoverride.lang.errors import BadReference, EvalError
 from tfoverride.lang.scope import Marker, Scope
+from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
+from tfoverride.values.identity import identified, result_of
 from tfoverride.values.types import ANY, Type
+from tfoverride.values.unknown import unique
 from tfoverride.values.value import Value, unknown
 
 Handler: TypeAlias = Callable[["Run", Any, Scope], Value]
 _FAILED = "an expression failed"
+# The result of these holds, or is made from, the whole of every argument.
+_USE_ALL_ARGUMENTS = frozenset(
+    {"base64encode", "compact", "concat", "distinct", "flatten", "format", "formatlist", "join"}
+    | {"jsonencode", "lower", "md5", "replace", "sha1", "sha256", "sort", "upper", "yamlencode"}
+)
 
 
 class Run:
@@ -21,9 +29,12 @@ class Run:
 
     It carries on with an unknown in place of what failed, because the arm that a conditional does
     not take may fail and still shape the type of the result.
+
+    An unknown that a node makes gets its identity here, from the node and the `operands` that it
+    has evaluated. So no operator or function has to give one.
     """
 
-    __slots__ = ("budget", "errors", "handlers", "markers")
+    __slots__ = ("budget", "errors", "handlers", "markers", "operands")
 
     def __init__(
         self, handlers: Mapping[type, Handler], budget: Budget, markers: Mapping[Expr, Marker]
@@ -32,19 +43,36 @@ class Run:
         self.handlers = handlers
         self.budget = budget
         self.errors: list[EvalError] = []
+        self.operands: list[Value] = []
 
     def value(self, expr: Expr, scope: Scope) -> Value:
         self.budget.spend(1)
+        outer = self.operands
+        operands: list[Value] = []
+        self.operands = operands
         try:
             value = self.handlers[type(expr)](self, expr, scope)
         except BadReference as error:
             error.span = error.span or expr.span
             raise
         except EvalError as error:
-            return self.fail(error, expr)
-        if expr in self.markers:
-            return self.markers[expr](value)
+            value = self.fail(error, expr)
+        else:
+            if expr in self.markers:
+                value = self.markers[expr](value)
+        finally:
+            self.operands = outer
+        if value.is_anonymous:
+            value = identified(value, result_of(_operation(expr), operands, _uses_all(expr)))
+        outer.append(value)
         return value
+
+    def probe(self, expr: Expr, scope: Scope) -> Value:
+        """What the engines may never evaluate, for the sake of its identity. No error counts."""
+        try:
+            return self.attempt(expr, scope)[0]
+        except BadReference as error:
+            return unknown(ANY, error.summary, identity=unique())
 
     def attempt(self, expr: Expr, scope: Scope) -> tuple[Value, list[EvalError]]:
         """Evaluate, and leave it to the caller whether the errors count."""
@@ -64,3 +92,21 @@ class Run:
 
 def failed(of: Type = ANY) -> Value:
     return unknown(of, _FAILED)
+
+
+def _operation(expr: Expr) -> object:
+    """What a node does with its operands."""
+    match expr:
+        case tree.Call():
+            return expr.name.removeprefix("core::"), expr.expands
+        case tree.Unary() | tree.Binary():
+            return expr.operator
+        case tree.Variable() | tree.GetAttr():
+            return "name", expr.name
+    return type(expr).__name__
+
+
+def _uses_all(expr: Expr) -> bool:
+    if isinstance(expr, tree.Call):
+        return expr.name in _USE_ALL_ARGUMENTS
+    return isinstance(expr, tree.Template)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tfoverride.values import numbers
+from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.ranges import bounded, length_range
 from tfoverride.values.types import (
     ANY,
@@ -20,7 +21,6 @@ from tfoverride.values.types import (
 )
 from tfoverride.values.unify import convertible, element_target, unify
 from tfoverride.values.value import (
-    Unknown,
     Value,
     boolean,
     list_value,
@@ -74,6 +74,8 @@ def convert(value: Value, target: Type) -> Value:
         result = _tuple(value, target)
     else:
         result = _collection(value, target)
+    if result.is_anonymous and not value.is_anonymous:
+        result = identified(result, identity_of(value))
     return result.marked(value.marks)
 
 
@@ -121,7 +123,7 @@ def _absent(value: Value, target: Type) -> Value:
         return null(result)
     not_null = value.is_never_null
     if value.type is ANY or value.data.retyped:
-        return Value(result, Unknown(value.reason, not_null, retyped=True), reason=value.reason)
+        return unknown(result, value.reason, not_null=not_null, retyped=True)
     if result.kind not in COLLECTIONS:
         return unknown(result, value.reason, not_null=not_null)
     low, high = length_range(value)

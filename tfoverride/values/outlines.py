@@ -4,7 +4,7 @@ The engines keep no such thing, so an outline never decides the result of an exp
 lets us tell that the string changes, and show how.
 """
 
-from tfoverride.values.value import Unknown, Value, from_python
+from tfoverride.values.value import Unknown, Value, from_python, rebuilt
 
 # Stands for each unknown part. No string of the language can hold half a surrogate pair.
 GAP = "\ud800"
@@ -23,7 +23,7 @@ def outlined(pending: Value, outline: str) -> Value:
     """An unknown string that has no marks yet, with this outline."""
     if len(outline) > LONGEST_OUTLINE or not outline.strip(GAP):
         return pending
-    return Value(pending.type, pending.data._replace(outline=outline), reason=pending.reason)
+    return rebuilt(pending, pending.data._replace(outline=outline))
 
 
 def with_gaps(value: Value) -> Value:
@@ -38,7 +38,26 @@ def with_gaps(value: Value) -> Value:
 
 
 def differ_in_known_text(old: Value, new: Value) -> bool:
-    """Whether two unknown strings differ in what is known of both."""
+    """Whether two strings, of which one or both are unknown, differ in what is known of them."""
+    for known, pending in ((old, new), (new, old)):
+        if known.is_known:
+            return isinstance(known.data, str) and not known.data.startswith(pending.data.prefix)
     old_outline = outline_of(old)
     new_outline = outline_of(new)
-    return bool(old_outline and new_outline) and old_outline != new_outline
+    if not (old_outline and new_outline):
+        return False
+    return not (_may_read_as(old_outline, new_outline) or _may_read_as(new_outline, old_outline))
+
+
+def _may_read_as(outline: str, text: str) -> bool:
+    """Whether the gaps of an outline could be filled to give this text."""
+    first, *others = outline.split(GAP)
+    if not others or not text.startswith(first):
+        return outline == text
+    position = len(first)
+    for piece in others[:-1]:
+        position = text.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return text.endswith(others[-1], position)

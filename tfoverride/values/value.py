@@ -24,6 +24,7 @@ from tfoverride.values.types import (
     map_of,
     set_of,
 )
+from tfoverride.values.unknown import Identity
 
 _CHARACTERS_PER_PART = 16
 _LARGE = 64
@@ -47,6 +48,7 @@ class Unknown(NamedTuple):
     `attributes` makes an open object: these attributes are known, and any other may exist.
     `retyped` means that it had no type until it was converted, perhaps only to suit its neighbours.
     `outline` is what is known of a string's text: see `outlines`.
+    One with no `identity` may differ from every other value.
     """
 
     reason: str
@@ -57,6 +59,7 @@ class Unknown(NamedTuple):
     attributes: dict[str, Value] | None = None
     retyped: bool = False
     outline: str = ""
+    identity: Identity | None = None
 
 
 class Value:
@@ -66,12 +69,25 @@ class Value:
     `data` is `None` for null, an `Unknown`, a `str`, a `bool`, a `Number`, a tuple of values
     (list, set, tuple) or a dict of them (map, object). Both are in the engines' order.
     `reason` is that of the first unknown at any depth, and empty if there is none.
+    It `is_anonymous` if an unknown at any depth has no identity yet.
     """
 
-    __slots__ = ("comparisons", "data", "deep_marks", "marks", "reason", "size", "type")
+    __slots__ = (
+        "comparisons",
+        "data",
+        "deep_marks",
+        "identity",
+        "is_anonymous",
+        "marks",
+        "reason",
+        "size",
+        "type",
+    )
 
     # Set only by `remembering`, and only on a large value.
     comparisons: dict[tuple[object, Value], bool]
+    # Set only by `identity_of`.
+    identity: Identity
 
     def __init__(
         self,
@@ -81,6 +97,7 @@ class Value:
         deep_marks: int = 0,
         size: int = 1,
         reason: str = "",
+        is_anonymous: bool = False,
     ) -> None:
         self.type = type
         self.data = data
@@ -88,6 +105,7 @@ class Value:
         self.deep_marks = deep_marks
         self.size = size
         self.reason = reason
+        self.is_anonymous = is_anonymous
 
     @property
     def is_null(self) -> bool:
@@ -138,8 +156,7 @@ class Value:
         marks = int(marks)
         if self.marks & marks == marks:
             return self
-        deep = self.deep_marks | marks
-        return Value(self.type, self.data, self.marks | marks, deep, self.size, self.reason)
+        return self._with_marks(self.marks | marks, self.deep_marks | marks)
 
     def without(self, marks: int = -1) -> Value:
         """Drop marks, by default all, from this value but not from its parts."""
@@ -148,7 +165,10 @@ class Value:
         deep = kept = self.marks & ~int(marks)
         for element in self.elements:
             deep |= element.deep_marks
-        return Value(self.type, self.data, kept, deep, self.size, self.reason)
+        return self._with_marks(kept, deep)
+
+    def _with_marks(self, own: int, deep: int) -> Value:
+        return Value(self.type, self.data, own, deep, self.size, self.reason, self.is_anonymous)
 
     def unmarked(self) -> Value:
         """Drop every mark at every depth."""
@@ -158,14 +178,14 @@ class Value:
         """Change each element to another of the same type. A set keeps its order."""
         data = self.data
         if type(data) is tuple:
-            return _container(self.type, tuple(map(change, data))).marked(self.marks)
+            return rebuilt(self, tuple(map(change, data)))
         named = data.attributes if type(data) is Unknown else data
         if type(named) is not dict:
             return self
         changed = {name: change(element) for name, element in named.items()}
         if self.is_open:
-            return open_object(changed, self.reason).marked(self.marks)
-        return _container(self.type, changed).marked(self.marks)
+            return open_object(changed, self.reason, data.identity).marked(self.marks)
+        return rebuilt(self, changed)
 
     def __repr__(self) -> str:
         return f"Value({self.type!r}, {'...' if self.marks else repr(self.data)})"
@@ -209,30 +229,47 @@ def unknown(
     prefix: str = "",
     low: Number | None = None,
     high: Number | None = None,
+    retyped: bool = False,
+    identity: Identity | None = None,
 ) -> Value:
-    return Value(of, Unknown(reason, not_null, prefix, low, high), reason=reason)
+    data = Unknown(reason, not_null, prefix, low, high, None, retyped, "", identity)
+    return Value(of, data, 0, 0, 1, reason, identity is None)
 
 
-def open_object(attributes: Mapping[str, Value], reason: str) -> Value:
+def open_object(
+    attributes: Mapping[str, Value], reason: str, identity: Identity | None = None
+) -> Value:
     """An object with these attributes and unknown others: a resource with no schema."""
     known = object_value(attributes)
-    data = Unknown(reason, not_null=True, attributes=known.data)
-    return Value(ANY, data, 0, known.deep_marks, known.size, reason)
+    data = Unknown(reason, not_null=True, attributes=known.data, identity=identity)
+    is_anonymous = known.is_anonymous or identity is None
+    return Value(ANY, data, 0, known.deep_marks, known.size, reason, is_anonymous)
+
+
+def rebuilt(value: Value, data: Unknown | tuple[Value, ...] | dict[str, Value]) -> Value:
+    """A value with the type and the marks of another, and this content."""
+    if isinstance(data, Unknown):
+        is_anonymous = data.identity is None
+        return Value(value.type, data, value.marks, value.marks, 1, data.reason, is_anonymous)
+    return _container(value.type, data).marked(value.marks)
 
 
 def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
     marks = 0
     size = 1
     reason = ""
+    is_anonymous = False
     elements = data.values() if isinstance(data, dict) else data
     for element in elements:
         marks |= element.deep_marks
         size += element.size
-        reason = reason or element.reason
+        if element.reason:
+            reason = reason or element.reason
+            is_anonymous |= element.is_anonymous
     if isinstance(data, dict):
         size += sum(map(len, data)) // _CHARACTERS_PER_PART
     check_size(size)
-    return Value(of, data, 0, marks, size, reason)
+    return Value(of, data, 0, marks, size, reason, is_anonymous)
 
 
 def within_limit(elements: Iterable[Value]) -> list[Value]:

@@ -13,6 +13,7 @@ from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
 from tfoverride.lang.search import positions_of
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identified, result_of
 from tfoverride.values.types import (
     ANY,
     INDEXED,
@@ -161,7 +162,9 @@ def merge(*mappings: Value) -> Value:
         marks |= mapping.marks
     for mapping in present:
         if not (mapping.is_known or mapping.is_open):
-            return _unknown_merge(mappings, shared, mapping.reason).marked(marks)
+            result = _unknown_merge(mappings, shared, mapping.reason)
+            identity = result_of("merge", [each for each in present if each.data])
+            return identified(result, identity).marked(marks)
     merged: dict[str, Value] = {}
     reason = ""
     for mapping in present:

@@ -1,6 +1,6 @@
 """Functions that take expressions rather than values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tfoverride.lang.constraints import parse_type
 from tfoverride.lang.errors import EvalError
@@ -9,7 +9,9 @@ from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identity_of
 from tfoverride.values.types import ANY, BOOL, without_optional
+from tfoverride.values.unknown import Identity, derived, one_of
 from tfoverride.values.value import Value, boolean, unknown
 
 
@@ -31,15 +33,25 @@ def _attempts(run: Run, node: tree.Call, scope: Scope) -> Iterator[tuple[Value, 
 @special_form
 def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
     last = ""
-    for value, errors in _attempts(run, node, scope):
+    for position, (value, errors) in enumerate(_attempts(run, node, scope)):
         if errors:
             last = f"; the last gave: {errors[0].summary}"
         elif value.is_wholly_known or value.is_open:
             return value
         else:
             # Once it is known, it may turn out to fail.
-            return unknown(ANY, value.reason)
+            identity = _first_sound(run, value, node.arguments[position + 1 :], scope)
+            return unknown(ANY, value.reason, identity=identity)
     raise CallError(f"no expression succeeded{last}")
+
+
+def _first_sound(run: Run, value: Value, others: Sequence[tree.Expr], scope: Scope) -> Identity:
+    """The identity of a `try` whose first sound argument is not wholly known."""
+    first = identity_of(value)
+    if first.after_apply:
+        # The plan has one unknown for the whole, whichever parts of it are known.
+        return derived("try", first, uses_all=value.is_known)
+    return one_of("try", [first, *(identity_of(run.probe(expr, scope)) for expr in others)])
 
 
 @special_form
@@ -59,7 +71,9 @@ def convert_(run: Run, node: tree.Call, scope: Scope) -> Value:
     constraint = parse_type(node.arguments[1])
     run.budget.spend(value.size)
     if not value.is_known and not value.is_open:
-        return unknown(without_optional(constraint.type), value.reason).marked(value.marks)
+        identity = identity_of(constraint.apply_defaults(value))
+        of = without_optional(constraint.type)
+        return unknown(of, value.reason, identity=identity).marked(value.marks)
     try:
         filled = constraint.apply_defaults(value.unmarked())
         return convert(filled, constraint.type).marked(value.deep_marks)

@@ -1,5 +1,6 @@
 """Templates in files and strings."""
 
+from contextlib import suppress
 from functools import lru_cache
 
 from tfoverride.lang.errors import BadReference, EvalError
@@ -14,9 +15,11 @@ from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_template
 from tfoverride.values.budget import LimitExceeded, check_depth
 from tfoverride.values.convert import convert
+from tfoverride.values.identity import identity_of
 from tfoverride.values.text import is_identifier
-from tfoverride.values.types import MAPPINGS, STRING
-from tfoverride.values.value import Value, string
+from tfoverride.values.types import ANY, MAPPINGS, STRING
+from tfoverride.values.unknown import derived
+from tfoverride.values.value import Value, string, unknown
 
 
 @lru_cache(maxsize=32)
@@ -68,8 +71,15 @@ def _render(
     return result.marked(text.marks)
 
 
-@function(Param(STRING, marks=True), Param(), scoped=True, is_costly=True)
+@function(Param(STRING, marks=True), Param(unknown=True, untyped=True), scoped=True, is_costly=True)
 def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
+    if not variables.is_known:
+        # The engines do not look at the file yet, but the result is another if its text is.
+        written = ""
+        with suppress(CallError):
+            written = read_text(scope, path.data)
+        identity = derived("templatefile", written, identity_of(variables))
+        return unknown(ANY, variables.reason, identity=identity).marked(path.marks)
     text = string(read_text(scope, path.data)).marked(path.marks)
     return _render(scope, text, variables, scope.environment.dialect.barred_in_templatefile, None)
 

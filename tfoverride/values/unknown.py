@@ -1,0 +1,137 @@
+"""The identity of an unknown: which value it is, though we cannot tell what that value is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Hashable, Iterable
+from enum import Enum
+from hashlib import blake2b
+from typing import NamedTuple, TypeAlias
+
+# Past this many instances a condition names their blocks. Each of thousands of values could
+# otherwise name thousands of instances.
+_MOST_INSTANCES = 32
+
+
+class Aspect(Enum):
+    """A step into a collection that is no single key."""
+
+    KEYS = "its keys, whatever they hold"
+    ELEMENT = "any one of its elements"
+
+
+Step: TypeAlias = str | int | Aspect
+
+
+class Condition(NamedTuple):
+    """That an instance is replaced. If `address` is that of its `block`, any instance will do."""
+
+    address: str
+    block: str
+
+
+Conditions: TypeAlias = frozenset[Condition]
+NO_CONDITIONS: Conditions = frozenset()
+
+
+def any_condition(groups: Iterable[Conditions]) -> Conditions:
+    conditions = NO_CONDITIONS.union(*groups)
+    if len(conditions) > _MOST_INSTANCES:
+        return frozenset(Condition(condition.block, condition.block) for condition in conditions)
+    return conditions
+
+
+class Identity:
+    """Which value an unknown is. Two with one `digest` are equal, unless a condition holds.
+
+    `after_apply` names a new or changed instance for which a plan has to wait to know the value.
+    It `is_unsettled` if it holds something that a plan would know and we do not.
+    `parts` gives the identity of a key or an attribute, where one can stay while another changes.
+    """
+
+    __slots__ = ("_known_parts", "_parts", "after_apply", "conditions", "digest", "is_unsettled")
+
+    def __init__(
+        self,
+        digest: bytes,
+        conditions: Conditions = NO_CONDITIONS,
+        after_apply: str = "",
+        is_unsettled: bool = True,
+        parts: Callable[[Step], Identity] | None = None,
+    ) -> None:
+        self.digest = digest
+        self.conditions = conditions
+        self.after_apply = after_apply
+        self.is_unsettled = is_unsettled
+        self._parts = parts
+        self._known_parts: dict[Step, Identity] = {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @property
+    def _key(self) -> Hashable:
+        return self.digest, self.conditions, self.after_apply
+
+    def part(self, step: Step) -> Identity:
+        if step not in self._known_parts:
+            found = self._parts(step) if self._parts else derived("part", self, step)
+            self._known_parts[step] = found
+        return self._known_parts[step]
+
+    def with_parts(self, parts: Callable[[Step], Identity]) -> Identity:
+        return Identity(self.digest, self.conditions, self.after_apply, self.is_unsettled, parts)
+
+    def unless(self, conditions: Conditions) -> Identity:
+        """The same value, for as long as none of these instances is replaced."""
+        if not conditions:
+            return self
+        merged = any_condition([self.conditions, conditions])
+        return Identity(self.digest, merged, self.after_apply, self.is_unsettled)
+
+
+def derived(*operands: object, uses_all: bool = False) -> Identity:
+    """The identity of what is worked out from others, and from plain data such as a name.
+
+    Unless it `uses_all` of them, something that only a plan knows may pick among them. Then we
+    cannot tell whether the result waits for the apply.
+    """
+    written = []
+    conditions = []
+    after_apply = ""
+    is_unsettled = False
+    for operand in operands:
+        if isinstance(operand, Identity):
+            after_apply = after_apply or operand.after_apply
+            is_unsettled |= operand.is_unsettled
+            if operand.conditions:
+                conditions.append(operand.conditions)
+            operand = operand.digest
+        written.append(operand)
+    if is_unsettled and not uses_all:
+        after_apply = ""
+    digest = blake2b(repr(written).encode(), digest_size=16).digest()
+    return Identity(digest, any_condition(conditions), after_apply, is_unsettled)
+
+
+def named(*name: object) -> Identity:
+    """The identity of something that comes from outside the files, such as a variable's value."""
+    source = derived(*name)
+    return Identity(source.digest, source.conditions)
+
+
+def unique() -> Identity:
+    """The identity of a value that may differ from every other."""
+    return Identity(os.urandom(16))
+
+
+def one_of(selector: object, options: list[Identity]) -> Identity:
+    """The identity of whichever option `selector` picks. A part of it is one of their parts."""
+
+    def part(step: Step) -> Identity:
+        return one_of(selector, [option.part(step) for option in options])
+
+    return derived("one of", selector, *options).with_parts(part)
