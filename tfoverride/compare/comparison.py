@@ -36,10 +36,10 @@ from tfoverride.evaluate.instances import (
     BlockInstance,
     EvaluatedBlock,
     EvaluatedSetting,
-    Key,
     ModuleInstance,
 )
 from tfoverride.evaluate.validate import Validator
+from tfoverride.facts.moves import Key
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.source import Span

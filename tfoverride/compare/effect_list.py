@@ -11,11 +11,8 @@ from tfoverride.compare.effects import (
     InstanceEffect,
     InstancePath,
 )
-from tfoverride.evaluate.instances import (
-    BlockInstance,
-    EvaluatedBlock,
-    Key,
-)
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
+from tfoverride.facts.moves import Key
 
 # How the arguments of one instance differ, by name.
 Arguments: TypeAlias = dict[str, ArgumentChange]

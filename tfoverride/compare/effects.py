@@ -6,7 +6,8 @@ from tfoverride.compare.actions import Action
 from tfoverride.compare.cause import NO_CAUSE, Cause
 from tfoverride.compare.causes import Causes
 from tfoverride.compare.sameness import alike, configured, with_same_attributes
-from tfoverride.evaluate.instances import EvaluatedSetting, Key
+from tfoverride.evaluate.instances import EvaluatedSetting
+from tfoverride.facts.moves import Key
 from tfoverride.module.address import Address
 from tfoverride.source import Span
 from tfoverride.values.value import Value

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, Key
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.evaluate.nested_blocks import Steps
+from tfoverride.facts.moves import Key
 from tfoverride.facts.references import named_block
 from tfoverride.lang.references import references
 from tfoverride.lang.references import traversal as split_traversal

@@ -8,7 +8,8 @@ from tfoverride.compare.effects import InstancePath
 from tfoverride.compare.moves import Move, Moves, Removal, Removals, moves_in, removals_in
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.instances import AnyKey, BlockInstance, ModuleInstance
+from tfoverride.evaluate.instances import BlockInstance, ModuleInstance
+from tfoverride.facts.moves import AnyKey
 
 
 def moved_instances(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.compare.effects import InstancePath
-from tfoverride.evaluate.instances import Key
+from tfoverride.facts.moves import Key
 from tfoverride.lang.references import references, static_key, traversal
 from tfoverride.merge.model import Merge
 from tfoverride.merge.slots import Entry

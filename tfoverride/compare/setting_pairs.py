@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, Key
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.facts.moves import Key
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Slot
 

@@ -7,13 +7,18 @@ from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
 from tfoverride.evaluate.references import invalid_reference
 from tfoverride.evaluate.set_order import in_set_order
+from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
+from tfoverride.lang.loops import any_item
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
 from tfoverride.providers.model import BodySchema, Nesting
 from tfoverride.syntax.body import Argument, Block, Item, by_name, iterator_name
+from tfoverride.syntax.equivalence import meaning
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, PRIMITIVES, describe
+from tfoverride.values.unknown import Aspect, derived
 from tfoverride.values.value import Mark, Value, object_value, tuple_value, unknown
 
 # A nested block costs about as much time as this many steps of an expression.
@@ -82,6 +87,7 @@ class BodyEvaluator:
             schema = outer.nested(name)
             is_set = outer.keeps_as_set(name)
         group: list[NestedBlock] = []
+        open_ended: Value | None = None
         for block in blocks:
             if block.type != "dynamic":
                 value = self._body(block, scope, schema, (*path, len(group)))
@@ -94,12 +100,19 @@ class BodyEvaluator:
             # The unknown elements of a set may turn out equal, so their number is unknown too.
             if not collection.is_known or (collection.type.kind == "set" and collection.reason):
                 self._setting.unknown_arguments.append((path, loop.argument))
-                return unknown(ANY, collection.reason).marked(collection.marks)
+                open_ended = open_ended or collection
+                group.append(NestedBlock(self._any_generated(block, loop, schema, path)))
+                continue
             generated = list(self._generate(block, loop, schema, path, len(group)))
             if any(nested.value.reason for nested in generated):
                 self._setting.unknown_arguments.append(((*path, len(group)), loop.argument))
             group += generated
         values = [nested.value for nested in group]
+        if open_ended:
+            groups = self._setting.groups
+            self._setting.groups = {at: groups[at] for at in groups if at[: len(path)] != path}
+            identity = result_of("blocks", values)
+            return unknown(ANY, open_ended.reason, identity=identity).marked(open_ended.marks)
         if is_set:
             return tuple_value(in_set_order(values, schema))
         if schema is None or schema.nesting is not Nesting.MAP:
@@ -124,6 +137,22 @@ class BodyEvaluator:
                 help="use `[]` for no blocks",
             )
         return DynamicLoop(argument, scope, collection, slice(first_read, len(reads)))
+
+    def _any_generated(
+        self, dynamic: Block, loop: DynamicLoop, schema: BodySchema | None, path: Steps
+    ) -> Value:
+        """An unknown that stands for all the blocks of a `dynamic` block over an unknown."""
+        key, element = any_item(loop.collection, loop.scope)
+        iterator = object_value({"key": key, "value": element})
+        scope = loop.scope.bind({iterator_name(dynamic): iterator})
+        try:
+            bodies = [self._body(each, scope, schema, path) for each in dynamic.blocks("content")]
+            content = result_of("content", bodies)
+        except (EvalError, EvaluationFailed):
+            # The engines do not look at the content of blocks whose number is unknown.
+            content = derived(meaning([dynamic]))
+        identity = derived(identity_of(loop.collection).part(Aspect.KEYS), content)
+        return unknown(ANY, loop.collection.reason, identity=identity)
 
     def _generate(
         self, dynamic: Block, loop: DynamicLoop, schema: BodySchema | None, path: Steps, first: int

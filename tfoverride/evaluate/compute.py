@@ -1,5 +1,6 @@
 """Works out one setting. What fails is recorded there and becomes unknown, so the rest goes on."""
 
+from tfoverride import limits
 from tfoverride.evaluate import meta_arguments, variables
 from tfoverride.evaluate.bodies import BodyEvaluator
 from tfoverride.evaluate.calls import ModuleCall
@@ -12,13 +13,16 @@ from tfoverride.evaluate.failures import (
     limit_failure,
 )
 from tfoverride.evaluate.graph import Graph, GraphNode
-from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, instance_keys
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, State, instance_keys
 from tfoverride.evaluate.resolve import Resolver, computed_reason
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.source import Span
+from tfoverride.syntax.equivalence import meaning
 from tfoverride.values.budget import LimitExceeded, too_deep
+from tfoverride.values.identity import identified, identity_of, result_of
 from tfoverride.values.types import ANY
+from tfoverride.values.unknown import Identity, derived, named
 from tfoverride.values.value import TRUE, Value, unknown
 
 # A setting costs about as much time as this many steps of an expression.
@@ -29,8 +33,15 @@ _PARTS_PER_STEP = 8
 class Evaluator:
     """Gives each setting its value, once the graph has passed its references."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, state: State | None = None) -> None:
         self._graph = graph
+        self.state = state
+        self._instances = 0
+
+    def count_instances(self, more: int) -> None:
+        if self._instances + more > limits.INSTANCES:
+            raise LimitExceeded(limits.INSTANCES, "instances")
+        self._instances += more
 
     def compute(self, setting: EvaluatedSetting) -> None:
         try:
@@ -39,13 +50,16 @@ class Evaluator:
         except EvaluationFailed as stopped:
             _fail(setting, stopped.failure)
         except EvalError as error:
-            _fail(setting, expression_failure(error, error.span or _place(setting)))
+            failure = expression_failure(error, error.span or _place(setting))
+            entry = setting.block.entry(setting.slot)
+            # Of nested blocks, only the argument that fails has been evaluated.
+            _fail(setting, failure, error.identity if entry and entry.argument else None)
         except LimitExceeded as limit:
             _fail(setting, limit_failure(limit, _place(setting)))
         except RecursionError:
             _fail(setting, limit_failure(too_deep(), _place(setting)))
         else:
-            setting.value = value
+            setting.value = identified(value, identity_of(value)) if value.is_anonymous else value
 
     def _value(self, setting: EvaluatedSetting) -> Value:
         block = setting.block
@@ -54,7 +68,10 @@ class Evaluator:
         resolver = Resolver(setting, block.module, setting.instance)
         match setting.slot:
             case meta_arguments.COMPUTED:
-                return unknown(ANY, computed_reason(block) or f"`{block.name}` is not expanded")
+                instance = setting.instance
+                reason = computed_reason(block) or f"`{block.name}` is not expanded"
+                identity = self.state.identity(instance) if self.state else instance.own_identity
+                return unknown(ANY, reason, identity=identity)
             case meta_arguments.OBJECT:
                 return resolver.whole_instance(setting.instance)
             case meta_arguments.ALL_INSTANCES:
@@ -85,7 +102,7 @@ class Evaluator:
         slot = setting.slot
         entry = block.entry(slot)
         if entry is None:
-            return unknown(ANY, f"`{block.name}` has no `{slot.name}`")
+            return unknown(ANY, f"`{block.name}` has no `{slot.name}`", identity=derived(None))
         cascade = block.target.cascades[slot]
         if cascade.is_uncertain and entry is cascade.after and entry is not cascade.before:
             assert cascade.winner
@@ -109,8 +126,8 @@ def _expansion(setting: EvaluatedSetting) -> Value:
     # As the other arm of a conditional, a set whose type we lack would make a tuple a set too.
     setting.approximate = written.untyped and written.value.type.kind == "tuple"
     value = checked_expansion(slot, argument, setting.read(written), block.context.engine)
-    block.context.count_instances(len(instance_keys(value) or ()))
-    return value
+    block.module.evaluator.count_instances(len(instance_keys(value) or ()))
+    return identified(value, identity_of(written.value))
 
 
 def _charge_for_size(setting: EvaluatedSetting, value: Value) -> None:
@@ -134,12 +151,20 @@ def _is_module_input(block: EvaluatedBlock) -> bool:
     return block.type == "variable"
 
 
-def _fail(setting: EvaluatedSetting, failure: Failure) -> None:
+def _fail(setting: EvaluatedSetting, failure: Failure, identity: Identity | None = None) -> None:
     setting.failure = failure._replace(
         certain=failure.certain and _is_certain(failure, setting),
         origin=(setting.block.name, setting.slot),
     )
-    setting.value = unknown(ANY, failure.reason)
+    identity = named(failure.missing_file, identity or _identity_of_text(setting))
+    setting.value = unknown(ANY, failure.reason, identity=identity)
+
+
+def _identity_of_text(setting: EvaluatedSetting) -> Identity:
+    """For a setting that gives no value: the same text with the same inputs fails alike."""
+    entries = [setting.block.entry(slot) for slot in setting.source_slots]
+    text = [meaning(entry.items) for entry in entries if entry]
+    return result_of(text, [read.setting.value for read in setting.reads])
 
 
 def _is_certain(failure: Failure, setting: EvaluatedSetting) -> bool:

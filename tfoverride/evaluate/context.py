@@ -40,7 +40,6 @@ class Context:
         # One for each module call that a limit kept us out of.
         self.unopened_calls: list[Failure] = []
         self._calls = 0
-        self._instances = 0
 
     @cached_property
     def selected_workspace(self) -> str:
@@ -54,8 +53,3 @@ class Context:
         self._calls += 1
         if self._calls > limits.INSTANCES:
             raise LimitExceeded(limits.INSTANCES, "module calls")
-
-    def count_instances(self, more: int) -> None:
-        if self._instances + more > limits.INSTANCES:
-            raise LimitExceeded(limits.INSTANCES, "instances")
-        self._instances += more

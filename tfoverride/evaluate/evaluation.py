@@ -1,5 +1,6 @@
 """A root module and all that it calls, without or with the override files."""
 
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,9 +10,16 @@ from tfoverride.evaluate.compute import Evaluator
 from tfoverride.evaluate.context import Context, Mask
 from tfoverride.evaluate.graph import Graph
 from tfoverride.evaluate.inputs import Inputs
-from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance, Trace
+from tfoverride.evaluate.instances import (
+    BlockInstance,
+    EvaluatedSetting,
+    ModuleInstance,
+    State,
+    Trace,
+)
 from tfoverride.evaluate.references import invalid_reference
 from tfoverride.evaluate.resolve import Resolver
+from tfoverride.facts.moves import InstancePath, Moves
 from tfoverride.facts.references import kind_of
 from tfoverride.lang.errors import BadReference
 from tfoverride.lang.expressions import evaluate
@@ -71,6 +79,34 @@ class Evaluation:
         self.graph = Graph(side)
         self.root = ModuleCall(self.context, self, root)
         self.root_instance = ModuleInstance(self.root, None, Evaluator(self.graph))
+
+    def planned_against(self, state: State) -> "Evaluation":
+        """The same side with values of its own, in which a reference sees what the plan does."""
+        planned = copy(self)
+        planned.root_instance = ModuleInstance(self.root, None, Evaluator(self.graph, state))
+        return planned
+
+    def instance_at(self, path: InstancePath) -> BlockInstance | None:
+        """The instance with this address. `AnyKey.ANY` finds one that stands for unknown ones."""
+        module: ModuleInstance | None = self.root_instance
+        instance = None
+        for address, key in path:
+            block = module.find(address) if module else None
+            instance = block.instance(key) if block else None
+            if instance is None:
+                return None
+            module = instance.entered
+        return instance
+
+    @cached_property
+    def moves(self) -> Moves:
+        """Where this side takes the objects of an older one."""
+
+        def module_at(names: tuple[str, ...]) -> Merge | None:
+            call = self.call(names)
+            return call.merge if call else None
+
+        return Moves(self.root.merge, module_at, lambda path: bool(self.instance_at(path)))
 
     @cached_property
     def lacks_inputs(self) -> bool:

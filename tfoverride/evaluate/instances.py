@@ -6,13 +6,13 @@ each setting, once.
 
 from __future__ import annotations
 
-from enum import Enum
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.failures import Failure
 from tfoverride.evaluate.nested_blocks import NestedBlock, Steps
+from tfoverride.facts.moves import AnyKey, InstancePath, Key
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
@@ -20,22 +20,28 @@ from tfoverride.syntax.body import Argument
 from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import ANY
+from tfoverride.values.unknown import Identity, named
 from tfoverride.values.value import Mark, Value, unknown
 
-_UNDER_WAY = unknown(ANY, "it depends on itself")
+_UNDER_WAY = unknown(ANY, "it depends on itself", identity=named("itself"))
 
 
-class AnyKey(Enum):
-    """The key of an instance that stands for all, with `each` and `count` unknown."""
+class State(Protocol):
+    """The objects that exist already, and what a plan makes of them."""
 
-    ANY = "*"
+    def kept_argument(self, instance: BlockInstance, slot: Slot) -> EvaluatedSetting | None:
+        """What the object has in place of the written argument, if the plan leaves that alone."""
 
-
-Key: TypeAlias = int | str | AnyKey | None
+    def identity(self, instance: BlockInstance) -> Identity:
+        """The identity of all that only its provider, or a module that we cannot read, can tell."""
 
 
 class SettingEvaluator(Protocol):
-    """Gives a new setting its value or its failure."""
+    """Gives a new setting its value or its failure. With a `state`, it plans against that."""
+
+    state: State | None
+
+    def count_instances(self, more: int) -> None: ...
 
     def compute(self, setting: EvaluatedSetting) -> None: ...
 
@@ -123,6 +129,17 @@ class EvaluatedBlock:
                 self._instances = {key: BlockInstance(self, key) for key in keys}
         return self._instances
 
+    def instance(self, key: Key) -> BlockInstance | None:
+        """With unknown instances, the only one that can be had is that which stands for all."""
+        if self.instances is None:
+            return self.unexpanded if key is AnyKey.ANY else None
+        return self.instances.get(key)
+
+    @property
+    def each_instance(self) -> list[BlockInstance]:
+        """Its instances, or the one that stands for them if they are unknown."""
+        return [self.unexpanded] if self.instances is None else list(self.instances.values())
+
     @property
     def child(self) -> ModuleCall | UnreadModule:
         """What a `module` block calls."""
@@ -179,6 +196,16 @@ class BlockInstance:
         return self.module.prefix + self.target.address.reference + self.suffix
 
     @property
+    def path(self) -> InstancePath:
+        caller = self.module.caller
+        return (*(caller.path if caller else ()), (self.target.address, self.key))
+
+    @property
+    def own_identity(self) -> Identity:
+        """The identity of what its provider has computed, for as long as no plan changes that."""
+        return named("object", self.path)
+
+    @property
     def is_unexpanded(self) -> bool:
         return self.key is AnyKey.ANY
 
@@ -201,6 +228,13 @@ class BlockInstance:
             self._settings[slot] = setting
             self.module.evaluator.compute(setting)
         return setting
+
+    @property
+    def entered(self) -> ModuleInstance | None:
+        """The module that it makes, if it is an instance of a call that can be read."""
+        if self.block.type == "module" and isinstance(child := self.block.child, ModuleCall):
+            return self.enter(child)
+        return None
 
     def enter(self, child: ModuleCall) -> ModuleInstance:
         """The module that this instance of a `module` block makes."""
@@ -262,7 +296,6 @@ class EvaluatedSetting(Trace):
         self.source_slots: tuple[Slot, ...] = (slot,)
         # The nested blocks whose order counts, by the names and positions that lead to them.
         self.groups: dict[Steps, list[NestedBlock]] = {}
-        # The arguments behind the unknown parts of the value, and the steps that lead to them.
         self.unknown_arguments: list[tuple[Steps, Argument]] = []
 
     @property

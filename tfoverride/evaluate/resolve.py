@@ -17,10 +17,12 @@ from tfoverride.lang.references import Reference
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.model import Side
 from tfoverride.merge.rules.resources import lost_to_enabled
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.providers.model import BodySchema
+from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type
+from tfoverride.values.unknown import Aspect, Identity, Step, derived, named, one_of
 from tfoverride.values.value import (
     NULL,
     Mark,
@@ -67,11 +69,11 @@ class Resolver:
             return self._built_in(root, steps), 1
         user = self.instance.target if self.instance else None
         if reason := why_opaque(root, self.module.call.merge, user):
-            return unknown(ANY, reason), 0
-        named = named_block(reference)
-        block = self.module.find(named[0]) if named else None
-        assert named and block
-        address, taken = named
+            return unknown(ANY, reason, identity=named(root)), 0
+        found = named_block(reference)
+        block = self.module.find(found[0]) if found else None
+        assert found and block
+        address, taken = found
         if address.type in ("variable", "locals"):
             return self.trace.read(block.only.setting(meta_arguments.VALUE), steps[taken:]), taken
         value, further = self._instances(block, steps[taken:])
@@ -83,7 +85,8 @@ class Resolver:
         if root in ("count", "each"):
             return self._repetition(steps)
         if name == "applying":
-            return unknown(BOOL, "it differs between plan and apply").marked(Mark.EPHEMERAL)
+            reason = "it differs between plan and apply"
+            return unknown(BOOL, reason, identity=named(name)).marked(Mark.EPHEMERAL)
         if name == "workspace":
             return string(context.selected_workspace)
         if name == "cwd":
@@ -99,8 +102,13 @@ class Resolver:
             return int64(key)
         if not isinstance(key, str):
             of = _REPETITION_TYPES[steps[0]]
-            reason = self.trace.read(block.expansion).reason
-            return unknown(of, reason or f"it differs between the instances of `{block.name}`")
+            expansion = self.trace.read(block.expansion)
+            reason = expansion.reason or f"it differs between the instances of `{block.name}`"
+            # An instance keeps its key, whichever others come and go.
+            identity = named("key", len(block.call.path))
+            if steps[0] == "value":
+                identity = one_of(identity, [identity_of(expansion).part(Aspect.ELEMENT)])
+            return unknown(of, reason, identity=identity)
         collection = block.expansion.value
         if steps[0] == "key" or collection.type.kind == "set":
             return string(key).marked(collection.marks)
@@ -136,7 +144,7 @@ class Resolver:
         if isinstance(name, str) and block.type == "module":
             child = block.child
             if isinstance(child, UnreadModule):
-                return self.trace.read(instance.setting(meta_arguments.COMPUTED)), 1
+                return self.trace.read(instance.setting(meta_arguments.COMPUTED), steps), 0
             if output := instance.enter(child).find(Address("output", (name,))):
                 return self.trace.read(output.only.setting(meta_arguments.VALUE), steps[1:]), 1
         elif isinstance(name, str) and (found := self._attribute(instance, name, steps[1:])):
@@ -151,61 +159,52 @@ class Resolver:
         target = instance.target
         if target.schema and not target.schema.knows(name):
             return None
-        slot = Slot((name,), is_meta=False)
-        entry = target.entry(slot, self.module.context.side)
-        written = self.trace.read(instance.setting(slot), rest) if entry else None
-        if target.schema:
-            return self._planned(instance, target.schema, name, written), 0
+        value, taken = self._known_of_attribute(instance, name, rest)
+        if value.is_anonymous:
+            computed = self.trace.read(instance.setting(meta_arguments.COMPUTED), (name,))
+            identity = identity_of(computed).part(name)
+            value = identified(value, identity.part(rest[0]) if taken else identity)
+        return value, taken
+
+    def _known_of_attribute(
+        self, instance: BlockInstance, name: str, rest: Steps
+    ) -> tuple[Value, int]:
+        """As `_attribute`, with no identity yet for the parts that the provider decides."""
+        schema = instance.target.known_schema
+        reason = computed_reason(instance.block)
+        written, entry = self._argument(instance, Slot((name,), is_meta=False), rest)
+        if schema and schema.is_exact:
+            if (instance.target.address.names[0], name) == _BUILT_IN_ID:
+                return unknown(STRING, reason, not_null=True), 0
+            return Planner(schema, reason).member(schema, name, written), 0
         if written and entry and entry.blocks and (found := _selected_block(written, rest)):
             nested, taken = found
-            return self._open_block(instance, name, nested), taken
+            self.trace.approximate = True
+            return _open_block(nested, schema, name, reason), taken
         # A written argument is taken as it is, unless the provider forgets it.
-        is_write_only = target.known_schema and target.known_schema.is_write_only(name)
+        is_write_only = schema and schema.is_write_only(name)
         if written and entry and entry.argument and not written.is_null and not is_write_only:
             # The provider may turn a tuple into a set, or a number into a string.
             self.trace.approximate |= written.type is not STRING and written.is_known
             return written, 0
-        if target.known_schema:
-            indexed = IndexedResource(target.known_schema, computed_reason(instance.block))
-            if value := indexed.member(target.known_schema, name, written):
-                self.trace.approximate = True
-                if value.reason:
-                    self._read_computed(instance, name, written)
-                return value, 0
-        self._read_computed(instance, name, written)
-        pending = unknown(ANY, computed_reason(instance.block))
-        return pending.marked(written.deep_marks if written else 0), 0
+        if schema and (value := IndexedResource(schema, reason).member(schema, name, written)):
+            self.trace.approximate = True
+            return value, 0
+        return unknown(ANY, reason).marked(written.deep_marks if written else 0), 0
 
-    def _planned(
-        self, instance: BlockInstance, schema: BodySchema, name: str, written: Value | None
-    ) -> Value:
-        """An attribute of a resource whose schema is exact."""
-        value = Planner(schema, computed_reason(instance.block)).member(schema, name, written)
-        if value.reason and value is not written:
-            self._read_computed(instance, name, written)
-        if (instance.target.address.names[0], name) == _BUILT_IN_ID:
-            return unknown(STRING, value.reason, not_null=True)
-        return value
-
-    def _read_computed(self, instance: BlockInstance, name: str, written: Value | None) -> None:
-        """Records that the provider may derive this attribute from any other argument."""
-        is_unset = written is None or written.is_null
-        if not (is_unset and _has_fixed_default(instance.block, name)):
-            self.trace.read(instance.setting(meta_arguments.COMPUTED), (name,))
-
-    def _open_block(self, instance: BlockInstance, name: str, block: Value) -> Value:
-        """One of the nested blocks called `name`, with no exact schema."""
-        reason = self.trace.read(instance.setting(meta_arguments.COMPUTED), (name,)).reason
-        self.trace.approximate = True
-        known = {
-            inner: value
-            for inner, value in block.data.items()
-            if not (value.is_null or value.type.parts)
-        }
-        schema = instance.target.known_schema
-        if schema and (nested := schema.nested(name)):
-            known |= IndexedResource(schema, reason).members(nested, block)
-        return open_object(known, reason).marked(block.marks | (block.deep_marks & Mark.MASKED))
+    def _argument(
+        self, instance: BlockInstance, slot: Slot, rest: Steps
+    ) -> tuple[Value | None, Entry | None]:
+        """The value and the text of an argument, as the object has it once it is planned."""
+        entry = instance.block.entry(slot)
+        written = self.trace.read(instance.setting(slot), rest) if entry else None
+        state = instance.module.evaluator.state
+        kept = state.kept_argument(instance, slot) if state else None
+        if kept is None:
+            return written, entry
+        if kept_entry := kept.block.entry(slot):
+            return kept.value.marked(written.marks if written else 0), kept_entry
+        return None, None
 
     def whole_instance(self, instance: BlockInstance) -> Value:
         block = instance.block
@@ -215,15 +214,16 @@ class Resolver:
         for name in _attribute_names(instance):
             if found := self._attribute(instance, name, ()):
                 attributes[name], _ = found
+        marks = _own_marks(block)
         if block.target.schema:
-            return object_value(attributes).marked(_own_marks(block))
+            return object_value(attributes).marked(marks)
         pending = self.trace.read(instance.setting(meta_arguments.COMPUTED))
-        return open_object(attributes, pending.reason).marked(_own_marks(block))
+        return open_object(attributes, pending.reason, identity_of(pending)).marked(marks)
 
     def _outputs(self, instance: BlockInstance, child: ModuleCall | UnreadModule) -> Value:
         if isinstance(child, UnreadModule):
             pending = self.trace.read(instance.setting(meta_arguments.COMPUTED))
-            return open_object({}, pending.reason)
+            return open_object({}, pending.reason, identity_of(pending))
         module = instance.enter(child)
         outputs = {}
         for target in child.merge.of_type("output"):
@@ -236,8 +236,9 @@ class Resolver:
         assert block.repetition
         expansion = self.trace.read(block.expansion)
         if block.instances is None:
-            self.trace.read(block.unexpanded.setting(meta_arguments.COMPUTED))
-            return unknown(ANY, expansion.reason)
+            computed = self.trace.read(block.unexpanded.setting(meta_arguments.COMPUTED))
+            identity = _unknown_instances(block, identity_of(computed))
+            return unknown(ANY, expansion.reason, identity=identity)
         objects = {
             key: self.trace.read(instance.setting(meta_arguments.OBJECT))
             for key, instance in block.instances.items()
@@ -272,13 +273,40 @@ def _attribute_names(instance: BlockInstance) -> list[str]:
     return list(dict.fromkeys(written + known_when_unset(schema)))
 
 
-def _has_fixed_default(block: EvaluatedBlock, name: str) -> bool:
-    """Whether the provider never computes this argument, so that nothing else can change it."""
-    schema = block.target.known_schema
-    # A data source may return whatever it has read.
-    if block.type != "resource" or schema is None or not schema.settles(name):
-        return False
-    return name in schema.attributes and not schema.attributes[name].is_computed
+def _open_block(block: Value, schema: BodySchema | None, name: str, reason: str) -> Value:
+    """One of the nested blocks called `name`, with no exact schema."""
+    known = {
+        inner: value
+        for inner, value in block.data.items()
+        if not (value.is_null or value.type.parts)
+    }
+    if schema and (nested := schema.nested(name)):
+        known |= IndexedResource(schema, reason).members(nested, block)
+    return open_object(known, reason).marked(block.marks | (block.deep_marks & Mark.MASKED))
+
+
+def _unknown_instances(block: EvaluatedBlock, computed: Identity) -> Identity:
+    """The identity of all the instances of a block, where it is unknown which there are."""
+    instance = block.unexpanded
+    keys = identity_of(block.expansion.value).part(Aspect.KEYS)
+
+    def member(step: Step) -> Identity:
+        if not isinstance(step, str):
+            return derived(whole, step)
+        value, taken = Resolver(Trace(), block.module, instance).member(instance, (step,))
+        return identity_of(value) if taken else identity_of(value).part(step)
+
+    def element(step: Step) -> Identity:
+        if step is Aspect.KEYS:
+            return keys
+        return one_of(derived(keys, step), [whole.with_parts(member)])
+
+    whole = computed
+    if instance.entered:
+        whole = identity_of(instance.setting(meta_arguments.OBJECT).value)
+    if block.repetition and block.repetition.slot == meta_arguments.ENABLED:
+        return one_of(keys, [whole.with_parts(member)])
+    return derived(keys, whole).with_parts(element)
 
 
 def _own_marks(block: EvaluatedBlock) -> int:

@@ -21,8 +21,10 @@ from tfoverride.syntax.parser import parse_expression
 from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.inputs import as_decoded_json
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, BOOL, STRING, without_optional
-from tfoverride.values.value import Mark, Value, string, unknown
+from tfoverride.values.unknown import named, one_of
+from tfoverride.values.value import Mark, Value, rebuilt, string, unknown
 
 _INVALID = "Invalid value for input variable"
 
@@ -51,9 +53,15 @@ def variable_value(setting: EvaluatedSetting) -> Value:
             detail = f"`{target.address}` is not nullable"
             raise failed(FailureKind.VARIABLE, summary, detail, at, *_labels(block, "nullable"))
         value = variable.default
+    elif variable.default and not (variable.nullable or value.is_never_null):
+        # An unknown that turns out to be null gives way to the default.
+        identity = one_of("null", [identity_of(value), identity_of(variable.default)])
+        value = rebuilt(value, value.data._replace(identity=identity))
     if value is None:
-        reason = f"`{block.call.prefix}{target.address}` has no value"
-        value = unknown(without_optional(variable.type), reason, not_null=not variable.nullable)
+        name = f"{block.call.prefix}{target.address}"
+        of = without_optional(variable.type)
+        reason = f"`{name}` has no value"
+        value = unknown(of, reason, not_null=not variable.nullable, identity=named(name))
     elif value.contains(Mark.EPHEMERAL) and not target.flag("ephemeral", side):
         raise EvaluationFailed(_exposed(block, "Ephemeral value not allowed", "ephemeral"))
     # The engines keep the `optional` defaults of the base when an override changes the type.
@@ -72,9 +80,11 @@ def _given(setting: EvaluatedSetting) -> tuple[Value | None, Span]:
     elif given := block.context.inputs.given.get(name):
         return _parsed(given, block), given.at or header
     elif reason := block.context.inputs.why_incomplete:
-        return unknown(ANY, reason), header
-    default = _argument(block, "default")
-    return None, default.header if default else header
+        default = block.target.variable[block.context.side].default
+        identity = named(name, reason, default and identity_of(default))
+        return unknown(ANY, reason, identity=identity), header
+    written = _argument(block, "default")
+    return None, written.header if written else header
 
 
 def _parsed(given: Given, block: EvaluatedBlock) -> Value:
@@ -109,7 +119,8 @@ def _passed_as_text(given: Given, value: Value, block: EvaluatedBlock) -> Value:
     if not takes_text:
         return as_decoded_json(value)
     if not value.is_wholly_known:
-        return unknown(STRING, value.reason).marked(value.deep_marks)
+        identity = result_of("jsonencode", [value])
+        return unknown(STRING, value.reason, identity=identity).marked(value.deep_marks)
     return string(to_json(value.unmarked())).marked(value.deep_marks)
 
 

@@ -40,7 +40,7 @@ def expression_meaning(expr: Expr) -> Hashable:
     match expr:
         case tree.ObjectExpr() if all(plain_text(key) is not None for key, _ in expr.items):
             values = {plain_text(key): expression_meaning(value) for key, value in expr.items}
-            return "object", frozenset(values.items())
+            return "object", tuple(sorted(values.items(), key=lambda item: str(item[0])))
         case tree.Literal():
             detail = expr.value
         case tree.Number():
