@@ -12,6 +12,7 @@ from tfoverride.checks.pages import CODES
 from tfoverride.checks.run import diagnose, require_codes
 from tfoverride.checks.since import CHANGE_CHECKS
 from tfoverride.compare.analysis import Analysis, compare_overrides
+from tfoverride.compare.comparison import NO_IMPACT
 from tfoverride.diagnostics import Diagnostic, Severity, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.evaluate.configuration import Configuration
@@ -214,7 +215,7 @@ class Pipeline:
     def _compare_root(
         self, view: View, selection: Selection, reached: dict[str, Reach], root: Configuration
     ) -> _Compared:
-        from tfoverride.report.since import change_report
+        from tfoverride.report.preview import preview_report
 
         assert self._revisions
         is_doubtful = reached[root.setup.name] is Reach.PERHAPS
@@ -230,7 +231,9 @@ class Pipeline:
         only = selection.find_in(change.new)
         if only is not None:
             only += selection.find_in(change.old) or ()
-        report = change_report(change, impact, found, view, only)
+        report = preview_report(
+            Analysis(change.new, impact or NO_IMPACT), found, view, only, change
+        )
         if is_doubtful and not any(module.has_changes for module in report.modules):
             report = Report((), ())
         return _Compared(report, [merge.directory for merge in change.old.merges])

@@ -40,14 +40,14 @@ def test_conditional_changes_share_one_line_and_stay_out_of_the_summary(module, 
         "?   Only if aws_vpc.main is replaced: 2 more change (--full lists them)"
     ]
     assert "aws_route_table" not in text
-    assert text.endswith("1 block overridden, 2 changed indirectly.\n")
+    assert text.endswith("0 to add, 2 to change, 0 to replace, 0 to remove.\n")
 
 
 def test_full_lists_each_conditional_argument(module, run):
     module(NETWORK)
     words = run("preview", "--full").words
     assert "? aws_route_table.a: vpc_id main.tf:8 ? aws_subnet.a: vpc_id main.tf:4" in words
-    assert words.endswith("1 block overridden, 2 changed indirectly.")
+    assert words.endswith("0 to add, 2 to change, 0 to replace, 0 to remove.")
 
 
 def test_json_has_a_condition_only_where_nothing_else_changes(module, run):
@@ -63,8 +63,11 @@ def test_json_has_a_condition_only_where_nothing_else_changes(module, run):
 def test_replacement_is_told_with_its_trigger(module, run):
     module(RESTART)
     words = run("preview").words
-    assert "[0], [1] replaced: replace_triggered_by names terraform_data.revision" in words
-    assert words.endswith("1 block overridden, 1 changed indirectly, 1 that may change.")
+    assert (
+        "-/+ null_resource.restart[0], [1] replace_triggered_by names terraform_data.revision"
+        in words
+    )
+    assert "0 to add, 1 to change, 2 to replace, 0 to remove" in words
     found = effects(run("preview", "--format", "json"))
     assert found["null_resource.restart[1]"]["triggered_by"] == ["terraform_data.revision"]
     assert found["output.id"]["only_if_replaced"] == []

@@ -112,7 +112,7 @@ def test_like_instances_are_folded(module, run):
     )
     module({"main.tf": f"locals {{ n = 100 }}\n{resource}", "override.tf": "locals { n = 50 }"})
     said = run("preview").words
-    assert "drops 50 instances: [50], [51], [52], ..., [99]" in said
+    assert "[50], [51], [52], ..., [99] (50 instances)" in said
     assert "and input of 47 more instances" in said
 
 

@@ -30,13 +30,14 @@ def test_marker_table_findings_and_folded_diffs_come_in_order(module, run):
     out = run("preview", "-r", "--format", "markdown").out
     assert out.startswith("<!-- tfoverride -->\n")
     expected = [
-        "| `a` | 2 | 1 | 3 | 1 warning |",
+        "-   terraform_data.y[0], [1], [2]",
+        "| `a` | 2 | 1 | 0 | 3 | 1 warning |",
         # A module with an error has no values to count.
-        "| `b` |  |  |  | 1 error |",
+        "| `b` |  |  |  |  | 1 error |",
         "- **Error** at `b/override.tf:1`",
         "- **Warning** at `a/override.tf:3`: `input` loses l (`lost-keys`)",
-        "<details><summary><code>a</code>: 2 blocks overridden</summary>\n\n```diff\n",
         "<details><summary><code>b</code>",
+        "<details><summary><code>a</code>: 2 blocks overridden: 2 to add, 1 to change, 0 to",
     ]
     positions = [out.index(text) for text in expected]
     assert positions == sorted(positions)

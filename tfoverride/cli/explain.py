@@ -49,7 +49,7 @@ def command(
     else:
         directory = module_search.module_with_address(disk, options, directory, address)
     with Progress():
-        options = options._replace(values=not no_values, effects=False)
+        options = options._replace(values=not no_values)
         analysis = Pipeline(disk, options, directory).analyse(directory)
         try:
             if place:

@@ -69,14 +69,9 @@ def write_preview(report: Report, format: str, full: bool, color: str) -> None:
 
         emit(json.preview(report))
     elif format == "markdown":
-        from tfoverride.render import markdown
+        from tfoverride.render import comment
 
-        emit(markdown.preview(report, full))
-    elif report.since:
-        from tfoverride.render.text.since import draw_change
-
-        with drawing(color) as canvas:
-            draw_change(canvas, report, full)
+        emit(comment.comment(report, full))
     else:
         from tfoverride.render.text.preview import draw_preview
 

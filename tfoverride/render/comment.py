@@ -1,69 +1,54 @@
-"""A pull-request comment: a marker, a table of modules, the findings, then folded diffs."""
+"""`preview` as a pull-request comment: what is destroyed, a table, findings, then the diffs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tfoverride.render import gfm
 from tfoverride.render.escape import inert
-from tfoverride.render.text.diagnostics import tally
-from tfoverride.report.model import Diagnostic, Severity
+from tfoverride.render.text import preview
+from tfoverride.render.text.canvas import Canvas
+from tfoverride.render.text.diagnostics import severity_counts
+from tfoverride.render.text.sections import Section, sections
+from tfoverride.report.model import Diagnostic, Module, Report, Severity
 from tfoverride.wording import count, listing
 
 # A workflow finds its own earlier comment by this first line, so it never changes.
 MARKER = "<!-- tfoverride -->"
 # The width at which the diffs are drawn.
-WIDTH = 100
+_WIDTH = 100
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts them, and the rest
 # is for the headings and for the line that tells what was cut.
 _MOST_BYTES = 64_500
-# Neither of these may crowd out what comes after it.
+# None of these may crowd out what comes after it.
+_MOST_DESTROYED_BYTES = 12_000
 _MOST_TABLE_BYTES = 12_000
-_MOST_FINDING_BYTES = 30_000
+_MOST_FINDING_BYTES = 24_000
 _MOST_PATHS_IN_A_SUMMARY = 5
-_TABLE_HEAD = (
-    "| Module | Add | Change | Remove | Findings |",
-    "| --- | ---: | ---: | ---: | --- |",
-)
 
 
-class Counts(NamedTuple):
-    """How many of a module's resource instances and outputs are added, changed and removed."""
-
-    add: int
-    change: int
-    remove: int
-
-
-class Row(NamedTuple):
-    """One module in the table. It has no `counts` if its values were not compared."""
-
-    path: str
-    counts: Counts | None
-    findings: Sequence[Diagnostic]
-
-
-class Group(NamedTuple):
-    """Modules that share one diff. `caption` is our own words, and stands after their paths."""
-
-    paths: Sequence[str]
-    caption: str
-    lines: Sequence[str]
-
-
-def comment(
-    headline: str, rows: Sequence[Row], findings: Sequence[Diagnostic], groups: Sequence[Group]
-) -> str:
-    """The whole comment, cut to GitHub's limit. `headline` is plain text."""
-    parts = [f"{MARKER}\n### tfoverride", gfm.prose(headline)]
+def comment(report: Report, full: bool) -> str:
+    """The whole comment, cut to GitHub's limit."""
+    sentences = [preview.headline(report), preview.summary(report)]
+    parts = [f"{MARKER}\n### tfoverride", gfm.prose(" ".join(filter(None, sentences)))]
     cuts = []
+    shown = sections(report, full)
 
-    table = _fitting([_table_row(row) for row in rows], _MOST_TABLE_BYTES)
+    canvas = Canvas(_WIDTH)
+    preview.draw_all_destroyed(canvas, shown, full)
+    destroyed = _fitting(canvas.plain_lines(), _MOST_DESTROYED_BYTES)
+    if destroyed:
+        parts.append(_fenced(destroyed))
+    if len(destroyed) < len(canvas.lines):
+        cuts.append(f"{count(len(canvas.lines) - len(destroyed), 'line')} of what is destroyed")
+
+    head, rows = _table(report, shown)
+    table = _fitting(rows, _MOST_TABLE_BYTES)
     if table:
-        parts.append("\n".join([*_TABLE_HEAD, *table]))
+        parts.append("\n".join([*head, *table]))
     if len(table) < len(rows):
         cuts.append(f"{count(len(rows) - len(table), 'row')} of the table")
 
+    findings = report.diagnostics
     # Errors come first, so that they are the last to be cut.
     by_severity = sorted(findings, key=lambda found: list(Severity).index(found.severity))
     items = _fitting([_finding(found) for found in by_severity], _MOST_FINDING_BYTES)
@@ -74,11 +59,16 @@ def comment(
 
     room = _MOST_BYTES - sum(_size(part) + 1 for part in parts)
     cut_lines = 0
-    for group in groups:
-        kept = _fitting(group.lines, room - _size(_details(group, [])) - 1)
-        cut_lines += len(group.lines) - len(kept)
+    for section in shown:
+        canvas = Canvas(_WIDTH)
+        preview.draw_section(canvas, report, section, full, is_alone=True)
+        lines = canvas.plain_lines()
+        paths = listing(map(gfm.html_code, section.labels), _MOST_PATHS_IN_A_SUMMARY)
+        title = f"{paths}: {preview.outcome(report, [section.module]) or 'edits'}"
+        kept = _fitting(lines, room - _size(_details(title, [])) - 2 * len(gfm.fence_for(lines)))
+        cut_lines += len(lines) - len(kept)
         if kept:
-            parts.append(_details(group, kept))
+            parts.append(_details(title, kept))
             room -= _size(parts[-1]) + 1
     if cut_lines:
         cuts.append(f"{count(cut_lines, 'line')} of the diffs")
@@ -89,9 +79,33 @@ def comment(
     return inert("\n\n".join(parts)) + "\n"
 
 
-def _table_row(row: Row) -> str:
-    numbers = [str(number) for number in row.counts] if row.counts else ["", "", ""]
-    cells = [gfm.table_code(row.path), *numbers, ", ".join(tally(row.findings))]
+def _table(report: Report, shown: Sequence[Section]) -> tuple[list[str], list[str]]:
+    """The head, and a row for each module that has a section, a finding or a count."""
+    findings: dict[str, list[Diagnostic]] = {}
+    for diagnostic in report.diagnostics:
+        findings.setdefault(diagnostic.module, []).append(diagnostic)
+    labels = {label for section in shown for label in section.labels}
+    columns = preview.counted(report.tally)
+
+    def row(module: Module) -> str:
+        tally = module.tally._asdict()
+        numbers = [str(tally[name]) if module.is_compared else "" for name in columns]
+        found = ", ".join(severity_counts(findings.get(module.path, ())))
+        return _table_row([gfm.table_code(module.label), *numbers, found])
+
+    titles = [name.replace("_", " ").capitalize() for name in columns]
+    head = [["Module", *titles, "Findings"], ["---", *["---:"] * len(columns), "---"]]
+    # A root whose child is edited gets a row even if its counts are all zero.
+    has_changes = report.has_changes
+    rows = [
+        row(module)
+        for module in report.modules
+        if module.label in labels or module.path in findings or (has_changes and module.is_compared)
+    ]
+    return list(map(_table_row, head)), rows
+
+
+def _table_row(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
@@ -104,13 +118,14 @@ def _finding(found: Diagnostic) -> str:
     return item
 
 
-def _details(group: Group, lines: Sequence[str]) -> str:
-    """One group of modules, folded. `lines` is as much of its diff as there is room for."""
-    paths = listing((gfm.html_code(path) for path in group.paths), _MOST_PATHS_IN_A_SUMMARY)
-    fence = gfm.fence_for(group.lines)
+def _details(title: str, lines: Sequence[str]) -> str:
     # Markdown is read again only after a blank line.
-    opening = f"<details><summary>{paths}: {group.caption}</summary>\n"
-    return "\n".join([opening, f"{fence}diff", *lines, fence, "\n</details>"])
+    return f"<details><summary>{title}</summary>\n\n{_fenced(lines)}\n\n</details>"
+
+
+def _fenced(lines: Sequence[str]) -> str:
+    fence = gfm.fence_for(lines)
+    return "\n".join([f"{fence}diff", *lines, fence])
 
 
 def _size(text: str) -> int:

@@ -23,7 +23,8 @@ Json = dict[str, Any]
 
 def preview(report: Report) -> str:
     modules = [_module(module) for module in report.modules]
-    return document(report.diagnostics, **_since(report), modules=modules)
+    tally = report.tally._asdict() if any(each.is_compared for each in report.modules) else None
+    return document(report.diagnostics, **_since(report), modules=modules, tally=tally)
 
 
 def check(report: Report) -> str:
@@ -94,6 +95,7 @@ def _module(module: Module) -> Json:
         **_pick(module, "path engine override_files"),
         "blocks": [_block(block) for block in module.blocks],
         "effects": [_effect(effect) for effect in module.effects],
+        "tally": module.tally._asdict() if module.is_compared else None,
     }
     if module.existence is not Existence.BOTH:
         found["existence"] = module.existence
@@ -116,6 +118,8 @@ def _block(block: Block) -> Json:
         found["instances_unknown"] = block.instances_unknown
     elif block.instances is not None:
         found["instances"] = [_pick(each, "address arguments") for each in block.instances]
+    if block.effects:
+        found["effects"] = [_effect(effect) for effect in block.effects]
     if block.value is not None:
         found["value"] = block.value
     if block.provider is not None:
@@ -149,6 +153,7 @@ def _layer(layer: Layer) -> Json:
 
 def _effect(effect: Effect) -> Json:
     found = _pick(effect, "address action arguments through reason only_if_replaced triggered_by")
+    found |= _pick(effect, "forced_by may_be_forced_by ignored create_first")
     if effect.moved_from is not None:
         found["from"] = effect.moved_from
     if effect.keeps_object is not None:

@@ -1,77 +1,9 @@
-"""The Markdown formats: `preview` as a pull-request comment, and the page of rules."""
+"""The reference page of rules, in Markdown."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from tfoverride.render.comment import WIDTH, Counts, Group, Row, comment
-from tfoverride.render.text import since
-from tfoverride.render.text.blocks import draw_block
-from tfoverride.render.text.canvas import Canvas
-from tfoverride.render.text.effects import draw_effects
-from tfoverride.render.text.preview import draw_introduction, summary
-from tfoverride.report.model import Action, Diagnostic, Module, Report, RulePage
-from tfoverride.wording import count
-
-
-def preview(report: Report, full: bool) -> str:
-    if report.since:
-        return _change(report, full)
-    modules = [module for module in report.modules if module.override_files or module.effects]
-    groups = [_group(module, full) for module in modules]
-    headline = summary(report)
-    return comment(headline, table_rows(report, modules), report.diagnostics, groups)
-
-
-def _change(report: Report, full: bool) -> str:
-    """What one change does, with one folded diff for each group of modules that change alike."""
-    modules = []
-    groups = []
-    for alike in since.alike_modules(report):
-        modules += alike
-        canvas = Canvas(WIDTH)
-        since.draw_module(canvas, alike[0], full)
-        caption = since.tally_effects(alike[:1]) if alike[0].is_compared else "edits"
-        groups.append(Group([module.path for module in alike], caption, canvas.plain_lines()))
-    if report.has_changes:
-        # A root whose child is edited gets a row even if its counts are all zero.
-        modules += [module for module in report.modules if module.is_compared]
-    return comment(since.headline(report), table_rows(report, modules), report.diagnostics, groups)
-
-
-def table_rows(report: Report, modules: Sequence[Module]) -> list[Row]:
-    """A row for each of these modules, and for any other of the report that has a finding."""
-    findings: dict[str, list[Diagnostic]] = {module.path: [] for module in modules}
-    for diagnostic in report.diagnostics:
-        findings.setdefault(diagnostic.module, []).append(diagnostic)
-    return [
-        Row(module.path, _counts(module), findings[module.path])
-        for module in report.modules
-        if module.path in findings
-    ]
-
-
-def _counts(module: Module) -> Counts | None:
-    if not module.is_compared:
-        return None
-    actions = Counter(effect.action for effect in module.effects if effect.is_counted)
-    added = actions.pop(Action.ADDED, 0)
-    removed = actions.pop(Action.REMOVED, 0)
-    del actions[Action.MAY_CHANGE]
-    return Counts(added, actions.total(), removed)
-
-
-def _group(module: Module, full: bool) -> Group:
-    canvas = Canvas(WIDTH)
-    if module.override_files:
-        draw_introduction(canvas, module, is_named=False)
-    for block in module.blocks:
-        draw_block(canvas, block, full)
-    draw_effects(canvas, module, full)
-    caption = f"{count(len(module.blocks), 'block')} overridden"
-    if not module.override_files:
-        caption = "changed by overrides in the modules that it calls"
-    return Group([module.path], caption, canvas.plain_lines())
+from tfoverride.report.model import RulePage
 
 
 def rules(pages: Sequence[RulePage]) -> str:

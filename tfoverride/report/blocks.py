@@ -1,19 +1,39 @@
-"""One block of the report, from its target's decisions."""
+"""One block of the report, from its target's decisions at one revision or at two."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from tfoverride.checks.losses import lost_names
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.differences import is_same
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.merge.model import VERDICTS, Cascade, Decision, Merge, Outcome, Side, Target
-from tfoverride.merge.slots import Entry, Slot
+from tfoverride.merge.model import (
+    VERDICTS,
+    Cascade,
+    Decision,
+    Merge,
+    Outcome,
+    Side,
+    SlotChange,
+    Target,
+)
+from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.module.grammar import ESCAPE, ArgumentKind
+from tfoverride.options import View
 from tfoverride.report import redact
-from tfoverride.report.consequences import remarks
+from tfoverride.report.consequences import Consequences, remarks
 from tfoverride.report.findings import Findings
-from tfoverride.report.model import Block, Layer, LayerOutcome, Setting, Snippet
+from tfoverride.report.model import (
+    Block,
+    Existence,
+    HiddenEdit,
+    Layer,
+    LayerOutcome,
+    Setting,
+    Snippet,
+)
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant
@@ -22,137 +42,201 @@ from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.printing import to_plain
 from tfoverride.values.value import Value
 
+if TYPE_CHECKING:
+    from tfoverride.compare.edits import EditedBlock, SettingEdit
+    from tfoverride.compare.root_change import RootChange
 
-class BlockBuilder(NamedTuple):
-    """Builds the report's record of one block."""
 
-    analysis: Analysis
-    merge: Merge
-    target: Target
-    findings: Findings
-    # Whether to add the snippets and values that only the text formats show.
-    for_people: bool
-    # Whether to add those for every setting, and not only for the overridden ones.
-    explains: bool = False
-    # The call of the module that gives the values. By default that is the first.
-    path: tuple[str, ...] | None = None
+class BlockBuilder:
+    """Builds the records of the blocks of one root and its children.
 
-    def block(self) -> Block:
-        target = self.target
-        settings = tuple(self._setting(cascade) for cascade in target.cascades.values())
+    With a `change`, a setting's `before` is what was in effect at the old revision. Otherwise it
+    is the base's. `explained` is the call of the module whose block `explain` is asked about.
+    """
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        findings: Findings,
+        view: View,
+        change: RootChange | None = None,
+        explained: tuple[str, ...] | None = None,
+    ) -> None:
+        self._analysis = analysis
+        self._findings = findings
+        self._view = view
+        self._change = change
+        self._explained = explained
+        self._consequences = Consequences(analysis.impact.effects)
+        masked = change.masked if change else ()
+        self._masked = {(edit.target, edit.slot): edit for edit in masked if edit.is_direct}
+
+    def is_worth_showing(self, edit: EditedBlock) -> bool:
+        return edit.is_changed or any((edit.new, slot) in self._masked for slot in edit.settings)
+
+    def block(self, merge: Merge, target: Target, edit: EditedBlock | None = None) -> Block:
+        """`edit` has the block at two revisions, and `target` is then the later that there is."""
+        existence = Existence.BOTH
+        if edit is None:
+            settings = [self._overridden(merge, target, each) for each in target.cascades.values()]
+        else:
+            settings = [self._edited(target, *each) for each in edit.settings.items()]
+            if edit.old is None:
+                existence = Existence.ADDED
+            elif edit.new is None:
+                existence = Existence.REMOVED
         placed = {finding for setting in settings for finding in setting.findings}
-        unplaced = [found for found in self.findings.pick(target.findings) if found not in placed]
+        unplaced = [found for found in self._findings.pick(target.findings) if found not in placed]
         return Block(
             address=str(target.address),
             base=redact.place(target.bases[0].header) if target.bases else None,
             override_files=tuple(dict.fromkeys(block.source.path for block in target.overrides)),
-            settings=settings,
+            settings=tuple(settings),
             header=block_header(target.first_block),
             findings=tuple(unplaced),
+            existence=existence,
         )
 
-    def _setting(self, cascade: Cascade) -> Setting:
-        decisions = verdicts(cascade)
-        is_overridden = len(cascade.decisions) > 1 or cascade.before is None
-        is_shown = self.for_people and (is_overridden or self.explains)
-        layers = {id(each.entry): self._layer(cascade, each, is_shown) for each in decisions}
+    def _setting(
+        self, target: Target, cascade: Cascade, layers: dict[Entry | None, Layer], is_touched: bool
+    ) -> Setting:
+        """What the overrides do to a setting, as far as that takes no values."""
         found = [decision.finding for decision in cascade.decisions]
-        for verdict in decisions:
-            found += self.findings.within(verdict.entry)
-        findings = self.findings.pick(found)
+        for verdict in _verdicts(cascade):
+            found += self._findings.within(verdict.entry)
+        findings = self._findings.pick(found)
         return Setting(
             name=cascade.name,
             change=cascade.change,
             rule=_deciding_rule(cascade),
-            before=layers.get(id(cascade.before)),
-            after=layers.get(id(cascade.after)),
+            before=layers.get(cascade.before),
+            after=layers.get(cascade.after),
             layers=tuple(layers.values()),
-            lost=lost_names(self.analysis, self.merge, self.target, cascade),
-            converted=self._converted(cascade),
-            parents=parent_headers(cascade),
-            remarks=tuple(remarks(self.target, cascade)),
+            parents=_parent_headers(cascade),
             findings=findings,
-            is_overridden=is_overridden or bool(findings),
+            is_touched=is_touched or bool(findings),
+            consequence=self._consequences.of(target, cascade.slot),
         )
 
-    def _layer(self, cascade: Cascade, decision: Decision, is_shown: bool) -> Layer:
-        layer = layer_of(self.analysis.redactor, cascade, decision, with_snippets=is_shown)
-        if not is_shown:
-            return layer
-        return layer._replace(value=self._value(cascade, decision.entry))
+    def _overridden(self, merge: Merge, target: Target, cascade: Cascade) -> Setting:
+        is_touched = len(cascade.decisions) > 1 or cascade.before is None
+        is_shown = self._is_shown(is_touched)
+        layers = _layers(self._analysis.redactor, cascade, is_shown)
+        if is_shown:
+            # An entry that both sides have takes the value that it has with the overrides.
+            for side in (Side.BEFORE, Side.AFTER):
+                if entry := cascade.on(side):
+                    value = self._value(merge, target, cascade.slot, side)
+                    layers[entry] = layers[entry]._replace(value=value)
+        return self._setting(target, cascade, layers, is_touched)._replace(
+            lost=lost_names(self._analysis, merge, target, cascade),
+            converted=self._converted(merge, target, cascade),
+            remarks=tuple(remarks(target, cascade)),
+        )
 
-    def _value(self, cascade: Cascade, entry: Entry) -> str | None:
-        """An argument's value, if its text does not already say it."""
-        if entry.argument is None or self.target.address.type == "terraform":
+    def _edited(self, target: Target, slot: Slot, edit: SettingEdit) -> Setting:
+        cascade = edit.new or edit.old
+        assert cascade and self._change
+        masked = self._masked.get((target, slot))
+        change = SlotChange.MASKED if masked else _slot_change(edit)
+        is_touched = change is not SlotChange.KEPT
+        old = _layers(self._change.old.redactor, edit.old, self._is_shown(is_touched))
+        new = _layers(self._change.new.redactor, edit.new, self._is_shown(is_touched))
+        after = new.get(edit.after)
+        setting = self._setting(target, cascade, new, is_touched)._replace(
+            change=change,
+            rule=after.rule if after else None,
+            before=old.get(edit.before),
+            is_documentation=slot == meta_slot("description"),
+        )
+        if not is_touched:
+            return setting._replace(findings=(), is_touched=False)
+        if masked:
+            hidden = HiddenEdit(old.get(masked.old), new.get(masked.new), redact.place(masked.at))
+            return setting._replace(hidden_edit=hidden)
+        return setting
+
+    def _is_shown(self, is_touched: bool) -> bool:
+        """Whether a setting needs the snippets and values that only the text formats show."""
+        return self._view.for_people and (is_touched or self._view.full)
+
+    def _value(self, merge: Merge, target: Target, slot: Slot, side: Side) -> str | None:
+        """An argument's value on one side, if its text does not already say it."""
+        entry = target.entry(slot, side)
+        if entry is None or entry.argument is None or target.address.type == "terraform":
             return None
         expr = entry.argument.expr
-        kind = self._argument_kind(cascade.slot)
+        kind = ArgumentKind.EXPRESSION
+        if slot.is_meta:
+            kind = target.grammar.arguments.get(slot.name, kind)
         # A variable's default is a constant, but its type may convert it or fill it in.
         is_default = kind is ArgumentKind.CONSTANT
         is_computed = kind is ArgumentKind.EXPRESSION and not is_constant(expr)
         if not (is_default or is_computed):
             return None
-        value = self._evaluated(cascade, entry)
-        if value is None or self.analysis.redactor.hides(value):
+        value = self._analysis.configuration.value(merge, target, slot, side, self._explained)
+        if value is None or self._analysis.redactor.hides(value):
             return None
         if not value.is_known:
-            return f"unknown: {value.reason}" if self.explains else None
+            return f"unknown: {value.reason}" if self._view.full else None
         if is_default and not _differs_from_text(value, expr):
             return None
-        return self.analysis.redactor.inline(value)
+        return self._analysis.redactor.inline(value)
 
-    def _argument_kind(self, slot: Slot) -> ArgumentKind:
-        if not slot.is_meta:
-            return ArgumentKind.EXPRESSION
-        return self.target.grammar.arguments.get(slot.name, ArgumentKind.EXPRESSION)
-
-    def _evaluated(self, cascade: Cascade, entry: Entry) -> Value | None:
-        """Only an entry that is in effect, with the overrides or without them, has a value."""
-        configuration = self.analysis.configuration
-        for side in (Side.AFTER, Side.BEFORE):
-            if cascade.on(side) is entry:
-                return configuration.value(self.merge, self.target, cascade.slot, side, self.path)
-        return None
-
-    def _converted(self, cascade: Cascade) -> str | None:
+    def _converted(self, merge: Merge, target: Target, cascade: Cascade) -> str | None:
         """A variable's default, if an override's type has changed it."""
         if cascade.conversion is None:
             return None
-        default = self.target.variable[Side.AFTER].filled_default
+        default = target.variable[Side.AFTER].filled_default
         if default is None:
             return None
-        redactor = self.analysis.redactor
-        return redactor.inline(redactor.mark(self.merge, self.target, "default", default))
+        redactor = self._analysis.redactor
+        return redactor.inline(redactor.mark(merge, target, "default", default))
 
 
-def layer_of(
-    redactor: Redactor, cascade: Cascade, decision: Decision, with_snippets: bool
-) -> Layer:
-    """What one file wrote for a setting, without its value."""
-    entry = decision.entry
-    snippets: tuple[Snippet, ...] = ()
-    if with_snippets:
-        snippets = tuple(redact.snippet(redactor, item) for item in entry.items)
-    return Layer(
-        *redact.place(entry.at),
-        text="\n".join(redact.text(redactor, item) for item in entry.items),
-        outcome=_outcome(cascade, decision),
-        rule=decision.rule or None,
-        reason=decision.reason or None,
-        uncertain=decision.uncertain,
-        snippets=snippets,
-        value=None,
-    )
+def _layers(
+    redactor: Redactor, cascade: Cascade | None, with_snippets: bool
+) -> dict[Entry | None, Layer]:
+    """What each file wrote for a setting, without its value."""
+    if cascade is None:
+        return {}
+    layers: dict[Entry | None, Layer] = {}
+    for decision in _verdicts(cascade):
+        entry = decision.entry
+        snippets: tuple[Snippet, ...] = ()
+        if with_snippets:
+            snippets = tuple(redact.snippet(redactor, item) for item in entry.items)
+        layers[entry] = Layer(
+            *redact.place(entry.at),
+            text="\n".join(redact.text(redactor, item) for item in entry.items),
+            outcome=_outcome(cascade, decision),
+            rule=decision.rule or None,
+            reason=decision.reason or None,
+            uncertain=decision.uncertain,
+            snippets=snippets,
+            value=None,
+        )
+    return layers
 
 
-def parent_headers(cascade: Cascade) -> tuple[str, ...]:
+def _slot_change(edit: SettingEdit) -> SlotChange:
+    if not edit.is_changed:
+        return SlotChange.KEPT
+    if edit.before is None:
+        return SlotChange.ADDED
+    if edit.after is None:
+        return SlotChange.REMOVED
+    return SlotChange.REPLACED
+
+
+def _parent_headers(cascade: Cascade) -> tuple[str, ...]:
     """The first lines of the nested blocks that hold a setting, such as `lifecycle`."""
     # The first parent is the block itself.
     parents = cascade.decisions[0].entry.parents[1:]
     return tuple(block_header(parent) for parent in parents if parent.type != ESCAPE)
 
 
-def verdicts(cascade: Cascade) -> list[Decision]:
+def _verdicts(cascade: Cascade) -> list[Decision]:
     """One decision for each entry. One that a later layer displaced takes the reason for that."""
     reasons = {
         id(decision.entry): decision.reason

@@ -1,13 +1,37 @@
 """What a change means, where the diff alone does not say."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tfoverride.compare.effects import InstanceEffect
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.merge.rules.resources import ignores_all
-from tfoverride.merge.slots import STATE, Entry
+from tfoverride.merge.slots import STATE, Entry, Slot
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.argument_kinds import flag_value
+from tfoverride.report.model import Consequence
+from tfoverride.source import Span
+
+
+class Consequences:
+    """The worst that the change of each setting does to any instance of its block."""
+
+    def __init__(self, effects: Iterable[InstanceEffect]) -> None:
+        self._paths: dict[tuple[Span, str], set[Consequence]] = {}
+        for effect in effects:
+            for consequence, paths in (
+                (Consequence.REPLACES, effect.forced_by),
+                (Consequence.MAY_REPLACE, effect.may_be_forced_by),
+                (Consequence.IGNORED, effect.ignored),
+            ):
+                for path in paths:
+                    argument = re.split(r"[.\[]", path)[0]
+                    self._paths.setdefault((effect.at, argument), set()).add(consequence)
+
+    def of(self, target: Target, slot: Slot) -> Consequence | None:
+        found = self._paths.get((target.first_block.header, slot.name), ())
+        return next((each for each in Consequence if each in found), None)
 
 
 class _Flag(NamedTuple):

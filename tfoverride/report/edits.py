@@ -27,7 +27,9 @@ def argument_edits(
     old = _plain(redactor, before)
     new = _plain(redactor, after)
     if is_same(old, new):
-        return [Edit(name, _text(old), _text(new), is_masked=_has_masked_part(old))]
+        if _has_masked_part(old):
+            return [Edit(name, remark=f"changes {MASKED}")]
+        return [Edit(name, _text(old), _text(new))]
     whole = Edit(name, _text(old), _text(new))
     if len(f"{whole.before}{whole.after}") <= _SHORT and whole.before != whole.after:
         return [whole]

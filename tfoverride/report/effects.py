@@ -1,58 +1,60 @@
 """The effects of the report, from the comparison of two configurations."""
 
-from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.effects import ArgumentChange
+from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect
+from tfoverride.options import View
 from tfoverride.report import redact
 from tfoverride.report.edits import argument_edits
-from tfoverride.report.model import MOST_INSTANCES_SHOWN, Action, Edit, Effect, Expansion
+from tfoverride.report.model import Action, Edit, Effect, Expansion
 from tfoverride.secrets.redactor import Redactor
 
 
-def effects(analysis: Analysis, for_people: bool, full: bool) -> tuple[Effect, ...]:
-    redactor = analysis.redactor
-    changed_instances: Counter[str] = Counter()
-    records = []
-    for effect in analysis.impact.effects:
-        edits: list[Edit] = []
-        if for_people and effect.action not in (Action.ADDED, Action.REMOVED):
-            # What an override sets itself is already in the diff.
-            indirect = {name: each for name, each in effect.arguments.items() if not each.direct}
-            if not all(change.may_change for change in indirect.values()):
-                changed_instances[effect.block] += 1
-            is_detailed = full or changed_instances[effect.block] <= MOST_INSTANCES_SHOWN
-            for name, change in indirect.items():
-                if change.may_change:
-                    condition = tuple(sorted(change.cause.only_if_replaced))
-                    edits.append(
-                        Edit(name, None, None, may_change=True, only_if_replaced=condition)
-                    )
-                elif is_detailed:
-                    edits += argument_edits(redactor, name, change.before, change.after)
-                else:
-                    edits.append(Edit(name, None, None))
-        arguments = {name: _sides(redactor, change) for name, change in effect.arguments.items()}
-        address, _ = effect.path[-1]
-        records.append(
-            Effect(
-                address=effect.address,
-                action=effect.action,
-                arguments=arguments,
-                through=tuple(effect.through),
-                reason=effect.reason or None,
-                block=effect.block,
-                place=redact.place(effect.at),
-                edits=tuple(edits),
-                only_if_replaced=effect.only_if_replaced,
-                triggered_by=effect.triggered_by,
-                moved_from=effect.moved_from,
-                keeps_object=effect.keeps_object,
-                is_only_read=address.type in ("data", "ephemeral"),
-            )
-        )
-    return tuple(records)
+def effects(analysis: Analysis, found: Iterable[InstanceEffect], view: View) -> tuple[Effect, ...]:
+    counts = {each.block: _new_count(each) for each in reversed(analysis.impact.expansions)}
+    return tuple(
+        _effect(analysis.redactor, each, counts.get(each.block, ""), view) for each in found
+    )
+
+
+def _effect(redactor: Redactor, found: InstanceEffect, new_count: str, view: View) -> Effect:
+    comes_or_goes = found.action in (Action.ADDED, Action.REMOVED)
+    address, _ = found.path[-1]
+    return Effect(
+        address=found.address,
+        action=found.action,
+        arguments={name: _sides(redactor, change) for name, change in found.arguments.items()},
+        through=found.through,
+        reason=found.reason or None,
+        block=found.block,
+        block_type=address.type,
+        place=redact.place(found.at),
+        edits=_edits(redactor, found) if view.for_people and not comes_or_goes else (),
+        only_if_replaced=found.only_if_replaced,
+        triggered_by=found.triggered_by,
+        forced_by=found.forced_by,
+        may_be_forced_by=found.may_be_forced_by,
+        ignored=found.ignored,
+        create_first=found.create_first,
+        moved_from=found.moved_from,
+        keeps_object=found.keeps_object,
+        new_count=new_count if comes_or_goes else "",
+    )
+
+
+def _edits(redactor: Redactor, found: InstanceEffect) -> tuple[Edit, ...]:
+    edits = []
+    for name, change in found.arguments.items():
+        if change.direct:
+            continue
+        if change.may_change:
+            condition = tuple(sorted(change.cause.only_if_replaced))
+            edits.append(Edit(name, may_change=True, only_if_replaced=condition))
+        else:
+            edits += argument_edits(redactor, name, change.before, change.after)
+    return tuple(edits)
 
 
 def _sides(redactor: Redactor, change: ArgumentChange) -> dict[str, Any]:
@@ -61,14 +63,25 @@ def _sides(redactor: Redactor, change: ArgumentChange) -> dict[str, Any]:
 
 
 def expansions(analysis: Analysis) -> tuple[Expansion, ...]:
-    return tuple(
-        Expansion(
-            block=expansion.block,
-            place=redact.place(expansion.at),
-            argument=expansion.argument,
-            before=tuple(expansion.before),
-            after=tuple(expansion.after),
-            through=tuple(expansion.through),
-        )
-        for expansion in analysis.impact.expansions
-    )
+    """Those of the blocks that have no effects of their own, so that only their keys tell."""
+    told = {effect.block for effect in analysis.impact.effects}
+    found = {}
+    for each in analysis.impact.expansions:
+        if each.block not in told and each.block not in found:
+            both = set(each.before) & set(each.after)
+            found[each.block] = Expansion(
+                block=each.block,
+                place=redact.place(each.at),
+                dropped=tuple(key for key in each.before if key not in both),
+                added=tuple(key for key in each.after if key not in both),
+                new_count=_new_count(each),
+                through=each.through,
+            )
+    return tuple(found.values())
+
+
+def _new_count(expansion: ExpansionChange) -> str:
+    # An empty key means that one side has no `count` at all.
+    if expansion.argument != "count" or "" in expansion.before + expansion.after:
+        return ""
+    return f"count: {len(expansion.before)} -> {len(expansion.after)}"

@@ -12,8 +12,10 @@ from tfoverride.evaluate.evaluation import UnknownInstances
 from tfoverride.facts.providers import provider_of
 from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.options import View
 from tfoverride.report import redact
 from tfoverride.report.blocks import BlockBuilder
+from tfoverride.report.effects import effects
 from tfoverride.report.findings import Findings
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Instance, Provider
@@ -32,17 +34,13 @@ def explain_block(
     """The block, and the diagnostics that concern it. Every error does."""
     configuration = analysis.configuration
     findings = Findings(configuration, all_diagnostics)
-    builder = BlockBuilder(
-        analysis,
-        found.merge,
-        found.target,
-        findings,
-        for_people=True,
-        explains=True,
-        path=found.path,
-    )
-    block = builder.block()
+    view = View(for_people=True, full=True)
+    builder = BlockBuilder(analysis, findings, view, explained=found.path)
+    block = builder.block(found.merge, found.target)
     settings = tuple(setting for setting in block.settings if found.has_setting(setting.name))
+    wanted = _address_pattern(found)
+    own = [each for each in analysis.impact.effects if wanted.fullmatch(each.address)]
+    block = block._replace(effects=effects(analysis, own, view))
     block = block._replace(address=found.prefix + block.address, settings=settings)
 
     block_type = found.target.address.type
@@ -53,9 +51,9 @@ def explain_block(
     if configuration.has_values and block_type == "variable":
         block = block._replace(value=_variable_value(configuration, found))
 
-    own = set(block.findings).union(*(setting.findings for setting in settings))
+    placed = set(block.findings).union(*(setting.findings for setting in settings))
     shown = findings.shown.values()
-    return block, tuple(each for each in shown if each in own or each.severity is Severity.ERROR)
+    return block, tuple(each for each in shown if each in placed or each.severity is Severity.ERROR)
 
 
 def _overridden_provider(configuration: Configuration, found: Found) -> Provider | None:

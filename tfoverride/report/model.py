@@ -1,6 +1,7 @@
 """The report. `docs/api.md` says which fields are public; the others only serve the renderers."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -11,8 +12,6 @@ from tfoverride.diagnostics import Severity as Severity
 from tfoverride.merge.model import SlotChange as SlotChange
 
 FORMAT_VERSION = "1.0"
-# The text shows a few instances of each block, so the others need no edits.
-MOST_INSTANCES_SHOWN = 3
 
 
 class LayerOutcome(StrEnum):
@@ -30,6 +29,14 @@ class Existence(StrEnum):
     BOTH = "both"
     ADDED = "added"
     REMOVED = "removed"
+
+
+class Consequence(StrEnum):
+    """What the change of a setting does to an object that exists, in the words of its caption."""
+
+    REPLACES = "forces replacement"
+    MAY_REPLACE = "the object may be replaced"
+    IGNORED = "ignored for an object that exists"
 
 
 class Place(NamedTuple):
@@ -160,14 +167,16 @@ class Setting(NamedTuple):
     before: Layer | None
     after: Layer | None
     layers: tuple[Layer, ...]
-    lost: tuple[str, ...]
-    converted: str | None
     # The first lines of the nested blocks that hold it, such as `lifecycle`.
     parents: tuple[str, ...]
-    # What the change means, where the diff does not say.
-    remarks: tuple[str, ...]
     findings: tuple[Diagnostic, ...]
-    is_overridden: bool
+    # An override writes it or, between two revisions, the change edits it.
+    is_touched: bool
+    consequence: Consequence | None
+    lost: tuple[str, ...] = ()
+    converted: str | None = None
+    # What the change means, where the diff does not say.
+    remarks: tuple[str, ...] = ()
     hidden_edit: HiddenEdit | None = None
     # The description of a variable or an output, which no object ever gets.
     is_documentation: bool = False
@@ -200,34 +209,17 @@ class Provider(NamedTuple):
     overrides: tuple[Place, ...]
 
 
-class Block(NamedTuple):
-    """One top-level block, or one local, with all its settings."""
-
-    address: str
-    base: Place | None
-    override_files: tuple[str, ...]
-    settings: tuple[Setting, ...]
-    header: str
-    # Those that belong to no one setting.
-    findings: tuple[Diagnostic, ...]
-    # The rest is only filled in for a block that is explained.
-    instances: tuple[Instance, ...] | None = None
-    # Why the instances are not known.
-    instances_unknown: str | None = None
-    value: str | None = None
-    provider: Provider | None = None
-    existence: Existence = Existence.BOTH
-
-
 class Edit(NamedTuple):
     """One difference in an argument, ready to print. A side is None where nothing is set."""
 
     name: str
-    before: str | None
-    after: str | None
+    before: str | None = None
+    after: str | None = None
+    # Said in place of the two sides, where they would not show the difference.
+    remark: str = ""
+    # The string that `name` is a part of, as in `policy, as JSON`.
+    within: str = ""
     may_change: bool = False
-    # Whether the sides read the same only because what differs is masked.
-    is_masked: bool = False
     # It happens only if one of these instances is replaced.
     only_if_replaced: tuple[str, ...] = ()
 
@@ -243,34 +235,110 @@ class Effect(NamedTuple):
     arguments: Mapping[str, Mapping[str, Any]]
     through: tuple[str, ...]
     reason: str | None
+    # The address with no instance keys, and the type of that block, such as `resource`.
     block: str
+    block_type: str
     place: Place
+    # The differences that the diff of the source does not show.
     edits: tuple[Edit, ...]
     # Nothing happens to it unless one of these instances is replaced.
-    only_if_replaced: tuple[str, ...] = ()
+    only_if_replaced: tuple[str, ...]
     # The instances in its `replace_triggered_by` that replace it, or that may.
-    triggered_by: tuple[str, ...] = ()
+    triggered_by: tuple[str, ...]
+    # The argument paths that force its replacement, and those that may.
+    forced_by: tuple[str, ...]
+    may_be_forced_by: tuple[str, ...]
+    # The arguments that differ and that `ignore_changes` covers.
+    ignored: tuple[str, ...]
+    create_first: bool
     # The address that a moved instance had.
-    moved_from: str | None = None
+    moved_from: str | None
     # What a `removed` block says of the object, if there is such a block.
-    keeps_object: bool | None = None
-    # A data source or an ephemeral resource, which a plan neither creates nor destroys.
-    is_only_read: bool = False
+    keeps_object: bool | None
+    # How its block's `count` changes, as in `count: 3 -> 2`, if that adds or removes it.
+    new_count: str
 
     @property
-    def is_counted(self) -> bool:
-        """In a summary, a data source that comes or goes would pass for an object that does."""
-        return not (self.is_only_read and self.action in (Action.ADDED, Action.REMOVED))
+    def has_object(self) -> bool:
+        """Whether a plan creates and destroys it. A module that is not read stands for its own."""
+        return self.block_type in ("resource", "module")
+
+    @property
+    def is_destroyed(self) -> bool:
+        is_gone = self.action is Action.REMOVED and not self.keeps_object
+        return self.has_object and (is_gone or self.action is Action.REPLACED)
+
+    @property
+    def may_be_replaced(self) -> bool:
+        return not self.is_destroyed and bool(self.may_be_forced_by or self.triggered_by)
+
+
+class Tally(NamedTuple):
+    """How many instances a plan would add, change and so on. An output counts as a change."""
+
+    add: int = 0
+    change: int = 0
+    replace: int = 0
+    remove: int = 0
+    move: int = 0
+    forget: int = 0
+    may_change: int = 0
+    # These are also among those that change, or that may.
+    may_replace: int = 0
+
+    @classmethod
+    def of(cls, effects: Iterable[Effect]) -> "Tally":
+        counts: Counter[str] = Counter()
+        for effect in effects:
+            is_only_read = effect.block_type in ("data", "ephemeral")
+            if is_only_read or effect.only_if_replaced:
+                continue
+            counts["move"] += effect.moved_from is not None
+            counts["may_replace"] += effect.may_be_replaced
+            match effect.action:
+                case Action.MAY_CHANGE:
+                    counts["may_change"] += 1
+                case Action.MOVED:
+                    counts["change"] += bool(effect.arguments.keys() - effect.ignored)
+                case Action.REPLACED:
+                    counts["replace"] += 1
+                case Action.ADDED if effect.has_object:
+                    counts["add"] += 1
+                case Action.REMOVED if effect.has_object:
+                    counts["forget" if effect.keeps_object else "remove"] += 1
+                case Action.CHANGED | Action.ADDED | Action.REMOVED:
+                    counts["change"] += 1
+        return cls(**counts)
+
+
+class Block(NamedTuple):
+    """One top-level block, or one local, with all its settings."""
+
+    address: str
+    base: Place | None
+    override_files: tuple[str, ...]
+    settings: tuple[Setting, ...]
+    header: str
+    # Those that belong to no one setting.
+    findings: tuple[Diagnostic, ...]
+    existence: Existence = Existence.BOTH
+    # The rest is only filled in for a block that is explained.
+    effects: tuple[Effect, ...] = ()
+    instances: tuple[Instance, ...] | None = None
+    # Why the instances are not known.
+    instances_unknown: str | None = None
+    value: str | None = None
+    provider: Provider | None = None
 
 
 class Expansion(NamedTuple):
-    """The keys of a block's instances, such as `[0]`, where they differ."""
+    """The keys, such as `[0]`, that a module call drops and adds."""
 
     block: str
     place: Place
-    argument: str
-    before: tuple[str, ...]
-    after: tuple[str, ...]
+    dropped: tuple[str, ...]
+    added: tuple[str, ...]
+    new_count: str
     through: tuple[str, ...]
 
 
@@ -293,6 +361,15 @@ class Module(NamedTuple):
     has_other_edits: bool = False
     # For each of `override_files`, the name of the file that it generates, or "" if it is one.
     generated_names: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """What the text formats call it."""
+        return self.path
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(self.effects)
 
     @property
     def has_changes(self) -> bool:
@@ -330,6 +407,15 @@ class Report(NamedTuple):
         """This report, with the module in `path` first."""
         modules = sorted(self.modules, key=lambda module: module.path != path)
         return self._replace(modules=tuple(modules))
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(effect for module in self.modules for effect in module.effects)
+
+    @property
+    def destroys(self) -> bool:
+        """Whether an object is replaced, or is removed and not kept."""
+        return any(effect.is_destroyed for module in self.modules for effect in module.effects)
 
     @property
     def has_errors(self) -> bool:

@@ -1,19 +1,29 @@
-"""The preview of one root module and its children."""
+"""The preview of one root module and its children, at one revision or between two."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from tfoverride import diagnostics
 from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.other_blocks import other_edited_blocks
 from tfoverride.diagnostics import Severity
 from tfoverride.merge.model import Merge, Target
-from tfoverride.module.address import ADDRESSED_TYPES
+from tfoverride.merge.slots import STATE
+from tfoverride.module.address import ADDRESSED_TYPES, TERRAFORM_BLOCK
 from tfoverride.options import View
 from tfoverride.report.blocks import BlockBuilder
-from tfoverride.report.consequences import notices
+from tfoverride.report.consequences import notices, state_store
 from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import Findings, bare_module
 from tfoverride.report.lookup import Found
-from tfoverride.report.model import Block, Diagnostic, Module, Report
+from tfoverride.report.model import Block, Diagnostic, Existence, Module, Report
+from tfoverride.wording import listing
+
+if TYPE_CHECKING:
+    from tfoverride.compare.edits import ModuleEdits
+    from tfoverride.compare.root_change import RootChange
 
 
 def preview_report(
@@ -21,47 +31,97 @@ def preview_report(
     found: Iterable[diagnostics.Diagnostic],
     view: View,
     only: Sequence[Found] | None,
+    change: RootChange | None = None,
 ) -> Report:
-    """The report on one root. `only` narrows it to some blocks."""
+    """The report on what one root's overrides do, or else on what its `change` does.
+
+    `analysis` has the impact of whichever it is. `only` narrows the report to some blocks.
+    """
     findings = Findings(analysis.configuration, found)
+    builder = BlockBuilder(analysis, findings, view, change)
+    edits = {module.new: module for module in change.modules} if change else {}
+    chosen = None if only is None else {each.target for each in only}
     modules = []
     for merge in analysis.merges:
-        blocks = tuple(
-            BlockBuilder(analysis, merge, target, findings, view.for_people, view.full).block()
-            for target in _shown_targets(merge, only)
-        )
-        modules.append(bare_module(merge)._replace(blocks=blocks, notices=tuple(notices(merge))))
-    modules[0] = _with_effects(modules[0], analysis, view)
+        module = bare_module(merge)
+        if change is None:
+            targets = [each for each in _overridden(merge) if chosen is None or each in chosen]
+            blocks = tuple(builder.block(merge, target) for target in targets)
+            module = module._replace(blocks=blocks, notices=tuple(notices(merge)))
+        elif merge in edits:
+            blocks = tuple(_edited_blocks(builder, edits[merge], chosen))
+            said = tuple(_edit_notices(edits[merge])) if only is None else ()
+            module = module._replace(blocks=blocks, notices=said, has_other_edits=bool(said))
+        modules.append(module)
+    modules[0] = _as_root(modules[0], analysis, view, change)
     report = Report(tuple(modules), tuple(findings.shown.values()))
-    return report if only is None else narrowed(report, only)
+    return report if only is None else _narrowed(report, only, is_change=bool(change))
 
 
-def _shown_targets(merge: Merge, only: Sequence[Found] | None) -> list[Target]:
+def _overridden(merge: Merge) -> list[Target]:
     """The overridden blocks, then the overrides with no base that have an address to go by."""
-    targets = list(merge.overridden)
-    for target in merge.unmatched_blocks:
-        if target.address.type in (*ADDRESSED_TYPES, "locals"):
-            targets.append(target)
-    if only is None:
-        return targets
-    return [target for target in targets if any(found.target is target for found in only)]
+    with_address = (*ADDRESSED_TYPES, "locals")
+    unmatched = [each for each in merge.unmatched_blocks if each.address.type in with_address]
+    return merge.overridden + unmatched
 
 
-def _with_effects(root: Module, analysis: Analysis, view: View) -> Module:
+def _edited_blocks(
+    builder: BlockBuilder, module: ModuleEdits, chosen: set[Target] | None
+) -> Iterator[Block]:
+    for edit in module.blocks.values():
+        target = edit.new or edit.old
+        is_chosen = chosen is None or edit.old in chosen or edit.new in chosen
+        if target and is_chosen and builder.is_worth_showing(edit):
+            yield builder.block(module.new, target, edit)
+
+
+def _edit_notices(module: ModuleEdits) -> Iterator[str]:
+    if not (module.old.module.files and module.new.module.files):
+        return
+    settings = module.blocks.get(TERRAFORM_BLOCK)
+    state = settings.settings.get(STATE) if settings else None
+    if state and state_store(state.before) != state_store(state.after):
+        yield f"State goes to {state_store(state.after)}, and not to {state_store(state.before)}."
+    providers = [
+        f"`{block.address}`"
+        for block in module.blocks.values()
+        if block.address.type == "provider" and block.old and block.new and block.is_changed
+    ]
+    if providers:
+        yield f"What the edit of {listing(providers, 4)} does to resources is not worked out."
+    others = other_edited_blocks(module.old, module.new)
+    if places := [f"`{block.type}` at {block.header.place}" for block in others]:
+        yield f"Blocks with no address also differ: {listing(places, 4)}."
+
+
+def _as_root(root: Module, analysis: Analysis, view: View, change: RootChange | None) -> Module:
     configuration = analysis.configuration
-    if configuration.options.values and not configuration.has_values:
-        notice = "Values and indirect changes are left out until the errors are fixed."
-        return root._replace(notices=(*root.notices, notice))
-    if not (configuration.has_values and configuration.has_overrides):
+    if change and change.old_problem is None and not change.old.root.module.files:
+        root = root._replace(existence=Existence.ADDED)
+    elif change and not change.new.root.module.files:
+        root = root._replace(existence=Existence.REMOVED)
+    if change and (submodules := listing(change.absent_submodules)):
+        notice = (
+            f"The change moves the submodule {submodules}, which is not checked out, so that is "
+            "left out; run `git submodule update --init`."
+        )
+        root = root._replace(notices=(*root.notices, notice), has_other_edits=True)
+    if not configuration.options.values:
         return root
-    return root._replace(
-        effects=effects(analysis, view.for_people, view.full),
-        expansions=expansions(analysis),
-        is_compared=True,
-    )
+    if change and change.old_problem:
+        notice = f"Values are left out, since the old revision does not load: {change.old_problem}."
+    elif not configuration.has_values:
+        notice = "Values are left out until the errors are fixed."
+    else:
+        return root._replace(
+            effects=effects(analysis, analysis.impact.effects, view),
+            expansions=expansions(analysis),
+            is_compared=bool(change or configuration.has_overrides),
+        )
+    return root._replace(notices=(*root.notices, notice))
 
 
-def narrowed(report: Report, only: Sequence[Found]) -> Report:
+def _narrowed(report: Report, only: Sequence[Found], is_change: bool) -> Report:
     """Keep what concerns the chosen blocks and settings, and every error."""
     # An effect names its own block as the engine does, and its causes as we print them.
     names = {found.prefix + found.target.address.reference for found in only}
@@ -70,6 +130,8 @@ def narrowed(report: Report, only: Sequence[Found]) -> Report:
     kept: set[Diagnostic] = set()
     for module in report.modules:
         blocks = tuple(_narrowed_block(module, block, only) for block in module.blocks)
+        # Once a setting has been named, a block may have nothing left that differs.
+        blocks = tuple(block for block in blocks if not is_change or _is_edited(block))
         for block in blocks:
             kept.update(block.findings, *(setting.findings for setting in block.settings))
         changes = [each for each in module.effects if names & {each.block, *each.through}]
@@ -79,6 +141,11 @@ def narrowed(report: Report, only: Sequence[Found]) -> Report:
         )
     shown = [each for each in report.diagnostics if each in kept or each.severity is Severity.ERROR]
     return report._replace(modules=tuple(modules), diagnostics=tuple(shown))
+
+
+def _is_edited(block: Block) -> bool:
+    is_touched = any(setting.is_touched for setting in block.settings)
+    return is_touched or block.existence is not Existence.BOTH
 
 
 def _narrowed_block(module: Module, block: Block, only: Sequence[Found]) -> Block:

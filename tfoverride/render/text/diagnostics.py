@@ -14,7 +14,7 @@ def draw_check(canvas: Canvas, report: Report) -> None:
     for diagnostic in report.diagnostics:
         draw_diagnostic(canvas, diagnostic)
     canvas.gap()
-    canvas.prose(f"{', '.join(tally(report.diagnostics))}.", BOLD)
+    canvas.prose(f"{', '.join(severity_counts(report.diagnostics))}.", BOLD)
 
 
 def draw_concise(canvas: Canvas, report: Report) -> None:
@@ -26,7 +26,7 @@ def draw_concise(canvas: Canvas, report: Report) -> None:
         )
 
 
-def tally(diagnostics: Iterable[Diagnostic]) -> list[str]:
+def severity_counts(diagnostics: Iterable[Diagnostic]) -> list[str]:
     """Such as `1 error` and `2 warnings`, the worst first."""
     counts = Counter(diagnostic.severity for diagnostic in diagnostics)
     return [count(counts[severity], severity) for severity in Severity if counts[severity]]

@@ -1,217 +1,325 @@
-"""The "changed indirectly" section of `preview`."""
+"""What happens to the instances: those that are destroyed, and then the others."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
-from tfoverride.render.text.conditional import conditional_changes, draw_conditional
-from tfoverride.report.model import MOST_INSTANCES_SHOWN, Action, Edit, Effect, Expansion, Module
+from tfoverride.render.text.sections import folded, grouped, unique
+from tfoverride.report.model import Action, Edit, Effect, Existence, Expansion, Module
 from tfoverride.wording import count, listing
 
-_MOST_CAUSES = 4
-_MOST_EDITS = 8
+_MOST_NAMED = 4
+_MOST_EDITS = 12
 _MOST_KEYS = 6
+# How many ways to change are shown for one block.
+_MOST_VARIANTS = 6
 _INDENT = "    "
-_SURE_ACTIONS = (Action.ADDED, Action.REMOVED, Action.REPLACED, Action.MOVED)
+# Where the reason for a replacement stands, if there is room.
+_COLUMN = 38
+_HEADINGS = {Action.REMOVED: "Destroyed", Action.REPLACED: "Destroyed and created again"}
+_MARKS = {Action.REMOVED: ("-", OLD), Action.ADDED: ("+", NEW)}
 
 
-class BlockEffects(NamedTuple):
-    """All that happens to one block's instances."""
-
-    effects: list[Effect]
-    expansions: list[Expansion]
-
-    @property
-    def only_may_change(self) -> bool:
-        if self.expansions:
-            return False
-        return not any(
-            effect.action in _SURE_ACTIONS or _sure_edits(effect) for effect in self.effects
-        )
-
-    @property
-    def through(self) -> tuple[str, ...]:
-        names = {name for effect in self.effects for name in effect.through}
-        names.update(name for expansion in self.expansions for name in expansion.through)
-        return tuple(sorted(names))
-
-    def with_action(self, *actions: Action) -> list[Effect]:
-        return [effect for effect in self.effects if effect.action in actions]
+def draw_destroyed(
+    canvas: Canvas, by_module: Mapping[str, Sequence[Effect]], full: bool, is_headed: bool = True
+) -> None:
+    """The objects that are removed, then those that are replaced. A module's name may be empty."""
+    for action, heading in _HEADINGS.items():
+        start = len(canvas.lines)
+        for name, effects in by_module.items():
+            destroyed = [each for each in effects if each.is_destroyed and each.action is action]
+            if destroyed and is_headed and len(canvas.lines) == start:
+                canvas.heading(heading)
+            if destroyed and name:
+                canvas.prose(f"in {name}", DIM, "  ")
+            for alike in grouped(destroyed, lambda effect: (effect.block, _why(effect))):
+                _draw_destroyed_row(canvas, alike, full)
 
 
-def indirect_changes(module: Module) -> dict[str, BlockEffects]:
-    """By block, without what the diff already shows and what needs a replacement to happen."""
-    blocks: dict[str, BlockEffects] = {}
+def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+    first = effects[0]
+    mark = "-"
+    if first.action is Action.REPLACED:
+        mark = "+/-" if first.create_first else "-/+"
+    names = _shortened([first.address, *map(_label, effects[1:])], full)
+    left = f"{mark:<4}{names}  ".ljust(_COLUMN)
+    why = _why(first)
+    if cells(left + why) <= canvas.width:
+        canvas.add((left if why else left.rstrip(), OLD), (why, DIM))
+    else:
+        canvas.prose(names, OLD, f"{mark:<4}", f"{mark:<4}  ")
+        if why:
+            canvas.prose(why, DIM, f"  {_INDENT}")
+    _draw_variants(canvas, effects, full)
+
+
+def _why(effect: Effect) -> str:
+    """Why an object is destroyed, and in which order."""
+    causes = [effect.new_count, *effect.forced_by]
+    if effect.triggered_by:
+        causes.append(f"replace_triggered_by names {listing(effect.triggered_by, 3)}")
+    elif effect.through:
+        causes.append(_through(effect.through))
+    remarks = [", ".join(filter(None, causes))]
+    if effect.keeps_object is False:
+        remarks.append("a `removed` block destroys the object")
+    if effect.moved_from:
+        remarks.append(f"moved from {effect.moved_from}")
+    if effect.create_first:
+        remarks.append("the new one is created first")
+    return "; ".join(filter(None, remarks))
+
+
+def _through(causes: Iterable[str]) -> str:
+    return f"through {listing((cause.removeprefix('resource.') for cause in causes), _MOST_NAMED)}"
+
+
+def draw_effects(
+    canvas: Canvas, module: Module, full: bool, heading: tuple[str, str] | None = None
+) -> None:
+    """All that is neither destroyed nor plain from the diff of the source."""
+    rows = _rows(_worth_telling(module), full)
+    conditional = [each for each in module.effects if _conditions(each)]
+    if not (rows or module.expansions or conditional):
+        return
+    if heading:
+        canvas.heading(*heading)
+    elif module.blocks:
+        canvas.gap()
+    causes = unique([*(each.through for each in module.expansions), *map(_causes, rows)])
+    by_cause = {_causes(group[0]): group for group in grouped(rows, _causes)}
+    for through in causes:
+        if through:
+            canvas.prose(_through(through), DIM, "  ")
+        for expansion in module.expansions:
+            if expansion.through == through:
+                _draw_expansion(canvas, expansion, full)
+        for row in by_cause.get(through, ()):
+            _draw_row(canvas, row, full)
+        if conditional or through != causes[-1]:
+            canvas.gap()
+    _draw_conditional(canvas, conditional, full)
+
+
+def _worth_telling(module: Module) -> list[Effect]:
+    in_diff = {block.base for block in module.blocks if block.existence is not Existence.BOTH}
+    if module.existence is not Existence.BOTH:
+        in_diff.clear()
+    effects = []
     for effect in module.effects:
-        if effect.only_if_replaced:
+        if effect.is_destroyed or effect.only_if_replaced:
+            continue
+        is_whole_block = effect.action in _MARKS and not (_label(effect) or effect.keeps_object)
+        if is_whole_block and effect.place in in_diff:
             continue
         edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
         # With no arguments, it is the set of instances that may change.
-        if edits or effect.action in _SURE_ACTIONS or effect.triggered_by or not effect.arguments:
-            group = blocks.setdefault(effect.block, BlockEffects([], []))
-            group.effects.append(effect._replace(edits=edits))
-    for expansion in module.expansions:
-        blocks.setdefault(expansion.block, BlockEffects([], [])).expansions.append(expansion)
-    return blocks
+        if edits or _comes_or_goes(effect) or effect.triggered_by or not effect.arguments:
+            effects.append(effect._replace(edits=edits))
+    return effects
 
 
-def draw_effects(canvas: Canvas, module: Module, full: bool, is_headed: bool = True) -> None:
-    by_cause: dict[tuple[str, ...], dict[str, BlockEffects]] = {}
-    groups_by_block = indirect_changes(module)
-    causes = _causes(groups_by_block, full)
-    for block, group in groups_by_block.items():
-        by_cause.setdefault(causes[block], {})[block] = group
-    conditional = conditional_changes(module)
-    if (by_cause or conditional) and is_headed:
-        canvas.heading("Changed indirectly")
-    elif (by_cause or conditional) and module.blocks:
-        canvas.gap()
-    for position, (through, groups) in enumerate(by_cause.items()):
-        if position:
-            canvas.gap()
-        if through:
-            canvas.prose(f"through {listing(through, _MOST_CAUSES)}", DIM, "  ")
-        _draw_blocks(canvas, groups, full)
-    if by_cause and conditional:
-        canvas.gap()
-    draw_conditional(canvas, conditional, full)
+def _comes_or_goes(effect: Effect) -> bool:
+    return effect.action in (Action.ADDED, Action.REMOVED, Action.MOVED)
 
 
-def _causes(groups: dict[str, BlockEffects], full: bool) -> dict[str, tuple[str, ...]]:
-    """The causes to list each block under.
-
-    Blocks that only may change, and for one reason, share a line and so the causes of them all.
-    """
-    causes = {block: group.through for block, group in groups.items()}
-    by_reason: dict[str | None, list[str]] = {}
-    for block, group in groups.items():
-        if group.only_may_change and not full:
-            by_reason.setdefault(group.effects[0].reason, []).append(block)
-    for blocks in by_reason.values():
-        shared = tuple(sorted({name for block in blocks for name in causes[block]}))
-        causes |= dict.fromkeys(blocks, shared)
-    return causes
+def _rows(effects: list[Effect], full: bool) -> list[list[Effect]]:
+    """A row for each block. Many calls of one block share a row, as do blocks that change alike."""
+    rows = grouped(effects, lambda effect: effect.block)
+    if full:
+        return rows
+    rows = _joined(folded(rows, lambda row: (row[0].place, _name(row[0]))))
+    rows = _joined(folded(rows, _one_variant))
+    return _joined(grouped(rows, lambda row: _doubt(row) or row[0].address))
 
 
-def _draw_blocks(canvas: Canvas, groups: dict[str, BlockEffects], full: bool) -> None:
-    doubtful: dict[str | None, list[str]] = {}
-    for block, group in groups.items():
-        if group.only_may_change and not full:
-            doubtful.setdefault(group.effects[0].reason, []).append(block)
-        else:
-            _draw_block(canvas, block, group, full)
-    for reason, blocks in doubtful.items():
-        canvas.prose(f"{listing(blocks)} may change: {reason}", DIM, "?   ")
+def _joined(groups: list[list[list[Effect]]]) -> list[list[Effect]]:
+    return [[effect for row in group for effect in row] for group in groups]
 
 
-def _draw_block(canvas: Canvas, block: str, group: BlockEffects, full: bool) -> None:
-    actions = {effect.action for effect in group.effects}
-    place = group.effects[0].place if group.effects else group.expansions[0].place
-    if actions == {Action.ADDED} and not group.expansions:
-        heading = (f"+   {block}", NEW)
-    elif actions == {Action.REMOVED} and not group.expansions:
-        heading = (f"-   {block}", OLD)
+def _one_variant(row: list[Effect]) -> Hashable:
+    """How a row's instances change, if they all stay and change in the same way."""
+    variants = {(effect.edits, effect.may_be_forced_by, effect.ignored) for effect in row}
+    return variants.pop() if len(variants) == 1 and not any(map(_comes_or_goes, row)) else None
+
+
+def _doubt(row: list[Effect]) -> str:
+    """What is said of a row about which nothing is sure. It is empty for any other."""
+    if any(_comes_or_goes(effect) or _sure_edits(effect) for effect in row):
+        return ""
+    verb = "may be replaced" if any(effect.may_be_replaced for effect in row) else "may change"
+    return f"{verb}: {row[0].reason}"
+
+
+def _causes(row: list[Effect]) -> tuple[str, ...]:
+    return tuple(sorted({name for effect in row for name in effect.through}))
+
+
+def _draw_row(canvas: Canvas, row: list[Effect], full: bool) -> None:
+    blocks = unique(effect.block for effect in row)
+    if (doubt := _doubt(row)) and not full:
+        canvas.prose(f"{listing(blocks)} {doubt}", DIM, "?   ")
+        return
+    actions = unique(effect.action for effect in row)
+    mark, style = ("~", CHANGED)
+    if len(actions) == 1:
+        mark, style = _MARKS.get(actions[0], (mark, style))
+    if len(blocks) == 1:
+        canvas.beside([(f"{mark}   {blocks[0]}", style)], str(row[0].place))
+    elif len({effect.place for effect in row}) == 1:
+        title = f"{_name(row[0])}, in {len(blocks)} module calls"
+        canvas.beside([(f"{mark}   {title}", style)], str(row[0].place))
     else:
-        heading = (f"~   {block}", CHANGED)
-    canvas.beside([heading], str(place))
+        canvas.prose(listing(blocks, _MOST_NAMED), style, f"{mark}   ")
     # The heading says all there is about a block whose one instance comes or goes.
-    is_whole_block = heading[1] != CHANGED and all(not _label(each) for each in group.effects)
-    if not is_whole_block:
-        _draw_keys(canvas, group, full)
-    _draw_moves(canvas, group, full)
-    _draw_removed_blocks(canvas, group)
-    _draw_replacements(canvas, group, full)
-    edited = [effect for effect in group.with_action(Action.MOVED) if effect.edits]
-    changed = group.with_action(Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED)
-    _draw_changes(canvas, changed + edited, full)
+    if mark == "~" or len(row) > 1 or _label(row[0]):
+        for action in _MARKS:
+            if effects := [effect for effect in row if effect.action is action]:
+                _draw_keys(canvas, action, _instances(effects, full), effects[0].new_count)
+    _draw_moves(canvas, row, full)
+    _draw_variants(canvas, row, full)
+    _draw_doubts(canvas, row)
 
 
-def _draw_keys(canvas: Canvas, group: BlockEffects, full: bool) -> None:
-    """The instances that come and go."""
-    if group.expansions:
-        first = group.expansions[0]
-        # An empty key means that one side has no `count` at all.
-        if first.argument == "count" and "" not in first.before + first.after:
-            canvas.add((f"  {_INDENT}count: {len(first.before)} -> {len(first.after)}", PLAIN))
-    dropped = [_label(effect) for effect in group.with_action(Action.REMOVED)]
-    added = [_label(effect) for effect in group.with_action(Action.ADDED)]
-    if not group.effects:
-        # A module call has no effects of its own, so only its keys tell.
-        for expansion in group.expansions:
-            old = set(expansion.before)
-            new = set(expansion.after)
-            dropped += [key for key in expansion.before if key not in new]
-            added += [key for key in expansion.after if key not in old]
-    if dropped:
-        canvas.prose(f"drops {_instances(dropped, full)}", OLD, f"- {_INDENT}")
-    if added:
-        canvas.prose(f"adds {_instances(added, full)}", NEW, f"+ {_INDENT}")
+def _draw_expansion(canvas: Canvas, expansion: Expansion, full: bool) -> None:
+    canvas.beside([(f"~   {expansion.block}", CHANGED)], str(expansion.place))
+    for action, keys in ((Action.REMOVED, expansion.dropped), (Action.ADDED, expansion.added)):
+        if keys:
+            _draw_keys(canvas, action, _shortened(keys, full), expansion.new_count)
 
 
-def _draw_moves(canvas: Canvas, group: BlockEffects, full: bool) -> None:
-    moved = group.with_action(Action.MOVED)
-    shown = moved if full else moved[:MOST_INSTANCES_SHOWN]
+def _draw_keys(canvas: Canvas, action: Action, keys: str, new_count: str) -> None:
+    mark, style = _MARKS[action]
+    text = f"adds {keys}" if action is Action.ADDED else f"drops {keys}"
+    canvas.prose(f"{new_count}, {text}" if new_count else text, style, f"{mark} {_INDENT}")
+
+
+def _draw_moves(canvas: Canvas, row: list[Effect], full: bool) -> None:
+    moved = [effect for effect in row if effect.moved_from]
+    shown = moved if full else moved[:3]
     for effect in shown:
-        text = f"{_label(effect)} moved from {effect.moved_from}".lstrip()
-        canvas.prose(text, PLAIN, f"  {_INDENT}")
+        label = _label(effect) if effect.block == row[0].block == row[-1].block else effect.address
+        canvas.prose(f"{label} moved from {effect.moved_from}".lstrip(), PLAIN, f"  {_INDENT}")
     if rest := len(moved) - len(shown):
         canvas.prose(f"and {rest} more moved", DIM, f"  {_INDENT}... ")
+    if any(effect.keeps_object for effect in row):
+        text = "a `removed` block keeps the object, and only forgets it"
+        canvas.prose(text, PLAIN, f"  {_INDENT}")
 
 
-def _draw_removed_blocks(canvas: Canvas, group: BlockEffects) -> None:
-    verdicts = {effect.keeps_object for effect in group.effects}
-    if True in verdicts:
-        canvas.prose(
-            "a `removed` block keeps the object, and only forgets it", PLAIN, f"  {_INDENT}"
-        )
-    if False in verdicts:
-        canvas.prose("a `removed` block destroys the object", OLD, f"  {_INDENT}")
-
-
-def _draw_replacements(canvas: Canvas, group: BlockEffects, full: bool) -> None:
-    """The instances that `replace_triggered_by` replaces, and those that it may."""
-    triggered = [effect for effect in group.effects if effect.triggered_by]
-    sure = [effect for effect in triggered if effect.action is Action.REPLACED]
-    unsure = [effect for effect in triggered if effect.action is not Action.REPLACED]
-    if sure:
-        canvas.prose(_replacement("replaced", sure, full), CHANGED, f"~ {_INDENT}")
-    if unsure:
-        canvas.prose(_replacement("may be replaced", unsure, full), DIM, f"? {_INDENT}")
-
-
-def _replacement(verb: str, effects: list[Effect], full: bool) -> str:
-    triggers = dict.fromkeys(address for effect in effects for address in effect.triggered_by)
-    text = f"{verb}: replace_triggered_by names {listing(triggers, 3)}"
-    labels = [_label(effect) for effect in effects]
-    if any(labels):
-        return f"{_instances(labels, full)} {text}"
-    return text
-
-
-def _draw_changes(canvas: Canvas, effects: list[Effect], full: bool) -> None:
-    """The arguments that differ in the instances that both sides have."""
-    told = [
-        effect
-        for effect in effects
-        if _sure_edits(effect) or not (effect.edits or effect.triggered_by)
-    ]
-    shown = told if full else told[:MOST_INSTANCES_SHOWN]
-    for _, alike in groupby(shown, lambda effect: effect.edits):
-        _draw_instances(canvas, list(alike), full)
-    doubtful = [effect for effect in effects if any(edit.may_change for edit in effect.edits)]
-    if doubtful:
-        names = [edit.name for effect in doubtful for edit in effect.edits if edit.may_change]
-        text = f"{listing(dict.fromkeys(names))} may change: {doubtful[0].reason}"
-        canvas.prose(text, DIM, f"? {_INDENT}")
-    if rest := told[len(shown) :]:
-        names = [edit.name for effect in rest for edit in _sure_edits(effect)]
-        text = f"and {listing(dict.fromkeys(names))} of {count(len(rest), 'more instance')}"
+def _draw_variants(canvas: Canvas, row: list[Effect], full: bool) -> None:
+    """The arguments that differ, once for all the instances in which they differ alike."""
+    variants = grouped(filter(_sure_edits, row), _sure_edits)
+    shown = variants if full or len(variants) <= _MOST_VARIANTS else variants[:3]
+    for alike in shown:
+        label = _instances(alike, full, is_among_blocks=row[0].block != row[-1].block)
+        edits = _sure_edits(alike[0])
+        indent = f"  {_INDENT}"
+        if len(alike) == len(row) and (_is_titled(row) or not _label(row[0])):
+            _draw_edits(canvas, edits, indent, "", full)
+        elif len(edits) == 1 and not edits[0].within and cells(label) < _COLUMN:
+            _draw_edits(canvas, edits, indent, f"{label} ", full)
+        else:
+            canvas.prose(label, first=indent)
+            _draw_edits(canvas, edits, f"{indent}  ", "", full)
+    if rest := [effect for alike in variants[len(shown) :] for effect in alike]:
+        names = unique(each.within or each.name for effect in rest for each in _sure_edits(effect))
+        text = f"and {listing(names)} of {count(len(rest), 'more instance')}"
         canvas.prose(text, DIM, f"  {_INDENT}... ")
 
 
-def _sure_edits(effect: Effect) -> list[Edit]:
-    return [edit for edit in effect.edits if not edit.may_change]
+def _is_titled(row: list[Effect]) -> bool:
+    """Whether the row's first line already says which instances it is about."""
+    return row[0].is_destroyed or row[0].place != row[-1].place
+
+
+def _draw_edits(canvas: Canvas, edits: Sequence[Edit], indent: str, label: str, full: bool) -> None:
+    shown = edits if full else edits[:_MOST_EDITS]
+    for within, members in groupby(shown, lambda edit: edit.within):
+        if within:
+            canvas.add((f"{indent}{within}:", PLAIN))
+        for edit in members:
+            _draw_edit(canvas, edit, indent + "  " * bool(within), label)
+    if rest := len(edits) - len(shown):
+        canvas.add((f"{indent}... {count(rest, 'more change')}", DIM))
+
+
+def _draw_edit(canvas: Canvas, edit: Edit, indent: str, label: str) -> None:
+    name = f"{label}{edit.name}: " if edit.name else ""
+    old = edit.before or "(not set)"
+    new = edit.after or "(not set)"
+    is_one_sided = edit.within and None in (edit.before, edit.after)
+    if edit.remark:
+        canvas.prose(name + edit.remark, PLAIN, indent, f"{indent}  ")
+        return
+    if not is_one_sided:
+        if cells(f"{indent}{name}{old} -> {new}") <= canvas.width:
+            canvas.add((indent + name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
+            return
+        canvas.add((indent + name.rstrip(), PLAIN))
+        name = "  "
+    for mark, side, style in (("-", edit.before, OLD), ("+", edit.after, NEW)):
+        if side is not None:
+            canvas.add((f"{mark}{indent[1:]}{name}{side}".rstrip(), style))
+
+
+def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
+    """What may change or may force a replacement, and what `ignore_changes` holds back."""
+    unsure = [effect for effect in row if effect.action is Action.MAY_CHANGE and not effect.edits]
+    unsure += [effect for effect in row if any(edit.may_change for edit in effect.edits)]
+    if unsure:
+        names = unique(edit.name for each in unsure for edit in each.edits if edit.may_change)
+        text = f"{listing(names)} may change: {unsure[0].reason}".lstrip()
+        canvas.prose(text, DIM, f"? {_INDENT}")
+    causes = unique(path for effect in row for path in effect.may_be_forced_by)
+    if triggers := unique(address for effect in row for address in effect.triggered_by):
+        causes.append(f"replace_triggered_by names {listing(triggers, 3)}")
+    if causes:
+        canvas.prose(f"may be replaced: {listing(causes)}", CHANGED, f"? {_INDENT}")
+    if ignored := unique(name for effect in row for name in effect.ignored):
+        text = f"ignored for an object that exists: {listing(ignored)}"
+        canvas.prose(text, DIM, f"  {_INDENT}")
+
+
+def _conditions(effect: Effect) -> tuple[str, ...]:
+    """The instances on whose replacement all or a part of an effect depends."""
+    if effect.is_destroyed:
+        return ()
+    of_edits = (address for edit in effect.edits for address in edit.only_if_replaced)
+    return effect.only_if_replaced or tuple(unique(of_edits))
+
+
+def _draw_conditional(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+    if full:
+        for alike in grouped(effects, _conditions):
+            canvas.prose(f"Only if {' or '.join(_conditions(alike[0]))} is replaced:", DIM, "?   ")
+            for effect in alike:
+                names = [edit.name for edit in effect.edits if edit.only_if_replaced]
+                if effect.triggered_by and effect.only_if_replaced:
+                    names.append("replaced too")
+                text = f"{effect.address}: {listing(names or effect.arguments) or 'its instances'}"
+                canvas.beside([(f"?     {text}", DIM)], str(effect.place))
+    elif effects:
+        first, *others = unique(address for effect in effects for address in _conditions(effect))
+        subject = " or ".join([first, *others])
+        if len(others) > 2:
+            subject = f"{first} or one of {len(others)} others"
+        outcome = f"{len(effects)} more change (--full lists them)"
+        if len(effects) == 1:
+            outcome = "1 more changes (--full lists it)"
+        canvas.prose(f"Only if {subject} is replaced: {outcome}", DIM, "?   ")
+
+
+def _sure_edits(effect: Effect) -> tuple[Edit, ...]:
+    return tuple(edit for edit in effect.edits if not edit.may_change)
+
+
+def _name(effect: Effect) -> str:
+    """The address of an instance's block within its own module."""
+    steps = effect.block.split(".")
+    while steps[0] == "module" and len(steps) > 2:
+        del steps[:2]
+    return ".".join(steps)
 
 
 def _label(effect: Effect) -> str:
@@ -219,49 +327,17 @@ def _label(effect: Effect) -> str:
     return effect.address.removeprefix(effect.block)
 
 
-def _instances(labels: Sequence[str], full: bool) -> str:
+def _instances(effects: Sequence[Effect], full: bool, is_among_blocks: bool = False) -> str:
+    """Instances by their keys or, if they are of several calls, by the outermost of those."""
+    if not is_among_blocks and effects[0].block == effects[-1].block:
+        return _shortened([_label(effect) for effect in effects], full)
+    calls = unique(each.block.removesuffix(_name(each)).removesuffix(".") for each in effects)
+    outermost = unique(call.partition(".module.")[0] for call in calls)
+    return f"{len(effects)} in {calls[0] if len(calls) == 1 else listing(outermost, 3)}"
+
+
+def _shortened(labels: Sequence[str], full: bool) -> str:
     names = [label or "the one with no key" for label in labels]
     if full or len(names) <= _MOST_KEYS:
         return ", ".join(names)
-    return f"{len(names)} instances: {', '.join(names[:3])}, ..., {names[-1]}"
-
-
-def _draw_instances(canvas: Canvas, alike: list[Effect], full: bool) -> None:
-    """The edits of one or more instances that change in the same way."""
-    effect = alike[0]
-    label = ", ".join(map(_label, alike))
-    indent = f"  {_INDENT}"
-    if not label:
-        lead = indent
-    elif len(alike) == 1 and effect.address.startswith(effect.block):
-        lead = f"{indent}{label} "
-    else:
-        # Several keys, or a whole address, are too long to repeat on each line.
-        canvas.prose(label, first=indent)
-        indent += "  "
-        lead = indent
-    if not effect.edits:
-        canvas.prose(f"may change: {effect.reason}", DIM, lead)
-    sure = _sure_edits(effect)
-    shown = sure if full else sure[:_MOST_EDITS]
-    for edit in shown:
-        _draw_edit(canvas, edit, lead)
-    if len(shown) < len(sure):
-        canvas.add((f"{indent}... {count(len(sure) - len(shown), 'more change')}", DIM))
-
-
-def _draw_edit(canvas: Canvas, edit: Edit, lead: str) -> None:
-    name = f"{lead}{edit.name}: "
-    old = edit.before or "(not set)"
-    new = edit.after or "(not set)"
-    if edit.is_masked:
-        canvas.add((f"{name}changes (sensitive)", PLAIN))
-    elif cells(f"{name}{old} -> {new}") <= canvas.width:
-        canvas.add((name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
-    else:
-        margin = " " * (len(lead) - len(lead.lstrip()) + 1)
-        canvas.add((name.rstrip(), PLAIN))
-        if edit.before is not None:
-            canvas.add((f"-{margin}{edit.before}", OLD))
-        if edit.after is not None:
-            canvas.add((f"+{margin}{edit.after}", NEW))
+    return f"{', '.join(names[:3])}, ..., {names[-1]} ({len(names)} instances)"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, LOSER, NEW, OLD, PLAIN, Canvas
 from tfoverride.render.text.diagnostics import draw_diagnostic, draw_in_place
+from tfoverride.render.text.effects import draw_destroyed
 from tfoverride.report.model import (
     Block,
     Diagnostic,
@@ -44,12 +45,13 @@ def draw_explanation(
 ) -> None:
     canvas.add((block.address, BOLD))
     canvas.prose(_origins(block))
+    draw_destroyed(canvas, {"": block.effects}, full, is_headed=False)
     if block.provider:
         canvas.prose(_provider_origins(block.provider))
     if block.value:
         canvas.prose(f"Value: {block.value}")
     for setting in block.settings:
-        _draw_setting(canvas, setting)
+        draw_setting(canvas, setting)
     if block.instances_unknown:
         canvas.gap()
         canvas.prose(f"The instances are unknown: {block.instances_unknown}.")
@@ -91,9 +93,10 @@ def _standing(layer: Layer) -> _Standing:
     return _STANDINGS[layer.outcome]
 
 
-def _draw_setting(canvas: Canvas, setting: Setting) -> None:
+def draw_setting(canvas: Canvas, setting: Setting) -> None:
     canvas.gap()
-    canvas.beside([(setting.name, BOLD)], setting.rule or "", _COLUMN)
+    caption = "; ".join(filter(None, (setting.rule, setting.consequence)))
+    canvas.beside([(setting.name, BOLD)], caption, _COLUMN)
     winner = [layer for layer in setting.layers if layer is setting.after]
     others = [layer for layer in reversed(setting.layers) if layer is not setting.after]
     for layer in winner + others:

@@ -1,60 +1,128 @@
-"""`preview` for a terminal."""
+"""`preview` for a terminal, at one revision or between two."""
 
 from collections.abc import Sequence
 
-from tfoverride.render.text.blocks import draw_block
-from tfoverride.render.text.canvas import BOLD, CHANGED, PLAIN, SEVERITY, Canvas
-from tfoverride.render.text.diagnostics import draw_diagnostic, tally
-from tfoverride.render.text.effects import draw_effects, indirect_changes
-from tfoverride.report.model import Diagnostic, Module, Report, Severity
+from tfoverride.render.text.blocks import draw_block, is_prose
+from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
+from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
+from tfoverride.render.text.effects import draw_destroyed, draw_effects
+from tfoverride.render.text.sections import Section, alike_blocks, sections
+from tfoverride.report.model import Diagnostic, Existence, Module, Report, Severity, Tally
 from tfoverride.wording import count, listing
 
 # After this many lines the first findings have left the screen, so the summary repeats them.
 _SCREEN_LINES = 50
 _MOST_REPEATED = 12
 _LONGEST_REPEATED = 140
+_MOST_NAMED = 4
+_ALWAYS_COUNTED = ("add", "change", "replace", "remove")
+_DOUBTS = {"may_change": "that may change", "may_replace": "that may be replaced"}
 
 
 def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
-    root = report.modules[0]
-    modules = [module for module in report.modules if module.override_files or module.effects]
-    for module in modules:
-        if module.override_files:
-            canvas.gap()
-            draw_introduction(canvas, module, is_named=len(modules) > 1)
-        for block in module.blocks:
-            draw_block(canvas, block, full)
-        if module is not root:
-            draw_effects(canvas, module, full)
-    # After the children's diffs, which these effects include.
-    draw_effects(canvas, root, full)
-    for diagnostic in told_in_full(report):
+    shown = sections(report, full)
+    if report.since:
+        canvas.prose(headline(report), BOLD)
+        draw_all_destroyed(canvas, shown, full)
+    for section in shown:
+        draw_section(canvas, report, section, full, is_alone=len(shown) == 1 and not report.since)
+    for diagnostic in _told_in_full(report):
         draw_diagnostic(canvas, diagnostic)
-    canvas.gap()
-    canvas.prose(summary(report), BOLD if modules else PLAIN)
-    draw_places(canvas, report.diagnostics)
+    if closing := summary(report):
+        canvas.gap()
+        # A line should not end between a number and what it counts.
+        if len(closing) > canvas.width:
+            closing = closing.replace("; ", ";\n")
+        for line in closing.split("\n"):
+            canvas.prose(line, BOLD)
+        _draw_places(canvas, report.diagnostics)
 
 
-def draw_introduction(canvas: Canvas, module: Module, is_named: bool) -> None:
-    """The order of the module's override files, and what concerns the whole module."""
+def draw_all_destroyed(canvas: Canvas, shown: Sequence[Section], full: bool) -> None:
+    """What is destroyed in any module, under the module's name if there are several."""
+    is_named = len(shown) > 1 or any(len(section.labels) > 1 for section in shown)
+    effects = {_title(each, full) if is_named else "": each.module.effects for each in shown}
+    draw_destroyed(canvas, effects, full)
+
+
+def draw_section(
+    canvas: Canvas, report: Report, section: Section, full: bool, is_alone: bool
+) -> None:
+    """The modules that change alike. A section that `is_alone` does not name them."""
+    module = section.module
+    title = "" if is_alone else _title(section, full)
+    start = len(canvas.lines)
+    if report.since and title:
+        canvas.heading(title)
+    elif module.override_files and not report.since:
+        canvas.gap()
+        _draw_override_files(canvas, module, title)
+    body = len(canvas.lines)
+    for notice in module.notices:
+        canvas.prose(notice, CHANGED)
+    if report.since:
+        _draw_edits(canvas, section, full)
+        draw_effects(canvas, module, full)
+        if len(canvas.lines) == body:
+            # All that happens to it has been told among what is destroyed.
+            del canvas.lines[start:]
+    else:
+        for block in module.blocks:
+            draw_block(canvas, block, full, is_headed=True)
+        # Where no override file is named, nothing has said which module this is.
+        where = "" if module.override_files or module.label == "." else title
+        draw_destroyed(canvas, {where: module.effects}, full)
+        draw_effects(canvas, module, full, heading=("Changed indirectly", where))
+
+
+def _title(section: Section, full: bool) -> str:
+    labels = [_directory(module) for module in section.modules]
+    return listing(labels, len(labels) if full else _MOST_NAMED)
+
+
+def _directory(module: Module) -> str:
+    return "this directory" if module.label == "." else module.label
+
+
+def _draw_override_files(canvas: Canvas, module: Module, title: str) -> None:
     names = []
     for path, generated in zip(module.override_files, module.generated_names, strict=True):
         name = path.removeprefix(f"{module.path}/")
         names.append(f"{generated} (generated by {name})" if generated else name)
     sentence = f"{module.engine_title} applies {', then '.join(names)}."
-    if is_named:
-        canvas.prose(f"In {_directory(module)}, {sentence}", BOLD)
+    if title:
+        canvas.prose(f"In {title}, {sentence}", BOLD)
     else:
         canvas.prose(sentence)
-    for notice in module.notices:
-        canvas.prose(notice, CHANGED)
 
 
-def _directory(module: Module) -> str:
-    return "this directory" if module.path == "." else module.path
+def _draw_edits(canvas: Canvas, section: Section, full: bool) -> None:
+    """How the source of a module differs between two revisions."""
+    module = section.module
+    if module.existence is Existence.ADDED:
+        canvas.prose("The module is new.", NEW)
+    elif module.existence is Existence.REMOVED:
+        canvas.prose("The module is deleted. That destroys nothing until a plan does.", OLD)
+    if module.existence is not Existence.BOTH and module.effects and not full:
+        return
+    reworded = []
+    for block, *others in alike_blocks(module.blocks, full):
+        edited = [setting for setting in block.settings if setting.is_touched]
+        if block.existence is Existence.BOTH and all(map(is_prose, edited)) and not full:
+            reworded += [each.address for each in (block, *others)]
+            continue
+        draw_block(canvas, block, full, is_headed=False)
+        if others:
+            addresses = listing((each.address for each in others), 6)
+            canvas.prose(f"the same edit in {addresses}", CHANGED, "~ ")
+    if reworded:
+        canvas.prose(f"only the description of {listing(reworded)}", DIM, "~ ")
+    if section.similar:
+        labels = listing(map(_directory, section.similar), _MOST_NAMED)
+        canvas.prose(f"the same words change in {labels}", CHANGED, "~ ")
 
 
-def told_in_full(report: Report) -> list[Diagnostic]:
+def _told_in_full(report: Report) -> list[Diagnostic]:
     """Every error, and whatever has no place in a diff."""
     placed: set[Diagnostic] = set()
     for module in report.modules:
@@ -67,7 +135,7 @@ def told_in_full(report: Report) -> list[Diagnostic]:
     ]
 
 
-def draw_places(canvas: Canvas, diagnostics: Sequence[Diagnostic]) -> None:
+def _draw_places(canvas: Canvas, diagnostics: Sequence[Diagnostic]) -> None:
     """Under the summary, where each error and warning is. After a long preview, also what it is."""
     errors = [found for found in diagnostics if found.severity is Severity.ERROR]
     warnings = [found for found in diagnostics if found.severity is Severity.WARNING]
@@ -84,26 +152,59 @@ def draw_places(canvas: Canvas, diagnostics: Sequence[Diagnostic]) -> None:
         canvas.prose(f"{lead} {places}", SEVERITY[others[0].severity], "! ", "    ")
 
 
+def headline(report: Report) -> str:
+    """The opening sentence, which only a comparison of two revisions has."""
+    if report.since is None:
+        return ""
+    ref, commit, modules = report.since
+    if commit is None:
+        start = "Before the first commit there was nothing"
+    elif commit.startswith(ref):
+        start = f"Since {commit[:7]}"
+    else:
+        start = f"Since {ref} ({commit[:7]})"
+    changed = sum(module.has_changes for module in report.modules)
+    if not changed and any(module.notices for module in report.modules):
+        return f"{start}: no block changes in effect."
+    if not changed:
+        return f"{start}: nothing changes in effect."
+    if modules == 1 and changed == 1:
+        return f"{start}: 1 module changes."
+    verb = "changes" if changed == 1 else "change"
+    if modules == 1 or changed > modules:
+        return f"{start}: {count(changed, 'module')} {verb}."
+    return f"{start}: {changed} of {modules} modules {verb}."
+
+
 def summary(report: Report) -> str:
-    """The closing sentence."""
-    if not any(module.override_files for module in report.modules):
-        return _summary_without_overrides(report)
-    blocks = sum(len(module.blocks) for module in report.modules)
-    groups = [group for module in report.modules for group in indirect_changes(module).values()]
-    doubtful = sum(group.only_may_change for group in groups)
-    parts = [f"{count(blocks, 'block')} overridden"]
-    if len(groups) > doubtful:
-        parts.append(f"{len(groups) - doubtful} changed indirectly")
-    if doubtful:
-        parts.append(f"{doubtful} that may change")
-    return f"{', '.join(parts + tally(report.diagnostics))}."
-
-
-def _summary_without_overrides(report: Report) -> str:
-    sentence = f"No override files in {_directory(report.modules[0])}"
-    if report.diagnostics:
-        sentence += f"; {', '.join(tally(report.diagnostics))}"
-    sentence += "."
+    """The closing sentence, which is empty if there is nothing to count."""
+    parts = [outcome(report, report.modules), ", ".join(severity_counts(report.diagnostics))]
+    sentence = "; ".join(filter(None, parts))
     if report.elsewhere:
-        sentence += f" There are some in {listing(report.elsewhere, 5)}: name one, or use -r."
-    return sentence
+        return f"{sentence}. There are some in {listing(report.elsewhere, 5)}: name one, or use -r."
+    return sentence and f"{sentence}."
+
+
+def outcome(report: Report, modules: Sequence[Module]) -> str:
+    """What happens to these modules of the report, in numbers."""
+    parts = []
+    if not report.since:
+        if not any(module.override_files for module in report.modules):
+            return f"No override files in {_directory(modules[0])}"
+        if any(module.override_files for module in modules):
+            blocks = sum(len(module.blocks) for module in modules)
+            parts.append(f"{count(blocks, 'block')} overridden")
+    elif not report.has_changes:
+        return ""
+    if effects := [effect for module in modules for effect in module.effects]:
+        counts = counted(Tally.of(effects)).items()
+        parts.append(", ".join(f"{n} {_DOUBTS.get(name, f'to {name}')}" for name, n in counts))
+    elif any(module.is_compared for module in modules):
+        parts.append("no instance or output changes with these inputs")
+    text = ": ".join(parts)
+    return text[:1].upper() + text[1:]
+
+
+def counted(tally: Tally) -> dict[str, int]:
+    """The numbers that every format gives."""
+    return {name: n for name, n in tally._asdict().items() if n or name in _ALWAYS_COUNTED}

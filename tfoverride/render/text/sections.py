@@ -1,0 +1,119 @@
+"""Which modules, and which blocks, change so much alike that one diff serves them all."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from tfoverride.report.model import Block, Existence, Layer, Module, Place, Report, Setting
+
+_T = TypeVar("_T")
+# Fewer than this many are quicker to read one by one.
+_FEWEST_FOLDED = 4
+_WORD = re.compile(r"[\w.]+|\S")
+
+
+class Section(NamedTuple):
+    """Modules whose diffs and effects are the same, but for their places."""
+
+    modules: list[Module]
+    # Those in which the same words change, amid other text, and no instance does.
+    similar: Sequence[Module] = ()
+
+    @property
+    def module(self) -> Module:
+        return self.modules[0]
+
+    @property
+    def labels(self) -> list[str]:
+        return [module.label for module in (*self.modules, *self.similar)]
+
+
+def unique(items: Iterable[_T]) -> list[_T]:
+    return list(dict.fromkeys(items))
+
+
+def grouped(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]:
+    """In the order in which each key first appears."""
+    groups: dict[Hashable, list[_T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def folded(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]:
+    """Each item by itself, except where many share a key that is not None."""
+    keys = [(item, key(item)) for item in items]
+    sizes = Counter(each for _, each in keys if each is not None)
+    groups: dict[Hashable, list[_T]] = {}
+    for item, each in keys:
+        groups.setdefault(each if sizes[each] >= _FEWEST_FOLDED else object(), []).append(item)
+    return list(groups.values())
+
+
+def sections(report: Report, full: bool) -> list[Section]:
+    """Children come first, since their edits cause effects that are listed under their roots."""
+    modules = [
+        module
+        for module in sorted(report.modules, key=lambda module: module.is_compared)
+        if module.blocks
+        or module.effects
+        or module.notices
+        or (module.override_files and not report.since)
+    ]
+    alike = grouped(modules, lambda module: _likeness(module, report))
+    if full or not report.since:
+        return [Section(group) for group in alike]
+    return [
+        Section(first, [module for group in others for module in group])
+        for first, *others in folded(alike, lambda group: _similarity(group[0]))
+    ]
+
+
+def alike_blocks(blocks: Sequence[Block], full: bool) -> list[list[Block]]:
+    """Each block by itself, except that one edit which is made in many is shown once."""
+
+    def edit(block: Block) -> Hashable:
+        return None if full or block.existence is not Existence.BOTH else _edits(block, _texts)
+
+    return folded(blocks, edit)
+
+
+def _likeness(module: Module, report: Report) -> Hashable:
+    blocks = tuple((each.address, each.existence, _edits(each, _texts)) for each in module.blocks)
+    effects = repr([effect._replace(place=Place("", 0)) for effect in module.effects])
+    keys = tuple((each.block, each.dropped, each.added) for each in module.expansions)
+    files = [] if report.since else [path.rpartition("/")[2] for path in module.override_files]
+    return module.existence, module.notices, blocks, effects, keys, tuple(files)
+
+
+def _similarity(module: Module) -> Hashable:
+    if module.effects or module.notices or module.existence is not Existence.BOTH:
+        return None
+    return tuple((each.address, each.existence, _edits(each, _words)) for each in module.blocks)
+
+
+def _edits(block: Block, source: Callable[[Setting], Hashable]) -> Hashable:
+    """What is said of a block's settings, with as much of their text as `source` gives."""
+    return block.findings, tuple(
+        (each.name, each.change, each.rule, each.consequence, each.findings, source(each))
+        for each in block.settings
+        if each.is_touched
+    )
+
+
+def _texts(setting: Setting) -> Hashable:
+    layers = (setting.before, *setting.layers)
+    return tuple(layer and (layer.text, layer.value) for layer in layers), setting.converted
+
+
+def _words(setting: Setting) -> Hashable:
+    """The words that go and those that come, each with the path that it is at."""
+
+    def words(layer: Layer | None) -> Counter[Hashable]:
+        lines = [line for snippet in layer.snippets for line in snippet.lines] if layer else []
+        return Counter((line.path, word) for line in lines for word in _WORD.findall(line.meaning))
+
+    old = words(setting.before)
+    new = words(setting.after)
+    return frozenset((old - new).items()), frozenset((new - old).items())
