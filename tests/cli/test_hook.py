@@ -141,11 +141,71 @@ def test_works_in_a_linked_work_tree(repository, tmp_path):
     assert status == 1 and "missing-base" in output
 
 
-def test_module_that_straddles_a_split_list_is_judged_once(repository):
-    fillers = {f"app/{'x' * 200}{number}.tf": "" for number in range(800)}
-    repository.stage({"app/main.tf": BASE, "app/override.tf": LOSING, **fillers})
-    status, output = repository.hook()
-    assert status == 1 and output.count("warning[lost-keys]") == 1
+def masked_edit_on(repository, branch):
+    """Commit an edit that the override masks on a new branch, and go back."""
+    repository.git("checkout", "-b", branch)
+    repository.start_with({"app/main.tf": BASE.replace("a = 1", "a = 9")})
+    repository.git("checkout", "-")
+
+
+def test_merge_is_not_blamed_for_the_other_branchs_masked_edit(repository):
+    repository.start_with(overridden("app"))
+    masked_edit_on(repository, "other")
+    repository.start_with({"notes.md": ""})
+    repository.run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-merge-commit")
+    status, output = repository.run("git", "merge", "--no-edit", "other")
+    assert status == 0 and "No problems" in output
+
+
+def test_masked_edit_made_during_a_merge_is_found(repository, run):
+    repository.start_with(overridden("app"))
+    masked_edit_on(repository, "other")
+    repository.git("merge", "--no-commit", "--no-ff", "other")
+    repository.stage({"app/main.tf": BASE.replace("a = 1", "a = 8")})
+    assert "masked-edit" in run("hook", "check", "app/main.tf", cwd=repository.path).out
+
+
+@pytest.mark.parametrize("is_published", [True, False])
+def test_push_is_not_blamed_for_what_the_remote_has(repository, run, monkeypatch, is_published):
+    repository.start_with(overridden("app"))
+    masked_edit_on(repository, "other")
+    repository.git("merge", "--no-edit", "--no-ff", "other")
+    if is_published:
+        repository.git("update-ref", "refs/remotes/origin/other", "other")
+    for name, value in {"FROM_REF": "HEAD~", "TO_REF": "HEAD", "REMOTE_NAME": "origin"}.items():
+        monkeypatch.setenv(f"PRE_COMMIT_{name}", value)
+    result = run("hook", "check", "app/main.tf", cwd=repository.path)
+    assert ("masked-edit" in result.out) != is_published
+
+
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_masked_edit_is_found_in_a_renamed_directory(repository, run, is_edited):
+    twin = {"old/dev/main.tf": BASE.replace("a = 1", "a = 5"), "old/dev/override.tf": HARMLESS}
+    repository.start_with(overridden("old/prod") | twin)
+    repository.git("mv", "old", "new")
+    repository.stage({"new/prod/main.tf": BASE.replace("a = 1", "a = 9")} if is_edited else {})
+    result = run("hook", "check", "new/prod/main.tf", "new/dev/main.tf", cwd=repository.path)
+    assert result.out.count("[masked-edit]") == is_edited == result.status
+
+
+def test_first_push_judges_the_branch_that_is_pushed(repository, tmp_path):
+    repository.start_with({})
+    repository.git("checkout", "-b", "other")
+    repository.start_with({"app/main.tf": BASE, "app/override.tf": LOSING})
+    repository.git("checkout", "-")
+    repository.git("init", "--bare", str(tmp_path / "remote"))
+    repository.run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-push")
+    status, output = repository.run("git", "push", str(tmp_path / "remote"), "other")
+    assert status == 1 and "lost-keys" in output
+
+
+def test_hook_reads_what_a_filter_stores_and_not_the_disk(repository, run):
+    repository.git("config", "filter.crypt.clean", "base64")
+    repository.git("config", "filter.crypt.smudge", "base64 -d")
+    repository.start_with({".gitattributes": "*.tf filter=crypt", **overridden("app")})
+    repository.stage({"app/main.tf": "locals { other = 1 }"})
+    repository.write({"app/main.tf": BASE})
+    assert "missing-base" in run("hook", "check", "app/main.tf", cwd=repository.path).out
 
 
 def test_annotate_hook_writes_the_comment(repository):
@@ -168,6 +228,14 @@ def test_annotate_hook_heeds_exclude(repository):
     assert repository.annotated() == ["app/main.tf"]
 
 
+@pytest.mark.parametrize("glob", ["generated/main.*", ["x", "**/{gen,generated}/[lm]ain.tf"]])
+def test_annotate_hook_heeds_the_globs_of_prek(repository, run, glob):
+    repository.configure(exclude={"glob": glob})
+    repository.stage(overridden("app", "generated"))
+    run("annotate", "--hook", "app/override.tf", "generated/override.tf", cwd=repository.path)
+    assert repository.annotated() == ["app/main.tf"]
+
+
 def test_annotate_hook_heeds_exclude_when_an_override_is_deleted(repository):
     repository.configure(exclude="^vendor/")
     repository.start_with(overridden("app", "vendor/m", "gone", comment=COMMENT))
@@ -177,7 +245,7 @@ def test_annotate_hook_heeds_exclude_when_an_override_is_deleted(repository):
     assert "error" not in output
 
 
-@pytest.mark.parametrize("settings", [{}, {"args": ["."]}, {"pass_filenames": False}])
+@pytest.mark.parametrize("settings", [{}, {"args": ["."]}])
 def test_annotate_hook_leaves_submodules_and_untracked_files_alone(repository, settings):
     repository.configure(**settings)
     repository.write(overridden("sub"))

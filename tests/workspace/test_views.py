@@ -9,7 +9,7 @@ from tfoverride.workspace.base import EntryKind, Unreadable
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.overlay import LaidFile, Overlay, Unsaved
-from tfoverride.workspace.snapshot import index_view, revision_view, working_view
+from tfoverride.workspace.snapshot import Snapshot, commit_view, revision_view, working_view
 
 LINKS = {
     "env/main.tf": "../base/main.tf",
@@ -72,7 +72,11 @@ def answers(view, path):
 
 def head_view(disk):
     repository = disk.repository(".")
-    return revision_view(disk, repository, repository.commit_of("HEAD"))
+    return commit_view(disk, repository, repository.commit_of("HEAD"))
+
+
+def index_view(disk, repository):
+    return Snapshot(disk, repository, repository.index)
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -97,20 +101,11 @@ def test_revision_sees_downloads_and_no_other_untracked_file(top, module, disk):
 
 
 def test_object_past_the_limit_is_refused_and_the_next_is_read(top, disk):
+    git("rm", "-r", "base")
     view = head_view(disk)
     with pytest.raises(Unreadable, match="larger than"):
         view.read("base/main.tf", most=2)
     assert view.read("base/deep/a.tf") == b"a"
-
-
-def test_file_that_git_stores_encrypted_is_read_from_the_disk(top, module, disk):
-    git("config", "filter.cipher.clean", "tr a-z n-za-m")
-    module({".gitattributes": "*.tfvars filter=cipher\n", "env/a.tfvars": "size = 1"})
-    commit()
-    (top / "base/main.tf").write_text("saved")
-    assert git("show", "HEAD:env/a.tfvars") == "fvmr = 1"
-    view = head_view(disk)
-    assert (view.read("env/a.tfvars"), view.read("base/main.tf")) == (b"size = 1", b"old")
 
 
 def test_submodule_is_seen_at_the_commit_that_is_recorded(top, module, disk):
@@ -165,22 +160,6 @@ def test_overlay_adds_and_removes_files_and_names_their_origin(top, disk):
     assert "main.tf" not in view.entries("base") and not view.exists("env/main.tf")
     assert view.read("base/override.tf") == b"a"
     assert view.origin("base/override.tf") == "base/deep/a.tf"
-
-
-@pytest.mark.parametrize("room", [0, 100, 1 << 20])
-def test_reading_ahead_changes_no_answer(module, monkeypatch, room):
-    """Also when it stops in the middle of a batch, with answers still on their way."""
-    monkeypatch.setattr("tfoverride.workspace.git._MOST_READ_AHEAD", room)
-    files = {f"{number}.tf": f"# file {number}\n" for number in range(150)}
-    module(files)
-    git("init", "--quiet")
-    git("add", "--all")
-    with Disk() as disk:
-        view = index_view(disk, disk.repository("."))
-        view.read_ahead(view.files)
-        assert {name: view.read(name).decode() for name in files} == files
-        with pytest.raises(Unreadable, match="larger"):
-            view.read("0.tf", most=3)
 
 
 def test_unsaved_text_shows_through_links_and_keeps_the_file_its_own(top, disk):

@@ -9,7 +9,7 @@ from tfoverride.module import discover
 from tfoverride.rewrite.annotate import PREFIX
 from tfoverride.roots import select
 from tfoverride.roots.commit import find_commit
-from tfoverride.roots.pre_commit import hook_config
+from tfoverride.roots.pre_commit import exclude_patterns
 from tfoverride.roots.prescan import Prescan
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.overlay import Overlay
@@ -46,16 +46,19 @@ def hook_scope(disk: Workspace, paths: Sequence[str], remove: bool) -> AnnotateS
     """The modules that a commit touches, without the files that are not the repository's own.
 
     pre-commit passes only files. A directory comes from the hook's `args`, and then the modules
-    below it are taken instead. A hook that is set to get no files takes them all.
+    below it are taken instead.
     """
     repository = disk.repository(".")
     if repository is None:
         return command_scope(disk, paths, recursive=False, remove=remove, unreadable=[])
-    config = hook_config(disk, repository.root, _HOOK_ID)
+    patterns = exclude_patterns(disk, _HOOK_ID)
+
+    def is_excluded(path: str) -> bool:
+        # prek runs a hook for each project of a repository, in that project's directory.
+        name = shown_path(path)
+        return name.startswith("../") or any(pattern.search(name) for pattern in patterns)
 
     tops = [path for path in paths if disk.is_directory(path)]
-    if not (tops or config.passes_files):
-        tops = ["."]
     if tops:
         modules = select.modules_below(disk, tops, [])
         # The files of a submodule are not in this index.
@@ -65,7 +68,7 @@ def hook_scope(disk: Workspace, paths: Sequence[str], remove: bool) -> AnnotateS
     else:
         changed = find_commit(disk, paths).changed.paths
         touched = sorted(path for path in changed if discover.split_name(os.path.basename(path)))
-    selected = [path for path in touched if config.selects(disk.location(path))]
+    selected = [path for path in touched if not is_excluded(path)]
     parents = dict.fromkeys(os.path.dirname(disk.location(path)) for path in selected)
     # A module may have been deleted whole.
     prescan = Prescan(disk)
@@ -78,7 +81,7 @@ def hook_scope(disk: Workspace, paths: Sequence[str], remove: bool) -> AnnotateS
     files = list(_files(disk, directories))
     scratch = [path for path in files if not _is_override(path) and disk.is_untracked(path)]
     scope = _scope(_without(disk, scratch), directories, remove)
-    excluded = frozenset(path for path in files if config.excludes(disk.location(path)))
+    excluded = frozenset(filter(is_excluded, files))
     return scope._replace(excluded=excluded)
 
 

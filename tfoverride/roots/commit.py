@@ -1,7 +1,8 @@
 """What the hooks judge: the commit that is being made, or a range of commits."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -10,12 +11,12 @@ from tfoverride.roots.changes import ChangedFiles, Reach, is_hook_input, is_modu
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import Change, merge_base
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.git import ChangedPaths, Repository
+from tfoverride.workspace.changes import differing
 from tfoverride.workspace.paths import shown_path
-from tfoverride.workspace.snapshot import Snapshot, index_view, revision_view
+from tfoverride.workspace.repository import GitEntry, Repository
+from tfoverride.workspace.snapshot import Snapshot
 
-# pre-commit splits a list of files that is too long for one command line, never one shorter.
-_MAY_BE_SPLIT = 20_000
+_Files = Mapping[str, GitEntry]
 
 
 class Commit(NamedTuple):
@@ -33,56 +34,78 @@ class Commit(NamedTuple):
         return ChangedFiles(self.prescan, self.change.paths if self.change else ())
 
 
+class _Range(NamedTuple):
+    """The commit before the change, its last one, and the other branches that it merges.
+
+    `parent` is None before the first commit. `last` is None for the index.
+    """
+
+    parent: str | None
+    last: str | None
+    merged: Sequence[str] = ()
+
+
 def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None) -> Commit:
     """The commit whose files pre-commit has passed. Outside a repository, that is the disk.
 
     The change starts at the commit's parent, or at the merge base with `since`.
     """
-    passed = [disk.location(file) for file in files if is_hook_input(file)]
+    passed = {disk.location(file) for file in files if is_hook_input(file)}
     repository = disk.repository(".")
     if repository is None:
         prescan = Prescan(disk)
-        directories = {os.path.dirname(path) for path in passed}
-        included = _included(prescan, directories, disk.real_path("."))
+        included = _included(prescan, set(map(os.path.dirname, passed)), disk.real_path("."))
         return Commit(prescan, {shown_path(directory): Reach.YES for directory in included})
 
-    view, parent, changes = _judged(disk, repository)
-    prescan = Prescan(view)
-    # pre-commit passes neither deleted files nor templates. What else it leaves out is excluded.
-    unpassed = {path for path in changes.written if not is_module_input(path)} | changes.deleted
-    paths = frozenset({*passed, *unpassed})
+    parent, last, merged = _range(disk.environment, repository)
+    before: _Files = repository.files_of(parent)
+    after = repository.files_of(last) if last else repository.index
+    prescan = Prescan(Snapshot(disk, repository, after))
+    # pre-commit passes no template, and nothing that the disk lacks. What else it leaves out, the
+    # user has excluded.
+    paths = frozenset(passed).union(
+        path
+        for path in differing(before, after)
+        if not (is_module_input(path) and path in after and disk.exists(path))
+        or path not in repository.index
+    )
     if not paths:
         return Commit(prescan, {})
-    # Any module may call a changed one, so the text of every module is about to be searched.
-    configuration_files = _configuration_files(view)
-    view.read_ahead(configuration_files)
-    own = _included(prescan, _own_modules(configuration_files), repository.root)
-    modules = _reached_modules(own, ChangedFiles(prescan, paths))
-    if sum(map(len, files)) > _MAY_BE_SPLIT and (later := _later_parts(passed, changes, view)):
-        # Each module is judged in the last part that reaches it.
-        waiting = _reached_modules(own, ChangedFiles(prescan, {*later, *unpassed}))
-        modules = _without(modules, waiting)
+    changed = ChangedFiles(prescan, paths)
+    modules = {}
+    for directory in _included(prescan, _modules(after, repository), repository.root):
+        if reach := changed.reach(directory):
+            modules[shown_path(directory)] = reach
 
     if since is not None:
         parent = merge_base(repository, since)
-    old = Prescan(revision_view(disk, repository, parent))
-    return Commit(
-        prescan, modules, Change(repository, since or "HEAD", parent, old, prescan, paths)
-    )
+        before = repository.files_of(parent)
+    for branch in merged if parent else ():
+        assert parent
+        base = repository.files_of(repository.merge_base(parent, branch))
+        before = _with_branch(before, base, repository.files_of(branch), after)
+    old = Prescan(Snapshot(disk, repository, _with_renames(before, after)))
+    change = Change(repository, since or "HEAD", parent, old, prescan, paths)
+    return Commit(prescan, modules, change)
 
 
-def _judged(disk: Workspace, repository: Repository) -> tuple[Snapshot, str | None, ChangedPaths]:
-    """The files to judge, the commit before them, and what differs between the two."""
-    start = disk.environment.get("PRE_COMMIT_FROM_REF")
-    end = disk.environment.get("PRE_COMMIT_TO_REF")
-    if not (start and end):
-        head = repository.commit_of("HEAD")
-        return index_view(disk, repository), head, repository.staged_changes()
-    first = _commit_of(repository, start)
-    last = _commit_of(repository, end)
-    # A shallow clone may have no merge base. pre-commit then compares the two ends, too.
-    parent = repository.merge_base(first, last) or first
-    return revision_view(disk, repository, last), parent, repository.changes_between(parent, last)
+def _range(environment: Mapping[str, str], repository: Repository) -> _Range:
+    start = environment.get("PRE_COMMIT_FROM_REF")
+    end = environment.get("PRE_COMMIT_TO_REF")
+    if start and end:
+        first = _commit_of(repository, start)
+        last = _commit_of(repository, end)
+        # A shallow clone may have no merge base. pre-commit then compares the two ends, too.
+        parent = repository.merge_base(first, last) or first
+        remote = environment.get("PRE_COMMIT_REMOTE_NAME")
+        published = repository.published_parents(first, last, remote) if remote else []
+        return _Range(parent, last, [commit for commit in published if commit != parent])
+    # A push of a whole history has no range, and its branch need not be the one checked out.
+    if pushed := environment.get("PRE_COMMIT_LOCAL_BRANCH"):
+        return _Range(None, _commit_of(repository, pushed))
+    # A merge with no conflict runs its hook before it writes `MERGE_HEAD`, but sets these.
+    named = [name.removeprefix("GITHEAD_") for name in environment if name.startswith("GITHEAD_")]
+    return _Range(repository.commit_of("HEAD"), None, repository.merge_heads() or named)
 
 
 def _commit_of(repository: Repository, ref: str) -> str:
@@ -92,51 +115,63 @@ def _commit_of(repository: Repository, ref: str) -> str:
     return commit
 
 
+def _with_branch(ours: _Files, base: _Files, theirs: _Files, merged: _Files) -> _Files:
+    """`ours` with the edits of another branch, which the one who merges it is not making."""
+    files = dict(ours)
+    for path in differing(base, theirs):
+        is_only_theirs = ours.get(path) == base.get(path)
+        if entry := (theirs if is_only_theirs else merged).get(path):
+            files[path] = entry
+        else:
+            files.pop(path, None)
+    return files
+
+
+def _with_renames(before: _Files, after: _Files) -> _Files:
+    """`before`, in which each directory that the change renames has its new name too.
+
+    A new directory comes from the vanished one with which it shares the most unedited files.
+    """
+    gone: dict[tuple[str, GitEntry], list[str]] = {}
+    names: dict[str, list[str]] = {}
+    for path in sorted(before.keys() - after.keys()):
+        directory, name = os.path.split(path)
+        gone.setdefault((name, before[path]), []).append(directory)
+        names.setdefault(directory, []).append(name)
+    if not gone:
+        return before
+    kept = {os.path.dirname(path) for path in before.keys() & after.keys() if is_module_input(path)}
+    votes: dict[str, Counter[str]] = {}
+    for path in after.keys() - before.keys():
+        directory, name = os.path.split(path)
+        if directory not in kept and is_module_input(name):
+            origins = gone.get((name, after[path]), ())
+            votes.setdefault(directory, Counter()).update(set(origins) - kept)
+    files = dict(before)
+    for directory, shared in votes.items():
+        # Of look-alikes, such as the environments of one stack, take the one of the same name.
+        ending = os.sep + os.path.basename(directory)
+        same_name = [each for each in shared if each.endswith(ending)]
+        if origin := max(same_name or sorted(shared), key=shared.__getitem__, default=None):
+            for name in names[origin]:
+                files.setdefault(os.path.join(directory, name), before[os.path.join(origin, name)])
+    return files
+
+
 def _included(prescan: Prescan, directories: set[str], top: str) -> list[str]:
     return [each for each in sorted(directories) if not prescan.is_excluded(each, top)]
 
 
-def _reached_modules(directories: list[str], changed: ChangedFiles) -> dict[str, Reach]:
-    reached = {}
-    for directory in directories:
-        if reach := changed.reach(directory):
-            reached[shown_path(directory)] = reach
-    return reached
-
-
-def _configuration_files(view: Snapshot) -> list[str]:
-    """Those that the repository itself tracks, which leaves out its submodules."""
-    found = []
-    for path in view.files:
-        name = os.path.basename(path)
+def _modules(files: _Files, repository: Repository) -> set[str]:
+    """The directories of the repository's own modules, which leaves out its submodules."""
+    found = set()
+    for path in files:
+        directory, _, name = path.rpartition(os.sep)
         if discover.split_name(name) or name == discover.TERRAGRUNT_FILE:
-            found.append(path)
-    return found
-
-
-def _own_modules(configuration_files: list[str]) -> set[str]:
-    found = set(map(os.path.dirname, configuration_files))
+            found.add(directory)
     skipped = set(discover.SKIPPED_DIRECTORIES)
-    return {
-        directory for directory in found if skipped.isdisjoint(shown_path(directory).split("/"))
-    }
-
-
-def _without(modules: dict[str, Reach], waiting: dict[str, Reach]) -> dict[str, Reach]:
-    return {name: reach for name, reach in modules.items() if waiting.get(name) is not Reach.YES}
-
-
-def _later_parts(passed: list[str], changes: ChangedPaths, view: Snapshot) -> list[str]:
-    """The files that later parts of a split list will bring."""
-    # The whole list is the change's files, or with `--all-files` all that git tracks.
-    for paths in (changes.written, view.files):
-        whole = sorted(filter(is_hook_input, paths), key=os.fsencode)
-        if passed and passed[0] in whole:
-            start = whole.index(passed[0])
-            end = start + len(passed)
-            if whole[start:end] == passed:
-                return whole[end:]
-    return []
+    top = repository.root
+    return {each for each in found if skipped.isdisjoint(each.removeprefix(top).split(os.sep))}
 
 
 def left_out_overrides(commit: Commit) -> list[str]:

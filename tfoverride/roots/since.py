@@ -11,9 +11,11 @@ from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.roots.select import modules_below
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.git import GitError, Repository
+from tfoverride.workspace.changes import changed_since
+from tfoverride.workspace.git import GitError
 from tfoverride.workspace.overlay import LaidFile, Overlay
 from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.repository import Repository
 from tfoverride.workspace.snapshot import revision_view, working_view
 
 
@@ -128,13 +130,9 @@ def find_change(disk: Workspace, directory: str, ref: str) -> Change:
             "run it in a clone, or leave the option out"
         )
     commit = merge_base(repository, ref)
-    if commit is None:
-        paths = frozenset({*repository.index, *repository.untracked_files()})
-    else:
-        paths = repository.changes_since(commit).all
-    # What git ignores is no part of any change, so both sides have it.
-    old = revision_view(disk, repository, commit, local=repository.ignored_paths)
+    old = revision_view(disk, repository, commit)
     new = working_view(disk, repository)
+    paths = frozenset(changed_since(old))
     return Change(repository, ref, commit, Prescan(old), Prescan(new), paths)
 
 

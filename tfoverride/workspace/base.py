@@ -9,8 +9,9 @@ from enum import Enum, auto
 
 from tfoverride import limits
 from tfoverride.source import Source
-from tfoverride.workspace.git import Repository, submodule_above
+from tfoverride.workspace.filters import CIPHERTEXT, LFS_POINTER
 from tfoverride.workspace.paths import is_inside
+from tfoverride.workspace.repository import Repository, submodule_above
 
 
 class EntryKind(Enum):
@@ -65,7 +66,15 @@ class Workspace(ABC):
 
     @abstractmethod
     def contents(self, path: str, most: int) -> bytes:
-        """The bytes of a regular file. Raises `OSError`, or `Unreadable` past `most` bytes."""
+        """The bytes of a regular file. Raises `OSError`, or `Unreadable` as past `most` bytes."""
+
+    def _unless_withheld(self, path: str, data: bytes) -> bytes:
+        """Raises `Unreadable` if git has left something else in the place of the file's bytes."""
+        if data.startswith(LFS_POINTER):
+            raise Unreadable("Git LFS has not downloaded it")
+        if data.startswith(CIPHERTEXT) and self.is_encrypted(path):
+            raise Unreadable("git stores it encrypted, and this clone is not unlocked")
+        return data
 
     @abstractmethod
     def repository(self, directory: str) -> Repository | None:
@@ -81,7 +90,7 @@ class Workspace(ABC):
 
     def is_encrypted(self, path: str) -> bool:
         """Whether git stores the file encrypted, or the one that it links to."""
-        return any(repository.is_encrypted(each) for repository, each in self._in_git(path))
+        return any(repository.filters.is_encrypted(each) for repository, each in self._in_git(path))
 
     def _in_git(self, path: str) -> Iterator[tuple[Repository, str]]:
         for location in {self.location(path), self.real_path(path)}:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace, too_large
-from tfoverride.workspace.git import Repository
+from tfoverride.workspace.repository import Repository
 
 
 def _process_environment() -> Mapping[str, str]:
@@ -44,7 +44,7 @@ class Disk(Workspace):
         """End the git processes. They start again when they are needed."""
         for repository in self._repositories.values():
             if repository:
-                repository.close()
+                repository.git.close()
 
     @property
     def disk(self) -> Workspace:
@@ -69,7 +69,7 @@ class Disk(Workspace):
         with open(path, "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size > most:
                 raise too_large(most)
-            return file.readall()
+            return self._unless_withheld(path, file.readall())
 
     def read_input(self, path: str, most: int = limits.FILE_BYTES) -> bytes:
         # A pipe gives its bytes once, and every root and revision of the run asks for them.

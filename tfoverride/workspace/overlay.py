@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.source import Source, encode
 from tfoverride.workspace.base import EntryKind, Workspace
-from tfoverride.workspace.git import Repository
+from tfoverride.workspace.repository import Repository
 
 
 class LaidFile(NamedTuple):

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Collection, Mapping
 
 from tfoverride import limits
-from tfoverride.workspace.base import EntryKind, Workspace, too_large
-from tfoverride.workspace.git import (
-    GitEntry,
-    GitError,
-    MissingObject,
-    Mode,
-    Repository,
-    submodule_above,
-)
+from tfoverride.workspace.base import EntryKind, Unreadable, Workspace, too_large
+from tfoverride.workspace.filters import FilterFailed
+from tfoverride.workspace.git import GitError, Mode
 from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.repository import GitEntry, Repository, submodule_above
 
 # Where `init` and Terragrunt keep downloads. No commit has them, and every commit needs them.
-_DOWNLOADS = (".terraform", ".terragrunt-cache")
+DOWNLOADS = (".terraform", ".terragrunt-cache")
 _KINDS = {
     Mode.FILE: EntryKind.FILE,
     Mode.LINK: EntryKind.LINK,
@@ -28,27 +22,29 @@ _KINDS = {
 }
 
 
-def index_view(disk: Workspace, repository: Repository) -> Snapshot:
-    """What the next commit would have."""
-    return Snapshot(disk, repository, repository.index)
+def commit_view(disk: Workspace, repository: Repository, commit: str | None) -> Snapshot:
+    """What a commit has. None is the time before the first commit."""
+    return Snapshot(disk, repository, repository.files_of(commit))
 
 
-def revision_view(
-    disk: Workspace, repository: Repository, commit: str | None, local: Collection[str] = ()
-) -> Snapshot:
-    """What a commit has. None stands for the time before the first commit."""
-    files = {} if commit is None else repository.files_of(commit)
-    return Snapshot(disk, repository, files, local)
+def revision_view(disk: Workspace, repository: Repository, commit: str | None) -> Snapshot:
+    """What the working tree would hold at a commit.
+
+    What git ignores is no part of any change, nor is another clone or work tree. They stay.
+    """
+    untracked = repository.untracked_paths
+    nested = {path for path in untracked if os.path.isdir(path) and not os.path.islink(path)}
+    local = repository.ignored_paths | nested
+    return Snapshot(disk, repository, repository.files_of(commit), local)
 
 
 def working_view(disk: Workspace, repository: Repository) -> Workspace:
     """The working tree, with the files that a sparse checkout leaves out taken from the index."""
-    sparse = repository.sparse_files()
-    if not sparse:
+    if not repository.sparse_files:
         return disk
-    files = {path: repository.index[path] for path in sparse}
-    others = {*repository.index, *repository.untracked_files(), *repository.ignored_paths}
-    return Snapshot(disk, repository, files, others - sparse)
+    files = {path: repository.index[path] for path in repository.sparse_files}
+    others = {*repository.index, *repository.untracked_paths, *repository.ignored_paths}
+    return Snapshot(disk, repository, files, others)
 
 
 def empty_view(disk: Workspace, repository: Repository, directory: str) -> Snapshot:
@@ -70,18 +66,19 @@ class Snapshot(Workspace):
         disk: Workspace,
         repository: Repository,
         files: Mapping[str, GitEntry],
-        local: Collection[str] = (),
+        local: Collection[str] | None = None,
     ) -> None:
         super().__init__(disk.environment)
         self.files = files
         self._disk = disk
-        self._repository = repository
-        self._submodules: dict[str, Workspace | None] = {}
+        self.tracked_by = repository
+        self._view_of = commit_view if local is None else revision_view
+        self._submodules: dict[str, Snapshot | None] = {}
         self._directories: dict[str, dict[str, EntryKind]] = {repository.root: {}}
         for path, entry in files.items():
             self._list(path, _KINDS[entry.mode])
-        self._local = {path for path in local if path not in files and os.path.lexists(path)}
-        for path in self._local:
+        self.local = {path for path in local or () if path not in files and os.path.lexists(path)}
+        for path in self.local:
             self._list(path, _kind_on_disk(disk, path))
 
     def add_directory(self, directory: str) -> None:
@@ -94,12 +91,6 @@ class Snapshot(Workspace):
         directory, name = os.path.split(path)
         self.add_directory(directory)
         self._directories[directory][name] = kind
-
-    def read_ahead(self, locations: Iterable[str]) -> None:
-        """Get ready to read many of `files`."""
-        entries = [self.files[location] for location in locations]
-        blobs = [entry.object_id for entry in entries if entry.mode is not Mode.SUBMODULE]
-        self._repository.read_ahead(list(dict.fromkeys(blobs)))
 
     def _resolve(self, path: str) -> str:
         # All that the listing has is under its real path, and a hook asks about all of it.
@@ -119,7 +110,7 @@ class Snapshot(Workspace):
         directory = submodule_above(self.real_path(path), self.files)
         if directory is None:
             return None
-        view = self._submodule(directory, self.files[directory].object_id)
+        view = self.submodule(directory)
         return view.absent_submodule(path) if view else directory
 
     def entries(self, directory: str) -> Mapping[str, EntryKind]:
@@ -152,7 +143,7 @@ class Snapshot(Workspace):
         if entry := self.files.get(location):
             if entry.mode is not Mode.LINK:
                 return None
-            return os.fsdecode(self._object(entry, location, limits.FILE_BYTES))
+            return os.fsdecode(self._stored(entry, location, limits.FILE_BYTES))
         if other := self._other_view(location):
             return other.link_target(location)
         return None
@@ -160,66 +151,62 @@ class Snapshot(Workspace):
     def contents(self, path: str, most: int) -> bytes:
         real = self.real_path(path)
         if entry := self.files.get(real):
-            if self._is_filtered(real):
-                return self._disk.contents(real, most)
-            return self._object(entry, real, most)
+            return self._checked_out(entry, real, most)
         if other := self._other_view(real):
             return other.contents(real, most)
         raise _os_error(errno.ENOENT, path)
 
-    def _is_filtered(self, real: str) -> bool:
-        """Whether git's copy is encrypted, or a pointer. Only the disk then has the text."""
-        # Only attributes can name a filter, and asking git about them takes a process.
-        return real.startswith(self._with_attributes) and real in self._repository.filtered_files
+    def _checked_out(self, entry: GitEntry, location: str, most: int) -> bytes:
+        """The bytes that the engine would see, with git's filters and line ends applied."""
+        repository = self.tracked_by
+        if repository.is_on_disk(location, entry):
+            return self._disk.contents(location, most)
+        data = self._stored(entry, location, most)
+        # No revision of a sparse file is on the disk, so line ends are not worth a process each.
+        if location not in repository.sparse_files or repository.filters.name(location):
+            try:
+                data = repository.filters.checked_out(location, entry.object_id, data, most)
+            except FilterFailed as name:
+                raise Unreadable(f"git's `{name}` filter fails on it") from None
+        if len(data) > most:
+            raise too_large(most)
+        return self._unless_withheld(location, data)
 
-    @cached_property
-    def _with_attributes(self) -> tuple[str, ...]:
-        """The directories that have a `.gitattributes`, each with a separator at its end."""
-        listings = self._directories.items()
-        return tuple(
-            os.path.join(path, "") for path, names in listings if ".gitattributes" in names
-        )
-
-    def _object(self, entry: GitEntry, location: str, most: int) -> bytes:
-        try:
-            data = self._repository.read_object(entry.object_id, most)
-        except MissingObject:
-            raise GitError(
-                f"this partial clone lacks a version of {shown_path(location)}, and tfoverride "
-                "never fetches; run `git fetch --refetch --no-filter`, or clone without `--filter`"
-            ) from None
+    def _stored(self, entry: GitEntry, location: str, most: int) -> bytes:
+        data = self.tracked_by.read_object(entry.object_id, location, most)
         if data is None:
             raise too_large(most)
         return data
 
     def _other_view(self, real: str) -> Workspace | None:
         """The view that has `real`, if the listing is not where it would be."""
-        if not is_inside(real, self._repository.root):
+        if not is_inside(real, self.tracked_by.root):
             return self._disk
         while real not in self._directories:
-            if real in self._local:
+            if real in self.local:
                 return self._disk
             entry = self.files.get(real)
             if entry and entry.mode is Mode.SUBMODULE:
-                return self._submodule(real, entry.object_id)
+                return self.submodule(real)
             real, name = os.path.split(real)
-            if name in _DOWNLOADS:
+            if name in DOWNLOADS:
                 return self._disk
         return None
 
-    def _submodule(self, directory: str, commit: str) -> Workspace | None:
-        """None if it is not checked out."""
+    def submodule(self, directory: str) -> Snapshot | None:
+        """A submodule at the commit that the listing records, or None if it is not checked out."""
         if directory not in self._submodules:
             repository = self._disk.repository(directory)
             view = None
             if repository and repository.root == directory:
-                if repository.commit_of(commit) is None:
+                commit = self.files[directory].object_id if directory in self.files else None
+                if commit and repository.commit_of(commit) is None:
                     shown = shown_path(directory)
                     raise GitError(
                         f"the submodule {shown} lacks its commit {commit[:7]}, and tfoverride "
                         f"never fetches; run `git -C {shown} fetch origin {commit}`"
                     )
-                view = revision_view(self._disk, repository, commit)
+                view = self._view_of(self._disk, repository, commit)
             self._submodules[directory] = view
         return self._submodules[directory]
 

@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.source import Source
 from tfoverride.workspace.base import EntryKind, Workspace
-from tfoverride.workspace.git import Repository
 from tfoverride.workspace.overlay import LaidFile, Overlay
 from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.repository import Repository
 
 
 class MissingFile(Source):
