@@ -61,6 +61,7 @@ def analyse(
         engine=engine,
         values=values,
         inputs=inputs,
+        infers_environments=since is not None,
         schema=None if schema is None else os.fspath(schema),
         with_files=[os.fspath(path) for path in with_files],
         without_files=list(without_files),

@@ -28,11 +28,17 @@ class Options(NamedTuple):
     inputs: Sequence[tuple[str, str]] = ()
     # From the settings. They are read before any input of the command line or the environment.
     var_files: Sequence[str] = ()
+    # The name of the one environment to take, of a root that has several.
+    environment: str | None = None
+    # `--since` takes a lone variable file for an environment. The hooks do not.
+    infers_environments: bool = False
     schema: str | None = None
     with_files: Sequence[str] = ()
     without_files: Sequence[str] = ()
     allow_read: Sequence[str] = ()
     show_secrets: bool = False
+    # The output is for others to read, as a pull-request comment is.
+    is_posted: bool = False
     impure: bool = False
     # The options were written for the new revision, so they may name what the old one lacks.
     is_old_revision: bool = False

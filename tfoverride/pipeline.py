@@ -13,7 +13,7 @@ from tfoverride.checks.run import diagnose, require_codes
 from tfoverride.checks.since import CHANGE_CHECKS
 from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.compare.comparison import NO_IMPACT
-from tfoverride.diagnostics import Diagnostic, Severity, errors_in
+from tfoverride.diagnostics import Diagnostic, Severity, UsageError, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
@@ -26,7 +26,9 @@ from tfoverride.report.model import Report, Since
 from tfoverride.roots import select
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.order import callers_first
+from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change
+from tfoverride.wording import did_you_mean, listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.links import NamedByTarget
 from tfoverride.workspace.paths import shown_path
@@ -40,10 +42,12 @@ _Result = TypeVar("_Result")
 class _Finished(NamedTuple):
     """What is kept of a root: the result of the work, and what it means for the modules called."""
 
-    result: Any
-    called: list[str]
+    # One for each environment that is judged.
+    results: list[Any]
+    environments: set[str]
+    called: set[str]
     has_values: bool
-    engine_name: str
+    engine: str | None
 
 
 class _Compared(NamedTuple):
@@ -88,8 +92,12 @@ class Pipeline:
             self._revisions = Revisions(change, self._loader)
 
     def load(self, directory: str, engine: Engine | None = None) -> Configuration:
-        """Read, parse and merge a root module and its children."""
-        return self._loader.load(directory, engine)
+        """Read, parse and merge a root module and its children, in its first environment."""
+        environments = self._loader.setups.environments(directory)
+        chosen = next(filter(self._is_chosen, environments), None)
+        if chosen is None:
+            self._require_environment({each.name for each in environments})
+        return self._loader.load(directory, engine, chosen)
 
     def analyse(self, directory: str) -> Analysis:
         return compare_overrides(self.load(directory))
@@ -147,8 +155,10 @@ class Pipeline:
         deleted = set(filter(change.deletes, reached))
         compared = self.for_each_root(reached.keys() - deleted, work, in_process=bool(view.only))
         # A deleted child is told of by the root that called it.
-        if deleted := deleted.difference(*(each.called_before for each in compared)):
-            compared += self.for_each_root(deleted, work, bool(view.only), self._revisions.old)
+        gone = deleted.difference(*(each.called_before for each in compared))
+        gone.update(filter(self._revisions.gone_environments, reached.keys() - deleted))
+        if gone:
+            compared += self.for_each_root(gone, work, bool(view.only), self._revisions.old)
         report = _joined([each.report for each in compared], selection).starting_with(top)
         return report._replace(since=self._since(len(modules)))
 
@@ -166,6 +176,7 @@ class Pipeline:
         """
         loader = loader or self._loader
         results: list[_Result] = []
+        environments: set[str] = set()
         covered: set[str] = set()
         callers_engine: dict[str, Engine] = {}
 
@@ -176,11 +187,7 @@ class Pipeline:
             return [merge.directory for merge in loader.load(directory).merges]
 
         def finish(directory: str) -> _Finished:
-            self._release_last_root()
-            root = loader.load(directory, callers_engine.get(directory))
-            return _Finished(
-                work(root), root.judged_directories, root.has_values, root.root.engine.name
-            )
+            return self._work_on(work, loader, directory, callers_engine.get(directory))
 
         spread: Spread = map if in_process else self._spread
         for rank in callers_first(loader.setups.prescan, directories, loaded_family):
@@ -189,13 +196,57 @@ class Pipeline:
                 # The prescan misses a call whose source is computed.
                 if not is_root(directory):
                     continue
-                results.append(finished.result)
+                results += finished.results
+                environments |= finished.environments
                 if finished.has_values or not loader.options.values:
                     covered.update(finished.called)
-                else:
+                elif finished.engine:
                     # A caller that does not load gives its children no values, so each is a root.
-                    callers_engine |= dict.fromkeys(finished.called, ENGINES[finished.engine_name])
+                    callers_engine |= dict.fromkeys(finished.called, ENGINES[finished.engine])
+        if loader.options.environment and (environments or not self._revisions):
+            # A change may reach only roots that lack an environment which others have.
+            self._require_environment(environments | loader.setups.environment_names)
         return results
+
+    def _work_on(
+        self,
+        work: Callable[[Configuration], object],
+        loader: Loader,
+        directory: str,
+        engine: Engine | None,
+    ) -> _Finished:
+        """Work on one root, in each of its environments."""
+        environments: Sequence[Environment | None]
+        if self._revisions is None:
+            environments = [*loader.setups.environments(directory)] or [None]
+        elif loader.options.is_old_revision:
+            environments = self._revisions.gone_environments(directory)
+        else:
+            environments = self._revisions.environments(directory)
+        names = {each.name for each in environments if each}
+        finished = _Finished([], names, set(), False, None)
+        for environment in environments:
+            if self._is_chosen(environment) or not names:
+                self._release_last_root()
+                root = loader.load(directory, engine, environment)
+                finished.results.append(work(root))
+                finished.called.update(root.judged_directories)
+                finished = finished._replace(
+                    has_values=root.has_values, engine=root.root.engine.name
+                )
+                del root
+        return finished
+
+    def _require_environment(self, names: set[str]) -> None:
+        """Raises `UsageError` if `--environment` is given, and is none of these."""
+        name = self._loader.options.environment
+        if name is not None and name not in names:
+            hint = f"there are {listing(sorted(names))}" if names else "the settings name none"
+            raise UsageError(f"there is no environment `{name}`; {did_you_mean(name, names, hint)}")
+
+    def _is_chosen(self, environment: Environment | None) -> bool:
+        name = self._loader.options.environment
+        return name is None or (environment is not None and environment.name == name)
 
     def _check_root(self, view: View, root: Configuration) -> Report:
         change = self.pair(root)
@@ -219,12 +270,9 @@ class Pipeline:
 
         assert self._revisions
         is_doubtful = reached[root.setup.name] is Reach.PERHAPS
-        if is_doubtful:
-            if not self._revisions.may_read_a_changed_file(root):
-                selection.find_in(root)
-                return _Compared(Report((), ()))
-            # Its values were worked out with no knowledge of the old revision's secrets.
-            root = self.load(root.setup.name, root.root.engine)
+        if is_doubtful and not self._revisions.may_read_a_changed_file(root):
+            selection.find_in(root)
+            return _Compared(Report((), ()))
         change = self._revisions.pair(root)
         impact, analysis = self._revisions.compare(change)
         found = _diagnose(analysis, change, view._replace(only_new=True))

@@ -40,6 +40,7 @@ def command(
             results = [failure("the module has errors")] * len(expressions)
         else:
             results = evaluate_all(configuration, side, expressions)
+    shared.say_environment(configuration.setup)
     if format == "json":
         diagnostics = [redact.diagnostic(configuration.redactor, error) for error in errors]
         emit(json.document(diagnostics, results=[result.fields for result in results]))

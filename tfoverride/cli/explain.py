@@ -64,6 +64,7 @@ def command(
             analysis.configuration.require_whole()
             report = findings_report(analysis.configuration, diagnose(analysis, notes=False))
             block, diagnostics = None, report.diagnostics
+    shared.say_environment(analysis.configuration.setup)
     if format == "json":
         emit(json.explain(block, diagnostics))
     else:

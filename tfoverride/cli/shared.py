@@ -16,9 +16,11 @@ from tfoverride.workspace.disk import Disk
 
 if TYPE_CHECKING:
     from tfoverride.diagnostics import Diagnostic
+    from tfoverride.roots.setup import RootSetup
     from tfoverride.secrets.redactor import Redactor
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+_POSTED_FORMATS = ("markdown", "github", "gitlab", "sarif")
 _INPUT_OPTIONS = ("--var", "--var-file")
 
 directory_argument = click.argument(
@@ -83,6 +85,9 @@ class Command(click.Command):
             _many("--without", "NAME", "Leave out an override file. NAME may be a pattern."),
             _many("--var", "NAME=VALUE", "Give a variable a value."),
             _many("--var-file", "FILE", "Read variables from a tfvars file."),
+            click.Option(
+                ["--environment"], metavar="NAME", help="Take only this environment of a root."
+            ),
             _many("--allow-read", "PATH", "Let file functions read outside the repository."),
             click.Option(
                 ["--schema"],
@@ -110,6 +115,9 @@ class Command(click.Command):
         given["options"] = Options(
             engine=given.pop("engine"),
             inputs=inputs,
+            environment=given.pop("environment"),
+            infers_environments=given.get("since") is not None and self.name != "hook",
+            is_posted=given.get("format") in _POSTED_FORMATS,
             schema=given.pop("schema"),
             with_files=given.pop("with"),
             without_files=given.pop("without"),
@@ -140,6 +148,12 @@ def show_diagnostics(redactor: Redactor, found: Iterable[Diagnostic], color: str
     with drawing(color, to_error=True) as canvas:
         for diagnostic in found:
             draw_diagnostic(canvas, redact.diagnostic(redactor, diagnostic))
+
+
+def say_environment(setup: RootSetup) -> None:
+    """For a command that takes one environment of a root, where the user has named none."""
+    if setup.environment and setup.options.environment is None:
+        say(f"note: taking the environment `{setup.environment.name}`; --environment picks another")
 
 
 def warn_unreadable(problems: Iterable[OSError]) -> None:

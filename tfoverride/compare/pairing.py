@@ -16,7 +16,9 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
 from tfoverride.options import Options
 from tfoverride.roots.changes import ChangedFiles, Reach
-from tfoverride.roots.since import Change
+from tfoverride.roots.environments import InferredEnvironments
+from tfoverride.roots.settings import Environment
+from tfoverride.roots.since import Change, despite_old_settings
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.links import NamedByTarget
@@ -30,6 +32,9 @@ class Revisions:
         self.change = change
         self.files = ChangedFiles(change.new, change.paths)
         self._new = new
+        self._inferred = InferredEnvironments(change)
+        has_var_file = any(option == "var-file" for option, _ in new.options.inputs)
+        self._infers = new.options.infers_environments and not has_var_file
         self._shared_bases = SharedBases(change, new.load)
 
     @cached_property
@@ -51,19 +56,62 @@ class Revisions:
         for option, text in self._new.options.inputs:
             if option == "var-file" and real_path(text) in self.change.paths:
                 return dict.fromkeys(modules, Reach.YES)
-        return self.change.reached(modules)
+        reached = self.change.reached(modules)
+        if self._infers:
+            with_edited_file = self._inferred.roots_of_changed_files
+            reached |= {each: Reach.YES for each in modules if real_path(each) in with_edited_file}
+        return reached
+
+    def environments(self, directory: str) -> list[Environment | None]:
+        """Those that a root has now. None stands for the root with no environment's files."""
+        if listed := self._new.setups.environments(directory):
+            return [*listed]
+        inferred = [each for each in self._inferred_for(directory) if _has(self._new, each)]
+        if not inferred:
+            return [None]
+        root = self._new.unmasked(self._new.load(directory))
+        # With a value for every variable, it may well be planned with none of these files.
+        if root.has_values and root.after.lacks_inputs:
+            return [*inferred]
+        return [None, *inferred]
+
+    def gone_environments(self, directory: str) -> list[Environment | None]:
+        """Those whose files are deleted. One that the settings merely leave out is not gone."""
+        had = self._old_environments(directory)
+        if self.change.deletes(directory):
+            return [*had] or [None]
+        names = {each.name for each in self._new.setups.environments(directory)}
+        had = had or self._inferred_for(directory)
+        return [each for each in had if each.name not in names and not _has(self._new, each)]
+
+    def _inferred_for(self, directory: str) -> list[Environment]:
+        return self._inferred.of(self._new.workspace.real_path(directory)) if self._infers else []
+
+    def _old_environments(self, directory: str) -> list[Environment]:
+        with despite_old_settings():
+            return self.old.setups.environments(directory)
+        return []
 
     def may_read_a_changed_file(self, new: Configuration) -> bool:
+        new = self._new.unmasked(new)
         return new.has_values and may_read(file_readers(new), self.files, new)
 
     def pair(self, root: Configuration) -> RootChange:
         """Load the other revision of a root, and compare the source of the two."""
         if root.options.is_old_revision:
             return self._compare_source(root, self._empty_like(root))
-        if not self.old.workspace.is_directory(root.setup.name):
+        name = root.setup.name
+        environment = root.setup.environment
+        is_new = not self.old.workspace.is_directory(name)
+        if environment and not is_new:
+            had = {each.name: each for each in self._old_environments(name)}
+            # Settings that name an environment for the first time do not bring it into being.
+            is_new = not (environment.name in had or _has(self.old, environment))
+            environment = had.get(environment.name, environment)
+        if is_new:
             return self._compare_source(self._empty_like(root), root)
         try:
-            old = self.old.load(root.setup.name)
+            old = self.old.load(name, None, environment)
             problems = errors_in(old.merge_diagnostics)
             if root.options.values:
                 problems += old.inputs.errors
@@ -114,3 +162,7 @@ class Revisions:
         view = empty_view(disk, self.change.repository, disk.real_path(other.setup.name))
         options = Options(values=other.options.values, show_secrets=other.options.show_secrets)
         return self._new.over(view, options).load(other.setup.name, other.root.engine)
+
+
+def _has(side: Loader, environment: Environment) -> bool:
+    return all(map(side.setups.has, environment.var_files))

@@ -12,6 +12,7 @@ from tfoverride.module.discover import data_directory
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config, read_config
 from tfoverride.options import variable_options
+from tfoverride.roots.select import is_automatic
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.parser import Parsed
@@ -158,8 +159,8 @@ def _automatic_files(workspace: Workspace, directory: str) -> list[str]:
         names = sorted(workspace.file_names(directory))
     except OSError as problem:
         raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
-    fixed = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
-    return fixed + [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    # The engines read the two fixed names first.
+    return sorted(filter(is_automatic, names), key=lambda name: ".auto." in name)
 
 
 def _read_option(text: str, inputs: Inputs) -> None:

@@ -7,6 +7,7 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.project import Project
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options
+from tfoverride.roots.settings import Environment
 from tfoverride.roots.setup import RootSetups
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.workspace.base import Workspace
@@ -38,15 +39,23 @@ class Loader:
         """A loader of another revision, which parses again only the files that differ."""
         return Loader(workspace, options, self._patched, self._codes, self._parsed)
 
-    def load(self, directory: str, engine: Engine | None = None) -> Configuration:
+    def load(
+        self, directory: str, engine: Engine | None = None, environment: Environment | None = None
+    ) -> Configuration:
         """Read, parse and merge a root module and its children."""
-        setup = self.setups.of(directory)
+        setup = self.setups.of(directory, environment)
         project = Project(setup.workspace, engine or setup.engine, setup.schemas, self._parsed)
         root = project.merge(setup.directory)
         # Finding a module's callers is slow, so we do it only where it may spare a false error.
         if engine is None and any(each.may_need_another_engine for each in project.family(root)):
             callers_engine = self.setups.callers_engine(setup)
             if callers_engine and callers_engine != root.engine:
-                return self.load(directory, callers_engine)
+                return self.load(directory, callers_engine, environment)
         redactor = Redactor(project, root, self.options.show_secrets)
         return Configuration(project, root, setup, redactor)
+
+    def unmasked(self, root: Configuration) -> Configuration:
+        """A copy that is quicker to evaluate, since it looks for no secret. Show none of it."""
+        return Configuration(
+            root.project, root.root, root.setup, Redactor(root.project, root.root, True)
+        )

@@ -1,6 +1,7 @@
 """From the paths of a command line to the modules that are worth loading."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from tfoverride.diagnostics import UsageError
@@ -37,6 +38,11 @@ def holds_module(workspace: Workspace, directory: str) -> bool:
     """Whether a directory has configuration files, or is a Terragrunt unit."""
     names = workspace.file_names(directory)
     return discover.TERRAGRUNT_FILE in names or any(map(discover.split_name, names))
+
+
+def is_automatic(name: str) -> bool:
+    """Whether the engine loads a variable file of this name from a root's directory by itself."""
+    return re.fullmatch(r"(terraform|.*\.auto)\.tfvars(\.json)?", name, re.DOTALL) is not None
 
 
 def _stands_for_its_directory(workspace: Workspace, path: str) -> bool:

@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
+
+MODULE_NAME = "{name}"
 
 
 class NamedPath(NamedTuple):
@@ -13,6 +18,8 @@ class NamedPath(NamedTuple):
 
     path: str
     place: str
+    # An environment's file that only some modules have. The others do not have the environment.
+    is_per_module: bool = False
 
 
 class IgnoredCode(NamedTuple):
@@ -20,6 +27,18 @@ class IgnoredCode(NamedTuple):
 
     code: str
     place: str
+
+
+class Environment(NamedTuple):
+    """One set of variable files, and perhaps a workspace, with which a root is planned.
+
+    One that `is_inferred` is a lone variable file, which no settings name.
+    """
+
+    name: str
+    var_files: tuple[NamedPath, ...] = ()
+    workspace: str | None = None
+    is_inferred: bool = False
 
 
 class Settings(NamedTuple):
@@ -35,16 +54,22 @@ class Settings(NamedTuple):
     applies_to: NamedPath | None = None
     var_files: tuple[NamedPath, ...] | None = None
     workspace: str | None = None
+    environments: tuple[Environment, ...] = ()
 
     def followed_by(self, later: "Settings") -> "Settings":
-        """A later key beats an earlier one, but `ignore` lists add up."""
+        """A later key beats an earlier one, but `ignore` lists and environments add up."""
         set_later = {key: value for key, value in later._asdict().items() if value is not None}
-        return self._replace(**set_later)._replace(ignore=self.ignore + later.ignore)
+        by_name = {each.name: each for each in self.environments + later.environments}
+        return self._replace(**set_later)._replace(
+            ignore=self.ignore + later.ignore, environments=tuple(by_name.values())
+        )
 
     @property
     def input_files(self) -> list[str]:
         """The files that a module's analysis reads because of these settings."""
-        return [named.path for named in (self.schema, *(self.var_files or ())) if named]
+        files = [self.schema, *(self.var_files or ())]
+        files += [file for each in self.environments for file in each.var_files]
+        return [named.path for named in files if named]
 
 
 class ModuleTable(NamedTuple):
@@ -54,7 +79,8 @@ class ModuleTable(NamedTuple):
     settings: Settings
 
 
-class SettingsFile(NamedTuple):
+@dataclass(frozen=True)
+class SettingsFile:
     """One file. Its patterns start at `directory`, which is a real path."""
 
     directory: str
@@ -63,31 +89,59 @@ class SettingsFile(NamedTuple):
     modules: tuple[ModuleTable, ...]
 
     def for_module(self, directory: str) -> Settings:
+        names = self._names(directory)
+        starts = (names[:length] for length in range(len(names) + 1))
         settings = self.top
-        for table in self.modules:
-            if self._matches(table.pattern, directory):
+        for position in sorted(each for start in starts for each in self._by_start.get(start, ())):
+            table = self.modules[position]
+            if _glob_matches(_segments(table.pattern), names):
                 settings = settings.followed_by(table.settings)
         if settings.applies_to and settings.applies_to.path == directory:
             # A pattern for the patches may match the module that they apply to.
-            return settings._replace(applies_to=None)
-        return settings
+            settings = settings._replace(applies_to=None)
+        name = os.path.basename(directory)
+        return settings._replace(environments=tuple(_for(name, e) for e in settings.environments))
+
+    @cached_property
+    def _by_start(self) -> dict[tuple[str, ...], list[int]]:
+        """The positions of the tables, by the names that stand before their first wildcard."""
+        positions: dict[tuple[str, ...], list[int]] = {}
+        for position, table in enumerate(self.modules):
+            start = takewhile(set("*?[").isdisjoint, _segments(table.pattern))
+            positions.setdefault(tuple(start), []).append(position)
+        return positions
 
     def excludes(self, directory: str) -> bool:
         """Whether a pattern matches the directory, or one above it."""
-        return any(self._matches(f"{pattern}/**", directory) for pattern in self.exclude)
+        names = self._names(directory)
+        return any(_glob_matches(_segments(f"{pattern}/**"), names) for pattern in self.exclude)
 
-    @property
+    @cached_property
     def ignored_codes(self) -> list[IgnoredCode]:
+        """Each code once, where it is first written."""
         every = [self.top, *(table.settings for table in self.modules)]
-        return [ignored for settings in every for ignored in settings.ignore]
+        first: dict[str, IgnoredCode] = {}
+        for settings in every:
+            for ignored in settings.ignore:
+                first.setdefault(ignored.code, ignored)
+        return list(first.values())
 
-    def _matches(self, pattern: str, directory: str) -> bool:
-        names = _segments(os.path.relpath(directory, self.directory).replace(os.sep, "/"))
-        return _glob_matches(_segments(pattern), names)
+    def _names(self, directory: str) -> tuple[str, ...]:
+        return _segments(os.path.relpath(directory, self.directory).replace(os.sep, "/"))
 
 
-def _segments(path: str) -> list[str]:
-    return [segment for segment in path.split("/") if segment not in ("", ".")]
+def _for(module_name: str, environment: Environment) -> Environment:
+    """An environment with `{name}` filled in."""
+    files = []
+    for file in environment.var_files:
+        if MODULE_NAME in file.path:
+            file = NamedPath(file.path.replace(MODULE_NAME, module_name), file.place, True)
+        files.append(file)
+    return environment._replace(var_files=tuple(files))
+
+
+def _segments(path: str) -> tuple[str, ...]:
+    return tuple(segment for segment in path.split("/") if segment not in ("", "."))
 
 
 def _glob_matches(pattern: Sequence[str], names: Sequence[str]) -> bool:

@@ -4,18 +4,35 @@ import os
 import posixpath
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from tfoverride.diagnostics import Severity, UsageError
 from tfoverride.engines import ENGINES
-from tfoverride.roots.settings import IgnoredCode, ModuleTable, NamedPath, Settings, SettingsFile
+from tfoverride.roots.settings import (
+    Environment,
+    IgnoredCode,
+    ModuleTable,
+    NamedPath,
+    Settings,
+    SettingsFile,
+)
 from tfoverride.wording import did_you_mean, listing
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside, shown_path
 
 _TOP_KEYS = ("engine", "exclude", "ignore", "fail-on", "schema", "module")
-_MODULE_KEYS = ("path", "applies-to", "var-files", "workspace", "ignore", "engine", "schema")
+_MODULE_KEYS = (
+    "path",
+    "applies-to",
+    "var-files",
+    "workspace",
+    "ignore",
+    "engine",
+    "schema",
+    "environments",
+)
+_ENVIRONMENT_KEYS = ("var-files", "workspace")
 # The file may be a stranger's, so it must not turn masking off or widen what is read.
 _COMMAND_LINE_ONLY = ("show-secrets", "allow-read")
 _MODULE_HEADER = r"(?m)^(?=[ \t]*\[\[[ \t]*[\"']?module[\"']?[ \t]*\]\])"
@@ -88,7 +105,25 @@ class _Table:
             applies_to=self._optional_path("applies-to"),
             var_files=var_files,
             workspace=self._string("workspace"),
+            environments=tuple(self._environments()),
         )
+
+    def _environments(self) -> Iterator[Environment]:
+        tables = self._keys.get("environments", {})
+        if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+            problem = "must hold tables; start each with `[module.environments.NAME]`"
+            raise self._refusal("environments", problem)
+        for name, keys in tables.items():
+            header = re.search(rf"environments[^\n]*\b{re.escape(name)}\b", self._text)
+            start = header.start() if header else 0
+            line = self._first_line and self._first_line + self._text.count("\n", 0, start)
+            text = self._text[start:]
+            table = _Table(self._workspace, self._path, self._boundary, keys, text, line)
+            table.require_keys(_ENVIRONMENT_KEYS)
+            if not name:
+                raise self._refusal("environments", "must not have an empty name")
+            settings = table.settings()
+            yield Environment(name, settings.var_files or (), settings.workspace)
 
     def require_keys(self, known: Collection[str]) -> None:
         for key in self._keys:
@@ -97,7 +132,7 @@ class _Table:
             if key.replace("_", "-") in _COMMAND_LINE_ONLY:
                 raise self._refusal(key, "can be given only on the command line")
             if key in _MODULE_KEYS:
-                raise self._refusal(key, "belongs in a `[[module]]` table")
+                raise self._refusal(key, "belongs in a `[[module]]` table, above its environments")
             if key in _TOP_KEYS:
                 raise self._refusal(key, "belongs at the top, above the first `[[module]]`")
             hint = did_you_mean(key, known, f"the keys here are {listing(known)}")

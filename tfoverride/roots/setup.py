@@ -15,12 +15,12 @@ from tfoverride.providers.schema import Schemas
 from tfoverride.providers.schema_file import SchemaFile
 from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
-from tfoverride.roots.settings import NamedPath, Settings, SettingsFile
+from tfoverride.roots.settings import Environment, NamedPath, Settings, SettingsFile
 from tfoverride.terragrunt.unit import Unit
 from tfoverride.wording import did_you_mean
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import Overlay
-from tfoverride.workspace.paths import shown_path
+from tfoverride.workspace.paths import is_inside, shown_path
 
 # Only a run that meets a patch or a unit pays for importing what assembles them.
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class RootSetup(NamedTuple):
     schemas: Schemas
     settings_file: SettingsFile | None
     assembly: Assembly | None
+    environment: Environment | None
 
     @property
     def is_patch(self) -> bool:
@@ -89,9 +90,35 @@ class RootSetups:
 
     def is_plain_module(self, directory: str) -> bool:
         """Whether the directory is as a root what it is to a module that calls it."""
-        return self.prescan.assembly(self.prescan.workspace.real_path(directory)) is None
+        assembly = self.prescan.assembly(self.prescan.workspace.real_path(directory))
+        return assembly is None and not self.environments(directory)
 
-    def of(self, directory: str) -> RootSetup:
+    @property
+    def environment_names(self) -> set[str]:
+        """All those in the settings file of the directory that the run starts from."""
+        settings_file = self.prescan.settings_file(self._patched)
+        tables = settings_file.modules if settings_file else ()
+        return {each.name for table in tables for each in table.settings.environments}
+
+    def environments(self, directory: str) -> list[Environment]:
+        """Those that the settings give a root, and whose files it has."""
+        real = self.prescan.workspace.real_path(directory)
+        settings_file = self.prescan.settings_file(real)
+        listed = settings_file.for_module(real).environments if settings_file else ()
+        return [
+            environment
+            for environment in listed
+            if all(self.has(file) for file in environment.var_files if file.is_per_module)
+        ]
+
+    def has(self, file: NamedPath) -> bool:
+        """Whether this revision has the file, or else the disk has and git ignores it."""
+        workspace = self.prescan.workspace
+        if workspace.is_file(file.path):
+            return True
+        return workspace.disk.is_file(file.path) and workspace.is_ignored(file.path)
+
+    def of(self, directory: str, environment: Environment | None = None) -> RootSetup:
         """Raises `UsageError` for a wrong directory or wrong settings."""
         workspace = self.prescan.workspace
         name = discover.module_directory(workspace, directory)
@@ -101,8 +128,13 @@ class RootSetups:
         if settings_file:
             self._require_codes(settings_file)
             settings = settings_file.for_module(real)
+        if environment:
+            var_files = (*(settings.var_files or ()), *environment.var_files)
+            settings = settings._replace(
+                var_files=var_files, workspace=environment.workspace or settings.workspace
+            )
         assembly = self.prescan.assembly(real)
-        options = _with_settings(self._options, settings, workspace)
+        options = _with_settings(self._options, settings, workspace, workspace.top(real))
         if assembly and assembly.unit:
             options = options._replace(engine=options.engine or assembly.unit.engine)
 
@@ -113,13 +145,21 @@ class RootSetups:
             if self._patches_assembly and real == self._patched:
                 workspace = with_trial_files(workspace, directory, options)
         if settings.workspace and not workspace.environment.get("TF_WORKSPACE"):
-            environment = {**workspace.environment, "TF_WORKSPACE": settings.workspace}
-            workspace = Overlay(workspace, {}, environment=environment)
+            variables = {**workspace.environment, "TF_WORKSPACE": settings.workspace}
+            workspace = Overlay(workspace, {}, environment=variables)
         engine = discover.choose_engine(workspace, directory, options.engine)
         lock_file = os.path.join(directory, discover.LOCK_FILE)
         schemas = self._schemas_in(options.schema, settings).with_lock_file(workspace, lock_file)
         return RootSetup(
-            name, directory, workspace, options, engine, schemas, settings_file, assembly
+            name,
+            directory,
+            workspace,
+            options,
+            engine,
+            schemas,
+            settings_file,
+            assembly,
+            environment,
         )
 
     def callers_engine(self, setup: RootSetup) -> Engine | None:
@@ -145,13 +185,15 @@ class RootSetups:
                 raise UsageError(f"{place}: there is no rule or check `{code}`; {hint}")
 
 
-def _with_settings(options: Options, settings: Settings, workspace: Workspace) -> Options:
+def _with_settings(options: Options, settings: Settings, workspace: Workspace, top: str) -> Options:
     """The command line beats the environment, which beats the file."""
     engine = discover.named_engine(workspace, options.engine)
     schema = options.schema or None
     if schema is None and settings.schema:
-        schema = _existing_file(workspace, "schema", settings.schema)
-    var_files = [_existing_file(workspace, "var-files", each) for each in settings.var_files or ()]
+        schema = _existing_file(workspace, top, "schema", settings.schema)
+    var_files = [
+        _existing_file(workspace, top, "var-files", each) for each in settings.var_files or ()
+    ]
     return options._replace(
         engine=engine.name if engine else settings.engine,
         schema=schema,
@@ -160,12 +202,14 @@ def _with_settings(options: Options, settings: Settings, workspace: Workspace) -
     )
 
 
-def _existing_file(workspace: Workspace, key: str, named: NamedPath) -> str:
+def _existing_file(workspace: Workspace, top: str, key: str, named: NamedPath) -> str:
     shown = shown_path(named.path)
-    if workspace.is_file(named.path):
-        return shown
-    # A file that git does not track is read from the disk, where a link may lead elsewhere.
-    disk = workspace.disk
-    if disk.is_file(named.path) and disk.real_path(named.path) == named.path:
-        return shown
-    raise UsageError(f"{named.place}: `{key}` names {shown}, which is no file")
+    # A file that git does not track is read from the disk.
+    holder = workspace if workspace.is_file(named.path) else workspace.disk
+    if not holder.is_file(named.path):
+        raise UsageError(f"{named.place}: `{key}` names {shown}, which is no file")
+    # The reader of the settings saw no link that `{name}` leads to, nor one on the disk alone.
+    real = holder.real_path(named.path)
+    if real != named.path and (not is_inside(real, top) or ".git" in real.lower().split(os.sep)):
+        raise UsageError(f"{named.place}: `{key}` names {shown}, which is outside the repository")
+    return shown

@@ -42,7 +42,7 @@ class Change(NamedTuple):
             if self.new.is_involved(real):
                 found.append(directory)
             elif changed.reach(real):
-                with _despite_old_settings():
+                with despite_old_settings():
                     if self.old.is_involved(real):
                         found.append(directory)
         return found
@@ -85,7 +85,7 @@ class Change(NamedTuple):
         new = self.new.workspace
         found = modules_below(new, list(filter(new.is_directory, tops)), unreadable)
         old = self.old.workspace
-        with _despite_old_settings():
+        with despite_old_settings():
             for top in filter(old.is_directory, tops):
                 # It is today's settings that say what is left out.
                 for directory in modules_below(old, [top], unreadable):
@@ -111,7 +111,7 @@ def _has_module(side: Prescan, directory: str) -> bool:
 
 
 @contextmanager
-def _despite_old_settings() -> Iterator[None]:
+def despite_old_settings() -> Iterator[None]:
     """A mistake in the old revision's settings must not fail the change that mends it."""
     try:
         yield

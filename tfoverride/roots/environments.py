@@ -1,0 +1,144 @@
+"""Which root a variable file is meant for, where no settings say."""
+
+import os
+import re
+from functools import cached_property
+
+from tfoverride.module import discover
+from tfoverride.module.grammar import VARIABLE_FILE
+from tfoverride.module.load import read_config
+from tfoverride.roots.select import holds_module, is_automatic, modules_below
+from tfoverride.roots.settings import Environment, NamedPath, Settings
+from tfoverride.roots.since import Change
+from tfoverride.workspace.paths import is_inside, shown_path
+
+_DECLARATION = rb'\bvariable\s+"?([\w-]+)'
+_JSON_KEY = rb'"([\w-]+)"\s*:'
+
+
+class InferredEnvironments:
+    """The variable files of either revision that nothing loads, each as an environment of a root.
+
+    Directories are real paths, and files are locations.
+    """
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._prescan = change.new
+        self._workspace = change.new.workspace
+        self._declared: dict[str, set[str]] = {}
+
+    def of(self, root: str) -> list[Environment]:
+        """The files in or below a root, and the changed ones elsewhere that are meant for it."""
+        files = set(self._changed_by_root.get(root, ()))
+        if self._takes_any(root):
+            unchanged = set(self._by_module_above.get(root, ())) - self._change.paths
+            loaded = self._loaded_by(root)
+            files.update(each for each in unchanged - loaded if self.concerns(each, root))
+        return [
+            Environment(shown_path(file), (NamedPath(file, "--since"),), is_inferred=True)
+            for file in sorted(files)
+        ]
+
+    @property
+    def roots_of_changed_files(self) -> set[str]:
+        return set(self._changed_by_root)
+
+    def concerns(self, file: str, module: str) -> bool:
+        """Whether a file sets any variable that a module declares."""
+        return not self._variables_of(module).isdisjoint(self._variables_in(file))
+
+    @cached_property
+    def _changed_by_root(self) -> dict[str, list[str]]:
+        changed = [
+            file
+            for file in self._change.paths
+            if file.endswith(discover.VARIABLE_SUFFIXES) and not self._loads_by_itself(file)
+        ]
+        if not changed:
+            return {}
+        modules = modules_below(self._workspace, [self._change.repository.root], [])
+        modules = list(map(self._workspace.real_path, modules))
+        loaded = set[str]().union(*map(self._loaded_by, modules))
+        called = {child for module in modules for child in list(self._prescan.family(module))[1:]}
+        roots = [module for module in modules if module not in called]
+        found: dict[str, list[str]] = {}
+        for file in set(changed) - loaded:
+            root = self._root_of(file, roots)
+            if root and self._takes_any(root):
+                found.setdefault(root, []).append(file)
+        return found
+
+    def _root_of(self, file: str, roots: list[str]) -> str | None:
+        variables = self._variables_in(file)
+        if not variables:
+            return None
+        above = self._module_above(file)
+        if above and variables <= self._variables_of(above):
+            return above
+        declaring = [root for root in roots if variables <= self._variables_of(root)]
+        if len(declaring) > 1:
+            name = os.path.basename(file).partition(".tfvars")[0]
+            declaring = [root for root in declaring if os.path.basename(root) == name]
+        if len(declaring) == 1:
+            return declaring[0]
+        return above if above and self.concerns(file, above) else None
+
+    @cached_property
+    def _by_module_above(self) -> dict[str | None, list[str]]:
+        """The variable files that git tracks."""
+        found: dict[str | None, list[str]] = {}
+        for file in self._change.repository.index:
+            if file.endswith(discover.VARIABLE_SUFFIXES):
+                found.setdefault(self._module_above(file), []).append(file)
+        return found
+
+    def _module_above(self, file: str) -> str | None:
+        directory = os.path.dirname(file)
+        while not (
+            self._workspace.is_directory(directory) and holds_module(self._workspace, directory)
+        ):
+            if directory == self._change.repository.root:
+                return None
+            directory = os.path.dirname(directory)
+        return directory
+
+    def _loads_by_itself(self, file: str) -> bool:
+        directory, name = os.path.split(file)
+        return is_automatic(name) and self._module_above(file) == directory
+
+    def _loaded_by(self, module: str) -> set[str]:
+        """The files that the engine, the settings or Terragrunt give a module."""
+        names = filter(is_automatic, self._prescan.names(module))
+        files = [os.path.join(module, name) for name in names] + self._settings(module).input_files
+        if (assembly := self._prescan.assembly(module)) and assembly.unit:
+            files += assembly.unit.looked_at
+        return {*files, *map(self._workspace.real_path, files)}
+
+    def _takes_any(self, root: str) -> bool:
+        """The settings or Terragrunt may already say how a root is planned."""
+        settings = self._settings(root)
+        return not (settings.var_files or settings.environments or self._prescan.assembly(root))
+
+    def _settings(self, module: str) -> Settings:
+        settings_file = self._prescan.settings_file(module)
+        return settings_file.for_module(module) if settings_file else Settings()
+
+    def _variables_in(self, file: str) -> set[str]:
+        """Those that a file sets now, or else used to. A template that does not parse has none."""
+        for workspace in (self._workspace, self._change.old.workspace):
+            if is_inside(workspace.real_path(file), self._change.repository.root):
+                _, (items, errors) = read_config(workspace, shown_path(file), VARIABLE_FILE)
+                if items and not errors:
+                    return {item.name for item in items}
+        return set()
+
+    def _variables_of(self, module: str) -> set[str]:
+        """From a search of the text, which may find a few too many."""
+        if module not in self._declared:
+            names = []
+            for name, text in self._prescan.texts(module).items():
+                is_json = name.endswith(".json") and b'"variable"' in text
+                names += re.findall(_JSON_KEY if is_json else _DECLARATION, text)
+            self._declared[module] = {name.decode() for name in names}
+        return self._declared[module]
