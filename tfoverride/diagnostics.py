@@ -36,6 +36,8 @@ class Diagnostic(NamedTuple):
     help: str = ""
     # The names that it reports as lost.
     lost: tuple[str, ...] = ()
+    # Configuration that mends it, ready to paste.
+    paste: str = ""
 
 
 def error(code: str, message: str, at: Span | Label, *also: Label, help: str = "") -> Diagnostic:

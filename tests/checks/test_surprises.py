@@ -172,8 +172,8 @@ def test_installed_module_constrains_and_needs_providers(findings):
 @pytest.mark.parametrize(
     ("base", "override", "words"),
     [
-        (BY_LOCAL, "locals { r = { m = 1, a = 2 } }", 'new key "a" comes before "m"'),
-        (BY_LOCAL, "locals { r = merge({ m = 1 }, { a = 2 }) }", 'new key "a"'),
+        (BY_LOCAL, "locals { r = { m = 1, a = 2 } }", "come out as 2, 1"),
+        (BY_LOCAL, "locals { r = merge({ m = 1 }, { a = 2 }) }", "order of its keys"),
         (BY_LOCAL, "locals { r = { a = 2, m = 1 } }", ""),
         (BY_LOCAL, "locals { r = { m = 1, z = 2 } }", ""),
         (BY_LOCAL, "locals { r = { z = 2, m = 1 } }", ""),

@@ -26,18 +26,18 @@ def place(span):
 
 
 @pytest.mark.parametrize(
-    ("case", "before", "after", "cause", "at"),
+    ("case", "before", "after", "walks", "at"),
     [
-        ("by-name-to-by-id", "ABCD", "CBDA", '"10" sorts before "2"', "keyed"),
-        ("eleventh-rule", "ADBCEFGHIJ", "ADKBCEFGHIJ", '"10" sorts before "2"', "default"),
-        ("list-to-set", "ADBCEFGHIJK", "BCKDAEFGHIJ", "now a set", "for_each"),
-        ("zero-padded-fix", "ADKBCEFGHIJ", "ADBCEFGHIJK", "now follow their list", "for_each"),
+        ("by-name-to-by-id", "ABCD", "CBDA", "map", "keyed"),
+        ("eleventh-rule", "ADBCEFGHIJ", "ADKBCEFGHIJ", "map", "default"),
+        ("list-to-set", "ADBCEFGHIJK", "BCKDAEFGHIJ", "set", "for_each"),
+        ("zero-padded-fix", "ADKBCEFGHIJ", "ADBCEFGHIJK", "map", "for_each"),
     ],
 )
-def test_recorded_case_gives_both_orders_and_the_cause(case, before, after, cause, at):
+def test_recorded_case_gives_both_orders_and_the_cause(case, before, after, walks, at):
     (found,) = Sides(CASES / "values" / f"order-{case}" / "module").impact().reorderings
     assert orders(found) == [before, after]
-    assert cause in found.cause
+    assert found.walks == walks
     assert place(found.at) == ("override.tf", at)
 
 
@@ -48,7 +48,7 @@ def test_insertion_moves_nothing():
 def test_map_by_name_is_walked_in_key_order():
     (found,) = Sides(CASES / "reports/dynamic-order-changed-by-map/module").impact().reorderings
     assert [plain(label) for label in found.after] == ["app", "mount", "users"]
-    assert (found.at.line, "now a map" in found.cause) == (3, True)
+    assert (found.at.line, found.walks) == (3, "map")
 
 
 def test_set_typed_blocks_have_no_order_under_a_schema():
@@ -89,7 +89,6 @@ def test_new_blocks_keyed_by_position_are_out_of_order_from_the_eleventh(tmp_pat
     override = parts(f"{{ for i, n in {ELEVEN} : i => n }}")
     (found,) = module(tmp_path, resource(), override).impact().reorderings
     assert orders(found) == ["", "abkcdefghij"]
-    assert "%04d" in found.fix
 
 
 def test_list_is_followed_into_a_child_and_reported_once(tmp_path):
@@ -110,4 +109,3 @@ def test_secret_keys_and_labels_stay_marked(tmp_path):
     override = local('sensitive({ 731 = "a", 4242 = "b" })')
     (found,) = module(tmp_path, main, override).impact().reorderings
     assert all(label.has(Mark.SENSITIVE) for label in found.after)
-    assert "731" not in found.cause

@@ -5,10 +5,24 @@ from collections.abc import Iterator
 from tfoverride.checks.definition import Finding, check
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.values.types import TypeKind
 from tfoverride.values.value import Value
 from tfoverride.wording import listing
 
 _MOST_LABELS = 12
+_ITERATE = "iterate over a list, since `dynamic` takes one and keeps its order"
+# The cause and the fix, by what `for_each` walks.
+_EXPLANATIONS = {
+    TypeKind.SET: ("`for_each` is a set, which has its own order", _ITERATE),
+    TypeKind.MAP: (
+        'a map is walked in the order of its keys as text, where "10" sorts before "2"',
+        f'{_ITERATE}, or give keys that sort, as with `format("%04d", i)`',
+    ),
+    TypeKind.LIST: (
+        "they follow the order in which they are now listed",
+        "restore the order, or accept the new one with `# tfoverride:ignore block-order`",
+    ),
+}
 
 
 @check("block-order", Severity.WARNING, needs_values=True)
@@ -37,12 +51,13 @@ def block_order(analysis: Analysis) -> Iterator[Finding]:
     for reordering in analysis.impact.reorderings:
         before = _in_order(analysis, reordering.before)
         after = _in_order(analysis, reordering.after)
+        cause, fix = _EXPLANATIONS[reordering.walks]
         yield Finding(
             f"the `{reordering.name}` blocks of `{reordering.block}` come out as {after} "
-            f"(before: {before}): {reordering.cause}",
+            f"(before: {before}): {cause}",
             Label(reordering.at, "changes the order"),
             reordering.also,
-            reordering.fix,
+            fix,
         )
 
 

@@ -1,19 +1,30 @@
 """Generated blocks that come in another order on the second side."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.compare.causes import Causes
-from tfoverride.compare.loop_order import LoopOrder, last_loop
 from tfoverride.diagnostics import Label
-from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
+from tfoverride.evaluate.definitions import Definition
+from tfoverride.evaluate.instances import EvaluatedSetting, ModuleInstance
+from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate
 from tfoverride.providers.model import Nesting
 from tfoverride.source import Span
-from tfoverride.values.types import PRIMITIVES
+from tfoverride.syntax import tree
+from tfoverride.syntax.paths import Path
+from tfoverride.syntax.walk import is_empty, traversal, unwrap
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import MAPPINGS, PRIMITIVES, STRING, TypeKind
 from tfoverride.values.value import Value, identity
 
+# Each map may lead to a local with maps of its own, and many maps to the same local.
+_MOST_MAPS = 100
 _NAME_LIKE = ("name", "filename", "id", "key")
 
 # Takes from a block something by which it may be recognised on the other side.
@@ -29,8 +40,8 @@ class Reordering(NamedTuple):
     # One label for each nested block.
     before: list[Value]
     after: list[Value]
-    cause: str
-    fix: str
+    # What `for_each` now walks: a map, a set, or else a list, which stands for written blocks too.
+    walks: TypeKind
     at: Span
     also: tuple[Label, ...]
 
@@ -46,24 +57,21 @@ def reorderings(
 
 
 def _reordering(
-    old: EvaluatedSetting | None, new: EvaluatedSetting, path: Steps, causes: Causes
+    old: EvaluatedSetting | None, new: EvaluatedSetting, path: Path, causes: Causes
 ) -> Reordering | None:
     before = old.groups.get(path, []) if old else []
     after = new.groups[path]
-    base_loop = last_loop(before) or last_loop(after)
+    base_loop = _last_loop(before) or _last_loop(after)
     if base_loop is None or len(after) < 2:
         return None
-    was = LoopOrder(before, (old or new).instance.module)
-    now = LoopOrder(after, new.instance.module)
+    was = _Order(before, (old or new).instance.module)
+    now = _Order(after, new.instance.module)
+    # The keys alone order a map that no list is behind, whatever becomes of its values.
     is_moved = not (was.is_plain_map and now.is_plain_map) and _is_moved(before, after)
-    explanation = None
-    if is_moved or now.is_newly_shuffled(was):
-        explanation = now.explain(was)
-    elif _is_list_typed(new, path):
-        explanation = now.added_key_out_of_place(was)
-    if explanation is None:
+    is_misplaced = _is_list_typed(new, path) and now.misplaces_a_new_key(was)
+    if not (is_moved or is_misplaced or now.newly_leaves_its_list(was)):
         return None
-    at = _place_to_blame(old, new, last_loop(after), base_loop, causes)
+    at = _place_to_blame(old, new, _last_loop(after), base_loop, causes)
     if at is None:
         return None
     also = []
@@ -75,14 +83,104 @@ def _reordering(
         name=".".join(step for step in path if isinstance(step, str)),
         before=[_label(nested, label_trait) for nested in before],
         after=[_label(nested, label_trait) for nested in after],
-        cause=explanation.cause,
-        fix=explanation.fix,
+        walks=now.walks,
         at=at,
         also=tuple(also),
     )
 
 
-def _is_list_typed(setting: EvaluatedSetting, path: Steps) -> bool:
+def _last_loop(group: list[NestedBlock]) -> DynamicLoop | None:
+    return next((nested.loop for nested in reversed(group) if nested.loop), None)
+
+
+class _Order:
+    """How the last `dynamic` block of a group orders its blocks."""
+
+    def __init__(self, group: list[NestedBlock], module: ModuleInstance) -> None:
+        loop = _last_loop(group)
+        self._keys = [nested.key for nested in group if nested.key and nested.loop is loop]
+        self._source = None
+        self._listed_keys = None
+        self.walks = TypeKind.LIST
+        if loop and loop.collection.type.kind in (*MAPPINGS, TypeKind.SET):
+            self.walks = TypeKind.MAP if loop.collection.type.kind in MAPPINGS else TypeKind.SET
+            self._source = Definition(loop.argument.expr, loop.scope, module).followed()
+            self._listed_keys = _listed_keys(self._source, loop.collection)
+        self._leaves_its_list = self._listed_keys not in (None, list(map(identity, self._keys)))
+        is_one_map = self.walks is TypeKind.MAP and len(self._keys) == len(group)
+        self.is_plain_map = is_one_map and self._listed_keys is None
+
+    def newly_leaves_its_list(self, was: "_Order") -> bool:
+        """Whether a map or set that is made from a list stops following that list."""
+        # A base that uses a set, or has left its list already, does not count on the list's order.
+        was_set = self.walks is TypeKind.SET and was.walks is TypeKind.SET
+        if not self._leaves_its_list or was._leaves_its_list or was_set:
+            return False
+        return len(was._keys) > 1 or all(str(key.data).isdecimal() for key in self._keys)
+
+    def misplaces_a_new_key(self, was: "_Order") -> bool:
+        """Whether a key that `was` lacks comes out before one that is written above it."""
+        if not (self._source and self.walks is TypeKind.MAP and was.walks is TypeKind.MAP):
+            return False
+        positions = {key.data: position for position, key in enumerate(self._keys)}
+        added = positions.keys() - {key.data for key in was._keys}
+        furthest = 0
+        for key in _written_keys(self._source) if added else ():
+            if key in added and positions[key] < furthest:
+                return True
+            furthest = max(furthest, positions.get(key, 0))
+        return False
+
+
+def _listed_keys(source: Definition, collection: Value) -> list[Hashable] | None:
+    """The keys of a map or set that is made from a list, in that list's order."""
+    expr, scope, _ = source
+    try:
+        if isinstance(expr, tree.Call) and expr.name == "toset" and len(expr.arguments) == 1:
+            listed = keys = evaluate(expr.arguments[0], scope)
+            key_type = collection.type.element
+        elif isinstance(expr, tree.For) and expr.key:
+            listed = evaluate(expr.collection, scope)
+            keys = evaluate(replace(expr, key=None, value=expr.key, groups=False), scope)
+            key_type = STRING
+        else:
+            return None
+        if listed.type.kind not in (TypeKind.LIST, TypeKind.TUPLE) or keys.reason:
+            return None
+        return list(dict.fromkeys(identity(convert(key, key_type)) for key in keys.elements))
+    except (EvalError, LimitExceeded, ConversionError):
+        return None
+
+
+def _written_keys(source: Definition) -> list[str]:
+    """The keys of a map from the top down, as they are written. Some may be filtered out later."""
+    keys = []
+    try:
+        for expr, scope, _ in islice(_maps_behind(source), _MOST_MAPS):
+            if isinstance(expr, tree.ObjectExpr):
+                keys += [convert(evaluate(key, scope), STRING).data for key, _ in expr.items]
+    except (EvalError, LimitExceeded, ConversionError):
+        return []
+    return list(dict.fromkeys(keys))
+
+
+def _maps_behind(source: Definition) -> Iterator[Definition]:
+    """A map, and each whose keys it passes on."""
+    yield source
+    inner: Sequence[tree.Expr] = []
+    match expr := source.expr:
+        case tree.Call(name="merge" | "tomap", expands=False):
+            inner = expr.arguments
+        case tree.For(key=key) if key and traversal(unwrap(key)) == (expr.key_name,):
+            inner = [expr.collection]
+        case tree.Conditional():
+            arms = [arm for arm in (expr.then, expr.otherwise) if not is_empty(unwrap(arm))]
+            inner = arms if len(arms) == 1 else []
+    for part in inner:
+        yield from _maps_behind(source.part(part).followed())
+
+
+def _is_list_typed(setting: EvaluatedSetting, path: Path) -> bool:
     """Whether the provider is known to keep these blocks in their order."""
     schema = setting.block.target.known_schema
     for step in path:

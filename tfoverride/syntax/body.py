@@ -55,6 +55,11 @@ class Block(Node):
         """The blocks that hold the settings: this one, or the `content` of a `dynamic` block."""
         return self.blocks("content") if self.type == "dynamic" else [self]
 
+    @property
+    def contents(self) -> list[Item]:
+        """What each block that this one declares will hold."""
+        return [item for holder in self.holders for item in holder.body]
+
     def argument(self, name: str) -> Argument | None:
         for item in self.body:
             if isinstance(item, Argument) and item.name == name:

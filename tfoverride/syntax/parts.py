@@ -1,0 +1,49 @@
+"""The named parts of a setting: its nested blocks, their arguments and the keys of its maps."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from tfoverride.source import Span
+from tfoverride.syntax.body import Argument, Item
+from tfoverride.syntax.tree import Expr, ObjectExpr
+from tfoverride.syntax.walk import plain_text, unwrap
+
+
+class Part(NamedTuple):
+    """One name inside a setting. Its path starts with the setting's own, and has no positions.
+
+    `expr` is None for a block or a map that is written out, which has parts itself.
+    """
+
+    path: tuple[str, ...]
+    name: Span
+    expr: Expr | None
+
+
+def parts(
+    items: Iterable[Item], is_secret: Callable[[Span], object], path: tuple[str, ...] = ()
+) -> Iterator[Part]:
+    """In source order. A map with a key that is computed or secret is one part."""
+    for item in items:
+        if isinstance(item, Argument):
+            yield from _in_expression(Part((*path, item.name), item.header, item.expr), is_secret)
+        elif item.type == "content":
+            yield from parts(item.body, is_secret, path)
+        else:
+            labels = () if item.type == "dynamic" else item.labels
+            inner = (*path, item.name, *labels)
+            yield Part(inner, item.header, None)
+            yield from parts(item.body, is_secret, inner)
+
+
+def _in_expression(part: Part, is_secret: Callable[[Span], object]) -> Iterator[Part]:
+    written = unwrap(part.expr) if part.expr else None
+    if not isinstance(written, ObjectExpr) or any(
+        not plain_text(key) or is_secret(key.span) for key, _ in written.items
+    ):
+        yield part
+        return
+    yield part._replace(expr=None)
+    for key, value in written.items:
+        inner = Part((*part.path, plain_text(key) or ""), key.span, value)
+        yield from _in_expression(inner, is_secret)
