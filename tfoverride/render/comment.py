@@ -1,6 +1,7 @@
 """`preview` as a pull-request comment: what is destroyed, a table, findings, then the diffs."""
 
 from collections.abc import Sequence
+from textwrap import indent
 
 from tfoverride.render import gfm
 from tfoverride.render.escape import inert
@@ -115,6 +116,8 @@ def _finding(found: Diagnostic) -> str:
     item += f" ({gfm.code(found.code)})"
     if found.help:
         item += f"\n  - Fix: {gfm.prose(found.help)}"
+    if found.paste:
+        item += "\n\n" + indent(_fenced(found.paste.splitlines(), "hcl"), "    ") + "\n"
     return item
 
 
@@ -123,9 +126,9 @@ def _details(title: str, lines: Sequence[str]) -> str:
     return f"<details><summary>{title}</summary>\n\n{_fenced(lines)}\n\n</details>"
 
 
-def _fenced(lines: Sequence[str]) -> str:
+def _fenced(lines: Sequence[str], language: str = "diff") -> str:
     fence = gfm.fence_for(lines)
-    return "\n".join([f"{fence}diff", *lines, fence])
+    return "\n".join([f"{fence}{language}", *lines, fence])
 
 
 def _size(text: str) -> int:

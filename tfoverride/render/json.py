@@ -92,7 +92,7 @@ def _pick(record: Any, names: str) -> Json:
 
 def _module(module: Module) -> Json:
     found = {
-        **_pick(module, "path engine override_files"),
+        **_pick(module, "path environment engine override_files"),
         "blocks": [_block(block) for block in module.blocks],
         "effects": [_effect(effect) for effect in module.effects],
         "tally": module.tally._asdict() if module.is_compared else None,
@@ -165,5 +165,5 @@ def _diagnostic(diagnostic: Diagnostic) -> Json:
     return {
         **_pick(diagnostic, "code severity message file line column end_line end_column"),
         "related": [_pick(label, "file line column message") for label in diagnostic.related],
-        **_pick(diagnostic, "help lost"),
+        **_pick(diagnostic, "help lost paste"),
     }

@@ -116,8 +116,8 @@ def joined(reports: Iterable[Report]) -> Report:
     for report in reports:
         fails = fails or report.fails
         for module in report.modules:
-            if module.path not in modules or module.effects:
-                modules[module.path] = module
+            if module.label not in modules or module.effects:
+                modules[module.label] = module
         found |= dict.fromkeys(report.diagnostics)
         stopped_early |= report.stopped_early
     return Report(tuple(modules.values()), tuple(found), fails=fails, stopped_early=stopped_early)

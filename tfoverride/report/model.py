@@ -88,6 +88,8 @@ class Diagnostic(NamedTuple):
     # The path of its module, and the first line of the top-level block that it is in, if any.
     module: str = ""
     block: str = ""
+    # Blocks that mend it, ready to paste.
+    paste: str = ""
 
     @property
     def place(self) -> Place:
@@ -96,7 +98,8 @@ class Diagnostic(NamedTuple):
     @property
     def message_and_help(self) -> str:
         """For a format that has one text for each finding."""
-        return f"{self.message}. Fix: {self.help}" if self.help else self.message
+        text = f"{self.message}. Fix: {self.help}" if self.help else self.message
+        return f"{text}\n{self.paste}" if self.paste else text
 
 
 class SourceLine(NamedTuple):
@@ -361,11 +364,13 @@ class Module(NamedTuple):
     has_other_edits: bool = False
     # For each of `override_files`, the name of the file that it generates, or "" if it is one.
     generated_names: tuple[str, ...] = ()
+    # The set of variable files that a root was judged with, if it has several.
+    environment: str | None = None
 
     @property
     def label(self) -> str:
         """What the text formats call it."""
-        return self.path
+        return f"{self.path} ({self.environment})" if self.environment else self.path
 
     @property
     def tally(self) -> Tally:

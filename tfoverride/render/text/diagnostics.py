@@ -44,6 +44,13 @@ def draw_diagnostic(canvas: Canvas, found: Diagnostic) -> None:
         _draw_label(canvas, label, margin, arrow="...", underline="-", style=DIM)
     if found.help:
         canvas.prose(found.help, first=f"{margin} = help: ")
+    _draw_paste(canvas, found)
+
+
+def _draw_paste(canvas: Canvas, found: Diagnostic) -> None:
+    """With no mark and no wrapping, so that it can be copied."""
+    for line in found.paste.splitlines():
+        canvas.add((f"    {line}".rstrip(), PLAIN))
 
 
 def _draw_label(
@@ -73,3 +80,4 @@ def draw_in_place(
         canvas.prose(text, SEVERITY[found.severity], f"{mark} {indent}")
         if found.severity is Severity.WARNING and found.help:
             canvas.hint(found.help, f"  {indent}fix: ")
+        _draw_paste(canvas, found)

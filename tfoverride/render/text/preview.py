@@ -163,7 +163,7 @@ def headline(report: Report) -> str:
         start = f"Since {commit[:7]}"
     else:
         start = f"Since {ref} ({commit[:7]})"
-    changed = sum(module.has_changes for module in report.modules)
+    changed = len({module.path for module in report.modules if module.has_changes})
     if not changed and any(module.notices for module in report.modules):
         return f"{start}: no block changes in effect."
     if not changed:
