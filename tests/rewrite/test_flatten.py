@@ -22,11 +22,11 @@ def json_resource(body, type="x_y"):
 @pytest.mark.parametrize(
     ("base", "override", "wanted"),
     [
-        ("  a   = 1 # why\n  bcd = 2\n", "a = 3\n", "  a   = 3 # why\n  bcd = 2\n"),
+        ("  a   = 1 # why\n  bcd = 2\n", "a = 3\n", "  a   = 3\n  bcd = 2\n"),
         ("  a = 1\n\n  b {}\n", "c = 2\n", "  a = 1\n  c = 2\n\n  b {}\n"),
         ("\ta = 1\n", "b {\n\tc = 1\n}\n", "\ta = 1\n\n\tb {\n\t\tc = 1\n\t}\n"),
         ("  b {}\n\n  a = 1\n\n  b {}\n", "b { c = 1 }\n", "  b { c = 1 }\n\n  a = 1\n"),
-        ("  a = 1 # why\n", "a = <<E\n x\nE\n", "  a = <<E\n x\nE\n # why\n"),
+        ("  a = 1 # why\n", "a = <<E\n x\nE\n", "  a = <<E\n x\nE\n"),
         ("  for_each = {}\n", "count = 1\n", "  count = 1\n"),
         ("  a = 1 /* x\n y */\n", "b = 2\n", "  a = 1 /* x\n y */\n  b = 2\n"),
         ("  count = 1\n", "_ { count = 2 }\n", "  count = 1\n\n  _ {\n    count = 2\n  }\n"),

@@ -83,7 +83,7 @@ def _annotations(merge: Merge, directory: str, excluded: frozenset[str]) -> Iter
 
 def _carry_out(annotation: Annotation, check: bool, diff: bool, remove: bool) -> bool:
     """Show or write the changes to one file. Returns whether the run may still succeed."""
-    source = annotation.file.source
+    source = annotation.source
     comments = count(len(annotation.changes), "comment")
     try:
         require_replaceable(source.path)

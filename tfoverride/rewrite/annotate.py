@@ -6,66 +6,54 @@ which is what lets its removal restore every byte.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
 from tfoverride.module.load import ConfigFile
-from tfoverride.rewrite.edits import TextEdit, apply, line_start, margin_at, newline_of
-from tfoverride.source import Source
+from tfoverride.rewrite.comments import CommentIndex, first_directive
+from tfoverride.rewrite.edits import (
+    TextEdit,
+    apply,
+    is_one_line,
+    line_start,
+    margin_at,
+    newline_of,
+    next_line,
+    starts_line,
+)
+from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
 
 PREFIX = "# tfoverride: overridden by "
 _PLAIN_NAME = r"[\w.+@=~-]+"
-# One line. If a `/* */` comment starts on it, it runs on to the line where that ends.
-_LINE = r"(?s)(?>(?:[^\n#/]++|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\n|\Z)"
-# Other tools, and tfoverride too, expect such a comment right above the line that it is about.
-_DIRECTIVE = r"(?i)[\w-]+[:-] ?(ignore|skip)|nosem"
-
-
-class CommentChange(NamedTuple):
-    """One comment to add, update or remove. `item` is what it stands above, if anything."""
-
-    edit: TextEdit
-    item: Item | None
 
 
 class Annotation(NamedTuple):
-    """The changes that bring the comments of one file up to date."""
+    """The changes that bring the comments of one file up to date, each with the item below it."""
 
-    file: ConfigFile
-    changes: list[CommentChange]
+    source: Source
+    changes: dict[TextEdit, Item | None]
 
     @property
     def text(self) -> str:
-        return apply(self.file.source.text, (change.edit for change in self.changes))
+        return apply(self.source.text, self.changes)
 
     def diff(self) -> Iterator[str]:
         """The comments and what they stand above. Any other line could hold a secret."""
-        source = self.file.source
+        source = self.source
         yield from (f"--- {source.path}", f"+++ {source.path}")
-        for (start, end, new), item in self.changes:
+        for start, end, new in sorted(self.changes):
             yield f"@@ line {source.line_at(start)} @@"
             if old := source.text[start:end]:
                 yield "-" + old.rstrip("\r\n")
             if new:
                 yield "+" + new.rstrip("\r\n")
+            item = self.changes[TextEdit(start, end, new)]
             if isinstance(item, Argument):
                 yield f" {margin_at(source.text, item.start)}{item.name} = ..."
             elif item:
                 yield f" {margin_at(source.text, item.start)}{item.header.text} {{"
-
-
-class _Gap(NamedTuple):
-    """The whole lines between two items, each with its offsets.
-
-    `item` is the one below them, or None at the end of a body. `end` is where its line starts,
-    or None if it shares that line with what comes before.
-    """
-
-    lines: list[TextEdit]
-    end: int | None
-    item: Item | None
 
 
 def overriding_files(merge: Merge) -> dict[Item, list[str]]:
@@ -81,42 +69,28 @@ def overriding_files(merge: Merge) -> dict[Item, list[str]]:
     return found
 
 
-def annotate(file: ConfigFile, wanted: dict[Item, list[str]]) -> Annotation:
+def annotate(file: ConfigFile, wanted: Mapping[Item, list[str]]) -> Annotation:
     """What gives a native file exactly the comments in `wanted`."""
-    changes = []
-    for gap in _gaps(file):
-        edits = _gap_edits(gap, wanted)
-        changes += [CommentChange(edit, gap.item) for edit in edits]
-    changes.sort(key=lambda change: (change.edit.start, change.edit.end))
-    return Annotation(file, changes)
-
-
-def _gap_edits(gap: _Gap, wanted: dict[Item, list[str]]) -> Iterator[TextEdit]:
-    """Write the comment that the item below the gap is due, and remove all our others."""
-    stale = [line for line in gap.lines if _is_ours(line)]
-    if gap.item and gap.end is not None and (names := wanted.get(_subject(gap.item))):
-        text = gap.item.source.text
-        before_item = text[gap.end : gap.item.start]
-        margin = before_item.removesuffix(before_item.lstrip(" \t"))
-        comment = margin + _comment(names)
-        attached = _attached(gap.lines)
+    text = file.source.text
+    comments = CommentIndex([file])
+    holders = [i for i in file.items if isinstance(i, Block) and i.type in ("locals", "check")]
+    loose = comments[file.source].inside + [c for each in holders for c in comments[each].inside]
+    changes: dict[TextEdit, Item | None] = dict.fromkeys(map(_removal, filter(_is_ours, loose)))
+    for item in (*file.items, *(item for holder in holders for item in holder.body)):
+        above = comments[item].above
+        stale = list(filter(_is_ours, above))
         # The comment may stand no lower than this.
-        lowest = next((line.start for line in attached if _is_directive(line)), gap.end)
-        current = next((line for line in attached if line in stale and line.start <= lowest), None)
-        if current is None:
-            yield TextEdit(lowest, lowest, comment + newline_of(text))
-        else:
-            stale.remove(current)
-            if current.text.rstrip("\r\n") != comment:
-                yield current._replace(text=comment + newline_of(text))
-    for line in stale:
-        yield line._replace(text="")
-
-
-def comment_removals(file: ConfigFile) -> list[TextEdit]:
-    if PREFIX not in file.source.text:
-        return []
-    return [change.edit for change in annotate(file, {}).changes]
+        lowest = first_directive([each for each in above if each not in stale], item)
+        if (names := wanted.get(_subject(item))) and starts_line(text, lowest):
+            line = margin_at(text, lowest) + _comment(names)
+            start = line_start(text, lowest)
+            place = TextEdit(start, start)
+            if stale and stale[0].start < lowest:
+                place = _removal(stale.pop(0))
+            if text[place.start : place.end].rstrip("\r\n") != line:
+                changes[place._replace(text=line + newline_of(text))] = item
+        changes |= dict.fromkeys(map(_removal, stale), item)
+    return Annotation(file.source, changes)
 
 
 def _comment(names: list[str]) -> str:
@@ -124,55 +98,17 @@ def _comment(names: list[str]) -> str:
     return PREFIX + ", ".join(quoted)
 
 
-def _is_ours(line: TextEdit) -> bool:
-    return line.text.lstrip(" \t").startswith(PREFIX)
+def _is_ours(comment: Span) -> bool:
+    return comment.text.startswith(PREFIX) and starts_line(comment.source.text, comment.start)
 
 
-def _is_directive(line: TextEdit) -> bool:
-    return not _is_ours(line) and re.search(_DIRECTIVE, line.text) is not None
-
-
-def _attached(lines: list[TextEdit]) -> list[TextEdit]:
-    """The comments right above the item, with no blank line between."""
-    blank = [position for position, line in enumerate(lines) if not line.text.strip()]
-    return lines[blank[-1] + 1 :] if blank else lines
+def _removal(comment: Span) -> TextEdit:
+    text = comment.source.text
+    return TextEdit(line_start(text, comment.start), next_line(text, comment.end) or comment.end)
 
 
 def _subject(item: Item) -> Item:
     """The comment for the local in a one-line `locals` block stands above that block."""
-    if isinstance(item, Block) and item.type == "locals" and item.body:
-        first = item.body[0]
-        if _gap(item.source, item.header.end, first.start, first).end is None:
-            return first
+    if isinstance(item, Block) and item.type == "locals" and item.body and is_one_line(item):
+        return item.body[0]
     return item
-
-
-def _gaps(file: ConfigFile) -> Iterator[_Gap]:
-    """Where our comments can be: between items only, so a heredoc's text is never one."""
-    source = file.source
-    yield from _between(source, file.items, line_start(source.text, 0), len(source.text))
-    for block in file.items:
-        if isinstance(block, Block) and block.type in ("locals", "check"):
-            yield from _between(source, block.body, block.header.end, block.end)
-
-
-def _between(source: Source, items: Sequence[Item], start: int, end: int) -> Iterator[_Gap]:
-    for item in items:
-        yield _gap(source, start, item.start, item)
-        start = item.end
-    yield _gap(source, start, end, None)
-
-
-def _gap(source: Source, start: int, end: int, item: Item | None) -> _Gap:
-    text = source.text
-    lines = []
-    for found in re.compile(_LINE).finditer(text, start, end):
-        # The start of an item's own line is no whole line, but the last line of a file is.
-        if found[0].endswith("\n") or (found[0] and item is None):
-            lines.append(TextEdit(found.start(), found.end(), found[0]))
-    if start == line_start(text, 0):
-        return _Gap(lines, lines[-1].end if lines else start, item)
-    if not lines:
-        return _Gap([], None, item)
-    # The first is the rest of the line on which the item above ends.
-    return _Gap(lines[1:], lines[-1].end, item)

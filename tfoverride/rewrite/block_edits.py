@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TypeAlias
 
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Entry, Slot, split
 from tfoverride.module.address import TERRAFORM_BLOCK, Address
 from tfoverride.rewrite.body_context import BodyContext
+from tfoverride.rewrite.carried_comments import CarriedComments
+from tfoverride.rewrite.comments import Comments
 from tfoverride.rewrite.variables import rewritten_arguments
-from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block, Item
 
 
@@ -18,8 +20,8 @@ class BlockEdit:
     """The changes to one block: which items are replaced, and which are added.
 
     `replacements` says what stands in for an item of `block`; an empty list removes it.
-    `origins` says where each new item was written. A block that `is_new` has no base, and takes
-    only its header from `block`.
+    `gained` has the comments that come with the block's overrides. A block that `is_new` has no
+    base, and takes only its header from `block`.
     """
 
     def __init__(self, block: Block, context: BodyContext, is_new: bool = False) -> None:
@@ -28,7 +30,7 @@ class BlockEdit:
         self.is_new = is_new
         self.replacements: dict[Item, list[Part]] = {}
         self.added: list[Part] = []
-        self.origins: dict[Item, Span] = {}
+        self.gained = Comments()
 
     @property
     def body(self) -> list[Part]:
@@ -72,40 +74,37 @@ def item_of(part: Part) -> Item:
     return part.block if isinstance(part, BlockEdit) else part
 
 
-def module_edits(merge: Merge) -> list[BlockEdit]:
+def module_edits(merge: Merge, comments: CarriedComments) -> list[BlockEdit]:
     """An edit for each top-level block that the override files change, then for each they add."""
-    of_targets = [edit for target in merge.overridden for edit in _target_edits(target)]
-    by_base = {edit.block: edit for edit in of_targets if not edit.is_new}
+    of_targets = [edit for target in merge.overridden for edit in _target_edits(target, comments)]
+    by_base: dict[Item, BlockEdit] = {edit.block: edit for edit in of_targets if not edit.is_new}
     edits = []
-    for file in merge.module.base_files:
-        for block in file.items:
-            if not isinstance(block, Block) or block.type not in merge.module.grammar.blocks:
-                continue  # It is a newer engine's, and stays as it is.
-            if block in by_base:
-                edits.append(by_base[block])
-                continue
+    for block in merge.module.base_blocks:
+        if block in by_base:
+            edits.append(by_base[block])
+        elif block.type in ("check", "locals"):
             # These two are not overridden themselves, but hold things that are.
             container = BlockEdit(block, BodyContext(merge.module.grammar.blocks[block.type]))
-            if block.type == "check":
-                for data in block.blocks("data"):
-                    if data in by_base:
-                        container.replacements[data] = [by_base[data]]
-            elif block.type == "locals":
-                _replace_locals(container, merge)
+            for item in block.body:
+                if item in by_base:
+                    container.replacements[item] = [by_base[item]]
+                elif block.type == "locals":
+                    target = merge.targets[Address("locals", (item.name,))]
+                    _replace_local(container, item, target, comments)
             if container.replacements:
                 edits.append(container)
     return edits + [edit for edit in of_targets if edit.is_new]
 
 
-def _replace_locals(container: BlockEdit, merge: Merge) -> None:
-    for item in container.block.body:
-        target = merge.targets[Address("locals", (item.name,))]
-        if target.layers and (argument := target.argument("value")):
-            container.replacements[item] = [argument]
-            container.origins[argument] = argument.header
+def _replace_local(edit: BlockEdit, old: Item, target: Target, comments: CarriedComments) -> None:
+    if target.layers and (new := target.argument("value")):
+        edit.replacements[old] = [new]
+        # These are the comments of each `locals` block that starts with this local.
+        comments[new].inside = [c for o in target.overrides for c in comments[o.body[0]].inside]
+        comments.carry(new, [old], new.header, edit.gained)
 
 
-def _target_edits(target: Target) -> list[BlockEdit]:
+def _target_edits(target: Target, comments: CarriedComments) -> list[BlockEdit]:
     """An edit for each base block of a target. Only `terraform` can have several."""
     if target.address.type == "locals":
         return []
@@ -114,18 +113,29 @@ def _target_edits(target: Target) -> list[BlockEdit]:
     base_entries = {root: split(0, [root.block], target.grammar) for root in roots}
     if not roots:
         roots.append(BlockEdit(target.first_block, context, is_new=True))
+    gained = roots[0].gained
+    for block in target.overrides:
+        comments.adopt(block, gained)
     rewritten = rewritten_arguments(target) if target.address.type == "variable" else {}
 
     for slot, cascade in target.cascades.items():
         entry = cascade.after
-        base_stays = entry is not None and entry.layer == 0
-        if base_stays and slot.name not in rewritten:
+        for other in dict.fromkeys(decision.entry for decision in cascade.decisions):
+            if other.layer > 0 and other is not entry:
+                comments.rescue(other.items, gained)
+        if entry and entry.layer == 0 and slot.name not in rewritten:
             continue
         removed = _remove_from_bases(slot, base_entries)
+        old = [item for _, item in removed]
+        items = _declared_items(entry) if entry else []
+        comments.rescue(old[len(items) :], gained)
         if entry is None:
             continue
-        items = [rewritten[slot.name]] if slot.name in rewritten else _declared_items(entry)
         for position, item in enumerate(items):
+            origin = item.header
+            if slot.name in rewritten:
+                comments[rewritten[slot.name]] = replace(comments[item])
+                item = rewritten[slot.name]
             if position > 0 and isinstance(item, Argument) and slot.is_meta:
                 # Several `required_version` arguments can be in effect, and a block holds one.
                 holder = BlockEdit(entry.parents[0], context, is_new=True)
@@ -138,7 +148,9 @@ def _target_edits(target: Target) -> list[BlockEdit]:
             else:
                 holder = _block_to_add_to(roots, entry.parents[1:])
                 holder.added.append(item)
-            holder.origins[item] = entry.at if slot.name in rewritten else item.header
+            comments.carry(item, old[position : position + 1], origin, gained)
+            if entry.layer > 0:
+                comments.adopt(entry.parents[-1], holder.gained)
     for path in _encryption_blocks(target):
         _block_to_add_to(roots, path)
     return roots

@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tfoverride.source import BOM
+from tfoverride.syntax.body import Block
 
-INDENT = "  "
+# From the end of a header to its brace. Comments may stand between them.
+_OPENING_BRACE = r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)\{"
 # White space and comments, up to and with the line end.
 _REST_OF_LINE = r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)(?:(?:#|//)[^\n]*+)?(?:\r?\n|\Z)"
 
@@ -63,3 +65,15 @@ def next_line(text: str, offset: int) -> int | None:
     """Where the next line starts, if only comments stand between `offset` and there."""
     found = re.compile(_REST_OF_LINE).match(text, offset)
     return found.end() if found else None
+
+
+def after_brace(block: Block) -> int:
+    """Where the body of a native block starts."""
+    opening = re.compile(_OPENING_BRACE).match(block.source.text, block.header.end)
+    assert opening
+    return opening.end()
+
+
+def is_one_line(block: Block) -> bool:
+    """Whether a native block has the short form, which holds at most one argument."""
+    return next_line(block.source.text, after_brace(block)) is None

@@ -11,16 +11,18 @@ from tfoverride.merge.model import Merge, Outcome, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.address import address_of
 from tfoverride.module.load import ConfigFile
-from tfoverride.rewrite.annotate import comment_removals
+from tfoverride.rewrite.annotate import annotate
 from tfoverride.rewrite.block_edits import BlockEdit, Part, module_edits
 from tfoverride.rewrite.body_context import BodyContext
+from tfoverride.rewrite.carried_comments import CarriedComments
+from tfoverride.rewrite.comments import CommentIndex
 from tfoverride.rewrite.edits import TextEdit, apply, newline_of
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.rewrite.json_blocks import edited_json, json_file
 from tfoverride.rewrite.json_values import suits_json
 from tfoverride.rewrite.native import NativeWriter, NotNative
 from tfoverride.rewrite.splice import splice
-from tfoverride.source import BOM, Source
+from tfoverride.source import BOM, Source, Span
 from tfoverride.syntax.body import Argument, Block
 
 _SCHEMA_HELP = "pass `--schema` with the output of `terraform providers schema -json`"
@@ -36,10 +38,13 @@ class FlatModule(NamedTuple):
 def flatten(merge: Merge, origins: bool = False) -> FlatModule:
     """Every base file under its own name, and a new one for blocks that fit in none of them."""
     notes = _require_certain(merge)
-    edits = module_edits(merge)
-    writer = NativeWriter(origins=origins)
+    comments = CarriedComments(merge.module, origins)
+    edits = module_edits(merge, comments)
+    writer = NativeWriter(comments)
     native_name, json_name = _spare_names(merge)
-    in_json = {edit for edit in edits if _goes_in_json(edit, notes)}
+    in_json = {edit for edit in edits if _goes_in_json(edit, writer, notes)}
+    for edit in in_json:
+        edit.gained.inside += _native_comments(edit, comments)
     by_source = _by_source(edits)
 
     texts = {}
@@ -74,8 +79,9 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
 def as_hcl(merge: Merge, origins: bool = False) -> FlatModule:
     """Every file in the native syntax, to be read. Added blocks are under their override file."""
     notes = _require_certain(merge)
-    writer = NativeWriter(origins=origins, lenient=True)
-    by_source = _by_source(module_edits(merge))
+    comments = CarriedComments(merge.module, origins)
+    writer = NativeWriter(comments, lenient=True)
+    by_source = _by_source(module_edits(merge, comments))
     top = BodyContext(merge.module.grammar)
     texts = {}
     for file in merge.module.files:
@@ -173,7 +179,7 @@ def _spare_names(merge: Merge) -> tuple[str, str]:
     return f"{stem}.tf", f"{stem}.tf.json"
 
 
-def _goes_in_json(edit: BlockEdit, notes: list[str]) -> bool:
+def _goes_in_json(edit: BlockEdit, writer: NativeWriter, notes: list[str]) -> bool:
     """A block stays in the syntax of its base if that can say it exactly."""
     doubts = []
     # What JSON spoils is how a plan prints an expression, and no plan prints a local's.
@@ -182,7 +188,7 @@ def _goes_in_json(edit: BlockEdit, notes: list[str]) -> bool:
     if edit.block.json and not edit.is_new and not doubts:
         return True
     try:
-        NativeWriter().block(edit)
+        writer.block(edit)
     except NotNative:
         notes += (
             f"{block.header.place}: wrote `{block.type}` as JSON, which is wrong if the provider "
@@ -212,6 +218,17 @@ def _json_doubts(parts: list[Part], context: BodyContext) -> Iterator[Part]:
             yield from _json_doubts(list(part.body), inner)
 
 
+def _native_comments(edit: BlockEdit, comments: CommentIndex) -> Iterator[Span]:
+    """JSON has comments only for whole blocks, so those of the settings are gathered there."""
+    if not (edit.is_new or edit.block.json):
+        yield from comments[edit.block].inside
+    for part in edit.body:
+        if isinstance(part, BlockEdit):
+            yield from _native_comments(part, comments)
+        elif not part.json:
+            yield from comments.within(part)
+
+
 def _pointer(block: Block, name: str) -> TextEdit:
     """Replaces a block that moves to another file with a comment that says where."""
     header = " ".join((block.type, *block.labels))
@@ -230,7 +247,7 @@ def _spliced(
     # is replaced goes with that text.
     removals = [
         removal
-        for removal in comment_removals(file)
+        for removal in annotate(file, {}).changes
         if not any(removal.overlaps(change) for change in changes)
     ]
     return apply(file.source.text, changes + removals)

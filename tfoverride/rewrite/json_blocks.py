@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from tfoverride.module.json_syntax import COMMENT
 from tfoverride.rewrite.block_edits import BlockEdit, Part, item_of
 from tfoverride.rewrite.body_context import BodyContext
-from tfoverride.rewrite.edits import INDENT, margin_at, newline_of
+from tfoverride.rewrite.comments import words_of
+from tfoverride.rewrite.edits import margin_at, newline_of
 from tfoverride.rewrite.json_values import indented, json_array, json_object, json_value, quote
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, parse_json
+from tfoverride.syntax.layout import INDENT
 
 
 def json_file(edits: Sequence[BlockEdit]) -> str:
@@ -86,8 +88,9 @@ def _in_place(edit: BlockEdit) -> str:
     else:
         comma = "," + (opening.removeprefix("{") or " ")
     margin = margin_at(text, spans[0].start) if "\n" in opening else outer + INDENT
-    comments = [span for span in spans if span.text.startswith(quote(COMMENT))]
-    pieces = [span.text for span in comments]
+    pieces = [span.text for span in spans if span.text.startswith(quote(COMMENT))]
+    if edit.gained.above or edit.gained.inside:
+        pieces = [indented(f"{quote(COMMENT)}: {_comments(edit)}", margin).replace("\n", newline)]
     for name, parts in _members(edit):
         if kept := _kept_member(parts, spans, edit):
             pieces.append(kept.text)
@@ -133,11 +136,21 @@ def _member_to_join(block: Block, members: list[tuple[str, list[Part]]]) -> list
 
 
 def _body(edit: BlockEdit) -> str:
-    node = None if edit.is_new else edit.block.json
-    old = node.members if isinstance(node, JsonObject) else []
-    comments = [(COMMENT, _copied(value)) for key, value in old if key.value == COMMENT]
     members = [(key, _member(parts, edit.context)) for key, parts in _members(edit)]
-    return json_object(comments + members)
+    if comments := _comments(edit):
+        members.insert(0, (COMMENT, comments))
+    return json_object(members)
+
+
+def _comments(edit: BlockEdit) -> str | None:
+    """The value of the `"//"` property: what the block has there, and what it gains."""
+    node = None if edit.is_new else edit.block.json
+    texts: list[str] = []
+    for key, value in node.members if isinstance(node, JsonObject) else []:
+        if key.value == COMMENT:
+            texts += map(_copied, value.items if isinstance(value, JsonArray) else [value])
+    texts += [quote(words_of(comment)) for comment in edit.gained.above + edit.gained.inside]
+    return json_array(texts) if len(texts) > 1 else next(iter(texts), None)
 
 
 def _member(parts: list[Part], context: BodyContext) -> str:

@@ -8,9 +8,9 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.module.grammar import ArgumentKind
 from tfoverride.rewrite.constants import has_exact_literal
-from tfoverride.rewrite.edits import INDENT
 from tfoverride.rewrite.templates import enclosed, json_template
 from tfoverride.syntax import tree
+from tfoverride.syntax.layout import INDENT
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap, walk
 from tfoverride.values import numbers

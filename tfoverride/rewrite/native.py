@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from tfoverride.rewrite.block_edits import BlockEdit, Part, item_of
 from tfoverride.rewrite.body_context import BodyContext
-from tfoverride.rewrite.edits import INDENT, margin_at
+from tfoverride.rewrite.comments import CommentIndex
+from tfoverride.rewrite.edits import margin_at
 from tfoverride.rewrite.templates import enclosed, heredocs, native_template
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
-from tfoverride.syntax.layout import aligned, object_text, tuple_text
+from tfoverride.syntax.layout import INDENT, aligned, object_text, tuple_text
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.text import hcl_key, hcl_quote, is_identifier
 
@@ -30,30 +31,41 @@ class NativeWriter(NamedTuple):
     A `lenient` writer is for readers: it writes ambiguous JSON as an argument, and says so.
     """
 
+    comments: CommentIndex
     newline: str = "\n"
-    origins: bool = False
     lenient: bool = False
 
     def part(self, part: Part, holder: BlockEdit, margin: str, width: int = 0) -> str:
-        """One item or edited block, with its origin if that is wanted."""
+        """One item or edited block, with its comments."""
         if isinstance(part, BlockEdit):
             return self.block(part, margin)
         text = self._item(part, holder.context, margin, width)
-        return self.with_origin(text, holder.origins.get(part), margin)
+        own = self.comments[part]
+        above = [*own.above, *own.beside]
+        # Only one comment fits on a line, and a heredoc's closing word must be alone on its own.
+        if own.beside and "\n" not in text:
+            text += " " + self._text(above.pop(len(own.above)))
+        return self.comment_lines(above, margin) + text
 
-    def with_origin(self, text: str, origin: Span | None, margin: str, above: bool = False) -> str:
-        if not (self.origins and origin):
-            return text
-        # A line end in a file's name would end the comment.
-        location = origin.place if origin.place.isprintable() else hcl_quote(origin.place)
-        if above or "\n" in text:
-            return f"# {location}{self.newline}{margin}{text}"
-        return f"{text} # {location}"
+    def comment_lines(self, comments: Sequence[Span], margin: str) -> str:
+        """Comments to put where a line's text starts, so that they come to stand above it."""
+        return "".join(self._text(comment) + self.newline + margin for comment in comments)
+
+    def _text(self, comment: Span) -> str:
+        return re.sub(r"\r?\n", self.newline, comment.text)
 
     def block(self, edit: BlockEdit, margin: str = "") -> str:
         header = " ".join([edit.block.type, *map(hcl_quote, edit.block.labels)])
-        body = self.body(edit.body, edit, margin + INDENT)
-        return f"{header} {{{self.newline}{body}{margin}}}" if body else f"{header} {{}}"
+        return (
+            f"{self.comment_lines(edit.gained.above, margin)}{header} {self.braces(edit, margin)}"
+        )
+
+    def braces(self, edit: BlockEdit, margin: str) -> str:
+        inner = margin + INDENT
+        own = [] if edit.is_new else self.comments[edit.block].inside
+        body = "".join(inner + self._text(c) + self.newline for c in own + edit.gained.inside)
+        body += self.body(edit.body, edit, inner)
+        return f"{{{self.newline}{body}{margin}}}" if body else "{}"
 
     def body(self, parts: Sequence[Part], holder: BlockEdit, margin: str) -> str:
         """Whole lines, laid out as `terraform fmt` would."""

@@ -5,78 +5,73 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from tfoverride.rewrite.block_edits import BlockEdit, Part
-from tfoverride.rewrite.edits import INDENT, TextEdit, line_start, margin_at, next_line, starts_line
+from tfoverride.rewrite.comments import first_directive
+from tfoverride.rewrite.edits import (
+    TextEdit,
+    after_brace,
+    is_one_line,
+    line_start,
+    margin_at,
+    next_line,
+    starts_line,
+)
 from tfoverride.rewrite.native import NativeWriter, resolved
-from tfoverride.rewrite.templates import ends_in_heredoc
 from tfoverride.syntax.body import Argument, Item
-
-# From the end of a header to its brace. Comments may stand between them.
-_OPENING_BRACE = r"(?s)(?>(?:[ \t]|/\*.*?\*/)*)\{"
+from tfoverride.syntax.layout import INDENT
 
 
 def splice(edit: BlockEdit, writer: NativeWriter) -> Iterator[TextEdit]:
     block = edit.block
     text = block.source.text
-    opening = re.compile(_OPENING_BRACE).match(text, block.header.end)
-    assert opening
-    first_line = next_line(text, opening.end())
-    if first_line is None:
-        yield from _one_line(edit, opening.end(), writer)
+    if edit.gained.above:
+        start = first_directive(writer.comments[block].above, block)
+        lines = writer.comment_lines(edit.gained.above, margin_at(text, block.start))
+        yield TextEdit(start, start, lines)
+    if is_one_line(block):
+        yield from _one_line(edit, writer)
         return
+    yield from _additions(edit, writer)
     for item, parts in edit.replacements.items():
         yield from _replacement(item, resolved(parts, edit), edit, writer)
-    yield from _additions(edit, first_line, writer)
 
 
-def _one_line(edit: BlockEdit, opening: int, writer: NativeWriter) -> Iterator[TextEdit]:
+def _one_line(edit: BlockEdit, writer: NativeWriter) -> Iterator[TextEdit]:
     """The change to a block on one line. That holds one argument, so it may need more lines."""
     block = edit.block
-    text = block.source.text
-    closing = block.end - 1
-    if not (edit.replacements or edit.added):
+    if not (edit.replacements or edit.added or edit.gained.inside):
         return
-    outer = margin_at(text, block.start)
-    body = writer.body(edit.body, edit, outer + INDENT)
+    margin = margin_at(block.source.text, block.start)
+    braces = writer.braces(edit, margin)
+    end = max([block.end, *(_extent(item, writer).end for item in block.body)])
     match block.body, resolved(edit.body, edit):
         case [Argument() as old], [Argument() as new] if old.name == new.name:
-            if body.count("\n") == 1 and not writer.origins:
-                yield TextEdit(old.expr.start, old.expr.end, writer.value(new, outer))
+            has_comments = writer.comments[old].beside or writer.comments[new].beside
+            if braces.count("\n") == 2 and not has_comments:
+                yield TextEdit(old.expr.start, old.expr.end, writer.value(new, margin))
                 return
-    # Whatever stands between the braces and is no item is a comment, and gets a line of its own.
-    starts = [opening, *(item.end for item in block.body)]
-    ends = [*(item.start for item in block.body), closing]
-    comments = ""
-    for start, end in zip(starts, ends, strict=True):
-        if comment := text[start:end].strip():
-            comments += f"{outer}{INDENT}{comment}{writer.newline}"
-    yield TextEdit(opening, closing, f"{writer.newline}{comments}{body}{outer}")
+    yield TextEdit(block.header.end, end, f" {braces}")
+
+
+def _extent(item: Item, writer: NativeWriter) -> TextEdit:
+    """The text of a base's item with its comments, which go when it does."""
+    own = writer.comments[item]
+    spans = [item.span, *own.above, *own.beside]
+    return TextEdit(min(span.start for span in spans), max(span.end for span in spans))
 
 
 def _replacement(
     item: Item, parts: list[Part], edit: BlockEdit, writer: NativeWriter
 ) -> Iterator[TextEdit]:
-    text = item.source.text
-    margin = margin_at(text, item.start)
+    old = _extent(item, writer)
     if not parts:
-        yield _removal(item)
-        return
-    first = parts[0]
-    if isinstance(first, BlockEdit):
-        yield from splice(first, writer)
-        return
-    has_comment = bool(text[item.end : _line_after(item)].strip())
-    plain = writer._replace(origins=False)
-    written = []
-    for part in parts:
-        assert not isinstance(part, BlockEdit)
+        yield _removal(item.source.text, old)
+    elif isinstance(parts[0], BlockEdit):
+        yield from splice(parts[0], writer)
+    else:
+        margin = margin_at(item.source.text, old.start)
         width = _name_width(item) if isinstance(item, Argument) else 0
-        new = plain.part(part, edit, margin, width)
-        written.append(writer.with_origin(new, edit.origins.get(part), margin, has_comment))
-    new = f"{writer.newline * 2}{margin}".join(written)
-    if has_comment and isinstance(first, Argument) and not first.json:
-        # A heredoc's closing word must be alone on its line.
-        new += writer.newline if ends_in_heredoc(first.expr) else ""
-    yield TextEdit(item.start, item.end, new)
+        written = [writer.part(part, edit, margin, width) for part in parts]
+        yield old._replace(text=f"{writer.newline * 2}{margin}".join(written))
 
 
 def _name_width(argument: Argument) -> int:
@@ -86,18 +81,17 @@ def _name_width(argument: Argument) -> int:
     return len(argument.name) + spaces - 1
 
 
-def _line_after(item: Item) -> int:
-    end = next_line(item.source.text, item.end)
+def _line_after(text: str, offset: int) -> int:
+    end = next_line(text, offset)
     assert end is not None
     return end
 
 
-def _removal(item: Item) -> TextEdit:
-    text = item.source.text
-    if not starts_line(text, item.start):
-        return TextEdit(item.start, item.end)
-    start = line_start(text, item.start)
-    end = _line_after(item)
+def _removal(text: str, old: TextEdit) -> TextEdit:
+    if not starts_line(text, old.start):
+        return old
+    start = line_start(text, old.start)
+    end = _line_after(text, old.end)
     line_above = line_start(text, start - 1)
     is_blank_above = not text[line_above:start].strip()
     is_blank_or_brace_below = re.compile(r"[ \t]*[\r\n}]").match(text, end)
@@ -107,22 +101,25 @@ def _removal(item: Item) -> TextEdit:
     return TextEdit(start, end)
 
 
-def _additions(edit: BlockEdit, first_line: int, writer: NativeWriter) -> Iterator[TextEdit]:
-    """Arguments go before the base's first block, and blocks after everything."""
+def _additions(edit: BlockEdit, writer: NativeWriter) -> Iterator[TextEdit]:
+    """Comments go first, arguments before the base's first block, and blocks after everything."""
     block = edit.block
     text = block.source.text
     margin = margin_at(text, block.start) + INDENT
     if block.body and starts_line(text, block.body[0].start):
         margin = margin_at(text, block.body[0].start)
+    first_line = _line_after(text, after_brace(block))
+    for comment in edit.gained.inside:
+        yield TextEdit(first_line, first_line, margin + writer.comment_lines([comment], ""))
     added = resolved(edit.added, edit)
     arguments = [part for part in added if isinstance(part, Argument)]
     blocks = [part for part in added if not isinstance(part, Argument)]
     if arguments:
         old = list(takewhile(lambda item: isinstance(item, Argument), block.body))
-        offset = _line_after(old[-1]) if old else first_line
+        offset = _line_after(text, old[-1].end) if old else first_line
         gap = writer.newline if block.body and not old else ""
         yield TextEdit(offset, offset, writer.body(arguments, edit, margin) + gap)
     if blocks:
-        offset = _line_after(block.body[-1]) if block.body else first_line
+        offset = _line_after(text, block.body[-1].end) if block.body else first_line
         gap = writer.newline if block.body or arguments else ""
         yield TextEdit(offset, offset, gap + writer.body(blocks, edit, margin))
