@@ -84,10 +84,10 @@ def test_comments_cross_between_the_syntaxes(merged):
 
 def test_comments_on_any_line_change_no_meaning(merged, tmp_path):
     def commented(name, text):
-        if name.endswith(".json") or "<<" in text:
+        if name.endswith(".json") or "<<" in text or "/*" in text:
             return text
         kinds = ["\n", "\n", " # a\n", "\n// b\n", " /* c\n*/\n", "\n\n# d\n\n", f"\n{SKIP}\n"]
-        return re.sub("\r?\n", lambda _: random.choice(kinds), text)
+        return re.sub("(?m)^([^#/\r\n]*)\r?\n", lambda line: line[1] + random.choice(kinds), text)
 
     def meanings(files):
         texts = flatten(merged(files)).texts

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 from unittest.mock import ANY
@@ -141,6 +142,35 @@ def test_a_linked_base_becomes_a_file_and_modes_stay(write):
     assert [os.lstat(f"deep/flat/{n}").st_mode for n in ("main.tf", "run")] == [0o100600, 0o100755]
     assert [os.readlink(f"deep/flat/{name}") for name in ("outer", "inner")] == ["../../v", "run"]
     assert Path("shared.tf").read_text() == "locals { a = 1 }"
+
+
+@posix
+@pytest.mark.parametrize(
+    ("private", "mode", "modes"),
+    [
+        ("m/override.tf", 0o600, [0o600, 0o644, 0o600]),
+        ("m/override.tf", 0o640, [0o640, 0o644, 0o640]),
+        ("try/a_override.tf", 0o600, [0o644, 0o644, 0o600]),
+        ("try", 0o700, [0o644, 0o644, 0o600]),
+        ("m", 0o700, [0o600, 0o600, 0o600]),
+    ],
+)
+def test_a_file_is_no_more_readable_than_what_went_into_it(write, private, mode, modes):
+    write(BASE | {"m/other.tf": "", "try/a_override.tf": 'provider "a" {}'})
+    for path in Path().rglob("*"):
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    os.chmod(private, mode)
+    assert run("merge", "m", "--with", "try", "--out", "flat").status == 0
+    names = ["main.tf", "other.tf", "merged.tf"]
+    assert [os.stat(f"flat/{name}").st_mode & 0o777 for name in names] == modes
+
+
+def test_what_git_ignores_stays_ignored_in_the_output(write):
+    write(BASE | {"m/b.tf": "", "m/a [1].tfvars": "", ".gitignore": "override.tf\n/m/*.tfvars"})
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert "main.tf" in run("merge", "m", "--out", "flat").errors
+    added = subprocess.run(["git", "add", "-n", "flat"], capture_output=True, text=True).stdout
+    assert added.splitlines() == ["add 'flat/.gitignore'", "add 'flat/b.tf'"]
 
 
 @pytest.mark.parametrize("override", ["locals { b = 2 }", "locals { a = var.none }", "locals {"])

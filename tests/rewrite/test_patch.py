@@ -16,6 +16,8 @@ CASES = Path(__file__).parent.parent / "cases"
 BASE = "locals {\n  a = 1\n}\n"
 OVERRIDE = "locals { a = 2 }\n"
 FOLDED = "locals {\n  a = 2\n}\n"
+# One base, which the two engines override in different ways.
+ENGINES_DISAGREE = ("tofu-override-shadows-tf-override", "tofu-shadowing-needs-same-syntax")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and any file name")
 
 
@@ -69,6 +71,9 @@ def test_the_patched_case_is_the_module_that_merge_writes(folder, options, tmp_p
     written = run("merge", "module", "--out", "flat", *options)
     assert written.status == 0
     patch = run("merge", "module", "--patch", *options)
+    if folder.name in ENGINES_DISAGREE:
+        assert (patch.status, patch.output) == (1, b"")
+        return
     assert patch.status == 0
     if patch.output:
         git("apply", input=patch.output)
@@ -160,6 +165,79 @@ def test_an_untracked_override_is_named(write):
     assert "override.tf is folded in too, though git does not track it" in retire()
 
 
+def ignored(name):
+    Path(".gitignore").write_text(name)
+    git("rm", "-q", "--cached", name)
+
+
+def encrypted(name):
+    Path(".gitattributes").write_text(f"{name} filter=git-crypt")
+
+
+def linked_from_outside(name):
+    os.rename(name, f"../{name}")
+    os.symlink(f"../{name}", name)
+
+
+@posix
+@pytest.mark.parametrize(
+    "hide", [ignored, encrypted, linked_from_outside, lambda name: os.chmod(name, 0o600)]
+)
+def test_a_private_override_stays_unless_it_is_named(write, monkeypatch, hide):
+    write({"m/main.tf": BASE, "m/a_override.tf": OVERRIDE, "m/override.tf": "locals { a = 3 }"})
+    monkeypatch.chdir("m")
+    os.chmod("main.tf", 0o644)
+    os.chmod("a_override.tf", 0o644)
+    track_all()
+    hide("override.tf")
+    assert "override.tf stays, since" in retire()
+    assert (files()["main.tf"], "a_override.tf" in files()) == (FOLDED, False)
+    assert run("merge", "--patch")[:2] == (0, b"")
+    retire("--with", "override.tf")
+    assert (files()["main.tf"], "override.tf" in files()) == (BASE.replace("1", "3"), False)
+
+
+def test_nothing_is_folded_into_a_file_that_git_ignores(write):
+    write({"local.tf": BASE, "override.tf": OVERRIDE})
+    track_all()
+    ignored("local.tf")
+    assert run("merge", "--patch")[:2] == (1, b"")
+
+
+@pytest.mark.parametrize("has_private_override", [False, True])
+def test_a_file_that_would_come_to_win_cannot_stay(write, has_private_override):
+    write({"main.tf": BASE, "a_override.tf": "locals { a = 3 }", "b_override.tf": OVERRIDE})
+    track_all()
+    if has_private_override:
+        # It hides the difference here, but no other clone has it.
+        write({"override.tf": "locals { a = 4 }", ".gitignore": "/override.tf"})
+    status, output, errors = run("merge", "--patch", "--without", "a_override.tf")
+    assert (status, output) == (1, b"")
+    assert "differently: `value` of local.a" in errors
+
+
+def test_the_comments_of_annotate_name_the_files_that_stay(write):
+    write({"main.tf": BASE, "a_override.tf": OVERRIDE, "b_override.tf": "locals { a = 3 }"})
+    run("annotate")
+    retire("--without", "b_*")
+    assert "# tfoverride: overridden by b_override.tf\n  a = 2" in files()["main.tf"]
+
+
+@pytest.mark.parametrize("engine", ["terraform", "opentofu"])
+def test_each_engine_s_base_is_patched(write, engine):
+    write({"main.tf": BASE, "main.tofu": f"# Own.\n{BASE}", "override.tf": OVERRIDE})
+    retire("--engine", engine)
+    assert files() == {"main.tf": FOLDED, "main.tofu": f"# Own.\n{FOLDED}"}
+
+
+def test_an_override_for_one_engine_is_folded_only_into_a_base_for_that_engine(write):
+    write({"main.tf": BASE, "override.tofu": OVERRIDE})
+    assert "Terraform would merge . differently" in run("merge", "--patch").errors
+    os.rename("main.tf", "main.tofu")
+    retire()
+    assert files() == {"main.tofu": FOLDED}
+
+
 @posix
 def test_a_linked_override_goes_and_its_target_stays(write):
     write({"m/main.tf": BASE, "shared/override.tf": OVERRIDE})
@@ -174,21 +252,20 @@ def test_a_linked_override_goes_and_its_target_stays(write):
     ("link", "directory", "reason"),
     [
         ("main.tf", "v4", "v4/main.tf is a link to main.tf"),
-        ("main.tf", ".", "main.tf is shared with other modules"),
-        ("override.tf", ".", "override.tf is shared with other modules"),
+        ("main.tf", ".", "would merge v4 differently: `value` of local.a"),
+        ("override.tf", ".", "would merge v4 differently"),
     ],
 )
 def test_a_file_that_modules_share_is_refused(write, link, directory, reason):
-    write(
-        {"main.tf": BASE, "override.tf": OVERRIDE, "v4/main.tf": BASE, "v4/override.tf": OVERRIDE}
-    )
-    os.remove(f"v4/{link}")
+    write({"main.tf": BASE, "override.tf": OVERRIDE, "v4/main.tf": BASE})
+    if directory == "v4":
+        write({"v4/override.tf": OVERRIDE})
+    Path("v4", link).unlink(missing_ok=True)
     os.symlink(f"../{link}", f"v4/{link}")
     track_all()
     status, output, errors = run("merge", "--patch", directory)
     assert (status, output) == (1, b"")
     assert reason in errors
-    assert f"v4/{link}" in errors
 
 
 @posix
@@ -200,7 +277,7 @@ def test_a_linked_base_that_does_not_change_is_no_obstacle(write):
 
 
 @pytest.mark.parametrize(
-    "options", [("--out", "flat"), ("--format", "json"), ("--without", "override.tf")]
+    "options", [("--out", "flat"), ("--format", "json"), ("--with", "main.tf")]
 )
 def test_options_that_contradict_it_are_refused(write, options):
     write({"main.tf": BASE, "override.tf": OVERRIDE})

@@ -35,7 +35,7 @@ def everything():
 
 def while_writing(monkeypatch, action):
     """Do something once a new file is written, and before it is in its place."""
-    monkeypatch.setattr(shutil, "copymode", lambda *_: action())
+    monkeypatch.setattr(os, "chmod", lambda *_, **__: action())
 
 
 def refuse(*_):

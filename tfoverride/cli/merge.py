@@ -1,9 +1,29 @@
 """`tfoverride merge`"""
 
+import json
+from collections.abc import Iterator
+
 import click
 
+from tfoverride.checks.run import diagnose
 from tfoverride.cli import shared
+from tfoverride.cli.console import emit, say
+from tfoverride.cli.writing import print_source, require_empty, write_export
+from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.lang.functions.call import UNKNOWN_PART
 from tfoverride.options import Options
+from tfoverride.pipeline import Pipeline
+from tfoverride.render import json as json_format
+from tfoverride.render.escape import command_offsets, inert, printable
+from tfoverride.report.findings import findings_report
+from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+from tfoverride.rewrite.errors import MergeError
+from tfoverride.rewrite.escapes import with_escapes
+from tfoverride.rewrite.export import plan_export
+from tfoverride.rewrite.flatten import as_hcl
+from tfoverride.rewrite.retire import PatchRefused, retiring_patch
+from tfoverride.wording import count
 from tfoverride.workspace.base import Workspace
 
 
@@ -19,7 +39,8 @@ from tfoverride.workspace.base import Workspace
 @click.option(
     "--patch",
     is_flag=True,
-    help="Print a diff for `git apply` that folds the override files into their bases.",
+    help="Print a diff for `git apply` that folds the override files into their bases. "
+    "It leaves those of --without, and git-ignored ones unless --with names them.",
 )
 @click.option("--origins", is_flag=True, help="Add file:line to each overridden setting.")
 def command(
@@ -33,16 +54,94 @@ def command(
     color: str,
 ) -> int:
     """Print the merged module, or write it out. Secrets are not masked."""
-    # `--help` imports every command, and need not wait for the pipeline.
-    from tfoverride.cli.merging import run_merge
+    if [out is not None, patch, format == "json"].count(True) > 1:
+        raise UsageError("give only one of --out, --patch and --format json")
+    if origins and format == "json":
+        raise UsageError("--origins adds comments, and --format json has none")
+    if out is not None:
+        require_empty(out)
 
-    return run_merge(
-        directory=directory,
-        format=format,
-        out=out,
-        patch=patch,
-        origins=origins,
-        disk=disk,
-        options=options,
-        color=color,
-    )
+    # A patch is for the files that are there, and these options only choose among them.
+    loaded = options._replace(with_files=(), without_files=()) if patch else options
+    pipeline = Pipeline(disk, loaded._replace(effects=False), directory)
+    analysis = pipeline.analyse(directory)
+    configuration = analysis.configuration
+    errors = errors_in(diagnose(analysis, notes=False))
+    if not errors:
+        configuration.require_whole()
+        try:
+            if out is not None:
+                # Loaded again, so that files which only a replaced value reads are not copied.
+                _write(pipeline.load(directory), out, origins)
+            elif patch:
+                return _print_patch(configuration, options, origins)
+            elif format == "json":
+                _print_json(configuration)
+            else:
+                _print_hcl(configuration, origins)
+            _show(list(_terragrunt_notes(configuration)))
+            return 0
+        except MergeError as refusal:
+            errors = refusal.diagnostics
+    if format == "json":
+        emit(json_format.check(findings_report(configuration, errors)))
+    else:
+        shared.show_diagnostics(configuration.redactor, errors, color)
+    say(f"Nothing was written: {count(len(errors), 'error')}.")
+    return 1
+
+
+def _print_hcl(configuration: Configuration, origins: bool) -> None:
+    texts, notes = as_hcl(configuration.root, origins)
+    if len(texts) > 1:
+        texts = {name: f"# ==> {printable(name)} <==\n{text}" for name, text in texts.items()}
+    inert_texts = [with_escapes(text, command_offsets(text)) for text in texts.values()]
+    print_source("\n".join(inert_texts))
+    _show(notes)
+
+
+def _print_json(configuration: Configuration) -> None:
+    texts, notes = as_hcl(configuration.root)
+    try:
+        dictionary = merged_dictionary(texts)
+    except DictionaryError as problem:
+        raise UsageError(str(problem)) from None
+    emit(inert(json.dumps(dictionary, indent=2)) + "\n")
+    _show(notes)
+
+
+def _print_patch(configuration: Configuration, chosen: Options, origins: bool) -> int:
+    try:
+        text, notes = retiring_patch(configuration.project, configuration.root, chosen, origins)
+    except PatchRefused as refusal:
+        say(f"error: {refusal}")
+        say("No patch was made.")
+        return 1
+    print_source(text)
+    _show(notes)
+    return 0
+
+
+def _write(configuration: Configuration, out: str, origins: bool) -> None:
+    export = plan_export(configuration, out, origins)
+    write_export(export, out)
+    _show(export.notes)
+    written = count(len(export.files) + len(export.links), "file")
+    merges = configuration.project.local_family(configuration.root)
+    overrides = [file for merge in merges for file in merge.module.override_files]
+    merged = count(len(overrides), "override file")
+    say(f"Wrote {written} to {out} for {configuration.root.engine.title}, with {merged} merged in.")
+
+
+def _terragrunt_notes(configuration: Configuration) -> Iterator[str]:
+    unit = configuration.setup.unit
+    if unit and (unit.inputs.given or unit.inputs.why_incomplete or unit.arguments):
+        yield "the unit's inputs are not part of the merged module"
+    for file in configuration.root.module.files:
+        if file.source.generated and file.source.generated.has_unknown_parts:
+            yield f"{file.name} has values that only Terragrunt knows; replace each {UNKNOWN_PART}"
+
+
+def _show(notes: list[str]) -> None:
+    for note in notes:
+        say(f"note: {note}")

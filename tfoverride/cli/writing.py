@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import stat
 import sys
 import tempfile
 import threading
@@ -15,8 +16,10 @@ from tfoverride.diagnostics import UsageError
 from tfoverride.render.escape import printable
 from tfoverride.rewrite.export import Export
 from tfoverride.source import encode
+from tfoverride.workspace.paths import is_inside
 
 _STAGING = ".tfoverride-"
+_ACL = "system.posix_acl_access"
 # Ctrl-C, a cancelled CI job and a closed terminal. Windows lacks the last.
 _STOP_SIGNALS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
@@ -68,7 +71,7 @@ def write_export(export: Export, out: str) -> None:
         existing = os.path.dirname(existing)
     with _staging(existing, f"--out {out}") as staging:
         module = os.path.normpath(os.path.join(staging.path, os.path.relpath(final, existing)))
-        _fill(export, module, staging)
+        _fill(export, module, final, staging)
         _move_entries(staging.path, existing)
 
 
@@ -167,20 +170,24 @@ def _deferred_stop_signals() -> Iterator[list[int]]:
         raise KeyboardInterrupt
 
 
-def _fill(export: Export, directory: str, staging: _Staging) -> None:
+def _fill(export: Export, directory: str, final: str, staging: _Staging) -> None:
     def prepared(name: str) -> str:
         staging.stop_if_asked()
         path = os.path.normpath(os.path.join(directory, name))
         os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
 
-    for name, (text, original) in export.texts.items():
+    for name, (text, sources) in export.files.items():
         path = prepared(name)
-        _write(path, text)
-        if original:
-            shutil.copymode(original, path)
-    for name, original in export.copies.items():
-        shutil.copy(original, prepared(name))
+        if text is None:
+            shutil.copyfile(sources[0], path)
+        else:
+            _write(path, text)
+        if sources:
+            mode = os.stat(sources[0]).st_mode & 0o777
+            for source in sources:
+                mode &= ~_barred(os.path.realpath(source), final, os.stat(path).st_gid)
+            os.chmod(path, mode)
     for name, target in export.links.items():
         os.symlink(target, prepared(name))
     for name, original in export.directories.items():
@@ -189,6 +196,29 @@ def _fill(export: Export, directory: str, staging: _Staging) -> None:
         # The owner keeps access, without which the directory could not be renamed or removed.
         os.chmod(path, os.stat(original).st_mode & 0o777 | 0o700)
     staging.stop_if_asked()
+
+
+def _barred(source: str, out: str, group: int) -> int:
+    """The permissions to take from a file of this group in `out`, that `source` went into.
+
+    Those lose them who cannot read the source, or enter a directory on the way from `out` to it.
+    """
+    barred = 0
+    needed = stat.S_IROTH
+    while not is_inside(out, source):
+        found = os.stat(source)
+        others_may = found.st_mode & needed
+        # With an access control list, these bits are not the group's own.
+        is_plain = found.st_gid == group and _ACL not in _extended_attributes(source)
+        if not others_may:
+            barred |= stat.S_IRWXO
+        if not (found.st_mode >> 3 & needed and (is_plain or others_may)):
+            barred |= stat.S_IRWXG
+        if source == os.path.dirname(source):
+            break
+        source = os.path.dirname(source)
+        needed = stat.S_IXOTH
+    return barred
 
 
 def _move_entries(source: str, destination: str) -> None:

@@ -1,5 +1,6 @@
 """Where comments go when overrides are folded in: each travels with what it is about."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 
 from tfoverride.module.load import ConfigFile, LoadedModule
@@ -20,19 +21,25 @@ class CarriedComments(CommentIndex):
     def __init__(self, module: LoadedModule, origins: bool) -> None:
         super().__init__(module.files)
         self._origins = origins
-        # Such as a licence, which heads every file.
-        common = {each.text for file in module.base_files for each in self[file.source].inside}
+        # A licence, say, heads every file, and the base has it already.
+        common = {each.text for file in module.base_files for each in self._heading(file)}
         for file in module.override_files:
-            self._hand_down(file, common)
+            self._hand_down(file, {each for each in self._heading(file) if each.text in common})
 
-    def _hand_down(self, file: ConfigFile, common: set[str]) -> None:
+    def _heading(self, file: ConfigFile) -> list[Span]:
+        first = file.items[:1]
+        loose = [c for item in first for c in self[file.source].inside if c.start < item.start]
+        return loose + [comment for item in first for comment in self[item].above]
+
+    def _hand_down(self, file: ConfigFile, unwanted: set[Span]) -> None:
         """Give the comments of an override file, and of its `locals` blocks, to what follows."""
-        loose = [each for each in self[file.source].inside if each.text not in common]
+        loose = deque(self[file.source].inside)
         blocks = [block for block in file.items if isinstance(block, Block)]
         for block in blocks:
-            own = [each for each in loose if each.start < block.start or block is blocks[-1]]
-            del loose[: len(own)]
-            self[block].above[:0] = own
+            above = []
+            while loose and (loose[0].start < block.start or block is blocks[-1]):
+                above.append(loose.popleft())
+            self[block].above = [each for each in above + self[block].above if each not in unwanted]
             if block.type == "locals" and block.body:
                 gathered = Comments()
                 self.adopt(block, gathered)

@@ -1,7 +1,9 @@
 """The plan for a copy of a module, and of what it needs, that has no override files."""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -13,7 +15,10 @@ from tfoverride.rewrite.files_read import evaluated_files, named_files
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.layout import Layout, is_never_copied
 from tfoverride.rewrite.paths import Relocation, repoint
+from tfoverride.source import Source
+from tfoverride.wording import listing
 from tfoverride.workspace.base import EntryKind
+from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import is_inside, join, shown_path
 from tfoverride.workspace.working_copy import MissingFile
 
@@ -22,22 +27,23 @@ MARKER = ".tfoverride-output"
 _MARKER_TEXT = "`tfoverride merge --out` wrote this directory, and will not copy it again.\n"
 
 
+class OutputFile(NamedTuple):
+    """A file to write, and the files that went into it. With no `text` it copies the first."""
+
+    text: str | None
+    sources: list[str]
+
+
 class Export(NamedTuple):
     """All that is to be written to the output directory, by its path there.
 
-    `directories` and `texts` come with the path whose mode they take. `copies` are files to copy
-    as they are, and `links` hold what each symbolic link points to.
+    `directories` come with the path whose mode they take, and `links` with what they point to.
     """
 
     directories: dict[str, str]
-    texts: dict[str, tuple[str, str | None]]
-    copies: dict[str, str]
+    files: dict[str, OutputFile]
     links: dict[str, str]
     notes: list[str]
-
-    @property
-    def file_count(self) -> int:
-        return len(self.texts) + len(self.copies) + len(self.links)
 
 
 def plan_export(configuration: Configuration, out: str, origins: bool = False) -> Export:
@@ -57,7 +63,7 @@ class _Planner:
         self.origins = origins
         root = self.workspace.real_path(configuration.root.directory)
         self.layout = Layout(self.workspace, root, self.workspace.real_path(out))
-        self.export = Export({".": root}, {}, {}, {}, [])
+        self.export = Export({".": root}, {}, {}, [])
 
     def plan(self) -> Export:
         layout = self.layout
@@ -74,8 +80,9 @@ class _Planner:
         for path in (*layout.modules, *layout.outside_files):
             self._keep_directory_modes(path)
         if is_inside(layout.out, layout.root):
-            self.export.texts[MARKER] = (_MARKER_TEXT, None)
+            self.export.files[MARKER] = OutputFile(_MARKER_TEXT, [])
         self._name_foreign_files(list(modules.values()))
+        self._keep_out_of_git()
         return self.export
 
     def _choose_modules(self) -> dict[str, Merge]:
@@ -115,12 +122,17 @@ class _Planner:
         notes += flat.notes
         self._add_copy(directory)
         move = Relocation(self.workspace, self.layout, directory)
-        originals = {file.name: file.source.path for file in module.base_files}
+        ingredients = {file.name: [file.source] for file in module.base_files}
+        names = {file.source: file.name for file in module.base_files}
+        for target in merge.overridden:
+            for base in target.bases:
+                ingredients[names[base.source]] += [block.source for block in target.overrides]
         for name, text in flat.texts.items():
             path = os.path.join(directory, name)
             shown = shown_path(self.layout.destination(path))
             text = repoint(shown, text, module.grammar, move, notes)
-            self.export.texts[self.layout.name_in_out(path)] = (text, originals.get(name))
+            sources = ingredients.get(name) or [file.source for file in module.files]
+            self._add_text(path, text, sources)
 
         unread = filter(discover.split_name, module.listing.unread)
         for name in (*module.listing.hidden_by, *unread):
@@ -174,9 +186,35 @@ class _Planner:
             if isinstance(generated, MissingFile):
                 self.export.notes.append(f"left out {name}: {generated.cause.message}")
             elif generated:
-                self.export.texts[name] = (generated.text, None)
+                self._add_text(path, generated.text, [generated])
             else:
-                self.export.copies[name] = self.workspace.real_path(self.workspace.origin(path))
+                original = self.workspace.real_path(self.workspace.origin(path))
+                self.export.files[name] = OutputFile(None, [original])
+
+    def _add_text(self, path: str, text: str, sources: list[Source]) -> None:
+        paths = [source.path for source in sources]
+        if (unit := self.configuration.setup.unit) and any(each.generated for each in sources):
+            paths += sorted(unit.looked_at)
+        paths = list(filter(self.workspace.disk.is_file, dict.fromkeys(paths)))
+        self.export.files[self.layout.name_in_out(path)] = OutputFile(text, paths)
+
+    def _keep_out_of_git(self) -> None:
+        """What git ignores or encrypts must not reach a commit by way of its copy."""
+        disk = self.workspace.disk
+        files = self.export.files
+        private = []
+        # Where git does not work, as in a CI job's container, it commits nothing either.
+        with suppress(GitError):
+            for name, file in files.items() if disk.repository(self.layout.out) else ():
+                if any(disk.is_ignored(path) or disk.is_encrypted(path) for path in file.sources):
+                    private.append(name)
+        if private:
+            own = files.get(".gitignore", OutputFile("", []))
+            text = disk.source(own.sources[0]).text + "\n" if own.sources else ""
+            for name in private:
+                text += "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name.replace(os.sep, "/")) + "\n"
+            files[".gitignore"] = own._replace(text=text)
+            self.export.notes.append(f"its .gitignore names what is private: {listing(private, 3)}")
 
     def _keep_directory_modes(self, path: str) -> None:
         """A private directory on the way to a copied file must stay private."""
@@ -194,7 +232,7 @@ class _Planner:
         sources = [file.source.path for merge in merges for file in merge.module.files]
         # A configuration file that is a link is written as a file, with its target's content.
         taken = {self.workspace.real_path(path) for path in sources}
-        taken.update(self.export.copies.values())
+        taken.update(file.sources[0] for file in self.export.files.values() if file.text is None)
         for path in sorted(taken):
             if not is_inside(path, top):
                 self.export.notes.append(f"took {shown_path(path)} from outside {boundary}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, error, errors_in
 from tfoverride.evaluate.meta_arguments import DEPENDS_ON
-from tfoverride.evaluate.references import entry_references, named_block
+from tfoverride.facts.references import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.address import address_of

@@ -1,20 +1,31 @@
-"""The patch that retires override files: it folds them into their bases, and deletes them."""
+"""The patch that retires override files: it folds them into their bases, and deletes them.
+
+Whatever else reads the changed files is merged before and after, and must come out the same.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from tfoverride.merge.model import Merge
+from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.engines import ENGINES, OPENTOFU, Engine
+from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.project import Project
 from tfoverride.module import discover
 from tfoverride.module.installed import is_download
+from tfoverride.module.patch import with_trial_files
+from tfoverride.options import Options
+from tfoverride.rewrite.annotate import PREFIX, annotate, overriding_files
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.git_diff import FileChange, git_diff
 from tfoverride.roots.prescan import Prescan
 from tfoverride.source import Source
+from tfoverride.syntax.equivalence import meaning
+from tfoverride.values.printing import to_console
 from tfoverride.wording import listing
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.git import Mode
+from tfoverride.workspace.overlay import Overlay
 from tfoverride.workspace.paths import is_inside, join, shown_path
 
 
@@ -26,150 +37,215 @@ class Patch(NamedTuple):
 
 
 class PatchRefused(Exception):
-    """No patch can be given that leaves every module as it is in effect."""
-
-    def __init__(self, reasons: list[str]) -> None:
-        super().__init__("\n".join(reasons))
-        self.reasons = reasons
+    """No patch can be given that leaves every module as it is in effect. It says why."""
 
 
-def retiring_patch(project: Project, root: Merge, origins: bool = False) -> Patch:
-    """The patch for a module and its local children. Raises `PatchRefused` or `MergeError`."""
-    disk = project.workspace.disk
-    repository = disk.repository(root.directory)
-    notes: list[str] = []
-    changes: list[FileChange] = []
-    for merge in project.family(root):
-        if not merge.module.override_files:
-            continue
-        if project.is_installed(merge) or is_download(disk, merge.directory):
-            notes.append(f"{merge.directory} keeps its override files: `init` installed it")
-        elif disk.repository(merge.directory) is repository:
-            changes += _module_changes(disk, merge, origins, notes)
+def retiring_patch(project: Project, root: Merge, chosen: Options, origins: bool) -> Patch:
+    """The patch for a module and its local children. Raises `PatchRefused` or `MergeError`.
+
+    The files of `--without` stay, and so do private ones that `--with` does not name.
+    """
+    return _Retirement(project, root, chosen, origins).patch()
+
+
+class _Retirement:
+    """Collects one patch. All paths are locations."""
+
+    def __init__(self, project: Project, root: Merge, chosen: Options, origins: bool) -> None:
+        self.project = project
+        self.root = root
+        self.origins = origins
+        self.disk = project.workspace.disk
+        self.repository = self.disk.repository(root.directory)
+        self.named = set(map(self.disk.location, chosen.with_files))
+        self.wanted = with_trial_files(self.disk, root.directory, chosen._replace(with_files=()))
+        self.changes: dict[str, FileChange] = {}
+        self.staying: list[str] = []
+        self.notes: list[str] = []
+
+    def patch(self) -> Patch:
+        for merge in self.project.family(self.root):
+            if not merge.module.override_files:
+                continue
+            keeps = f"{merge.directory} keeps its override files"
+            if self.project.is_installed(merge) or is_download(self.disk, merge.directory):
+                self.notes.append(f"{keeps}: `init` installed it")
+            elif self.disk.repository(merge.directory) is not self.repository:
+                self.notes.append(f"{keeps}: it is not in this repository")
+            else:
+                self._fold(merge)
+        for path in sorted(self.named - {c.path for c in self.changes.values() if c.new is None}):
+            raise UsageError(f"--with {shown_path(path)}: name an override file that is to go")
+        if not self.changes:
+            return Patch("", [*self.notes, "no override file is folded in, so the patch is empty"])
+
+        here = self.disk.real_path(".")
+        directories = set(map(os.path.dirname, self.changes))
+        are_below_here = all(is_inside(directory, here) for directory in directories)
+        top = here if are_below_here else os.path.commonpath(list(directories))
+        if self.repository:
+            # Git reads these paths from the top of the repository, wherever `git apply` runs.
+            top = self.repository.root
+        self._require_the_same(top)
+        if not (are_below_here and is_inside(here, top)):
+            self.notes.append(
+                f"apply this with `git -C {shown_path(top)} apply`, "
+                "since git passes over the files outside its working directory"
+            )
+        return Patch("".join(git_diff(each, top) for each in self.changes.values()), self.notes)
+
+    def _fold(self, merge: Merge) -> None:
+        disk = self.disk
+        directory = disk.real_path(merge.directory)
+        for file in merge.module.files:
+            path = join(directory, file.name)
+            if disk.location(file.source.path) != path or not disk.exists(path):
+                reason = f"{file.source.path} is not in {merge.directory}, but is laid over it"
+                raise PatchRefused(f"{reason}; `merge --out` writes the merged module")
+        engines = self._engines(disk, directory)
+        names = sorted(disk.file_names(directory))
+        overrides = [n for n in names if any(discover.is_override(n, each) for each in engines)]
+        paths = [join(directory, name) for name in overrides]
+        staying = [path for path in paths if self._stays(path, merge)]
+        self.staying += staying
+        going = [path for path in paths if path not in staying]
+        if not going:
+            return
+
+        # Where the engines share a file and disagree about it, the comparison will tell.
+        for engine in reversed(engines):
+            part = self._merged(Overlay(disk, {}, staying), directory, engine)
+            flat = flatten(part, self.origins)
+            self.notes += [note for note in flat.notes if note not in self.notes]
+            old_texts = {file.name: file.source.text for file in part.module.base_files}
+            for name, text in flat.texts.items():
+                if text != old_texts.get(name):
+                    self._rewrite(join(directory, name), old_texts.get(name), text, going)
+        for path in going:
+            self._delete(path)
+        if staying:
+            self._annotate_again(directory, merge.engine)
+
+    def _stays(self, path: str, merge: Merge) -> bool:
+        """Whether an override file is left alone. Others must not come to read a private one."""
+        disk = self.disk
+        if path in self.named or not self.wanted.exists(path):
+            return path not in self.named
+        bases = [file.source.path for file in merge.module.base_files]
+        if disk.is_ignored(path):
+            reason = "git ignores it"
+        elif disk.is_encrypted(path):
+            reason = "git stores it encrypted"
+        elif self.repository and not is_inside(disk.real_path(path), self.repository.root):
+            reason = "it links to a file outside the repository"
+        elif any(_readers(base) & ~_readers(path) for base in bases):
+            reason = "fewer users can read it than the module's other files"
         else:
-            notes.append(
-                f"{merge.directory} keeps its override files: it is not in this repository"
+            return False
+        shown = shown_path(path)
+        self.notes.append(f"{shown} stays, since {reason}; `--with {shown}` folds it in")
+        return True
+
+    def _rewrite(self, path: str, old: str | None, new: str, going: list[str]) -> None:
+        if self.disk.is_link(path):
+            raise PatchRefused(
+                f"{shown_path(path)} is a link to {shown_path(self.disk.real_path(path))}, which "
+                "other modules may share; replace the link with a copy first"
             )
-    if not changes:
-        return Patch("", [*notes, "there is no override file to fold in, so the patch is empty"])
+        if self.disk.is_ignored(path) and not all(map(self.disk.is_ignored, going)):
+            raise PatchRefused(f"git ignores {shown_path(path)}, so it would lose what goes there")
+        self.changes[path] = FileChange(path, old, new)
 
-    here = disk.real_path(".")
-    directories = [os.path.dirname(change.path) for change in changes]
-    are_below_here = all(is_inside(directory, here) for directory in directories)
-    if repository:
-        # Git reads these paths from the top of the repository, wherever in it `git apply` runs.
-        top = repository.root
-    elif are_below_here:
-        top = here
-    else:
-        top = os.path.commonpath(directories)
-    if reasons := [*_sharing(disk, changes, top), *_laid_over(disk, changes, top)]:
-        raise PatchRefused(reasons)
-    if not (are_below_here and is_inside(here, top)):
-        notes.append(
-            f"apply this with `git -C {shown_path(top)} apply`, "
-            "since git passes over the files outside its working directory"
-        )
-    return Patch("".join(git_diff(change, top) for change in changes), notes)
+    def _delete(self, path: str) -> None:
+        if self.disk.is_untracked(path) and path not in self.named:
+            self.notes.append(f"{shown_path(path)} is folded in too, though git does not track it")
+        if (target := self.disk.link_target(path)) is not None:
+            self.changes[path] = FileChange(path, target, None, Mode.LINK)
+            return
+        try:
+            self.changes[path] = FileChange(path, self.disk.source(path).text, None)
+        except Unreadable as cause:
+            raise PatchRefused(f"cannot read {shown_path(path)}: {cause}") from None
 
+    def _annotate_again(self, directory: str, engine: Engine) -> None:
+        """Files that had the comments of `annotate` keep those for the files that stay."""
+        untracked = list(filter(self.disk.is_untracked, self.staying))
+        merge = self._merged(self._patched(untracked), directory, engine)
+        for file in merge.module.base_files:
+            change = self.changes.get(join(directory, file.name))
+            if change and PREFIX in (change.old or "") and not file.source.is_json:
+                text = annotate(file, overriding_files(merge)).text
+                self.changes[change.path] = change._replace(new=text)
+                if text == change.old:
+                    del self.changes[change.path]
 
-def _module_changes(
-    disk: Workspace, merge: Merge, origins: bool, notes: list[str]
-) -> Iterator[FileChange]:
-    module = merge.module
-    for file in module.files:
-        path = join(module.directory, file.name)
-        if disk.location(file.source.path) != disk.location(path) or not disk.exists(path):
-            reason = f"{file.source.path} is not in {module.directory}, but is laid over it"
-            raise PatchRefused([f"{reason}; `merge --out` writes the merged module"])
+    def _patched(self, absent: list[str]) -> Workspace:
+        changes = self.changes.values()
+        laid = {c.path: Source(shown_path(c.path), c.new) for c in changes if c.new is not None}
+        return Overlay(self.disk, laid, [*absent, *(c.path for c in changes if c.new is None)])
 
-    flat = flatten(merge, origins)
-    notes += flat.notes
-    old_texts = {file.name: file.source.text for file in module.base_files}
-    for name, text in flat.texts.items():
-        if text != old_texts.get(name):
-            yield FileChange(disk.location(join(module.directory, name)), old_texts.get(name), text)
+    def _require_the_same(self, top: str) -> None:
+        """Compare the merges, both here and in a clone that lacks the untracked files."""
+        untracked = list(filter(self.disk.is_untracked, self.staying))
+        for absent in [[], untracked] if untracked else [[]]:
+            for name, before, after, directory in self._readers_of_changes(top, absent):
+                for engine in self._engines(before, directory):
+                    old = _settings(self._merged(before, directory, engine))
+                    new = _settings(self._merged(after, directory, engine))
+                    if differing := [key for key in old | new if old.get(key) != new.get(key)]:
+                        raise PatchRefused(
+                            f"with the patch, {engine.title} would merge {shown_path(name)} "
+                            f"differently: {listing(differing, 3)}; "
+                            "leave the override files that set this in place with `--without`"
+                        )
 
-    for file in module.override_files:
-        yield _deletion(disk, file.source.path)
-        if disk.is_untracked(file.source.path):
-            notes.append(f"{file.source.path} is folded in too, though git does not track it")
-    for name in filter(discover.is_override, module.listing.hidden_by):
-        # The engine would start to read this file once the `.tofu` file that hides it is gone.
-        path = join(module.directory, name)
-        yield _deletion(disk, path)
-        notes.append(f"{path} is deleted and not folded in: {module.engine.title} does not read it")
-    for name in filter(discover.is_override, module.listing.unread):
-        notes.append(
-            f"{join(module.directory, name)} stays: {module.engine.title} does not read it"
-        )
+    def _readers_of_changes(
+        self, top: str, absent: list[str]
+    ) -> Iterator[tuple[str, Workspace, Workspace, str]]:
+        """Each module that flattening alone does not vouch for, with its views and its place."""
+        before = Overlay(self.disk, {}, absent)
+        after = self._patched(absent)
+        changed = set(map(os.path.dirname, self.changes))
+        is_partial = set(map(os.path.dirname, self.staying))
+        prescans = Prescan(before), Prescan(after)
+        for directory, names in discover.walk_modules(self.disk, top, []):
+            paths = [join(directory, name) for name in filter(discover.split_name, names)]
+            links = filter(self.disk.is_link, paths)
+            has_doubt = directory in is_partial or OPENTOFU in map(discover.engine_of_name, names)
+            if (directory in changed and has_doubt) or any(
+                after.real_path(link) in self.changes for link in links if link not in self.changes
+            ):
+                yield directory, before, after, directory
+            old = prescans[0].assembly(directory)
+            if old and old.workspace.base in changed and (new := prescans[1].assembly(directory)):
+                yield directory, old.workspace, new.workspace, old.workspace.base
 
+    def _engines(self, workspace: Workspace, directory: str) -> list[Engine]:
+        """The chosen engine, and the other if it reads other files here and can merge them."""
+        engines = [self.root.engine]
+        if OPENTOFU in map(discover.engine_of_name, workspace.file_names(directory)):
+            (other,) = (engine for engine in ENGINES.values() if engine not in engines)
+            merge = self._merged(workspace, directory, other)
+            if merge.module.base_files and not errors_in(merge.diagnostics):
+                engines.append(other)
+        return engines
 
-def _deletion(disk: Workspace, path: str) -> FileChange:
-    location = disk.location(path)
-    target = disk.link_target(location)
-    if target is not None:
-        return FileChange(location, target, None, Mode.LINK)
-    try:
-        return FileChange(location, Source.decode(path, disk.read(path)).text, None)
-    except Unreadable as cause:
-        raise PatchRefused([f"cannot read {path}: {cause}"]) from None
-
-
-def _sharing(disk: Workspace, changes: list[FileChange], top: str) -> Iterator[str]:
-    """A reason for each change that would also reach another module, through a link."""
-    deleted = {change.path for change in changes if change.new is None}
-    links = _links_by_target(disk, top)
-    for change in changes:
-        path = shown_path(change.path)
-        if change.new is not None and disk.is_link(change.path):
-            target = shown_path(disk.real_path(change.path))
-            yield (
-                f"{path} is a link to {target}, so folding the overrides into it would change "
-                "the other modules that share it; replace the link with a copy first"
-            )
-        elif others := [link for link in links.get(change.path, []) if link not in deleted]:
-            yield (
-                f"{path} is shared with other modules, which the patch would change too; "
-                f"first put a copy in place of each link to it: {listing(map(shown_path, others))}"
-            )
+    def _merged(self, workspace: Workspace, directory: str, engine: Engine) -> Merge:
+        return Project(workspace, engine, self.project.schemas).merge(shown_path(directory))
 
 
-def _laid_over(disk: Workspace, changes: list[FileChange], top: str) -> Iterator[str]:
-    """A reason for each Terragrunt unit or patch directory whose result the changes could alter."""
-    prescan = Prescan(disk)
-    for directory, _ in discover.walk_modules(disk, top, []):
-        assembly = prescan.assembly(disk.real_path(directory))
-        if assembly is None:
-            continue
-        view = assembly.workspace
-        paths = [change.path for change in changes if os.path.dirname(change.path) == view.base]
-        if not paths:
-            continue
-        changed = [os.path.basename(path) for path in paths]
-        last_folded = max(filter(discover.is_override, changed), key=os.fsencode, default="")
-        for name in sorted(view.file_names(view.base)):
-            path = os.path.join(view.base, name)
-            # Today a later override file beats this one. Folded into the base, it would lose.
-            is_earlier = discover.is_override(name) and os.fsencode(name) < os.fsencode(last_folded)
-            if view.origin(path) != path and (is_earlier or name in changed):
-                yield (
-                    f"{shown_path(directory)} lays {name} over {shown_path(view.base)}, and "
-                    "could come out differently once the overrides are folded in"
-                )
+def _readers(path: str) -> int:
+    return os.stat(path).st_mode & 0o044
 
 
-def _links_by_target(disk: Workspace, top: str) -> dict[str, list[str]]:
-    """The configuration files below `top` that are links, under every path that they lead over."""
-    links: dict[str, list[str]] = {}
-    for directory, names in discover.walk_modules(disk, top, []):
-        for name in sorted(filter(discover.split_name, names)):
-            link = disk.location(join(directory, name))
-            step = link
-            while (target := disk.link_target(step)) is not None:
-                step = disk.location(os.path.join(os.path.dirname(step), target))
-                if link in links.setdefault(step, []):
-                    # The links form a loop.
-                    break
-                links[step].append(link)
-    return links
+def _settings(merge: Merge) -> dict[str, Hashable]:
+    """What is in effect, in a form that is equal wherever and however it is written."""
+    found: dict[str, Hashable] = {"its errors": len(errors_in(merge.diagnostics))}
+    for address, target in merge.targets.items():
+        for slot, entry in target.settings().items():
+            found[f"`{slot.name}` of {address}"] = meaning(entry.items)
+        if variable := target.variable.get(Side.AFTER):
+            default = variable.filled_default
+            found[f"`type` of {address}"] = variable.type
+            found[f"`default` of {address}"] = default and to_console(default, reveal=True)
+    return found
