@@ -234,9 +234,10 @@ def test_an_ordinary_module_does_not_load_the_readers_of_settings_and_units(modu
     ("name", "status"), [("a_override.tf", 1), ("m_override.tf", 1), ("z_override.tf", 0)]
 )
 def test_patch_of_a_source_must_not_change_its_units(name, status, unit, run):
-    unit(SOURCE, {"modules/app/m_override.tf": OVERRIDE, f"unit/{name}": OVERRIDE})
+    own = "" if name == "m_override.tf" else OVERRIDE.replace("large", "own")
+    unit(SOURCE, {"modules/app/m_override.tf": OVERRIDE, f"unit/{name}": own})
     result = run("merge", "--patch", "modules/app")
-    assert (result.status, f"unit lays {name}" in result.err) == (status, bool(status))
+    assert (result.status, "merge unit differently" in result.err) == (status, bool(status))
 
 
 GENERATES = """\

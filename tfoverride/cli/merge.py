@@ -66,6 +66,7 @@ def command(
     pipeline = Pipeline(disk, loaded._replace(effects=False), directory)
     analysis = pipeline.analyse(directory)
     configuration = analysis.configuration
+    shared.say_environment(configuration.setup)
     errors = errors_in(diagnose(analysis, notes=False))
     if not errors:
         configuration.require_whole()

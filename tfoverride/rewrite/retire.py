@@ -28,6 +28,8 @@ from tfoverride.workspace.git import Mode
 from tfoverride.workspace.overlay import Overlay
 from tfoverride.workspace.paths import is_inside, join, shown_path
 
+_READ_BY_OTHERS = 0o044
+
 
 class Patch(NamedTuple):
     """A diff for `git apply`, and notes for the person who applies it."""
@@ -138,7 +140,9 @@ class _Retirement:
             reason = "git stores it encrypted"
         elif self.repository and not is_inside(disk.real_path(path), self.repository.root):
             reason = "it links to a file outside the repository"
-        elif any(_readers(base) & ~_readers(path) for base in bases):
+        elif any(
+            disk.permissions(base) & ~disk.permissions(path) & _READ_BY_OTHERS for base in bases
+        ):
             reason = "fewer users can read it than the module's other files"
         else:
             return False
@@ -232,10 +236,6 @@ class _Retirement:
 
     def _merged(self, workspace: Workspace, directory: str, engine: Engine) -> Merge:
         return Project(workspace, engine, self.project.schemas).merge(shown_path(directory))
-
-
-def _readers(path: str) -> int:
-    return os.stat(path).st_mode & 0o044
 
 
 def _settings(merge: Merge) -> dict[str, Hashable]:

@@ -92,6 +92,10 @@ class Workspace(ABC):
         """Whether git stores the file encrypted, or the one that it links to."""
         return any(repository.filters.is_encrypted(each) for repository, each in self._in_git(path))
 
+    def permissions(self, path: str) -> int:
+        """The mode of the file on the disk. Raises `OSError`."""
+        return self.disk.permissions(path)
+
     def _in_git(self, path: str) -> Iterator[tuple[Repository, str]]:
         for location in {self.location(path), self.real_path(path)}:
             if repository := self.repository(os.path.dirname(location)):

@@ -62,6 +62,9 @@ class Disk(Workspace):
             return EntryKind.DIRECTORY
         return EntryKind.SPECIAL
 
+    def permissions(self, path: str) -> int:
+        return stat.S_IMODE(os.stat(path).st_mode)
+
     def link_target(self, path: str) -> str | None:
         return os.readlink(path) if os.path.islink(path) else None
 
