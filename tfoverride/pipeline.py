@@ -77,7 +77,7 @@ class Pipeline:
         parsed: ParsedFiles | None = None,
     ) -> None:
         if change:
-            workspace = NamedByTarget(change.new.workspace, change.repository.root)
+            workspace = NamedByTarget(change.new.workspace)
             options = options._replace(changed_files=change.paths)
         self._parsed = parsed or ParsedFiles()
         self._loader = Loader(workspace, options, patched, CODES, self._parsed)

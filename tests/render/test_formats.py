@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from tfoverride.report.pages import rule_pages
+
 NASTY = (
     "``` <img src=x> %0A ::error::x ##[error]y ###vso[a]b ##teamcity[c] [a](b) {0} "
     "[bold]:key: \x1b[31m \u202e"
@@ -80,6 +82,10 @@ def test_sarif_has_the_rule_the_place_and_a_plain_message(nasty, run):
         "region": {"startLine": 2, "startColumn": 2, "endLine": 2, "endColumn": 3},
     }
     assert r"\[a\](b) {{0}}" in result["message"]["text"]
+
+
+def test_every_rules_description_is_within_githubs_limit_for_sarif():
+    assert max(len(" ".join(page.paragraphs)) for page in rule_pages()) <= 1024
 
 
 def test_json_gives_the_text_as_it_is(nasty, run):

@@ -1,5 +1,7 @@
 """`check --format gitlab`: GitLab's Code Quality report."""
 
+import pytest
+
 RESOURCE = 'resource "aws_vpc" "{}" {{\n  tags = {{ {} }}\n}}\n'.format
 BASE = RESOURCE("a", "x = 1, y = 2, z = 3") + RESOURCE("b", "x = 1, y = 2, z = 3")
 
@@ -43,3 +45,12 @@ def test_a_further_loss_is_a_new_finding(module, run):
 def test_findings_that_are_alike_keep_different_fingerprints(module, run):
     found = fingerprints(module, run, RESOURCE("missing", "") * 2)
     assert len(set(found)) == len(found) == 2
+
+
+@pytest.mark.parametrize("format", ["gitlab", "github", "sarif"])
+def test_a_finding_in_a_link_names_its_file(module, run, format):
+    top = module({"shared/base.txt": BASE, "shared/pin.tf": RESOURCE("a", "x = 1"), "env/x": ""})
+    (top / "env/main.tf").symlink_to("../shared/base.txt")
+    (top / "env/override.tf").symlink_to("../shared/pin.tf")
+    out = run("check", "env", "--format", format).out
+    assert "shared/pin.tf" in out and "env/" not in out

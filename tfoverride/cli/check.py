@@ -21,6 +21,7 @@ from tfoverride.roots.since import find_change
 from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.disk import Disk
+from tfoverride.workspace.links import linked_file
 
 if TYPE_CHECKING:
     from tfoverride.report.model import Report
@@ -99,7 +100,7 @@ def command(
     with Progress() as progress:
         pipeline = Pipeline(disk, options, directories[0], change, partial(spread, disk, progress))
         report = pipeline.check(chosen, view)
-    write_findings(report, format, color)
+    write_findings(report, format, color, disk)
     return int(report.fails)
 
 
@@ -117,7 +118,9 @@ def is_silent_when_empty(format: str, ignore: Sequence[str]) -> bool:
     return format in ("text", "concise", "github") and not ignore
 
 
-def write_findings(report: Report, format: str, color: str) -> None:
+def write_findings(report: Report, format: str, color: str, disk: Workspace) -> None:
+    if format in ("github", "gitlab", "sarif"):
+        report = _in_linked_files(report, disk)
     if format == "json":
         from tfoverride.render import json
 
@@ -149,3 +152,12 @@ def write_findings(report: Report, format: str, color: str) -> None:
         draw = draw_concise if format == "concise" else draw_check
         with drawing(color) as canvas:
             draw(canvas, report)
+
+
+def _in_linked_files(report: Report, disk: Workspace) -> Report:
+    """The report with each link replaced by its file, since a code host shows no link's text."""
+    diagnostics = []
+    for found in report.diagnostics:
+        related = tuple(each._replace(file=linked_file(disk, each.file)) for each in found.related)
+        diagnostics.append(found._replace(file=linked_file(disk, found.file), related=related))
+    return report._replace(diagnostics=tuple(diagnostics))

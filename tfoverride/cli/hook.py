@@ -55,7 +55,7 @@ def command(
     ]
     if not is_preview:
         report = pipeline.check(directories, view)
-        check.write_findings(report, format, color)
+        check.write_findings(report, format, color, disk)
         return int(report.fails)
     from tfoverride.cli import preview
 

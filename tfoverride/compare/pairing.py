@@ -47,7 +47,7 @@ class Revisions:
 
     def _old_loader(self, view: Workspace) -> Loader:
         options = self._new.options._replace(is_old_revision=True, changed_files=frozenset())
-        return self._new.over(NamedByTarget(view, self.change.repository.root), options)
+        return self._new.over(NamedByTarget(view), options)
 
     def reached(self, modules: Sequence[str]) -> dict[str, Reach]:
         """Those of the modules that the change may reach."""

@@ -11,8 +11,9 @@ from tfoverride.render.json import dumps
 from tfoverride.report.model import Diagnostic, Related, Report, RulePage, Severity
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-# GitHub refuses a run with more.
+# GitHub's limits: the results that it accepts in a run, and the places that it keeps of one.
 _MOST_RESULTS = 25_000
+_MOST_LOCATIONS = 100
 
 
 def check(report: Report, pages: Sequence[RulePage]) -> str:
@@ -66,6 +67,6 @@ def _result(found: Diagnostic, rule_index: int) -> dict[str, Any]:
         "locations": [_location(found, endLine=found.end_line, endColumn=found.end_column)],
         "relatedLocations": [
             {"id": number, **_location(label), "message": _message(label.message)}
-            for number, label in enumerate(found.related, 1)
+            for number, label in enumerate(found.related[: _MOST_LOCATIONS - 1], 1)
         ],
     }

@@ -1,8 +1,19 @@
-"""A view that names a linked file by its target."""
+"""Naming a linked file by its target."""
+
+import os
 
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import Overlay
 from tfoverride.workspace.paths import is_inside, shown_path
+
+
+def linked_file(workspace: Workspace, path: str) -> str:
+    """The file that `path` links to, if that is in the same repository. Otherwise `path`."""
+    if workspace.is_link(path) and workspace.is_file(path):
+        target = workspace.real_path(path)
+        if is_inside(target, workspace.top(os.path.dirname(workspace.location(path)))):
+            return shown_path(target)
+    return path
 
 
 class NamedByTarget(Overlay):
@@ -11,16 +22,12 @@ class NamedByTarget(Overlay):
     That is the file that a commit edits and a review shows, however many modules link to it.
     """
 
-    def __init__(self, below: Workspace, repository_root: str) -> None:
+    def __init__(self, below: Workspace) -> None:
         super().__init__(below, {})
-        self._repository_root = repository_root
 
     def origin(self, path: str) -> str:
-        if not self.is_link(path):
-            return super().origin(path)
-        target = self.real_path(path)
+        target = linked_file(self, path)
         # The name decides the syntax, and a link's target may have any name.
-        is_same_syntax = target.endswith(".json") == path.endswith(".json")
-        if is_same_syntax and is_inside(target, self._repository_root) and self.is_file(target):
-            return shown_path(target)
+        if target != path and target.endswith(".json") == path.endswith(".json"):
+            return target
         return super().origin(path)
