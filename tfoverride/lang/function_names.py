@@ -35,6 +35,11 @@ FAMILY = {name: family for family, names in _FAMILIES.items() for name in names.
 _TYPE_KEYWORDS = ("list", "map", "object", "optional", "set", "tuple")
 
 
+def looks_around(name: str) -> bool:
+    """Whether a function's result may depend on the files or the directory that it is called in."""
+    return name not in FAMILY or "file" in name or name in ("abspath", "templatestring")
+
+
 @lru_cache(maxsize=1024)
 def may_be_newer(name: str) -> bool:
     """Whether no known engine has this function, nor one that it could be a typo of."""

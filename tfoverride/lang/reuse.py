@@ -3,12 +3,11 @@
 Each function here charges the budget only for the work that it really does.
 """
 
-import re
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
 from tfoverride.lang.errors import EvalError
-from tfoverride.lang.function_names import FAMILY
+from tfoverride.lang.function_names import looks_around
 from tfoverride.lang.memo import WORTH_REMEMBERING, Memo
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.run import Run
@@ -23,7 +22,6 @@ from tfoverride.values.value import Value
 _Repetition = TypeVar("_Repetition", bound=tree.For | tree.Splat)
 # A loop over fewer elements is evaluated each time.
 _LONG_LOOP = 16
-_LOOKS_AROUND = "file|template|abspath"
 
 
 def converted(environment: Environment, value: Value, target: Type) -> Value:
@@ -144,8 +142,7 @@ def is_self_contained(memo: Memo, expr: tree.Expr) -> bool:
     """Whether an expression depends on nothing but what it refers to."""
 
     def work_out() -> bool:
-        names = {node.name for node in walk(expr) if isinstance(node, tree.Call)}
-        return all(name in FAMILY and not re.search(_LOOKS_AROUND, name) for name in names)
+        return not any(looks_around(node.name) for node in walk(expr) if type(node) is tree.Call)
 
     return memo.once((is_self_contained, expr), 1, work_out)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from tfoverride.engines import NEWER_ENGINE_HINT
 from tfoverride.lang.errors import ErrorKind, EvalError, NoSuchFile
 from tfoverride.lang.files import OffLimits
-from tfoverride.lang.function_names import FAMILY, may_be_newer
+from tfoverride.lang.function_names import FAMILY, looks_around, may_be_newer
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.reuse import converted, unmarked
 from tfoverride.lang.run import Run, failed
@@ -231,14 +231,14 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
     is_costly = defined.is_costly or (is_large and defined.reads is not Reads.NOTHING)
     # With `--impure`, a template may call `uuid()`.
     if is_costly and not scope.environment.impure:
-        return _apply_once(defined, arguments, scope)
+        return _apply_once(node.name, defined, arguments, scope)
     return _apply_and_charge(defined, arguments, scope)
 
 
-def _apply_once(defined: Function, arguments: list[Value], scope: Scope) -> Value:
+def _apply_once(name: str, defined: Function, arguments: list[Value], scope: Scope) -> Value:
     """A refusal is remembered too, since `try` and `can` let the evaluation go on after it."""
     memo = scope.environment.memo
-    surroundings = scope.environment.surroundings if defined.scoped else None
+    surroundings = scope.environment.surroundings if looks_around(name) else None
     key = (defined.body, surroundings, *map(memo.key, arguments))
     outcome: Value | CallError | None = memo.get(key)
     if outcome is None:
