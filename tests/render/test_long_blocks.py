@@ -8,8 +8,8 @@ import pytest
 from rich.console import Console
 from rich.text import Text
 
+from tfoverride import alignment
 from tfoverride.alignment import equal_items
-from tfoverride.render.text import counterparts
 
 
 def block(type, *lines):
@@ -149,7 +149,7 @@ def test_blocks_are_paired_without_trying_every_pair():
     def blocks(note):
         return {n: {"tcp", f"port {n}", f"name {n}", note} for n in range(1000)}
 
-    assert len(list(counterparts._candidates(blocks("old"), blocks("new")))) <= 2000
+    assert len(list(alignment._candidates(blocks("old"), blocks("new")))) <= 2000
 
 
 def test_the_summary_gives_the_places_and_after_a_long_preview_the_messages(module, run):

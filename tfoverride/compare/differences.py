@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
+from tfoverride.alignment import counterparts
+
 Path: TypeAlias = tuple[str | int, ...]
 
 # deepdiff's cost grows with the cube of the depth, so what lies deeper gets a call of its own.
@@ -38,6 +40,14 @@ class Difference(NamedTuple):
         """The path as in an expression, such as `rule[0].port`."""
         steps = [f".{step}" if isinstance(step, str) else f"[{step}]" for step in self.path]
         return "".join(steps).removeprefix(".")
+
+    def name_below(self, parent: str) -> str:
+        return self._replace(path=(parent, *self.path) if parent else self.path).name
+
+    @property
+    def is_reordering(self) -> bool:
+        are_lists = isinstance(self.old, list) and isinstance(self.new, list)
+        return are_lists and Counter(map(repr, self.old)) == Counter(map(repr, self.new))
 
 
 def is_same(old: Any, new: Any) -> bool:
@@ -79,22 +89,33 @@ def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[Diffe
     gone = sorted(each.old for each in found if each.new is ABSENT)
     added = sorted(each.new for each in found if each.old is ABSENT)
     if not gone and not added:
-        # Elements have only moved. A plan shows that as a change at each position.
-        for position in sorted(each.new for each in found):
-            if not is_same(old[position], new[position]):
-                yield Difference((*path, position), old[position], new[position])
+        if found:
+            yield Difference(path, old, new)
         return
-    changed = [old[position] for position in gone] + [new[position] for position in added]
-    if len(gone) == len(added) and all(isinstance(item, dict | list) for item in changed):
-        # As many left as arrived, so these are most likely the same elements, edited.
-        before = {position: old[was] for was, position in zip(gone, added, strict=True)}
-        after = {position: new[position] for position in added}
-        yield from _compare(path, before, after, into_lists=True)
-        return
+    # Each new element, by the old one of which it is most likely an edit.
+    edited = counterparts([_leaves(old[at]) for at in gone], [_leaves(new[at]) for at in added])
+    origins = {added[new_at]: gone[old_at] for new_at, old_at in edited.items()}
+    gone = sorted(set(gone) - set(origins.values()))
+    unmatched = [position for position in added if position not in origins]
+    changed = [old[at] for at in gone] + [new[at] for at in unmatched]
+    # As many left as arrived, so these too are most likely the same elements.
+    if len(gone) == len(unmatched) and all(isinstance(item, dict | list) for item in changed):
+        origins.update(zip(unmatched, gone, strict=True))
+        gone = []
     for position in gone:
         yield Difference((*path, position), old[position], ABSENT)
     for position in added:
-        yield Difference((*path, position), ABSENT, new[position])
+        before = old[origins[position]] if position in origins else ABSENT
+        yield from _compare((*path, position), before, new[position], into_lists=True)
+
+
+def _leaves(item: Any, key: str = "") -> tuple[str, ...]:
+    """The scalars in a value, each with its key."""
+    if isinstance(item, dict):
+        return tuple(leaf for name, part in item.items() for leaf in _leaves(part, name))
+    if isinstance(item, list):
+        return tuple(leaf for part in item for leaf in _leaves(part, key))
+    return (f"{key} {item!r}",)
 
 
 def _positions(items: list[Any]) -> dict[str, int]:

@@ -24,6 +24,7 @@ from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.options import View
 from tfoverride.report import redact
 from tfoverride.report.consequences import Consequences, remarks
+from tfoverride.report.documents import has_document
 from tfoverride.report.findings import Findings
 from tfoverride.report.model import (
     Block,
@@ -39,7 +40,7 @@ from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.printing import to_plain
+from tfoverride.values.printing import inline, to_plain
 from tfoverride.values.value import Value
 
 if TYPE_CHECKING:
@@ -181,7 +182,9 @@ class BlockBuilder:
             return f"unknown: {value.reason}" if self._view.full else None
         if is_default and not _differs_from_text(value, expr):
             return None
-        return self._analysis.redactor.inline(value)
+        # The effects tell how a document changes, which on one line would be all escapes.
+        plain = self._analysis.redactor.plain(value)
+        return None if has_document(plain) and self._explained is None else inline(plain)
 
     def _converted(self, merge: Merge, target: Target, cascade: Cascade) -> str | None:
         """A variable's default, if an override's type has changed it."""

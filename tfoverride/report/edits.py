@@ -1,114 +1,139 @@
-"""How one argument changes, as short edits whose two sides visibly differ."""
+"""How one argument changes, as short edits whose two sides visibly differ.
+
+A string that holds a document is compared as that document, and other long text by line or by
+word, so that nobody has to read escapes.
+"""
 
 import re
-from difflib import SequenceMatcher
+from collections.abc import Iterator
 from typing import Any
 
-from tfoverride.compare.differences import ABSENT, differences, is_same
+from tfoverride.alignment import changed_runs
+from tfoverride.compare.differences import ABSENT, Difference, Path, differences
+from tfoverride.report.documents import decoded, has_document
 from tfoverride.report.model import Edit
-from tfoverride.secrets.redactor import Redactor
-from tfoverride.values.printing import MASKED, Written, inline
-from tfoverride.values.value import Value
+from tfoverride.values.outlines import GAP
+from tfoverride.values.printing import UNKNOWN, inline
 
-# Two values that are this short together are easier to read whole than as a list of edits.
+# Values that are this short together are easier to read whole than as a list of edits.
 _SHORT = 60
 # How many words and signs of two long strings are shown on each side of a difference.
 _CONTEXT = 8
-# To find every difference takes quadratic time, so past this only the first is shown.
-_MOST_TOKENS = 1500
-_EXCERPT_WIDTH = 300
+_WIDEST = 160
 _TOKEN = re.compile(r"\w{1,20}|\s{1,8}|.", re.DOTALL)
 
 
-def argument_edits(
-    redactor: Redactor, name: str, before: Value | None, after: Value | None
-) -> list[Edit]:
-    """One argument's change: whole if it is short, and else a part at a time."""
-    old = _plain(redactor, before)
-    new = _plain(redactor, after)
-    if is_same(old, new):
-        if _has_masked_part(old):
-            return [Edit(name, remark=f"changes {MASKED}")]
-        return [Edit(name, _text(old), _text(new))]
-    whole = Edit(name, _text(old), _text(new))
-    if len(f"{whole.before}{whole.after}") <= _SHORT and whole.before != whole.after:
-        return [whole]
-    return _part_edits(name, old, new) or [whole]
-
-
-def _plain(redactor: Redactor, value: Value | None) -> Any:
-    return ABSENT if value is None else redactor.plain(value, known_parts=True)
+def edits(name: str, old: Any, new: Any, within: str = "") -> Iterator[Edit]:
+    """The edits between two sides of plain, masked data that are not the same."""
+    whole = Edit(name, _text(old), _text(new), within=within)
+    room = 2 * _SHORT if old is ABSENT or new is ABSENT else _SHORT
+    is_short = len(f"{whole.before}{whole.after}") <= room and whole.before != whole.after
+    if is_short and not (has_document(old) or has_document(new)):
+        yield whole
+    elif (old_text := _as_text(old, new)) is not None and (
+        new_text := _as_text(new, old)
+    ) is not None:
+        yield from _string_edits(whole, old_text, new_text)
+    elif found := differences(_as_container(old, new), _as_container(new, old)):
+        yield from _part_edits(whole, found)
+    else:
+        yield whole
 
 
 def _text(side: Any) -> str | None:
-    return None if side is ABSENT else inline(side)
+    return None if side is ABSENT else inline(side, _WIDEST)
 
 
-def _has_masked_part(plain: Any) -> bool:
-    if isinstance(plain, dict):
-        return any(_has_masked_part(part) for part in plain.values())
-    if isinstance(plain, list):
-        return any(_has_masked_part(part) for part in plain)
-    return plain is MASKED
+def _is_unset(side: Any) -> bool:
+    return side is ABSENT or side is None
 
 
-def _part_edits(name: str, old: Any, new: Any) -> list[Edit]:
-    before: dict[str, Any] = {}
-    after: dict[str, Any] = {}
-    for found in differences({name: old}, {name: new}):
+def _as_text(side: Any, other: Any) -> str | None:
+    """A side that is not set counts as empty beside a document."""
+    if type(side) is str:
+        return side
+    return "" if _is_unset(side) and type(other) is str and has_document(other) else None
+
+
+def _as_container(side: Any, other: Any) -> Any:
+    """A side that is not set counts as empty beside a map or a list."""
+    return type(other)() if _is_unset(side) and isinstance(other, dict | list) else side
+
+
+def _part_edits(whole: Edit, found: list[Difference]) -> Iterator[Edit]:
+    by_path: dict[Path, Difference] = {}
+    for each in found:
         # An element that leaves a position, and one that takes it, make one edit.
-        before.setdefault(found.name, found.old)
-        after[found.name] = found.new
-    return [edit for path in before for edit in _edits_at(path, before[path], after[path])]
+        left = by_path.get(each.path)
+        by_path[each.path] = each._replace(old=left.old) if left else each
+    for each in by_path.values():
+        name = each.name_below(whole.name).replace(GAP, UNKNOWN)
+        if each.is_reordering:
+            yield Edit(name, remark="reordered only", within=whole.within)
+        elif each.path:
+            yield from edits(name, each.old, each.new, whole.within)
+        elif whole.before != whole.after:
+            yield whole
+        else:
+            # Two numbers that were rounded before they differ.
+            yield whole._replace(before=str(each.old), after=str(each.new))
 
 
-def _edits_at(path: str, old: Any, new: Any) -> list[Edit]:
-    edit = Edit(path, _text(old), _text(new))
-    if type(old) is str and type(new) is str:
-        if max(len(old), len(new)) <= _SHORT and edit.before != edit.after:
-            return [edit]
-        return _string_edits(path, old, new)
-    if edit.before != edit.after:
-        return [edit]
-    # Both were cut short, or rounded, before they differ.
-    if isinstance(old, dict | list):
-        return _part_edits(path, old, new)
-    return [Edit(path, inline(Written(old)), inline(Written(new)))]
+def _string_edits(whole: Edit, old: str, new: str) -> Iterator[Edit]:
+    name = f"{whole.within}: {whole.name}" if whole.within else whole.name
+    old_format, old_data = decoded(old)
+    new_format, new_data = decoded(new)
+    format = old_format or new_format
+    if format and (old_format or not old) and (new_format or not new):
+        within = f"{name}, as {format}"
+        old_data = _as_container(old_data, new_data)
+        new_data = _as_container(new_data, old_data)
+        if found := differences(old_data, new_data):
+            document = Edit("", _text(old_data), _text(new_data), within=within)
+            yield from _part_edits(document, found)
+            return
+        if format == "JSON" and old and new:
+            yield Edit(whole.name, remark="the same JSON in another layout", within=whole.within)
+            return
+    if "\n" in old or "\n" in new:
+        yield from _line_edits(f"{name}, by line", old, new)
+    elif max(len(old), len(new)) <= 2 * _SHORT and not format:
+        yield whole
+    else:
+        for before, after in _excerpts(old, new):
+            yield whole._replace(before=before, after=after)
 
 
-def _string_edits(path: str, old: str, new: str) -> list[Edit]:
-    """Each place where two long strings differ, with a little of the text around it."""
+def _line_edits(within: str, old: str, new: str) -> Iterator[Edit]:
+    old_lines = old.split("\n") if old else []
+    new_lines = new.split("\n") if new else []
+    for gone, come in changed_runs(old_lines, new_lines):
+        if len(gone) == len(come) == 1 and len(old_lines[gone[0]]) > _WIDEST:
+            for before, after in _excerpts(old_lines[gone[0]], new_lines[come[0]]):
+                yield Edit(str(come[0] + 1), before, after, within=within)
+            continue
+        for at in gone:
+            yield Edit(str(at + 1), before=_verbatim(old_lines[at]), within=within)
+        for at in come:
+            yield Edit(str(at + 1), after=_verbatim(new_lines[at]), within=within)
+
+
+def _excerpts(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Each place where two long lines differ, with a little of the text around it."""
     old_tokens = _TOKEN.findall(old)
     new_tokens = _TOKEN.findall(new)
-    shared = _shared_start(old_tokens, new_tokens)
-    first = max(0, shared - _CONTEXT)
-    last = first + _MOST_TOKENS
-    matcher = SequenceMatcher(None, old_tokens[first:last], new_tokens[first:last], autojunk=False)
-    edits = []
-    for group in matcher.get_grouped_opcodes(_CONTEXT):
-        _, old_start, _, new_start, _ = group[0]
-        _, _, old_end, _, new_end = group[-1]
-        before = _excerpt(old_tokens, first + old_start, first + old_end)
-        after = _excerpt(new_tokens, first + new_start, first + new_end)
-        edits.append(Edit(path, before, after))
-    if max(len(old_tokens), len(new_tokens)) > last:
-        # The cut at `last` makes the two ends look different.
-        return edits[:1]
-    return edits
+    for gone, come in changed_runs(old_tokens, new_tokens, least_apart=2 * _CONTEXT):
+        yield _excerpt(old_tokens, gone), _excerpt(new_tokens, come)
 
 
-def _shared_start(old: list[str], new: list[str]) -> int:
-    """How many tokens two strings have in common before they differ."""
-    for position, (left, right) in enumerate(zip(old, new, strict=False)):
-        if left != right:
-            return position
-    return min(len(old), len(new))
+def _excerpt(tokens: list[str], changed: range) -> str:
+    start = max(0, changed.start - _CONTEXT)
+    end = changed.stop + _CONTEXT
+    lead = "..." if start else '"'
+    tail = "..." if end < len(tokens) else '"'
+    return _verbatim(lead + "".join(tokens[start:end]) + tail, 2 * _WIDEST)
 
 
-def _excerpt(tokens: list[str], start: int, end: int) -> str:
-    text = inline("".join(tokens[start:end]), width=_EXCERPT_WIDTH)
-    if start > 0:
-        text = f"...{text}"
-    if end < len(tokens):
-        text = f"{text}..."
-    return text
+def _verbatim(text: str, width: int = _WIDEST) -> str:
+    text = text.replace(GAP, UNKNOWN)
+    return text if len(text) <= width else f"{text[:width]}..."

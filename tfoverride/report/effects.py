@@ -1,26 +1,60 @@
 """The effects of the report, from the comparison of two configurations."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.differences import ABSENT, is_same
 from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect
 from tfoverride.options import View
 from tfoverride.report import redact
-from tfoverride.report.edits import argument_edits
-from tfoverride.report.model import Action, Edit, Effect, Expansion
+from tfoverride.report.edits import edits
+from tfoverride.report.model import Action, Block, Edit, Effect, Expansion, Layer
 from tfoverride.secrets.redactor import Redactor
+from tfoverride.values.identity import identity_of
+from tfoverride.values.printing import MASKED, UNKNOWN, Written
+
+# The words that go, each after a `-`, and those that come, each after a `+`.
+_Words: TypeAlias = set[str]
+_WORD = re.compile(r"\w+")
 
 
-def effects(analysis: Analysis, found: Iterable[InstanceEffect], view: View) -> tuple[Effect, ...]:
+def effects(
+    analysis: Analysis, found: Iterable[InstanceEffect], blocks: Iterable[Block], view: View
+) -> tuple[Effect, ...]:
+    """`blocks` are those whose source is shown beside these effects."""
     counts = {each.block: _new_count(each) for each in reversed(analysis.impact.expansions)}
-    return tuple(
-        _effect(analysis.redactor, each, counts.get(each.block, ""), view) for each in found
-    )
+    in_source = {}
+    if view.for_people:
+        in_source = {
+            (block.base, setting.name): _changed_words(
+                *map(_written, (setting.before, setting.after))
+            )
+            for block in blocks
+            for setting in block.settings
+            if setting.is_touched
+        }
+    records = []
+    for effect in found:
+        record = _effect(analysis.redactor, effect)
+        if effect.action in (Action.ADDED, Action.REMOVED):
+            record = record._replace(new_count=counts.get(effect.block, ""))
+        elif view.for_people:
+            shown = [
+                edit
+                for name, change in effect.arguments.items()
+                for edit in _edits(
+                    analysis.redactor, name, change, in_source.get((record.place, name))
+                )
+            ]
+            record = record._replace(edits=tuple(shown))
+        records.append(record)
+    return tuple(records)
 
 
-def _effect(redactor: Redactor, found: InstanceEffect, new_count: str, view: View) -> Effect:
-    comes_or_goes = found.action in (Action.ADDED, Action.REMOVED)
+def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
     address, _ = found.path[-1]
     return Effect(
         address=found.address,
@@ -31,7 +65,6 @@ def _effect(redactor: Redactor, found: InstanceEffect, new_count: str, view: Vie
         block=found.block,
         block_type=address.type,
         place=redact.place(found.at),
-        edits=_edits(redactor, found) if view.for_people and not comes_or_goes else (),
         only_if_replaced=found.only_if_replaced,
         triggered_by=found.triggered_by,
         forced_by=found.forced_by,
@@ -40,21 +73,49 @@ def _effect(redactor: Redactor, found: InstanceEffect, new_count: str, view: Vie
         create_first=found.create_first,
         moved_from=found.moved_from,
         keeps_object=found.keeps_object,
-        new_count=new_count if comes_or_goes else "",
     )
 
 
-def _edits(redactor: Redactor, found: InstanceEffect) -> tuple[Edit, ...]:
-    edits = []
-    for name, change in found.arguments.items():
-        if change.direct:
-            continue
-        if change.may_change:
-            condition = tuple(sorted(change.cause.only_if_replaced))
-            edits.append(Edit(name, may_change=True, only_if_replaced=condition))
-        else:
-            edits += argument_edits(redactor, name, change.before, change.after)
-    return tuple(edits)
+def _edits(
+    redactor: Redactor, name: str, change: ArgumentChange, in_source: _Words | None
+) -> Iterable[Edit]:
+    """How an argument differs, unless the words that change in its source already say it."""
+    if change.may_change:
+        condition = tuple(sorted(change.cause.only_if_replaced))
+        return [] if change.direct else [Edit(name, may_change=True, only_if_replaced=condition)]
+    old, new = (
+        ABSENT if value is None else redactor.plain(value, known_parts=True)
+        for value in (change.before, change.after)
+    )
+    if change.direct and (in_source is None or _changed_words(_told(old), _told(new)) <= in_source):
+        return []
+    if not is_same(old, new):
+        return edits(name, old, new)
+    if change.after and (source := identity_of(change.after).after_apply):
+        return [Edit(name, remark=f"known after apply, from {source}")]
+    is_masked = any(side and redactor.hides_any_of(side) for side in (change.before, change.after))
+    return [Edit(name, remark=f"changes {MASKED if is_masked else UNKNOWN}")]
+
+
+def _changed_words(old: str, new: str) -> _Words:
+    before = Counter(_WORD.findall(old))
+    after = Counter(_WORD.findall(new))
+    return {f"-{word}" for word in before - after} | {f"+{word}" for word in after - before}
+
+
+def _written(layer: Layer | None) -> str:
+    return f"{layer.text} {layer.value or ''}" if layer else ""
+
+
+def _told(plain: Any) -> str:
+    """The keys and the scalars that can be read in a value."""
+    if isinstance(plain, dict):
+        return " ".join(f"{key} {_told(part)}" for key, part in plain.items())
+    if isinstance(plain, list):
+        return " ".join(map(_told, plain))
+    if plain is ABSENT or plain is None or isinstance(plain, Written):
+        return ""
+    return str(plain).lower() if isinstance(plain, bool) else str(plain)
 
 
 def _sides(redactor: Redactor, change: ArgumentChange) -> dict[str, Any]:

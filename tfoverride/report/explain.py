@@ -40,7 +40,7 @@ def explain_block(
     settings = tuple(setting for setting in block.settings if found.has_setting(setting.name))
     wanted = _address_pattern(found)
     own = [each for each in analysis.impact.effects if wanted.fullmatch(each.address)]
-    block = block._replace(effects=effects(analysis, own, view))
+    block = block._replace(effects=effects(analysis, own, [block], view))
     block = block._replace(address=found.prefix + block.address, settings=settings)
 
     block_type = found.target.address.type

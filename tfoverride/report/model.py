@@ -242,8 +242,6 @@ class Effect(NamedTuple):
     block: str
     block_type: str
     place: Place
-    # The differences that the diff of the source does not show.
-    edits: tuple[Edit, ...]
     # Nothing happens to it unless one of these instances is replaced.
     only_if_replaced: tuple[str, ...]
     # The instances in its `replace_triggered_by` that replace it, or that may.
@@ -259,7 +257,9 @@ class Effect(NamedTuple):
     # What a `removed` block says of the object, if there is such a block.
     keeps_object: bool | None
     # How its block's `count` changes, as in `count: 3 -> 2`, if that adds or removes it.
-    new_count: str
+    new_count: str = ""
+    # The differences that the diff of the source does not show.
+    edits: tuple[Edit, ...] = ()
 
     @property
     def has_object(self) -> bool:

@@ -53,7 +53,7 @@ def preview_report(
             said = tuple(_edit_notices(edits[merge])) if only is None else ()
             module = module._replace(blocks=blocks, notices=said, has_other_edits=bool(said))
         modules.append(module)
-    modules[0] = _as_root(modules[0], analysis, view, change)
+    modules[0] = _root(modules, analysis, view, change)
     report = Report(tuple(modules), tuple(findings.shown.values()))
     return report if only is None else _narrowed(report, only, is_change=bool(change))
 
@@ -94,7 +94,11 @@ def _edit_notices(module: ModuleEdits) -> Iterator[str]:
         yield f"Blocks with no address also differ: {listing(places, 4)}."
 
 
-def _as_root(root: Module, analysis: Analysis, view: View, change: RootChange | None) -> Module:
+def _root(
+    modules: list[Module], analysis: Analysis, view: View, change: RootChange | None
+) -> Module:
+    """The first module, with the effects of them all."""
+    root = modules[0]
     configuration = analysis.configuration
     if change and change.old_problem is None and not change.old.root.module.files:
         root = root._replace(existence=Existence.ADDED)
@@ -113,8 +117,9 @@ def _as_root(root: Module, analysis: Analysis, view: View, change: RootChange | 
     elif not configuration.has_values:
         notice = "Values are left out until the errors are fixed."
     else:
+        blocks = [block for module in modules for block in module.blocks]
         return root._replace(
-            effects=effects(analysis, analysis.impact.effects, view),
+            effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
             is_compared=bool(change or configuration.has_overrides),
         )

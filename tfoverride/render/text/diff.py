@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable, Sequence
 
+from tfoverride.alignment import counterparts
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
-from tfoverride.render.text.counterparts import counterparts
 from tfoverride.render.text.rows import DiffRow, RowMark, compared, folded, key, whole
 from tfoverride.report.model import Layer, Snippet, SourceLine
 from tfoverride.wording import count
@@ -118,6 +118,10 @@ def _draw_blocks(
 ) -> None:
     """The blocks that are gone, then the new ones in order, each against its counterpart."""
     partners = counterparts([_telling(lines) for lines in old], [_telling(lines) for lines in new])
+    headers = [key(lines[0]) for lines in old]
+    # Blocks that their labels tell apart need no guess.
+    if headers == [key(lines[0]) for lines in new] and len(set(headers)) == len(headers):
+        partners = {position: position for position in range(len(old))}
     taken = set(partners.values())
     for position, lines in enumerate(old):
         if position not in taken:

@@ -248,7 +248,9 @@ def _draw_edit(canvas: Canvas, edit: Edit, indent: str, label: str) -> None:
     name = f"{label}{edit.name}: " if edit.name else ""
     old = edit.before or "(not set)"
     new = edit.after or "(not set)"
-    is_one_sided = edit.within and None in (edit.before, edit.after)
+    # A whole argument reads better as `(not set)`, and a part of one as a line of a diff.
+    is_part = edit.within or not edit.name.isidentifier()
+    is_one_sided = is_part and None in (edit.before, edit.after)
     if edit.remark:
         canvas.prose(name + edit.remark, PLAIN, indent, f"{indent}  ")
         return
