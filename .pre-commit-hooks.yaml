@@ -6,7 +6,7 @@
   description: Fail on overrides that are invalid, do nothing or lose something.
   entry: tfoverride hook check
   language: python
-  files: &configuration \.(tf|tofu|tfvars)(\.json)?$|(?<!\.lock)(?<!\.tftest)\.hcl$|(^|/)\.tfoverride\.toml$
+  files: &configuration \.(tf|tofu|tfvars)(\.json)?$|(?<!\.lock)(?<!\.tftest)\.hcl(\.json)?$|(^|/)\.tfoverride\.toml$
   types: []
   types_or: [file, symlink]
   always_run: true

@@ -118,7 +118,6 @@ TEXT"""
         generate('"locals { more = 1 }"', "more.tf", 'disable = get_env("OFF") == "1"'),
         "locals {\n a = <<T\n${local.a}\nT\n}\n" + generate("local.a", "more.tf"),
         'include { path = get_env("ROOT") }',
-        "locals {",
     ],
 )
 def test_missing_base_is_no_error_where_a_part_is_unknown(block, unit, findings):

@@ -53,6 +53,8 @@ class Inputs(NamedTuple):
     errors: list[Diagnostic]
     named: list[str]
     why_incomplete: str = ""
+    # What stands for those of a Terragrunt unit.
+    others: Value | None = None
 
     def check_names(self, root: Merge) -> None:
         """A file or the environment may set an undeclared variable, but `--var` may not."""
@@ -74,6 +76,7 @@ def gather_inputs(
     """`var_files` are those of the settings, which every option beats."""
     inputs = Inputs({}, [], [], [], unit.inputs.why_incomplete if unit else "")
     if unit:
+        inputs = inputs._replace(others=unit.inputs.others)
         for name, (value, at) in unit.inputs.given.items():
             inputs.given[name] = Given(at.source.path, at, value)
     for name, text in workspace.environment.items():

@@ -58,7 +58,7 @@ class Resolver:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.module.context.environment, self.resolve)
+        return Scope(self.module.call.environment, self.resolve)
 
     def resolve(self, reference: Reference) -> tuple[Value, int]:
         root = reference.root

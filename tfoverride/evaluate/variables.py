@@ -81,7 +81,8 @@ def _given(setting: EvaluatedSetting) -> tuple[Value | None, Span]:
         return _parsed(given, block), given.at or header
     elif reason := block.context.inputs.why_incomplete:
         default = block.target.variable[block.context.side].default
-        identity = named(name, reason, default and identity_of(default))
+        others = block.context.inputs.others
+        identity = named(name, reason, *(each and identity_of(each) for each in (default, others)))
         return unknown(ANY, reason, identity=identity), header
     written = _argument(block, "default")
     return None, written.header if written else header

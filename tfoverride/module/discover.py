@@ -26,6 +26,10 @@ _REGISTRY = (
 )
 DATA_DIRECTORY = ".terraform"
 TERRAGRUNT_FILE = "terragrunt.hcl"
+# Terragrunt reads the first that is there.
+UNIT_FILES = ("terragrunt.hcl.json", TERRAGRUNT_FILE)
+STACK_FILE = "terragrunt.stack.hcl"
+STACK_DIRECTORY = ".terragrunt-stack"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
@@ -99,6 +103,16 @@ def is_near_miss(name: str) -> bool:
 def has_override_stem(name: str) -> bool:
     """Whether the name is an override file's, or would be with the right suffix and case."""
     return re.fullmatch(_MISNAMED_OVERRIDE, name) is not None
+
+
+def is_unit(names: Collection[str]) -> bool:
+    """Whether a directory is a Terragrunt unit, and not a pattern for `terragrunt scaffold`."""
+    return any(name in names for name in UNIT_FILES) and "boilerplate.yml" not in names
+
+
+def is_root(names: Collection[str]) -> bool:
+    """Whether a directory with these file names is a module, a Terragrunt unit or a stack."""
+    return any(map(split_name, names)) or is_unit(names) or STACK_FILE in names
 
 
 def is_local_source(source: str) -> bool:
@@ -222,7 +236,7 @@ def _engine_pinned_above(workspace: Workspace, directory: str) -> Engine | None:
 def walk_modules(
     workspace: Workspace, top: str, unreadable: list[OSError]
 ) -> Iterator[tuple[str, list[str]]]:
-    """Each directory from `top` down that holds configuration or a unit, with its file names.
+    """Each directory from `top` down that holds a module, a unit or a stack, with its file names.
 
     Links to directories are not followed, so a loop cannot trap the walk.
     """
@@ -241,6 +255,6 @@ def walk_modules(
                 names.append(name)
             elif name not in SKIPPED_DIRECTORIES:
                 below.append(join(directory, name))
-        if TERRAGRUNT_FILE in entries or any(map(split_name, names)):
+        if is_root(names):
             yield directory, names
         pending.extend(sorted(below, reverse=True))

@@ -1,16 +1,19 @@
 """Directories that are no module by themselves, but are laid over one before the engine runs."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
+from tfoverride.module.resolver import ModuleResolver, Site
 from tfoverride.roots.settings import NamedPath
-from tfoverride.syntax.parser import Parsed
-from tfoverride.terragrunt.files import UnitFiles
-from tfoverride.terragrunt.read import read_unit
+from tfoverride.terragrunt.files import OutputsOf, Shared, UnitFiles
+from tfoverride.terragrunt.read import UnitReader
+from tfoverride.terragrunt.stack import Component, Stack
 from tfoverride.terragrunt.unit import Unit
+from tfoverride.terragrunt.working_directory import unit_file
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.overlay import LaidFile
 from tfoverride.workspace.paths import shown_path
@@ -27,16 +30,33 @@ class Assembly(NamedTuple):
     unit: Unit | None
     is_patch: bool
 
+    def site(self, workspace: Workspace, directory: str) -> Site:
+        """Where its root module is. `workspace` is its own, perhaps with more files laid over."""
+        unit = self.unit
+        resolver = ModuleResolver(workspace, (unit and unit.initialised) or directory)
+        return Site(resolver, directory, package=unit.package if unit else None)
+
 
 class Assembler:
-    """Assembles the modules of one workspace. It parses a file that many units include once."""
+    """Assembles the modules of one workspace, and expands its stacks. Paths are real."""
 
     def __init__(self, workspace: Workspace, allow_read: Sequence[str]) -> None:
         self._workspace = workspace
-        self._allow_read = allow_read
-        self._parsed: dict[str, Parsed] = {}
+        self._shared = Shared(allow_read)
+        self._stacks: dict[str, Stack] = {}
 
-    def assemble(self, directory: str, applies_to: NamedPath | None) -> Assembly | None:
+    def stack(self, directory: str) -> Stack:
+        if directory not in self._stacks:
+            self._stacks[directory] = Stack(self._workspace, directory, self._shared)
+        return self._stacks[directory]
+
+    def assemble(
+        self,
+        directory: str,
+        applies_to: NamedPath | None,
+        component: Component | None,
+        outputs_of: OutputsOf | None,
+    ) -> Assembly | None:
         """Raises `UsageError` if `applies_to` is no directory."""
         base = applies_to.path if applies_to else None
         if applies_to and not self._workspace.is_directory(applies_to.path):
@@ -44,17 +64,35 @@ class Assembler:
             raise UsageError(
                 f"{applies_to.place}: `applies-to` names {shown}, which is no directory"
             )
-        if unit := self._unit(directory, base):
+        if unit := self._unit(directory, base, component, outputs_of):
             return Assembly(unit.workspace, unit, is_patch=False)
         if base is None:
             return None
         return self._patch(directory, base)
 
-    def _unit(self, directory: str, source: str | None = None) -> Unit | None:
-        if not self._workspace.exists(os.path.join(directory, discover.TERRAGRUNT_FILE)):
+    def _unit(
+        self,
+        directory: str,
+        source: str | None = None,
+        component: Component | None = None,
+        outputs_of: OutputsOf | None = None,
+    ) -> Unit | None:
+        workspace = component.workspace if component else self._workspace
+        if not (component or unit_file(workspace, directory)):
             return None
-        files = UnitFiles(self._workspace, directory, self._allow_read, self._parsed)
-        return read_unit(files, source)
+        values = component.values if component else None
+        files = UnitFiles(workspace, directory, self._shared, values, outputs_of)
+        reader = UnitReader(files, component, lambda: self._is_template(files))
+        return reader.read(source)
+
+    def _is_template(self, files: UnitFiles) -> bool:
+        """Whether a unit is written for a stack to copy. This may search the whole repository."""
+        path = unit_file(files.workspace, files.directory)
+        if path and re.search(r"(?<![\w.])values[.,[]", files.source(path).text):
+            return True
+        modules = discover.walk_modules(self._workspace, self._workspace.top(files.directory), [])
+        stacks = (self.stack(found) for found, names in modules if discover.STACK_FILE in names)
+        return any(files.directory in stack.templates for stack in stacks)
 
     def _patch(self, directory: str, base: str) -> Assembly:
         """Lay the configuration files of a directory over another, as `--with` does."""

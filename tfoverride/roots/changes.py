@@ -12,7 +12,7 @@ from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.workspace.paths import is_inside
 
 if TYPE_CHECKING:
-    from tfoverride.roots.assembly import Assembly
+    from tfoverride.terragrunt.unit import Unit
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
 _FILE_CALL = rb"file\w*+\s*+[(/#]"
@@ -36,7 +36,8 @@ def is_module_input(path: str) -> bool:
 def is_hook_input(path: str) -> bool:
     """Whether `files` in `.pre-commit-hooks.yaml` matches, so that pre-commit passes the file."""
     name = os.path.basename(path)
-    is_for_terragrunt = name.endswith(".hcl") and not name.endswith(_ENGINE_HCL)
+    stem = name.removesuffix(".json")
+    is_for_terragrunt = stem.endswith(".hcl") and not stem.endswith(_ENGINE_HCL)
     return is_module_input(path) or is_for_terragrunt or name == SETTINGS_FILE
 
 
@@ -57,15 +58,17 @@ class ChangedFiles:
         self._has_other_files = not all(map(is_module_input, paths))
         self._settings_files = self.named(SETTINGS_FILE)
         self._reach: dict[str, Reach] = {}
+        self._reached_units: dict[str, bool] = {}
 
     def reach(self, directory: str) -> Reach:
         """Whether the change reaches this module or one that it calls."""
-        # A unit whose file is deleted has no assembly left to ask.
-        is_unit_changed = os.path.join(directory, discover.TERRAGRUNT_FILE) in self.paths
-        if is_unit_changed or self._reaches_settings(directory):
+        # A unit that is deleted has no assembly left to ask.
+        is_unit_changed = any(os.path.join(directory, n) in self.paths for n in discover.UNIT_FILES)
+        is_gone = not self._prescan.has_directory(directory)
+        if is_unit_changed or is_gone or self._reaches_settings(directory):
             return Reach.YES
         assembly = self._prescan.assembly(directory)
-        if assembly and self._reaches_assembly(assembly):
+        if assembly and assembly.unit and self._reaches_unit(assembly.unit):
             return Reach.YES
         return max(map(self._reach_alone, self._prescan.family(directory)))
 
@@ -105,17 +108,17 @@ class ChangedFiles:
                 directory = os.path.dirname(directory)
         return found
 
-    def _reaches_assembly(self, assembly: "Assembly") -> bool:
-        """Whether Terragrunt would read or copy a changed file."""
-        unit = assembly.unit
-        if unit is None:
-            return False
-        if not self.paths.isdisjoint(unit.looked_at):
-            return True
-        is_copied = unit.directory != assembly.workspace.base
-        return is_copied and (
-            unit.directory in self._directories_above or unit.directory in self.paths
-        )
+    def _reaches_unit(self, unit: "Unit") -> bool:
+        """Whether Terragrunt would read or copy a changed file, or pass on a changed output."""
+        if unit.directory not in self._reached_units:
+            # This ends a cycle of dependencies.
+            self._reached_units[unit.directory] = False
+            self._reached_units[unit.directory] = (
+                not self.paths.isdisjoint([*unit.looked_at, *unit.copied])
+                or not self._directories_above.isdisjoint(unit.copied)
+                or any(map(self.reach, unit.dependencies))
+            )
+        return self._reached_units[unit.directory]
 
     def _reach_alone(self, directory: str) -> Reach:
         if directory not in self._reach:

@@ -159,7 +159,8 @@ def _with_renames(before: _Files, after: _Files) -> _Files:
 
 
 def _included(prescan: Prescan, directories: set[str], top: str) -> list[str]:
-    return [each for each in sorted(directories) if not prescan.is_excluded(each, top)]
+    included = [each for each in sorted(directories) if not prescan.is_excluded(each, top)]
+    return list(map(prescan.workspace.real_path, prescan.with_stacks_expanded(included)))
 
 
 def _modules(files: _Files, repository: Repository) -> set[str]:
@@ -167,7 +168,7 @@ def _modules(files: _Files, repository: Repository) -> set[str]:
     found = set()
     for path in files:
         directory, _, name = path.rpartition(os.sep)
-        if discover.split_name(name) or name == discover.TERRAGRUNT_FILE:
+        if discover.split_name(name) or name in (*discover.UNIT_FILES, discover.STACK_FILE):
             found.add(directory)
     skipped = set(discover.SKIPPED_DIRECTORIES)
     top = repository.root

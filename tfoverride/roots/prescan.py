@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -16,11 +16,15 @@ from tfoverride.engines import OPENTOFU
 from tfoverride.module import discover
 from tfoverride.roots.outline import has_surely_no_duplicates, quick_sources
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
+from tfoverride.workspace.paths import shown_path
 
 # A run that meets no settings and no Terragrunt unit does not pay for importing their readers.
 if TYPE_CHECKING:
+    from tfoverride.module.remote import Remote
     from tfoverride.roots.assembly import Assembler, Assembly
     from tfoverride.roots.settings import SettingsFile
+    from tfoverride.terragrunt.files import OutputsOf
+    from tfoverride.terragrunt.stack import Component
 
 SETTINGS_FILE = ".tfoverride.toml"
 # Every name that is an override file's, or nearly one, has this in it.
@@ -43,6 +47,7 @@ class Prescan:
         self._settings_files: dict[str, SettingsFile | None] = {}
         self._assemblies: dict[str, Assembly | None] = {}
         self._assembled: dict[str, Prescan] = {}
+        self._stack_directories: dict[str, list[str]] = {}
 
     def settings_file(self, directory: str) -> SettingsFile | None:
         """The nearest one from `directory` up. Raises `UsageError` if it is wrong."""
@@ -74,19 +79,81 @@ class Prescan:
                 return True
         return False
 
-    def assembly(self, directory: str) -> Assembly | None:
-        """What the directory stands for as a root, if it is laid over another module."""
-        if directory not in self._assemblies:
-            self._assemblies[directory] = self._assemble(directory)
-        return self._assemblies[directory]
+    def assembly(self, directory: str, outputs_of: OutputsOf | None = None) -> Assembly | None:
+        """What the directory stands for as a root, if it is laid over another module.
 
-    def _assemble(self, directory: str) -> Assembly | None:
+        A unit gets the outputs of its dependencies from `outputs_of`. Otherwise they are unknown.
+        """
+        if directory not in self._assemblies:
+            self._assemblies[directory] = self._assemble(directory, None)
+        found = self._assemblies[directory]
+        if outputs_of and found and found.unit and found.unit.dependencies:
+            return self._assemble(directory, outputs_of)
+        return found
+
+    def _assemble(self, directory: str, outputs_of: OutputsOf | None) -> Assembly | None:
         settings_file = self.settings_file(directory)
         applies_to = settings_file.for_module(directory).applies_to if settings_file else None
         names = self._listing(directory)
-        if discover.TERRAGRUNT_FILE in names or (applies_to and names):
-            return self._assembler.assemble(directory, applies_to)
+        component = self._component(directory)
+        if component or discover.is_unit(names) or (applies_to and names):
+            return self._assembler.assemble(directory, applies_to, component, outputs_of)
         return None
+
+    def has_directory(self, directory: str) -> bool:
+        """Whether the directory is there, once the stacks above it are generated afresh."""
+        if self._component(directory):
+            return True
+        is_generated = discover.STACK_DIRECTORY in directory and self._stacks_above(directory)
+        return not is_generated and self.workspace.is_directory(directory)
+
+    def is_generated(self, directory: str) -> bool:
+        return self._component(directory) is not None
+
+    def with_stacks_expanded(self, directories: Iterable[str]) -> list[str]:
+        """These, as `shown_path` spells them, with each stack's units in place of its templates."""
+        by_real_path = {self.workspace.real_path(each): each for each in directories}
+        stacks = {
+            real: self._assembler.stack(real)
+            for real in by_real_path
+            if discover.STACK_FILE in self._listing(real) and discover.STACK_DIRECTORY not in real
+        }
+        if not stacks:
+            return list(by_real_path.values())
+        templates = set[str]().union(*(stack.templates for stack in stacks.values()))
+        found = []
+        for real, directory in by_real_path.items():
+            if real in templates or not self.has_directory(real):
+                continue
+            names = self.names(real)
+            if discover.is_unit(names) or any(map(discover.split_name, names)):
+                found.append(directory)
+            if real in stacks:
+                found += map(shown_path, stacks[real].units)
+        return list(dict.fromkeys(found))
+
+    def remotes(self, directory: str) -> Iterator[Remote]:
+        """The remote sources that Terragrunt downloads for a root, and for the stacks above it."""
+        if self.is_generated(directory):
+            for above in self._stacks_above(directory):
+                yield from self._assembler.stack(above).remotes
+        assembly = self.assembly(directory)
+        yield from assembly.unit.remotes if assembly and assembly.unit else ()
+
+    def _component(self, directory: str) -> Component | None:
+        stacks = (self._assembler.stack(above) for above in self._stacks_above(directory))
+        return next(filter(None, (stack.unit_at(directory) for stack in stacks)), None)
+
+    def _stacks_above(self, directory: str) -> list[str]:
+        """The directories above this one that have a stack file which no other generates."""
+        parent = os.path.dirname(directory)
+        if parent == directory:
+            return []
+        if parent not in self._stack_directories:
+            is_stack = self.workspace.is_file(os.path.join(parent, discover.STACK_FILE))
+            own = [parent] if is_stack and discover.STACK_DIRECTORY not in parent else []
+            self._stack_directories[parent] = self._stacks_above(parent) + own
+        return self._stack_directories[parent]
 
     @cached_property
     def _assembler(self) -> Assembler:
@@ -109,13 +176,17 @@ class Prescan:
         A block that two ordinary files declare counts as an attempt. In a remote module, only an
         override file counts.
         """
+        assembly = self.assembly(directory)
+        if assembly and assembly.unit and assembly.unit.is_broken:
+            # What cannot be read may generate an override.
+            return True
         prescan, base = self._as_root(directory)
         if any(map(prescan._has_attempt, prescan._called_from(base))):
             return True
         sources = chain.from_iterable(map(prescan._all_sources, prescan._called_from(base)))
         if all(map(discover.is_local_source, sources)):
             return False
-        return _has_remote_override(prescan.workspace, base, self.assembly(directory))
+        return _has_remote_override(prescan.workspace, base, assembly)
 
     def family(self, directory: str) -> Iterator[str]:
         """The root, any module that it is laid over, and every module that is called from there."""
@@ -202,7 +273,9 @@ def _has_remote_override(workspace: Workspace, root: str, assembly: Assembly | N
     # A run that meets no remote module pays for neither import, and few need the second.
     from tfoverride.module.resolver import ModuleResolver, Site
 
-    site = Site(ModuleResolver(workspace, root), root)
+    site = (
+        assembly.site(workspace, root) if assembly else Site(ModuleResolver(workspace, root), root)
+    )
     if not site.resolver.has_remote_overrides:
         return False
     from tfoverride.merge.project import Project

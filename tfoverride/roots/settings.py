@@ -1,14 +1,13 @@
 """What a `.tfoverride.toml` says, and what that comes to for one module."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
+from tfoverride.workspace.paths import glob_matches, segments
 
 MODULE_NAME = "{name}"
 
@@ -94,7 +93,7 @@ class SettingsFile:
         settings = self.top
         for position in sorted(each for start in starts for each in self._by_start.get(start, ())):
             table = self.modules[position]
-            if _glob_matches(_segments(table.pattern), names):
+            if glob_matches(segments(table.pattern), names):
                 settings = settings.followed_by(table.settings)
         if settings.applies_to and settings.applies_to.path == directory:
             # A pattern for the patches may match the module that they apply to.
@@ -107,14 +106,14 @@ class SettingsFile:
         """The positions of the tables, by the names that stand before their first wildcard."""
         positions: dict[tuple[str, ...], list[int]] = {}
         for position, table in enumerate(self.modules):
-            start = takewhile(set("*?[").isdisjoint, _segments(table.pattern))
+            start = takewhile(set("*?[").isdisjoint, segments(table.pattern))
             positions.setdefault(tuple(start), []).append(position)
         return positions
 
     def excludes(self, directory: str) -> bool:
         """Whether a pattern matches the directory, or one above it."""
         names = self._names(directory)
-        return any(_glob_matches(_segments(f"{pattern}/**"), names) for pattern in self.exclude)
+        return any(glob_matches(segments(f"{pattern}/**"), names) for pattern in self.exclude)
 
     @cached_property
     def ignored_codes(self) -> list[IgnoredCode]:
@@ -127,7 +126,7 @@ class SettingsFile:
         return list(first.values())
 
     def _names(self, directory: str) -> tuple[str, ...]:
-        return _segments(os.path.relpath(directory, self.directory).replace(os.sep, "/"))
+        return segments(os.path.relpath(directory, self.directory).replace(os.sep, "/"))
 
 
 def _for(module_name: str, environment: Environment) -> Environment:
@@ -138,21 +137,3 @@ def _for(module_name: str, environment: Environment) -> Environment:
             file = NamedPath(file.path.replace(MODULE_NAME, module_name), file.place, True)
         files.append(file)
     return environment._replace(var_files=tuple(files))
-
-
-def _segments(path: str) -> tuple[str, ...]:
-    return tuple(segment for segment in path.split("/") if segment not in ("", "."))
-
-
-def _glob_matches(pattern: Sequence[str], names: Sequence[str]) -> bool:
-    """`**` stands for any number of directories, and no other wildcard crosses a `/`."""
-    # How many of the names the pattern can have taken so far.
-    taken = {0}
-    for segment in pattern:
-        if not taken:
-            return False
-        if segment == "**":
-            taken = set(range(min(taken), len(names) + 1))
-        else:
-            taken = {n + 1 for n in taken if n < len(names) and fnmatchcase(names[n], segment)}
-    return len(names) in taken

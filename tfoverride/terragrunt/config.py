@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.lang.expressions import EvalError, LimitExceeded, evaluate
-from tfoverride.lang.references import Reference
+from tfoverride.lang.memo import WORTH_REMEMBERING
+from tfoverride.lang.references import Reference, references
+from tfoverride.lang.reuse import is_self_contained
 from tfoverride.lang.scope import Environment, Scope
+from tfoverride.module import discover
 from tfoverride.secrets.names import Secrecy, guess
 from tfoverride.secrets.values import masked
 from tfoverride.source import Span
@@ -18,56 +20,99 @@ from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
-from tfoverride.terragrunt.functions import CallSite, text_of
+from tfoverride.terragrunt.functions import CallSite, flag_of, text_of
 from tfoverride.terragrunt.inputs import Input, UnitInputs
+from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, MAPPINGS
-from tfoverride.values.value import NULL, Value, object_value, open_object, unknown
+from tfoverride.values.unknown import Identity, named
+from tfoverride.values.value import (
+    FALSE,
+    NULL,
+    TRUE,
+    Value,
+    object_value,
+    open_object,
+    string,
+    unknown,
+)
+from tfoverride.workspace.paths import is_inside
 
-_VALUES_FILE = "terragrunt.values.hcl"
-_NOT_READ = "tfoverride does not read this part of a Terragrunt file"
-
-
-class Include(NamedTuple):
-    """One `include` block. `strategy` is `shallow`, `deep` or `no_merge`."""
-
-    label: str
-    config: Config
-    strategy: str
+VALUES_FILE = "terragrunt.values.hcl"
+AUTOINCLUDE_FILES = ("terragrunt.autoinclude.hcl", "terragrunt.autoinclude.stack.hcl")
+# A shorter expression is evaluated as quickly as it is looked up.
+_LONG_EXPRESSION = 400
 
 
 class Config:
     """A file as one unit sees it. An expression that fails is unknown: Terragrunt is its judge.
 
-    `directory` is what `get_terragrunt_dir` gives in it. Raises `Unavailable`.
+    `directory` is what `get_terragrunt_dir` gives in it. A file that is merged with another has
+    that one as its `owner`, and a `strategy` of `shallow`, `deep` or `no_merge`.
+    Raises `Unavailable`.
     """
 
     def __init__(
-        self, files: UnitFiles, path: str, directory: str, is_included: bool = False
+        self,
+        files: UnitFiles,
+        path: str,
+        directory: str,
+        owner: Config | None = None,
+        strategy: str = "shallow",
     ) -> None:
         self.files = files
         self.path = path
         self.items = files.items(path)
+        self.strategy = strategy
         self._directory = directory
-        self._is_included = is_included
+        self._owner = owner or self
         self._results: dict[str, Value] = {}
-        self._includes: list[Include] = []
+        self._includes: dict[str, Config] = {}
+        self._autoincludes: list[Config] = []
         context = CallSite(files, directory, self._included_directories, self._read_config)
         environment = Environment(
             directory=os.path.dirname(path),
             files=files.policy,
             budget=files.budget,
             other_functions=context.call,
+            memo=files.shared.memo,
         )
         self.scope = Scope(environment, self._resolve)
         # Terragrunt allows only one level of includes.
-        if not is_included:
-            self._includes = [self._include(block) for block in self.blocks("include")]
+        if owner is None:
+            blocks = self.blocks("include")
+            self._includes = {"".join(block.labels): self._include(block) for block in blocks}
+
+    @classmethod
+    def top(cls, files: UnitFiles, path: str, inline: tuple[Config, Block] | None = None) -> Config:
+        """A unit's or a stack's own file, with what is automatically included over it.
+
+        That is the `autoinclude` block of the stack that generates it, or else a file beside it.
+        """
+        directory, name = os.path.split(path)
+        config = cls(files, path, directory)
+        beside = os.path.join(directory, AUTOINCLUDE_FILES[name == discover.STACK_FILE])
+        if inline:
+            config._autoincludes.append(inline[0]._body_of(inline[1], config))
+        elif (name in (*discover.UNIT_FILES, discover.STACK_FILE)) and files.exists(beside):
+            config._autoincludes.append(cls(files, beside, directory, config))
+        return config
+
+    def _body_of(self, block: Block, owner: Config) -> Config:
+        """A block of this file as a file of `owner`. Only `dependency` means what it does there."""
+
+        def resolve(reference: Reference) -> tuple[Value, int]:
+            return (owner if reference.root == "dependency" else self)._resolve(reference)
+
+        inner = Config(self.files, self.path, self._directory, owner)
+        inner.items = block.body
+        inner.scope = self.scope._replace(resolver=resolve)
+        return inner
 
     @property
     def layers(self) -> list[Config]:
         """The files that are merged, each of which beats those before it."""
-        merged = [each.config for each in self._includes if each.strategy != "no_merge"]
-        return [*merged, self]
+        merged = [each for each in self._includes.values() if each.strategy != "no_merge"]
+        return [*merged, self, *self._autoincludes]
 
     def blocks(self, type: str) -> list[Block]:
         return [item for item in self.items if isinstance(item, Block) and item.type == type]
@@ -78,11 +123,42 @@ class Config:
 
     def value(self, expr: Expr, scope: Scope | None = None) -> Value:
         try:
+            if scope is None and expr.end - expr.start > _LONG_EXPRESSION:
+                return self._shared_value(expr)
             return evaluate(expr, scope or self.scope)
         except EvalError as failure:
-            return unknown(ANY, f"{expr.span.place} fails: {failure.summary}")
+            # What fails alike at two revisions is no change.
+            identity = result_of(expr.span.text, self._referred_to(expr))
+            return unknown(ANY, f"{expr.span.place} fails: {failure.summary}", identity=identity)
         except LimitExceeded:
             return unknown(ANY, f"{expr.span.place} is past a limit of tfoverride")
+
+    def _shared_value(self, expr: Expr) -> Value:
+        """Evaluated once for all the units in which it refers to the same values."""
+        memo = self.files.shared.memo
+        if not is_self_contained(memo, expr):
+            return evaluate(expr, self.scope)
+        key = (expr, *map(memo.key, self._referred_to(expr)))
+        return memo.once(key, expr.end - expr.start, lambda: evaluate(expr, self.scope))
+
+    def _referred_to(self, expr: Expr) -> list[Value]:
+        def distinct() -> list[Reference]:
+            return list({(each.root, each.steps): each for each in references(expr)}.values())
+
+        assert self.scope.resolver
+        found = self.files.shared.memo.once((Config, expr), 1, distinct)
+        return [self.scope.resolver(reference)[0] for reference in found]
+
+    def setting_value(self, argument: Argument) -> Value:
+        return self._with_secrets_marked(argument.name, self.value(argument.expr))
+
+    def terraform_setting(self, name: str) -> Input | None:
+        """An argument of the `terraform` block, from the last file that has it."""
+        for layer in reversed(self.layers):
+            for block in layer.blocks("terraform"):
+                if argument := block.argument(name):
+                    return Input(layer.value(argument.expr), argument.header)
+        return None
 
     def setting(self, block: Block, name: str) -> Value:
         argument = block.argument(name)
@@ -99,12 +175,11 @@ class Config:
 
     @cached_property
     def inputs(self) -> UnitInputs:
-        """This file's inputs, merged over those of the files that it includes."""
-        argument = self.argument("inputs")
-        inputs = self._inputs_of(argument.expr) if argument else UnitInputs()
-        for include in reversed(self._includes):
-            if include.strategy != "no_merge":
-                inputs = inputs.over(include.config.inputs, deep=include.strategy == "deep")
+        """The inputs of all its layers, merged."""
+        inputs = UnitInputs()
+        for layer in reversed(self.layers):
+            if argument := layer.argument("inputs"):
+                inputs = inputs.over(layer._inputs_of(argument.expr), layer.strategy == "deep")
         return inputs
 
     def _inputs_of(self, expr: Expr) -> UnitInputs:
@@ -122,48 +197,67 @@ class Config:
                 )
         return _inputs_in(self.value(expr), expr.span)
 
-    def _include(self, block: Block) -> Include:
+    @cached_property
+    def components(self) -> dict[tuple[str, str], tuple[Config, Block]]:
+        """A stack's `unit` and `stack` blocks, by type and name."""
+        return {
+            (type, "".join(block.labels)): (layer, block)
+            for layer in self.layers
+            for type in ("unit", "stack")
+            for block in layer.blocks(type)
+        }
+
+    def directory_of(self, component: Block) -> str | None:
+        """Where one of a stack's blocks is generated, if that is known and inside the stack."""
+        top = self._owner._directory
+        if not flag_of(self.setting(component, "no_dot_terragrunt_stack")):
+            top = os.path.join(top, discover.STACK_DIRECTORY)
+        directory = _located(top, self.setting(component, "path"))
+        return directory if directory and is_inside(directory, top) else None
+
+    def _include(self, block: Block) -> Config:
         path = self.setting(block, "path")
-        text = text_of(path)
-        if not text or "\0" in text:
+        location = _located(self._directory, path)
+        if location is None:
             cause = path.reason or "it names no file"
             raise Unavailable(f"the `include` at {block.header.place} is not known: {cause}")
-        location = os.path.normpath(os.path.join(self._directory, text))
-        config = Config(self.files, location, self._directory, is_included=True)
         strategy = text_of(self.setting(block, "merge_strategy")) or "shallow"
-        return Include("".join(block.labels), config, strategy)
+        return Config(self.files, location, self._directory, self, strategy)
 
     def _included_directories(self) -> Mapping[str, str]:
-        if self._is_included:
+        if self._owner is not self:
             return {"": os.path.dirname(self.path)}
-        return {each.label: os.path.dirname(each.config.path) for each in self._includes}
+        return {label: os.path.dirname(each.path) for label, each in self._includes.items()}
 
     def _read_config(self, path: str) -> Value:
-        """Each file is read once for a unit, however many others ask for it."""
-        results = self.files.results
-        if path not in results:
-            results[path] = unknown(ANY, "the configuration files read one another in a circle")
+        def exposed(files: UnitFiles) -> Value:
             try:
-                results[path] = Config(self.files, path, os.path.dirname(path)).exposed
+                return Config.top(files, path).exposed
             except Unavailable as cause:
-                results[path] = unknown(ANY, str(cause))
-        return results[path]
+                return unknown(ANY, str(cause))
+
+        return self.files.read_once(path, exposed)
 
     @cached_property
     def exposed(self) -> Value:
         """What another file sees of this one."""
         attributes = {"locals": self._all_locals(), "inputs": self.inputs.as_value()}
         generate = {}
+        dependencies = {}
         for layer in self.layers:
             for block in layer.blocks("terraform"):
-                attributes["terraform"] = open_object(layer.settings(block), _NOT_READ)
+                attributes["terraform"] = _partly_read(layer.settings(block))
             for block in layer.blocks("remote_state"):
                 attributes["remote_state"] = object_value(layer.settings(block))
             for block in layer.blocks("generate"):
                 generate["".join(block.labels)] = object_value(layer.settings(block))
+            for block in layer.blocks("dependency"):
+                name = "".join(block.labels)
+                dependencies[name] = _partly_read({"outputs": self._outputs(name)})
+        attributes["dependency"] = object_value(dependencies)
         if not any(layer.argument("generate") for layer in self.layers):
             attributes["generate"] = object_value(generate)
-        return open_object(attributes, _NOT_READ)
+        return _partly_read(attributes)
 
     def _resolve(self, reference: Reference) -> tuple[Value, int]:
         name = reference.steps[0] if reference.steps else None
@@ -172,37 +266,107 @@ class Config:
                 return self._local(name), 1
             return self._all_locals(), 0
         if reference.root == "include":
-            for include in self._includes:
-                if not include.label:
-                    return include.config.exposed, 0
-                if include.label == name:
-                    return include.config.exposed, 1
+            if "" in self._includes:
+                return self._includes[""]._exposed_part(reference.steps)
+            if isinstance(name, str) and name in self._includes:
+                value, taken = self._includes[name]._exposed_part(reference.steps[1:])
+                return value, taken + 1
         if reference.root == "values":
             return self._once("values", self._stack_values), 0
-        written = f"{reference.root}.{name}" if name else reference.root
-        return unknown(ANY, f"only Terragrunt can tell what `{written}` is"), len(reference.steps)
+        if reference.root == "dependency" and reference.steps[1:2] == ("outputs",):
+            return self._outputs(str(name)), 2
+        if reference.root in ("unit", "stack") and reference.steps[1:] == ("path",):
+            written = f"{reference.root}.{name}.path"
+            return self._once(written, lambda: self._path_of(reference.root, str(name))), 2
+        written = ".".join(map(str, (reference.root, *reference.steps)))
+        return _only_terragrunt(written), len(reference.steps)
+
+    def _exposed_part(self, steps: tuple[str | int, ...]) -> tuple[Value, int]:
+        """A unit needs few of the locals of a large file."""
+        match steps:
+            case ("locals", str(name), *_) if name in self.locals:
+                return self._local(name), 2
+        return self.exposed, 0
+
+    def _path_of(self, type: str, name: str) -> Value:
+        found = self._owner.components.get((type, name))
+        directory = found[0].directory_of(found[1]) if found else None
+        return string(directory) if directory else _only_terragrunt(f"{type}.{name}.path")
+
+    def _outputs(self, name: str) -> Value:
+        return self._owner._once(f"dependency.{name}", lambda: self._owner._find_outputs(name))
+
+    def _find_outputs(self, name: str) -> Value:
+        """What the unit that a `dependency` names gives, once it is applied."""
+        settings: dict[str, Value] = {}
+        for layer in self.layers:
+            for block in layer.blocks("dependency"):
+                if block.labels == (name,):
+                    settings |= layer.settings(block)
+        self.files.is_particular = True
+        outputs = None
+        directory = _located(self._directory, settings.get("config_path", NULL))
+        is_mocked = flag_of(settings.get("skip_outputs", FALSE)) is not False
+        is_mocked |= flag_of(settings.get("enabled", TRUE)) is not True
+        if directory and self.files.is_in_bounds(directory) and not is_mocked:
+            if os.path.basename(directory) in discover.UNIT_FILES:
+                directory = os.path.dirname(directory)
+            self.files.dependencies.add(self.files.workspace.real_path(directory))
+            outputs = self.files.outputs_of(directory) if self.files.outputs_of else None
+        if outputs:
+            return outputs
+        which = map(identity_of, settings.values()) if is_mocked or not directory else [directory]
+        return _only_terragrunt(f"dependency.{name}.outputs", named("dependency", *which))
 
     def _local(self, name: str) -> Value:
-        expr = self.locals[name]
-        return self._once(f"local.{name}", lambda: _with_secrets_marked(name, self.value(expr)))
+        def work_out() -> Value:
+            return self._with_secrets_marked(name, self.value(self.locals[name]))
+
+        return self._once(f"local.{name}", work_out)
 
     def _all_locals(self) -> Value:
         return object_value({name: self._local(name) for name in self.locals})
 
+    def _with_secrets_marked(self, name: str, value: Value) -> Value:
+        if value.size < WORTH_REMEMBERING:
+            return _with_secrets_marked(name, value)
+        memo = self.files.shared.memo
+        key = (_with_secrets_marked, name, memo.key(value))
+        return memo.once(key, value.size, lambda: _with_secrets_marked(name, value))
+
     def _stack_values(self) -> Value:
-        """What a stack has written beside a unit that it generated."""
+        """What a stack gives a unit or a stack that it generates."""
+        self.files.is_particular = True
+        if self.files.values and self._directory == self.files.directory:
+            return self.files.values
         try:
-            items = self.files.items(os.path.join(self._directory, _VALUES_FILE))
+            items = self.files.items(os.path.join(self._directory, VALUES_FILE))
         except Unavailable as cause:
-            return unknown(ANY, str(cause))
+            self.files.lacks_values = True
+            return unknown(ANY, str(cause), identity=named("values"))
         arguments = (item for item in items if isinstance(item, Argument))
         return object_value({argument.name: self.value(argument.expr) for argument in arguments})
 
     def _once(self, name: str, work_out: Callable[[], Value]) -> Value:
         if name not in self._results:
-            self._results[name] = unknown(ANY, f"`{name}` refers to itself")
+            self._results[name] = unknown(ANY, f"`{name}` refers to itself", identity=named(name))
             self._results[name] = work_out()
         return self._results[name]
+
+
+def _only_terragrunt(written: str, identity: Identity | None = None) -> Value:
+    reason = f"only Terragrunt can tell what `{written}` is"
+    return unknown(ANY, reason, identity=identity or named(written))
+
+
+def _partly_read(attributes: Mapping[str, Value]) -> Value:
+    reason = "tfoverride does not read this part of a Terragrunt file"
+    return open_object(attributes, reason, named(reason))
+
+
+def _located(directory: str, path: Value) -> str | None:
+    text = text_of(path)
+    return os.path.normpath(os.path.join(directory, text)) if text and "\0" not in text else None
 
 
 def attributes(value: Value) -> Mapping[str, Value] | None:
@@ -227,5 +391,6 @@ def _with_secrets_marked(name: str, value: Value) -> Value:
 def _inputs_in(value: Value, at: Span) -> UnitInputs:
     found = attributes(value)
     if found is None:
-        return UnitInputs({}, value.reason or f"the inputs at {at.place} are no object")
+        reason = value.reason or f"the inputs at {at.place} are no object"
+        return UnitInputs({}, unknown(ANY, reason, identity=identity_of(value)).marked(value.marks))
     return UnitInputs({name: Input(each, at) for name, each in found.items()})

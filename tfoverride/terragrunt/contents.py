@@ -21,9 +21,10 @@ from tfoverride.terragrunt.config import Config, attributes
 from tfoverride.terragrunt.files import Unavailable
 from tfoverride.terragrunt.functions import text_of
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.identity import identity_of
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import STRING
-from tfoverride.values.value import Value
+from tfoverride.values.value import NULL, Value
 
 _PLACEHOLDER = "tfoverride_unknown_part"
 
@@ -32,6 +33,7 @@ class Piece(NamedTuple):
     """Some generated text, and where it is written. `text` is None where it is unknown.
 
     If it `is_verbatim`, its lines are those from `at` on. Otherwise they all come from `at`.
+    `value` is what an unknown piece stands for.
     """
 
     text: str | None
@@ -39,6 +41,7 @@ class Piece(NamedTuple):
     is_verbatim: bool = False
     why_unknown: str = ""
     is_secret: bool = False
+    value: Value = NULL
 
 
 def pieces_of(config: Config, expr: Expr) -> Iterator[Piece]:
@@ -71,11 +74,11 @@ def value_piece(value: Value, at: Span) -> Piece:
     except ConversionError:
         text = None
     why_unknown = value.reason or f"{at.place} gives no text"
-    return Piece(text, at, why_unknown=why_unknown, is_secret=bool(value.deep_marks))
+    return Piece(text, at, why_unknown=why_unknown, is_secret=bool(value.deep_marks), value=value)
 
 
 def _literal_piece(literal: tree.Literal, text: str) -> Piece:
-    at = literal.span
+    at = literal.span.in_file
     if re.match(r"<<-?[\w-]+\r?\n", at.text) and not text.startswith("<<"):
         at = at._replace(start=at.start + at.text.index("\n") + 1)
     # A quoted string writes its line ends as `\n`.
@@ -185,7 +188,9 @@ def _stand_ins(name: str, pieces: Sequence[Piece]) -> list[str]:
     for piece, text in zip(pieces, texts, strict=True):
         if piece.text is None:
             node = next((each for each in marked if each.start <= offset < each.end), None)
-            call = f"{UNKNOWN_PART}({hcl_quote(piece.why_unknown)})"
+            # The digest tells this unknown from another that has the same reason.
+            digest = identity_of(piece.value).digest.hex()[:8]
+            call = f'{UNKNOWN_PART}({hcl_quote(piece.why_unknown)}, "{digest}")'
             if isinstance(node, tree.Literal):
                 stand_ins.append("${" + call + "}")
             elif isinstance(node, tree.Variable) and node.name == _PLACEHOLDER:

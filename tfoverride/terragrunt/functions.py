@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfoverride.lang.errors import ErrorKind, EvalError
@@ -10,12 +11,14 @@ from tfoverride.lang.functions.call import strings
 from tfoverride.lang.functions.json import to_json
 from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Scope
-from tfoverride.module.discover import TERRAGRUNT_FILE
+from tfoverride.module.discover import TERRAGRUNT_FILE, UNIT_FILES
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
-from tfoverride.values.types import ANY, STRING
-from tfoverride.values.value import Value, object_value, string, unknown
+from tfoverride.values.identity import identity_of
+from tfoverride.values.types import ANY, BOOL, STRING
+from tfoverride.values.unknown import named
+from tfoverride.values.value import Value, object_value, string, tuple_value, unknown
 
 
 class CallSite(NamedTuple):
@@ -33,7 +36,7 @@ class CallSite(NamedTuple):
     def call(self, run: Run, node: tree.Call, scope: Scope) -> Value:
         """The result of any function that the engines do not have."""
         if node.name not in _FUNCTIONS or node.expands:
-            return unknown(ANY, f"only Terragrunt can tell what `{node.name}` gives")
+            return self._unknown_result(node.name, [run.probe(a, scope) for a in node.arguments])
         function, counts = _FUNCTIONS[node.name]
         if len(node.arguments) not in counts:
             raise _failure(f"`{node.name}` is given the wrong number of arguments")
@@ -47,6 +50,18 @@ class CallSite(NamedTuple):
             return function(self, *arguments)
         except Unavailable as cause:
             return unknown(ANY, str(cause))
+
+    def _unknown_result(self, name: str, arguments: list[Value]) -> Value:
+        """It changes with the arguments, and with a script or an encrypted file that they name."""
+        given = tuple_value(arguments)
+        texts = []
+        for path in map(self.locate, filter(_is_path, arguments)):
+            if self.files.workspace.is_file(path):
+                with suppress(Unavailable):
+                    texts.append(self.files.source(path).text)
+        identity = named(name, identity_of(given), *texts)
+        result = unknown(ANY, f"only Terragrunt can tell what `{name}` gives", identity=identity)
+        return result.marked(given.deep_marks)
 
     def locate(self, path: Value) -> str:
         return os.path.normpath(os.path.join(self.directory, path.data))
@@ -70,6 +85,13 @@ def text_of(value: Value) -> str | None:
     """None unless the value is a known string."""
     if value.type is STRING and value.is_known and not value.is_null:
         return str(value.data)
+    return None
+
+
+def flag_of(value: Value) -> bool | None:
+    """None unless the value is a known bool, or the text of one."""
+    if value.type in (BOOL, STRING) and value.data in (True, False, "true", "false"):
+        return value.data in (True, "true")
     return None
 
 
@@ -104,7 +126,8 @@ def _find_in_parent_folders(
 def _read_terragrunt_config(context: CallSite, path: Value, default: Value | None = None) -> Value:
     location = context.locate(path)
     if context.files.workspace.is_directory(location):
-        location = os.path.join(location, TERRAGRUNT_FILE)
+        paths = [os.path.join(location, name) for name in UNIT_FILES]
+        location = next(filter(context.files.exists, paths), paths[-1])
     if not context.files.is_in_bounds(location) or context.files.exists(location):
         return context.read_config(location)
     if default is None:
@@ -127,6 +150,7 @@ def _get_terragrunt_dir(context: CallSite) -> Value:
 
 
 def _get_original_terragrunt_dir(context: CallSite) -> Value:
+    context.files.is_particular = True
     return _path(context.files.directory)
 
 

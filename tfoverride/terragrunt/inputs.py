@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tfoverride.source import Span
+from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, MAPPINGS, SEQUENCES
+from tfoverride.values.unknown import named
 from tfoverride.values.value import Value, object_value, open_object, tuple_value, unknown
 
 
@@ -18,31 +20,47 @@ class Input(NamedTuple):
 
 
 class UnitInputs(NamedTuple):
-    """The inputs by name. If there may be others, `why_incomplete` says why they are not known."""
+    """The inputs by name. If there may be more, `others` is an unknown that stands for them."""
 
     given: Mapping[str, Input] = {}
-    why_incomplete: str = ""
+    others: Value | None = None
+
+    @classmethod
+    def unknown_because(cls, reason: str) -> UnitInputs:
+        return cls({}, unknown(ANY, reason, identity=named(reason)))
+
+    @property
+    def why_incomplete(self) -> str:
+        return self.others.reason if self.others else ""
 
     def over(self, earlier: UnitInputs, deep: bool = False) -> UnitInputs:
         """These inputs, and those of `earlier` that they leave."""
         given = dict(earlier.given)
-        if self.why_incomplete:
-            perhaps_replaced = unknown(ANY, self.why_incomplete)
-            given = {name: Input(perhaps_replaced, each.at) for name, each in given.items()}
+        others = earlier.others
+        if self.others:
+            given = {name: Input(_either(self.others, v), at) for name, (v, at) in given.items()}
+            others = _either(self.others, others) if others else self.others
         for name, later in self.given.items():
             value = later.value
             if deep and name in given:
                 value = _deep_merge(given[name].value, value)
-            elif deep and earlier.why_incomplete:
-                value = _deep_merge(unknown(ANY, earlier.why_incomplete), value)
+            elif deep and earlier.others:
+                value = _deep_merge(earlier.others, value)
             given[name] = Input(value, later.at)
-        return UnitInputs(given, self.why_incomplete or earlier.why_incomplete)
+        return UnitInputs(given, others)
 
     def as_value(self) -> Value:
         values = {name: each.value for name, each in self.given.items()}
-        if self.why_incomplete:
-            return open_object(values, self.why_incomplete)
+        if self.others:
+            return open_object(values, self.others.reason, identity_of(self.others))
         return object_value(values)
+
+
+def _either(unknown_one: Value, other: Value) -> Value:
+    """What comes of merging a value with an unknown."""
+    identity = result_of("merge", [unknown_one, other])
+    marks = unknown_one.deep_marks | other.deep_marks
+    return unknown(ANY, unknown_one.reason, identity=identity).marked(marks)
 
 
 def as_decoded_json(value: Value) -> Value:
@@ -61,11 +79,13 @@ def _deep_merge(earlier: Value, later: Value) -> Value:
     """Maps are merged key by key, lists are joined, and anything else is replaced."""
     is_mapping = later.type.kind in MAPPINGS
     is_sequence = later.type.kind in SEQUENCES
-    if later.is_null or not later.is_known or earlier.is_null or not (is_mapping or is_sequence):
+    if not later.is_known:
+        return _either(later, earlier)
+    if later.is_null or earlier.is_null or not (is_mapping or is_sequence):
         return later
     marks = earlier.marks | later.marks
     if not earlier.is_known:
-        return unknown(ANY, earlier.reason).marked(marks)
+        return _either(earlier, later)
     if is_sequence and earlier.type.kind in SEQUENCES:
         return tuple_value([*earlier.data, *later.data]).marked(marks)
     if is_mapping and earlier.type.kind in MAPPINGS:

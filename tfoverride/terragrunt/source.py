@@ -1,4 +1,4 @@
-"""Where the module that `terraform.source` names is on this machine."""
+"""Where the module that a `source` names is on this machine."""
 
 import os
 import re
@@ -10,6 +10,8 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from tfoverride.module import discover
+from tfoverride.module.remote import Remote, parts_of
+from tfoverride.module.resolver import ModuleResolver, NoSuchDirectory
 from tfoverride.terragrunt.files import Unavailable
 from tfoverride.terragrunt.generate import SIGNATURE
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
@@ -19,41 +21,71 @@ _VERSION_FILE = ".terragrunt-source-version"
 _MANIFEST = ".terragrunt-module-manifest"
 # A forced getter, a scheme, an SSH address, or a host's name as the first part.
 _REMOTE = r"\w+::|\w{2,}://|[\w.-]+@[\w.-]+:|[\w-]+(\.[\w-]+)+/"
+_DIGEST = r"[\w-]{27}"
 
 
 class Base(NamedTuple):
-    """A source module, by its real path. `download` is the top of its copy in the cache."""
+    """A source module, by its real path. `download` is the top of its package, if it is remote.
+
+    That is in tfoverride's cache if it `is_fetched`, and else in Terragrunt's.
+    """
 
     directory: str
     download: str | None = None
+    is_fetched: bool = False
 
 
-def find_base(workspace: Workspace, unit: str, source: str) -> Base:
-    """A local source need not exist. Raises `Unavailable` for a remote one with no usable copy."""
-    address, _, query = source.removeprefix("file://").partition("?")
-    local = os.path.normpath(os.path.join(unit, address))
-    if not re.match(_REMOTE, address) or workspace.is_directory(local):
-        return Base(workspace.real_path(local))
+def remote_of(workspace: Workspace, unit: str, source: str, version: str = "") -> Remote | None:
+    """The source as an engine would be given it. None if it is local."""
+    if not re.match(_REMOTE, _path_in(source)) or workspace.is_directory(_local(unit, source)):
+        return None
+    address, subdirectory, query = _parts_of(source)
+    below = f"//{subdirectory}" if subdirectory else ""
+    if address.startswith("tfr://"):
+        version = dict(parse_qsl(query)).get("version", version)
+        return Remote(address.removeprefix("tfr://").lstrip("/") + below, version)
+    return Remote(f"{address}{below}?{query}".removesuffix("?"))
 
-    top, *below = re.split(r"(?<!:)(?<!:/)//", address, maxsplit=1)
-    copies = []
-    for download in _downloads(workspace, unit):
-        directory = os.path.normpath(os.path.join(download, *(each.strip("/") for each in below)))
-        if has_configuration(workspace, directory):
-            copies.append(Base(workspace.real_path(directory), workspace.real_path(download)))
-    if not copies:
-        raise Unavailable(f"the source is remote, and {_CACHE} has no copy of it")
 
-    version = _digest(urlencode(sorted(parse_qsl(query, keep_blank_values=True))))
-    copies = [copy for copy in copies if _version(workspace, copy) in (version, None)]
-    if not copies:
-        raise Unavailable(f"the source is remote, and {_CACHE} has another version of it")
-    # Terragrunt names the two levels of its cache after the unit and the source.
-    for part in (_digest(top), _digest(unit)):
-        copies = [each for each in copies if part in each.directory.split(os.sep)] or copies
-    if len(copies) > 1:
-        raise Unavailable(f"the source is remote, and {_CACHE} has several modules that may be it")
-    return copies[0]
+def find_base(workspace: Workspace, unit: str, source: str, remote: Remote | None) -> Base:
+    """A local source need not exist. Raises `Unavailable` for any other that is not at hand."""
+    resolver = ModuleResolver(workspace, unit)
+    try:
+        if remote is None:
+            base = Base(workspace.real_path(_local(unit, source)))
+            with suppress(NoSuchDirectory):
+                resolver.require_module(base.directory)
+            return base
+        _, subdirectory, query = _parts_of(source)
+        if remote.constraint and not query:
+            query = f"version={remote.constraint}"
+        wanted = _digest(urlencode(sorted(parse_qsl(query, keep_blank_values=True))))
+        why_needed = "the source is remote"
+        for download in _downloads(workspace, unit, source):
+            directory = workspace.real_path(os.path.join(download, subdirectory))
+            version = _bytes(workspace, os.path.join(download, _VERSION_FILE)).strip()
+            if version not in (wanted.encode(), b""):
+                why_needed = f"the source is remote, and {_CACHE} has another version of it"
+            elif has_configuration(workspace, directory):
+                return Base(directory, workspace.real_path(download))
+        return Base(*resolver.fetched(remote, why_needed), is_fetched=True)
+    except Unreadable as cause:
+        raise Unavailable(str(cause)) from None
+
+
+def initialised_copy(workspace: Workspace, unit: str, source: str) -> str | None:
+    """The directory in which Terragrunt has run `init` for this source, of whichever version."""
+    _, subdirectory, _ = _parts_of(_path_in(source))
+    for download in _downloads(workspace, unit, source):
+        directory = os.path.join(download, subdirectory)
+        if workspace.is_directory(discover.data_directory(workspace, directory)):
+            return directory
+    return None
+
+
+def local_package(unit: str, source: str) -> str:
+    """The directory that Terragrunt copies for a local source: all that is before `//`."""
+    return _local(unit, _path_in(source).partition("//")[0])
 
 
 def has_configuration(workspace: Workspace, directory: str) -> bool:
@@ -68,20 +100,50 @@ def is_signed(workspace: Workspace, path: str) -> bool:
     return first_line.strip().endswith(SIGNATURE.encode())
 
 
-def leftovers(workspace: Workspace, directory: str) -> Iterator[str]:
-    """The files in a cached module that an earlier run copied from the unit, or generated."""
+def leftovers(workspace: Workspace, directory: str, manifest: str = _MANIFEST) -> Iterator[str]:
+    """The files in a directory that an earlier run of Terragrunt copied there, or generated."""
     # The manifest is in Go's binary format, which holds each path as it is.
-    manifest = _bytes(workspace, os.path.join(directory, _MANIFEST))
+    copied = _bytes(workspace, os.path.join(directory, manifest))
     for name in workspace.file_names(directory):
         path = os.path.join(directory, name)
         tail = os.fsencode(os.path.join(os.path.basename(directory), name))
-        if tail + b"\0" in manifest or (discover.split_name(name) and is_signed(workspace, path)):
+        if tail + b"\0" in copied or (discover.split_name(name) and is_signed(workspace, path)):
             yield path
 
 
-def _downloads(workspace: Workspace, unit: str) -> Iterator[str]:
-    for directory in _subdirectories(workspace, os.path.join(unit, _CACHE)):
-        yield from _subdirectories(workspace, directory)
+def _path_in(source: str) -> str:
+    return source.removeprefix("file://").partition("?")[0]
+
+
+def _local(unit: str, source: str) -> str:
+    return os.path.normpath(os.path.join(unit, _path_in(source)))
+
+
+def _parts_of(source: str) -> tuple[str, str, str]:
+    if not re.match(_REMOTE, source):
+        path, _, subdirectory = source.partition("//")
+        return path, subdirectory.strip("/"), ""
+    # Unlike the engines, Terragrunt takes a web address on these hosts for a repository.
+    return parts_of(re.sub(r"^https?://(?=(github\.com|gitlab\.com|bitbucket\.org)/)", "", source))
+
+
+def _downloads(workspace: Workspace, unit: str, source: str) -> Iterator[str]:
+    """The copies of a source's package in the unit's cache.
+
+    Terragrunt names the cache's two levels for the unit's path and for the package's address.
+    The first differs if the repository was moved, but the second tells another package.
+    """
+    places = _subdirectories(workspace, os.path.join(unit, _CACHE))
+    if not places:
+        return
+    address = _parts_of(source)[0]
+    if remote_of(workspace, unit, source) is None:
+        address = "file://" + local_package(unit, source).replace(os.sep, "/")
+    for place in sorted(places, key=lambda path: os.path.basename(path) != _digest(unit)):
+        for download in _subdirectories(workspace, place):
+            name = os.path.basename(download)
+            if name == _digest(address) or not re.fullmatch(_DIGEST, name):
+                yield download
 
 
 def _subdirectories(workspace: Workspace, directory: str) -> list[str]:
@@ -90,11 +152,6 @@ def _subdirectories(workspace: Workspace, directory: str) -> list[str]:
     entries = workspace.entries(directory)
     names = sorted(name for name, kind in entries.items() if kind is EntryKind.DIRECTORY)
     return [os.path.join(directory, name) for name in names]
-
-
-def _version(workspace: Workspace, copy: Base) -> str | None:
-    recorded = _bytes(workspace, os.path.join(copy.download or "", _VERSION_FILE))
-    return recorded.decode("ascii", "replace").strip() or None
 
 
 def _digest(text: str) -> str:

@@ -1,22 +1,50 @@
 """What the rest of tfoverride needs to know about a unit."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from tfoverride.terragrunt.inputs import UnitInputs
+from tfoverride.lang.files import FilePolicy
+from tfoverride.module.remote import Remote
+from tfoverride.module.resolver import Package
+from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.workspace.working_copy import WorkingCopy
 
 
-class Unit(NamedTuple):
-    """A directory with a `terragrunt.hcl`, as Terragrunt would hand it to the engine.
-
-    `arguments` has the `-var` and `-var-file` options that Terragrunt adds to a plan.
-    `looked_at` has every path that its configuration asked about.
-    """
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """A directory with a `terragrunt.hcl`, as Terragrunt would hand it to the engine."""
 
     directory: str
     workspace: WorkingCopy
     inputs: UnitInputs
-    arguments: Sequence[tuple[str, str]]
-    engine: str | None
-    looked_at: Collection[str]
+    # It has every path that the configuration asked about.
+    files: FilePolicy
+    read_settings: Callable[[], Mapping[str, Input]]
+    # Why the module's own files cannot be had, if so. Then nothing is known of its objects.
+    why_unknown: str = ""
+    # Whether Terragrunt cannot read the configuration either.
+    is_broken: bool = False
+    # The `-var` and `-var-file` options that Terragrunt adds to a plan.
+    arguments: Sequence[tuple[str, str]] = ()
+    engine: str | None = None
+    # The directories whose files are copied over the module.
+    copied: Collection[str] = ()
+    # The units whose outputs it reads.
+    dependencies: Collection[str] = ()
+    # Its source, and those of the stack that generates it, where they are remote.
+    remotes: Collection[Remote] = ()
+    package: Package | None = None
+    # Where Terragrunt has run `init`, if that is not where the module is read from.
+    initialised: str | None = None
+
+    @property
+    def looked_at(self) -> Collection[str]:
+        return self.files.looked_at
+
+    @cached_property
+    def settings(self) -> Mapping[str, Input]:
+        """All that the configuration comes to, by names such as `inputs.size`, `terraform.source`
+        and `dependency.vpc.config_path`. A generated file that the module has is left out.
+        """
+        return self.read_settings()

@@ -1,27 +1,78 @@
 """The files that Terragrunt hands to the engine: the source, the unit's own and generated ones."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
+from tfoverride.lang.functions.filesystem import alternatives
 from tfoverride.module import discover
-from tfoverride.source import Source, Span
+from tfoverride.source import Generated, Source, Span
 from tfoverride.terragrunt.contents import generated_source
 from tfoverride.terragrunt.files import Unavailable
-from tfoverride.terragrunt.functions import text_of
+from tfoverride.terragrunt.functions import flag_of, text_of
 from tfoverride.terragrunt.generate import Generate
+from tfoverride.terragrunt.inputs import UnitInputs
 from tfoverride.terragrunt.source import Base, is_signed, leftovers
+from tfoverride.values.budget import Budget
 from tfoverride.workspace.base import EntryKind, Workspace
 from tfoverride.workspace.overlay import LaidFile
-from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.paths import glob_matches, is_inside, segments, shown_path
 from tfoverride.workspace.working_copy import MissingFile, WorkingCopy
 
-# The only hidden files that Terragrunt copies and that bear on the engine.
-_COPIED_THOUGH_HIDDEN = (discover.LOCK_FILE,)
+_NEVER_COPIED = (*discover.SKIPPED_DIRECTORIES, discover.STACK_DIRECTORY)
+_NULLS_FILE = ".terragrunt-null-vars.auto.tfvars.json"
 
 
-def is_unit(workspace: Workspace, directory: str) -> bool:
-    return workspace.exists(os.path.join(directory, discover.TERRAGRUNT_FILE))
+def unit_file(workspace: Workspace, directory: str) -> str | None:
+    paths = (os.path.join(directory, name) for name in discover.UNIT_FILES)
+    return next(filter(workspace.exists, paths), None)
+
+
+def files_below(workspace: Workspace, top: str, skipped: str = "") -> Iterator[str]:
+    """The files of a unit, by their paths from its top.
+
+    Those of another unit are left out, and so is the directory that holds `skipped`.
+    """
+    for name, kind in workspace.entries(top).items():
+        path = os.path.join(top, name)
+        if kind is not EntryKind.DIRECTORY:
+            yield name
+            continue
+        is_left_out = (
+            name in _NEVER_COPIED or is_inside(skipped, path) or unit_file(workspace, path)
+        )
+        if not is_left_out and workspace.is_readable_directory(path):
+            yield from (f"{name}/{below}" for below in files_below(workspace, path, skipped))
+
+
+class CopyRules(NamedTuple):
+    """The patterns of `include_in_copy` and `exclude_from_copy`."""
+
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+    def left_out(self, paths: Collection[str]) -> set[str]:
+        """Which files Terragrunt does not copy, by their paths from the top of the copy."""
+        # Terragrunt compares the start of a path, so that `a.tf` also excludes `a.tf.json`.
+        excluded = tuple(_matching(self.exclude, paths))
+        included = set(_matching(self.include, paths))
+        hidden = (path for path in paths if "/." in f"/{path}" and path not in included)
+        return {
+            *(path for path in paths if path.startswith(excluded)),
+            *(path for path in hidden if path != discover.LOCK_FILE),
+        }
+
+
+def _matching(patterns: Sequence[str], paths: Collection[str]) -> Iterator[str]:
+    for pattern in patterns:
+        for choice in alternatives(pattern, Budget()):
+            at_or_below = (*segments(choice), "**")
+            yield from (path for path in paths if glob_matches(at_or_below, segments(path)))
+
+
+_NO_RULES = CopyRules()
 
 
 class WorkingDirectory:
@@ -29,57 +80,64 @@ class WorkingDirectory:
 
     def __init__(self, workspace: Workspace, unit: str) -> None:
         self.why_no_variables = ""
+        self.base = Base(unit)
         self._workspace = workspace
         self._unit = unit
-        self._base = Base(unit)
         self._laid: dict[str, LaidFile | Source] = {}
         self._removed: set[str] = set()
         self._gaps: list[Diagnostic] = []
 
-    def start_from(self, base: Base) -> None:
-        """Take the source module, and copy the unit's files over it."""
-        self._base = base
-        self._removed.add(os.path.join(base.directory, discover.TERRAGRUNT_FILE))
-        if base.download:
-            self._removed.update(leftovers(self._workspace, base.directory))
-        if base.directory != self._unit:
-            for path in self._own_files(self._unit):
-                location = os.path.join(base.directory, os.path.relpath(path, self._unit))
-                self._laid[location] = LaidFile(self._workspace, shown_path(path))
+    def start_from(
+        self, base: Base, rules: CopyRules = _NO_RULES, package: str | None = None
+    ) -> None:
+        """Take the source module, and copy the unit's files over it.
 
-    def _own_files(self, directory: str) -> Iterator[str]:
-        for name, kind in self._workspace.entries(directory).items():
-            path = os.path.join(directory, name)
-            is_hidden = name.startswith(".") and name not in _COPIED_THOUGH_HIDDEN
-            if is_hidden or name == discover.TERRAGRUNT_FILE:
-                continue
-            if kind is not EntryKind.DIRECTORY:
-                yield path
-            elif self._is_part_of_unit(path):
-                yield from self._own_files(path)
+        `package` is the top of a local source, which is copied by the same rules.
+        """
+        self.base = base
+        workspace = self._workspace
+        self._removed.update(os.path.join(base.directory, name) for name in discover.UNIT_FILES)
+        if base.download and not base.is_fetched:
+            self._removed.update(leftovers(workspace, base.directory))
+        if package and rules.exclude:
+            top = workspace.real_path(package)
+            paths = [os.path.join(base.directory, n) for n in workspace.file_names(base.directory)]
+            by_name = {os.path.relpath(path, top).replace(os.sep, "/"): path for path in paths}
+            self._removed.update(map(by_name.__getitem__, rules.left_out(by_name)))
+        if base.directory != self._unit and workspace.is_directory(self._unit):
+            names = set(files_below(workspace, self._unit, base.directory))
+            for name in names - rules.left_out(names) - set(discover.UNIT_FILES):
+                original = shown_path(os.path.join(self._unit, name))
+                location = os.path.normpath(os.path.join(base.directory, name))
+                self._laid[location] = LaidFile(workspace, original)
 
-    def _is_part_of_unit(self, directory: str) -> bool:
-        if is_inside(self._base.directory, directory) or is_unit(self._workspace, directory):
-            return False
-        return self._workspace.is_readable_directory(directory)
+    def pass_nulls(self, inputs: UnitInputs) -> None:
+        """The environment cannot hold a null, so Terragrunt writes those to a variable file."""
+        nulls = {name: each.at for name, each in inputs.given.items() if each.value.is_null}
+        if nulls:
+            lines = [f"{json.dumps(name)}: null" for name in nulls]
+            places = tuple(at.in_file for at in nulls.values())
+            text = "{" + ",\n".join(lines) + "}"
+            source = Source(places[-1].source.path, text, generated=Generated(_NULLS_FILE, places))
+            self._laid[os.path.join(self.base.directory, _NULLS_FILE)] = source
 
     def generate(self, generate: Generate) -> None:
         path = generate.setting("path")
         name = text_of(path)
         disable = generate.setting("disable")
         if not name or "\0" in name:
-            if disable.data is not True:
+            if not flag_of(disable):
                 cause = path.reason or generate.contents[0].why_unknown or "it has no `path`"
                 self.lacks("a generated file", Unavailable(cause), generate.at)
             return
-        location = os.path.normpath(os.path.join(self._base.directory, name))
-        if not is_inside(location, self._base.directory) or location == self._base.directory:
+        location = os.path.normpath(os.path.join(self.base.directory, name))
+        if not is_inside(location, self.base.directory) or location == self.base.directory:
             # The engine does not look there.
             return
         name = os.path.basename(location)
         view = self._view(self._laid)
         is_replaceable = not view.exists(location) or is_signed(view, location)
-        if disable.data is True:
+        if flag_of(disable):
             when = text_of(generate.setting("if_disabled"))
             if when == "remove" or (when == "remove_terragrunt" and is_replaceable):
                 self._laid.pop(location, None)
@@ -112,9 +170,10 @@ class WorkingDirectory:
         """Record that some of the module's ordinary files cannot be had."""
         note = _note(what, cause, at)
         # It sits where the user looks for a verdict.
-        names = sorted(filter(discover.is_override, self._workspace.file_names(self._unit)))
-        if names:
-            path = shown_path(os.path.join(self._unit, names[0]))
+        is_there = self._workspace.is_directory(self._unit)
+        names = self._workspace.file_names(self._unit) if is_there else []
+        if name := min(filter(discover.is_override, names), default=None):
+            path = self._workspace.origin(shown_path(os.path.join(self._unit, name)))
             note = note._replace(at=Label(Span(Source(path, ""), 0, 0)), also=(note.at,))
         self._gaps.append(note)
 
@@ -125,11 +184,11 @@ class WorkingDirectory:
         laid = dict(self._laid)
         for number, gap in enumerate(self._gaps):
             # As a file that could not be read, it keeps a missing base from being an error.
-            laid[os.path.join(self._base.directory, f"terragrunt-{number}.tf")] = MissingFile(gap)
+            laid[os.path.join(self.base.directory, f"terragrunt-{number}.tf")] = MissingFile(gap)
         return self._view(laid)
 
     def _view(self, laid: dict[str, LaidFile | Source]) -> WorkingCopy:
-        directory, download = self._base
+        directory, download, _ = self.base
         return WorkingCopy(self._workspace, self._unit, directory, laid, self._removed, download)
 
 

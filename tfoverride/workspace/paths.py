@@ -1,6 +1,7 @@
 """The spelling of paths. Nothing here looks at a file."""
 
 import os
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 
@@ -25,12 +26,15 @@ def is_inside(path: str, directory: str) -> bool:
     return path == directory or path.startswith(os.path.join(directory, ""))
 
 
-def glob_matches(pattern: str, path: str) -> bool:
+def segments(path: str) -> tuple[str, ...]:
+    return tuple(segment for segment in path.split("/") if segment not in ("", "."))
+
+
+def glob_matches(pattern: Sequence[str], names: Sequence[str]) -> bool:
     """`**` stands for any number of directories, and no other wildcard crosses a `/`."""
-    names = _segments(path)
     # How many of the names the pattern can have taken so far.
     taken = {0}
-    for segment in _segments(pattern):
+    for segment in pattern:
         if not taken:
             return False
         if segment == "**":
@@ -38,7 +42,3 @@ def glob_matches(pattern: str, path: str) -> bool:
         else:
             taken = {n + 1 for n in taken if n < len(names) and fnmatchcase(names[n], segment)}
     return len(names) in taken
-
-
-def _segments(path: str) -> list[str]:
-    return [segment for segment in path.split("/") if segment not in ("", ".")]

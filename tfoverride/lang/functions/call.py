@@ -177,7 +177,8 @@ def _call_unknown(run: Run, node: tree.Call, scope: Scope) -> Value:
     if scope.environment.other_functions:
         return scope.environment.other_functions(run, node, scope)
     if node.name == UNKNOWN_PART and node.arguments and node.source.generated:
-        return unknown(ANY, str(run.value(node.arguments[0], scope).data))
+        why, *_ = [run.value(argument, scope) for argument in node.arguments]
+        return unknown(ANY, str(why.data))
     if node.name.count("::") > 1 and re.match("provider::(?!terraform::)", node.name):
         reason = f"`{node.name}` needs its provider"
     elif not may_be_newer(node.name):

@@ -115,7 +115,7 @@ def _check_pattern(pattern: str) -> None:
         raise Unsure("the engines differ on this kind of pattern")
 
 
-def _alternatives(pattern: str, budget: Budget) -> Iterator[str]:
+def alternatives(pattern: str, budget: Budget) -> Iterator[str]:
     """The patterns that `{a,b}` stands for, as `fnmatch` spells them."""
     pieces = re.split(r"\{([^}]*)\}", pattern.replace("[^", "[!"))
     # `split` gives what was inside the braces at the odd positions.
@@ -162,7 +162,7 @@ def fileset(scope: Scope, path: str, pattern: str) -> Value:
     scope.environment.budget.spend(len(pattern) ** 2 // 100)
     _check_pattern(pattern)
     found: list[str] = []
-    for choice in _alternatives(pattern, scope.environment.budget):
+    for choice in alternatives(pattern, scope.environment.budget):
         found += _glob(scope, "/" if choice.startswith("/") else ".", choice.split("/"))
     root = _locate(scope, base)
     names = [os.path.relpath(_locate(scope, name), root).replace(os.sep, "/") for name in found]
