@@ -55,19 +55,21 @@ def _stands_for_its_directory(workspace: Workspace, path: str) -> bool:
 
 
 def modules_below(
-    workspace: Workspace, tops: Sequence[str], unreadable: list[OSError]
+    workspace: Workspace,
+    tops: Sequence[str],
+    unreadable: list[OSError],
+    prescan: Prescan | None = None,
 ) -> list[str]:
     """Every module at or below one of `tops`, less those below that the settings exclude.
 
     `unreadable` gets what could not be listed.
     """
-    prescan = Prescan(workspace)
+    prescan = prescan or Prescan(workspace)
     found = []
     for top in tops:
         real_top = workspace.real_path(top)
         for directory, _ in discover.walk_modules(workspace, top, unreadable):
-            # The walk follows no link, so this is the real path.
-            real = os.path.normpath(os.path.join(real_top, os.path.relpath(directory, top)))
+            real = workspace.real_path(directory)
             if real == real_top or not prescan.is_excluded(real, real_top):
                 found.append(directory)
     return list(dict.fromkeys(found))

@@ -83,14 +83,17 @@ class Change(NamedTuple):
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""
         new = self.new.workspace
-        found = modules_below(new, list(filter(new.is_directory, tops)), unreadable)
-        old = self.old.workspace
-        with despite_old_settings():
-            for top in filter(old.is_directory, tops):
+        found = modules_below(new, list(filter(new.is_directory, tops)), unreadable, self.new)
+        # A module that only the old side has is one whose files have changed.
+        skipped = set(discover.SKIPPED_DIRECTORIES)
+        for top in map(new.real_path, tops):
+            for directory in sorted({os.path.dirname(path) for path in self.paths}):
+                steps = directory.removeprefix(top).split(os.sep)
+                is_below = is_inside(directory, top) and skipped.isdisjoint(steps)
+                was_module = is_below and _has_module(self.old, directory)
                 # It is today's settings that say what is left out.
-                for directory in modules_below(old, [top], unreadable):
-                    if not self.new.is_excluded(old.real_path(directory), old.real_path(top)):
-                        found.append(directory)
+                if was_module and not self.new.is_excluded(directory, top):
+                    found.append(shown_path(directory))
         return list(dict.fromkeys(found))
 
     def reached(self, directories: Sequence[str]) -> dict[str, Reach]:

@@ -90,6 +90,12 @@ class Repository:
             return False
         return location not in self.unstaged_files and location not in self.sparse_files
 
+    def files_without(self, word: str) -> set[str]:
+        """Those native configuration files of the index that lack a word, there and on the disk."""
+        options = ("-z", "-L", "-F", "--no-recurse-submodules", "--no-color", "--threads=1")
+        names = self.git.records("grep", *options, word, "--", "*.tf", "*.tofu", accepted=1)
+        return set(map(self._path, names)) - self.unstaged_files - self.sparse_files
+
     @cached_property
     def untracked_paths(self) -> set[str]:
         """What git neither tracks nor ignores. A directory is another clone or work tree."""

@@ -104,7 +104,8 @@ class Snapshot(Workspace):
         return self._disk
 
     def repository(self, directory: str) -> Repository | None:
-        return self._disk.repository(self.real_path(directory))
+        real = self.real_path(directory)
+        return self.tracked_by if real in self._directories else self._disk.repository(real)
 
     def absent_submodule(self, path: str) -> str | None:
         directory = submodule_above(self.real_path(path), self.files)
