@@ -266,3 +266,21 @@ def test_annotate_hook_takes_options_and_a_directory_in_args(repository):
     assert (status, repository.annotated()) == (1, [])
     assert "modules/m/main.tf: 1 comment out of date" in output
     assert "app/" not in output
+
+
+@pytest.mark.parametrize("state", ["committed", "unstaged", "hidden", "linked"])
+def test_gits_search_loses_no_caller(repository, run, monkeypatch, state):
+    monkeypatch.setattr("tfoverride.roots.prescan._FEW_MODULES", 0)
+    call = 'module "m" {\n  source = "../m"\n}\n'
+    files = {"app/override.tf": "locals { a = 2 }", "m/main.tf": 'variable "size" { default = 1 }'}
+    repository.write(files | {"app/locals.tf": "locals { a = 1 }", "call.txt": call})
+    if state == "linked":
+        (repository.path / "app/main.tf").symlink_to("../call.txt")
+    repository.start_with({} if state == "linked" else {"app/main.tf": call})
+    repository.stage({"m/main.tf": 'variable "size" { default = 2 }'})
+    if state == "hidden":
+        repository.git("update-index", "--assume-unchanged", "app/main.tf")
+    if state in ("unstaged", "hidden"):
+        repository.write({"app/main.tf": ""})
+    result = run("hook", "check", "m/main.tf", cwd=repository.path)
+    assert result.out == "No problems in 1 override file.\n"

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from tfoverride.options import Options, View
+from tfoverride.pipeline import Pipeline
 from tfoverride.workspace.base import EntryKind, Unreadable
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.git import GitError
@@ -202,3 +204,22 @@ def test_submodule_that_is_not_checked_out_is_named(top, disk):
     for view in (disk, head_view(disk), Overlay(disk, {})):
         assert view.absent_submodule("lib/pool") == disk.real_path("lib")
         assert view.absent_submodule("base/missing") is None
+
+
+def test_findings_do_not_depend_on_the_working_directory(module, monkeypatch, tmp_path_factory):
+    lossy = {
+        "main.tf": "locals { t = { a = 1, b = 2 } }",
+        "override.tf": "locals { t = { a = 1 } }",
+    }
+    top = module(
+        {f"{directory}/{name}": lossy[name] for directory in ("child", "quiet") for name in lossy}
+        | {"app/main.tf": 'module "m" {\n  source = "../child"\n}\n'}
+        | {".tfoverride.toml": '[[module]]\npath = "quiet"\nignore = ["lost-keys"]\n'}
+    )
+    for directory in (top, top / "app", tmp_path_factory.mktemp("elsewhere"), top.anchor):
+        monkeypatch.chdir(directory)
+        disk = Disk()
+        disk.folder = str(top)
+        report = Pipeline(disk, Options()).check([str(top / "app"), str(top / "quiet")], View())
+        found = [(each.code, disk.location(each.file)) for each in report.diagnostics]
+        assert found == [("lost-keys", str(top / "child/override.tf"))]

@@ -131,7 +131,7 @@ class ChangedFiles:
         if self._has_changed_link(directory) or self._calls_through_changed_link(directory):
             return Reach.YES
         if self._has_other_files:
-            for text in self._prescan.texts(directory).values():
+            for text in self._prescan.texts(directory, "file").values():
                 if re.search(_FILE_CALL, text):
                     return Reach.PERHAPS
         return Reach.NO

@@ -60,7 +60,8 @@ def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None)
     parent, last, merged = _range(disk.environment, repository)
     before: _Files = repository.files_of(parent)
     after = repository.files_of(last) if last else repository.index
-    prescan = Prescan(Snapshot(disk, repository, after))
+    view = Snapshot(disk, repository, after)
+    prescan = Prescan(view, files_without=view.files_without)
     # pre-commit passes no template, and nothing that the disk lacks. What else it leaves out, the
     # user has excluded.
     paths = frozenset(passed).union(

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -29,16 +29,25 @@ if TYPE_CHECKING:
 SETTINGS_FILE = ".tfoverride.toml"
 # Every name that is an override file's, or nearly one, has this in it.
 _LIKE_OVERRIDE = "over[ri]"
+# Git searches a whole repository in less time than we take to read more modules than this.
+_FEW_MODULES = 50
 
 
 class Prescan:
     """The call graph of a workspace, explored on demand. Directories are real paths.
 
     It may see a call that an override replaces, but it misses none that has a literal source.
+    `files_without` gives files that surely lack a word, and so need not be read for it.
     """
 
-    def __init__(self, workspace: Workspace, allow_read: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        allow_read: Sequence[str] = (),
+        files_without: Callable[[str], Collection[str]] = lambda word: (),
+    ) -> None:
         self.workspace = workspace
+        self._files_without = cache(files_without)
         self._allow_read = allow_read
         self._entries: dict[str, Mapping[str, EntryKind]] = {}
         self._sources: dict[str, frozenset[str]] = {}
@@ -60,7 +69,7 @@ class Prescan:
     def _find_settings_file(self, directory: str) -> SettingsFile | None:
         top = self.workspace.top(directory)
         path = os.path.join(directory, SETTINGS_FILE)
-        if self.workspace.exists(path):
+        if SETTINGS_FILE in self._listing(directory) and self.workspace.exists(path):
             from tfoverride.roots.settings_reader import read_settings
 
             return read_settings(self.workspace, path, top)
@@ -221,7 +230,7 @@ class Prescan:
 
     def _all_sources(self, directory: str) -> frozenset[str]:
         if directory not in self._sources:
-            self._sources[directory] = _sources_in(self.texts(directory))
+            self._sources[directory] = _sources_in(self.texts(directory, "module"))
         return self._sources[directory]
 
     def names(self, directory: str) -> list[str]:
@@ -249,12 +258,16 @@ class Prescan:
                 self._sources[directory] = _sources_in(texts)
         return self._duplicates[directory]
 
-    def texts(self, directory: str) -> dict[str, bytes]:
-        """The module's configuration files that can be read, by name."""
+    def texts(self, directory: str, word: str = "") -> dict[str, bytes]:
+        """The module's readable configuration files, by name. One without `word` may be missing."""
+        skipped = self._files_without(word) if word and len(self._entries) > _FEW_MODULES else ()
         texts = {}
-        for name in filter(discover.split_name, self.names(directory)):
+        for name in self.names(directory):
+            path = f"{directory}{os.sep}{name}"
+            if path in skipped or not discover.split_name(name):
+                continue
             try:
-                texts[name] = self.workspace.read(os.path.join(directory, name))
+                texts[name] = self.workspace.read(path)
             except Unreadable:
                 continue
         return texts

@@ -133,7 +133,8 @@ class Workspace(ABC):
     def real_path(self, path: str) -> str:
         """The absolute path with every link resolved, whether or not anything is there."""
         if path not in self._real_paths:
-            self._real_paths[path] = self._resolve(path)
+            real = self._resolve(path)
+            self._real_paths |= {path: real, real: real}
         return self._real_paths[path]
 
     def _resolve(self, path: str) -> str:

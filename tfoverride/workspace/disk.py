@@ -92,8 +92,7 @@ class Disk(Workspace):
         return self.is_directory(path) and os.access(path, os.R_OK | os.X_OK)
 
     def _resolve(self, path: str) -> str:
-        # Only Windows knows its own spellings. Elsewhere, what is known of the parent saves time.
-        return os.path.realpath(path) if sys.platform == "win32" else super()._resolve(path)
+        return os.path.realpath(path)
 
     def repository(self, directory: str) -> Repository | None:
         return self._repository_at(self.real_path(directory))

@@ -92,6 +92,12 @@ class Snapshot(Workspace):
         self.add_directory(directory)
         self._directories[directory][name] = kind
 
+    def files_without(self, word: str) -> set[str]:
+        """Some of the files that lack a word. Git searches the disk faster than its objects."""
+        index = self.tracked_by.index
+        found = self.tracked_by.files_without(word)
+        return {path for path in found if self.files.get(path) == index.get(path)}
+
     def _resolve(self, path: str) -> str:
         # All that the listing has is under its real path, and a hook asks about all of it.
         entry = self.files.get(path)
