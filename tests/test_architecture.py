@@ -181,7 +181,7 @@ def test_clean_check_loads_no_heavy_library(module):
     override = 'resource "aws_vpc" "a" { tags = { x = 2, y = 2, z = 3 } }'
     module({"main.tf": base, "override.tf": override})
     loaded = loaded_by("check", "--color", "always")
-    assert "tfoverride.checks.lost_keys" in loaded
+    assert "tfoverride.checks.losses" in loaded
     assert not loaded & {"rich", "deepdiff", "hcl2", "re2", "regex", "yaml", "cryptography"}
 
 

@@ -7,13 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
-from tfoverride.checks.new_findings import new_findings
-from tfoverride.checks.pages import CODES
-from tfoverride.checks.run import diagnose, require_codes
-from tfoverride.checks.since import CHANGE_CHECKS
+from tfoverride.checks.run import codes, diagnose, require_codes
 from tfoverride.compare.analysis import Analysis, compare_overrides
-from tfoverride.compare.comparison import NO_IMPACT
-from tfoverride.diagnostics import Diagnostic, Severity, UsageError, errors_in
+from tfoverride.compare.comparison import NO_IMPACT, Impact
+from tfoverride.diagnostics import Diagnostic, UsageError
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
@@ -80,7 +77,7 @@ class Pipeline:
             workspace = NamedByTarget(change.new.workspace)
             options = options._replace(changed_files=change.paths)
         self._parsed = parsed or ParsedFiles()
-        self._loader = Loader(workspace, options, patched, CODES, self._parsed)
+        self._loader = Loader(workspace, options, patched, codes, self._parsed)
         self.workspace = self._loader.workspace
         self._spread = spread
         self._holds_a_root = False
@@ -251,7 +248,7 @@ class Pipeline:
     def _check_root(self, view: View, root: Configuration) -> Report:
         change = self.pair(root)
         analysis = compare_overrides(root, wants_effects=False)
-        report = findings_report(root, _diagnose(analysis, change, view))
+        report = findings_report(root, self._diagnose(analysis, change, view))
         return report._replace(stopped_early=bool(analysis.impact.gave_up))
 
     def _preview_root(self, view: View, selection: Selection, root: Configuration) -> Report:
@@ -260,7 +257,7 @@ class Pipeline:
 
         change = self.pair(root)
         analysis = compare_overrides(root)
-        found = _diagnose(analysis, change, view)
+        found = self._diagnose(analysis, change, view)
         return preview_report(analysis, found, view, selection.find_in(root))
 
     def _compare_root(
@@ -275,7 +272,7 @@ class Pipeline:
             return _Compared(Report((), ()))
         change = self._revisions.pair(root)
         impact, analysis = self._revisions.compare(change)
-        found = _diagnose(analysis, change, view._replace(only_new=True))
+        found = self._diagnose(analysis, change, view._replace(only_new=True), impact)
         only = selection.find_in(change.new)
         if only is not None:
             only += selection.find_in(change.old) or ()
@@ -285,6 +282,20 @@ class Pipeline:
         if is_doubtful and not any(module.has_changes for module in report.modules):
             report = Report((), ())
         return _Compared(report, [merge.directory for merge in change.old.merges])
+
+    def _diagnose(
+        self,
+        analysis: Analysis,
+        change: RootChange | None,
+        view: View,
+        impact: Impact | None = None,
+    ) -> list[Diagnostic]:
+        """The findings of a root, and those about its change."""
+        if change is None or self._revisions is None:
+            return diagnose(analysis, view.ignore, view.notes)
+        from tfoverride.checks.change import diagnose_change
+
+        return diagnose_change(analysis, change, self._revisions.files, impact, view)
 
     def reads_any(self, directory: str, changed: ChangedFiles) -> bool:
         """Whether the analysis of a root looks at one of the changed files, such as a template."""
@@ -302,22 +313,6 @@ class Pipeline:
             # An evaluation refers to itself, and the command runs with the collector off.
             gc.collect(0)
         self._holds_a_root = True
-
-
-def _diagnose(analysis: Analysis, change: RootChange | None, view: View) -> list[Diagnostic]:
-    """The findings of a root, and those about its change."""
-    if change is None:
-        return diagnose(analysis, view.ignore, view.notes)
-    of_change = [found for check in CHANGE_CHECKS for found in check(change)]
-    wants_notes = view.notes or change.new.options.fail_on is Severity.NOTE
-    if view.only_new and not wants_notes:
-        of_change = [found for found in of_change if found.severity is not Severity.NOTE]
-    found = diagnose(analysis, view.ignore, view.notes, of_change)
-    standing = set(found) - set(of_change) - set(errors_in(found))
-    if not (view.only_new and standing):
-        return found
-    had = diagnose(compare_overrides(change.old, wants_effects=False), view.ignore, wants_notes)
-    return list(new_findings(change.old, had, change.new, found))
 
 
 def _joined(reports: Sequence[Report], selection: Selection) -> Report:

@@ -1,71 +1,25 @@
 """Finding the known names that are close to an unknown one."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 
-# Up to this many names, a search compares them all.
-_FEW_NAMES = 50
-# With more, it compares this many on each side in sorted order, and this many for each edit.
-_NEIGHBOURS = 2
-_FOR_EACH_EDIT = 3
 # Comparing two names takes time in the product of their lengths.
 _LONGEST_NAME = 200
 FAR = 3
+_ENDINGS = ("s", "es", "d", "ed", "r")
+_SHORT_WORD = 5
+_LONG_WORD = 9
 
 
-class NameIndex:
-    """Known names, for many searches. A search takes the same time however many names there are.
-
-    Among many names, it looks only at those that are one edit away, and at those that share the
-    longest beginning or the longest ending.
-    """
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = sorted(set(names))
-
-    def nearest(self, name: str, cutoff: float = 0.7) -> str | None:
-        found = nearest(name, self.shortlist(name), cutoff=cutoff)
-        return found[0] if found else None
-
-    def shortlist(self, name: str) -> list[str]:
-        """The names that are worth comparing with `name`, in sorted order."""
-        if len(self._names) <= _FEW_NAMES:
-            return self._names
-        found = set(_neighbours(self._names, name))
-        found.update(other[::-1] for other in _neighbours(self._reversed_names, name[::-1]))
-        for key in _shortened(name):
-            found.update(self._by_shortened.get(key, [])[:_FOR_EACH_EDIT])
-        return sorted(found)
-
-    @cached_property
-    def _reversed_names(self) -> list[str]:
-        return sorted(name[::-1] for name in self._names)
-
-    @cached_property
-    def _by_shortened(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for name in self._names:
-            for key in _shortened(name):
-                index.setdefault(key, []).append(name)
-        return index
-
-
-def _neighbours(names: list[str], name: str) -> list[str]:
-    position = bisect_left(names, name)
-    return names[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS]
-
-
-def _shortened(name: str) -> Iterator[str]:
-    """`name`, and `name` less each letter in turn. Two names one edit apart share one of these."""
-    yield name
-    if len(name) <= _LONGEST_NAME:
-        for position in range(len(name)):
-            yield name[:position] + name[position + 1 :]
+def shortlist(name: str, names: Sequence[str], most: int = 128) -> Sequence[str]:
+    """The `most` of these sorted names that lie around `name`. It bounds the cost of a search."""
+    start = max(0, min(bisect_left(names, name) - most // 2, len(names) - most))
+    return names[start : start + most]
 
 
 def nearest(name: str, candidates: Iterable[str], most: int = 1, cutoff: float = 0.7) -> list[str]:
-    """The closest candidates, best first. For many searches of one set, use a `NameIndex`."""
+    """The closest candidates, best first."""
     # Imported late, since a run that finds nothing wrong suggests nothing.
     from difflib import get_close_matches
 
@@ -108,3 +62,44 @@ def edit_distance(first: str, second: str) -> int:
         row_before_last = last_row
         last_row = row
     return min(last_row[-1], FAR)
+
+
+def misspelling_of(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one is surely a typo of.
+
+    Providers are full of honest pairs, such as `id` and `ids`, `ipv4` and `ipv6`, or `min` and
+    `max`, so this would rather miss a typo than flag one of those.
+    """
+    for other in known:
+        if other != name and _is_typo(name, other):
+            return other
+    return None
+
+
+def _is_typo(name: str, other: str) -> bool:
+    if bare_letters(name) == bare_letters(other):
+        return True
+    words = name.split("_")
+    other_words = other.split("_")
+    if len(words) != len(other_words):
+        return False
+    differing = [pair for pair in zip(words, other_words, strict=True) if pair[0] != pair[1]]
+    return len(differing) == 1 and _is_word_typo(*differing[0])
+
+
+def _is_word_typo(word: str, other: str) -> bool:
+    short, long = sorted((word, other), key=len)
+    is_inflection = long.removeprefix(short) in _ENDINGS
+    if is_inflection or re.search(r"\d", word + other) or len(long) < 3:
+        return False
+    if sorted(word) == sorted(other):
+        return edit_distance(word, other) == 1
+    # A first letter is rarely mistyped, and often makes another word: `count` and `mount`.
+    if word[:1] != other[:1] or len(long) == 3:
+        return False
+    # So does any one letter of a short word: `port` and `part`.
+    if len(long) <= _SHORT_WORD and len(word) == len(other):
+        return False
+    distance = edit_distance(word, other)
+    has_same_ends = word[:3] == other[:3] and word[-2:] == other[-2:]
+    return distance == 1 or (distance == 2 and len(short) >= _LONG_WORD and has_same_ends)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tfoverride.suggestions import NameIndex, nearest
+from tfoverride.suggestions import nearest, shortlist
 
 
 def count(number: int, noun: str) -> str:
@@ -17,9 +17,7 @@ def listing(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(names)
 
 
-def did_you_mean(name: str, candidates: Iterable[str] | NameIndex, otherwise: str) -> str:
-    """A help line. Pass a `NameIndex` if a module can ask this many times of many names."""
-    if isinstance(candidates, NameIndex):
-        candidates = candidates.shortlist(name)
-    found = nearest(name, candidates)
+def did_you_mean(name: str, candidates: Iterable[str], otherwise: str) -> str:
+    """A help line."""
+    found = nearest(name, shortlist(name, sorted(candidates)))
     return f"did you mean `{found[0]}`?" if found else otherwise

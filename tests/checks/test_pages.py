@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tfoverride.checks.pages import ERROR_CODES
+from tfoverride.checks.run import error_codes
 from tfoverride.report.pages import rule_pages
 
 PAGES = {page.name: page for page in rule_pages()}
@@ -62,7 +62,7 @@ def test_example_shows_its_rule(name, module, run):
         assert name in names
     errors = {d["code"] for d in report["diagnostics"] if d["severity"] == "error"}
     assert errors <= {name}
-    assert errors or name not in ERROR_CODES
+    assert errors or name not in error_codes()
 
 
 def test_index_lists_every_page(run):

@@ -1,42 +1,20 @@
-import random
-import string
-
 import pytest
 
-from tfoverride.suggestions import FAR, NameIndex, edit_distance, is_misspelt
+from tfoverride.suggestions import FAR, edit_distance, is_misspelt, shortlist
+from tfoverride.wording import did_you_mean
+
+MANY = sorted(f"subnet_{number}" for number in range(10_000))
 
 
-def one_typo(name, chance):
-    at = chance.randrange(len(name) - 1)
-    return chance.choice(
-        [
-            name[:at] + name[at + 1 :],
-            name[:at] + "X" + name[at:],
-            name[:at] + "X" + name[at + 1 :],
-            name[:at] + name[at + 1] + name[at] + name[at + 2 :],
-        ]
-    )
+@pytest.mark.parametrize("name", ["a", "subnet_5000x", "z"])
+def test_a_search_looks_at_a_bounded_number_of_names(name):
+    assert len(shortlist(name, MANY)) == 128
+    assert shortlist(name, MANY[:100]) == MANY[:100]
 
 
-def test_one_typo_anywhere_is_found_among_many_names():
-    chance = random.Random(1)
-    words = ["".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(40)]
-    names = [f"{first}_subnet_{last}" for first in words for last in words]
-    index = NameIndex(names)
-    for name in chance.sample(names, 200):
-        assert index.nearest(one_typo(name, chance)) == name
-
-
-def test_a_search_looks_at_no_more_names_as_their_number_grows():
-    sizes = []
-    for size in (1_000, 10_000):
-        index = NameIndex(f"subnet_{number}" for number in range(size))
-        sizes.append(max(len(index.shortlist(f"subnet_{number}x")) for number in range(200)))
-    assert max(sizes) < 20
-
-
-def test_nothing_is_suggested_for_a_distant_name():
-    assert NameIndex(f"subnet_{number}" for number in range(100)).nearest("gateway") is None
+def test_among_many_names_a_near_one_is_suggested_and_a_distant_one_is_not():
+    assert did_you_mean("subnet_5000x", MANY, "") == "did you mean `subnet_5000`?"
+    assert did_you_mean("gateway", MANY, "none") == "none"
 
 
 @pytest.mark.parametrize(

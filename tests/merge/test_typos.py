@@ -1,6 +1,6 @@
 import pytest
 
-from tfoverride.merge.typos import TypoFinder, misspelling_of
+from tfoverride.suggestions import misspelling_of
 
 
 @pytest.mark.parametrize(
@@ -22,8 +22,6 @@ from tfoverride.merge.typos import TypoFinder, misspelling_of
 )
 def test_typo_is_recognised(written, meant):
     assert misspelling_of(written, ["ami", meant]) == meant
-    many = [f"{word}_{number}" for word in ("cidr", "for", "instance") for number in range(100)]
-    assert TypoFinder([*many, meant]).meant_by(written) == meant
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tfoverride.engines import ENGINES
-from tfoverride.merge.fold import rules_for
+from tfoverride.merge.build import rules_for
 from tfoverride.merge.model import VERDICTS
 from tfoverride.merge.project import Project
 from tfoverride.module.address import ADDRESSED_TYPES

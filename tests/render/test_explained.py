@@ -46,7 +46,7 @@ def test_a_provider_is_named_if_it_is_overridden(module, run, body, override, ex
     [
         ("", bucket(), DEFAULT, "provider.aws"),
         ("", RENAMED + bucket("provider = cloud"), DEFAULT, "provider.aws"),
-        ("", 'provider "aws" {}\n' + bucket(), DEFAULT, "provider.aws"),
+        ("", 'provider "aws" {}\n' + bucket(), DEFAULT, None),
         ("", 'provider "aws" { region = "own" }\n' + bucket(), DEFAULT, None),
         ("providers = { aws = aws.west }", bucket(), DEFAULT, None),
         ("providers = { aws = aws.west }", bucket(), WEST, "provider.aws.west"),

@@ -1,12 +1,32 @@
-"""Errors that appear only once the merged module is evaluated."""
+"""What the comparison of the two sides has found: failures, unknown instances and new orders."""
 
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.missing_inputs import upstream
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Failure, FailureKind
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
+from tfoverride.values.types import TypeKind
+from tfoverride.values.value import Value
 from tfoverride.wording import listing
+
+_MOST_BLOCKS = 12
+_ITERATE = "iterate over a list, since `dynamic` takes one and keeps its order"
+# The cause and the fix, by what `for_each` walks.
+_EXPLANATIONS = {
+    TypeKind.SET: ("`for_each` is a set, which has its own order", _ITERATE),
+    TypeKind.MAP: (
+        'a map is walked in the order of its keys as text, where "10" sorts before "2"',
+        f'{_ITERATE}, or give keys that sort, as with `format("%04d", i)`',
+    ),
+    TypeKind.LIST: (
+        "they follow the order in which they are now listed",
+        "restore the order, or accept the new one with `# tfoverride:ignore block-order`",
+    ),
+}
 
 
 def _failures(analysis: Analysis, kind: FailureKind) -> Iterator[Finding]:
@@ -157,21 +177,6 @@ def exposed_value(analysis: Analysis) -> Iterator[Finding]:
     return _failures(analysis, FailureKind.EXPOSED)
 
 
-@check("variable-file", Severity.ERROR, needs_values=True)
-def variable_file(analysis: Analysis) -> Iterator[Finding]:
-    """A `.tfvars` file that the engine would load cannot be read or parsed.
-
-    main.tf:
-        variable "size" { default = 3 }
-    override.tf:
-        variable "size" { default = 1 }
-    terraform.tfvars:
-        size =
-    """
-    for problem in analysis.configuration.inputs.errors:
-        yield Finding(problem.message, problem.at, problem.also, problem.help)
-
-
 @check("missing-inputs", Severity.NOTE, needs_values=True)
 def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
     """An expression fails with or without the overrides, on inputs that nothing here sets.
@@ -206,7 +211,7 @@ def missing_inputs(analysis: Analysis) -> Iterator[Finding]:
         )
 
 
-@check(FailureKind.LIMIT.value, Severity.NOTE, needs_values=True, is_always_shown=True)
+@check(FailureKind.LIMIT.value, Severity.NOTE, needs_values=True)
 def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
     """Evaluation stopped at one of tfoverride's limits, so some values are unknown.
 
@@ -221,3 +226,100 @@ def evaluation_limit(analysis: Analysis) -> Iterator[Finding]:
     for failure in analysis.impact.gave_up:
         help = "effects and problems past this point may be missing; `--no-values` skips evaluation"
         yield Finding(failure.message, Label(failure.span, "stopped here"), help=help)
+
+
+@check("unknown-instances", Severity.WARNING, needs_values=True)
+def unknown_instances(analysis: Analysis) -> Iterator[Finding]:
+    """An override makes `count` or the keys of `for_each` depend on what only an apply can tell.
+
+    A plan fails until that other resource exists, and again whenever it is replaced.
+
+    main.tf:
+        resource "aws_subnet" "private" { count = 2 }
+        resource "aws_route_table_association" "private" { for_each = toset(["s-1", "s-2"]) }
+    override.tf:
+        resource "aws_route_table_association" "private" {
+          for_each = toset(aws_subnet.private[*].id)
+        }
+    """
+    awaited: dict[str, EvaluatedBlock | None] = {}
+    for before, after, at in analysis.impact.key_changes:
+        if after.instances is not None or after.expansion.failure or after.repetition is None:
+            continue
+        resource = _awaited_resource(after.expansion, awaited)
+        was_awaited = before.instances is None and _awaited_resource(before.expansion, awaited)
+        if resource is None or was_awaited:
+            continue
+        argument = after.repetition.argument
+        help = "derive it from values that the configuration sets"
+        if after.repetition.slot == meta_arguments.FOR_EACH:
+            help = "use a map with fixed keys, and keep what is unknown in its values"
+        also = () if argument.header == at else (Label(argument.header, "a first plan fails here"),)
+        yield Finding(
+            f"the `{argument.name}` of `{after.name}` is now known only after apply, so a plan "
+            f"fails until `{resource.name}` exists",
+            Label(at),
+            also,
+            help,
+        )
+
+
+def _awaited_resource(
+    start: EvaluatedSetting, answers: dict[str, EvaluatedBlock | None]
+) -> EvaluatedBlock | None:
+    """The resource whose computed attribute makes a value unknown, if that is why it is."""
+    # An unknown carries the reason of its source, which tells that source from all else it read.
+    reason = start.value.reason
+    if reason not in answers:
+        answers[reason] = _resource_with_reason(start, reason)
+    return answers[reason]
+
+
+def _resource_with_reason(start: EvaluatedSetting, reason: str) -> EvaluatedBlock | None:
+    for setting in upstream(start):
+        is_computed = setting.slot == meta_arguments.COMPUTED and setting.block.type == "resource"
+        if is_computed and setting.value.reason == reason:
+            return setting.block
+    return None
+
+
+@check("block-order", Severity.WARNING, needs_values=True)
+def block_order(analysis: Analysis) -> Iterator[Finding]:
+    """An override changes the order of the blocks that a `dynamic` block generates.
+
+    A list keeps its order. A map is walked by key, where "10" sorts before "2", and a set has an
+    order of its own. That matters wherever the provider keeps the blocks as a list, as for rules
+    that are tried in turn. Block types that it keeps as a set are left out, where the built-in
+    provider index or `--schema` shows that.
+
+    Where the provider is known to keep a list, this is also reported if you add a key at the end of
+    a map and its block does not come last, as with `"10"` after `"9"`.
+
+    main.tf:
+        locals { steps = ["users", "mount", "app"] }
+        data "cloudinit_config" "boot" {
+          dynamic "part" {
+            for_each = local.steps
+            content { content = part.value }
+          }
+        }
+    override.tf:
+        locals { steps = toset(["users", "mount", "app"]) }
+    """
+    for reordering in analysis.impact.reorderings:
+        before = _in_order(analysis, reordering.before)
+        after = _in_order(analysis, reordering.after)
+        cause, fix = _EXPLANATIONS[reordering.walks]
+        yield Finding(
+            f"the `{reordering.name}` blocks of `{reordering.block}` come out as {after} "
+            f"(before: {before}): {cause}",
+            Label(reordering.at, "changes the order"),
+            reordering.also,
+            fix,
+        )
+
+
+def _in_order(analysis: Analysis, labels: list[Value]) -> str:
+    if not labels:
+        return "none"
+    return listing(map(analysis.redactor.inline, labels), _MOST_BLOCKS)

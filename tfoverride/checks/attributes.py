@@ -5,13 +5,14 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tfoverride import limits
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import MOST_LABELS, Finding, check
 from tfoverride.checks.ignore_comments import unaccepted_losses
 from tfoverride.checks.typed_reads import MissingRead, changes_a_type, missing_reads
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.without_values import WithoutValues
+from tfoverride.facts.providers import is_unused_provider
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
@@ -19,8 +20,6 @@ from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import ANY, TypeKind, describe
 from tfoverride.wording import did_you_mean, listing
-
-_MOST_LABELS = 5
 
 
 class _Reads(NamedTuple):
@@ -126,7 +125,7 @@ def _loss(merge: Merge, variable: Target, reads: list[MissingRead]) -> Finding:
         f"the type of `{variable.address}` loses {listing(lost)}, which the module reads: "
         f"{consequence}",
         Label(type.at, "types are replaced whole"),
-        tuple(Label(read.span, "read here") for read in reads[:_MOST_LABELS]),
+        tuple(Label(read.span, "read here") for read in reads[:MOST_LABELS]),
         "repeat in the override's type the attributes that should stay",
         lost,
     )
@@ -233,7 +232,7 @@ class _Validation:
 
     def _errors(self, block: Target, slot: Slot) -> list[EvalError]:
         entry = block.entry(slot)
-        if entry is None or self._merge.is_unused_provider(block):
+        if entry is None or is_unused_provider(self._merge, block):
             return []
         return self._module.errors(entry.items)
 

@@ -1,12 +1,27 @@
 """How a check is declared. It reads the recorded decisions and never merges again."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from tfoverride.catalogue import Page
-from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.effects import InstanceEffect
 from tfoverride.diagnostics import Diagnostic, Label, Severity
-from tfoverride.source import Span
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.source import Source, Span
+
+# An `Analysis`, a `Plan` or a `RootChange`.
+_Subject = TypeVar("_Subject")
+MOST_LABELS = 5
+
+
+class Plan(NamedTuple):
+    """One comparison, of the overrides or of two revisions. `old` plays the state."""
+
+    old: Evaluation
+    new: Evaluation
+    effects: Sequence[InstanceEffect]
+    is_change: bool = False
 
 
 class Finding(NamedTuple):
@@ -17,6 +32,7 @@ class Finding(NamedTuple):
     also: tuple[Label, ...] = ()
     help: str = ""
     lost: tuple[str, ...] = ()
+    paste: str = ""
 
     def naming(self, override: Span) -> "Finding":
         """With a label on the override that causes it, unless that line is shown already."""
@@ -25,34 +41,39 @@ class Finding(NamedTuple):
         return self._replace(also=(*self.also, Label(override, "this override causes it")))
 
 
-Find: TypeAlias = Callable[[Analysis], Iterator[Finding]]
+def in_gone_text(path: str) -> Label:
+    """A label on a file, about text that it no longer has or that is not read."""
+    return Label(Span(Source(path, ""), 0, 0))
 
 
-class Check(NamedTuple):
+class Check(NamedTuple, Generic[_Subject]):
     """One kind of finding, and the function that looks for it."""
 
     name: str
     severity: Severity
     needs_values: bool
-    find: Find
-    # It is reported even where notes are not asked for.
-    is_always_shown: bool = False
+    find: Callable[[_Subject], Iterator[Finding]]
 
     @property
     def page(self) -> Page:
         return Page(self.name, self.find.__doc__ or "", self.severity)
 
-    def run(self, analysis: Analysis) -> Iterator[Diagnostic]:
-        for finding in self.find(analysis):
+    def run(self, subject: _Subject) -> Iterator[Diagnostic]:
+        for finding in self.find(subject):
             yield Diagnostic(self.name, self.severity, *finding)
 
 
 def check(
-    name: str, severity: Severity, needs_values: bool = False, is_always_shown: bool = False
-) -> Callable[[Find], Check]:
-    """The docstring is the check's page. `--no-values` skips a check that `needs_values`."""
+    name: str, severity: Severity, needs_values: bool = False
+) -> Callable[[Callable[[_Subject], Iterator[Finding]]], Check[_Subject]]:
+    """The docstring is the check's page. `--no-values` skips a check that `needs_values`.
 
-    def define(find: Find) -> Check:
-        return Check(name, severity, needs_values, find, is_always_shown)
+    Where two checks share a name, only one has the page.
+    """
+    return lambda find: Check(name, severity, needs_values, find)
 
-    return define
+
+def checks_in(file: str) -> list[Check[Any]]:
+    """Those of one file of this package, which is imported only now."""
+    members = vars(import_module(f"tfoverride.checks.{file}")).values()
+    return [member for member in members if isinstance(member, Check)]

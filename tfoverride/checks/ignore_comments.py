@@ -2,40 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.module.ignore_comments import IgnoreComment
 from tfoverride.module.load import LoadedModule
 from tfoverride.source import Span
 from tfoverride.wording import did_you_mean
-
-# These are about a change, so a comment for one is idle in most runs, and is still needed.
-_ABOUT_A_CHANGE = ("masked-edit", "override-removed", "redundant-override")
-
-UNKNOWN_IGNORE = Page(
-    "unknown-ignore",
-    """A `tfoverride:ignore` comment names no rule or check.
-
-    main.tf:
-        locals { size = 1 }
-    override.tf:
-        # tfoverride:ignore lost-kyes
-        locals { size = 2 }
-    """,
-    Severity.WARNING,
-)
-UNUSED_IGNORE = Page(
-    "unused-ignore",
-    """A `tfoverride:ignore` comment matches no warning or note. Errors cannot be accepted.
-
-    main.tf:
-        locals { size = 1 }
-    override.tf:
-        # tfoverride:ignore lost-keys
-        locals { size = 2 }
-    """,
-    Severity.NOTE,
-)
 
 
 def unknown_code(code: str, codes: Collection[str]) -> str:
@@ -106,8 +77,8 @@ def _idle_comments(
         if code not in codes:
             message = f"there is no rule or check `{code}`" if code else "the comment names no code"
             help = unknown_code(code, codes)
-            yield Diagnostic(UNKNOWN_IGNORE.name, Severity.WARNING, message, at, help=help)
-        elif code not in skipped and code not in _ABOUT_A_CHANGE:
+            yield Diagnostic("unknown-ignore", Severity.WARNING, message, at, help=help)
+        elif code not in skipped:
             where = "in this block" if comment.source.is_json else "on this line or the next"
             message = f"no `{code}` warning or note is {where}"
-            yield Diagnostic(UNUSED_IGNORE.name, Severity.NOTE, message, at, help="remove it")
+            yield Diagnostic("unused-ignore", Severity.NOTE, message, at, help="remove it")

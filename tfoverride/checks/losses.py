@@ -1,24 +1,33 @@
 """What the base had inside a setting that the override, replacing it whole, does not."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.differences import Difference, removals
 from tfoverride.compare.setting_pairs import setting_pairs
+from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.definitions import known_merge_arguments
+from tfoverride.evaluate.meta_arguments import FOR_EACH
+from tfoverride.facts.providers import REQUIRED_PROVIDERS
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
+from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
 from tfoverride.values.printing import MASKED, Written, inline
 from tfoverride.values.value import Value
+from tfoverride.wording import count, listing
 
 PROVISIONER = meta_slot("provisioner")
 # Whatever one of these evaluates to, it is no map.
 _SCALARS = (tree.Literal, tree.Number, tree.Template)
+_UNKNOWN = object()
+_CODE = "lost-keys"
 
 
 class ReplacedSetting(NamedTuple):
@@ -33,13 +42,6 @@ class ReplacedSetting(NamedTuple):
     @property
     def slot(self) -> Slot:
         return self.cascade.slot
-
-
-class LostKeys(NamedTuple):
-    """The keys that a setting loses, by dotted name. The `masked` ones must not be shown."""
-
-    names: list[str]
-    masked: set[str]
 
 
 class _Values(NamedTuple):
@@ -77,13 +79,13 @@ def lost_names(
     names = list(lost_block_arguments(setting))
     if _may_lose_parts(setting, into_lists=True):
         values = _shared_values(analysis, setting)
-        for removal in _lost_inside(analysis, setting, values, into_lists=True):
+        for removal in _removals(analysis.redactor, setting, values, into_lists=True):
             # A key is known by its name, and an element by its value.
             is_key = isinstance(removal.path[-1], str)
             names.append(removal.name if is_key else inline(removal.old))
     named = set(names)
-    names += [name for name in lost_key_names(analysis, setting).names if name not in named]
-    return tuple(names)
+    keys, _ = _lost_keys(analysis, setting)
+    return (*names, *(key for key in keys if key not in named))
 
 
 def lost_block_arguments(setting: ReplacedSetting) -> dict[str, Item]:
@@ -100,30 +102,40 @@ def lost_block_arguments(setting: ReplacedSetting) -> dict[str, Item]:
     return _lost_arguments(old, new)
 
 
-def lost_key_names(analysis: Analysis, setting: ReplacedSetting) -> LostKeys:
-    """The keys that any instance loses."""
+def _lost_keys(analysis: Analysis, setting: ReplacedSetting) -> tuple[list[str], set[str]]:
+    """The keys that any instance loses, by dotted name: those to show, and the masked ones."""
     if not _may_lose_parts(setting, into_lists=False):
-        return LostKeys([], set())
+        return [], set()
     names: dict[str, None] = {}
     masked: set[str] = set()
     for values in _values_by_instance(analysis, setting):
-        for removal in _lost_inside(analysis, setting, values, into_lists=False):
+        for removal in _removals(analysis.redactor, setting, values, into_lists=False):
             names[removal.name] = None
         if setting.old.argument and values.before and values.after:
-            masked.update(_masked_removals(analysis, values.before, values.after, is_masked=False))
-    return LostKeys(list(names), masked.difference(names))
+            masked.update(_masked_removals(analysis.redactor, values.before, values.after))
+    return list(names), masked.difference(names)
 
 
 def _may_lose_parts(setting: ReplacedSetting, into_lists: bool) -> bool:
     """False where the text settles it, so that the base need not be evaluated."""
-    if setting.old.blocks:
-        return _is_one_for_one(setting.old.blocks, setting.new.blocks)
-    if setting.old.argument is None or setting.new.argument is None:
-        return False
-    written = unwrap(setting.new.argument.expr)
-    if isinstance(written, tree.TupleExpr):
-        return into_lists
-    return not isinstance(written, _SCALARS)
+    harmless = _SCALARS if into_lists else (*_SCALARS, tree.TupleExpr)
+    pairs = _argument_pairs(setting.old.items, setting.new.items)
+    return any(not isinstance(unwrap(new), harmless) for _, _, new in pairs)
+
+
+def _argument_pairs(
+    old: Sequence[Item], new: Sequence[Item], path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Expr, Expr]]:
+    """Each argument that takes the place of one, also where one block takes the place of one."""
+    match old, new:
+        case [Argument() as was], [Argument() as now]:
+            # An explicit `{}` in a block is the way to ask for no keys.
+            if not (path and is_empty(unwrap(now.expr))):
+                yield path, was.expr, now.expr
+        case [Block() as old_block], [Block() as new_block] if old_block.labels == new_block.labels:
+            kept = by_name(new_block.contents)
+            for name, items in by_name(old_block.contents).items():
+                yield from _argument_pairs(items, kept.get(name, []), (*path, name))
 
 
 def _shared_values(analysis: Analysis, setting: ReplacedSetting) -> _Values:
@@ -159,139 +171,90 @@ def _key_tree(value: Value | None) -> Hashable:
     return ()
 
 
-def _lost_inside(
-    analysis: Analysis, setting: ReplacedSetting, values: _Values, into_lists: bool
-) -> list[Difference]:
-    """The keys, and perhaps the elements, that a replaced setting's value no longer has."""
-    if setting.old.blocks:
-        before = analysis.redactor.plain(values.before) if values.before else None
-        after = analysis.redactor.plain(values.after) if values.after else None
-        return list(
-            _lost_in_blocks(analysis, setting.old.blocks, setting.new.blocks, before, after)
-        )
-    assert setting.old.argument and setting.new.argument
-    old = setting.old.argument.expr
-    new = setting.new.argument.expr
-    if is_constant(old) and is_constant(new):
-        return removals(outline(analysis, old), outline(analysis, new), into_lists)
-    sure = _sure_outline(analysis, old)
-    for part in values.known_parts:
-        known = analysis.redactor.plain(part)
-        if isinstance(known, dict):
-            sure = (sure if isinstance(sure, dict) else {}) | dict.fromkeys(known)
-    if not (values.after and values.after.is_known):
-        return removals(sure, outline(analysis, new), into_lists)
-    after = analysis.redactor.plain(values.after)
-    if values.before and values.before.is_known:
-        return removals(analysis.redactor.plain(values.before), after, into_lists)
-    if isinstance(after, dict):
-        return removals(sure, after, into_lists=False)
-    # Elements that are written out can be compared only with others that are.
-    return removals(outline(analysis, old), outline(analysis, new), into_lists)
-
-
-def _sure_outline(analysis: Analysis, expr: Expr) -> Any:
-    """As `outline`, but with the keys that a `merge` has whatever its other arguments are."""
-    call = unwrap(expr)
-    if not (isinstance(call, tree.Call) and call.name == "merge") or call.expands:
-        return outline(analysis, expr)
-    keys: dict[str, None] = {}
-    for argument in call.arguments:
-        written = _sure_outline(analysis, argument)
-        if isinstance(written, dict):
-            # A later argument may replace the values, so nothing is sure of those.
-            keys |= dict.fromkeys(written)
-    return keys
-
-
-def _masked_removals(analysis: Analysis, old: Value, new: Value, is_masked: bool) -> Iterator[str]:
-    """The keys that `_lost_inside` cannot see, as their map is masked."""
-    if not (isinstance(old.data, dict) and isinstance(new.data, dict)):
-        return
-    is_masked = is_masked or analysis.redactor.hides(old) or analysis.redactor.hides(new)
-    for key, element in old.data.items():
-        if key in new.data:
-            for inner in _masked_removals(analysis, element, new.data[key], is_masked):
-                yield f"{key}.{inner}"
-        elif is_masked:
-            yield key
-
-
-def _is_one_for_one(old: list[Block], new: list[Block]) -> bool:
-    return len(old) == len(new) == 1 and old[0].labels == new[0].labels
-
-
-def _lost_in_blocks(
-    analysis: Analysis, old: list[Block], new: list[Block], old_data: Any, new_data: Any
+def _removals(
+    redactor: Redactor, setting: ReplacedSetting, values: _Values, into_lists: bool
 ) -> Iterator[Difference]:
-    """Map keys, where one block takes the place of one. The data are the blocks' values, if any."""
-    new_items = _contents_by_name(new)
-    for name, old_items in _contents_by_name(old).items():
-        if name not in new_items:
-            continue
-        before = _first_body(old_data).get(name)
-        after = _first_body(new_data).get(name)
-        old_item = old_items[0]
-        new_item = new_items[name][0]
-        old_blocks = _blocks(old_items)
-        new_blocks = _blocks(new_items[name])
-        found: list[Difference] = []
-        if isinstance(old_item, Argument) and isinstance(new_item, Argument):
-            if not isinstance(before, dict):
-                before = _sure_outline(analysis, old_item.expr)
+    """The keys, and perhaps the elements, that a replaced setting no longer has."""
+    for path, old, new in _argument_pairs(setting.old.items, setting.new.items):
+        before = _known_data(redactor, values.before, path)
+        after = _known_data(redactor, values.after, path)
+        if not path and is_constant(old) and is_constant(new):
+            before = after = _UNKNOWN
+        # Elements that are written out can be compared only with others that are.
+        has_elements = into_lists and not path
+        if before is _UNKNOWN or after is _UNKNOWN:
+            has_elements = has_elements and not isinstance(after, dict)
+            before = _written_data(redactor, old)
+            for part in map(redactor.plain, values.known_parts):
+                if isinstance(part, dict):
+                    before = (before if isinstance(before, dict) else {}) | dict.fromkeys(part)
             if not isinstance(after, dict):
-                after = outline(analysis, new_item.expr)
-            # An explicit `{}` is the way to ask for no keys.
-            if after:
-                found = removals(before, after, into_lists=False)
-        elif _is_one_for_one(old_blocks, new_blocks):
-            found = list(_lost_in_blocks(analysis, old_blocks, new_blocks, before, after))
-        for removal in found:
-            yield removal._replace(path=(name, *removal.path))
+                after = _written_data(redactor, new, is_whole=True)
+        for removal in removals(before, after, has_elements):
+            yield removal._replace(path=(*path, *removal.path))
 
 
-def _first_body(blocks: Any) -> dict[str, Any]:
-    if isinstance(blocks, list) and blocks and isinstance(blocks[0], dict):
-        return blocks[0]
-    return {}
+def _known_data(redactor: Redactor, value: Value | None, path: tuple[str, ...]) -> Any:
+    """A setting's value, or that of the argument at `path` in its first block."""
+    data: Any = redactor.plain(value) if value and value.is_known else _UNKNOWN
+    for name in path:
+        is_block = isinstance(data, list) and data and isinstance(data[0], dict)
+        data = data[0].get(name) if is_block else None
+    return _UNKNOWN if path and not isinstance(data, dict) else data
 
 
-def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
-    return by_name(item for block in blocks for item in contents(block))
+def _written_data(redactor: Redactor, expr: Expr, is_whole: bool = False) -> Any:
+    """The maps and lists that are written out, as data.
 
-
-def _blocks(items: list[Item]) -> list[Block]:
-    return [item for item in items if isinstance(item, Block)]
-
-
-def outline(analysis: Analysis, expr: Expr) -> Any:
-    """The maps and lists that are written out in `expr`, as data."""
-    redactor = analysis.redactor
+    Unless it must be whole, a `merge` gives the keys that it has whatever its other arguments are.
+    """
     expr = unwrap(expr)
     if redactor.hides_all_of(expr.span):
         return MASKED
     if isinstance(expr, tree.TupleExpr):
-        return [outline(analysis, item) for item in expr.items]
+        return [_written_data(redactor, item, is_whole=True) for item in expr.items]
     if isinstance(expr, tree.ObjectExpr):
-        keys = [_key(analysis, key) for key, _ in expr.items]
+        keys = [_key(redactor, key) for key, _ in expr.items]
         if None not in keys:
-            values = (outline(analysis, value) for _, value in expr.items)
+            values = (_written_data(redactor, value, is_whole) for _, value in expr.items)
             return dict(zip(keys, values, strict=True))
+    if isinstance(expr, tree.Call) and expr.name == "merge" and not (expr.expands or is_whole):
+        maps = [_written_data(redactor, argument) for argument in expr.arguments]
+        # A later argument may replace the values, so nothing is sure of those.
+        return {key: None for each in maps if isinstance(each, dict) for key in each}
     return Written(" ".join(redactor.expression_text(expr.span).split()))
 
 
-def _key(analysis: Analysis, key: Expr) -> str | None:
+def _masked_removals(
+    redactor: Redactor, old: Value, new: Value, is_masked: bool = False
+) -> Iterator[str]:
+    """The keys that `_removals` cannot see, as their map is masked."""
+    if not (isinstance(old.data, dict) and isinstance(new.data, dict)):
+        return
+    is_masked = is_masked or redactor.hides(old) or redactor.hides(new)
+    for key, element in old.data.items():
+        if key in new.data:
+            for inner in _masked_removals(redactor, element, new.data[key], is_masked):
+                yield f"{key}.{inner}"  # not secret: only counted
+        elif is_masked:
+            yield key  # not secret: only counted
+
+
+def _key(redactor: Redactor, key: Expr) -> str | None:
     """None for a key that is computed or secret."""
-    if analysis.redactor.secret_ranges(key.span):
+    if redactor.secret_ranges(key.span):
         return None
     if isinstance(key, tree.Number | tree.GetAttr):
-        return analysis.redactor.expression_text(key.span)
+        return redactor.expression_text(key.span)
     return plain_text(key)
 
 
-def contents(block: Block) -> list[Item]:
-    """What each block that this one declares will hold."""
-    return [item for holder in block.holders for item in holder.body]
+def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
+    return by_name(item for block in blocks for item in block.contents)
+
+
+def _blocks(items: list[Item]) -> list[Block]:
+    return [item for item in items if isinstance(item, Block)]
 
 
 def _lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
@@ -318,3 +281,53 @@ def removes_blocks(blocks: list[Block]) -> bool:
 def _generates_nothing(block: Block) -> bool:
     for_each = block.argument("for_each") if block.type == "dynamic" else None
     return for_each is not None and is_empty(unwrap(for_each.expr))
+
+
+@check(_CODE, Severity.WARNING)
+def lost_keys(analysis: Analysis) -> Iterator[Finding]:
+    """A map is replaced whole, so the keys that the override leaves out are gone.
+
+    That includes a map in a nested block, such as a provider's `default_tags`, and a key that only
+    some instances lose. An explicit `{}` or `null` gives no warning, nor does a new `for_each`. If
+    the map is secret, the warning counts the keys and does not name them.
+
+    main.tf:
+        resource "aws_vpc" "main" { tags = { Name = "core", Owner = "platform" } }
+    override.tf:
+        resource "aws_vpc" "main" { tags = { Name = "staging" } }
+    """
+    for setting in replaced_settings(analysis):
+        if _is_exempt(setting):
+            continue
+        names, masked = _lost_keys(analysis, setting)
+        if names or masked:
+            yield _loss_of_keys(setting, names, masked)
+
+
+def _is_exempt(setting: ReplacedSetting) -> bool:
+    if setting.slot.path[0] == REQUIRED_PROVIDERS or setting.slot == FOR_EACH:
+        return True
+    argument = setting.new.argument
+    return argument is not None and is_empty(argument.expr)
+
+
+def _loss_of_keys(setting: ReplacedSetting, names: list[str], masked: set[str]) -> Finding:
+    module = setting.merge.module
+    at = setting.new.at
+    lost = unaccepted_losses(module, _CODE, at, [*names, *sorted(masked)])
+    shown = [name for name in lost if name not in masked]
+    if unnamed := len(lost) - len(shown):
+        # An accepted finding is never shown, and its comment is matched by the real names.
+        if not accepts_all_losses(module, _CODE, at, lost):
+            lost = (*shown, *[MASKED] * unnamed)
+        shown.append(count(unnamed, "masked key"))
+    subject = setting.new.items[0].name
+    if setting.target.address.type in ("variable", "output"):
+        subject = str(setting.target.address)
+    return Finding(
+        f"`{subject}` loses {listing(shown)}",
+        Label(at, "maps are replaced whole"),
+        (Label(setting.old.at, "the base's map"),),
+        "repeat in the override the keys that should stay",
+        lost,
+    )

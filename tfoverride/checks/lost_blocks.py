@@ -1,29 +1,41 @@
 """Nested blocks, and their arguments, that are lost because the engines replace them whole."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
-from tfoverride.checks.definition import Finding, check
-from tfoverride.checks.gone_blocks import BlockCounts, gone_blocks, lost_cleanup, surprising_counts
+from tfoverride.checks.definition import MOST_LABELS, Finding, check
 from tfoverride.checks.ignore_comments import unaccepted_losses
 from tfoverride.checks.losses import (
     PROVISIONER,
     ReplacedSetting,
-    contents,
     lost_block_arguments,
+    removes_blocks,
     replaced_settings,
 )
 from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.setting_pairs import SettingPair, setting_pairs
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.bodies import BodyEvaluator
+from tfoverride.evaluate.instances import EvaluatedSetting
+from tfoverride.evaluate.resolve import Resolver
 from tfoverride.merge.model import SlotChange, Target
 from tfoverride.merge.slots import STATE
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import meaning
-from tfoverride.syntax.walk import is_constant
+from tfoverride.syntax.walk import is_constant, plain_text, traversal
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.value import Value, identity, object_value
 from tfoverride.wording import count, listing
 
 _SHORT_VALUE = 24
-_MOST_LABELS = 5
 _MOST_EXAMPLES = 3
+
+
+class _BlockCounts(NamedTuple):
+    """How many blocks of one type there are without and with the override."""
+
+    before: int
+    after: int
 
 
 @check("lost-blocks", Severity.WARNING)
@@ -41,10 +53,10 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
         }
     """
     for setting in replaced_settings(analysis):
-        counts = surprising_counts(analysis, setting)
+        counts = _surprising_counts(analysis, setting)
         if counts is None:
             continue
-        gone = gone_blocks(analysis, setting)
+        gone = _gone_blocks(analysis, setting)
         message = _replacement(setting.cascade.name, counts)
         if sketches := list(_sketches(analysis, gone, setting.new.blocks)):
             message += f"; gone: {listing(sketches, _MOST_EXAMPLES)}"
@@ -54,13 +66,13 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(
             message,
             Label(setting.new.at, "replaces, and does not add"),
-            tuple(map(_gone_label, gone[:_MOST_LABELS])),
+            tuple(map(_gone_label, gone[:MOST_LABELS])),
             help,
             lost=(setting.cascade.name,),
         )
 
 
-def _replacement(name: str, counts: BlockCounts) -> str:
+def _replacement(name: str, counts: _BlockCounts) -> str:
     blocks = count(counts.after, f"`{name}` block")
     verb = "replaces" if counts.after == 1 else "replace"
     replaced = {1: "the one", 2: "both"}.get(counts.before, f"all {counts.before}")
@@ -83,11 +95,11 @@ def _kept_block_types(target: Target) -> list[str]:
 
 def _sketches(analysis: Analysis, gone: list[Block], new: list[Block]) -> Iterator[str]:
     """For each block that is gone, a few of the arguments that tell it from the new ones."""
-    shared = {meaning([item]) for block in new for item in contents(block)}
+    shared = {meaning([item]) for block in new for item in block.contents}
     for block in gone:
         # Arguments with one value, as `from_port` and `to_port` often are, say no more than one.
         by_value: dict[str, str] = {}
-        for item in contents(block):
+        for item in block.contents:
             value = _short_value(analysis, item)
             if value and "[" not in value and meaning([item]) not in shared:
                 by_value.setdefault(value, f"{item.name} = {value}")
@@ -124,7 +136,7 @@ def lost_nested_arguments(analysis: Analysis) -> Iterator[Finding]:
         if setting.slot in (STATE, PROVISIONER):
             continue
         lost = lost_block_arguments(setting)
-        if lost and not surprising_counts(analysis, setting):
+        if lost and not _surprising_counts(analysis, setting):
             subject = f"`{setting.cascade.name}`"
             yield _loss_of_arguments(analysis, setting, "lost-arguments", subject, lost)
 
@@ -141,7 +153,7 @@ def _loss_of_arguments(
     return Finding(
         f"{subject} is replaced whole, and loses {listing(shown)}",
         Label(at, "replaces, and does not merge"),
-        tuple(Label(lost[name].header, "no longer set") for name in names[:_MOST_LABELS]),
+        tuple(Label(lost[name].header, "no longer set") for name in names[:MOST_LABELS]),
         "repeat in the override whatever should stay",
         names,
     )
@@ -164,13 +176,13 @@ def lost_provisioner(analysis: Analysis) -> Iterator[Finding]:
         }
     """
     for setting in replaced_settings(analysis):
-        if gone := lost_cleanup(setting):
+        if gone := _lost_cleanup(setting):
             cleanup = count(len(gone), "destroy-time provisioner")
             labels = [Label(block.header, "no longer runs on destroy") for block in gone]
             yield Finding(
                 f"this replaces every provisioner of the base, including {cleanup}",
                 Label(setting.new.at, "replaces provisioners of every type"),
-                tuple(labels[:_MOST_LABELS]),
+                tuple(labels[:MOST_LABELS]),
                 "repeat the destroy-time provisioner in the override",
                 lost=tuple(label for block in gone for label in block.labels),
             )
@@ -198,3 +210,105 @@ def lost_backend_settings(analysis: Analysis) -> Iterator[Finding]:
         if setting.slot == STATE and (lost := lost_block_arguments(setting)):
             subject = f"the `{setting.cascade.name}` block"
             yield _loss_of_arguments(analysis, setting, "lost-backend-settings", subject, lost)
+
+
+def _not_repeated(setting: ReplacedSetting) -> list[Block]:
+    """The base's blocks that the override does not write again."""
+    kept = {meaning([block]) for block in setting.new.blocks}
+    return [block for block in setting.old.blocks if meaning([block]) not in kept]
+
+
+def _lost_cleanup(setting: ReplacedSetting) -> list[Block]:
+    """The destroy-time provisioners that are gone, if fewer of those are left."""
+    if setting.slot != PROVISIONER:
+        return []
+    before = list(filter(_runs_on_destroy, setting.old.blocks))
+    after = list(filter(_runs_on_destroy, setting.new.blocks))
+    if len(after) >= len(before):
+        return []
+    return list(filter(_runs_on_destroy, _not_repeated(setting)))
+
+
+def _runs_on_destroy(provisioner: Block) -> bool:
+    when = provisioner.argument("when")
+    if when is None:
+        return False
+    return traversal(when.expr) == ("destroy",) or plain_text(when.expr) == "destroy"
+
+
+def _surprising_counts(analysis: Analysis, setting: ReplacedSetting) -> _BlockCounts | None:
+    """The numbers of blocks, if the override seems not to know that it drops some."""
+    old = setting.old.blocks
+    new = setting.new.blocks
+    if not (old and new) or setting.slot == STATE or removes_blocks(new) or _lost_cleanup(setting):
+        return None
+    counts = _BlockCounts(len(old), len(new))
+    is_generated = _has_dynamic(new)
+    if _has_dynamic(old) != is_generated:
+        evaluated = [_counts(pair) for pair in _known_pairs(analysis, setting)]
+        if evaluated or is_generated:
+            return next((each for each in evaluated if each.after < each.before), None)
+    elif counts.after > counts.before and not is_generated:
+        # More blocks, and none of them the base's, looks like an attempt to add.
+        seems_to_add = len(_gone_blocks(analysis, setting)) == counts.before
+        return counts if seems_to_add else None
+    return counts if counts.after < counts.before else None
+
+
+def _has_dynamic(blocks: list[Block]) -> bool:
+    return any(block.type == "dynamic" for block in blocks)
+
+
+def _counts(pair: SettingPair) -> _BlockCounts:
+    return _BlockCounts(len(pair.before.value.data), len(pair.after.value.data))
+
+
+def _known_pairs(analysis: Analysis, setting: ReplacedSetting) -> list[SettingPair]:
+    """The instances in which both sides have a known number of blocks."""
+    pairs = setting_pairs(analysis.configuration, setting.merge, setting.target, setting.slot)
+    return [pair for pair in pairs if all(_has_known_blocks(side) for side in pair)]
+
+
+def _has_known_blocks(setting: EvaluatedSetting) -> bool:
+    return setting.failure is None and isinstance(setting.value.data, tuple)
+
+
+def _gone_blocks(analysis: Analysis, setting: ReplacedSetting) -> list[Block]:
+    """The base's blocks that some instance has no equal of, as far as values can tell."""
+    candidates = _not_repeated(setting)
+    pairs = _known_pairs(analysis, setting) if candidates else []
+    if not pairs:
+        return candidates
+    gone: set[Block] = set()
+    try:
+        for before, after in pairs:
+            kept = _fingerprints(analysis, after.value)
+            for block in candidates:
+                if block not in gone and _fingerprints(analysis, _alone(before, block)) - kept:
+                    gone.add(block)
+    except LimitExceeded:
+        return candidates
+    return [block for block in candidates if block in gone]
+
+
+def _alone(whole: EvaluatedSetting, block: Block) -> Value:
+    """What one block of a setting gives. The setting's own value does not tell, if it is a set."""
+    part = EvaluatedSetting(whole.instance, whole.slot)
+    scope = Resolver(part, whole.block.module, whole.instance).scope
+    body = BodyEvaluator(part, checks_references=False)
+    return body.value([block], scope, whole.block.target.known_schema, whole.slot.path)
+
+
+def _fingerprints(analysis: Analysis, blocks: Value) -> set[Hashable]:
+    """One for each block. Partly unknown blocks are equal if they are unknown for one reason."""
+    found: set[Hashable] = set()
+    for written in blocks.elements:
+        # A null argument is as good as none.
+        block = object_value(
+            {name: each for name, each in written.data.items() if not each.is_null}
+        )
+        if block.is_wholly_known:
+            found.add(identity(block))
+        else:
+            found.add((analysis.redactor.inline(block), block.reason))
+    return found

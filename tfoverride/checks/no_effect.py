@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
-from tfoverride.checks.losses import contents, outline
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.differences import ABSENT, is_same
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.meta_arguments import COUNT, DEFAULT, IGNORE_CHANGES, TYPE
+from tfoverride.evaluate.meta_arguments import COUNT, DEFAULT, TYPE
+from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
-from tfoverride.merge.rules.resources import ignores_all
 from tfoverride.merge.slots import Entry
-from tfoverride.source import Span
 from tfoverride.syntax.equivalence import same_meaning
-from tfoverride.syntax.walk import children, plain_text, traversal
+from tfoverride.syntax.parts import parts
+from tfoverride.syntax.paths import Path
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.value import Value, same
@@ -79,58 +77,38 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
         resource "aws_vpc" "main" { cidr_block = "172.16.0.0/16" }
     """
     for _, target in _overridden(analysis, "resource"):
-        ignored = target.entry(IGNORE_CHANGES)
-        if ignored is None:
-            continue
-        for cascade in target.cascades.values():
+        lifecycle = lifecycle_of(target)
+        for cascade in target.cascades.values() if lifecycle.ignore_changes else ():
             if cascade.slot.is_meta or cascade.after is None or not cascade.is_changed:
                 continue
-            if first := next(_ignoring(analysis, cascade, ignored), None):
-                name, span = first
-                yield Finding(
-                    f"`{name}` has no effect if the resource already exists: "
-                    f"`ignore_changes` at {span.place} hides it",
-                    Label(cascade.after.at, "used on creation only"),
-                    (Label(span, "an existing resource keeps its value"),),
-                    "take it out of that `ignore_changes`; `[]` does not clear it",
-                )
+            for path, span in lifecycle.ignored_in(cascade.name):
+                if not path or _surely_changes(analysis, cascade, path):
+                    name = ".".join(map(str, (cascade.name, *path)))
+                    yield Finding(
+                        f"`{name}` has no effect if the resource already exists: "
+                        f"`ignore_changes` at {span.place} hides it",
+                        Label(cascade.after.at, "used on creation only"),
+                        (Label(span, "an existing resource keeps its value"),),
+                        "take it out of that `ignore_changes`; `[]` does not clear it",
+                    )
+                    break
 
 
-def _ignoring(analysis: Analysis, cascade: Cascade, ignored: Entry) -> Iterator[tuple[str, Span]]:
-    """The items of `ignore_changes` that cover what this setting changes."""
-    assert ignored.argument
-    if ignores_all(ignored):
-        yield cascade.name, ignored.argument.expr.span
-        return
-    for item in children(ignored.argument.expr):
-        # The older spelling has the path in quotes.
-        name, *path = traversal(item) or (plain_text(item) or "").split(".")  # not secret: names
-        if name == cascade.name and (not path or _changes_path(analysis, cascade, path)):
-            yield ".".join([name, *path]), item.span
-
-
-def _changes_path(analysis: Analysis, cascade: Cascade, path: list[str]) -> bool:
-    """Whether the override surely changes what lies at `path` inside a setting."""
-    old = cascade.before
-    new = cascade.after
-    if old is None or new is None:
-        return False
-    if old.argument and new.argument:
-        before = outline(analysis, old.argument.expr)
-        after = outline(analysis, new.argument.expr)
-        for key in path:
-            # Where either side is no map that is written out, the key's fate is not known.
-            if not (isinstance(before, dict) and isinstance(after, dict)):
-                return False
-            before = before.get(key, ABSENT)
-            after = after.get(key, ABSENT)
-        return not is_same(before, after)
-    names = [step for step in path if not step.isdigit()]
-    if len(old.blocks) != 1 or len(new.blocks) != 1 or len(names) != 1:
-        return False
-    old_items = [item for item in contents(old.blocks[0]) if item.name == names[0]]
-    new_items = [item for item in contents(new.blocks[0]) if item.name == names[0]]
-    return not same_meaning(old_items, new_items)
+def _surely_changes(analysis: Analysis, cascade: Cascade, inside: Path) -> bool:
+    """Whether the override writes something else at a path inside a setting."""
+    path = (cascade.name, *(step for step in inside if isinstance(step, str)))
+    meanings = []
+    for entry in (cascade.before, cascade.after):
+        if entry is None or len(entry.items) > 1:
+            return False
+        written = list(parts(entry.items, analysis.redactor.secret_ranges))
+        # Below a map that is not written out, the fate of a key is not known.
+        if any(part.expr and part.path == path[:-1][: len(part.path)] for part in written):
+            return False
+        below = [part for part in written if part.path[: len(path)] == path]
+        meanings.append({part.path: part.meaning for part in below})
+    # Without its position, a path into a list would stand for the whole list.
+    return meanings[0] != meanings[1] and isinstance(inside[-1], str)
 
 
 @check("hidden-default", Severity.WARNING, needs_values=True)

@@ -1,19 +1,25 @@
 """Things that are worth knowing, and are often meant."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import Finding, check, in_gone_text
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.lang.function_names import may_be_newer
+from tfoverride.merge.built_in import newer_items
+from tfoverride.merge.model import Cascade, Merge, Outcome, Side, Target, winner_of
 from tfoverride.merge.rules.matching import override_name
 from tfoverride.module import discover
 from tfoverride.module.address import address_of, declared_by
 from tfoverride.module.argument_kinds import flag_value
+from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
 from tfoverride.module.load import read_config
+from tfoverride.module.validate import describe_place
 from tfoverride.source import Source, Span
-from tfoverride.syntax.body import Block
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, Block, Item
+from tfoverride.syntax.equivalence import same_meaning
+from tfoverride.syntax.walk import walk
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import join
@@ -23,11 +29,7 @@ _GUARDS = {
     "sensitive": "its value now shows in plans and logs",
     "ephemeral": "its value may now be saved in plans and state",
 }
-# How programs sign what they write, in a comment near the top.
-_SIGNATURE = r"(?im)^\s*(#|//|/?\*).*(generated|do not (edit|modify))"
-_SIGNATURE_CHARACTERS = 1000
-# What LocalStack's `tflocal` writes, with no such comment.
-_GENERATED_NAMES = ("localstack_providers_override.tf",)
+_MOST_OTHER_PLACES = 3
 
 
 def _own_merges(analysis: Analysis) -> list[Merge]:
@@ -40,37 +42,35 @@ def _start_of_file(analysis: Analysis, merge: Merge, name: str) -> Label:
     for file in merge.module.files:
         if file.name == name:
             return Label(Span(file.source, 0, 0))
-    path = analysis.configuration.workspace.origin(join(merge.directory, name))
-    return Label(Span(Source(path, ""), 0, 0))
+    return in_gone_text(analysis.configuration.workspace.origin(join(merge.directory, name)))
 
 
 @check("guard-off", Severity.NOTE)
 def guard_off(analysis: Analysis) -> Iterator[Finding]:
-    """An override turns off `prevent_destroy`, `sensitive` or `ephemeral`.
+    """An override or a change turns off `prevent_destroy`, `sensitive` or `ephemeral`.
 
     main.tf:
         variable "pin" { sensitive = true }
     override.tf:
         variable "pin" { sensitive = false }
     """
+    help = "remove the override once it has served its purpose"
     for merge in analysis.merges:
         for target in merge.overridden:
-            yield from _guards_turned_off(target)
+            yield from guards_turned_off(target, Side.BEFORE, target, help)
 
 
-def _guards_turned_off(target: Target) -> Iterator[Finding]:
+def guards_turned_off(old: Target, old_side: Side, new: Target, help: str) -> Iterator[Finding]:
     for name, consequence in _GUARDS.items():
-        old = target.argument(name, Side.BEFORE)
-        new = target.argument(name, Side.AFTER)
-        if old is None or new is None:
-            continue
+        was = old.argument(name, old_side)
+        now = new.argument(name)
         # OpenTofu lets `prevent_destroy` use variables, and then it may still be on.
-        if flag_value(old) and not flag_value(new, default=True):
+        if was and flag_value(was) and not (now and flag_value(now, default=True)):
             yield Finding(
-                f"`{new.name}` is turned off for `{target.address.reference}`: {consequence}",
-                Label(new.header, "turned off"),
-                (Label(old.header, "turned on here"),),
-                "remove the override once it has served its purpose",
+                f"`{was.name}` is turned off for `{new.address.reference}`: {consequence}",
+                Label((now or new.first_block).header, "turned off"),
+                (Label(was.header, "turned on here"),) if old is new else (),
+                help,
             )
 
 
@@ -158,20 +158,121 @@ def untracked_override(analysis: Analysis) -> Iterator[Finding]:
                 # A note is no reason to fail where git cannot be asked.
                 return
             verb = "ignores" if is_ignored else "does not track"
-            # Such a file often holds credentials, or what is true of one machine only.
-            if is_ignored or _looks_generated(file.name, file.source):
-                help = "`--without` shows the module as it is without this file"
-            else:
-                help = "commit it if everyone should have it"
             yield Finding(
                 f"git {verb} {file.name}, so it applies here but not in CI or for others",
                 _start_of_file(analysis, merge, file.name),
-                help=help,
+                help="`--without` shows the module as it is without this file",
             )
 
 
-def _looks_generated(name: str, source: Source) -> bool:
-    # JSON is the syntax for programs, and has no comment in which they could sign.
-    if source.is_json or name in _GENERATED_NAMES:
-        return True
-    return re.search(_SIGNATURE, source.text[:_SIGNATURE_CHARACTERS]) is not None
+@check("redundant-override", Severity.NOTE)
+def redundant_override(analysis: Analysis) -> Iterator[Finding]:
+    """An override changes nothing, because it says what is in effect without it.
+
+    It is reported for a whole file. With `--since`, and in the hooks, it is also reported for one
+    setting that the base has just caught up with. Remove such an override: it would hide the next
+    edit of the base.
+
+    main.tf:
+        locals { size = 2 }
+    override.tf:
+        locals { size = 2 }
+    """
+    for merge in analysis.merges:
+        if not merge.module.override_files:
+            continue
+        needed = _files_that_matter(merge)
+        for file in merge.module.override_files:
+            if file.is_whole and file.items and file.source not in needed:
+                yield Finding(
+                    f"{file.name} changes nothing: all that it sets is already so",
+                    Label(file.items[0].header),
+                    help="delete it, or it will hide the next edit of the base",
+                )
+
+
+def _files_that_matter(merge: Merge) -> set[Source]:
+    """The files that change something, and those that another finding already speaks of."""
+    found = {diagnostic.at.span.in_file.source for diagnostic in merge.diagnostics}
+    for target in (*merge.overridden, *merge.unmatched_blocks):
+        if not target.bases and target.address.type != "terraform":
+            found.update(block.source for block in target.overrides)
+        for cascade in target.cascades.values():
+            found.update(_changers(cascade))
+    return found
+
+
+def _changers(cascade: Cascade) -> Iterator[Source]:
+    for position, decision in enumerate(cascade.decisions):
+        if decision.outcome is Outcome.REJECTED:
+            # Its error may stand in the base, as for a required argument that only it sets.
+            yield decision.entry.items[0].source
+        if decision.outcome not in (Outcome.ADDED, Outcome.REPLACED):
+            continue
+        earlier = winner_of(cascade.decisions[:position])
+        if earlier is None or not same_meaning(earlier.entry.items, decision.entry.items):
+            yield decision.entry.items[0].source
+
+
+@check("newer-syntax", Severity.NOTE)
+def newer_syntax(analysis: Analysis) -> Iterator[Finding]:
+    """An ordinary file uses a block, argument or function that no known engine has.
+
+    A newer engine may accept it, so it is no error. What depends on it is unknown, and all else
+    is previewed and merged. Each name gets one note in a module, however often it is used.
+
+    It stays an error in an override file, where tfoverride could not tell how it merges. So
+    does a name that is a letter or two from a known one, or that only the other engine has.
+
+    main.tf:
+        variable "size" { default = 1 }
+        policy_set "main" { level = "strict" }
+    override.tf:
+        variable "size" { default = 2 }
+    """
+    for merge in analysis.merges:
+        places: dict[str, list[Span]] = {}
+        for subject, span in _unknown_names(merge):
+            places.setdefault(subject, []).append(span)
+        known = f"{merge.engine.title} {merge.engine.newest_version}"
+        for subject, (first, *others) in places.items():
+            yield Finding(
+                f"{known} has no {subject}, but a newer engine may accept it",
+                Label(first, "unknown to tfoverride"),
+                tuple(Label(span, "also used here") for span in others[:_MOST_OTHER_PLACES]),
+                "what depends on it is unknown here; `validate` tells if your engine has it",
+            )
+
+
+def _unknown_names(merge: Merge) -> Iterator[tuple[str, Span]]:
+    """Each use of an unknown name, with a phrase for it such as "function `clamp`"."""
+    for file in merge.module.base_files:
+        for item, path in file.unknown_items:
+            yield _subject(item, path), item.header
+        for call in _calls(file.items, merge.module.grammar):
+            if may_be_newer(call.name):
+                name = Span(call.source, call.start, call.start + len(call.name))
+                yield f"function `{call.name}`", name
+    for target in merge.targets.values():
+        for item in newer_items(target):
+            yield _subject(item, target.address.names[:1]), item.header
+
+
+def _subject(item: Item, path: tuple[str, ...]) -> str:
+    # A top-level key of a JSON file is read as an argument, but can only be a block.
+    noun = "argument" if isinstance(item, Argument) and path else "block"
+    return f"{noun} `{item.name}` {describe_place(path)}"
+
+
+def _calls(items: Iterable[Item], grammar: BlockSchema) -> Iterator[tree.Call]:
+    """The calls in expressions. Those in a type, such as `object(...)`, are keywords."""
+    for item in items:
+        if isinstance(item, Argument):
+            is_expression = grammar.kind_of(item.name) is ArgumentKind.EXPRESSION
+            # Every call has a parenthesis, which JSON may also write as an escape.
+            if is_expression and (item.json or "(" in item.span.text):
+                yield from (part for part in walk(item.expr) if isinstance(part, tree.Call))
+        elif item.type in grammar.blocks:
+            yield from _calls(item.body, grammar.blocks[item.type])
+        elif grammar.nests:
+            yield from _calls(item.body, PROVIDER_BODY)

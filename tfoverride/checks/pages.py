@@ -1,19 +1,109 @@
-"""Every page of `tfoverride rules`. Merge rules and findings share one namespace of codes."""
+"""The pages of the findings that no merge rule or check makes."""
 
-from tfoverride.checks import CHECKS, errors, ignore_comments, since
+from tfoverride.catalogue import Page
 from tfoverride.diagnostics import Severity
-from tfoverride.merge.rules import RULES
 
-FINDING_PAGES = (
-    *errors.PAGES,
-    *(check.page for check in CHECKS),
-    *since.PAGES,
-    ignore_comments.UNKNOWN_IGNORE,
-    ignore_comments.UNUSED_IGNORE,
+
+def _page(name: str, text: str) -> Page:
+    return Page(name, text, Severity.ERROR)
+
+
+PAGES = (
+    _page(
+        "syntax",
+        """A file cannot be parsed. The blocks around the error are still previewed.
+
+    Curly quotes, non-breaking spaces, UTF-16 and conflict markers are named as the cause.
+
+    main.tf:
+        locals { size = 1 }
+    override.tf:
+        locals { size: 2 }
+    """,
+    ),
+    _page(
+        "invalid-argument",
+        """The engine refuses an argument that is unknown, missing or malformed.
+
+    main.tf:
+        variable "size" { default = 1 }
+    override.tf:
+        variable "size" { defualt = 2 }
+    """,
+    ),
+    _page(
+        "invalid-block",
+        """A block has an unknown type or the wrong labels, or is repeated where it may not be.
+
+    main.tf:
+        variable "size" { default = 1 }
+    override.tf:
+        varaible "size" { default = 2 }
+    """,
+    ),
+    _page(
+        "module-cycle",
+        """A module calls itself, directly or through others.
+
+    main.tf:
+        module "app" { source = "example/app/aws" }
+    override.tf:
+        module "app" { source = "./" }
+    """,
+    ),
+    _page(
+        "terragrunt",
+        """Terragrunt refuses a unit: its source is missing, or a generated file is in the way.
+
+    terragrunt.hcl:
+        terraform { source = "./nowhere" }
+    override.tf:
+        locals { size = 2 }
+    """,
+    ),
+    Page(
+        "base-unavailable",
+        """A part of a Terragrunt unit is not available, so what depends on it is not checked.
+
+    For a remote source, run `terragrunt init`, which fills `.terragrunt-cache`. Or name a local
+    copy of the module with `applies-to` in `.tfoverride.toml`.
+
+    terragrunt.hcl:
+        terraform { source = "git::https://example.com/modules.git//app" }
+    override.tf:
+        locals { size = 2 }
+    """,
+        Severity.NOTE,
+    ),
+    _page("unreadable", "A file cannot be read: a broken link, a named pipe or no permission."),
+    _page("limit", "A file is past one of tfoverride's own limits. The engine may accept it."),
+    Page(
+        "unknown-ignore",
+        """A `tfoverride:ignore` comment names no rule or check.
+
+    main.tf:
+        locals { size = 1 }
+    override.tf:
+        # tfoverride:ignore lost-kyes
+        locals { size = 2 }
+    """,
+        Severity.WARNING,
+    ),
+    Page(
+        "unused-ignore",
+        """A `tfoverride:ignore` comment matches no warning or note. Errors cannot be accepted.
+
+    main.tf:
+        locals { size = 1 }
+    override.tf:
+        # tfoverride:ignore lost-keys
+        locals { size = 2 }
+    """,
+        Severity.NOTE,
+    ),
 )
-CODES = frozenset([rule.name for rule in RULES] + [page.name for page in FINDING_PAGES])
 # The merge rules that can only refuse a module.
-_REFUSING_RULES = (
+REFUSING_RULES = (
     "duplicate-base",
     "file-name",
     "forbidden-block",
@@ -22,7 +112,4 @@ _REFUSING_RULES = (
     "module-version",
     "required-in-base",
     "variable-nullable",
-)
-ERROR_CODES = frozenset(
-    [*_REFUSING_RULES, *(page.name for page in FINDING_PAGES if page.severity is Severity.ERROR)]
 )

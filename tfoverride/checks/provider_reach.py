@@ -2,23 +2,20 @@
 
 from collections.abc import Container, Iterator
 
-from tfoverride.checks.calls import modules_from
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import MOST_LABELS, Finding, check
+from tfoverride.checks.wiring import modules_from
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.facts.providers import (
+    configurations_in_use,
     has_settings,
     identity,
-    named_providers,
-    provider_names,
     provider_of,
 )
 from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.wording import listing
-
-_MOST_LABELS = 5
 
 
 @check("untouched-provider", Severity.NOTE, needs_values=True)
@@ -78,8 +75,8 @@ def _untouched(
     return found
 
 
-def _finding(overridden: Target, untouched: list[Target], subject: str, help: str) -> Finding:
-    headers = [provider.first_block.header for provider in untouched[:_MOST_LABELS]]
+def _not_reached(overridden: Target, untouched: list[Target], subject: str, help: str) -> Finding:
+    headers = [provider.first_block.header for provider in untouched[:MOST_LABELS]]
     return Finding(
         f"this override does not reach {subject}",
         Label(overridden.overrides[0].header, "only this configuration"),
@@ -89,7 +86,7 @@ def _finding(overridden: Target, untouched: list[Target], subject: str, help: st
 
 
 def _untouched_aliases(merge: Merge, overridden: dict[str, Target]) -> Iterator[Finding]:
-    users = _first_users(merge)
+    users = configurations_in_use(merge)
     in_use = {merge.targets.get(address) for address in users}
     for block, used in _untouched(merge, overridden, in_use).items():
         names = listing(f"`{provider.address}`" for provider in used)
@@ -97,19 +94,7 @@ def _untouched_aliases(merge: Merge, overridden: dict[str, Target]) -> Iterator[
         if len(used) == 1:
             usage = f"which `{users[used[0].address].address.reference}` uses"
         help = "to change another configuration too, give it a `provider` block in the override"
-        yield _finding(block, used, f"{names}, {usage}", help)
-
-
-def _first_users(merge: Merge) -> dict[Address, Target]:
-    """For each configuration, a resource that uses it or a call that passes it on."""
-    users: dict[Address, Target] = {}
-    for block in merge.targets.values():
-        named = named_providers(block, Side.AFTER)
-        for reference in named:
-            users.setdefault(reference.address, block)
-        if not named and block.address.type in RESOURCE_TYPES:
-            users.setdefault(Address("provider", provider_names(block, Side.AFTER)), block)
-    return users
+        yield _not_reached(block, used, f"{names}, {usage}", help)
 
 
 def _untouched_children(module: ModuleCall, overridden: dict[str, Target]) -> Iterator[Finding]:
@@ -124,4 +109,4 @@ def _untouched_children(module: ModuleCall, overridden: dict[str, Target]) -> It
         for block, own in configured.items():
             subject = f"`{name}`, which configures `{own[0].address}` itself"
             help = f"to change that too, put an override file in {child.merge.directory}/"
-            yield _finding(block, own, subject, help)
+            yield _not_reached(block, own, subject, help)

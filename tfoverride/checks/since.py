@@ -1,35 +1,44 @@
 """Findings about a change, which only a comparison of two revisions can make.
 
-`CHANGE_CHECKS` lists them. In their examples, `HEAD:NAME` is a file as it was last committed.
+In their examples, `HEAD:NAME` is a file as it was last committed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from tfoverride.catalogue import Page
-from tfoverride.checks.redundant import redundant_override
-from tfoverride.diagnostics import Diagnostic, Label, Severity, error
+from tfoverride.checks.definition import Finding, check, in_gone_text
+from tfoverride.checks.notes import guards_turned_off
+from tfoverride.compare.edited_parts import PartEdit
+from tfoverride.compare.edits import ModuleEdits, SettingEdit
+from tfoverride.compare.masking import MaskedEdit
+from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.sharing import Sharers
+from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import UnreadModule
-from tfoverride.merge.model import SlotChange
+from tfoverride.evaluate.failures import FailureKind
+from tfoverride.facts.lifecycle import lifecycle_of
+from tfoverride.merge.model import Side, SlotChange
 from tfoverride.merge.slots import STATE, Entry, Slot
 from tfoverride.merge.sources import module_source
 from tfoverride.module.address import Address
 from tfoverride.secrets.redactor import Redactor
-from tfoverride.source import Source, Span
+from tfoverride.source import Source
+from tfoverride.syntax.parts import Part
 from tfoverride.wording import listing
 
-# Every run imports the pages below, and only one that compares revisions should pay for these.
-if TYPE_CHECKING:
-    from tfoverride.compare.edited_parts import Part, PartEdit
-    from tfoverride.compare.edits import ModuleEdits, SettingEdit
-    from tfoverride.compare.masking import MaskedEdit
-    from tfoverride.compare.root_change import RootChange
-    from tfoverride.compare.sharing import Sharers
+_MOST_LABELS = 4
+_MOST_PARTS = 12
+_SHORT_VALUE = 40
 
-MASKED_EDIT = Page(
-    "masked-edit",
+
+def setting_name(address: Address, slot: Slot) -> str:
+    """A setting as a person would ask `explain` for it."""
+    if address.type == "locals" or (address.type == "variable" and slot.name == "value"):
+        return str(address)
+    return f"{address.reference}.{slot.name}"
+
+
+@check("masked-edit", Severity.WARNING)
+def masked_edit(change: RootChange) -> Iterator[Finding]:
     """An edit has no effect, because an override that was not edited replaces it.
 
     The edit may also be of a variable or a local that only such settings use. `check --since`
@@ -44,40 +53,7 @@ MASKED_EDIT = Page(
         resource "aws_db_instance" "main" { engine_version = "14.9" }
     override.tf:
         resource "aws_db_instance" "main" { engine_version = "14.9" }
-    """,
-    Severity.WARNING,
-)
-OVERRIDE_REMOVED = Page(
-    "override-removed",
-    """An override file was deleted or renamed, so the base decides its settings again.
-
-    `check --since --notes` and the hooks report it. A backend is named first, since state then
-    goes elsewhere.
-
-    HEAD:main.tf:
-        locals { size = 1 }
-    main.tf:
-        locals { size = 1 }
-    HEAD:override.tf:
-        locals { size = 2 }
-    """,
-    Severity.NOTE,
-)
-PAGES = (MASKED_EDIT, OVERRIDE_REMOVED)
-
-_MOST_LABELS = 4
-_MOST_PARTS = 12
-_SHORT_VALUE = 40
-
-
-def setting_name(address: Address, slot: Slot) -> str:
-    """A setting as a person would ask `explain` for it."""
-    if address.type == "locals" or (address.type == "variable" and slot.name == "value"):
-        return str(address)
-    return f"{address.reference}.{slot.name}"
-
-
-def masked_edits(change: RootChange) -> Iterator[Diagnostic]:
+    """
     for edit, sharers in zip(change.masked, change.sharers, strict=True):
         overrides = [entry for use in edit.overridden if (entry := use.entry)]
         message = f"{_edit_in_words(change, edit)} {_where_it_fails(edit, sharers)}: "
@@ -94,7 +70,7 @@ def masked_edits(change: RootChange) -> Iterator[Diagnostic]:
             "`# tfoverride:ignore masked-edit`"
         )
         at = Label(edit.at, "edited, with no effect")
-        yield Diagnostic(MASKED_EDIT.name, Severity.WARNING, message, at, tuple(also), help)
+        yield Finding(message, at, tuple(also), help)
 
 
 def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
@@ -167,17 +143,15 @@ def _cause(change: RootChange, edit: MaskedEdit, overrides: Sequence[Entry]) -> 
     return f"it feeds only {listing(names, _MOST_LABELS)}, which {places} replaces{ending}"
 
 
-def caught_up(change: RootChange) -> Iterator[Diagnostic]:
-    """Overrides that the base has come to agree with."""
+@check("redundant-override", Severity.NOTE)
+def caught_up(change: RootChange) -> Iterator[Finding]:
     for module in change.modules:
         for address, slot, setting in _settings(module):
             old, new = setting.old, setting.new
             if not (old and new and new.before and new.after) or setting.is_changed:
                 continue
             if new.change is SlotChange.RESTATED and old.is_changed and not new.shadowed:
-                yield Diagnostic(
-                    redundant_override.name,
-                    Severity.NOTE,
+                yield Finding(
                     f"the base has caught up with this override of `{setting_name(address, slot)}`",
                     Label(new.after.at, "no longer changes anything"),
                     (Label(new.before.at, "now says the same"),),
@@ -185,19 +159,29 @@ def caught_up(change: RootChange) -> Iterator[Diagnostic]:
                 )
 
 
-def overrides_removed(change: RootChange) -> Iterator[Diagnostic]:
+@check("override-removed", Severity.NOTE)
+def override_removed(change: RootChange) -> Iterator[Finding]:
+    """An override file was deleted or renamed, so the base decides its settings again.
+
+    `check --since --notes` and the hooks report it. A backend is named first, since state then
+    goes elsewhere.
+
+    HEAD:main.tf:
+        locals { size = 1 }
+    main.tf:
+        locals { size = 1 }
+    HEAD:override.tf:
+        locals { size = 2 }
+    """
     for module in change.modules:
         remaining = {file.name for file in module.new.module.override_files}
         for file in module.old.module.override_files:
             if file.name not in remaining and (returned := _handed_back(module, file.source)):
                 names = [name for name, _ in returned]
                 labels = [Label(entry.at, "in effect again") for _, entry in returned if entry]
-                yield Diagnostic(
-                    OVERRIDE_REMOVED.name,
-                    Severity.NOTE,
+                yield Finding(
                     f"{file.name} no longer overrides, so the base decides {listing(names)} again",
-                    # The file is gone, so there is no line of it to show.
-                    Label(Span(Source(file.source.path, ""), 0, 0)),
+                    in_gone_text(file.source.path),
                     tuple(labels[:_MOST_LABELS]),
                     f"`tfoverride preview {change.new.setup.name} --since HEAD` shows the result",
                 )
@@ -222,8 +206,9 @@ def _handed_back(module: ModuleEdits, source: Source) -> list[tuple[str, Entry |
     return returned
 
 
-def deleted_children(change: RootChange) -> Iterator[Diagnostic]:
-    """Calls of a module that the change deletes, whether or not an override bears on them."""
+@check(FailureKind.MODULE.value, Severity.ERROR)
+def deleted_child(change: RootChange) -> Iterator[Finding]:
+    # A call of a module that the change deletes fails, whether or not an override bears on it.
     new = change.new
     gone = {merge.directory for merge in change.old.merges}
     gone -= {merge.directory for merge in new.merges}
@@ -235,8 +220,48 @@ def deleted_children(change: RootChange) -> Iterator[Diagnostic]:
             if source and new.project.local_directory(call.merge.directory, source) in gone:
                 child = call.child(block)
                 if isinstance(child, UnreadModule) and (failure := child.failure):
-                    yield error(
-                        failure.kind.value, failure.message, failure.span, help=failure.help
+                    yield Finding(failure.message, Label(failure.span), help=failure.help)
+
+
+@check("guard-off", Severity.NOTE)
+def guard_edited_off(change: RootChange) -> Iterator[Finding]:
+    help = "restore it, unless that is meant"
+    for module in change.modules:
+        for block in module.blocks.values():
+            if block.old and block.new:
+                yield from guards_turned_off(block.old, Side.AFTER, block.new, help)
+
+
+@check("stale-ignore-changes", Severity.NOTE)
+def stale_ignore_changes(change: RootChange) -> Iterator[Finding]:
+    """A change removes an argument, and an override's `ignore_changes` still names it.
+
+    If the argument goes because the provider has dropped it, the engine refuses the override.
+    Nothing is noted where the provider is known to have the argument still.
+
+    HEAD:main.tf:
+        resource "example_board" "team" { legacy_acl = "open" }
+    main.tf:
+        resource "example_board" "team" {}
+    override.tf:
+        resource "example_board" "team" {
+          lifecycle { ignore_changes = [legacy_acl] }
+        }
+    """
+    for module in change.modules:
+        for address, slot, setting in _settings(module):
+            block = module.blocks[address].new
+            if block is None or slot.is_meta or setting.after or not setting.before:
+                continue
+            if block.known_schema and block.known_schema.knows(slot.name):
+                continue
+            for path, at in lifecycle_of(block).ignore_changes:
+                if path[:1] == slot.path and not at.in_file.source.is_ordinary:
+                    yield Finding(
+                        f"this change removes `{setting_name(address, slot)}`, and an override's "
+                        "`ignore_changes` still names it",
+                        Label(at, "no longer set"),
+                        help="take it out: a plan fails if the provider has dropped the argument",
                     )
 
 
@@ -244,6 +269,3 @@ def _settings(module: ModuleEdits) -> Iterator[tuple[Address, Slot, SettingEdit]
     for block in module.blocks.values():
         for slot, setting in block.settings.items():
             yield block.address, slot, setting
-
-
-CHANGE_CHECKS = (masked_edits, caught_up, overrides_removed, deleted_children)

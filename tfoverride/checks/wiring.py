@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from tfoverride.checks.calls import modules_from
 from tfoverride.checks.definition import Finding, check
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
@@ -22,7 +21,6 @@ from tfoverride.facts.providers import (
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import meta_slot
 from tfoverride.source import Span
-from tfoverride.suggestions import NameIndex
 from tfoverride.wording import did_you_mean
 
 # In the order in which they are blamed for an error at a call.
@@ -128,7 +126,6 @@ class _Wiring:
     def __init__(self, side: Side) -> None:
         self._side = side
         self._available: dict[ModuleCall, set[Identity]] = {}
-        self._alias_names: dict[Merge, NameIndex] = {}
         self._own_providers: dict[Merge, Target | None] = {}
 
     def problems(self, module: ModuleCall, block: Target) -> Iterator[_Problem]:
@@ -178,15 +175,13 @@ class _Wiring:
                 yield reference.names
 
     def _undeclared(self, module: ModuleCall, reference: ProviderReference) -> _Problem:
-        if module.merge not in self._alias_names:
-            names = [".".join(each) for each in self._configurations_of(module) if len(each) > 1]
-            self._alias_names[module.merge] = NameIndex(names)
+        aliases = [".".join(each) for each in self._configurations_of(module) if len(each) > 1]
         message = f"Provider configuration not present: `{reference}` is not declared"
         advice = "declare it in an ordinary file, since an override cannot add an alias"
         if module.target:
             message += f" in `{module.target.address}`, and its call does not pass it"
             advice = "an alias is never inherited, so pass it in the call's `providers`"
-        help = did_you_mean(str(reference), self._alias_names[module.merge], advice)
+        help = did_you_mean(str(reference), aliases, advice)
         finding = Finding(message, Label(reference.span), help=help)
         return _Problem(("undeclared", reference.names), finding)
 
@@ -287,3 +282,17 @@ class _Wiring:
             # The engines look for names that they do not know, and a merged body hides those.
             return provider.argument("version", self._side) is not None
         return has_settings(provider, self._side)
+
+
+def modules_from(call: ModuleCall) -> Iterator[ModuleCall]:
+    """This module and each that it leads to and that can be read, at its first call."""
+    seen = {call.merge}
+    pending = [call]
+    while pending:
+        module = pending.pop()
+        yield module
+        for block in module.merge.of_type("module"):
+            child = module.child(block)
+            if isinstance(child, ModuleCall) and child.merge not in seen:
+                seen.add(child.merge)
+                pending.append(child)

@@ -36,9 +36,9 @@ def _warn_of_error_codes(
 ) -> tuple[str, ...]:
     if codes:
         # Only a run that loads modules or is given a code needs the checks.
-        from tfoverride.checks.pages import ERROR_CODES
+        from tfoverride.checks.run import error_codes
 
-        for code in sorted(ERROR_CODES.intersection(codes)):
+        for code in sorted(error_codes().intersection(codes)):
             say(f"warning: --ignore {code}: that is an error, and errors cannot be ignored")
     return codes
 

@@ -85,8 +85,9 @@ class _Search:
             if same_entry(old, new) or same_entry(new, override):
                 continue
             redactors = (self._old.redactor, self._new.redactor)
-            if parts := hidden_part_edits(old, new, override, redactors, is_type):
-                at = _edited_line(use.target, new, parts)
+            parts, at = hidden_part_edits(old, new, override, redactors, is_type)
+            if parts:
+                at = at or (new.at if new else use.target.first_block.header)
                 yield MaskedEdit(*use, at, [use], True, old, new, parts)
 
     def _are_unedited(self, uses: Sequence[Use]) -> bool:
@@ -107,13 +108,3 @@ def _losers(old: Cascade, new: Cascade) -> Iterator[tuple[Entry | None, Entry | 
     for decision in new.shadowed:
         if decision.entry.file in earlier:
             yield earlier[decision.entry.file], decision.entry
-
-
-def _edited_line(target: Target, entry: Entry | None, parts: Sequence[PartEdit]) -> Span:
-    """The first edited part that is still there, or else the nearest thing around it."""
-    for part in parts:
-        unchanged = {each.meaning for each in part.old}
-        for each in part.new:
-            if each.meaning not in unchanged:
-                return each.name
-    return entry.at if entry else target.first_block.header

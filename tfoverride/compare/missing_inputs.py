@@ -75,8 +75,8 @@ class MissingInputs:
             return None
         variables = []
         needs_workspace = False
-        for setting in _all_read_by(origin):
-            if self._is_unset_variable(setting):
+        for setting in upstream(origin):
+            if is_unset_variable(setting):
                 variables.append(str(setting.block.target.address))
             if self._reads_default_workspace(setting):
                 needs_workspace = True
@@ -128,9 +128,7 @@ class MissingInputs:
 
     def _cannot_run(self, origin: EvaluatedSetting) -> bool:
         """Whether the module evidently gets more inputs than this run has."""
-        if self._after.lacks_inputs or any(
-            map(self._reads_default_workspace, _all_read_by(origin))
-        ):
+        if self._after.lacks_inputs or any(map(self._reads_default_workspace, upstream(origin))):
             return True
         return self._fails_on_defaults
 
@@ -141,15 +139,9 @@ class MissingInputs:
             failure = setting.failure
             if failure is None or not _depends_on_values(failure):
                 continue
-            if any(map(self._is_unset_variable, _all_read_by(_origin(setting)))):
+            if any(map(is_unset_variable, upstream(_origin(setting)))):
                 return True
         return False
-
-    def _is_unset_variable(self, setting: EvaluatedSetting) -> bool:
-        block = setting.block
-        if block.type != "variable" or block.module.caller or setting.slot != meta_arguments.VALUE:
-            return False
-        return block.target.address.names[0] not in block.context.inputs.given
 
     def _reads_default_workspace(self, setting: EvaluatedSetting) -> bool:
         if self._after.context.selected_workspace != DEFAULT_WORKSPACE:
@@ -159,6 +151,13 @@ class MissingInputs:
                 if reference.root in ("terraform", "tofu") and reference.steps == ("workspace",):
                     return True
         return False
+
+
+def is_unset_variable(setting: EvaluatedSetting) -> bool:
+    block = setting.block
+    if block.type != "variable" or block.module.caller or setting.slot != meta_arguments.VALUE:
+        return False
+    return block.target.address.names[0] not in block.context.inputs.given
 
 
 def _depends_on_values(failure: Failure) -> bool:
@@ -192,7 +191,7 @@ def _origin(setting: EvaluatedSetting) -> EvaluatedSetting:
     return setting
 
 
-def _all_read_by(start: EvaluatedSetting) -> Iterator[EvaluatedSetting]:
+def upstream(start: EvaluatedSetting) -> Iterator[EvaluatedSetting]:
     """A setting and all that went into it, the nearest first."""
     pending = [start]
     seen = {start}

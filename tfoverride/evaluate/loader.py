@@ -1,6 +1,6 @@
 """From a directory to its configuration, at one revision."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from tfoverride.engines import Engine
 from tfoverride.evaluate.configuration import Configuration
@@ -25,7 +25,7 @@ class Loader:
         workspace: Workspace,
         options: Options,
         patched: str,
-        codes: Collection[str],
+        codes: Callable[[], Collection[str]],
         parsed: ParsedFiles,
     ) -> None:
         self.options = options

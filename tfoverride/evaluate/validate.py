@@ -10,6 +10,7 @@ from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.graph import GraphNode
 from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
+from tfoverride.facts.providers import is_unused_provider
 from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import STATE, Slot
@@ -52,7 +53,7 @@ class Validator:
     def check_block(self, node: GraphNode, reached: set[Slot] | None = None) -> None:
         """What holds even for a block with no instances. With no `reached` slots, all count."""
         call, target = node
-        if call.merge.is_unused_provider(target):
+        if is_unused_provider(call.merge, target):
             return
         if target.layers or reached is None:
             self._graph.explore(node)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
@@ -168,7 +169,36 @@ def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Cal
     A child's own block stops inheritance even if it is empty, and a `providers` map does not.
     """
     wanted = identity(call.merge, provider_names(resource, side), side)
-    through = named_providers(resource, side)
+    return _resolved(call, wanted, named_providers(resource, side), side)
+
+
+def providers_of(call: _Call, block: Target, side: Side) -> dict[Identity, ProviderInUse[_Call]]:
+    """The one that a resource gets, or each that the child of a `module` block could get.
+
+    For a child that cannot be read, a name in `providers` is taken to have the caller's source.
+    """
+    if block.address.type != "module":
+        return {Identity("", ""): provider_of(call, block, side)}
+    found = {}
+    caller: _Call | None = call
+    while caller:
+        blocks = caller.merge.of_type("provider")
+        names = [each.address.names for each in blocks if each.exists(side)]
+        if caller.target:
+            names += [in_child.names for in_child, _ in passed_providers(caller.target, side)]
+        for wanted in (identity(caller.merge, each, side) for each in names if len(each) == 1):
+            found[wanted] = _resolved(call, wanted, [], side)
+        caller = caller.parent
+    for in_child, in_caller in passed_providers(block, side):
+        given = identity(call.merge, in_caller.names, side)
+        in_use = _resolved(call, given, [in_caller], side)
+        found[Identity(given.source, ".".join(in_child.names[1:]))] = in_use
+    return found
+
+
+def _resolved(
+    call: _Call, wanted: Identity, through: list[ProviderReference], side: Side
+) -> ProviderInUse[_Call]:
     while True:
         block = _block_for(call.merge, wanted, side)
         if call.parent is None or call.target is None:
@@ -181,6 +211,15 @@ def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Cal
             break
         call = call.parent
     return ProviderInUse(call, wanted, block, tuple(through))
+
+
+def has_configuration(call: Call, wanted: Identity, side: Side) -> bool:
+    """Whether a module has a configuration under this very name. An inherited one is not."""
+    if _block_for(call.merge, wanted, side):
+        return True
+    if call.target is None:
+        return not wanted.alias
+    return _passed_for(call.merge, call.target, wanted, side) is not None
 
 
 def _block_for(merge: Merge, wanted: Identity, side: Side) -> Target | None:
@@ -197,3 +236,23 @@ def _passed_for(
         if identity(child, in_child.names, side) == wanted:
             return in_caller
     return None
+
+
+_IN_USE: WeakKeyDictionary[Merge, dict[Address, Target]] = WeakKeyDictionary()
+
+
+def configurations_in_use(merge: Merge) -> dict[Address, Target]:
+    """For each configuration of a module, a resource that uses it or a call that passes it on."""
+    if merge not in _IN_USE:
+        users = _IN_USE[merge] = {}
+        for block in merge.targets.values():
+            if block.address.type in RESOURCE_TYPES:
+                users.setdefault(Address("provider", provider_names(block, Side.AFTER)), block)
+            for reference in named_providers(block, Side.AFTER):
+                users.setdefault(reference.address, block)
+    return _IN_USE[merge]
+
+
+def is_unused_provider(merge: Merge, block: Target) -> bool:
+    """The engines never look at the arguments of a provider that nothing uses."""
+    return block.address.type == "provider" and block.address not in configurations_in_use(merge)

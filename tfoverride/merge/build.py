@@ -1,17 +1,28 @@
-"""The merge of one module: match its blocks, then fold the layers of each."""
+"""The merge of one module: match its blocks, then fold the layers of each. The rules decide."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
 from types import MappingProxyType
 from typing import TypeAlias
 
-from tfoverride.merge.fold import fold
+from tfoverride.diagnostics import Diagnostic
+from tfoverride.engines import Engine
+from tfoverride.merge.ledger import Ledger, rejection
 from tfoverride.merge.match import match_blocks
-from tfoverride.merge.model import MatchedBlock, Merge, Target
+from tfoverride.merge.model import Decision, MatchedBlock, Merge, Outcome, Target
+from tfoverride.merge.rules import AFTER_LAYER_HOOKS, RULES
 from tfoverride.merge.rules.settings import repeated_settings
+from tfoverride.merge.rules.variables import declare_variable
+from tfoverride.merge.slots import Entry
+from tfoverride.merge.step import Rule, Step
 from tfoverride.merge.unmatched import judge_unmatched
+from tfoverride.merge.validate import merged_errors
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.load import LoadedModule
 from tfoverride.providers.model import BodySchema
+from tfoverride.source import Span
+from tfoverride.syntax.body import Block, Item
 
 # Finds the schema of a block, given the module's merged `terraform` block if it has one.
 FindSchema: TypeAlias = Callable[[MatchedBlock, Target | None], BodySchema | None]
@@ -38,3 +49,108 @@ def merge_module(module: LoadedModule, find_schema: FindSchema) -> Merge:
             targets[address] = fold(block, find_schema(block, settings), module, item_errors)
     unmatched = tuple(judge_unmatched(matches, module))
     return Merge(module, MappingProxyType(targets), unmatched, tuple(errors))
+
+
+def fold(
+    block: MatchedBlock,
+    schema: BodySchema | None,
+    module: LoadedModule,
+    item_errors: Mapping[Span, Diagnostic],
+) -> Target:
+    """`item_errors` has, by span, the items that the engine refuses before it merges them."""
+    if block.layers or block.address.type == "variable":
+        target = _apply_layers(Ledger(block, schema), module, item_errors)
+    else:
+        target = Target(
+            block.address,
+            block.grammar,
+            block.bases,
+            block.layers,
+            known_schema=schema,
+            variable=MappingProxyType({}),
+            findings=(),
+            decided=None,
+        )
+    if errors := tuple(merged_errors(target)):
+        return replace(target, findings=target.findings + errors, decided=target.cascades)
+    return target
+
+
+@cache
+def rules_for(engine: Engine, pattern: str) -> tuple[Rule, ...]:
+    """The rules to ask about a slot, in order."""
+    return tuple(rule for rule in RULES if rule.applies_to(engine, pattern))
+
+
+def _apply_layers(
+    ledger: Ledger, module: LoadedModule, item_errors: Mapping[Span, Diagnostic]
+) -> Target:
+    type = ledger.block.address.type
+    if type == "variable":
+        declare_variable(ledger)
+    hooks = [hook for hook, types in AFTER_LAYER_HOOKS if type in types]
+    for layer, entries in ledger.entries_by_layer():
+        for slot, entry in entries.items():
+            # Recorded one at a time, since a rule's next decision may depend on its last.
+            for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
+                ledger.record(slot, decision)
+        for hook in hooks:
+            hook(ledger, layer)
+    return ledger.close()
+
+
+def _decide(step: Step, item_errors: Mapping[Span, Diagnostic]) -> Iterator[Decision]:
+    """An item that has an error is rejected, and the rules decide about the others."""
+    entry = step.entry
+    sound: list[Item] = []
+    rejections = []
+    for item in entry.items:
+        if item_errors and (problem := _error_of(item, entry, item_errors)):
+            rejections.append(rejection(entry._replace(items=(item,)), problem))
+        else:
+            sound.append(item)
+    if sound:
+        yield from _ask_rules(step._replace(entry=entry._replace(items=tuple(sound))))
+    yield from rejections
+
+
+def _ask_rules(step: Step) -> Iterator[Decision]:
+    """The decisions of the first rule that has any."""
+    pattern = step.entry.pattern(step.slot)
+    for rule in rules_for(step.engine, pattern):
+        assert rule.decide, "a rule with patterns has a function"
+        has_answered = False
+        for decision in rule.decide(step._replace(rule=rule.name)):
+            has_answered = True
+            if decision.outcome is Outcome.IGNORED:
+                yield from _one_by_one(decision)
+            else:
+                yield decision
+        if has_answered:
+            return
+    raise AssertionError(f"no rule decides {pattern}")
+
+
+def _one_by_one(decision: Decision) -> Iterator[Decision]:
+    """Each dropped block gets its own warning, on its own line."""
+    for item in decision.entry.items:
+        entry = decision.entry._replace(items=(item,))
+        finding = decision.finding
+        if finding:
+            finding = finding._replace(at=finding.at._replace(span=entry.at))
+        yield decision._replace(entry=entry, finding=finding)
+
+
+def _error_of(item: Item, entry: Entry, errors: Mapping[Span, Diagnostic]) -> Diagnostic | None:
+    """An error in the item itself, inside it, or in a nested block around it."""
+    pending = [item]
+    for inner in pending:
+        if inner.span in errors:
+            return errors[inner.span]
+        if isinstance(inner, Block):
+            pending += inner.body
+    for parent in entry.parents[1:]:
+        # The parents are those of the entry's first item, and may not be this one's.
+        if parent.start <= item.start < parent.end and parent.span in errors:
+            return errors[parent.span]
+    return None

@@ -17,10 +17,8 @@ from tfoverride.merge.model import (
     winner_of,
 )
 from tfoverride.merge.slots import Entry, Slot, meta_slot
-from tfoverride.merge.typos import TypoFinder
 from tfoverride.module.grammar import ESCAPE
 from tfoverride.providers.model import BodySchema
-from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Block
 
 
@@ -122,20 +120,10 @@ class Ledger:
         return {slot.path[-1]: entry for slot, entry in entries if not slot.is_meta}
 
     @cached_property
-    def typos(self) -> TypoFinder:
-        """The names that are known to be right when no schema has every name."""
-        names = [*self.base_arguments, *self.meta_names]
-        if self.schema:
-            names += self.schema.settable_names
-        return TypoFinder(names)
-
-    @cached_property
-    def known_names(self) -> NameIndex:
-        """The names that the schema and the engine accept."""
-        names = list(self.meta_names)
-        if self.schema:
-            names += self.schema.names
-        return NameIndex(names)
+    def known_names(self) -> list[str]:
+        """In sorted order, the names of the base, the engine and the schema."""
+        settable = self.schema.settable_names if self.schema else ()
+        return sorted({*self.base_arguments, *self.meta_names, *settable})
 
 
 def rejection(entry: Entry, finding: Diagnostic) -> Decision:

@@ -11,12 +11,11 @@ from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.lang.constraints import Constraint
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot, split, with_json_keys_read
-from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.module.address import Address
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import LoadedModule
 from tfoverride.providers.model import BodySchema
-from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.values.budget import LimitExceeded
@@ -324,28 +323,12 @@ class Merge:
         return by_type
 
     @cached_property
-    def references_by_type(self) -> Mapping[str, NameIndex]:
-        """How expressions name the blocks of each type, for suggestions."""
-        references: dict[str, list[str]] = {}
-        for address in self.targets:
-            references.setdefault(address.type, []).append(address.reference)
-        return {type: NameIndex(names) for type, names in references.items()}
-
-    def is_unused_provider(self, block: Target) -> bool:
-        """The engines never look at the arguments of a provider that nothing uses."""
-        if block.address.type != "provider":
-            return False
-        return ".".join(block.address.names) not in self._used_providers
-
-    @cached_property
-    def _used_providers(self) -> frozenset[str]:
-        used = set()
-        for target in self.targets.values():
-            if target.address.type in RESOURCE_TYPES:
-                chosen = target.argument("provider")
-                implied = target.address.names[0].partition("_")[0]
-                used.add(chosen.expr.span.text if chosen else implied)
-        return frozenset(used)
+    def references_by_type(self) -> Mapping[str, list[str]]:
+        """How expressions name the blocks of each type, sorted, for suggestions."""
+        return {
+            type: sorted(target.address.reference for target in targets)
+            for type, targets in self._targets_by_type.items()
+        }
 
     @property
     def may_need_another_engine(self) -> bool:

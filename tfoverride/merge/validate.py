@@ -13,7 +13,6 @@ from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.module.unknown_names import spelling_help
 from tfoverride.module.validate import missing_argument, unsupported
 from tfoverride.providers.model import BodySchema
-from tfoverride.suggestions import NameIndex
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import is_null
 from tfoverride.wording import did_you_mean
@@ -52,13 +51,11 @@ def _swap_labels(target: Target) -> tuple[Label, ...]:
 
 
 def _schema_errors(items: Iterable[Item], schema: BodySchema, where: str) -> Iterator[Diagnostic]:
-    known_names = None
     for item in items:
         if not _is_accepted(item, schema):
-            known_names = known_names or NameIndex([*schema.attributes, *schema.block_types])
             help = spelling_help(item, schema.attributes, schema.block_types)
             help = help or did_you_mean(
-                item.name, known_names, "remove it, or check the `--engine`"
+                item.name, schema.names, "remove it, or check the `--engine`"
             )
             yield unsupported(item, where, help)
         elif isinstance(item, Block) and not item.is_empty_json:

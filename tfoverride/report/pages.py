@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from tfoverride.catalogue import Page
-from tfoverride.checks.pages import FINDING_PAGES
+from tfoverride.checks.run import finding_pages
 from tfoverride.diagnostics import Severity
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.merge.rules import FAMILIES, RULES
@@ -20,7 +20,7 @@ def rule_pages() -> list[RulePage]:
             if rule.page:
                 pages.append(_shown(Page(rule.name, rule.page), family, _engines_of(rule.name)))
     for severity, heading in _HEADINGS.items():
-        for page in FINDING_PAGES:
+        for page in finding_pages():
             if page.severity is severity:
                 pages.append(_shown(page, heading, ENGINES.values()))
     return pages

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -70,7 +70,11 @@ class RootSetups:
     """
 
     def __init__(
-        self, workspace: Workspace, options: Options, patched: str, codes: Collection[str]
+        self,
+        workspace: Workspace,
+        options: Options,
+        patched: str,
+        codes: Callable[[], Collection[str]],
     ) -> None:
         self._options = options
         self._codes = codes
@@ -180,8 +184,8 @@ class RootSetups:
 
     def _require_codes(self, settings_file: SettingsFile) -> None:
         for code, place in settings_file.ignored_codes:
-            if code not in self._codes:
-                hint = did_you_mean(code, self._codes, "`tfoverride rules` lists the names")
+            if code not in self._codes():
+                hint = did_you_mean(code, self._codes(), "`tfoverride rules` lists the names")
                 raise UsageError(f"{place}: there is no rule or check `{code}`; {hint}")
 
 

@@ -1,5 +1,6 @@
 """Files in the native syntax, and the entry points of its parser."""
 
+import re
 from typing import NamedTuple
 
 from tfoverride import limits
@@ -8,12 +9,22 @@ from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.errors import ParseError, check_encoding, syntax_error, too_large
 from tfoverride.syntax.expressions import ExpressionParser
-from tfoverride.syntax.recovery import next_block
 from tfoverride.syntax.scanner import BY_LINE, END, FREE, NAME, NEWLINE, STRING
 from tfoverride.syntax.tree import Expr, Literal
 from tfoverride.syntax.walk import children
 
 _MOST_ERRORS = 20
+_TOP_LEVEL = (
+    "resource|data|ephemeral|action|module|variable|output|locals|provider|terraform"
+    "|moved|removed|import|check"
+)
+# A header counts only outside strings, comments, heredocs and the two sides of a conflict.
+_LANDMARK = (
+    r'"(?>(?:[^"\\\n]++|\\.)*)"?|(?:#|//).*|/\*[\s\S]*?(?:\*/|\Z)'
+    r"|^<{7}[\s\S]*?(?:^>{7}|\Z)"
+    r"|<<-?(?P<marker>[\w-]++)\r?\n[\s\S]*?(?:^[ \t]*+(?P=marker)[ \t]*+\r?$|\Z)"
+    rf'|^(?P<header>(?:{_TOP_LEVEL})\b)(?=[ \t"“”\w-]*+\{{)'
+)
 
 
 class Parsed(NamedTuple):
@@ -88,7 +99,7 @@ class _BodyParser(ExpressionParser):
                 parsed.errors.append(problem.diagnostic)
                 last_end = parsed.items[-1].end if parsed.items else 0
                 start = max(resumed, last_end)
-                following = next_block(
+                following = _next_block(
                     self.text, start, max(start, problem.diagnostic.at.span.start)
                 )
                 if following is None:
@@ -211,3 +222,11 @@ class _BodyParser(ExpressionParser):
         if self.kind == "}":
             return self.fail(summary, "this brace closes nothing", help="remove it")
         return self.fail(summary, help="to continue the line above, wrap its value in parentheses")
+
+
+def _next_block(text: str, start: int, error: int) -> int | None:
+    """The offset of the first unindented header after `error`, in an item from `start` on."""
+    for found in re.compile(_LANDMARK, re.MULTILINE).finditer(text, start):
+        if found["header"] and found.start() > error:
+            return found.start()
+    return None

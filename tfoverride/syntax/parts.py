@@ -1,10 +1,11 @@
 """The named parts of a setting: its nested blocks, their arguments and the keys of its maps."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Item
+from tfoverride.syntax.equivalence import expression_meaning
 from tfoverride.syntax.tree import Expr, ObjectExpr
 from tfoverride.syntax.walk import plain_text, unwrap
 
@@ -18,6 +19,10 @@ class Part(NamedTuple):
     path: tuple[str, ...]
     name: Span
     expr: Expr | None
+
+    @property
+    def meaning(self) -> Hashable:
+        return expression_meaning(self.expr) if self.expr else None
 
 
 def parts(

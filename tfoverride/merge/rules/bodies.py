@@ -9,11 +9,14 @@ from tfoverride.merge.slots import Entry
 from tfoverride.merge.step import Step, rule
 from tfoverride.module.grammar import ESCAPE
 from tfoverride.providers.model import BodySchema
+from tfoverride.suggestions import misspelling_of, shortlist
 from tfoverride.syntax.tree import ObjectExpr
 from tfoverride.wording import did_you_mean
 
 _PROVIDER_ARGUMENTS = ("resource.?", "data.?", "ephemeral.?", "provider.?")
 _ARGUMENTS = (*_PROVIDER_ARGUMENTS, "action.config.?", "module.?")
+# The most names among which a misspelt one is sought.
+_MOST_NAMES = 500
 _ASK_SCHEMA = "`--schema` would settle it"
 
 
@@ -80,7 +83,8 @@ def unknown_argument(step: Step) -> Iterator[Decision]:
         yield _wrong_spelling(step)
     else:
         owner = "the module has no such variable" if is_module else "the provider has no such name"
-        help = did_you_mean(name, step.ledger.known_names, "remove it, or correct the name")
+        known = [*schema.names, *step.ledger.meta_names]
+        help = did_you_mean(name, known, "remove it, or correct the name")
         yield step.ignore(f"{owner}, and {step.engine.title} does not say so in an override", help)
 
 
@@ -100,7 +104,8 @@ def _likely_misspelling(step: Step) -> Iterator[Decision]:
         return
     # Whoever writes two similar names in one block means both.
     beside = step.ledger.names_in(step.entry.parents[-1])
-    meant = step.ledger.typos.meant_by(step.name, excluded=beside)
+    near = shortlist(step.name, step.ledger.known_names, _MOST_NAMES)
+    meant = misspelling_of(step.name, (name for name in near if name not in beside))
     if meant is None:
         return
     message = (

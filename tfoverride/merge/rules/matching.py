@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.model import Decision, MatchedBlock
-from tfoverride.merge.similar import LikelyBase
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.address import Address
 from tfoverride.module.discover import is_nearly_override
@@ -54,6 +54,13 @@ BLOCK_MATCH = Rule(
         resource "aws_vpc" "main" { cidr_block = "172.16.0.0/16" }
     """,
 )
+
+
+class LikelyBase(NamedTuple):
+    """The block that an override was probably meant for. `is_moved` if `moved` blocks say so."""
+
+    block: MatchedBlock
+    is_moved: bool
 
 
 def missing_base(

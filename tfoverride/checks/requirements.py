@@ -1,10 +1,11 @@
-"""Provider versions that an override asks for, and that other constraints rule out."""
+"""Overrides of `required_providers`: versions that others rule out, and parts that are lost."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfoverride.checks.calls import modules_from
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import MOST_LABELS, Finding, check
+from tfoverride.checks.losses import replaced_settings
+from tfoverride.checks.wiring import modules_from
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
@@ -16,6 +17,7 @@ from tfoverride.facts.providers import (
 )
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry
+from tfoverride.merge.sources import implied_source
 from tfoverride.module.discover import LOCK_FILE
 from tfoverride.providers.addresses import full_source, short_source
 from tfoverride.providers.lock_file import LockFile
@@ -26,7 +28,8 @@ from tfoverride.syntax.walk import plain_text
 from tfoverride.wording import listing
 from tfoverride.workspace.paths import join
 
-_MOST_LABELS = 5
+_SOURCE = "source"
+_ALIASES = "configuration_aliases"
 
 
 class _Pin(NamedTuple):
@@ -81,9 +84,9 @@ def _conflict(source: str, blamed: _Pin, others: list[_Pin]) -> Finding:
         rivals = [pin for pin in others if not can_be_met([blamed.constraint, pin.constraint])]
         rivals = rivals or others
         constraints = dict.fromkeys(f"`{pin.constraint}`" for pin in rivals)
-        message += f" and also {listing(constraints, _MOST_LABELS)}"
+        message += f" and also {listing(constraints, MOST_LABELS)}"
         help = "an override replaces only its own module's constraint; loosen one of them"
-    also = tuple(Label(pin.span, "this still holds") for pin in rivals[:_MOST_LABELS])
+    also = tuple(Label(pin.span, "this still holds") for pin in rivals[:MOST_LABELS])
     assert blamed.override
     return Finding(message, Label(blamed.span), also, help).naming(blamed.override)
 
@@ -165,3 +168,42 @@ def _written_constraints(merge: Merge) -> Iterator[tuple[str, Entry, tree.Expr]]
         for slot, entry in provider.settings().items():
             if slot.is_meta and slot.name == "version" and entry.argument:
                 yield provider.address.names[0], entry, entry.argument.expr
+
+
+@check("lost-provider-source", Severity.WARNING)
+def lost_provider_source(analysis: Analysis) -> Iterator[Finding]:
+    """A provider requirement is replaced whole, and with no `source` it means `hashicorp/NAME`.
+
+    Lost `configuration_aliases` are reported here too.
+
+    main.tf:
+        terraform {
+          required_providers {
+            github = { source = "integrations/github", version = "~> 5.0" }
+          }
+        }
+    override.tf:
+        terraform {
+          required_providers {
+            github = { version = "~> 6.0" }
+          }
+        }
+    """
+    for setting in replaced_settings(analysis):
+        if setting.slot.path[0] != REQUIRED_PROVIDERS:
+            continue
+        name = setting.slot.path[-1]
+        at = Label(setting.new.at, "the entry is replaced whole")
+
+        written = requirement_part(setting.old, _SOURCE)
+        if written and not requirement_part(setting.new, _SOURCE):
+            source = plain_text(written)  # not secret: an address
+            if source and short_source(source) != implied_source(name):
+                message = f"`{name}` loses its source {source}, and becomes {implied_source(name)}"
+                also = (Label(written.span, "no longer set"),)
+                yield Finding(message, at, also, "repeat `source` in the override", (_SOURCE,))
+
+        aliases = requirement_part(setting.old, _ALIASES)
+        if aliases and not requirement_part(setting.new, _ALIASES):
+            also = (Label(aliases.span, "no longer set"),)
+            yield Finding(f"`{name}` loses its {_ALIASES}", at, also, "repeat them", (_ALIASES,))

@@ -1,10 +1,10 @@
-"""Inputs that reach nothing once the overrides apply."""
+"""Inputs that cannot be read, or that reach nothing once the overrides apply."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfoverride import limits
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import MOST_LABELS, Finding, check
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.configuration import Configuration
@@ -16,8 +16,6 @@ from tfoverride.merge.rules.bodies import unknown_argument
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.wording import did_you_mean, listing
-
-_MOST_LABELS = 5
 
 # The variables that are passed a value, each with the place of that if it is in a file.
 _Passed: TypeAlias = dict[str, Label | None]
@@ -53,7 +51,7 @@ def cut_off_input(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(
             f"nothing uses {_names(variables)} any more, so {subject} no effect",
             Label(override.at, "replaces the last use"),
-            tuple(filter(None, passed[:_MOST_LABELS])),
+            tuple(filter(None, passed[:MOST_LABELS])),
             "use the variable in the override, or stop passing it",
         )
 
@@ -71,7 +69,7 @@ def cut_off_variable(analysis: Analysis) -> Iterator[Finding]:
         resource "aws_instance" "web" { instance_type = "huge" }
     """
     for override, variables, _ in _unused(analysis.configuration, are_passed=False):
-        headers = [each.first_block.header for each in variables[:_MOST_LABELS]]
+        headers = [each.first_block.header for each in variables[:MOST_LABELS]]
         yield Finding(
             f"nothing uses {_names(variables)} any more",
             Label(override.at, "replaces the last use"),
@@ -195,3 +193,18 @@ def _dropped(block: Target, name: str, entry: Entry) -> Finding:
         (also,),
         help,
     )
+
+
+@check("variable-file", Severity.ERROR, needs_values=True)
+def variable_file(analysis: Analysis) -> Iterator[Finding]:
+    """A `.tfvars` file that the engine would load cannot be read or parsed.
+
+    main.tf:
+        variable "size" { default = 3 }
+    override.tf:
+        variable "size" { default = 1 }
+    terraform.tfvars:
+        size =
+    """
+    for problem in analysis.configuration.inputs.errors:
+        yield Finding(problem.message, problem.at, problem.also, problem.help)

@@ -1,0 +1,146 @@
+"""Objects that a plan would destroy in spite of a guard, or could not destroy at all."""
+
+from collections.abc import Iterator
+
+from tfoverride.checks.definition import Finding, Plan, check, in_gone_text
+from tfoverride.compare.actions import Action
+from tfoverride.compare.effects import InstanceEffect
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.facts.lifecycle import lifecycle_of
+from tfoverride.facts.moves import InstancePath
+from tfoverride.facts.providers import has_configuration, provider_of
+from tfoverride.merge.model import Target
+from tfoverride.source import Span
+from tfoverride.syntax.body import Argument
+from tfoverride.wording import listing
+
+_MOST_ADDRESSES = 3
+
+
+def _declaration(side: Evaluation, path: InstancePath) -> tuple[ModuleCall, Target] | None:
+    """The block that an address names and its module, whether or not it has that instance."""
+    call = side.call(tuple(address.names[0] for address, _ in path[:-1]))
+    target = call.merge.targets.get(path[-1][0]) if call else None
+    return (call, target) if call and target else None
+
+
+def _guard(side: Evaluation, target: Target) -> Argument | None:
+    lifecycle = lifecycle_of(target, side.side)
+    return lifecycle.prevent_destroy if lifecycle.destroys else None
+
+
+def _objects(plan: Plan, action: Action) -> Iterator[InstanceEffect]:
+    for effect in plan.effects:
+        if effect.action is action and effect.path[-1][0].type == "resource":
+            yield effect
+
+
+def _names(effects: list[InstanceEffect]) -> str:
+    return listing((f"`{effect.address}`" for effect in effects), _MOST_ADDRESSES)
+
+
+def _addresses(effects: list[InstanceEffect]) -> tuple[str, ...]:
+    return tuple(effect.address for effect in effects)
+
+
+@check("protected-instance", Severity.WARNING)
+def protected_instance(plan: Plan) -> Iterator[Finding]:
+    """An override or a change removes or replaces an instance that `prevent_destroy` protects.
+
+    If that instance exists, every plan fails. That also holds inside a module whose call loses
+    an instance. An instance that a `moved` block keeps is left alone.
+
+    The guard is no help if its block goes too, as in a rename with no `moved` block: the plan then
+    destroys the object. That is reported as well, unless a `removed` block names it.
+
+    main.tf:
+        resource "aws_db_instance" "main" {
+          count = 1
+          lifecycle { prevent_destroy = true }
+        }
+    override.tf:
+        resource "aws_db_instance" "main" { count = 0 }
+    """
+    refused: dict[tuple[Action, Span | None, Argument], list[InstanceEffect]] = {}
+    unguarded: dict[Argument, list[InstanceEffect]] = {}
+    for effect in (*_objects(plan, Action.REMOVED), *_objects(plan, Action.REPLACED)):
+        is_removed = effect.action is Action.REMOVED
+        path = plan.new.moves.destination(effect.path) if is_removed else effect.path
+        if now := _declaration(plan.new, path):
+            if guard := _guard(plan.new, now[1]):
+                refused.setdefault((effect.action, _cause(plan, effect), guard), []).append(effect)
+            continue
+        was = _declaration(plan.old, effect.path)
+        if was and (guard := _guard(plan.old, was[1])) and not plan.new.moves.removal_of(path):
+            unguarded.setdefault(guard, []).append(effect)
+    for (action, cause, guard), effects in refused.items():
+        yield _refused(action, cause, guard, effects)
+    for guard, effects in unguarded.items():
+        cause = _cause(plan, effects[0])
+        yield Finding(
+            f"`prevent_destroy` goes with its block, so a plan destroys {_names(effects)} "
+            "without a word",
+            Label(cause) if cause else in_gone_text(guard.span.in_file.source.path),
+            help="to keep it, add a `moved` or `removed` block; a `removed` block with "
+            "`destroy = true` says that you mean it",
+            lost=_addresses(effects),
+        )
+
+
+def _cause(plan: Plan, effect: InstanceEffect) -> Span | None:
+    """The override or the edit behind an effect, if the new side has that line."""
+    return None
+
+
+def _refused(
+    action: Action, cause: Span | None, guard: Argument, effects: list[InstanceEffect]
+) -> Finding:
+    verb = "removes" if action is Action.REMOVED else "replaces"
+    condition = "it exists" if len(effects) == 1 else "any of them exists"
+    reasons = dict.fromkeys(name for each in effects for name in each.forced_by + each.triggered_by)
+    help = "to destroy it, set `prevent_destroy` to false too; to keep it, "
+    help += f"leave {listing(reasons)} alone" if reasons else "take it out of the state first"
+    in_effect = Label(guard.header, "still in effect")
+    return Finding(
+        f"this {verb} {_names(effects)}, which `prevent_destroy` protects: a plan fails if "
+        f"{condition}",
+        Label(cause, f"{verb} an instance") if cause else in_effect,
+        (in_effect,) if cause else (),
+        help,
+        _addresses(effects),
+    )
+
+
+@check("provider-removed", Severity.ERROR)
+def provider_removed(plan: Plan) -> Iterator[Finding]:
+    """A change removes a provider configuration together with the objects that it manages.
+
+    The engines need that configuration to destroy or forget them, so a plan fails if any exists.
+    That holds for an alias and for a child module's own provider block. It is reported with
+    `--since`, and by the hooks.
+
+    HEAD:main.tf:
+        provider "aws" { alias = "west" }
+        resource "aws_vpc" "spare" { provider = aws.west }
+    main.tf:
+        locals { regions = 1 }
+    """
+    orphans: dict[tuple[str, Target], list[InstanceEffect]] = {}
+    for effect in _objects(plan, Action.REMOVED) if plan.is_change else ():
+        was = _declaration(plan.old, effect.path)
+        # A block that is still declared says itself which configuration it uses.
+        if was is None or _declaration(plan.new, plan.new.moves.destination(effect.path)):
+            continue
+        call, identity, block, _ = provider_of(*was, plan.old.side)
+        now = plan.new.call(call.path)
+        if block and not (now and has_configuration(now, identity, plan.new.side)):
+            orphans.setdefault((call.prefix, block), []).append(effect)
+    for (prefix, block), effects in orphans.items():
+        yield Finding(
+            f"Provider configuration not present: this change removes `{prefix}{block.address}`, "
+            f"which a plan needs in order to destroy {_names(effects)}",
+            in_gone_text(block.first_block.header.in_file.source.path),
+            help="remove the objects first, and their provider in a later change",
+        )

@@ -1,0 +1,277 @@
+"""`moved` and `import` blocks whose addresses do not fit the instances that are declared."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tfoverride.checks.definition import Finding, Plan, check
+from tfoverride.compare.missing_inputs import is_unset_variable, upstream
+from tfoverride.diagnostics import Label, Severity
+from tfoverride.engines import TERRAFORM
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.evaluation import Evaluation, UnknownInstances
+from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance, Trace
+from tfoverride.evaluate.resolve import Resolver
+from tfoverride.facts.moves import AnyKey, Import, InstancePath, Key, Move, statements_in
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate
+from tfoverride.lang.references import static_key, traversal
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Block
+from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.value import Value, object_value
+from tfoverride.wording import did_you_mean
+
+
+class _Presence(Enum):
+    """What one side has at an address."""
+
+    DECLARED = auto()
+    NO_BLOCK = auto()
+    NO_INSTANCE = auto()
+    UNKNOWN = auto()
+
+
+class _Found(NamedTuple):
+    """How a search for an address ends, and the blocks that it has gone through."""
+
+    presence: _Presence
+    blocks: list[EvaluatedBlock]
+
+    @property
+    def is_missing(self) -> bool:
+        return self.presence in (_Presence.NO_BLOCK, _Presence.NO_INSTANCE)
+
+    @property
+    def rests_on_defaults(self) -> bool:
+        """Whether a variable file that this run was not given could change the instances."""
+        expansions = (block.expansion for block in self.blocks if block.repetition)
+        return any(is_unset_variable(each) for start in expansions for each in upstream(start))
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        """On the last block, and on the nearest override that decides its instances."""
+        if self.presence is _Presence.NO_BLOCK:
+            return ()
+        block = self.blocks[-1]
+        if block.repetition is None:
+            return (Label(block.target.first_block.header, "declared here"),)
+        labels = [Label(block.repetition.argument.header, "this decides the instances")]
+        for setting in upstream(block.expansion):
+            if setting.block.type in ("variable", "locals") and setting.block.target.layers:
+                override = setting.block.target.overrides[-1]
+                return (*labels, Label(override.header, "this override causes it"))
+        return tuple(labels)
+
+
+def _find(side: Evaluation, path: InstancePath, any_key: bool = False) -> _Found:
+    """With `any_key`, the last block counts as declared whatever its instances are."""
+    module: ModuleInstance | None = side.root_instance
+    blocks: list[EvaluatedBlock] = []
+    for address, key in path:
+        if module is None:
+            return _Found(_Presence.UNKNOWN, blocks)
+        block = module.find(address)
+        if block is None:
+            return _Found(_Presence.NO_BLOCK, blocks)
+        blocks.append(block)
+        if any_key and len(blocks) == len(path):
+            break
+        if not _fits(block, key):
+            return _Found(_Presence.NO_INSTANCE, blocks)
+        if block.instances is None or key is AnyKey.ANY:
+            return _Found(_Presence.UNKNOWN, blocks)
+        if key not in block.instances:
+            return _Found(_Presence.NO_INSTANCE, blocks)
+        module = block.instances[key].entered
+    return _Found(_Presence.DECLARED, blocks)
+
+
+def _fits(block: EvaluatedBlock, key: Key) -> bool:
+    """Whether an address has a key if and only if the block's instances do."""
+    has_keys = block.repetition is not None and block.repetition.slot != meta_arguments.ENABLED
+    return has_keys == (key is not None)
+
+
+def _end(block: Block, name: str) -> Label:
+    argument = block.argument(name)
+    assert argument
+    return Label(argument.expr.span)
+
+
+def _moves(plan: Plan) -> Iterator[tuple[InstancePath, Move, bool]]:
+    """Each move in each instance of its module: that instance, the move, and whether it is new."""
+    for call in plan.new.root.descendants():
+        moves = statements_in(call.merge).moves
+        if not moves:
+            continue
+        prefixes: list[InstancePath] = [()]
+        if call.target:
+            callers = plan.new.instances(call.path[:-1], call.target.address)
+            prefixes = [] if isinstance(callers, UnknownInstances) else [c.path for c in callers]
+        old_call = plan.old.call(call.path)
+        had = {move[:2] for move in statements_in(old_call.merge).moves} if old_call else set()
+        for prefix in prefixes:
+            yield from ((prefix, move, move[:2] not in had) for move in moves)
+
+
+@check("moved-still-declared", Severity.ERROR)
+def moved_still_declared(plan: Plan) -> Iterator[Finding]:
+    """A `moved` block starts at an address that is still declared, so every plan fails.
+
+    `validate` does not notice. It is reported if an override or, with `--since`, the change brings
+    it about.
+
+    main.tf:
+        resource "terraform_data" "route" { for_each = toset(["web"]) }
+        moved {
+          from = terraform_data.route["intra"]
+          to   = terraform_data.route["web"]
+        }
+    override.tf:
+        resource "terraform_data" "route" { for_each = toset(["web", "intra"]) }
+    """
+    for prefix, move, is_new in _moves(plan):
+        now = _find(plan.new, prefix + move.start, move.is_whole_block)
+        if now.presence is not _Presence.DECLARED:
+            continue
+        was = _find(plan.old, prefix + move.start, move.is_whole_block)
+        if was.is_missing or (is_new and not now.rests_on_defaults):
+            instance = plan.new.instance_at(prefix + move.start)
+            name = instance.address if instance else now.blocks[-1].name
+            yield Finding(
+                f"Moved object still exists: this block moves `{name}`, which is still declared",
+                _end(move.block, "from"),
+                now.labels,
+                "a move cannot start at a declared address; to reuse keys, rename the block too",
+            )
+
+
+@check("moved-to-nowhere", Severity.WARNING)
+def moved_to_nowhere(plan: Plan) -> Iterator[Finding]:
+    """A new `moved` block ends at an address that is not declared, so the object is destroyed.
+
+    It is reported with `--since`, and by the hooks.
+
+    HEAD:main.tf:
+        resource "terraform_data" "legacy" {}
+    main.tf:
+        resource "terraform_data" "gateway" {}
+        moved {
+          from = terraform_data.legacy
+          to   = terraform_data.gatewy
+        }
+    """
+    for prefix, move, is_new in _moves(plan) if plan.is_change else ():
+        if not is_new or plan.new.moves.removal_of(prefix + move.end):
+            continue
+        chain = plan.new.moves.chain(prefix + move.end)
+        end = chain[-1][1] if chain else prefix + move.end
+        now = _find(plan.new, end, move.is_whole_block)
+        # `count = var.on ? 1 : 0` leaves both ends of many a move without an instance.
+        had_object = _find(plan.old, prefix + move.start).presence is _Presence.DECLARED
+        if now.presence is _Presence.NO_BLOCK or (now.is_missing and had_object):
+            yield _dangling(plan, move, end, now)
+
+
+def _dangling(plan: Plan, move: Move, end: InstancePath, now: _Found) -> Finding:
+    help = "correct `to`; to destroy the object, leave this block out"
+    if now.presence is _Presence.NO_BLOCK:
+        address, _ = end[len(now.blocks)]
+        call = plan.new.call(tuple(each.names[0] for each, _ in end[: len(now.blocks)]))
+        declared = call.merge.references_by_type.get(address.type, []) if call else []
+        help = did_you_mean(address.reference, declared, help)
+        target = f"`{address.reference}`, which is not declared"
+    else:
+        target = f"an instance that `{now.blocks[-1].name}` does not have"
+    message = f"this `moved` block saves nothing: it ends at {target}, so the object is destroyed"
+    return Finding(message, _end(move.block, "to"), now.labels, help)
+
+
+@check("import-target", Severity.ERROR)
+def import_target(plan: Plan) -> Iterator[Finding]:
+    """An `import` block names an instance that is not declared, so a plan fails.
+
+    It is reported if an override or, with `--since`, the change brings it about. Terraform passes
+    over an import whose object is in the state already. So there it is only a warning if the
+    instance was declared before, and the address still has the form that its block asks for.
+
+    main.tf:
+        resource "terraform_data" "db" {}
+        import {
+          to = terraform_data.db
+          id = "existing"
+        }
+    override.tf:
+        resource "terraform_data" "db" { count = 1 }
+    """
+    return (finding for finding, is_sure in _unfit_imports(plan) if is_sure)
+
+
+@check("import-target", Severity.WARNING)
+def import_target_unless_imported(plan: Plan) -> Iterator[Finding]:
+    for finding, is_sure in _unfit_imports(plan):
+        if not is_sure:
+            yield finding._replace(message=f"{finding.message}, unless it is imported already")
+
+
+def _unfit_imports(plan: Plan) -> Iterator[tuple[Finding, bool]]:
+    """Each finding, and whether a plan fails whatever the state holds."""
+    old_imports = statements_in(plan.old.root.merge).imports
+    had = {path for each in old_imports for path in _targets(plan.old, each)}
+    for statement in statements_in(plan.new.root.merge).imports:
+        for path in _targets(plan.new, statement):
+            now = _find(plan.new, path)
+            if not now.is_missing:
+                continue
+            was = _find(plan.old, path)
+            existed = was.presence is _Presence.DECLARED
+            if not (existed or (path not in had and not now.rests_on_defaults)):
+                continue
+            if now.presence is _Presence.NO_BLOCK:
+                address, _ = path[len(now.blocks)]
+                problem = f"`{address.reference}` is not declared"
+                is_malformed = True
+            else:
+                problem = f"`{now.blocks[-1].name}` has no such instance"
+                is_resource = len(now.blocks) == len(path)
+                is_malformed = is_resource and not _fits(now.blocks[-1], path[-1][1])
+            may_pass = existed and not is_malformed and plan.new.context.engine is TERRAFORM
+            finding = Finding(
+                f"the target of this `import` does not exist: {problem}, so a plan fails",
+                _end(statement.block, "to"),
+                now.labels,
+                "correct `to`, or remove the `import` block if its object is imported",
+            )
+            yield finding, not may_pass
+            break
+
+
+def _targets(side: Evaluation, statement: Import) -> list[InstancePath]:
+    """The addresses that an `import` gives. A key that cannot be worked out stays `AnyKey.ANY`."""
+    for_each = statement.block.argument("for_each")
+    to = statement.block.argument("to")
+    assert to
+    _, steps = traversal(to.expr)
+    computed = [s.key for s in steps if isinstance(s, tree.Index) and static_key(s) is None]
+    scope = Resolver(Trace(), side.root_instance, None).scope
+    paths = []
+    try:
+        scopes = [scope]
+        if for_each:
+            collection = evaluate(for_each.expr, scope)
+            pairs = collection.items() if collection.is_known else ()
+            each = [object_value({"key": key, "value": value}) for key, value in pairs]
+            scopes = [scope.bind({"each": one}) for one in each]
+        for inner in scopes:
+            keys = (_key(evaluate(expr, inner)) for expr in computed)
+            paths.append(
+                tuple((at, next(keys) if key is AnyKey.ANY else key) for at, key in statement.to)
+            )
+    except (EvalError, LimitExceeded):
+        return []
+    return paths
+
+
+def _key(value: Value) -> Key:
+    return value.data if type(value.data) in (int, str) else AnyKey.ANY
