@@ -41,9 +41,6 @@ class Difference(NamedTuple):
         steps = [f".{step}" if isinstance(step, str) else f"[{step}]" for step in self.path]
         return "".join(steps).removeprefix(".")
 
-    def name_below(self, parent: str) -> str:
-        return self._replace(path=(parent, *self.path) if parent else self.path).name
-
     @property
     def is_reordering(self) -> bool:
         are_lists = isinstance(self.old, list) and isinstance(self.new, list)

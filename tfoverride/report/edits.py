@@ -67,7 +67,7 @@ def _part_edits(whole: Edit, found: list[Difference]) -> Iterator[Edit]:
         left = by_path.get(each.path)
         by_path[each.path] = each._replace(old=left.old) if left else each
     for each in by_path.values():
-        name = each.name_below(whole.name).replace(GAP, UNKNOWN)
+        name = (whole.name + "".join(map(_step, each.path))).removeprefix(".")
         if each.is_reordering:
             yield Edit(name, remark="reordered only", within=whole.within)
         elif each.path:
@@ -77,6 +77,11 @@ def _part_edits(whole: Edit, found: list[Difference]) -> Iterator[Edit]:
         else:
             # Two numbers that were rounded before they differ.
             yield whole._replace(before=str(each.old), after=str(each.new))
+
+
+def _step(step: str | int) -> str:
+    is_name = isinstance(step, str) and step.replace("-", "_").isidentifier()
+    return f".{step}" if is_name else f"[{inline(step)}]"
 
 
 def _string_edits(whole: Edit, old: str, new: str) -> Iterator[Edit]:

@@ -80,13 +80,14 @@ def _edits(
     redactor: Redactor, name: str, change: ArgumentChange, in_source: _Words | None
 ) -> Iterable[Edit]:
     """How an argument differs, unless the words that change in its source already say it."""
-    if change.may_change:
-        condition = tuple(sorted(change.cause.only_if_replaced))
-        return [] if change.direct else [Edit(name, may_change=True, only_if_replaced=condition)]
     old, new = (
         ABSENT if value is None else redactor.plain(value, known_parts=True)
         for value in (change.before, change.after)
     )
+    # The unknown parts might make up for a difference in the known ones, which is still shown.
+    if change.may_change and (is_same(old, new) or old is UNKNOWN or new is UNKNOWN):
+        condition = tuple(sorted(change.cause.only_if_replaced))
+        return [] if change.direct else [Edit(name, may_change=True, only_if_replaced=condition)]
     if change.direct and (in_source is None or _changed_words(_told(old), _told(new)) <= in_source):
         return []
     if not is_same(old, new):

@@ -217,7 +217,7 @@ def _draw_variants(canvas: Canvas, row: list[Effect], full: bool) -> None:
         indent = f"  {_INDENT}"
         if len(alike) == len(row) and (_is_titled(row) or not _label(row[0])):
             _draw_edits(canvas, edits, indent, "", full)
-        elif len(edits) == 1 and not edits[0].within and cells(label) < _COLUMN:
+        elif len(edits) == 1 and not edits[0].within and label.startswith("["):
             _draw_edits(canvas, edits, indent, f"{label} ", full)
         else:
             canvas.prose(label, first=indent)
