@@ -106,10 +106,12 @@ def _string_edits(whole: Edit, old: str, new: str) -> Iterator[Edit]:
         yield whole
     else:
         for before, after in _excerpts(old, new):
-            yield whole._replace(before=before, after=after)
+            yield Edit("", before, after, within=name)
 
 
 def _line_edits(within: str, old: str, new: str) -> Iterator[Edit]:
+    if all(text.endswith("\n") for text in (old, new) if text):
+        old, new = old[:-1], new[:-1]
     old_lines = old.split("\n") if old else []
     new_lines = new.split("\n") if new else []
     for gone, come in changed_runs(old_lines, new_lines):

@@ -18,6 +18,7 @@ from tfoverride.values.printing import MASKED, UNKNOWN, Written
 
 # The words that go, each after a `-`, and those that come, each after a `+`.
 _Words: TypeAlias = set[str]
+_LONGEST_LINE = 200
 _WORD = re.compile(r"\w+")
 
 
@@ -105,7 +106,9 @@ def _changed_words(old: str, new: str) -> _Words:
 
 
 def _written(layer: Layer | None) -> str:
-    return f"{layer.text} {layer.value or ''}" if layer else ""
+    """What a reader can see of a setting. In a very long line, nobody sees what has changed."""
+    lines = f"{layer.text}\n{layer.value or ''}".splitlines() if layer else []
+    return " ".join(line for line in lines if len(line) <= _LONGEST_LINE)
 
 
 def _told(plain: Any) -> str:

@@ -34,7 +34,8 @@ _MOST_LINES = {Existence.ADDED: 24, Existence.REMOVED: 6}
 def draw_block(canvas: Canvas, block: Block, full: bool, is_headed: bool) -> None:
     """A headed block stands apart, and accounts for its other settings too."""
     mark, style = _OUTLINES[block.existence]
-    opening = (f"{mark} {block.header} {{", style)
+    is_empty = not (is_headed or block.settings)
+    opening = (f"{mark} {block.header} {{" + "}" * is_empty, style)
     if is_headed:
         canvas.heading(block.address, str(block.base or ""))
         canvas.add(opening)
@@ -52,7 +53,8 @@ def draw_block(canvas: Canvas, block: Block, full: bool, is_headed: bool) -> Non
         if (rest := len(canvas.lines) - end) > 1:
             del canvas.lines[end:]
             canvas.add((f"{mark} {_STEP}... {count(rest, 'more line')}", DIM))
-    canvas.add((f"{mark} }}", style))
+    if not is_empty:
+        canvas.add((f"{mark} }}", style))
 
 
 def is_prose(setting: Setting) -> bool:

@@ -117,7 +117,9 @@ class Canvas:
         lead = [(f"{self.bar * 2} ", DIM), (title, BOLD)]
         tail = f" {right}" if right else ""
         room = self.width - cells(printable(f"{_plain(lead)} {tail}"))
-        if room >= _SHORTEST_RULE or not right:
+        if room < 0 and not right:
+            self.prose(title, BOLD, f"{self.bar * 2} ")
+        elif room >= _SHORTEST_RULE or not right:
             self.add(*lead, (f" {self.bar * room}{tail}".rstrip(), DIM))
         else:
             self.beside(lead, right)

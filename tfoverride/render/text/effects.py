@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
-from tfoverride.render.text.sections import folded, grouped, unique
+from tfoverride.render.text.sections import FEWEST_FOLDED, folded, grouped, unique
 from tfoverride.report.model import Action, Edit, Effect, Existence, Expansion, Module
 from tfoverride.wording import count, listing
 
@@ -86,18 +86,29 @@ def draw_effects(
         canvas.heading(*heading)
     elif module.blocks:
         canvas.gap()
-    causes = unique([*(each.through for each in module.expansions), *map(_causes, rows)])
-    by_cause = {_causes(group[0]): group for group in grouped(rows, _causes)}
-    for through in causes:
+    doubtful = [] if full else list(filter(_doubt, rows))
+    by_cause: dict[tuple[str, ...], list[Expansion | list[Effect]]] = {}
+    for expansion in module.expansions:
+        by_cause.setdefault(expansion.through, []).append(expansion)
+    for row in rows:
+        if full or not _doubt(row):
+            by_cause.setdefault(_causes(row), []).append(row)
+    # Rows with no cause come first, or they would seem to have that of the rows above.
+    for position, through in enumerate(sorted(by_cause, key=bool)):
+        if position:
+            canvas.gap()
         if through:
             canvas.prose(_through(through), DIM, "  ")
-        for expansion in module.expansions:
-            if expansion.through == through:
-                _draw_expansion(canvas, expansion, full)
-        for row in by_cause.get(through, ()):
-            _draw_row(canvas, row, full)
-        if conditional or through != causes[-1]:
-            canvas.gap()
+        for item in by_cause[through]:
+            if isinstance(item, Expansion):
+                _draw_expansion(canvas, item, full)
+            else:
+                _draw_row(canvas, item, full)
+    if by_cause and (doubtful or conditional):
+        canvas.gap()
+    for row in doubtful:
+        blocks = listing(unique(effect.block for effect in row), _MOST_NAMED)
+        canvas.prose(f"{blocks} {_doubt(row)}", DIM, "?   ")
     _draw_conditional(canvas, conditional, full)
 
 
@@ -129,7 +140,7 @@ def _rows(effects: list[Effect], full: bool) -> list[list[Effect]]:
     if full:
         return rows
     rows = _joined(folded(rows, lambda row: (row[0].place, _name(row[0]))))
-    rows = _joined(folded(rows, _one_variant))
+    rows = _joined(grouped(rows, lambda row: _one_variant(row) or row[0].address))
     return _joined(grouped(rows, lambda row: _doubt(row) or row[0].address))
 
 
@@ -140,7 +151,8 @@ def _joined(groups: list[list[list[Effect]]]) -> list[list[Effect]]:
 def _one_variant(row: list[Effect]) -> Hashable:
     """How a row's instances change, if they all stay and change in the same way."""
     variants = {(effect.edits, effect.may_be_forced_by, effect.ignored) for effect in row}
-    return variants.pop() if len(variants) == 1 and not any(map(_comes_or_goes, row)) else None
+    is_alike = len(variants) == 1 and _sure_edits(row[0]) and not any(map(_comes_or_goes, row))
+    return variants.pop() if is_alike else None
 
 
 def _doubt(row: list[Effect]) -> str:
@@ -157,20 +169,17 @@ def _causes(row: list[Effect]) -> tuple[str, ...]:
 
 def _draw_row(canvas: Canvas, row: list[Effect], full: bool) -> None:
     blocks = unique(effect.block for effect in row)
-    if (doubt := _doubt(row)) and not full:
-        canvas.prose(f"{listing(blocks)} {doubt}", DIM, "?   ")
-        return
     actions = unique(effect.action for effect in row)
     mark, style = ("~", CHANGED)
     if len(actions) == 1:
         mark, style = _MARKS.get(actions[0], (mark, style))
     if len(blocks) == 1:
         canvas.beside([(f"{mark}   {blocks[0]}", style)], str(row[0].place))
-    elif len({effect.place for effect in row}) == 1:
+    elif len(blocks) >= FEWEST_FOLDED and len({effect.place for effect in row}) == 1:
         title = f"{_name(row[0])}, in {len(blocks)} module calls"
         canvas.beside([(f"{mark}   {title}", style)], str(row[0].place))
     else:
-        canvas.prose(listing(blocks, _MOST_NAMED), style, f"{mark}   ")
+        canvas.prose(listing(blocks, 2 * _MOST_NAMED), style, f"{mark}   ")
     # The heading says all there is about a block whose one instance comes or goes.
     if mark == "~" or len(row) > 1 or _label(row[0]):
         for action in _MARKS:
@@ -230,7 +239,7 @@ def _draw_variants(canvas: Canvas, row: list[Effect], full: bool) -> None:
 
 def _is_titled(row: list[Effect]) -> bool:
     """Whether the row's first line already says which instances it is about."""
-    return row[0].is_destroyed or row[0].place != row[-1].place
+    return row[0].is_destroyed or row[0].block != row[-1].block
 
 
 def _draw_edits(canvas: Canvas, edits: Sequence[Edit], indent: str, label: str, full: bool) -> None:
@@ -258,8 +267,9 @@ def _draw_edit(canvas: Canvas, edit: Edit, indent: str, label: str) -> None:
         if cells(f"{indent}{name}{old} -> {new}") <= canvas.width:
             canvas.add((indent + name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
             return
-        canvas.add((indent + name.rstrip(), PLAIN))
-        name = "  "
+        if name:
+            canvas.add((indent + name.rstrip(), PLAIN))
+            name = "  "
     for mark, side, style in (("-", edit.before, OLD), ("+", edit.after, NEW)):
         if side is not None:
             canvas.add((f"{mark}{indent[1:]}{name}{side}".rstrip(), style))

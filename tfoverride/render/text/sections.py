@@ -9,7 +9,7 @@ from tfoverride.report.model import Block, Existence, Layer, Module, Place, Repo
 
 _T = TypeVar("_T")
 # Fewer than this many are quicker to read one by one.
-_FEWEST_FOLDED = 4
+FEWEST_FOLDED = 4
 _WORD = re.compile(r"[\w.]+|\S")
 
 
@@ -19,6 +19,8 @@ class Section(NamedTuple):
     modules: list[Module]
     # Those in which the same words change, amid other text, and no instance does.
     similar: Sequence[Module] = ()
+    # An earlier section's module that has the same diff of the source, with other effects.
+    repeats: Module | None = None
 
     @property
     def module(self) -> Module:
@@ -47,7 +49,7 @@ def folded(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]
     sizes = Counter(each for _, each in keys if each is not None)
     groups: dict[Hashable, list[_T]] = {}
     for item, each in keys:
-        groups.setdefault(each if sizes[each] >= _FEWEST_FOLDED else object(), []).append(item)
+        groups.setdefault(each if sizes[each] >= FEWEST_FOLDED else object(), []).append(item)
     return list(groups.values())
 
 
@@ -64,10 +66,13 @@ def sections(report: Report, full: bool) -> list[Section]:
     alike = grouped(modules, lambda module: _likeness(module, report))
     if full or not report.since:
         return [Section(group) for group in alike]
-    return [
-        Section(first, [module for group in others for module in group])
-        for first, *others in folded(alike, lambda group: _similarity(group[0]))
-    ]
+    found = []
+    first_with: dict[Hashable, Module] = {}
+    for first, *others in folded(alike, lambda group: _similarity(group[0])):
+        earlier = first_with.setdefault(_source(first[0]), first[0])
+        repeats = earlier if earlier is not first[0] and earlier.blocks else None
+        found.append(Section(first, [module for group in others for module in group], repeats))
+    return found
 
 
 def alike_blocks(blocks: Sequence[Block], full: bool) -> list[list[Block]]:
@@ -76,15 +81,37 @@ def alike_blocks(blocks: Sequence[Block], full: bool) -> list[list[Block]]:
     def edit(block: Block) -> Hashable:
         return None if full or block.existence is not Existence.BOTH else _edits(block, _texts)
 
-    return folded(blocks, edit)
+    return folded(_with_locals_joined(blocks), edit)
+
+
+def _with_locals_joined(blocks: Sequence[Block]) -> list[Block]:
+    """Each local is a block of the report, but those that follow each other read better as one."""
+    joined: list[Block] = []
+    for block in blocks:
+        last = joined[-1] if joined else None
+        if last and last.header == block.header == "locals" and _file(last) == _file(block):
+            existence = last.existence if last.existence is block.existence else Existence.BOTH
+            joined[-1] = last._replace(settings=last.settings + block.settings, existence=existence)
+        else:
+            joined.append(block)
+    return joined
+
+
+def _file(block: Block) -> str | None:
+    return block.base.file if block.base else None
+
+
+def _source(module: Module) -> Hashable:
+    blocks = tuple((each.address, each.existence, _edits(each, _texts)) for each in module.blocks)
+    return module.existence, blocks
 
 
 def _likeness(module: Module, report: Report) -> Hashable:
-    blocks = tuple((each.address, each.existence, _edits(each, _texts)) for each in module.blocks)
-    effects = repr([effect._replace(place=Place("", 0)) for effect in module.effects])
+    # The edits hold all that is shown of the arguments, with the known parts of unknown strings.
+    effects = repr([each._replace(place=Place("", 0), arguments={}) for each in module.effects])
     keys = tuple((each.block, each.dropped, each.added) for each in module.expansions)
     files = [] if report.since else [path.rpartition("/")[2] for path in module.override_files]
-    return module.existence, module.notices, blocks, effects, keys, tuple(files)
+    return _source(module), module.notices, effects, keys, tuple(files)
 
 
 def _similarity(module: Module) -> Hashable:
