@@ -31,6 +31,7 @@ from tfoverride.workspace.links import NamedByTarget
 from tfoverride.workspace.paths import shown_path
 
 if TYPE_CHECKING:
+    from tfoverride.compare.not_judged import Account
     from tfoverride.compare.root_change import RootChange
 
 _Result = TypeVar("_Result")
@@ -51,6 +52,7 @@ class _Compared(NamedTuple):
     """The report on one root at two revisions, and the modules that its old one loads."""
 
     report: Report
+    account: Account
     called_before: Sequence[str] = ()
 
 
@@ -157,7 +159,8 @@ class Pipeline:
         if gone:
             compared += self.for_each_root(gone, work, bool(view.only), self._revisions.old)
         report = _joined([each.report for each in compared], selection).starting_with(top)
-        return report._replace(since=self._since(len(modules)))
+        not_judged = self._revisions.not_judged(top, modules, [each.account for each in compared])
+        return report._replace(since=self._since(len(modules))._replace(not_judged=not_judged))
 
     def for_each_root(
         self,
@@ -267,9 +270,9 @@ class Pipeline:
 
         assert self._revisions
         is_doubtful = reached[root.setup.name] is Reach.PERHAPS
-        if is_doubtful and not self._revisions.may_read_a_changed_file(root):
+        if is_doubtful and (account := self._revisions.rule_out(root)) is not None:
             selection.find_in(root)
-            return _Compared(Report((), ()))
+            return _Compared(Report((), ()), account)
         change = self._revisions.pair(root)
         impact, analysis = self._revisions.compare(change)
         found = self._diagnose(analysis, change, view._replace(only_new=True), impact)
@@ -281,7 +284,8 @@ class Pipeline:
         )
         if is_doubtful and not any(module.has_changes for module in report.modules):
             report = Report((), ())
-        return _Compared(report, [merge.directory for merge in change.old.merges])
+        account = self._revisions.account_for(change, impact)
+        return _Compared(report, account, [merge.directory for merge in change.old.merges])
 
     def _diagnose(
         self,

@@ -8,6 +8,7 @@ from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.cli.workers import spread
+from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
 from tfoverride.report.model import Report
@@ -28,6 +29,9 @@ from tfoverride.workspace.disk import Disk
 @click.option("--full", is_flag=True, help="Show all that is folded or left out by default.")
 @click.option("--no-values", is_flag=True, help="Show the source diff, and evaluate nothing.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything changes.")
+@click.option(
+    "--fail-on-destroy", is_flag=True, help="Exit with 1 if an object is removed or replaced."
+)
 @shared.ignore_option
 @shared.recursive_option
 @shared.since_option
@@ -38,6 +42,7 @@ def command(
     full: bool,
     no_values: bool,
     exit_code: bool,
+    fail_on_destroy: bool,
     ignore: tuple[str, ...],
     recursive: bool,
     since: str | None,
@@ -50,6 +55,8 @@ def command(
     A file stands for its directory. With --since, show what a commit or a branch changes
     instead, in any module.
     """
+    if fail_on_destroy and no_values:
+        raise UsageError("--fail-on-destroy needs the values that --no-values leaves out")
     directory = select.directory_of(disk, directory)
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
     options = options._replace(values=not no_values)
@@ -60,7 +67,8 @@ def command(
         report = pipeline.preview_tree(directory, recursive, view, unreadable)
     shared.warn_unreadable(unreadable)
     write_preview(report, format, full, color)
-    return int(report.has_errors or (exit_code and report.has_changes))
+    fails = (exit_code and report.has_changes) or (fail_on_destroy and report.destroys)
+    return int(report.has_errors or fails)
 
 
 def write_preview(report: Report, format: str, full: bool, color: str) -> None:

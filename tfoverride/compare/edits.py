@@ -7,8 +7,13 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.module.grammar import VARIABLE_FILE
+from tfoverride.module.load import read_config
+from tfoverride.roots.since import Change
 from tfoverride.secrets.unparsed import unread_words
-from tfoverride.syntax.equivalence import same_meaning
+from tfoverride.syntax.equivalence import meaning, same_meaning
+
+_PARSED_SUFFIXES = (".tf", ".tofu", ".tfvars", ".tfbackend", ".hcl", ".json")
 
 
 class SettingEdit(NamedTuple):
@@ -63,6 +68,21 @@ def same_entry(old: Entry | None, new: Entry | None) -> bool:
     if old is None or new is None:
         return old is new
     return same_meaning(old.items, new.items)
+
+
+def is_edited(change: Change, path: str) -> bool:
+    """Whether a changed file differs in more than its layout and its comments."""
+    if not path.endswith(_PARSED_SUFFIXES):
+        return True
+    meanings = set()
+    for workspace in (change.old.workspace, change.new.workspace):
+        if not workspace.exists(path):
+            return True
+        _, (items, errors) = read_config(workspace, path, VARIABLE_FILE)
+        if errors:
+            return True
+        meanings.add(meaning(items))
+    return len(meanings) > 1
 
 
 def module_edits(old: Configuration, new: Configuration) -> list[ModuleEdits]:

@@ -13,10 +13,9 @@ from tfoverride.roots.changes import ChangedFiles
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import walk
-from tfoverride.workspace.base import Unreadable
 
 # Every function that reads a file or lists a directory is named like one of these.
-_READS_FILES = r"(core::)?(template)?file\w*"
+READS_FILES = r"(core::)?(template)?file\w*"
 # What stands between a quote or a slash and the next quote.
 _LAST_NAME = r'["/]([^"/]*+)(?=")'
 
@@ -66,11 +65,11 @@ def _readers_in(module_path: tuple[str, ...], target: Target) -> Iterator[Reader
 
 
 def _calls_file_function(entry: Entry) -> bool:
-    for argument in arguments_in(entry.items):
-        for expr in walk(argument.expr):
-            if isinstance(expr, tree.Call) and re.fullmatch(_READS_FILES, expr.name):
-                return True
-    return False
+    return any(any(map(is_file_call, walk(each.expr))) for each in arguments_in(entry.items))
+
+
+def is_file_call(expr: tree.Expr) -> bool:
+    return isinstance(expr, tree.Call) and re.fullmatch(READS_FILES, expr.name) is not None
 
 
 def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration) -> bool:
@@ -98,18 +97,10 @@ def blamed(
         for name in sorted(reader.mentioned_names):
             by_name.setdefault(name, []).append(reader)
     for file in files.among(old.files.looked_at | new.files.looked_at):
-        if os.path.basename(file) not in by_name and _differs(file, old, new):
+        if os.path.basename(file) not in by_name:
             return readers
     found = []
     for name, naming in by_name.items():
-        if any(_differs(file, old, new) for file in files.named(name)):
+        if files.named(name):
             found += naming
     return found
-
-
-def _differs(file: str, old: Configuration, new: Configuration) -> bool:
-    """Git also lists a file that was saved again with the same text."""
-    try:
-        return old.workspace.read(file) != new.workspace.read(file)
-    except Unreadable:
-        return True

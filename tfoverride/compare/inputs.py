@@ -1,11 +1,12 @@
 """The root module's inputs at two revisions."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.inputs import Given
 from tfoverride.syntax.equivalence import expression_meaning
-from tfoverride.values.printing import to_plain
+from tfoverride.values.identity import identity_of
 from tfoverride.values.value import Value
 
 
@@ -19,11 +20,31 @@ def edited_inputs(old: Configuration, new: Configuration) -> dict[str, Given | N
     }
 
 
+class BeatenEdit(NamedTuple):
+    """An edit of the value that `origin` gives a variable, where `winner` gives one later."""
+
+    name: str
+    origin: str
+    winner: str
+
+
+def beaten_edits(old: Configuration, new: Configuration) -> Iterator[BeatenEdit]:
+    had = {(name, given.origin): given for name, given in old.inputs.every}
+    has = {(name, given.origin): given for name, given in new.inputs.every}
+    edited = edited_inputs(old, new)
+    for (name, origin), given in has.items():
+        winner = new.inputs.given.get(name, given)
+        # A value that has only moved to another file, or caught up with the winner, is not lost.
+        is_lost = _meaning(given) not in (_meaning(had.get((name, origin))), _meaning(winner))
+        if is_lost and name not in edited:
+            yield BeatenEdit(name, origin, winner.origin)
+
+
 def _meaning(given: Given | None) -> Hashable:
     if given is None:
         return None
     if isinstance(given.written, str):
         return given.written
     if isinstance(given.written, Value):
-        return repr(to_plain(given.written, reveal=True))
+        return identity_of(given.written).digest
     return expression_meaning(given.written)

@@ -7,7 +7,10 @@ from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import module_edits
 from tfoverride.compare.file_readers import file_readers, may_read
+from tfoverride.compare.left_over import LeftOver, has_known_kind
 from tfoverride.compare.masking import masked_edits
+from tfoverride.compare.named_files import named_files
+from tfoverride.compare.not_judged import Account, account_for
 from tfoverride.compare.revisions import compare_revisions
 from tfoverride.compare.root_change import RootChange
 from tfoverride.compare.sharing import SharedBases
@@ -17,11 +20,13 @@ from tfoverride.evaluate.loader import Loader
 from tfoverride.options import Options
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.environments import InferredEnvironments
+from tfoverride.roots.path_reach import PathReach
 from tfoverride.roots.settings import Environment
-from tfoverride.roots.since import Change, despite_old_settings
+from tfoverride.roots.since import Change, NotJudged, despite_old_settings
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.links import NamedByTarget
+from tfoverride.workspace.paths import shown_path
 from tfoverride.workspace.snapshot import empty_view
 
 
@@ -57,10 +62,32 @@ class Revisions:
             if option == "var-file" and real_path(text) in self.change.paths:
                 return dict.fromkeys(modules, Reach.YES)
         reached = self.change.reached(modules)
-        if self._infers:
-            with_edited_file = self._inferred.roots_of_changed_files
-            reached |= {each: Reach.YES for each in modules if real_path(each) in with_edited_file}
-        return reached
+        with_edited_file = self._inferred.roots_of_changed_files if self._infers else ()
+        for directory in modules:
+            if real_path(directory) in with_edited_file:
+                reached[directory] = Reach.YES
+            elif reached.get(directory) is not Reach.YES:
+                reached[directory] = Reach.PERHAPS if self._nameable(directory) else Reach.NO
+        return {directory: reach for directory, reach in reached.items() if reach}
+
+    def _nameable(self, directory: str) -> list[str]:
+        """The changed files of no known kind that a root's paths could lead to."""
+        paths = self._path_reach
+        if not paths.paths:
+            return []
+        real = self._new.workspace.real_path(directory)
+        settings_file = self.change.new.settings_file(real)
+        files = settings_file.for_module(real).input_files if settings_file else []
+        inputs = [text for _, text in self._new.options.inputs]
+        files += [text for option, text in self._new.options.inputs if option == "var-file"]
+        variables = self._new.workspace.environment.items()
+        inputs += [text for name, text in variables if name.startswith(("TF_VAR_", "TF_CLI_ARGS"))]
+        return paths.of(real, [*inputs, *map(paths.text_of, files)])
+
+    @cached_property
+    def _path_reach(self) -> PathReach:
+        others = [path for path in self.change.paths if not has_known_kind(path)]
+        return PathReach(self.change.new, self.change.repository.root, others)
 
     def environments(self, directory: str) -> list[Environment | None]:
         """Those that a root has now. None stands for the root with no environment's files."""
@@ -92,9 +119,31 @@ class Revisions:
             return self.old.setups.environments(directory)
         return []
 
-    def may_read_a_changed_file(self, new: Configuration) -> bool:
-        new = self._new.unmasked(new)
-        return new.has_values and may_read(file_readers(new), self.files, new)
+    def rule_out(self, root: Configuration) -> Account | None:
+        """The account of a root that only a path may tie to the change, unless a function does."""
+        probe = self._new.unmasked(root)
+        if not probe.has_values:
+            return self.account_for(RootChange(probe, probe), None)
+        if may_read(file_readers(probe), self.files, probe):
+            return None
+        return Account((), named_files(probe, self._nameable(root.setup.name)))
+
+    def account_for(self, root: RootChange, impact: Impact | None) -> Account:
+        return account_for(self.change, root, impact, self._nameable(root.new.setup.name))
+
+    def not_judged(
+        self, top: str, modules: Sequence[str], accounts: Sequence[Account]
+    ) -> tuple[NotJudged, ...]:
+        """All that a run over these modules in `top` has left unjudged."""
+        read = set[str]().union(*(account.read for account in accounts))
+        real_path = self._new.workspace.real_path
+        rest = LeftOver(
+            self.change, self._inferred, self._new.options, list(map(real_path, modules))
+        )
+        found = [each for account in accounts for each in account.not_judged]
+        found = list(rest.among(real_path(top), read, found))
+        shown = {each._replace(file=shown_path(each.file)) for each in found}
+        return tuple(sorted(shown))
 
     def pair(self, root: Configuration) -> RootChange:
         """Load the other revision of a root, and compare the source of the two."""
@@ -153,8 +202,7 @@ class Revisions:
         modules = module_edits(old, new)
         masked = masked_edits(old, new, modules)
         sharers = [self._shared_bases.sharers(new, edit) for edit in masked]
-        absent_submodules = self.change.absent_submodules(new.setup.name)
-        return RootChange(old, new, modules, masked, sharers, None, absent_submodules)
+        return RootChange(old, new, modules, masked, sharers)
 
     def _empty_like(self, other: Configuration) -> Configuration:
         """A module with no files, in the place of a root that only the other side has."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfoverride.compare.edits import ModuleEdits
+from tfoverride.compare.inputs import BeatenEdit, beaten_edits
 from tfoverride.compare.masking import MaskedEdit
 from tfoverride.compare.sharing import Sharers
 from tfoverride.evaluate.configuration import Configuration
@@ -23,8 +24,15 @@ class RootChange(NamedTuple):
     sharers: Sequence[Sharers] = ()
     # Why the old revision does not load, if it does not.
     old_problem: str | None = None
-    # The changed submodules that the root calls into, and that are not checked out.
-    absent_submodules: Sequence[str] = ()
+
+    @property
+    def either(self) -> Configuration:
+        """The later revision that has the root."""
+        return self.new if self.new.root.module.files else self.old
+
+    @property
+    def beaten(self) -> list[BeatenEdit]:
+        return list(beaten_edits(self.old, self.new)) if self.has_values else []
 
     @property
     def has_values(self) -> bool:

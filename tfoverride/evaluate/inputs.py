@@ -42,19 +42,27 @@ class Given(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    """All that the root module's variables are given.
-
-    `named` has every name that `--var` sets, whether or not that value wins.
-    If something unseen may set other variables too, `why_incomplete` says why that is not known.
-    """
+    """All that the root module's variables are given."""
 
     given: dict[str, Given]
+    # In the order of precedence, with those that a later one beats.
+    every: list[tuple[str, Given]]
     sources: list[Source]
     errors: list[Diagnostic]
+    # Every name that `--var` sets, whether or not that value wins.
     named: list[str]
-    why_incomplete: str = ""
-    # What stands for those of a Terragrunt unit.
+    # For each thing that may set other variables too, why that is not known.
+    unseen: list[str]
+    # What stands for the unseen inputs of a Terragrunt unit.
     others: Value | None = None
+
+    @property
+    def why_incomplete(self) -> str:
+        return next(filter(None, self.unseen), "")
+
+    def give(self, name: str, given: Given) -> None:
+        self.given[name] = given
+        self.every.append((name, given))
 
     def check_names(self, root: Merge) -> None:
         """A file or the environment may set an undeclared variable, but `--var` may not."""
@@ -74,24 +82,24 @@ def gather_inputs(
     unit: Unit | None = None,
 ) -> Inputs:
     """`var_files` are those of the settings, which every option beats."""
-    inputs = Inputs({}, [], [], [], unit.inputs.why_incomplete if unit else "")
+    inputs = Inputs({}, [], [], [], [], [unit.inputs.why_incomplete] if unit else [])
     if unit:
         inputs = inputs._replace(others=unit.inputs.others)
         for name, (value, at) in unit.inputs.given.items():
-            inputs.given[name] = Given(at.source.path, at, value)
+            inputs.give(name, Given(at.source.path, at, value))
     for name, text in workspace.environment.items():
         if name.startswith(_PREFIX):
-            inputs.given[name.removeprefix(_PREFIX)] = Given(name, None, text)
+            inputs.give(name.removeprefix(_PREFIX), Given(name, None, text))
     for name in _automatic_files(workspace, directory):
         _read_file(workspace, join(directory, name), inputs, engine)
     # Terragrunt's arguments stand on the engine's command line, which beats `TF_CLI_ARGS`.
     if unit and unit.arguments:
-        inputs = _with_environment_arguments(workspace, directory, inputs, engine)
+        _read_environment_arguments(workspace, directory, inputs, engine)
         _read_extra_arguments(workspace, unit, inputs, engine)
     for path in var_files:
         _read_named_file(workspace, path, inputs, engine)
     if not (unit and unit.arguments):
-        inputs = _with_environment_arguments(workspace, directory, inputs, engine)
+        _read_environment_arguments(workspace, directory, inputs, engine)
     for option, text in cli:
         if option == "var":
             _read_option(text, inputs)
@@ -100,9 +108,9 @@ def gather_inputs(
     return inputs
 
 
-def _with_environment_arguments(
+def _read_environment_arguments(
     workspace: Workspace, directory: str, inputs: Inputs, engine: Engine
-) -> Inputs:
+) -> None:
     """Add what `TF_CLI_ARGS` gives a plan.
 
     It may be meant for another module than this one, so neither an undeclared name nor a missing
@@ -114,15 +122,13 @@ def _with_environment_arguments(
                 name, equals, value = text.partition("=")
                 if not equals:
                     raise UsageError(f"{variable}: -var takes NAME=VALUE")
-                inputs.given[name] = Given(variable, None, value)
+                inputs.give(name, Given(variable, None, value))
                 continue
             path = shown_path(os.path.join(directory, text))
             if workspace.exists(path) or workspace.disk.exists(path):
                 _read_named_file(workspace, path, inputs, engine, f"{variable}: -var-file")
             else:
-                reason = f"{variable} names {path}, which does not exist"
-                inputs = inputs._replace(why_incomplete=reason)
-    return inputs
+                inputs.unseen.append(f"{variable} names {path}, which does not exist")
 
 
 def _arguments_in(workspace: Workspace, variable: str) -> list[str]:
@@ -152,7 +158,7 @@ def _read_extra_arguments(workspace: Workspace, unit: Unit, inputs: Inputs, engi
     for option, text in unit.arguments:
         if option == "var":
             name, _, value = text.partition("=")
-            inputs.given[name] = Given("extra_arguments", None, value)
+            inputs.give(name, Given("extra_arguments", None, value))
         else:
             _read_file(workspace, text, inputs, engine)
 
@@ -171,11 +177,16 @@ def _read_option(text: str, inputs: Inputs) -> None:
     if not equals or not name.replace("-", "_").isidentifier():
         raise UsageError("--var takes NAME=VALUE, with no space around the name")
     inputs.named.append(name)
-    inputs.given[name] = Given("--var", None, value)
+    inputs.give(name, Given("--var", None, value))
 
 
 def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) -> None:
     source, parsed = read_config(workspace, path, VARIABLE_FILE)
+    if parsed.errors and not source.text and workspace.is_encrypted(path):
+        # CI seldom has the key. The file may set any variable, and beats those before it.
+        inputs.given.clear()
+        inputs.unseen.append(f"{shown_path(path)} is stored encrypted")
+        return
     _add_file(source, parsed, inputs, engine)
 
 
@@ -185,7 +196,7 @@ def _add_file(source: Source, parsed: Parsed, inputs: Inputs, engine: Engine) ->
     inputs.errors.extend(errors)
     for item in items:
         if isinstance(item, Argument):
-            inputs.given[item.name] = Given(source.path, item.header, item.expr)
+            inputs.give(item.name, Given(source.path, item.header, item.expr))
         else:
             message = f"Unexpected block: {engine.title} allows only values in a variable file"
             inputs.errors.append(error("syntax", message, item.header, help="write `NAME = VALUE`"))

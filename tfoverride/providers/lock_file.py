@@ -30,18 +30,18 @@ class LockFile:
         return frozenset(self._versions.get(short_source(source), ()))
 
     def selection(self, full_source: str) -> LockedProvider | None:
-        return self._selections.get(full_source)
+        return self.selections.get(full_source)
 
     @cached_property
     def _versions(self) -> dict[str, list[str]]:
         versions: dict[str, list[str]] = {}
-        for source, selection in self._selections.items():
+        for source, selection in self.selections.items():
             if is_public(source):
                 versions.setdefault(short_source(source), []).append(selection.version)
         return versions
 
     @cached_property
-    def _selections(self) -> dict[str, LockedProvider]:
+    def selections(self) -> dict[str, LockedProvider]:
         selections = {}
         for block in self._provider_blocks():
             argument = block.argument("version")

@@ -8,6 +8,7 @@ from tfoverride.render.escape import inert
 from tfoverride.render.text import preview
 from tfoverride.render.text.canvas import Canvas
 from tfoverride.render.text.diagnostics import severity_counts
+from tfoverride.render.text.not_judged import draw_not_judged
 from tfoverride.render.text.sections import Section, sections
 from tfoverride.report.model import Diagnostic, Module, Report, Severity
 from tfoverride.wording import count, listing
@@ -21,7 +22,7 @@ _WIDTH = 100
 # is for the headings and for the line that tells what was cut.
 _MOST_BYTES = 64_500
 # None of these may crowd out what comes after it.
-_MOST_DESTROYED_BYTES = 12_000
+_MOST_UNFOLDED_BYTES = 10_000
 _MOST_TABLE_BYTES = 12_000
 _MOST_FINDING_BYTES = 24_000
 _MOST_PATHS_IN_A_SUMMARY = 5
@@ -34,13 +35,15 @@ def comment(report: Report, full: bool) -> str:
     cuts = []
     shown = sections(report, full)
 
-    canvas = Canvas(_WIDTH)
-    preview.draw_all_destroyed(canvas, shown, full)
-    destroyed = _fitting(canvas.plain_lines(), _MOST_DESTROYED_BYTES)
-    if destroyed:
-        parts.append(_fenced(destroyed))
-    if len(destroyed) < len(canvas.lines):
-        cuts.append(f"{count(len(canvas.lines) - len(destroyed), 'line')} of what is destroyed")
+    destroyed, not_judged = Canvas(_WIDTH), Canvas(_WIDTH)
+    preview.draw_all_destroyed(destroyed, shown, full)
+    draw_not_judged(not_judged, report, full)
+    for canvas, what in ((destroyed, "is destroyed"), (not_judged, "was not judged")):
+        unfolded = _fitting(canvas.plain_lines(), _MOST_UNFOLDED_BYTES)
+        if unfolded:
+            parts.append(_fenced(unfolded))
+        if len(unfolded) < len(canvas.lines):
+            cuts.append(f"{count(len(canvas.lines) - len(unfolded), 'line')} of what {what}")
 
     head, rows = _table(report, shown)
     table = _fitting(rows, _MOST_TABLE_BYTES)

@@ -32,7 +32,13 @@ def check(report: Report) -> str:
 
 
 def _since(report: Report) -> Json:
-    return {"since": _pick(report.since, "ref commit")} if report.since else {}
+    if report.since is None:
+        return {}
+    not_judged = [
+        {"file": file, "reason": f"{reason}; {fix}" if fix else reason}
+        for file, reason, fix in report.since.not_judged
+    ]
+    return {"since": {**_pick(report.since, "ref commit"), "not_judged": not_judged}}
 
 
 def explain(block: Block | None, diagnostics: Sequence[Diagnostic]) -> str:
@@ -99,6 +105,8 @@ def _module(module: Module) -> Json:
     }
     if module.existence is not Existence.BOTH:
         found["existence"] = module.existence
+    if module.is_taken_alone:
+        found["taken_alone"] = True
     if module.notices:
         found["notices"] = module.notices
     return found

@@ -10,6 +10,7 @@ from tfoverride.compare.actions import Action as Action
 # The `as` makes these names part of this module, which is all that renderers may import.
 from tfoverride.diagnostics import Severity as Severity
 from tfoverride.merge.model import SlotChange as SlotChange
+from tfoverride.roots.since import NotJudged as NotJudged
 
 FORMAT_VERSION = "1.0"
 
@@ -366,6 +367,8 @@ class Module(NamedTuple):
     generated_names: tuple[str, ...] = ()
     # The set of variable files that a root was judged with, if it has several.
     environment: str | None = None
+    # That set is a lone file, which no settings name.
+    is_taken_alone: bool = False
 
     @property
     def label(self) -> str:
@@ -393,6 +396,7 @@ class Since(NamedTuple):
     commit: str | None
     # How many modules the command was asked about, changed or not.
     modules: int
+    not_judged: tuple[NotJudged, ...] = ()
 
 
 class Report(NamedTuple):
@@ -428,9 +432,9 @@ class Report(NamedTuple):
 
     @property
     def has_changes(self) -> bool:
-        """Whether an override changes a setting, or with `since` whether two revisions differ."""
+        """Whether an override changes a setting, or with `since` whether revisions may differ."""
         if self.since:
-            return any(module.has_changes for module in self.modules)
+            return bool(self.since.not_judged) or any(each.has_changes for each in self.modules)
         blocks = (block for module in self.modules for block in module.blocks)
         return any(setting.is_changed for block in blocks for setting in block.settings)
 

@@ -104,12 +104,8 @@ def _root(
         root = root._replace(existence=Existence.ADDED)
     elif change and not change.new.root.module.files:
         root = root._replace(existence=Existence.REMOVED)
-    if change and (submodules := listing(change.absent_submodules)):
-        notice = (
-            f"The change moves the submodule {submodules}, which is not checked out, so that is "
-            "left out; run `git submodule update --init`."
-        )
-        root = root._replace(notices=(*root.notices, notice), has_other_edits=True)
+    if environment := (change.either if change else configuration).setup.environment:
+        root = root._replace(environment=environment.name, is_taken_alone=environment.is_inferred)
     if not configuration.options.values:
         return root
     if change and change.old_problem:
@@ -119,11 +115,17 @@ def _root(
     else:
         blocks = [block for module in modules for block in module.blocks]
         return root._replace(
+            notices=(*root.notices, *_beaten_notices(change)),
             effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
             is_compared=bool(change or configuration.has_overrides),
         )
     return root._replace(notices=(*root.notices, notice))
+
+
+def _beaten_notices(change: RootChange | None) -> Iterator[str]:
+    for name, origin, winner in change.beaten if change else ():
+        yield f"The edit of `{name}` in {origin} does nothing, since {winner} sets it later."
 
 
 def _narrowed(report: Report, only: Sequence[Found], is_change: bool) -> Report:

@@ -48,35 +48,47 @@ class InferredEnvironments:
         """Whether a file sets any variable that a module declares."""
         return not self._variables_of(module).isdisjoint(self._variables_in(file))
 
+    def is_loaded(self, file: str) -> bool:
+        """Whether the engine, the settings or Terragrunt give a file to any module."""
+        return self._loads_by_itself(file) or file in self._loaded
+
+    def root_of(self, file: str) -> str | None:
+        """The root that a changed file is taken for."""
+        return next((root for root, files in self._changed_by_root.items() if file in files), None)
+
     @cached_property
-    def _changed_by_root(self) -> dict[str, list[str]]:
-        changed = [
-            file
-            for file in self._change.paths
-            if file.endswith(discover.VARIABLE_SUFFIXES) and not self._loads_by_itself(file)
-        ]
-        if not changed:
-            return {}
-        modules = modules_below(self._workspace, [self._change.repository.root], [])
-        modules = list(map(self._workspace.real_path, modules))
-        loaded = set[str]().union(*map(self._loaded_by, modules))
-        called = {child for module in modules for child in list(self._prescan.family(module))[1:]}
-        roots = [module for module in modules if module not in called]
-        found: dict[str, list[str]] = {}
-        for file in set(changed) - loaded:
-            root = self._root_of(file, roots)
-            if root and self._takes_any(root):
-                found.setdefault(root, []).append(file)
+    def _changed_by_root(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for file in self._change.paths:
+            if file.endswith(discover.VARIABLE_SUFFIXES) and not self.is_loaded(file):
+                root = self._root_of(file)
+                if root and self._takes_any(root):
+                    found.setdefault(root, set()).add(file)
         return found
 
-    def _root_of(self, file: str, roots: list[str]) -> str | None:
+    @cached_property
+    def _modules(self) -> list[str]:
+        modules = modules_below(self._workspace, [self._change.repository.root], [])
+        return list(map(self._workspace.real_path, modules))
+
+    @cached_property
+    def _loaded(self) -> set[str]:
+        return set[str]().union(*map(self._loaded_by, self._modules))
+
+    @cached_property
+    def _roots(self) -> list[str]:
+        families = (list(self._prescan.family(module)) for module in self._modules)
+        called = {child for _, *children in families for child in children}
+        return [module for module in self._modules if module not in called]
+
+    def _root_of(self, file: str) -> str | None:
         variables = self._variables_in(file)
         if not variables:
             return None
         above = self._module_above(file)
         if above and variables <= self._variables_of(above):
             return above
-        declaring = [root for root in roots if variables <= self._variables_of(root)]
+        declaring = [root for root in self._roots if variables <= self._variables_of(root)]
         if len(declaring) > 1:
             name = os.path.basename(file).partition(".tfvars")[0]
             declaring = [root for root in declaring if os.path.basename(root) == name]

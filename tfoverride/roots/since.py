@@ -14,9 +14,16 @@ from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.changes import changed_since
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.overlay import LaidFile, Overlay
-from tfoverride.workspace.paths import is_inside, shown_path
 from tfoverride.workspace.repository import Repository
 from tfoverride.workspace.snapshot import revision_view, working_view
+
+
+class NotJudged(NamedTuple):
+    """A changed file whose effect on the infrastructure is not worked out, and why."""
+
+    file: str
+    reason: str
+    fix: str = ""
 
 
 class Change(NamedTuple):
@@ -66,19 +73,6 @@ class Change(NamedTuple):
         if not self.new.workspace.is_directory(directory):
             return True
         return not _has_module(self.new, directory) and _has_module(self.old, directory)
-
-    def absent_submodules(self, directory: str) -> list[str]:
-        """The changed submodules that a root calls into, and that are not checked out."""
-        workspace = self.new.workspace
-        found = set()
-        for module in self.new.family(workspace.real_path(directory)):
-            # Git names a directory only if it is a submodule.
-            while is_inside(module, self.repository.root) and module != self.repository.root:
-                is_changed = module in self.paths and workspace.is_directory(module)
-                if is_changed and not workspace.entries(module):
-                    found.add(shown_path(module))
-                module = os.path.dirname(module)
-        return sorted(found)
 
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""

@@ -6,7 +6,8 @@ from tfoverride.render.text.blocks import draw_block, is_prose
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
 from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
 from tfoverride.render.text.effects import draw_destroyed, draw_effects
-from tfoverride.render.text.sections import Section, alike_blocks, sections
+from tfoverride.render.text.not_judged import draw_not_judged
+from tfoverride.render.text.sections import Section, alike_blocks, sections, unique
 from tfoverride.report.model import Diagnostic, Existence, Module, Report, Severity, Tally
 from tfoverride.wording import count, listing
 
@@ -26,6 +27,7 @@ def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
         draw_all_destroyed(canvas, shown, full)
     for section in shown:
         draw_section(canvas, report, section, full, is_alone=len(shown) == 1 and not report.since)
+    draw_not_judged(canvas, report, full)
     for diagnostic in _told_in_full(report):
         draw_diagnostic(canvas, diagnostic)
     if closing := summary(report):
@@ -40,7 +42,7 @@ def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
 
 def draw_all_destroyed(canvas: Canvas, shown: Sequence[Section], full: bool) -> None:
     """What is destroyed in any module, under the module's name if there are several."""
-    is_named = len(shown) > 1 or any(len(section.labels) > 1 for section in shown)
+    is_named = any(section.labels != ["."] for section in shown)
     effects = {_title(each, full) if is_named else "": each.module.effects for each in shown}
     draw_destroyed(canvas, effects, full)
 
@@ -99,10 +101,11 @@ def _draw_override_files(canvas: Canvas, module: Module, title: str) -> None:
 def _draw_edits(canvas: Canvas, section: Section, full: bool) -> None:
     """How the source of a module differs between two revisions."""
     module = section.module
+    what = "environment" if module.environment else "module"
     if module.existence is Existence.ADDED:
-        canvas.prose("The module is new.", NEW)
+        canvas.prose(f"The {what} is new.", NEW)
     elif module.existence is Existence.REMOVED:
-        canvas.prose("The module is deleted. That destroys nothing until a plan does.", OLD)
+        canvas.prose(f"The {what} is deleted. That destroys nothing until a plan does.", OLD)
     if module.existence is not Existence.BOTH and module.effects and not full:
         return
     reworded = []
@@ -156,24 +159,33 @@ def headline(report: Report) -> str:
     """The opening sentence, which only a comparison of two revisions has."""
     if report.since is None:
         return ""
-    ref, commit, modules = report.since
+    ref, commit, modules, not_judged = report.since
     if commit is None:
         start = "Before the first commit there was nothing"
     elif commit.startswith(ref):
         start = f"Since {commit[:7]}"
     else:
         start = f"Since {ref} ({commit[:7]})"
+    sentences = [f"{start}: {_what_changes(report, modules, bool(not_judged))}."]
+    if files := len({each.file for each in not_judged}):
+        sentences.append(f"{count(files, 'file')} {'was' if files == 1 else 'were'} not judged.")
+    if alone := unique(each.environment or "" for each in report.modules if each.is_taken_alone):
+        sentences.append(f"Taken alone, with no other variable file: {listing(alone, 3)}.")
+    return " ".join(sentences)
+
+
+def _what_changes(report: Report, modules: int, is_incomplete: bool) -> str:
     changed = len({module.path for module in report.modules if module.has_changes})
-    if not changed and any(module.notices for module in report.modules):
-        return f"{start}: no block changes in effect."
-    if not changed:
-        return f"{start}: nothing changes in effect."
-    if modules == 1 and changed == 1:
-        return f"{start}: 1 module changes."
     verb = "changes" if changed == 1 else "change"
-    if modules == 1 or changed > modules:
-        return f"{start}: {count(changed, 'module')} {verb}."
-    return f"{start}: {changed} of {modules} modules {verb}."
+    if changed and (modules == 1 or changed > modules):
+        return f"{count(changed, 'module')} {verb}"
+    if changed:
+        return f"{changed} of {modules} modules {verb}"
+    if is_incomplete:
+        return "no module that could be judged changes"
+    if any(module.notices for module in report.modules):
+        return "no block changes in effect"
+    return "nothing changes in effect"
 
 
 def summary(report: Report) -> str:
@@ -199,6 +211,8 @@ def outcome(report: Report, modules: Sequence[Module]) -> str:
     if effects := [effect for module in modules for effect in module.effects]:
         counts = counted(Tally.of(effects)).items()
         parts.append(", ".join(f"{n} {_DOUBTS.get(name, f'to {name}')}" for name, n in counts))
+    elif report.since and report.since.not_judged:
+        return ""
     elif any(module.is_compared for module in modules):
         parts.append("no instance or output changes with these inputs")
     text = ": ".join(parts)

@@ -1,0 +1,138 @@
+"""The changed files that are left once each root has crossed off those that it reads."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from tfoverride.compare.edits import is_edited
+from tfoverride.compare.not_judged import NEW_STATE, OTHER_PLAN
+from tfoverride.module import discover
+from tfoverride.options import Options
+from tfoverride.providers.lock_file import LockFile
+from tfoverride.roots.changes import is_module_input
+from tfoverride.roots.environments import InferredEnvironments
+from tfoverride.roots.prescan import SETTINGS_FILE
+from tfoverride.roots.since import Change, NotJudged, despite_old_settings
+from tfoverride.workspace.changes import why_unreadable
+from tfoverride.workspace.paths import is_inside
+
+# Any other `.hcl` file may be Terragrunt's, or hold the settings of a backend.
+_OTHER_TOOLS = r"(\.(tflint|tftest|tofutest|tfmock|pkr|pkrvars|nomad)|docker-bake.*)\.hcl$"
+_OF_TERRAGRUNT = r"terragrunt(\.\w+)?\.hcl(\.json)?"
+
+
+def has_known_kind(path: str) -> bool:
+    """Whether its name shows that a file is configuration, variables, a lock or settings."""
+    name = os.path.basename(path)
+    is_named = name in (discover.LOCK_FILE, SETTINGS_FILE) or re.fullmatch(_OF_TERRAGRUNT, name)
+    return bool(is_named) or is_module_input(path)
+
+
+def _may_bear_on_infrastructure(path: str) -> bool:
+    is_hcl = path.endswith((".hcl", ".tfbackend")) and not re.search(_OTHER_TOOLS, path)
+    return is_hcl or has_known_kind(path)
+
+
+class LeftOver:
+    """Accounts for the files of a change that concern `modules`, which are real paths."""
+
+    def __init__(
+        self,
+        change: Change,
+        inferred: InferredEnvironments,
+        options: Options,
+        modules: Sequence[str],
+    ) -> None:
+        self._change = change
+        self._old = change.old.workspace
+        self._new = change.new.workspace
+        self._inferred = inferred
+        self._options = options
+        self._modules = set(modules)
+
+    def among(
+        self, top: str, read: Collection[str], found: Iterable[NotJudged]
+    ) -> Iterator[NotJudged]:
+        """What the roots have `found`, and each file that none has `read`."""
+        by_file: dict[str, list[NotJudged]] = {}
+        for each in found:
+            by_file.setdefault(each.file, []).append(each)
+        for file in self._change.paths:
+            is_told = file in read or file in by_file
+            is_submodule = self._new.is_directory(file) and not self._new.is_link(file)
+            if not is_told:
+                is_relevant = is_submodule or _may_bear_on_infrastructure(file)
+                if not (is_relevant and self._is_in_scope(file, top, is_submodule)):
+                    continue
+            if cause := why_unreadable(self._old, self._new, file):
+                yield NotJudged(file, cause)
+            elif is_told:
+                yield from by_file.get(file, ())
+            elif os.path.basename(file) == discover.LOCK_FILE:
+                yield from self._lock_file(file)
+            elif not is_submodule and is_edited(self._change, file):
+                yield NotJudged(file, *self._why_unread(file))
+
+    def _is_in_scope(self, file: str, top: str, is_submodule: bool) -> bool:
+        if is_inside(file, top):
+            return not (self._is_excluded(file, top) or self._is_of_another_environment(file))
+        if is_submodule:
+            called = (each for module in self._modules for each in self._change.new.family(module))
+            return any(is_inside(module, file) for module in called)
+        if not file.endswith(discover.VARIABLE_SUFFIXES) or self._inferred.is_loaded(file):
+            return False
+        if root := self._inferred.root_of(file):
+            return root in self._modules and not self._is_of_another_environment(file)
+        return any(self._inferred.concerns(file, module) for module in self._modules)
+
+    def _is_excluded(self, file: str, top: str) -> bool:
+        """A change cannot hide a file by excluding it at the same time."""
+        directory = os.path.dirname(file)
+        if directory == top or not self._change.new.is_excluded(directory, top):
+            return False
+        with despite_old_settings():
+            return self._change.old.is_excluded(directory, top) or not self._old.exists(file)
+        return True
+
+    def _is_of_another_environment(self, file: str) -> bool:
+        if self._options.environment is None or not file.endswith(discover.VARIABLE_SUFFIXES):
+            return False
+        return self._inferred.is_loaded(file) or self._inferred.root_of(file) is not None
+
+    def _lock_file(self, file: str) -> Iterator[NotJudged]:
+        directory = os.path.dirname(file)
+        if not (self._old.is_directory(directory) and self._new.is_directory(directory)):
+            return
+        had, has = (LockFile(side, file).selections for side in (self._old, self._new))
+        if had and not has:
+            yield NotJudged(file, f"it locks no provider any more, so any may change, {OTHER_PLAN}")
+        for source, locked in has.items():
+            name = source.partition("/")[2]
+            earlier = [each.version for key, each in had.items() if key.endswith(f"/{name}")]
+            if earlier and locked.version not in earlier:
+                change = f"{name} goes from {earlier[0]} to {locked.version}"
+                yield NotJudged(file, f"{change}, {OTHER_PLAN}")
+            elif not had:
+                yield NotJudged(file, f"it locks {name} at {locked.version}, {OTHER_PLAN}")
+
+    def _why_unread(self, file: str) -> tuple[str, str]:
+        """The reason, and the way out."""
+        directory, name = os.path.split(file)
+        is_variables = name.endswith(discover.VARIABLE_SUFFIXES)
+        if self._change.new.is_excluded(directory, directory):
+            return "this change excludes it in the settings", "name its directory to judge it"
+        root = self._inferred.root_of(file) if is_variables else None
+        if is_variables and not self._inferred.is_loaded(file) and root in (None, *self._modules):
+            return "no root loads it", (
+                f"name it in {SETTINGS_FILE}, as `var-files` of `[module.environments.NAME]` "
+                "under the root's `[[module]]`, or pass it with `--var-file`"
+            )
+        if name.endswith(".tfbackend") or re.search(r"backend.*\.hcl$", file):
+            return f"`init` may take it as the backend's settings; if so, {NEW_STATE}", ""
+        if not self._new.exists(file) and directory in self._modules:
+            return "it is deleted, and was not read", ""
+        if (root or directory) not in self._modules and has_known_kind(file):
+            return "it is no part of the modules that were judged", "use -r, from higher up"
+        if discover.split_name(name):
+            return "the module's engine does not read it", "pass `--engine` for the other engine"
+        return "no root reads it", ""

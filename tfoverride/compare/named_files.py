@@ -1,0 +1,158 @@
+"""The changed files that a root names but that no function opens, so that their effect is unknown.
+
+A path is held as a string's outline, with a `GAP` for each part that is not known.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from tfoverride.compare.file_readers import file_readers, is_file_call
+from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.instances import BlockInstance
+from tfoverride.evaluate.loose import instances_of, loose_value
+from tfoverride.merge.model import Target
+from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.roots.since import NotJudged
+from tfoverride.syntax import tree
+from tfoverride.syntax.body import Argument, arguments_in
+from tfoverride.syntax.walk import unwrap, walk
+from tfoverride.values.outlines import GAP
+from tfoverride.values.printing import to_plain
+
+_PATH_ARGUMENT = (
+    r"(chart|command|context|dir|directory|file|filename|folder|path|program|script|source|src)s?$"
+)
+_PATH_IN_TEXT = r"\bpath\.|\./"
+_DOCUMENT = r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]+|licen[cs]e|notice|codeowners)$|/\.git(hub|lab)/"
+# A longer string is the content of something, and no path or command.
+_LONGEST = 4096
+
+
+def is_document(path: str) -> bool:
+    """Whether a file is there for people, or for the tools around a repository."""
+    return re.search(_DOCUMENT, path.replace(os.sep, "/")) is not None
+
+
+def named_files(root: Configuration, files: Collection[str]) -> list[NotJudged]:
+    """Those of the files that a provider may read, or a function whose call is not worked out."""
+    found: dict[str, str] = {}
+    # Only once the readers are evaluated is it known which files they open.
+    unknown_reads = list(_unknown_reads(root)) if files else []
+    files = [file for file in files if file not in root.files.opened]
+    for paths in (unknown_reads, _paths_in_arguments(root) if files else ()):
+        for path, reason in dict.fromkeys(paths):
+            for file in _matching(root, path, files):
+                found.setdefault(file, reason)
+    return [NotJudged(file, reason) for file, reason in found.items()]
+
+
+def _unknown_reads(root: Configuration) -> Iterator[tuple[str, str]]:
+    for reader in file_readers(root):
+        if reader.has_value and not any(each.value.reason for each in reader.evaluate(root)):
+            continue
+        call = root.after.call(reader.module_path)
+        assert call
+        reason = f"`{call.prefix}{reader.target.address}` may read it, in a call that is not known"
+        nodes = (node for each in arguments_in(reader.entry.items) for node in walk(each.expr))
+        for node in filter(is_file_call, nodes):
+            assert isinstance(node, tree.Call)
+            for instance in instances_of(root.after, call, reader.target):
+                if not loose_value(root.after, node, instance).is_wholly_known:
+                    yield _path_read_by(root, node, instance), reason
+
+
+def _path_read_by(root: Configuration, call: tree.Call, instance: BlockInstance) -> str:
+    if not call.name.endswith("fileset"):
+        return "".join(_outline(root, path, instance) for path in call.arguments[:1])
+    pattern = "/".join(_outline(root, part, instance) for part in call.arguments)
+    return re.sub(r"\*\*/|[*?]|\{.*?\}|\[.*?\]", GAP, pattern)
+
+
+def _paths_in_arguments(root: Configuration) -> Iterator[tuple[str, str]]:
+    for call in root.after.root.descendants():
+        for target in call.merge.targets.values():
+            arguments = _path_arguments(call, target)
+            for instance in instances_of(root.after, call, target) if arguments else ():
+                for argument in arguments:
+                    reason = (
+                        f"`{argument.name}` of `{call.prefix}{target.address}` names it, and what "
+                        "is done with the file is not worked out"
+                    )
+                    value = loose_value(root.after, argument.expr, instance)
+                    texts = list(_strings(to_plain(value, reveal=True, known_parts=True)))
+                    if not value.is_known:
+                        texts += [_outline(root, argument.expr, instance)]
+                    yield from ((path, reason) for text in texts for path in _paths_in(text))
+
+
+def _path_arguments(call: ModuleCall, target: Target) -> list[Argument]:
+    """Those that go out of our sight, and whose name or text suggests a path."""
+    type = target.address.type
+    if type not in (*RESOURCE_TYPES, "provider", "module"):
+        return []
+    return [
+        argument
+        for slot, entry in target.settings().items()
+        if type != "module" or not slot.is_meta
+        for argument in arguments_in(entry.items)
+        if re.search(_PATH_ARGUMENT, argument.name)
+        or re.search(_PATH_IN_TEXT, argument.expr.span.text)
+        if type != "module" or not isinstance(call.child(target), ModuleCall)
+    ]
+
+
+def _strings(plain: Any) -> Iterator[str]:
+    if isinstance(plain, dict | list):
+        for part in plain.values() if isinstance(plain, dict) else plain:
+            yield from _strings(part)
+    elif type(plain) is str and len(plain) <= _LONGEST:
+        yield plain
+
+
+def _paths_in(text: str) -> Iterator[str]:
+    """The text itself, and each word of it that looks like a path, as in a command."""
+    words = (word for word in re.split(r"[\s\"'=;@]+", text) if re.search(r"/|\w\.\w", word))
+    for path in (text, *words):
+        if path and "\0" not in path and (GAP not in path or re.search(r"\w|\./", path)):
+            yield path
+
+
+def _outline(root: Configuration, expr: tree.Expr, instance: BlockInstance) -> str:
+    """The known text of a string. Its parts tell some even if a loop's variable is one."""
+    plain = to_plain(loose_value(root.after, expr, instance), reveal=True, known_parts=True)
+    expr = unwrap(expr)
+    if type(plain) is str:
+        return plain
+    if isinstance(expr, tree.Template):
+        return "".join(_outline(root, part, instance) for part in expr.parts)
+    return GAP
+
+
+def _matching(root: Configuration, path: str, files: Collection[str]) -> Iterator[str]:
+    """The files that a path could name, themselves or by their directory."""
+    start, gap, rest = path.replace("\0", "").partition(GAP)
+    patterns = []
+    if gap and not start:
+        patterns.append(GAP + rest.rpartition("..")[2])
+    else:
+        directory, name = os.path.split(start) if gap else (start, None)
+        # A unit's own files are copied over its source.
+        for base in {root.root.directory, root.setup.name}:
+            known = root.workspace.real_path(os.path.join(base, directory)).replace(os.sep, "/")
+            patterns.append(known if name is None else f"{known}/{name}{GAP}{rest}")
+    is_vague = path.endswith(GAP) or os.path.normpath(path) == "."
+    for file in files:
+        if not (is_vague and is_document(file)):
+            spelt = file.replace(os.sep, "/")
+            if any(
+                fnmatchcase(spelt, _glob(each) + end) for each in patterns for end in ("", "/*")
+            ):
+                yield file
+
+
+def _glob(outline: str) -> str:
+    return re.sub(r"[*?[]", r"[\g<0>]", outline).replace(GAP, "*")

@@ -1,0 +1,294 @@
+"""The changed files that one root reads, and the edits whose effects are not worked out."""
+
+import os
+import re
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from tfoverride.compare.comparison import Impact
+from tfoverride.compare.edits import is_edited
+from tfoverride.compare.file_readers import READS_FILES
+from tfoverride.compare.named_files import is_document, named_files
+from tfoverride.compare.root_change import RootChange
+from tfoverride.diagnostics import UsageError
+from tfoverride.evaluate.calls import ModuleCall, UnreadModule
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.instances import BlockInstance, Trace
+from tfoverride.evaluate.loose import NO_VALUE, instances_of, loose_value
+from tfoverride.merge.model import Target
+from tfoverride.merge.slots import STATE, Entry, meta_slot
+from tfoverride.module import discover
+from tfoverride.module.address import TERRAFORM_BLOCK
+from tfoverride.roots.prescan import SETTINGS_FILE
+from tfoverride.roots.since import Change, NotJudged
+from tfoverride.syntax.body import Block, Item, arguments_in
+from tfoverride.syntax.equivalence import meaning
+from tfoverride.syntax.walk import children
+from tfoverride.values.identity import Difference, difference
+
+NEW_STATE = (
+    "the state's address changes, and a new address is an empty state: unless the state is "
+    "migrated, a plan creates every object again"
+)
+# The arguments of a backend that say how to get at the state, and not where it is.
+BESIDE_THE_ADDRESS = (
+    r"dynamodb_.*|use_.*|skip_.*|.*lock.*|encrypt.*|kms_.*|acl|.*_tags|max_retries|disable_.*"
+    r"|.*(token|password|secret_key|access_key|credentials.*)"
+)
+OTHER_PLAN = "and what that version plans is not worked out"
+_NOT_WORKED_OUT = "and what that does is not worked out"
+_UNPLANNED = (
+    meta_slot("provisioner"),
+    meta_slot("connection"),
+    meta_slot("lifecycle", "prevent_destroy"),
+    meta_slot("encryption"),
+)
+
+
+class Account(NamedTuple):
+    """The changed files that one root reads, and those among them whose effect is not known."""
+
+    read: Collection[str] = ()
+    not_judged: Sequence[NotJudged] = ()
+
+
+def account_for(
+    change: Change, root: RootChange, impact: Impact | None, nameable: Collection[str]
+) -> Account:
+    """`nameable` has the changed files of no known kind that the root's paths could lead to."""
+    accountant = _Accountant(change, root)
+    not_judged = list(accountant.not_judged(impact, nameable))
+    read = {*root.old.files.looked_at, *root.new.files.looked_at} & change.paths
+    return Account(accountant.read | read, not_judged)
+
+
+class _Accountant:
+    def __init__(self, change: Change, root: RootChange) -> None:
+        self._change = change
+        self._root = root
+        self._old = root.old
+        self._new = root.new
+        self.read = change.paths & {*_files_of(root.old), *_files_of(root.new)}
+
+    def not_judged(self, impact: Impact | None, nameable: Collection[str]) -> Iterator[NotJudged]:
+        root = self._root
+        nameable = [file for file in nameable if file not in self.read]
+        data_files = [file for file in nameable if not is_document(file)]
+        for side, which in ((self._new, ""), (self._old, "at the old revision, ")):
+            for note in side.root.module.unavailable:
+                yield from self._each([*self._edited, *data_files], which + note.message)
+                return
+        yield from self._hidden_on_this_machine()
+        if impact is None:
+            files = [*self._edited, *(data_files if _calls_file_function(self._new) else ())]
+            if not self._new.options.values:
+                files = [file for file in files if not discover.split_name(os.path.basename(file))]
+                yield from self._each(files, "--no-values leaves its effect out")
+            elif root.old_problem:
+                yield from self._each(files, f"the old revision does not load: {root.old_problem}")
+            else:
+                yield from self._each(files, "the module has errors, so it has no values")
+            return
+        if impact.gave_up:
+            yield from self._each(self._edited, "the evaluation stopped at a limit")
+        for side in (self._new, self._old):
+            yield from named_files(side, nameable if side is self._new or self._is_gone else ())
+        yield from self._unread_modules(impact)
+        if self._old.root.module.files and not self._is_gone:
+            yield from self._state()
+            yield from self._provider_versions()
+            yield from self._unplanned_values()
+
+    @property
+    def _is_gone(self) -> bool:
+        return not self._new.root.module.files
+
+    @cached_property
+    def _edited(self) -> list[str]:
+        return sorted(file for file in self.read if is_edited(self._change, file))
+
+    def _each(self, files: Iterable[str], reason: str, fix: str = "") -> Iterator[NotJudged]:
+        """An entry for each of these files that is changed."""
+        locations = self._change.paths.intersection(
+            map(self._change.new.workspace.real_path, files)
+        )
+        return (NotJudged(file, reason, fix) for file in sorted(locations))
+
+    def _blame(self, files: Iterable[str], reason: str, fix: str = "") -> Iterator[NotJudged]:
+        """Those of these files that are edited. If none is, any edited one may be the cause."""
+        real = set(map(self._change.new.workspace.real_path, files))
+        return self._each(real.intersection(self._edited) or self._edited, reason, fix)
+
+    def _hidden_on_this_machine(self) -> Iterator[NotJudged]:
+        """An edit that only a git-ignored file hides takes effect everywhere else."""
+        hidden = [
+            (edit.at.source.path, use.entry.file)
+            for edit in self._root.masked
+            for use in edit.overridden
+            if use.entry
+        ]
+        hidden += [(each.origin, each.winner) for each in self._root.beaten]
+        for file, hiding in hidden:
+            if self._new.workspace.disk.is_file(hiding) and self._new.workspace.is_ignored(hiding):
+                reason = f"{hiding} hides the edit on this machine only, since git ignores it"
+                name = os.path.basename(hiding)
+                fix = f"pass `--without {name}`" if discover.is_override(name) else ""
+                yield from self._each([file], reason, fix)
+
+    def _unread_modules(self, impact: Impact) -> Iterator[NotJudged]:
+        for effect in impact.effects:
+            *callers, (address, _) = effect.path
+            if address.type != "module" or effect.only_if_replaced:
+                continue
+            path = tuple(caller.names[0] for caller, _ in callers)
+            files = set()
+            reason = effect.reason
+            for side in (self._old, self._new):
+                call = side.after.call(path)
+                if call and (target := call.merge.targets.get(address)):
+                    files.add(target.first_block.source.path)
+                    for slot in target.settings():
+                        if slot.name in effect.arguments:
+                            files |= _files_behind(side.after.settings(path, target, slot))
+                    if isinstance(child := call.child(target), UnreadModule):
+                        reason = child.reason
+            yield from self._blame(files, reason)
+
+    def _state(self) -> Iterator[NotJudged]:
+        old, new = (_backend(side) for side in (self._old, self._new))
+        if _address_in(old) != _address_in(new):
+            yield from self._blame([entry.file for entry in (old, new) if entry], NEW_STATE)
+        elif old and new and (files := self._behind_values(old.items, new.items, None, None)):
+            yield from self._blame(files, NEW_STATE)
+        if self._old.after.context.selected_workspace != self._new.after.context.selected_workspace:
+            files = {file for file in self.read if os.path.basename(file) == SETTINGS_FILE}
+            yield from self._blame(files, NEW_STATE)
+
+    def _provider_versions(self) -> Iterator[NotJudged]:
+        """With a lock file, it is that file's edit that brings another version."""
+        if self._new.workspace.is_file(os.path.join(self._new.root.directory, discover.LOCK_FILE)):
+            return
+        for module in self._root.modules:
+            block = module.blocks.get(TERRAFORM_BLOCK)
+            for slot, edit in block.settings.items() if block else ():
+                if (
+                    slot.path[0] == "required_providers"
+                    and edit.before
+                    and edit.after
+                    and edit.is_changed
+                ):
+                    reason = f"it may bring another version of the provider `{slot.path[-1]}`"
+                    yield from self._blame([edit.after.file], f"{reason}, {OTHER_PLAN}")
+
+    def _unplanned_values(self) -> Iterator[NotJudged]:
+        """The values that differ where they are no argument of an instance."""
+        for call in self._new.after.root.descendants():
+            old_call = self._old.after.call(call.path)
+            if old_call is None:
+                continue
+            for target in call.merge.targets.values():
+                if twin := old_call.merge.targets.get(target.address):
+                    yield from self._in_block(old_call, twin, call, target)
+        old_imports = {meaning([block]): block for block in _imports(self._old)}
+        for block in _imports(self._new):
+            earlier = old_imports.get(meaning([block]))
+            if earlier and (files := self._behind_values([earlier], [block], None, None)):
+                reason = f"it changes a value in the `import` block at {block.header.place}"
+                yield from self._blame(files, f"{reason}, {_NOT_WORKED_OUT}")
+
+    def _in_block(
+        self, old_call: ModuleCall, old: Target, call: ModuleCall, new: Target
+    ) -> Iterator[NotJudged]:
+        is_provider = new.address.type == "provider"
+        for slot in new.cascades if is_provider else _UNPLANNED:
+            was, now = old.entry(slot), new.entry(slot)
+            if not (was and now):
+                continue
+            twins = {each.address: each for each in instances_of(self._old.after, old_call, old)}
+            for instance in instances_of(self._new.after, call, new):
+                twin = twins.get(instance.address)
+                if twin and (files := self._behind_values(was.items, now.items, twin, instance)):
+                    reason = f"it changes `{slot.name}` of `{call.prefix}{new.address}`"
+                    yield from self._blame(files, f"{reason}, {_NOT_WORKED_OUT}")
+                    break
+
+    def _behind_values(
+        self,
+        old_items: Sequence[Item],
+        new_items: Sequence[Item],
+        old: BlockInstance | None,
+        new: BlockInstance | None,
+    ) -> set[str]:
+        """The files behind the values that differ in some text that is itself the same."""
+        files: set[str] = set()
+        if meaning(old_items) != meaning(new_items):
+            return files
+        pending = [argument.expr for argument in arguments_in(new_items)]
+        for expr in pending:
+            traces = Trace(), Trace()
+            before = loose_value(self._old.after, expr, old, traces[0])
+            after = loose_value(self._new.after, expr, new, traces[1])
+            if before is NO_VALUE or after is NO_VALUE:
+                pending += children(expr)
+            elif difference(before, after) in (Difference.POSSIBLE, Difference.CERTAIN):
+                files |= _files_behind(traces) | {expr.source.path}
+        return files
+
+
+def _files_of(side: Configuration) -> Iterator[str]:
+    """The locations of the configuration, variables and settings that make up a root."""
+    setup = side.setup
+    sources = [file.source for merge in side.merges for file in merge.module.files]
+    paths = [source.path for source in sources]
+    paths += [os.path.join(m.directory, file.name) for m in side.merges for file in m.module.files]
+    with suppress(UsageError):
+        paths += [source.path for source in side.inputs.sources]
+    if setup.unit:
+        paths += setup.unit.looked_at
+    if setup.settings_file:
+        paths.append(os.path.join(setup.settings_file.directory, SETTINGS_FILE))
+    for path in (*paths, *side.options.var_files, *filter(None, [side.options.schema])):
+        yield side.workspace.location(path)
+        yield side.workspace.real_path(path)
+
+
+def _files_behind(traces: Iterable[Trace]) -> set[str]:
+    """Those with the settings and the inputs that some computations read, directly or not."""
+    files = set()
+    pending = list(traces)
+    seen = set(pending)
+    for trace in pending:
+        for setting, _ in trace.reads:
+            if setting not in seen:
+                seen.add(setting)
+                pending.append(setting)
+                block = setting.block
+                files.add(block.target.first_block.source.path)
+                if block.type == "variable" and block.module.caller is None:
+                    given = block.context.inputs.given.get(block.target.address.names[0])
+                    files.update([given.origin] if given else [])
+    return files
+
+
+def _calls_file_function(root: Configuration) -> bool:
+    texts = (file.source.text for merge in root.merges for file in merge.module.files)
+    return any(re.search(rf"{READS_FILES}\s*\(", text) for text in texts)
+
+
+def _backend(side: Configuration) -> Entry | None:
+    target = side.root.targets.get(TERRAFORM_BLOCK)
+    return target.entry(STATE) if target else None
+
+
+def _address_in(backend: Entry | None) -> Hashable:
+    if backend is None or not backend.blocks:
+        return ("local",), ()
+    block = backend.blocks[0]
+    items = [item for item in block.body if not re.fullmatch(BESIDE_THE_ADDRESS, item.name)]
+    return block.labels, meaning(items)
+
+
+def _imports(side: Configuration) -> list[Block]:
+    return [block for block in side.root.module.base_blocks if block.type == "import"]

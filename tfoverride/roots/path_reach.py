@@ -1,0 +1,125 @@
+"""Which changed files a root's paths could lead to, from a search of its text.
+
+A relative path starts in the root's directory. To get out of there it needs `path.module`, a link,
+`..` or an absolute start, and what is written after that rules most files out.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfoverride.module import discover
+from tfoverride.roots.prescan import Prescan
+from tfoverride.values.printing import to_plain
+from tfoverride.workspace.base import EntryKind, Unreadable
+from tfoverride.workspace.git import GitError
+from tfoverride.workspace.paths import is_inside
+
+_KNOWN_PART = r"((?:/[\w.@+-]*)*)"
+_IN_MODULE = rf"path\.module(?:\}}{_KNOWN_PART})?"
+_COMMENT_LINE = r"(?m)^[ \t]*(?:#|//).*"
+# Any directory can be made from these by cutting and replacing.
+_ANYWHERE = r"abspath\s*\(|path\.cwd|dirname\s*\(\s*(?:dirname|path\.module)"
+_DECODES = r"(?:yaml|json|csv)decode"
+_DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tfvars")
+_NOT_SEARCHED = (*discover.SKIPPED_DIRECTORIES, "node_modules")
+
+
+class _Clues(NamedTuple):
+    """What some text says about paths. A path that it makes holds one of the `parts`."""
+
+    parts: frozenset[str]
+    # Those directories of a module that `path.module` leads to.
+    directories: frozenset[str] = frozenset()
+    decodes: bool = False
+
+
+class PathReach:
+    """Answers for the roots of one revision. `paths` are the changed files' locations."""
+
+    def __init__(self, prescan: Prescan, top: str, paths: Iterable[str]) -> None:
+        self._prescan = prescan
+        self._workspace = prescan.workspace
+        self._top = top
+        self.paths = sorted(paths)
+        self._climb = rf"(?:(?<![.\w])\.\.|~|{re.escape(top)})(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
+        self._modules: dict[str, _Clues] = {}
+        self._below: dict[str, tuple[set[str], set[str]]] = {}
+
+    def of(self, root: str, inputs: Iterable[str]) -> list[str]:
+        """The changed files that a root may name. `inputs` has the text of what it is given."""
+        if all(is_inside(path, root) for path in self.paths):
+            return self.paths
+        modules = list(map(self._in_module, self._prescan.family(root)))
+        directories = {root}.union(*(clues.directories for clues in modules))
+        parts = set[str]().union(*(clues.parts for clues in modules), *map(self._parts, inputs))
+        if assembly := self._prescan.assembly(root):
+            directories.add(assembly.workspace.base)
+            for value, _ in assembly.unit.inputs.given.values() if assembly.unit else ():
+                parts |= self._parts(repr(to_plain(value, reveal=True, known_parts=True)))
+        pending = list(directories)
+        for directory in pending:
+            in_data, link_targets = self._search_below(directory)
+            parts |= in_data
+            pending += link_targets - directories
+            directories |= link_targets
+        # A data file out there, which we have not searched, may hold a path in turn.
+        if parts and any(clues.decodes for clues in modules):
+            return self.paths
+        return [
+            path
+            for path in self.paths
+            if any(is_inside(path, directory) for directory in directories)
+            or any(part in path.replace(os.sep, "/") for part in parts)
+        ]
+
+    def _in_module(self, module: str) -> _Clues:
+        if module not in self._modules:
+            text = b"\n".join(self._prescan.texts(module).values()).decode(errors="replace")
+            for source in self._prescan.local_sources(module):
+                text = re.sub(rf'source\s*=\s*"{re.escape(source)}"', "", text)
+            parts = self._parts(text) | ({""} if re.search(_ANYWHERE, text) else set())
+            # The last name may go on in an interpolation. `_parts` has what follows a `..`.
+            inside = [each for each in re.findall(_IN_MODULE, text) if "/.." not in each]
+            directories = {os.path.normpath(module + each.rpartition("/")[0]) for each in inside}
+            decodes = bool(re.search(_DECODES, text))
+            self._modules[module] = _Clues(frozenset(parts), frozenset(directories), decodes)
+        return self._modules[module]
+
+    def _parts(self, text: str) -> set[str]:
+        """What is known of each path that climbs, from where it starts to go down again."""
+        found = re.findall(self._climb, re.sub(_COMMENT_LINE, "", text))
+        return {re.sub(r"/\.?(?=/|$)", "", each.rpartition("/..")[2]) for each in found}
+
+    def _search_below(self, directory: str) -> tuple[set[str], set[str]]:
+        """The `_parts` of the data files in or below a directory, and where its links lead."""
+        if directory not in self._below:
+            parts: set[str] = set()
+            targets: set[str] = set()
+            for path, kind in self._entries(directory):
+                if kind is EntryKind.DIRECTORY:
+                    inner_parts, inner_targets = self._search_below(path)
+                    parts |= inner_parts
+                    targets |= inner_targets
+                elif kind is EntryKind.LINK:
+                    targets.add(self._workspace.real_path(path))
+                if path.endswith(_DATA_SUFFIXES):
+                    parts |= self._parts(self.text_of(path))
+            self._below[directory] = parts, targets
+        return self._below[directory]
+
+    def _entries(self, directory: str) -> Iterator[tuple[str, EntryKind]]:
+        if not is_inside(directory, self._top):
+            return
+        with suppress(OSError):
+            for name, kind in self._workspace.entries(directory).items():
+                if name not in _NOT_SEARCHED:
+                    yield os.path.join(directory, name), kind
+
+    def text_of(self, path: str) -> str:
+        try:
+            return self._workspace.read(path).decode(errors="replace")
+        except (Unreadable, GitError):
+            return ""
