@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.inputs import Given
 from tfoverride.syntax.equivalence import expression_meaning
-from tfoverride.values.identity import identity_of
+from tfoverride.terragrunt.inputs import Input
+from tfoverride.values.identity import difference, identity_of
 from tfoverride.values.value import Value
 
 
@@ -38,6 +39,22 @@ def beaten_edits(old: Configuration, new: Configuration) -> Iterator[BeatenEdit]
         is_lost = _meaning(given) not in (_meaning(had.get((name, origin))), _meaning(winner))
         if is_lost and name not in edited:
             yield BeatenEdit(name, origin, winner.origin)
+
+
+class UnitEdit(NamedTuple):
+    """One setting of a Terragrunt unit at two revisions. A side is None where it is not set."""
+
+    name: str
+    before: Input | None
+    after: Input | None
+
+
+def unit_edits(old: Configuration, new: Configuration) -> Iterator[UnitEdit]:
+    had, has = (side.setup.unit.settings if side.setup.unit else {} for side in (old, new))
+    for name in {**has, **had}:
+        before, after = had.get(name), has.get(name)
+        if difference(before and before.value, after and after.value):
+            yield UnitEdit(name, before, after)
 
 
 def _meaning(given: Given | None) -> Hashable:

@@ -41,12 +41,12 @@ def named_files(root: Configuration, files: Collection[str]) -> list[NotJudged]:
     """Those of the files that a provider may read, or a function whose call is not worked out."""
     found: dict[str, str] = {}
     # Only once the readers are evaluated is it known which files they open.
-    unknown_reads = list(_unknown_reads(root)) if files else []
-    files = [file for file in files if file not in root.files.opened]
-    for paths in (unknown_reads, _paths_in_arguments(root) if files else ()):
-        for path, reason in dict.fromkeys(paths):
-            for file in _matching(root, path, files):
-                found.setdefault(file, reason)
+    paths = dict(_unknown_reads(root)) if files else {}  # not secret: the paths are only matched
+    if files := [file for file in files if file not in root.files.opened]:
+        paths.update(_paths_in_arguments(root))
+    for path, reason in paths.items():
+        for file in _matching(root, path, files):  # not secret: they are names of changed files
+            found.setdefault(file, reason)
     return [NotJudged(file, reason) for file, reason in found.items()]
 
 

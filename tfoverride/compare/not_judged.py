@@ -26,7 +26,9 @@ from tfoverride.roots.since import Change, NotJudged
 from tfoverride.syntax.body import Block, Item, arguments_in
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import children
-from tfoverride.values.identity import Difference, difference
+from tfoverride.terragrunt.config import attributes
+from tfoverride.terragrunt.inputs import Input
+from tfoverride.values.identity import Difference, difference, identity_of
 
 NEW_STATE = (
     "the state's address changes, and a new address is an empty state: unless the state is "
@@ -39,6 +41,10 @@ BESIDE_THE_ADDRESS = (
 )
 OTHER_PLAN = "and what that version plans is not worked out"
 _NOT_WORKED_OUT = "and what that does is not worked out"
+_WORKED_OUT_IN_A_UNIT = (
+    r"(inputs|values|dependency|dependencies|remote_state)(\..*)?|(terraform\.)?source"
+    r"|terraform\.(extra_arguments\..*_var_files|(include_in|exclude_from)_copy)"
+)
 _UNPLANNED = (
     meta_slot("provisioner"),
     meta_slot("connection"),
@@ -76,10 +82,13 @@ class _Accountant:
         root = self._root
         nameable = [file for file in nameable if file not in self.read]
         data_files = [file for file in nameable if not is_document(file)]
-        for side, which in ((self._new, ""), (self._old, "at the old revision, ")):
-            for note in side.root.module.unavailable:
-                yield from self._each([*self._edited, *data_files], which + note.message)
-                return
+        yield from self._unit_settings()
+        if root.why_unknown:
+            # An included file may be edited only in what this unit does not use.
+            is_same = not (root.unit_edits or any(edit.blocks for edit in root.modules))
+            files = [file for file in self._edited if not (is_same and file.endswith(".hcl"))]
+            yield from self._each([*files, *data_files], root.why_unknown)
+            return
         yield from self._hidden_on_this_machine()
         if impact is None:
             files = [*self._edited, *(data_files if _calls_file_function(self._new) else ())]
@@ -93,17 +102,16 @@ class _Accountant:
             return
         if impact.gave_up:
             yield from self._each(self._edited, "the evaluation stopped at a limit")
-        for side in (self._new, self._old):
-            yield from named_files(side, nameable if side is self._new or self._is_gone else ())
+        yield from named_files(root.either, nameable)
         yield from self._unread_modules(impact)
-        if self._old.root.module.files and not self._is_gone:
+        if self._is_on_both_sides:
             yield from self._state()
             yield from self._provider_versions()
             yield from self._unplanned_values()
 
     @property
-    def _is_gone(self) -> bool:
-        return not self._new.root.module.files
+    def _is_on_both_sides(self) -> bool:
+        return bool(self._old.root.module.files and self._new.root.module.files)
 
     @cached_property
     def _edited(self) -> list[str]:
@@ -136,6 +144,18 @@ class _Accountant:
                 name = os.path.basename(hiding)
                 fix = f"pass `--without {name}`" if discover.is_override(name) else ""
                 yield from self._each([file], reason, fix)
+
+    def _unit_settings(self) -> Iterator[NotJudged]:
+        if not self._is_on_both_sides:
+            return
+        for name, before, after in self._root.unit_edits:
+            files = {each.at.source.path for each in (before, after) if each}
+            if name in ("remote_state.backend", "remote_state.config", "remote_state"):
+                if _unit_address(before) != _unit_address(after):
+                    yield from self._blame(files, NEW_STATE)
+            elif not re.fullmatch(_WORKED_OUT_IN_A_UNIT, name):
+                reason = f"it changes Terragrunt's `{name}`, {_NOT_WORKED_OUT}"
+                yield from self._blame(files, reason)
 
     def _unread_modules(self, impact: Impact) -> Iterator[NotJudged]:
         for effect in impact.effects:
@@ -288,6 +308,18 @@ def _address_in(backend: Entry | None) -> Hashable:
     block = backend.blocks[0]
     items = [item for item in block.body if not re.fullmatch(BESIDE_THE_ADDRESS, item.name)]
     return block.labels, meaning(items)
+
+
+def _unit_address(setting: Input | None) -> object:
+    """Where a part of `remote_state` says that the state is."""
+    if setting is None:
+        return None
+    parts = attributes(setting.value) or {"": setting.value}
+    return {
+        (name, identity_of(value).digest)
+        for name, value in parts.items()
+        if not re.fullmatch(BESIDE_THE_ADDRESS, name)
+    }
 
 
 def _imports(side: Configuration) -> list[Block]:

@@ -199,6 +199,8 @@ class Revisions:
 
     def _compare_source(self, old: Configuration, new: Configuration) -> RootChange:
         new.redactor.share_secrets_with(old.redactor)
+        if RootChange(old, new).is_one_sided:
+            return RootChange(old, new)
         modules = module_edits(old, new)
         masked = masked_edits(old, new, modules)
         sharers = [self._shared_bases.sharers(new, edit) for edit in masked]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,8 @@ from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import Findings, bare_module
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Existence, Module, Report
-from tfoverride.wording import listing
+from tfoverride.report.unit_edits import unit_blocks
+from tfoverride.wording import did_you_mean, listing
 
 if TYPE_CHECKING:
     from tfoverride.compare.edits import ModuleEdits
@@ -106,7 +108,9 @@ def _root(
         root = root._replace(existence=Existence.REMOVED)
     if environment := (change.either if change else configuration).setup.environment:
         root = root._replace(environment=environment.name, is_taken_alone=environment.is_inferred)
-    if not configuration.options.values:
+    if change and not view.only:
+        root = root._replace(blocks=(*unit_blocks(change), *root.blocks))
+    if not configuration.options.values or (change and change.is_one_sided):
         return root
     if change and change.old_problem:
         notice = f"Values are left out, since the old revision does not load: {change.old_problem}."
@@ -115,17 +119,27 @@ def _root(
     else:
         blocks = [block for module in modules for block in module.blocks]
         return root._replace(
-            notices=(*root.notices, *_beaten_notices(change)),
+            notices=(*root.notices, *_input_notices(change)),
             effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
-            is_compared=bool(change or configuration.has_overrides),
+            is_compared=not change.why_unknown if change else configuration.has_overrides,
         )
     return root._replace(notices=(*root.notices, notice))
 
 
-def _beaten_notices(change: RootChange | None) -> Iterator[str]:
-    for name, origin, winner in change.beaten if change else ():
+def _input_notices(change: RootChange | None) -> Iterator[str]:
+    """Why the edit of an input does nothing."""
+    if change is None:
+        return
+    for name, origin, winner in change.beaten:
         yield f"The edit of `{name}` in {origin} does nothing, since {winner} sets it later."
+    variables = [each.address.names[0] for each in change.new.root.of_type("variable")]
+    own = change.new.setup.name
+    for name, edit in change.unused_inputs.items():
+        # An included file gives its inputs to every unit, whether or not that takes them.
+        if edit.after and (os.path.dirname(edit.after.at.source.path) or ".") == own:
+            hint = did_you_mean(name, variables, "remove it, or declare one.")
+            yield f"The input `{name}` does nothing, since the module has no such variable; {hint}"
 
 
 def _narrowed(report: Report, only: Sequence[Found], is_change: bool) -> Report:

@@ -14,6 +14,7 @@ from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.changes import changed_since
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.overlay import LaidFile, Overlay
+from tfoverride.workspace.paths import is_inside, shown_path
 from tfoverride.workspace.repository import Repository
 from tfoverride.workspace.snapshot import revision_view, working_view
 
