@@ -35,9 +35,9 @@ conformance: $(READY)
 	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES) \
 		--pairs $(RANDOM_PAIRS)
 
-# Needs micromamba: it installs the providers from conda-forge.
+# Needs micromamba: it installs the providers from conda-forge. It runs them under `unshare --net`.
 index: $(READY)
-	$(BIN)/python -m tests.providers.build_index
+	$(BIN)/python -m tests.providers.builder
 
 # BENCH holds the names of rows and the options, as in `make bench BENCH="hook --rounds 5"`.
 bench: $(READY)

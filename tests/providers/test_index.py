@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.providers import build_index
+from tests.providers.builder import names
 from tfoverride.diagnostics import UsageError
 from tfoverride.providers import index
 from tfoverride.providers.model import Nesting, Origin
@@ -20,6 +20,7 @@ from tfoverride.workspace.disk import Disk
 
 TESTS = Path(__file__).parents[1]
 RECORDED = SchemaFile.load(Disk(), str(TESTS / "cases" / "schemas.json"))
+DATA = Path(index.DATA)
 AWS = index.VERSIONS["hashicorp/aws"]
 
 
@@ -37,14 +38,16 @@ def lock(version, host="registry.terraform.io"):
     return f'provider "{host}/hashicorp/aws" {{\n  version = "{version}"\n  hashes = ["h1:x"]\n}}\n'
 
 
-def test_there_is_one_file_for_each_provider_and_all_stay_under_a_megabyte():
-    files = list(build_index.DATA.iterdir())
-    assert {file.name for file in files} == set(map(index.file_name, index.VERSIONS))
-    assert sum(file.stat().st_size for file in files) < 1_000_000
+def test_there_are_two_files_for_each_provider_and_all_stay_small():
+    files = list(DATA.iterdir())
+    assert {file.name for file in files} == {
+        index.file_name(source, part) for source in index.VERSIONS for part in ("names", "plans")
+    }
+    assert sum(file.stat().st_size for file in files) < 1_500_000
 
 
 def test_it_holds_names_and_no_prose():
-    for file in build_index.DATA.iterdir():
+    for file in DATA.glob("*.names.gz"):
         for line in gzip.decompress(file.read_bytes()).decode().splitlines():
             assert re.fullmatch(r'[a-z]+ [\w-]+ [\w\[\]{},:"-]+', line)
 
@@ -73,9 +76,13 @@ def test_only_a_whole_type_name_is_found(name):
     assert aws(name) is None
 
 
+def with_indexed_type(attribute):
+    return attribute if attribute.type in index.TYPES.values() else attribute._replace(type=ANY)
+
+
 def as_indexed(schema):
     return schema._replace(
-        attributes={name: found._replace(type=ANY) for name, found in schema.attributes.items()},
+        attributes={name: with_indexed_type(found) for name, found in schema.attributes.items()},
         block_types={name: as_indexed(inner) for name, inner in schema.block_types.items()},
         origin=Origin.INDEX,
     )
@@ -92,11 +99,11 @@ def test_it_agrees_with_the_recorded_schemas(provider):
 
 def test_the_builder_writes_each_line_as_it_is_packaged():
     for source in index.VERSIONS:
-        text = gzip.decompress((build_index.DATA / index.file_name(source)).read_bytes()).decode()
+        text = gzip.decompress((DATA / index.file_name(source, "names")).read_bytes()).decode()
         for line in text.splitlines()[::40]:
             block_type, name, encoded = line.split(" ")
             schema = index.find(source, block_type, name, Origin.INDEX)
-            assert build_index.encode_type(schema) == encoded
+            assert names.encode_type(schema) == encoded
 
 
 @pytest.mark.parametrize(

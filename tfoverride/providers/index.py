@@ -1,32 +1,46 @@
-"""The built-in index: names, nesting and flags for the major providers, with no types.
+"""The built-in index: what the major providers accept, and how they plan.
 
-`data/` has one gzipped text file for each provider, which `make index` writes. Each line
+`data/` has two gzipped text files for each provider, which `make index` writes. Each line
 is `BLOCK_TYPE NAME JSON`, so that a lookup parses only the line of the type that it wants.
+`behaviour` describes the `plans` file, which only a comparison needs.
 
-The JSON is `[has_hidden_defaults, bodies]`. A body is `[nesting, attributes, block_types]`, and
-the last is the type's own.
-`attributes` maps a name to its letters in `FLAGS`. `block_types` maps a name to the position of
-an earlier body. A body is listed once however often it is nested: AWS's firewall rules repeat the
-same few blocks thousands of times.
+In the `names` file, the JSON is `[has_hidden_defaults, bodies]`. A body is
+`[nesting, attributes, block_types]`, and the last is the type's own.
+`attributes` maps a name to its letters in `FLAGS`, followed by its key in `TYPES`, if any.
+`block_types` maps a name to the position of an earlier body. A body is listed once however often it
+is nested: AWS's firewall rules repeat the same few blocks thousands of times.
 """
 
+import json
+import os
+import zlib
 from functools import cache
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from tfoverride.providers.addresses import is_public, short_source
 from tfoverride.providers.model import Attribute, BodySchema, Nesting, Origin
+from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, list_of, map_of, set_of
 
+Part: TypeAlias = Literal["names", "plans"]
+
+DATA = os.path.join(os.path.dirname(__file__), "data")
+# Tells zlib to expect a gzip header.
+_GZIP = 16 + zlib.MAX_WBITS
 VERSIONS = {
     "hashicorp/archive": "2.8.0",
     "hashicorp/aws": "6.46.0",
+    "hashicorp/azuread": "3.8.0",
     "hashicorp/azurerm": "4.74.0",
     "hashicorp/cloudinit": "2.4.0",
     "hashicorp/google": "7.33.0",
+    "hashicorp/helm": "3.1.2",
     "hashicorp/kubernetes": "3.1.0",
     "hashicorp/local": "2.9.0",
     "hashicorp/null": "3.3.0",
     "hashicorp/random": "3.9.0",
+    "hashicorp/time": "0.14.0",
     "hashicorp/tls": "4.3.0",
+    "hashicorp/vault": "5.9.0",
 }
 FLAGS = {
     "r": "is_required",
@@ -39,6 +53,9 @@ FLAGS = {
     "S": "has_sensitive_parts",
     "C": "has_computed_parts",
 }
+_PRIMITIVES = (STRING, NUMBER, BOOL)
+_COLLECTIONS = [of(each) for of in (list_of, set_of, map_of) for each in _PRIMITIVES]
+TYPES = dict(zip("TNB123456789", [*_PRIMITIVES, *_COLLECTIONS], strict=True))
 
 
 def indexed_version(source: str) -> str | None:
@@ -48,9 +65,9 @@ def indexed_version(source: str) -> str | None:
     return VERSIONS.get(short_source(source))
 
 
-def file_name(source: str) -> str:
+def file_name(source: str, part: Part) -> str:
     name = short_source(source).replace("/", "-")
-    return f"{name}-{indexed_version(source)}.txt.gz"
+    return f"{name}-{indexed_version(source)}.{part}.gz"
 
 
 def line_start(block_type: str, name: str) -> str:
@@ -63,19 +80,25 @@ def line_start(block_type: str, name: str) -> str:
 @cache
 def find(source: str, block_type: str, name: str, origin: Origin) -> BodySchema | None:
     """One type of a provider that the index has."""
-    lines = _lines(file_name(source))
+    encoded = entry(source, "names", block_type, name)
+    return _decode(encoded, origin) if encoded else None
+
+
+def entry(source: str, part: Part, block_type: str, name: str) -> Any:
+    """The parsed JSON of one type's line, or None."""
+    lines = _lines(file_name(source, part))
     wanted = b"\n" + line_start(block_type, name).encode("ascii", "replace")
     found = lines.find(wanted)
     if found < 0:
         return None
     start = found + len(wanted)
-    return _decode(lines[start : lines.index(b"\n", start)], origin)
+    return json.loads(lines[start : lines.index(b"\n", start)])
 
 
 def types(source: str) -> list[tuple[str, str]]:
     """The block type and the name of everything that the index has for a provider."""
     found = []
-    for line in _lines(file_name(source)).decode().strip().split("\n"):
+    for line in _lines(file_name(source, "names")).decode().strip().split("\n"):
         block_type, name, _ = line.split(" ", 2)
         found.append((block_type, name))
     return found
@@ -84,19 +107,12 @@ def types(source: str) -> list[tuple[str, str]]:
 @cache
 def _lines(name: str) -> bytes:
     """The text of one data file, with a line break before every line."""
-    # Imported late, like `json` below, so that a run with no indexed provider pays nothing.
-    import gzip
-    import pkgutil
-
-    packed = pkgutil.get_data("tfoverride.providers", f"data/{name}")
-    assert packed is not None
-    return b"\n" + gzip.decompress(packed)
+    with open(os.path.join(DATA, name), "rb") as file:
+        return b"\n" + zlib.decompress(file.read(), _GZIP)
 
 
-def _decode(text: bytes, origin: Origin) -> BodySchema:
-    import json
-
-    has_hidden_defaults, encoded = json.loads(text)
+def _decode(line: Any, origin: Origin) -> BodySchema:
+    has_hidden_defaults, encoded = line
     bodies: list[BodySchema] = []
     for nesting, letters_by_name, positions in encoded:
         attributes = {name: _attribute(letters) for name, letters in letters_by_name.items()}
@@ -107,5 +123,5 @@ def _decode(text: bytes, origin: Origin) -> BodySchema:
 
 @cache
 def _attribute(letters: str) -> Attribute:
-    flags: dict[str, Any] = {FLAGS[letter]: True for letter in letters}
-    return Attribute(**flags)
+    flags: dict[str, Any] = {FLAGS[letter]: True for letter in letters if letter in FLAGS}
+    return Attribute(TYPES.get(letters[-1:], ANY), **flags)

@@ -36,7 +36,7 @@ class Nesting(StrEnum):
 class Attribute(NamedTuple):
     """One attribute of a block: an argument, or something that only the provider sets."""
 
-    # The index holds no types, so there it is always `ANY`.
+    # The index has only primitive types and collections of them. Any other is `ANY` there.
     type: Type = ANY
     is_required: bool = False
     is_optional: bool = False

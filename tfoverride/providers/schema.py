@@ -61,11 +61,20 @@ class Schemas:
             return self._given.find(source, block_type, name)
         if short_source(source) == BUILT_IN:
             return _built_in(block_type, name)
+        origin = self._index_origin(source, constraint)
+        return index.find(source, block_type, name, origin) if origin else None
+
+    def other_major(self, source: str, constraint: str | None = None) -> str | None:
+        """The version that the index describes, if another major version is in use."""
+        is_other = self._index_origin(source, constraint) is Origin.INDEX_OF_OTHER_MAJOR
+        return index.indexed_version(source) if is_other else None
+
+    def _index_origin(self, source: str, constraint: str | None) -> Origin | None:
         indexed = index.indexed_version(source)
         if indexed is None:
             return None
         locked = self._lock_file.versions(source) if self._lock_file else frozenset()
-        return index.find(source, block_type, name, _origin(indexed, locked, constraint))
+        return _origin(indexed, locked, constraint)
 
 
 @cache

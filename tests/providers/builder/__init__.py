@@ -1,0 +1,1 @@
+"""Builds the provider index. `docs/providers.md` describes the method."""

@@ -1,0 +1,106 @@
+"""How a provider plans each type of resource, as `make index` learnt by asking it.
+
+A line of a `plans` file in `data/` is `resource TYPE [is_older_sdk, members]`. `members` maps a
+name to `[type, answers, details]`: the JSON of its type, the letters of its four `Answer`s, and any
+other fields of `Member`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+from tfoverride.providers import index
+from tfoverride.providers.addresses import BUILT_IN, short_source
+from tfoverride.providers.supplement import SUPPLEMENT, Condition
+from tfoverride.values.types import ANY, Type, type_from_json
+
+
+class Answer(StrEnum):
+    """What a provider plans for one kind of edit."""
+
+    NOTHING = "-"
+    UPDATE = "u"
+    REPLACE = "r"
+    # It depends on values, or the provider gave no answer.
+    EITHER = "?"
+
+
+class Member(NamedTuple):
+    """How a provider plans one argument, or one type of nested block.
+
+    For a list or set of objects, the four answers are about their number, and `members` has the
+    answers for what is inside. `changed` is then for one more or one fewer, beside others.
+    """
+
+    type: Type = ANY
+    changed: Answer = Answer.EITHER
+    added: Answer = Answer.EITHER
+    removed: Answer = Answer.EITHER
+    # For a new value that is known only after apply.
+    unknown: Answer = Answer.EITHER
+    members: Mapping[str, Member] | None = None
+    is_required: bool = False
+    # Left unset, it takes `default`, or the provider's own argument of this name, or a value that
+    # only the cloud knows.
+    default: Any = None
+    is_inherited: bool = False
+    is_computed: bool = False
+    # Set on a computed list or set of objects that can be written `name = []`.
+    is_argument: bool = False
+    # Set where any type is taken as it is, so that `1` and `"1"` differ.
+    keeps_type: bool = False
+    # The keys in `spellings.SPELLINGS` of the differences that the provider disregards.
+    spellings: Sequence[str] = ()
+    # The computed attributes that get a new value when an update changes this member.
+    recomputes: Sequence[str] = ()
+    may_recompute: Sequence[str] = ()
+    # Settles an answer that depends on values.
+    condition: Condition | None = None
+
+    def inner(self, name: str) -> Member:
+        """Of a name that the index lacks, nothing is known."""
+        return (self.members or {}).get(name, Member())
+
+
+class Behaviour(NamedTuple):
+    """How a provider plans one type of resource.
+
+    The older plugin SDK does not tell `false`, `0`, `""` or an empty collection from no value.
+    """
+
+    members: Mapping[str, Member]
+    is_older_sdk: bool = False
+
+
+_TERRAFORM_DATA = {
+    "input": ["dynamic", "uuuu", {"keeps_type": True, "recomputes": ["output"]}],
+    "triggers_replace": ["dynamic", "rrrr", {"keeps_type": True}],
+}
+
+
+@cache
+def find_behaviour(source: str, type_name: str) -> Behaviour | None:
+    """That of a type of resource, whatever the provider's version and with `--schema` too."""
+    if short_source(source) == BUILT_IN and type_name == "terraform_data":
+        return Behaviour(_decode(type_name, _TERRAFORM_DATA))
+    if index.indexed_version(source) is None:
+        return None
+    entry = index.entry(source, "plans", "resource", type_name)
+    if entry is None:
+        return None
+    is_older_sdk, members = entry
+    return Behaviour(_decode(type_name, members), is_older_sdk)
+
+
+def _decode(path: str, encoded: Mapping[str, Any]) -> dict[str, Member]:
+    members = {}
+    for name, (type, answers, details) in encoded.items():
+        changed, added, removed, unknown = map(Answer, answers)
+        details = details | SUPPLEMENT.get(f"{path}.{name}", {})
+        if "members" in details:
+            details["members"] = _decode(f"{path}.{name}", details["members"])
+        members[name] = Member(type_from_json(type), changed, added, removed, unknown, **details)
+    return members

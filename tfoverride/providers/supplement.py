@@ -1,0 +1,54 @@
+"""What probing a provider cannot find. `make conformance` proves each row by a real plan."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+# Says whether an edit forces a replacement. It gets two functions, for the old side and the new,
+# that give an argument's value by its name: None if unset, and `Undecided` is raised if unknown.
+Reader: TypeAlias = Callable[[str], Any]
+Condition: TypeAlias = Callable[[Reader, Reader], bool]
+
+
+class Undecided(Exception):
+    """A condition needs a value that is not known."""
+
+
+def _user_data_replaces(old: Reader, new: Reader) -> bool:
+    return bool(new("user_data_replace_on_change"))
+
+
+def _tenancy_replaces(old: Reader, new: Reader) -> bool:
+    return (old("instance_tenancy"), new("instance_tenancy")) != ("dedicated", "default")
+
+
+def _is_memcached(old: Reader, new: Reader) -> bool:
+    return bool(new("engine") == "memcached")
+
+
+def _network_balancer_loses_a_subnet(old: Reader, new: Reader) -> bool:
+    if new("load_balancer_type") != "network":
+        return False
+    if not old("subnets"):
+        raise Undecided
+    return not set(old("subnets")) <= set(new("subnets") or ())
+
+
+_PROTOCOL = {"spellings": ["protocol"]}
+# The provider calls these computed, but the cloud always turns them off unless they are set.
+_OFF_UNLESS_SET = {"is_computed": False, "default": False}
+
+# By the path of an argument, fields of its `behaviour.Member`.
+SUPPLEMENT: dict[str, dict[str, Any]] = {
+    "aws_efs_file_system.encrypted": _OFF_UNLESS_SET,
+    "aws_elasticache_cluster.node_type": {"condition": _is_memcached},
+    "aws_instance.user_data": {"condition": _user_data_replaces},
+    "aws_instance.user_data_base64": {"condition": _user_data_replaces},
+    "aws_lb.internal": _OFF_UNLESS_SET,
+    "aws_lb.subnets": {"condition": _network_balancer_loses_a_subnet},
+    "aws_network_acl_rule.protocol": _PROTOCOL,
+    "aws_s3_bucket.object_lock_enabled": _OFF_UNLESS_SET,
+    "aws_security_group.egress.protocol": _PROTOCOL,
+    "aws_security_group.ingress.protocol": _PROTOCOL,
+    "aws_security_group_rule.protocol": _PROTOCOL,
+    "aws_vpc.instance_tenancy": {"condition": _tenancy_replaces},
+}
