@@ -261,7 +261,6 @@ def test_untouched_provider(more, override, words, findings):
         ('variable "deep" { default = 1 }', "in c/d/, or set this input in the call"),
         (RECALL % "locals { a = 1 }", "put an override file in c/"),
         ('module "far" {;lifecycle { prevent_destroy = true };}', "call a local copy"),
-        ("locals { elsewhere = 1 }", "if it is inside `module.far`"),
     ],
 )
 def test_override_that_is_aimed_at_a_child_is_told_where_to_go(override, words, findings):

@@ -44,7 +44,9 @@ def diagnose_change(
     if not (view.only_new and standing):
         return found
     had = diagnose(compare_overrides(change.old, wants_effects=False), view.ignore, wants_notes)
-    return list(_new_findings(change.old, had, change.new, found))
+    brought = _new_findings(change.old, had, change.new, [d for d in found if d not in of_change])
+    wanted = {*brought, *of_change}
+    return [each for each in found if each in wanted]
 
 
 def _may_be_refused(change: RootChange) -> bool:

@@ -41,10 +41,6 @@ def _names(effects: list[InstanceEffect]) -> str:
     return listing((f"`{effect.address}`" for effect in effects), _MOST_ADDRESSES)
 
 
-def _addresses(effects: list[InstanceEffect]) -> tuple[str, ...]:
-    return tuple(effect.address for effect in effects)
-
-
 @check("protected-instance", Severity.WARNING)
 def protected_instance(plan: Plan) -> Iterator[Finding]:
     """An override or a change removes or replaces an instance that `prevent_destroy` protects.
@@ -85,7 +81,6 @@ def protected_instance(plan: Plan) -> Iterator[Finding]:
             Label(cause) if cause else in_gone_text(guard.span.in_file.source.path),
             help="to keep it, add a `moved` or `removed` block; a `removed` block with "
             "`destroy = true` says that you mean it",
-            lost=_addresses(effects),
         )
 
 
@@ -109,7 +104,6 @@ def _refused(
         Label(cause, f"{verb} an instance") if cause else in_effect,
         (in_effect,) if cause else (),
         help,
-        _addresses(effects),
     )
 
 

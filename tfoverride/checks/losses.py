@@ -11,9 +11,9 @@ from tfoverride.compare.setting_pairs import setting_pairs
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.definitions import known_merge_arguments
 from tfoverride.evaluate.meta_arguments import FOR_EACH
-from tfoverride.facts.providers import REQUIRED_PROVIDERS
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
+from tfoverride.merge.sources import REQUIRED_PROVIDERS
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name

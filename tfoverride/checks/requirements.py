@@ -9,15 +9,10 @@ from tfoverride.checks.wiring import modules_from
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
-from tfoverride.facts.providers import (
-    REQUIRED_PROVIDERS,
-    requirement_part,
-    requirements,
-    source_of,
-)
+from tfoverride.facts.providers import requirements, source_of
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry
-from tfoverride.merge.sources import implied_source
+from tfoverride.merge.sources import REQUIRED_PROVIDERS, implied_source, requirement_part
 from tfoverride.module.discover import LOCK_FILE
 from tfoverride.providers.addresses import full_source, short_source
 from tfoverride.providers.lock_file import LockFile

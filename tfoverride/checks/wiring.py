@@ -8,7 +8,6 @@ from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.facts.providers import (
-    REQUIRED_PROVIDERS,
     Identity,
     ProviderReference,
     has_settings,
@@ -20,6 +19,7 @@ from tfoverride.facts.providers import (
 )
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import meta_slot
+from tfoverride.merge.sources import REQUIRED_PROVIDERS
 from tfoverride.source import Span
 from tfoverride.wording import did_you_mean
 

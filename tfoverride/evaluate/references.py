@@ -4,8 +4,7 @@ from tfoverride.diagnostics import Label
 from tfoverride.engines import Engine
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Failure, FailureKind
-from tfoverride.facts.references import entry_references as entry_references
-from tfoverride.facts.references import named_block as named_block
+from tfoverride.facts.references import named_block
 from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.rules.resources import lost_to_enabled

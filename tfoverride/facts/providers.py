@@ -5,15 +5,20 @@ from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.merge.slots import Entry, Slot
-from tfoverride.merge.sources import implied_source, requirement
+from tfoverride.merge.slots import Entry
+from tfoverride.merge.sources import (
+    REQUIRED_PROVIDERS,
+    configuration_names,
+    implied_source,
+    required_part,
+    requirement_part,
+)
+from tfoverride.merge.sources import provider_names as provider_names
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address
 from tfoverride.providers.addresses import short_source
 from tfoverride.source import Span
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
-from tfoverride.syntax.walk import children, plain_text, traversal
-
-REQUIRED_PROVIDERS = "required_providers"
+from tfoverride.syntax.walk import children
 
 
 class ProviderReference(NamedTuple):
@@ -43,21 +48,8 @@ class PassedProvider(NamedTuple):
 
 
 def _reference(expr: Expr) -> ProviderReference | None:
-    named = expr.target if isinstance(expr, Index) else expr
-    names = traversal(named)
-    if names is None:
-        # The older spelling is in quotes, where a key cannot be told from the name.
-        text = plain_text(named)
-        if not text or "[" in text:
-            return None
-        names = tuple(text.split("."))
-    return ProviderReference(names, expr.span, has_key=named is not expr)
-
-
-def chosen_provider(resource: Target, side: Side) -> ProviderReference | None:
-    """The configuration that a resource's `provider` names."""
-    argument = resource.argument("provider", side)
-    return _reference(argument.expr) if argument else None
+    names = configuration_names(expr)
+    return ProviderReference(names, expr.span, isinstance(expr, Index)) if names else None
 
 
 def passed_providers(call: Target, side: Side) -> list[PassedProvider]:
@@ -77,9 +69,9 @@ def named_providers(block: Target, side: Side) -> list[ProviderReference]:
     """The configurations of its own module that a resource or a call names."""
     if block.address.type == "module":
         return [passed.in_caller for passed in passed_providers(block, side)]
-    if block.address.type in RESOURCE_TYPES and (chosen := chosen_provider(block, side)):
-        return [chosen]
-    return []
+    argument = block.argument("provider", side) if block.address.type in RESOURCE_TYPES else None
+    chosen = _reference(argument.expr) if argument else None
+    return [chosen] if chosen else []
 
 
 def requirements(merge: Merge, side: Side) -> dict[str, Entry]:
@@ -89,12 +81,6 @@ def requirements(merge: Merge, side: Side) -> dict[str, Entry]:
         return {}
     entries = settings.settings(side).items()
     return {slot.path[-1]: entry for slot, entry in entries if slot.path[0] == REQUIRED_PROVIDERS}
-
-
-def requirement_part(entry: Entry | None, part: str) -> Expr | None:
-    if entry is None or entry.argument is None:
-        return None
-    return requirement(entry.argument.expr).get(part)
 
 
 def required_configurations(merge: Merge, side: Side) -> Iterator[ProviderReference]:
@@ -107,10 +93,7 @@ def required_configurations(merge: Merge, side: Side) -> Iterator[ProviderRefere
 def source_of(merge: Merge, local_name: str, side: Side) -> str:
     """The source address of the provider that a module knows by this name."""
     settings = merge.targets.get(TERRAFORM_BLOCK)
-    slot = Slot((REQUIRED_PROVIDERS, local_name), is_meta=False)
-    written = requirement_part(settings.entry(slot, side) if settings else None, "source")
-    source = plain_text(written) if written else None
-    return source or implied_source(local_name)
+    return required_part(settings, local_name, "source", side) or implied_source(local_name)
 
 
 class Identity(NamedTuple):
@@ -154,13 +137,6 @@ class ProviderInUse(NamedTuple, Generic[_Call]):
     block: Target | None
     # The `provider` argument and the entries of `providers` maps that lead to it, innermost first.
     through: tuple[ProviderReference, ...]
-
-
-def provider_names(resource: Target, side: Side) -> tuple[str, ...]:
-    """The name and any alias by which a resource's own module knows its provider."""
-    if chosen := chosen_provider(resource, side):
-        return chosen.names
-    return (resource.address.names[0].partition("_")[0],)
 
 
 def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Call]:

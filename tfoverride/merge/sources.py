@@ -1,11 +1,13 @@
 """Where a block's provider, or the module that it calls, comes from."""
 
 from tfoverride.merge.model import MatchedBlock, Side, Target
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.providers.addresses import BUILT_IN
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
 from tfoverride.syntax.walk import plain_text, traversal
+
+REQUIRED_PROVIDERS = "required_providers"
 
 
 def written_last(block: MatchedBlock, name: str, side: Side = Side.AFTER) -> Argument | None:
@@ -36,39 +38,45 @@ def requirement(expr: Expr) -> dict[str, Expr]:
     return {name: value for key, value in expr.items if (name := plain_text(key))}
 
 
+def requirement_part(entry: Entry | None, part: str) -> Expr | None:
+    return requirement(entry.argument.expr).get(part) if entry and entry.argument else None
+
+
 def implied_source(local_name: str) -> str:
     return BUILT_IN if local_name == "terraform" else f"hashicorp/{local_name}"
 
 
+def required_part(settings: Target | None, name: str, part: str, side: Side) -> str | None:
+    """One part of the entry that `required_providers` has for a local name."""
+    slot = Slot((REQUIRED_PROVIDERS, name), is_meta=False)
+    entry = settings.entry(slot, side) if settings else None
+    expr = requirement_part(entry, part)
+    return plain_text(expr) if expr else None  # not secret: an address or a version
+
+
 def provider_source(block: MatchedBlock, settings: Target | None) -> str:
     """The source of a block's provider. `settings` is the module's `terraform` block."""
-    name = _provider_name(block)
-    return _required(settings, name, "source") or implied_source(name)
+    name = provider_names(block)[0]
+    return required_part(settings, name, "source", Side.AFTER) or implied_source(name)
 
 
 def provider_constraint(block: MatchedBlock, settings: Target | None) -> str | None:
     """The versions of a block's provider that its module allows, if it says."""
-    return _required(settings, _provider_name(block), "version")
+    return required_part(settings, provider_names(block)[0], "version", Side.AFTER)
 
 
-def _required(settings: Target | None, name: str, part: str) -> str | None:
-    """One part of the entry that `required_providers` has for a local name."""
-    entry = settings.entry(Slot(("required_providers", name), is_meta=False)) if settings else None
-    if entry is None or entry.argument is None:
-        return None
-    expr = requirement(entry.argument.expr).get(part)
-    return plain_text(expr) if expr else None
-
-
-def _provider_name(block: MatchedBlock) -> str:
-    """The provider's local name: the one that `provider` gives, or else the type's first word."""
-    label = block.address.names[0]
+def provider_names(block: MatchedBlock, side: Side = Side.AFTER) -> tuple[str, ...]:
+    """The name and any alias that `provider` gives a resource, or else its type's first word."""
     if block.address.type == "provider":
-        return label
-    if chosen := written_last(block, "provider"):
-        expr = chosen.expr.target if isinstance(chosen.expr, Index) else chosen.expr
-        if names := traversal(expr):
-            return names[0]
-        if quoted := plain_text(expr):
-            return quoted.partition(".")[0]
-    return label.partition("_")[0]
+        return block.address.names
+    chosen = written_last(block, "provider", side)
+    names = configuration_names(chosen.expr) if chosen else ()
+    return names or (block.address.names[0].partition("_")[0],)
+
+
+def configuration_names(expr: Expr) -> tuple[str, ...]:
+    """The names in `NAME.ALIAS`, to which OpenTofu may add a key. Empty if it is malformed."""
+    named = expr.target if isinstance(expr, Index) else expr
+    # The older spelling is in quotes, where a key cannot be told from the name.
+    text = plain_text(named)  # not secret: names
+    return traversal(named) or (tuple(text.split(".")) if text and "[" not in text else ())
