@@ -40,6 +40,7 @@ def diagnostic(redactor: Redactor, found: diagnostics.Diagnostic) -> Diagnostic:
         label=found.at.message,
         excerpt=excerpt(redactor, found.at.span),
         lost=found.lost,
+        paste=found.paste,
     )
 
 
