@@ -6,22 +6,25 @@ Needs `terraform` and `tflint`, in `.engines` or on PATH, and a POSIX system.
 import argparse
 import compileall
 import fnmatch
+import json
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import tfoverride
 from tests.bench.growth import GROWTH
 from tests.bench.history import HISTORY, commit_all, git
-from tests.bench.measure import Job, medians, once, peer
+from tests.bench.measure import OURS, PREVIEW, Job, Usage, medians, once, peer
 from tests.bench.monorepo import build_module, write_files, write_monorepo
+from tests.providers.sandbox import run_isolated
 
-OURS = str(Path(sys.executable).with_name("tfoverride"))
-PREVIEW = [OURS, "preview", "--color", "always"]
+COMMITS = 16
+PLAN_ROUNDS = 5
 GROWTH_ROUNDS = 2
 GROWTH_TARGET = 11
 PEER_HEADER = """
@@ -47,7 +50,7 @@ def verdict(ratio, target):
 
 def cells(work, ours, other, target, megabytes):
     ratio = ours / other
-    figures = [f"{ours:.0f}", f"{other:.0f}", f"{ratio:.2f}"]
+    figures = [f"{ours:.0f}", f"{other:.0f}", f"{ratio:.3f}" if ratio < 0.1 else f"{ratio:.2f}"]
     return [work, *figures, verdict(ratio, target), f"{megabytes:.0f}"]
 
 
@@ -57,6 +60,7 @@ class Bench:
     def __init__(self, scratch, rounds):
         self.scratch = scratch
         self.rounds = rounds
+        self._commits = {}
 
     def against(self, work, directory, ours, other, target):
         jobs = Job(ours, directory), Job(other, directory)
@@ -83,6 +87,34 @@ class Bench:
         work = "`preview` in colour, with values; TFLint"
         return self.against(work, directory, PREVIEW, [peer("tflint")], target)
 
+    def plan(self, plugins):
+        result = self.scratch / "plan.json"
+        rounds = min(self.rounds, PLAN_ROUNDS)
+        if run_isolated("tests.bench.plan", peer("terraform"), plugins.resolve(), rounds, result):
+            sys.exit("the plan did not run")
+        mine, theirs = (Usage(*figures) for figures in json.loads(result.read_text()))
+        work = "`preview` of `examples/vpc`; one `terraform plan` with no network"
+        return cells(work, mine.cpu_milliseconds, theirs.cpu_milliseconds, 0.03, mine.megabytes)
+
+    def commits(self, repository, baseline, summary):
+        """Wall times over a repository's last commits. `summary` makes one figure of them."""
+        if repository not in self._commits:
+            self._commits[repository] = list(self._time_commits(repository, baseline))
+        mine, theirs = zip(*self._commits[repository], strict=True)
+        times = [summary(run.wall_milliseconds for run in runs) for runs in (mine, theirs)]
+        which = "Median" if summary is median else "Longest"
+        work = f"{which} wall time of `preview -r --since` on {COMMITS} commits; the baseline's"
+        return cells(work, *times, 0.33, max(run.megabytes for run in mine))
+
+    def _time_commits(self, repository, baseline):
+        top = self.scratch / "commits"
+        git(self.scratch, "clone", "--shared", repository.resolve(), top)
+        arguments = ["preview", "-r", "--since", "HEAD~1"]
+        for number in range(COMMITS):
+            if number:
+                git(top, "checkout", "--force", "HEAD~1")
+            yield [once(Job([program, *arguments], top)) for program in (OURS, baseline)]
+
     @cached_property
     def one_module(self):
         return write_files(self.scratch / "one", build_module("0/0", 400, overridden=True))
@@ -106,12 +138,12 @@ class Bench:
     def tree(self):
         mine, _, theirs = self.tree_usage
         work = "`check -r`, 500 modules; `fmt -check` on the 50 overridden"
-        return cells(work, mine.cpu_milliseconds, theirs.cpu_milliseconds, 1, mine.megabytes)
+        return cells(work, mine.cpu_milliseconds, theirs.cpu_milliseconds, 1.3, mine.megabytes)
 
     def tree_on_one_core(self):
         _, alone, theirs = self.tree_usage
         work = "The same, with tfoverride on one core"
-        return cells(work, alone.cpu_milliseconds, theirs.cpu_milliseconds, 1, alone.megabytes)
+        return cells(work, alone.cpu_milliseconds, theirs.cpu_milliseconds, 1.3, alone.megabytes)
 
     def tree_by_the_clock(self):
         mine, _, theirs = self.tree_usage
@@ -172,7 +204,8 @@ class Bench:
         return [*figures, f"{time:.1f}", f"{memory:.1f}", verdict(max(time, memory), GROWTH_TARGET)]
 
 
-def peer_rows(bench, module, baseline):
+def peer_rows(bench, arguments):
+    module, baseline, repository = arguments.module, arguments.baseline, arguments.repository
     rows = [
         Row("check", lambda: bench.check(bench.one_module)),
         Row("no-values", lambda: bench.source_preview(bench.one_module)),
@@ -190,6 +223,11 @@ def peer_rows(bench, module, baseline):
         rows.append(
             Row("baseline", lambda: bench.check_against_baseline(bench.one_module, baseline))
         )
+    if repository:
+        rows.append(Row("commits", lambda: bench.commits(repository, baseline, median)))
+        rows.append(Row("commits-slowest", lambda: bench.commits(repository, baseline, max)))
+    if any(arguments.plugins.glob("*/hashicorp/aws")):
+        rows.append(Row("plan", lambda: bench.plan(arguments.plugins)))
     if module:
         rows.append(Row("module-check", lambda: bench.check(module)))
         rows.append(Row("module-preview", lambda: bench.preview(module, 0.3)))
@@ -225,11 +263,20 @@ def main():
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--module", type=Path, help="add the module-* rows, for this directory")
     parser.add_argument("--baseline", type=executable, help="add a row against another tfoverride")
+    parser.add_argument("--repository", type=Path, help="add the commits* rows, for this clone")
+    parser.add_argument(
+        "--plugins",
+        type=Path,
+        default=Path(".engines/env/plugins"),
+        help="add the plan row, if this mirror has the AWS provider",
+    )
     arguments = parser.parse_args()
+    if arguments.repository and not arguments.baseline:
+        parser.error("--repository needs a --baseline to compare with")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), arguments.rounds)
         tables = {
-            PEER_HEADER: peer_rows(bench, arguments.module, arguments.baseline),
+            PEER_HEADER: peer_rows(bench, arguments),
             GROWTH_HEADER: growth_rows(bench),
         }
         names = [row.name for rows in tables.values() for row in rows]

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.bench.history import commit_all
 from tests.bench.monorepo import build_module, write_files, write_monorepo
 
 
@@ -227,6 +228,48 @@ def modules(directory, scale):
     write_monorepo(directory, 50 * scale, 60)
 
 
+def _units(directory, scale, shared, unit):
+    """Units of one overridden module. `unit` reads its own entry from the files of `shared`."""
+    write_files(directory, shared)
+    base = 'variable "size" {}\nresource "terraform_data" "a" {\n  input = var.size\n}\n'
+    override = 'resource "terraform_data" "a" {\n  input = var.size + 1\n}\n'
+    write_files(directory / "module", {"main.tf": base, "override.tf": override})
+    for number in range(30 * scale):
+        text = 'terraform {\n  source = "../module"\n}\n' + unit.replace("NAME", f"u{number}")
+        write_files(directory / f"u{number}", {"terragrunt.hcl": text})
+    # Outside git, a unit may read no data file above it.
+    commit_all(directory)
+
+
+def units_with_one_include(directory, scale):
+    entry = '    u{0} = {{ size = {0}, name = upper("u{0}"), zones = ["a", "b"] }}\n'.format
+    table = "".join(map(entry, range(150 * scale)))
+    unit = """
+include "root" {
+  path   = find_in_parent_folders("root.hcl")
+  expose = true
+}
+inputs = { size = include.root.locals.table.NAME.size }
+"""
+    _units(directory, scale, {"root.hcl": f"locals {{\n  table = {{\n{table}  }}\n}}\n"}, unit)
+
+
+def units_with_one_yaml_file(directory, scale):
+    entry = "u{0}:\n  size: {0}\n  name: u{0}\n  zones: [a, b]\n".format
+    unit = 'inputs = { size = yamldecode(file("../units.yaml")).NAME.size }\n'
+    _units(directory, scale, {"units.yaml": "".join(map(entry, range(30 * scale)))}, unit)
+
+
+def module_tables(directory, scale):
+    """The settings have one `[[module]]` table for each module."""
+    names = [f"m{number}" for number in range(50 * scale)]
+    table = '[[module]]\npath = "{0}"\nworkspace = "{0}"\n'.format
+    write_files(directory, {".tfoverride.toml": "".join(map(table, names))})
+    files = {"main.tf": "locals { size = 1 }\n", "override.tf": "locals { size = 2 }\n"}
+    for name in names:
+        write_files(directory / name, files)
+
+
 GROWTH = (
     blocks,
     override_files,
@@ -248,4 +291,7 @@ GROWTH = (
     roots_with_one_child,
     providers,
     modules,
+    units_with_one_include,
+    units_with_one_yaml_file,
+    module_tables,
 )

@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+OURS = str(Path(sys.executable).with_name("tfoverride"))
+PREVIEW = [OURS, "preview", "--color", "always"]
 ENVIRONMENT = {**os.environ, "CHECKPOINT_DISABLE": "1"}
 # The statuses for "ran, and has findings".
 FINDINGS = {"tfoverride": (0, 1), "tflint": (0, 2)}
@@ -20,6 +22,7 @@ class Job(NamedTuple):
     command: list
     directory: Path
     one_core: bool = False
+    environment: dict = ENVIRONMENT
 
 
 class Usage(NamedTuple):
@@ -42,11 +45,11 @@ def _keep_to_one_core():
 
 
 def once(job):
-    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": job.environment}
     if job.one_core:
         options["preexec_fn"] = _keep_to_one_core
     start = time.perf_counter()
-    with subprocess.Popen(job.command, cwd=job.directory, env=ENVIRONMENT, **options) as process:
+    with subprocess.Popen(job.command, cwd=job.directory, **options) as process:
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     wall = time.perf_counter() - start
