@@ -197,6 +197,12 @@ def test_which_filters_encrypt(top, module, disk, attributes, name, smudge, is_e
     assert not disk.is_encrypted("env/x")
 
 
+@pytest.mark.parametrize("name", ["lfs", "git-crypt"])
+def test_without_git_a_file_that_may_be_encrypted_counts_as_such(top, module, name):
+    module({".gitattributes": f"*.zip filter={name}"})
+    assert Disk({"PATH": str(top)}).is_encrypted("base/main.tf") == (name != "lfs")
+
+
 def test_submodule_that_is_not_checked_out_is_named(top, disk):
     (top / "lib").mkdir()
     git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")

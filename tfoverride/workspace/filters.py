@@ -8,8 +8,8 @@ from tfoverride.workspace.git import Git, GitError, own_file
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 # The first bytes of what git-crypt, OpenSSL (for transcrypt) and age write.
 CIPHERTEXT = (b"\0GITCRYPT\0", b"U2FsdGVk", b"age-encryption.org/")
-# These keep a large file elsewhere, and make no secret of it.
-_STORAGE_FILTERS = ("lfs", "annex")
+# Git LFS and git-annex keep a large file elsewhere, and make no secret of it.
+_STORAGE_FILTERS = {"lfs", "annex"}
 _ATTRIBUTES = ("filter", "eol", "text", "ident", "working-tree-encoding")
 
 
@@ -23,7 +23,7 @@ class Filters:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._attributes: dict[str, dict[str, str]] = {}
-        self._mentions_filter: dict[str, bool] = {}
+        self._directories: dict[str, bool] = {}
 
     def name(self, location: str) -> str | None:
         """The filter through which git stores the file."""
@@ -32,9 +32,12 @@ class Filters:
     def is_encrypted(self, location: str) -> bool:
         """Whether a filter keeps the file's text out of git, as git-crypt and transcrypt do."""
         # Every preview asks this, and few repositories are worth a process for it.
-        if not self._may_have_filter(os.path.dirname(location)):
+        if not self._may_encrypt(os.path.dirname(location)):
             return False
-        name = self.name(location)
+        try:
+            name = self.name(location)
+        except GitError:  # With no git to ask, any file may be the one.
+            return True
         if name is None or name in _STORAGE_FILTERS:
             return False
         # A locked clone has no commands for the filter. A formatter has none that undoes its work.
@@ -88,12 +91,14 @@ class Filters:
             }
         return self._attributes[location]
 
-    def _may_have_filter(self, directory: str) -> bool:
-        if directory not in self._mentions_filter:
-            if directory == self._git.root:
-                above = b"filter" in own_file(self._git.common_directory, "info", "attributes")
-            else:
-                above = self._may_have_filter(os.path.dirname(directory))
-            here = b"filter" in own_file(directory, ".gitattributes")
-            self._mentions_filter[directory] = here or above
-        return self._mentions_filter[directory]
+    def _may_encrypt(self, directory: str) -> bool:
+        """Whether the attributes that apply in a directory name a filter that may encrypt."""
+        if directory not in self._directories:
+            text = own_file(directory, ".gitattributes") + b"\n"
+            is_top = directory == self._git.root
+            if is_top:
+                text += own_file(self._git.common_directory, "info", "attributes")
+            names = set(re.findall(r"filter=(\S+)", os.fsdecode(text))) - _STORAGE_FILTERS
+            above = not is_top and self._may_encrypt(os.path.dirname(directory))
+            self._directories[directory] = above or bool(names)
+        return self._directories[directory]
