@@ -37,7 +37,7 @@ def test_marker_table_findings_and_folded_diffs_come_in_order(module, run):
         "- **Error** at `b/override.tf:1`",
         "- **Warning** at `a/override.tf:3`: `input` loses l (`lost-keys`)",
         "<details><summary><code>b</code>",
-        "<details><summary><code>a</code>: 2 blocks overridden: 2 to add, 1 to change, 0 to",
+        "<details open><summary><code>a</code>: 2 blocks overridden: 2 to add, 1 to change, 0 to",
     ]
     positions = [out.index(text) for text in expected]
     assert positions == sorted(positions)

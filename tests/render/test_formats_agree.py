@@ -95,7 +95,7 @@ def test_every_format_has_one_tally_and_names_what_is_destroyed(seed, module, ru
         if effect["action"] in ("removed", "replaced")
         and not (effect.get("keeps_object") or effect["address"].startswith("output."))
     }
-    unfolded = markdown.out.partition("<details>")[0]
+    unfolded = markdown.out.partition("<details")[0]
     for shown in (text.out, unfolded):
         assert (
             set(re.findall(r"(?m)^(?:-/\+|-  ) (terraform_data\.\w+)[^:\n]*(?:: .*)?$", shown))

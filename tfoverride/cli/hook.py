@@ -1,16 +1,26 @@
 """`tfoverride hook`, which the pre-commit hooks run."""
 
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
 import click
 
 from tfoverride.cli import check, shared
 from tfoverride.cli.console import say
 from tfoverride.diagnostics import Severity
+from tfoverride.module.discover import is_override
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
 from tfoverride.roots.commit import Commit, find_commit, left_out_overrides
 from tfoverride.wording import listing
 from tfoverride.workspace.base import Workspace
+
+if TYPE_CHECKING:
+    from tfoverride.evaluate.configuration import Configuration
+    from tfoverride.pipeline import Pipeline
 
 
 @click.command("hook", cls=shared.Command, hidden=True)
@@ -53,6 +63,8 @@ def command(
         for directory in directories
         if commit.modules[directory] is Reach.YES or pipeline.reads_any(directory, changed)
     ]
+    if note := _replacement_note(commit, pipeline, directories):
+        say(note)
     if not is_preview:
         report = pipeline.check(directories, view)
         check.write_findings(report, format, color, disk)
@@ -65,6 +77,36 @@ def command(
     return int(report.has_errors)
 
 
+def _replacement_note(commit: Commit, pipeline: Pipeline, directories: list[str]) -> str:
+    """One line on the objects that are replaced, in the roots whose overrides are edited."""
+    names = map(os.path.basename, commit.change.paths) if commit.change else ()
+    # Terragrunt can generate an override file.
+    if not any(is_override(name) or name.endswith(".hcl") for name in names):
+        return ""
+
+    from tfoverride.compare.actions import Action
+    from tfoverride.compare.revisions import compare_revisions
+
+    def replaced_in(root: Configuration) -> list[str]:
+        change = pipeline.pair(root)
+        assert change
+        blocks = (block for module in change.modules for block in module.blocks.values())
+        edits = (edit for block in blocks for edit in block.settings.values() if edit.is_changed)
+        if not any(entry and entry.layer for edit in edits for entry in (edit.before, edit.after)):
+            return []
+        impact = compare_revisions(change, commit.changed)
+        where = "" if root.setup.name == "." else f" in {root.setup.name}"
+        effects = impact.effects if impact else ()
+        return [each.address + where for each in effects if each.action is Action.REPLACED]
+
+    replaced = [
+        name for names in pipeline.for_each_root(directories, replaced_in) for name in names
+    ]
+    if not replaced:
+        return ""
+    return f"note: an override is edited, and a plan would replace {listing(replaced, 4)}"
+
+
 def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
     """One line on the override files that only this machine has, and on the edits they hide."""
     note = f"note: judged without {listing(files)}, which git does not track"
@@ -72,7 +114,6 @@ def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
         return note
 
     from tfoverride.checks.since import setting_name
-    from tfoverride.evaluate.configuration import Configuration
     from tfoverride.pipeline import Pipeline
 
     change = commit.change.with_local_files(files)

@@ -25,12 +25,13 @@ _MOST_BYTES = 64_500
 _MOST_UNFOLDED_BYTES = 10_000
 _MOST_TABLE_BYTES = 12_000
 _MOST_FINDING_BYTES = 24_000
+_MOST_OPEN_LINES = 80
 _MOST_PATHS_IN_A_SUMMARY = 5
 
 
 def comment(report: Report, full: bool) -> str:
     """The whole comment, cut to GitHub's limit."""
-    sentences = [preview.headline(report), preview.summary(report)]
+    sentences = [preview.headline(report), preview.summary(report), preview.provider_caveat(report)]
     parts = [f"{MARKER}\n### tfoverride", gfm.prose(" ".join(filter(None, sentences)))]
     cuts = []
     shown = sections(report, full)
@@ -63,16 +64,22 @@ def comment(report: Report, full: bool) -> str:
 
     room = _MOST_BYTES - sum(_size(part) + 1 for part in parts)
     cut_lines = 0
+    open_lines = 0
     for section in shown:
         canvas = Canvas(_WIDTH)
         preview.draw_section(canvas, report, section, full, is_alone=True)
         lines = canvas.plain_lines()
         paths = listing(map(gfm.html_code, section.labels), _MOST_PATHS_IN_A_SUMMARY)
         title = f"{paths}: {preview.outcome(report, [section.module]) or 'edits'}"
-        kept = _fitting(lines, room - _size(_details(title, [])) - 2 * len(gfm.fence_for(lines)))
+        # What happens to instances is what the commit's own diff cannot show.
+        is_open = bool(section.module.effects) and open_lines + len(lines) <= _MOST_OPEN_LINES
+        open_lines += len(lines) * is_open
+        kept = _fitting(
+            lines, room - _size(_details(title, [], is_open)) - 2 * len(gfm.fence_for(lines))
+        )
         cut_lines += len(lines) - len(kept)
         if kept:
-            parts.append(_details(title, kept))
+            parts.append(_details(title, kept, is_open))
             room -= _size(parts[-1]) + 1
     if cut_lines:
         cuts.append(f"{count(cut_lines, 'line')} of the diffs")
@@ -124,9 +131,10 @@ def _finding(found: Diagnostic) -> str:
     return item
 
 
-def _details(title: str, lines: Sequence[str]) -> str:
+def _details(title: str, lines: Sequence[str], is_open: bool) -> str:
+    tag = "details open" if is_open else "details"
     # Markdown is read again only after a blank line.
-    return f"<details><summary>{title}</summary>\n\n{_fenced(lines)}\n\n</details>"
+    return f"<{tag}><summary>{title}</summary>\n\n{_fenced(lines)}\n\n</details>"
 
 
 def _fenced(lines: Sequence[str], language: str = "diff") -> str:

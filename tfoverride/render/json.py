@@ -105,6 +105,8 @@ def _module(module: Module) -> Json:
     }
     if module.existence is not Existence.BOTH:
         found["existence"] = module.existence
+    if module.facts_from:
+        found["facts_from"] = module.facts_from
     if module.is_taken_alone:
         found["taken_alone"] = True
     if module.notices:
@@ -164,6 +166,8 @@ def _effect(effect: Effect) -> Json:
     found |= _pick(effect, "forced_by may_be_forced_by ignored create_first")
     if effect.moved_from is not None:
         found["from"] = effect.moved_from
+    if effect.moved_to is not None:
+        found["to"] = effect.moved_to
     if effect.keeps_object is not None:
         found["keeps_object"] = effect.keeps_object
     return found

@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.effects import InstanceEffect
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.merge.rules.resources import ignores_all
 from tfoverride.merge.slots import STATE, Entry, Slot
+from tfoverride.merge.sources import provider_constraint, provider_source
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.argument_kinds import flag_value
-from tfoverride.report.model import Consequence
+from tfoverride.providers.addresses import short_source
+from tfoverride.report.model import Action, Consequence
 from tfoverride.source import Span
+
+_PLANNED = (Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED)
 
 
 class Consequences:
@@ -93,6 +98,22 @@ def notices(merge: Merge) -> Iterator[str]:
     new = state_store(cascade.after)
     if old != new:
         yield f"State goes to {new}, and not to {old}: {cascade.after.at.place}."
+
+
+def facts_from(analysis: Analysis) -> tuple[str, ...]:
+    """The indexed providers that have planned an object, where another major version is in use."""
+    found = set()
+    configuration = analysis.configuration
+    planned = {each.block: each.path for each in analysis.impact.effects if each.action in _PLANNED}
+    for *callers, (address, _) in planned.values():
+        call = configuration.after.call(tuple(caller.names[0] for caller, _ in callers))
+        if call and address.type == "resource" and (target := call.merge.targets.get(address)):
+            settings = call.merge.targets.get(TERRAFORM_BLOCK)
+            source = provider_source(target, settings)
+            constraint = provider_constraint(target, settings)
+            if version := configuration.project.schemas.other_major(source, constraint):
+                found.add(f"{short_source(source)} {version}")
+    return tuple(sorted(found))
 
 
 def state_store(entry: Entry | None) -> str:

@@ -43,14 +43,14 @@ def effects(
         if effect.action in (Action.ADDED, Action.REMOVED):
             record = record._replace(new_count=counts.get(effect.block, ""))
         elif view.for_people:
-            shown = [
-                edit
-                for name, change in effect.arguments.items()
-                for edit in _edits(
+            own: list[Edit] = []
+            of_provider: list[Edit] = []
+            for name, change in effect.arguments.items():
+                shown = of_provider if name.startswith("provider.") else own
+                shown += _edits(
                     analysis.redactor, name, change, in_source.get((record.place, name))
                 )
-            ]
-            record = record._replace(edits=tuple(shown))
+            record = record._replace(edits=tuple(own), provider_edits=tuple(of_provider))
         records.append(record)
     return tuple(records)
 
@@ -73,6 +73,7 @@ def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
         ignored=found.ignored,
         create_first=found.create_first,
         moved_from=found.moved_from,
+        moved_to=None,
         keeps_object=found.keeps_object,
     )
 
@@ -94,7 +95,7 @@ def _edits(
     if not is_same(old, new):
         return edits(name, old, new)
     if change.after and (source := identity_of(change.after).after_apply):
-        return [Edit(name, remark=f"known after apply, from {source}")]
+        return [Edit(name, remark=f"known after apply, from {source}", source=source)]
     is_masked = any(side and redactor.hides_any_of(side) for side in (change.before, change.after))
     return [Edit(name, remark=f"changes {MASKED if is_masked else UNKNOWN}")]
 

@@ -223,6 +223,8 @@ class Edit(NamedTuple):
     remark: str = ""
     # The string that `name` is a part of, as in `policy, as JSON`.
     within: str = ""
+    # The instance whose new value it gets, which is known only after apply.
+    source: str = ""
     may_change: bool = False
     # It happens only if one of these instances is replaced.
     only_if_replaced: tuple[str, ...] = ()
@@ -253,14 +255,18 @@ class Effect(NamedTuple):
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...]
     create_first: bool
-    # The address that a moved instance had.
+    # The address that a moved instance had. Without two revisions a move is an addition that
+    # has this, and a removal that has `moved_to`.
     moved_from: str | None
+    moved_to: str | None
     # What a `removed` block says of the object, if there is such a block.
     keeps_object: bool | None
     # How its block's `count` changes, as in `count: 3 -> 2`, if that adds or removes it.
     new_count: str = ""
     # The differences that the diff of the source does not show.
     edits: tuple[Edit, ...] = ()
+    # Those of its provider's configuration, such as another region.
+    provider_edits: tuple[Edit, ...] = ()
 
     @property
     def has_object(self) -> bool:
@@ -295,7 +301,7 @@ class Tally(NamedTuple):
         counts: Counter[str] = Counter()
         for effect in effects:
             is_only_read = effect.block_type in ("data", "ephemeral")
-            if is_only_read or effect.only_if_replaced:
+            if is_only_read or effect.only_if_replaced or effect.moved_to:
                 continue
             counts["move"] += effect.moved_from is not None
             counts["may_replace"] += effect.may_be_replaced
@@ -307,7 +313,7 @@ class Tally(NamedTuple):
                 case Action.REPLACED:
                     counts["replace"] += 1
                 case Action.ADDED if effect.has_object:
-                    counts["add"] += 1
+                    counts["add"] += effect.moved_from is None
                 case Action.REMOVED if effect.has_object:
                     counts["forget" if effect.keeps_object else "remove"] += 1
                 case Action.CHANGED | Action.ADDED | Action.REMOVED:
@@ -369,6 +375,8 @@ class Module(NamedTuple):
     environment: str | None = None
     # That set is a lone file, which no settings name.
     is_taken_alone: bool = False
+    # The provider versions that its effects rest on, where it uses another major version.
+    facts_from: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:

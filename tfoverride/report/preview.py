@@ -15,7 +15,7 @@ from tfoverride.merge.slots import STATE
 from tfoverride.module.address import ADDRESSED_TYPES, TERRAFORM_BLOCK
 from tfoverride.options import View
 from tfoverride.report.blocks import BlockBuilder
-from tfoverride.report.consequences import notices, state_store
+from tfoverride.report.consequences import facts_from, notices, state_store
 from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import Findings, bare_module
 from tfoverride.report.lookup import Found
@@ -122,6 +122,7 @@ def _root(
             notices=(*root.notices, *_input_notices(change)),
             effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
+            facts_from=facts_from(analysis),
             is_compared=not change.why_unknown if change else configuration.has_overrides,
         )
     return root._replace(notices=(*root.notices, notice))

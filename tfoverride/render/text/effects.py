@@ -1,5 +1,6 @@
 """What happens to the instances: those that are destroyed, and then the others."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
 
@@ -16,24 +17,47 @@ _MOST_VARIANTS = 6
 _INDENT = "    "
 # Where the reason for a replacement stands, if there is room.
 _COLUMN = 38
-_HEADINGS = {Action.REMOVED: "Destroyed", Action.REPLACED: "Destroyed and created again"}
 _MARKS = {Action.REMOVED: ("-", OLD), Action.ADDED: ("+", NEW)}
 
 
 def draw_destroyed(
     canvas: Canvas, by_module: Mapping[str, Sequence[Effect]], full: bool, is_headed: bool = True
 ) -> None:
-    """The objects that are removed, then those that are replaced. A module's name may be empty."""
-    for action, heading in _HEADINGS.items():
+    """The objects that are removed or replaced, then those that their provider may not find.
+
+    A module's name may be empty.
+    """
+    for heading, belongs, draw in (
+        ("Destroyed", lambda e: e.is_destroyed and e.action is Action.REMOVED, _draw_destroyed),
+        (
+            "Destroyed and created again",
+            lambda e: e.is_destroyed and e.action is Action.REPLACED,
+            _draw_destroyed,
+        ),
+        ("Provider settings", lambda e: e.has_object and e.provider_edits, _draw_provider_edits),
+    ):
         start = len(canvas.lines)
         for name, effects in by_module.items():
-            destroyed = [each for each in effects if each.is_destroyed and each.action is action]
-            if destroyed and is_headed and len(canvas.lines) == start:
-                canvas.heading(heading)
-            if destroyed and name:
-                canvas.prose(f"in {name}", DIM, "  ")
-            for alike in grouped(destroyed, lambda effect: (effect.block, _why(effect))):
-                _draw_destroyed_row(canvas, alike, full)
+            if members := list(filter(belongs, effects)):
+                if is_headed and len(canvas.lines) == start:
+                    canvas.heading(heading)
+                if name:
+                    canvas.prose(f"in {name}", DIM, "  ")
+                draw(canvas, members, full)
+
+
+def _draw_provider_edits(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+    for alike in grouped(effects, lambda effect: effect.provider_edits):
+        _draw_edits(canvas, alike[0].provider_edits, _INDENT, "", full)
+        blocks = unique(effect.block for effect in alike)
+        names = listing(blocks, len(blocks) if full else _MOST_NAMED)
+        text = f"the provider may look elsewhere for {count(len(alike), 'object')}: {names}"
+        canvas.prose(text, CHANGED, f"? {_INDENT}")
+
+
+def _draw_destroyed(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+    for alike in grouped(effects, lambda each: (each.block, each.forced_by, each.moved_from)):
+        _draw_destroyed_row(canvas, alike, full)
 
 
 def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> None:
@@ -43,23 +67,27 @@ def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> No
         mark = "+/-" if first.create_first else "-/+"
     names = _shortened([first.address, *map(_label, effects[1:])], full)
     left = f"{mark:<4}{names}  ".ljust(_COLUMN)
-    why = _why(first)
+    why = _why(effects)
     if cells(left + why) <= canvas.width:
         canvas.add((left if why else left.rstrip(), OLD), (why, DIM))
     else:
         canvas.prose(names, OLD, f"{mark:<4}", f"{mark:<4}  ")
         if why:
             canvas.prose(why, DIM, f"  {_INDENT}")
-    _draw_variants(canvas, effects, full)
+    # Where a new value comes from has just been said.
+    told = [each._replace(edits=tuple(e for e in each.edits if not e.source)) for each in effects]
+    _draw_variants(canvas, told, full)
 
 
-def _why(effect: Effect) -> str:
-    """Why an object is destroyed, and in which order."""
+def _why(effects: list[Effect]) -> str:
+    """Why the objects of a block are destroyed, and in which order."""
+    effect = effects[0]
+    sources = unique(edit.source for each in effects for edit in each.edits if edit.source)
     causes = [effect.new_count, *effect.forced_by]
     if effect.triggered_by:
         causes.append(f"replace_triggered_by names {listing(effect.triggered_by, 3)}")
-    elif effect.through:
-        causes.append(_through(effect.through))
+    elif through := sources or _causes(effects):
+        causes.append(_through(through))
     remarks = [", ".join(filter(None, causes))]
     if effect.keeps_object is False:
         remarks.append("a `removed` block destroys the object")
@@ -71,7 +99,9 @@ def _why(effect: Effect) -> str:
 
 
 def _through(causes: Iterable[str]) -> str:
-    return f"through {listing((cause.removeprefix('resource.') for cause in causes), _MOST_NAMED)}"
+    # The engines' own addresses lack this word.
+    names = [re.sub(r"^((?:module\.[^.]+\.)*)resource\.", r"\1", cause) for cause in causes]
+    return f"through {listing(names, _MOST_NAMED)}"
 
 
 def draw_effects(
@@ -118,8 +148,10 @@ def _worth_telling(module: Module) -> list[Effect]:
         in_diff.clear()
     effects = []
     for effect in module.effects:
-        if effect.is_destroyed or effect.only_if_replaced:
+        if effect.is_destroyed or effect.only_if_replaced or effect.moved_to:
             continue
+        if effect.moved_from:
+            effect = effect._replace(action=Action.MOVED)
         is_whole_block = effect.action in _MARKS and not (_label(effect) or effect.keeps_object)
         if is_whole_block and effect.place in in_diff:
             continue

@@ -7,7 +7,14 @@ from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY
 from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
 from tfoverride.render.text.effects import draw_destroyed, draw_effects
 from tfoverride.render.text.not_judged import draw_not_judged
-from tfoverride.render.text.sections import Section, alike_blocks, sections, unique
+from tfoverride.render.text.sections import (
+    Section,
+    alike_blocks,
+    destroyed_likeness,
+    grouped,
+    sections,
+    unique,
+)
 from tfoverride.report.model import Diagnostic, Existence, Module, Report, Severity, Tally
 from tfoverride.wording import count, listing
 
@@ -30,6 +37,9 @@ def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
     draw_not_judged(canvas, report, full)
     for diagnostic in _told_in_full(report):
         draw_diagnostic(canvas, diagnostic)
+    if caveat := provider_caveat(report):
+        canvas.gap()
+        canvas.prose(caveat, DIM)
     if closing := summary(report):
         canvas.gap()
         # A line should not end between a number and what it counts.
@@ -43,8 +53,11 @@ def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
 def draw_all_destroyed(canvas: Canvas, shown: Sequence[Section], full: bool) -> None:
     """What is destroyed in any module, under the module's name if there are several."""
     is_named = any(section.labels != ["."] for section in shown)
-    effects = {_title(each, full) if is_named else "": each.module.effects for each in shown}
-    draw_destroyed(canvas, effects, full)
+    by_title = {}
+    for alike in grouped(shown, lambda section: destroyed_likeness(section.module)):
+        modules = [module for section in alike for module in section.modules]
+        by_title[_title(modules, full) if is_named else ""] = modules[0].effects
+    draw_destroyed(canvas, by_title, full)
 
 
 def draw_section(
@@ -52,7 +65,7 @@ def draw_section(
 ) -> None:
     """The modules that change alike. A section that `is_alone` does not name them."""
     module = section.module
-    title = "" if is_alone else _title(section, full)
+    title = "" if is_alone else _title(section.modules, full)
     start = len(canvas.lines)
     if report.since and title:
         canvas.heading(title)
@@ -77,8 +90,8 @@ def draw_section(
         draw_effects(canvas, module, full, heading=("Changed indirectly", where))
 
 
-def _title(section: Section, full: bool) -> str:
-    labels = [_directory(module) for module in section.modules]
+def _title(modules: Sequence[Module], full: bool) -> str:
+    labels = [_directory(module) for module in modules]
     return listing(labels, len(labels) if full else _MOST_NAMED)
 
 
@@ -108,8 +121,10 @@ def _draw_edits(canvas: Canvas, section: Section, full: bool) -> None:
         canvas.prose(f"The {what} is deleted. That destroys nothing until a plan does.", OLD)
     if module.existence is not Existence.BOTH and module.effects and not full:
         return
+    if section.repeats:
+        canvas.prose(f"the same edits as in {_directory(section.repeats)}", CHANGED, "~ ")
     reworded = []
-    for block, *others in alike_blocks(module.blocks, full):
+    for block, *others in alike_blocks(() if section.repeats else module.blocks, full):
         edited = [setting for setting in block.settings if setting.is_touched]
         if block.existence is Existence.BOTH and all(map(is_prose, edited)) and not full:
             reworded += [each.address for each in (block, *others)]
@@ -186,6 +201,16 @@ def _what_changes(report: Report, modules: int, is_incomplete: bool) -> str:
     if any(module.notices for module in report.modules):
         return "no block changes in effect"
     return "nothing changes in effect"
+
+
+def provider_caveat(report: Report) -> str:
+    versions = unique(version for module in report.modules for version in module.facts_from)
+    if not versions:
+        return ""
+    return (
+        f"What forces a replacement is known from {listing(versions)}, "
+        "and may differ in the major version that is used here."
+    )
 
 
 def summary(report: Report) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from tfoverride.report.model import Block, Existence, Layer, Module, Place, Report, Setting
+from tfoverride.report.model import Block, Effect, Existence, Layer, Module, Place, Report, Setting
 
 _T = TypeVar("_T")
 # Fewer than this many are quicker to read one by one.
@@ -107,11 +107,18 @@ def _source(module: Module) -> Hashable:
 
 
 def _likeness(module: Module, report: Report) -> Hashable:
-    # The edits hold all that is shown of the arguments, with the known parts of unknown strings.
-    effects = repr([each._replace(place=Place("", 0), arguments={}) for each in module.effects])
     keys = tuple((each.block, each.dropped, each.added) for each in module.expansions)
     files = [] if report.since else [path.rpartition("/")[2] for path in module.override_files]
-    return _source(module), module.notices, effects, keys, tuple(files)
+    return _source(module), module.notices, _told(module.effects), keys, tuple(files)
+
+
+def destroyed_likeness(module: Module) -> Hashable:
+    return _told(each for each in module.effects if each.is_destroyed or each.provider_edits)
+
+
+def _told(effects: Iterable[Effect]) -> Hashable:
+    # The edits hold all that is shown of the arguments, with the known parts of unknown strings.
+    return repr([each._replace(place=Place("", 0), arguments={}) for each in effects])
 
 
 def _similarity(module: Module) -> Hashable:
