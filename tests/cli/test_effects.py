@@ -3,12 +3,12 @@
 NETWORK = {
     "main.tf": """
         variable "owner" { default = "a" }
-        resource "aws_vpc" "main" { tags = { Owner = var.owner } }
-        resource "aws_subnet" "a" {
-          vpc_id = aws_vpc.main.id
+        resource "acme_vpc" "main" { tags = { Owner = var.owner } }
+        resource "acme_subnet" "a" {
+          vpc_id = acme_vpc.main.id
           tags   = { Owner = var.owner }
         }
-        resource "aws_route_table" "a" { vpc_id = aws_vpc.main.id }
+        resource "acme_route_table" "a" { vpc_id = acme_vpc.main.id }
     """,
     "override.tf": 'variable "owner" { default = "b" }',
 }
@@ -37,16 +37,16 @@ def test_conditional_changes_share_one_line_and_stay_out_of_the_summary(module, 
     module(NETWORK)
     text = run("preview").out
     assert [line for line in text.splitlines() if line.startswith("?")] == [
-        "?   Only if aws_vpc.main is replaced: 2 more change (--full lists them)"
+        "?   Only if acme_vpc.main is replaced: 2 more change (--full lists them)"
     ]
-    assert "aws_route_table" not in text
+    assert "acme_route_table" not in text
     assert text.endswith("0 to add, 2 to change, 0 to replace, 0 to remove.\n")
 
 
 def test_full_lists_each_conditional_argument(module, run):
     module(NETWORK)
     words = run("preview", "--full").words
-    assert "? aws_route_table.a: vpc_id main.tf:8 ? aws_subnet.a: vpc_id main.tf:4" in words
+    assert "? acme_route_table.a: vpc_id main.tf:8 ? acme_subnet.a: vpc_id main.tf:4" in words
     assert words.endswith("0 to add, 2 to change, 0 to replace, 0 to remove.")
 
 
@@ -54,9 +54,9 @@ def test_json_has_a_condition_only_where_nothing_else_changes(module, run):
     module(NETWORK)
     found = effects(run("preview", "--format", "json"))
     assert {name: (each["action"], each["only_if_replaced"]) for name, each in found.items()} == {
-        "aws_route_table.a": ("may-change", ["aws_vpc.main"]),
-        "aws_subnet.a": ("changed", []),
-        "aws_vpc.main": ("changed", []),
+        "acme_route_table.a": ("may-change", ["acme_vpc.main"]),
+        "acme_subnet.a": ("changed", []),
+        "acme_vpc.main": ("changed", []),
     }
 
 

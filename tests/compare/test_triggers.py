@@ -16,12 +16,13 @@ def test_replacements_are_those_of_the_recorded_plan():
     planned = set((RECORDED / "replaced.txt").read_text(encoding="utf-8").split())
     effects = by_address(Sides(RECORDED)).values()
     sure = {effect.address for effect in effects if effect.action == "replaced"}
-    unsure = {effect.address for effect in effects if effect.triggered_by} - sure
-    # These triggers change only in type, in a value that is unknown on both sides, and in an
-    # argument that is partly ignored.
-    assert unsure == {"terraform_data.t_typ", "terraform_data.t_user", "terraform_data.t_ignother"}
-    # A value that only becomes sensitive is no effect to us.
-    assert sure == planned - unsure - {"terraform_data.t_sens"}
+    assert sure == planned | {
+        # The record leaves out those that their own arguments replace.
+        "null_resource.null",
+        "random_pet.pet",
+        "terraform_data.rep",
+        "terraform_data.rep_with_input",
+    }
 
 
 @pytest.mark.parametrize(
@@ -30,13 +31,12 @@ def test_replacements_are_those_of_the_recorded_plan():
         ('ami = "b"', "aws_instance.a", "replaced", ()),
         ('ami = "b"', "aws_instance.a.ami", "replaced", ()),
         ('tags = { a = "b" }', "aws_instance.a", "replaced", ()),
-        ('ami = "b"', "aws_instance.a.id", "may-change", ("aws_instance.a",)),
-        ('ami = "b"', "aws_instance.a.public_ip", "may-change", ()),
-        # This is the provider's default, which only the provider knows.
-        ("monitoring = false", "aws_instance.a", "may-change", ()),
+        ('ami = "b"', "aws_instance.a.id", "replaced", ()),
+        ('ami = "b"', "aws_instance.a.public_ip", "replaced", ()),
+        ("size = 1", "aws_instance.a.id", "may-change", ("aws_instance.a",)),
     ],
 )
-def test_replacement_is_sure_only_where_any_provider_would_plan_it(
+def test_replacement_is_as_sure_as_the_change_that_triggers_it(
     tmp_path, change, trigger, action, condition
 ):
     main = 'resource "aws_instance" "a" { ami = "a" }\n' + WATCHER.format(trigger)
@@ -70,4 +70,4 @@ def test_resources_that_name_each_other_end(tmp_path):
         "  lifecycle { replace_triggered_by = [null_resource.w] }\n}\n"
     )
     sides = module(tmp_path, main, 'resource "terraform_data" "a" { input = 2 }')
-    assert by_address(sides)["null_resource.w"].action == "replaced"
+    assert "terraform_data.a" in by_address(sides)

@@ -114,17 +114,13 @@ def test_effects_are_exactly_the_recorded_differences(folder, engine):
         if differing or action != "changed":
             wanted[address] = action, differing
     impact = sides.impact()
-    found = {
-        effect.address: (
-            effect.action,
-            {
-                name: (plain(change.before), plain(change.after))
-                for name, change in effect.arguments.items()
-                if not change.may_change
-            },
-        )
-        for effect in impact.effects
-        if effect.action != "may-change"
-    }
+    found = {}
+    for effect in impact.effects:
+        pairs = {name: (plain(c.before), plain(c.after)) for name, c in effect.arguments.items()}
+        differing = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+        # The records are of first plans, which cannot tell a replacement from an update.
+        action = effect.action if effect.action in ("added", "removed") else "changed"
+        if differing or action != "changed":
+            found[effect.address] = action, differing
     assert found == wanted
     assert impact.failures == impact.gave_up == []

@@ -2,24 +2,32 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
+from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance
+from tfoverride.facts.providers import providers_of
 from tfoverride.facts.users import users_in
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Slot
-from tfoverride.module.address import Address
+from tfoverride.module.address import RESOURCE_TYPES, Address
 
 _Path: TypeAlias = tuple[str, ...]
 
 # The meta-arguments that can change anything about a block, or in the module that it calls.
 _WHOLE_BLOCK = (*meta_arguments.REPETITION, meta_arguments.SOURCE, meta_arguments.VERSION)
 # The meta-arguments that a reference to a block can tell.
-_SEEN_BY_USERS = (meta_arguments.VALUE, meta_arguments.REPLACE_TRIGGERED_BY, *_WHOLE_BLOCK)
+_SEEN_BY_USERS = (
+    meta_arguments.VALUE,
+    meta_arguments.REPLACE_TRIGGERED_BY,
+    meta_arguments.PROVIDER,
+    meta_arguments.PROVIDERS,
+    *_WHOLE_BLOCK,
+)
 # The settings that go into the value of a variable or an output.
 _PARTS_OF_VALUE = (
     meta_arguments.DEFAULT,
@@ -42,11 +50,18 @@ class Affected:
     """The settings that may differ: the starting points, and all that refers to them.
 
     References are followed in `after`. One that only `before` has is itself a starting point.
+    For a plan, a difference also reaches the objects of a provider, and the data sources that
+    wait for a resource.
     """
 
     def __init__(
-        self, before: Evaluation, after: Evaluation, starting_points: Iterable[StartingPoint]
+        self,
+        before: Evaluation,
+        after: Evaluation,
+        starting_points: Iterable[StartingPoint],
+        is_for_plan: bool,
     ) -> None:
+        self._is_for_plan = is_for_plan
         self._before = before
         self._after = after
         # The blocks of `after` that are reached, each with its slots that are.
@@ -55,6 +70,7 @@ class Affected:
         self._slots: dict[_Path, dict[Address, set[Slot]]] = {}
         self._whole_modules: set[_Path] = set()
         self._followed: set[tuple[_Path, Address, str | None]] = set()
+        self._awaited: set[ModuleCall] = set()
         self._starts: dict[tuple[_Path, Address], dict[Slot | None, StartingPoint]] = {}
         pending: deque[_Reached] = deque()
         for start in starting_points:
@@ -67,23 +83,31 @@ class Affected:
         """Whether anything in this module may differ, because its call does."""
         return any(path[:length] in self._whole_modules for length in range(1, len(path) + 1))
 
-    def addresses(self, path: _Path) -> list[Address]:
-        """In the order of discovery, so that a chain of references is evaluated from its start."""
-        return list(self._slots.get(path, ()))
+    def addresses(self, sides: list[ModuleInstance]) -> Iterable[Address]:
+        """The blocks to look at in the sides of one module.
 
-    def slots(self, path: _Path, address: Address) -> set[Slot] | None:
+        They are in the order of discovery, so a chain of references is evaluated from its start.
+        """
+        path = sides[0].call.path
+        if not self.is_whole(path):
+            return self._slots.get(path, ())
+        return dict.fromkeys(address for module in sides for address in module.call.merge.targets)
+
+    def slots(self, block: EvaluatedBlock) -> set[Slot] | None:
         """The slots of a block that may differ. None stands for all of them."""
-        slots = self._slots.get(path, {}).get(address, set())
+        path = block.call.path
+        slots = self._slots.get(path, {}).get(block.target.address, set())
         # Any argument may read `each`, which is no reference to a block.
         if self.is_whole(path) or not slots.isdisjoint(meta_arguments.REPETITION):
             return None
         return slots
 
-    def touches(self, path: _Path, address: Address) -> bool:
-        return address in self._slots.get(path, ()) or self.is_whole(path)
+    def touches(self, block: EvaluatedBlock) -> bool:
+        path = block.call.path
+        return block.target.address in self._slots.get(path, ()) or self.is_whole(path)
 
-    def starting_points(self, path: _Path, address: Address) -> dict[Slot | None, StartingPoint]:
-        return self._starts.get((path, address), {})
+    def starting_points(self, block: EvaluatedBlock) -> dict[Slot | None, StartingPoint]:
+        return self._starts.get((block.call.path, block.target.address), {})
 
     def _start_at(self, start: StartingPoint) -> Iterator[_Reached]:
         call = self._after.call(start.module_path)
@@ -95,7 +119,13 @@ class Affected:
                 yield _Reached(call, target, start.slot)
             return
         # Only `before` has the block, so whatever still refers to it is broken.
-        self._slots.setdefault(call.path, {}).setdefault(start.address, set())
+        self._slots.setdefault(call.path, {}).setdefault(start.address, set()).add(
+            meta_arguments.COUNT
+        )
+        if start.address.type == "provider":
+            yield from self._objects_of(call, None)
+        if start.address.type in ("resource", "module"):
+            yield from self._waiting_for(call)
         if start.address.type == "module":
             self._whole_modules.add(call.path + start.address.names)
         if call.parent and call.target:
@@ -128,18 +158,58 @@ class Affected:
         elif address.type == "output":
             if call.parent and call.target and slot in (meta_arguments.VALUE, *_PARTS_OF_VALUE):
                 yield from self._users_of(call.parent, call.target.address, address.names[0])
+        elif address.type == "provider":
+            if len(slots) == 1:
+                yield from self._objects_of(call, target)
+        elif slot == meta_arguments.DEPENDS_ON:
+            yield from self._deferred(call, target)
         elif slot.is_meta and slot not in _SEEN_BY_USERS:
             return
         elif address.type == "module":
             yield from self._reach_child(call, target, slot)
         elif self._may_have_instances(call, target):
             yield from self._users_of(call, address)
+            if address.type == "resource":
+                yield from self._waiting_for(call)
+
+    def _objects_of(self, call: ModuleCall, provider: Target | None) -> Iterator[_Reached]:
+        """All that may use a provider block of this module. None stands for a deleted one."""
+        for inner in call.all_below() if self._is_for_plan else ():
+            for target in inner.merge.targets.values():
+                type = target.address.type
+                if type == "module" and isinstance(inner.child(target), ModuleCall):
+                    continue
+                if type == "module" or type in RESOURCE_TYPES:
+                    uses = providers_of(inner, target, self._after.side).values()
+                    if provider is None or any(use.block is provider for use in uses):
+                        yield _Reached(inner, target, meta_arguments.PROVIDER)
+
+    def _deferred(self, call: ModuleCall, target: Target) -> Iterator[_Reached]:
+        """What uses the data sources whose reads the `depends_on` of a block may put off."""
+        if not self._is_for_plan:
+            return
+        if target.address.type == "data":
+            yield from self._users_of(call, target.address)
+        elif target.address.type == "module" and isinstance(call.child(target), ModuleCall):
+            child = cast(ModuleCall, call.child(target))
+            for inner in (*child.merge.of_type("data"), *child.merge.of_type("module")):
+                yield _Reached(child, inner, meta_arguments.DEPENDS_ON)
+
+    def _waiting_for(self, call: ModuleCall) -> Iterator[_Reached]:
+        """What `depends_on` a call of this module or of one above, where an object may change."""
+        while self._is_for_plan and call.parent and call.target and call not in self._awaited:
+            self._awaited.add(call)
+            for target, slot in users_in(call.parent.merge).of(call.target.address):
+                if slot == meta_arguments.DEPENDS_ON:
+                    yield _Reached(call.parent, target, slot)
+            call = call.parent
 
     def _reach_child(self, call: ModuleCall, block: Target, slot: Slot) -> Iterator[_Reached]:
         child = call.child(block)
         if slot.is_meta or not isinstance(child, ModuleCall):
             self._whole_modules.add(call.path + block.address.names)
             yield from self._users_of(call, block.address)
+            yield from self._waiting_for(call)
         elif variable := child.merge.targets.get(Address("variable", slot.path)):
             yield _Reached(child, variable, meta_arguments.VALUE)
 

@@ -29,6 +29,12 @@ def compare_overrides(configuration: Configuration, wants_effects: bool = True) 
     if not configuration.has_values:
         return Analysis(configuration, NO_IMPACT)
     starting_points = overridden_settings(configuration.after)
-    wants_effects = wants_effects and configuration.options.effects
+    wants_effects = (wants_effects and configuration.options.effects) or _has_guard(configuration)
     impact = compare(configuration.before, configuration.after, starting_points, wants_effects)
     return Analysis(configuration, impact)
+
+
+def _has_guard(configuration: Configuration) -> bool:
+    """Whether an object may be protected, so that even a check has to know what destroys it."""
+    files = (file for merge in configuration.merges for file in merge.module.files)
+    return any("prevent_destroy" in file.source.text for file in files)

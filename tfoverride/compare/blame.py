@@ -1,7 +1,7 @@
 """The overrides behind a failure, where no difference in values leads back to them."""
 
 from tfoverride.compare.affected import Affected
-from tfoverride.compare.cause import Origins
+from tfoverride.compare.starting_points import Origins
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.source import Span
 
@@ -24,14 +24,13 @@ class Blame:
     def _own(self, setting: EvaluatedSetting) -> dict[str, Span]:
         block = setting.block
         is_one_value = block.type in ("variable", "output")
-        for start in self._affected.starting_points(block.call.path, block.target.address).values():
+        for start in self._affected.starting_points(block).values():
             if start.at and (is_one_value or start.slot == setting.slot):
                 return {f"{block.call.prefix}{block.target.address}": start.at}
         return {}
 
     def _of_reads(self, setting: EvaluatedSetting) -> Origins:
         for used, _ in setting.reads:
-            is_affected = self._affected.touches(used.block.call.path, used.block.target.address)
-            if is_affected and (origins := self.of(used)):
+            if self._affected.touches(used.block) and (origins := self.of(used)):
                 return origins
         return {}

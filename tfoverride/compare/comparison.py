@@ -1,34 +1,20 @@
-"""The difference between two evaluated configurations, as far as its causes reach."""
+"""The difference between two evaluated configurations, as far as its starting points reach."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from tfoverride import limits
-from tfoverride.compare.actions import Action
 from tfoverride.compare.affected import Affected
 from tfoverride.compare.blame import Blame
-from tfoverride.compare.cause import NO_CAUSE
 from tfoverride.compare.causes import Causes
-from tfoverride.compare.effect_list import (
-    LISTED_TYPES,
-    Arguments,
-    EffectList,
-    instance_path,
-    plan_order,
-    through,
-)
-from tfoverride.compare.effects import (
-    ExpansionChange,
-    InstanceEffect,
-    InstancePath,
-    change_of,
-    lone_change,
-)
+from tfoverride.compare.effect_list import EffectList, may_have_other_keys
+from tfoverride.compare.effects import LISTED_TYPES, ExpansionChange, InstanceEffect
 from tfoverride.compare.missing_inputs import MissingInput, MissingInputs
 from tfoverride.compare.order import Reordering, reorderings
-from tfoverride.compare.starting_points import StartingPoint
+from tfoverride.compare.plan import Plan
+from tfoverride.compare.sameness import configured
+from tfoverride.compare.starting_points import Origins, StartingPoint
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, limit_failure
 from tfoverride.evaluate.graph import GraphNode
@@ -39,13 +25,9 @@ from tfoverride.evaluate.instances import (
     ModuleInstance,
 )
 from tfoverride.evaluate.validate import Validator
-from tfoverride.facts.moves import Key
-from tfoverride.merge.slots import Slot
-from tfoverride.module.address import Address
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
-
-_T = TypeVar("_T")
+from tfoverride.values.identity import difference
 
 
 class KeyChange(NamedTuple):
@@ -79,17 +61,15 @@ def compare(
     after: Evaluation,
     starting_points: Iterable[StartingPoint],
     effects: bool = True,
-    moved: Mapping[BlockInstance, BlockInstance] | None = None,
-    verb: str = "overridden",
+    is_edit: bool = False,
 ) -> Impact:
     """Compare all that the starting points reach.
 
-    Without `effects`, `before` is evaluated only where a failure or an order calls for it.
-    `moved` gives the old instance for each new one that has another address. A failure's labels
-    use `verb` for what was done at a starting point.
+    Without `effects` nothing is planned, and `before` is evaluated only where a failure or an
+    order calls for it. The sides are two revisions if it `is_edit`.
     """
     with limits.deep_stack():
-        return _Comparison(before, after, starting_points, effects, moved or {}, verb).run()
+        return _Comparison(before, after, starting_points, effects, is_edit).run()
 
 
 class _Comparison:
@@ -101,22 +81,20 @@ class _Comparison:
         after: Evaluation,
         starting_points: Iterable[StartingPoint],
         wants_effects: bool,
-        moved: Mapping[BlockInstance, BlockInstance],
-        verb: str,
+        is_edit: bool,
     ) -> None:
+        self._affected = Affected(before, after, starting_points, wants_effects)
+        plan = Plan(before, after, self._affected, wants_effects)
         self._before = before
-        self._after = after
+        self._after = plan.planned
+        self._twins = plan.twins
         self._wants_effects = wants_effects
-        self._moved = moved
-        self._moved_away = set(moved.values())
-        self._affected = Affected(before, after, starting_points)
-        self._causes = Causes(before, after, self._affected, moved)
+        self._causes = Causes(plan, self._affected)
         self._blame = Blame(self._affected)
-        self._validator = Validator(after, verb)
-        self._missing_inputs = MissingInputs(before, after)
-        self._effects = EffectList(self._causes, moved)
+        self._validator = Validator(self._after, "edited" if is_edit else "overridden")
+        self._missing_inputs = MissingInputs(before, self._after)
+        self._effects = EffectList(plan, self._causes, lists_moves=is_edit)
         self._key_changes: list[KeyChange] = []
-        self._expansions: list[tuple[InstancePath, ExpansionChange]] = []
         self._reorderings: dict[tuple[str, str, Span], Reordering] = {}
 
     def run(self) -> Impact:
@@ -126,10 +104,9 @@ class _Comparison:
         for side in (self._before, self._after):
             for failure in side.context.unopened_calls:
                 self._validator.add(failure)
-        self._expansions.sort(key=lambda pair: plan_order(pair[0]))
         return Impact(
-            self._effects.in_plan_order(),
-            [expansion for _, expansion in self._expansions],
+            self._effects.effects,
+            self._effects.expansions,
             list(self._reorderings.values()),
             self._validator.failures,
             self._validator.gave_up,
@@ -138,7 +115,7 @@ class _Comparison:
         )
 
     def _modules(self, old: ModuleInstance | None, new: ModuleInstance | None) -> None:
-        for address in self._addresses([module for module in (new, old) if module]):
+        for address in self._affected.addresses([module for module in (new, old) if module]):
             old_block = old.find(address) if old else None
             new_block = new.find(address) if new else None
             block = new_block or old_block
@@ -153,203 +130,79 @@ class _Comparison:
                 self._validator.add(limit_failure(limit, block.target.first_block.header))
                 return
 
-    def _addresses(self, modules: list[ModuleInstance]) -> Iterable[Address]:
-        """The blocks to look at in the sides of one module."""
-        path = modules[0].call.path
-        if not self._affected.is_whole(path):
-            return self._affected.addresses(path)
-        return dict.fromkeys(address for module in modules for address in module.call.merge.targets)
-
     def _blocks(self, old: EvaluatedBlock | None, new: EvaluatedBlock | None) -> None:
         sides = [side for side in (new, old) if side]
         if new and self._affected.is_whole(new.call.path):
             self._validator.check_block(GraphNode(new.call, new.target))
         if any(side.repetition for side in sides):
             self._check(old.expansion if old else None, new.expansion if new else None)
-        if old and new and new.repetition:
-            self._add_key_change(old, new)
-        for side in sides:
-            if side.instances is None:
-                self._unknown_instances(old, new, side.expansion.value.reason)
-                return
-        before = _instances_of(old)
-        after = _instances_of(new)
-        if new and after and new.repetition:
+        if old and new and (old.repetition or new.repetition):
+            self._compare_keys(old, new)
+        if new and new.instances and new.repetition:
             self._validator.check_planned(new)
-        if old and new and before.keys() != after.keys():
-            self._add_expansion(old, new)
-        for key in before | after:
-            self._instances(before.get(key), after.get(key))
-
-    def _add_key_change(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
-        if new.instances is not None and new.instances.keys() == _instances_of(old).keys():
+        if len(sides) == 2 and any(side.instances is None for side in sides):
+            # One instance stands for all, on both sides.
+            self._instances(sides[1].unexpanded, sides[0].unexpanded)
             return
-        if at := next(iter(self._causes.of(new.expansion).origins.values()), None):
+        for instance in old.each_instance if old else ():
+            if self._twins.instance(instance) is None:
+                self._instances(instance, None)
+        for instance in new.each_instance if new else ():
+            self._instances(self._twins.instance(instance), instance)
+
+    def _compare_keys(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
+        if old.instances is not None and new.instances is not None:
+            if old.instances.keys() == new.instances.keys():
+                return
+            self._effects.add_expansion(old, new)
+        at = next(iter(self._causes.of(new.expansion).values()), None)
+        if at and new.repetition:
             self._key_changes.append(KeyChange(old, new, at))
 
-    def _add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
-        repetition = _either(old.repetition, new.repetition)
-        before = list(_instances_of(old).values())
-        after = list(_instances_of(new).values())
-        if new.type == "module":
-            # Its keys would be told as dropped and added.
-            before = [instance for instance in before if instance not in self._moved_away]
-            after = [instance for instance in after if instance not in self._moved]
-            if [each.key for each in before] == [each.key for each in after]:
-                return
-        expansion = ExpansionChange(
-            block=new.module.prefix + new.target.address.reference,
-            at=new.target.first_block.header,
-            argument=repetition.slot.path[-1],
-            before=[instance.suffix for instance in before],
-            after=[instance.suffix for instance in after],
-            through=through(self._causes.of(new.expansion), new),
-        )
-        self._expansions.append((instance_path(new.unexpanded), expansion))
-
-    def _unknown_instances(
-        self, old: EvaluatedBlock | None, new: EvaluatedBlock | None, reason: str
-    ) -> None:
-        """Compares one instance that stands for all."""
-        block = _either(old, new)
-        old_instance = old.unexpanded if old else None
-        new_instance = new.unexpanded if new else None
-        if old_instance in self._moved_away:
-            return
-        if new and new_instance in self._moved:
-            old_instance = self._moved[new.unexpanded]
-            existence = self._causes.of(new.expansion)
-        else:
-            existence = self._causes.of_existence(block)
-        if not existence:
-            self._instances(old_instance, new_instance, reason)
-            return
-        arguments = self._arguments(old_instance, new_instance)
-        if self._is_listed(block):
-            self._effects.add(block.unexpanded, Action.MAY_CHANGE, arguments, existence, reason)
-
-    def _instances(
-        self, old: BlockInstance | None, new: BlockInstance | None, reason: str = ""
-    ) -> None:
-        if new and new in self._moved:
-            old = self._moved[new]
-        elif old in self._moved_away:
-            # It is compared at its new address.
-            old = None
-        if not (old or new):
-            return
-        instance = _either(old, new)
-        arguments = self._arguments(old, new)
+    def _instances(self, old: BlockInstance | None, new: BlockInstance | None) -> None:
+        sides = [side for side in (new, old) if side]
+        self._check_arguments(old, new)
         if new and not new.is_unexpanded:
-            self._check_conditions(old, new)
-        if instance.block.type == "module":
-            unread = _unread(new) or _unread(old)
-            if unread is None:
-                self._modules(_entered(old), _entered(new))
-                return
-            reason = reason or unread.reason
-            arguments = self._sources(old, new) | arguments
-        if not self._is_listed(instance.block):
-            return
-        if old and new:
-            self._effects.add_if_changed(old, new, arguments, reason)
-        else:
-            action = Action.ADDED if new else Action.REMOVED
-            existence = self._causes.of_existence(instance.block)
-            self._effects.add(instance, action, arguments, existence, reason)
-
-    def _is_listed(self, block: EvaluatedBlock) -> bool:
+            for slot in meta_arguments.CONDITIONS:
+                if new.block.entry(slot):
+                    self._check(old.setting(slot) if old else None, new.setting(slot))
+        block = sides[0].block
         is_child_output = block.type == "output" and block.module.caller is not None
-        return self._wants_effects and block.type in LISTED_TYPES and not is_child_output
+        is_entered = all(side.entered for side in sides)
+        # A call with unknown instances is told of as a whole, if any of them may come or go.
+        is_whole = may_have_other_keys(old, new) if old and new else sides[0].is_unexpanded
+        if is_entered and not is_whole:
+            self._modules(old.entered if old else None, new.entered if new else None)
+        elif self._wants_effects and block.type in LISTED_TYPES and not is_child_output:
+            self._effects.add(old, new)
 
-    def _check_conditions(self, old: BlockInstance | None, new: BlockInstance) -> None:
-        for slot in meta_arguments.CONDITIONS:
-            if new.block.entry(slot):
-                self._check(old.setting(slot) if old else None, new.setting(slot))
-
-    def _arguments(self, old: BlockInstance | None, new: BlockInstance | None) -> Arguments:
-        before = old.slots if old else []
-        after = new.slots if new else []
-        if old and new and new.block.type in meta_arguments.REPEATABLE:
-            reached = self._affected.slots(new.block.call.path, new.target.address)
-            if reached is not None:
-                before = [slot for slot in before if slot in reached]
-                after = [slot for slot in after if slot in reached]
-        return self._settings(old, before, new, after)
-
-    def _sources(self, old: BlockInstance | None, new: BlockInstance | None) -> Arguments:
-        """How the `source` and `version` of a call differ."""
-        old_call = old.block.unexpanded if old else None
-        new_call = new.block.unexpanded if new else None
-        return self._settings(old_call, _source_slots(old), new_call, _source_slots(new))
-
-    def _settings(
-        self,
-        old: BlockInstance | None,
-        old_slots: Sequence[Slot],
-        new: BlockInstance | None,
-        new_slots: Sequence[Slot],
-    ) -> Arguments:
-        before = dict.fromkeys(old_slots)
-        after = dict.fromkeys(new_slots)
-        changes = {}
-        for slot in before | after:
-            now = new.setting(slot) if new and slot in after else None
-            may_have_finding = now is not None and (now.failure or now.groups)
-            if not (self._wants_effects or may_have_finding):
+    def _check_arguments(self, old: BlockInstance | None, new: BlockInstance | None) -> None:
+        if new is None:
+            return
+        old_slots = set(old.slots if old else ())
+        reached = None
+        if old and new.block.type in meta_arguments.REPEATABLE:
+            reached = self._affected.slots(new.block)
+        for slot in new.slots:
+            if reached is not None and slot not in reached:
                 continue
-            was = old.setting(slot) if old and slot in before else None
+            now = new.setting(slot)
+            if not (self._wants_effects or now.failure or now.groups):
+                continue
+            was = old.setting(slot) if old and slot in old_slots else None
             self._check(was, now)
-            if old and new:
-                change = change_of(was, now, self._causes)
-                if change and now:
-                    self._add_reorderings(was, now)
-            else:
-                change = lone_change(_either(was, now), new is not None, self._causes)
-            if change:
-                changes[slot.name] = change
-        return changes
+            if old and now.groups and difference(configured(was), configured(now)):
+                for reordering in reorderings(was, now, self._causes):
+                    key = (reordering.block, reordering.name, reordering.at)
+                    self._reorderings.setdefault(key, reordering)
 
     def _check(self, old: EvaluatedSetting | None, new: EvaluatedSetting | None) -> None:
         if new and self._missing_inputs.take(new):
             return
-        origins = NO_CAUSE.origins
+        origins: Origins = {}
         if new and new.failure:
-            origins = self._causes.of(new).origins
+            origins = self._causes.of(new)
             is_old = old and old.failure and new.failure.repeats(old.failure)
             if not origins and not is_old:
                 origins = self._blame.of(new)
         self._validator.check_settings(old, new, origins)
-
-    def _add_reorderings(self, old: EvaluatedSetting | None, new: EvaluatedSetting) -> None:
-        for reordering in reorderings(old, new, self._causes):
-            key = (reordering.block, reordering.name, reordering.at)
-            self._reorderings.setdefault(key, reordering)
-
-
-def _either(old: _T | None, new: _T | None) -> _T:
-    side = new or old
-    assert side
-    return side
-
-
-def _instances_of(block: EvaluatedBlock | None) -> dict[Key, BlockInstance]:
-    if block is None:
-        return {}
-    return block.instances or {}
-
-
-def _unread(call: BlockInstance | None) -> UnreadModule | None:
-    child = call.block.child if call else None
-    return child if isinstance(child, UnreadModule) else None
-
-
-def _entered(call: BlockInstance | None) -> ModuleInstance | None:
-    if call and isinstance(child := call.block.child, ModuleCall):
-        return call.enter(child)
-    return None
-
-
-def _source_slots(call: BlockInstance | None) -> list[Slot]:
-    slots = (meta_arguments.SOURCE, meta_arguments.VERSION)
-    return [slot for slot in slots if call and call.block.entry(slot)]

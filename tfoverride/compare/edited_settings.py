@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
 from tfoverride.compare.file_readers import Reader, blamed, file_readers, may_read
 from tfoverride.compare.inputs import edited_inputs
-from tfoverride.compare.moves import Move, Moves, moves_in, only_follows_moves
 from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
@@ -28,37 +27,24 @@ def edited_settings(
             yield _at_reader(reader)
     for call in new.after.root.descendants():
         if module := by_merge.get(call.merge):
-            moves = Moves(_moves(module) if module.blocks else [])
             for block in module.blocks.values():
                 if block.address.type != "terraform":
-                    yield from _in_block(call.path, block, moves)
+                    yield from _in_block(call.path, block)
     for name, given in edited_inputs(old, new).items():
         address = Address("variable", (name,))
         if target := new.root.targets.get(address):
             at = (given and given.at) or target.first_block.header
-            yield StartingPoint((), address, meta_arguments.VALUE, at, is_rewritten=False)
+            yield StartingPoint((), address, meta_arguments.VALUE, at, is_in_diff=False)
     if reads_a_changed_file:
         for reader in blamed(readers, files, old, new):
             yield _at_reader(reader)._replace(at=reader.entry.at)
 
 
 def _at_reader(reader: Reader) -> StartingPoint:
-    return StartingPoint(reader.module_path, reader.target.address, reader.slot, is_rewritten=False)
+    return StartingPoint(reader.module_path, reader.target.address, reader.slot, is_in_diff=False)
 
 
-def _moves(module: ModuleEdits) -> list[Move]:
-    """Those that come with an added or removed `count`, then the `moved` blocks, which win."""
-    moves = []
-    for block in module.blocks.values():
-        count = block.settings.get(meta_arguments.COUNT)
-        if count and block.old and block.new and not (count.before and count.after):
-            bare = ((block.address, None),)
-            first = ((block.address, 0),)
-            moves.append(Move(bare, first) if count.after else Move(first, bare))
-    return moves + moves_in(module.new)
-
-
-def _in_block(path: tuple[str, ...], block: EditedBlock, moves: Moves) -> Iterator[StartingPoint]:
+def _in_block(path: tuple[str, ...], block: EditedBlock) -> Iterator[StartingPoint]:
     target = block.new or block.old
     assert target
     header = target.first_block.header
@@ -73,14 +59,10 @@ def _in_block(path: tuple[str, ...], block: EditedBlock, moves: Moves) -> Iterat
         written = type.new.before if type.new else None
         if type.old and written and not same_entry(type.old.before, written):
             yield StartingPoint(
-                path, block.address, meta_arguments.TYPE, written.at, is_rewritten=False
+                path, block.address, meta_arguments.TYPE, written.at, is_in_diff=False
             )
     for slot, setting in block.settings.items():
-        if not setting.is_changed:
-            continue
-        if only_follows_moves(setting.before, setting.after, moves):
-            yield StartingPoint(path, block.address, slot)
-        else:
+        if setting.is_changed:
             at = setting.after.at if setting.after else header
             # The diff shows a new block as a whole, and not against the one that it is moved from.
             is_in_diff = bool(block.old and block.new) and not path and _is_plain(setting)

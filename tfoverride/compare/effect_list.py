@@ -1,126 +1,187 @@
-"""The effects that a comparison finds: which action each instance gets, and in which order."""
-
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+"""The effects of one comparison: the plan's decisions, with their causes, in a plan's order."""
 
 from tfoverride.compare.actions import Action
-from tfoverride.compare.cause import Cause, any_of
 from tfoverride.compare.causes import Causes
-from tfoverride.compare.effects import (
-    ArgumentChange,
-    InstanceEffect,
-    InstancePath,
-)
+from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect, plan_order
+from tfoverride.compare.plan import Plan
+from tfoverride.compare.sameness import configured
+from tfoverride.compare.starting_points import Origins
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
-from tfoverride.facts.moves import Key
-
-# How the arguments of one instance differ, by name.
-Arguments: TypeAlias = dict[str, ArgumentChange]
-# The types of block that have effects, in the order of a plan.
-LISTED_TYPES = ("data", "ephemeral", "resource", "action", "module", "output")
+from tfoverride.facts.moves import InstancePath
+from tfoverride.values.identity import identity_of
+from tfoverride.values.unknown import Aspect, Identity
 
 
 class EffectList:
-    """The effects of one comparison. `moved` gives the old instance of each one that has moved."""
+    """Collects the effects as the comparison walks the two sides.
 
-    def __init__(self, causes: Causes, moved: Mapping[BlockInstance, BlockInstance]) -> None:
+    Unless it `lists_moves`, a move is the removal of one address and the addition of another.
+    """
+
+    def __init__(self, plan: Plan, causes: Causes, lists_moves: bool) -> None:
+        self._plan = plan
+        self._twins = plan.twins
         self._causes = causes
-        self._moved = moved
+        self._lists_moves = lists_moves
         self._effects: list[InstanceEffect] = []
+        self._expansions: dict[InstancePath, ExpansionChange] = {}
 
-    def in_plan_order(self) -> list[InstanceEffect]:
+    @property
+    def effects(self) -> list[InstanceEffect]:
         return sorted(self._effects, key=lambda effect: plan_order(effect.path))
 
-    def add_if_changed(
-        self, old: BlockInstance, new: BlockInstance, arguments: Arguments, reason: str
-    ) -> None:
-        """Add the effect on an instance that both sides have, if there is one."""
-        origin = old if new in self._moved else None
-        triggers = self._causes.providers.triggers(new)
-        trigger = any_of(triggers.values())
-        if trigger.is_certain:
-            action = Action.REPLACED
-            triggers = {address: cause for address, cause in triggers.items() if cause.is_certain}
-        elif origin:
-            action = Action.MOVED
-        elif not all(change.may_change for change in arguments.values()):
-            action = Action.CHANGED
-        elif arguments or triggers:
-            action = Action.MAY_CHANGE
-        else:
-            return
-        if not arguments and action is Action.MAY_CHANGE:
-            reason = reason or "what its `replace_triggered_by` names may change"
-        self.add(new, action, arguments, trigger, reason, tuple(triggers), origin)
+    @property
+    def expansions(self) -> list[ExpansionChange]:
+        return [self._expansions[path] for path in sorted(self._expansions, key=plan_order)]
 
-    def add(
-        self,
-        instance: BlockInstance,
-        action: Action,
-        arguments: Arguments,
-        cause: Cause,
-        reason: str,
-        triggered_by: tuple[str, ...] = (),
-        origin: BlockInstance | None = None,
-    ) -> None:
-        """Add one effect. `cause` is whatever acts on the instance apart from its arguments."""
-        block = instance.block
-        cause = any_of([cause, *(change.cause for change in arguments.values())])
-        is_conditional = action is Action.MAY_CHANGE
-        if caller := block.module.unexpanded_caller:
-            action = Action.MAY_CHANGE
-            reason = caller.block.expansion.value.reason
-        elif instance.is_unexpanded:
-            action = Action.MAY_CHANGE
-        if origin and action is Action.MAY_CHANGE:
-            # Whichever instances there are, they move.
-            action = Action.MOVED
-        effect = InstanceEffect(
-            address=instance.address.removesuffix("[*]"),
-            path=instance_path(instance),
-            action=action,
-            arguments=arguments,
-            through=through(cause, block),
-            block=block.name,
-            at=block.target.first_block.header,
-            reason=reason or _first_reason(arguments),
-            only_if_replaced=tuple(sorted(cause.only_if_replaced)) if is_conditional else (),
-            triggered_by=triggered_by,
-            moved_from=origin.address.removesuffix("[*]") if origin else None,
+    def add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
+        """For a block whose known keys differ."""
+        repetition = old.repetition or new.repetition
+        assert repetition
+        before = old.each_instance
+        after = new.each_instance
+        if new.type == "module":
+            # The keys of moved instances would be told as dropped and added.
+            before = [instance for instance in before if not self._twins.moved(instance)]
+            after = [instance for instance in after if not self._twins.moved(instance)]
+            if [each.key for each in before] == [each.key for each in after]:
+                return
+        self._expansions[new.unexpanded.path] = ExpansionChange(
+            block=new.module.prefix + new.target.address.reference,
+            at=new.target.first_block.header,
+            argument=repetition.slot.path[-1],
+            before=[instance.suffix for instance in before],
+            after=[instance.suffix for instance in after],
+            through=_through(self._causes.of(new.expansion), new),
         )
+
+    def add(self, old: BlockInstance | None, new: BlockInstance | None) -> None:
+        """Add the effect on an instance, if there is one."""
+        if old and new and self._twins.moved(new) and not self._lists_moves:
+            self._add_both_addresses(old, new)
+        elif old and new:
+            self._add_change(old, new)
+        elif lone := old or new:
+            self._effects.append(self._lone(lone))
+
+    def _add_both_addresses(self, old: BlockInstance, new: BlockInstance) -> None:
+        decision = self._plan.of(new)
+        removal = self._lone(old)
+        addition = self._lone(new)
+        if decision.action is not Action.REPLACED:
+            removal = removal._replace(keeps_object=True, moved_to=addition.address)
+            addition = addition._replace(
+                moved_from=removal.address, may_be_forced_by=decision.may_be_forced_by
+            )
+        self._effects += [removal, addition]
+
+    def _lone(self, instance: BlockInstance) -> InstanceEffect:
+        """The effect on an instance that only one side has."""
+        is_added = self._twins.is_new(instance)
+        settings = [instance.setting(slot) for slot in instance.slots]
+        if instance.block.type == "module":
+            call = instance.block.unexpanded
+            settings[:0] = map(call.setting, meta_arguments.SOURCE_AND_VERSION)
+        arguments = {}
+        for setting in settings:
+            if value := configured(setting):
+                before, after = (None, value) if is_added else (value, None)
+                direct = self._causes.is_in_diff(setting)
+                arguments[setting.slot.name] = ArgumentChange(before, after, direct=direct)
+        origins = self._causes.of_existence(instance.block)
+        effect = _effect(instance, self._plan.lone_action(instance), arguments, origins)
+        removal = None
+        if not is_added and instance.block.type in ("resource", "module"):
+            removal = self._plan.moves.removal_of(instance.path)
+        return effect._replace(keeps_object=removal.keeps_object) if removal else effect
+
+    def _add_change(self, old: BlockInstance, new: BlockInstance) -> None:
+        decision = self._plan.of(new)
+        origins = self._causes.of_decision(new) if decision.arguments or decision.change else {}
+        action = decision.action
+        conditions = decision.change.conditions if decision.change else frozenset()
+        if may_have_other_keys(old, new):
+            origins = {**self._causes.of(new.block.expansion), **origins}
+            conditions = frozenset() if action else _keys(new.block).conditions
+            action = action if action is Action.MOVED else Action.MAY_CHANGE
+        if action is None:
+            return
+        settings = [setting for setting in decision.sources if setting.block is new.block]
+        direct = {setting.slot.name for setting in settings if self._causes.is_in_diff(setting)}
+        arguments = {
+            name: change._replace(direct=name in direct)
+            for name, change in decision.arguments.items()
+        }
+        effect = _effect(new, action, arguments, origins, decision.reason, old)._replace(
+            only_if_replaced=tuple(sorted(condition.address for condition in conditions)),
+            triggered_by=decision.triggered_by,
+            forced_by=decision.forced_by,
+            may_be_forced_by=decision.may_be_forced_by,
+            ignored=decision.ignored,
+        )
+        if action is Action.REPLACED:
+            effect = effect._replace(create_first=self._plan.dependencies.creates_first(new.block))
+        if self._twins.moved(new):
+            effect = effect._replace(moved_from=_address(old), old_path=old.path)
         self._effects.append(effect)
 
 
-def _first_reason(arguments: Arguments) -> str:
-    for change in arguments.values():
-        for value in (change.after, change.before):
-            if value and value.reason:
-                return value.reason
+def may_have_other_keys(old: BlockInstance, new: BlockInstance) -> bool:
+    """For the two sides of an instance that stands for unknown ones."""
+    return new.is_unexpanded and _keys(old.block) != _keys(new.block)
+
+
+def _keys(block: EvaluatedBlock) -> Identity:
+    """The identity of a block's instance keys."""
+    expansion = identity_of(block.expansion.value)
+    has_values = block.repetition and block.repetition.slot == meta_arguments.FOR_EACH
+    return expansion.part(Aspect.KEYS) if has_values else expansion
+
+
+def _effect(
+    instance: BlockInstance,
+    action: Action,
+    arguments: dict[str, ArgumentChange],
+    origins: Origins,
+    reason: str = "",
+    twin: BlockInstance | None = None,
+) -> InstanceEffect:
+    block = instance.block
+    sides = [side for side in (instance, twin) if side]
+    values = [side for change in arguments.values() for side in (change.after, change.before)]
+    reasons = [*map(_why_unknown, sides), reason, *(value.reason for value in values if value)]
+    return InstanceEffect(
+        address=_address(instance),
+        path=instance.path,
+        action=action,
+        arguments=arguments,
+        through=_through(origins, block),
+        block=block.name,
+        at=block.target.first_block.header,
+        reason=next(filter(None, reasons), ""),
+        cause_at=next(iter(origins.values()), None),
+    )
+
+
+def _why_unknown(instance: BlockInstance) -> str:
+    """Why it is not known which objects an instance stands for, if it is not."""
+    block = instance.block
+    if caller := block.module.unexpanded_caller:
+        return caller.block.expansion.value.reason
+    if instance.is_unexpanded and block.instances is None:
+        return block.expansion.value.reason
+    if block.type == "module" and isinstance(child := block.child, UnreadModule):
+        return child.reason
     return ""
 
 
-def through(cause: Cause, block: EvaluatedBlock) -> tuple[str, ...]:
+def _address(instance: BlockInstance) -> str:
+    return instance.address.removesuffix("[*]")
+
+
+def _through(origins: Origins, block: EvaluatedBlock) -> tuple[str, ...]:
     """The other blocks in which a difference of this block starts."""
     own = f"{block.call.prefix}{block.target.address}"
-    return tuple(sorted(name for name in cause.origins if name != own))
-
-
-def instance_path(instance: BlockInstance) -> InstancePath:
-    caller = instance.module.caller
-    above = instance_path(caller) if caller else ()
-    return (*above, (instance.target.address, instance.key))
-
-
-def plan_order(path: InstancePath) -> list[Any]:
-    """Sorts as a plan does: a module's resources, then its calls, and the outputs last."""
-    return [
-        (LISTED_TYPES.index(address.type), address.names, _key_order(key)) for address, key in path
-    ]
-
-
-def _key_order(key: Key) -> tuple[int, int | str]:
-    if isinstance(key, int):
-        return 1, key
-    if isinstance(key, str):
-        return 2, key
-    return 0, 0
+    return tuple(sorted(name for name in origins if name != own))

@@ -1,31 +1,34 @@
-"""What differs in one instance between the two sides."""
+"""The records of a comparison: what happens to each instance, and how its arguments differ."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tfoverride.compare.actions import Action
-from tfoverride.compare.cause import NO_CAUSE, Cause
-from tfoverride.compare.causes import Causes
-from tfoverride.compare.sameness import alike, configured, with_same_attributes
-from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.facts.moves import Key
-from tfoverride.module.address import Address
+from tfoverride.facts.moves import InstancePath, Key
 from tfoverride.source import Span
 from tfoverride.values.value import Value
 
-# Each module call above an instance and last its own block, with their instance keys.
-InstancePath: TypeAlias = tuple[tuple[Address, Key], ...]
+# The types of block that have effects, in the order of a plan.
+LISTED_TYPES = ("data", "ephemeral", "resource", "action", "module", "output")
 
 
 class ArgumentChange(NamedTuple):
-    """How one argument of an instance differs. A side is None where the argument is not set."""
+    """How one argument of an instance differs. A side is None where the argument is not set.
+
+    One named `provider.NAME` is a setting of the provider configuration that the instance gets.
+    """
 
     before: Value | None
     after: Value | None
-    # The sides look the same, but something behind their unknown parts differs.
-    may_change: bool
-    # Its own text differs, and not only something that it refers to.
-    direct: bool
-    cause: Cause = NO_CAUSE
+    # The sides look the same, but something behind their unknown parts may differ.
+    may_change: bool = False
+    # The diff of the source shows it already.
+    direct: bool = False
+    # It differs only if one of these instances is replaced.
+    only_if_replaced: tuple[str, ...] = ()
+
+    @property
+    def cause(self) -> "ArgumentChange":
+        return self
 
 
 class InstanceEffect(NamedTuple):
@@ -42,13 +45,17 @@ class InstanceEffect(NamedTuple):
     at: Span
     # Why a value, or the set of instances, is unknown.
     reason: str
+    # The first of the overridden or edited lines that cause it.
+    cause_at: Span | None = None
     # Nothing happens to it unless one of these instances is replaced.
     only_if_replaced: tuple[str, ...] = ()
     # The instances in its `replace_triggered_by` that replace it, or that may.
     triggered_by: tuple[str, ...] = ()
-    # The address that a moved instance had.
+    # The address that a moved instance had, and on its removal the address that it gets.
     moved_from: str | None = None
-    # What a `removed` block says of the object, if there is such a block.
+    moved_to: str | None = None
+    old_path: InstancePath | None = None
+    # Whether the object outlives its removal, if a `removed` block or a move says.
     keeps_object: bool | None = None
     # The argument paths that force its replacement, and those that may.
     forced_by: tuple[str, ...] = ()
@@ -70,42 +77,16 @@ class ExpansionChange(NamedTuple):
     through: tuple[str, ...]
 
 
-def change_of(
-    old: EvaluatedSetting | None, new: EvaluatedSetting | None, causes: Causes
-) -> ArgumentChange | None:
-    """Compares one argument of an instance that exists on both sides."""
-    setting = new or old
-    assert setting
-    before = _shown(old)
-    after = _shown(new)
-    is_alike = alike(configured(old), configured(new))
-    if before and after and not is_alike and setting.block.type == "output":
-        before, after = with_same_attributes(before, after)
-        is_alike = alike(before, after)
-    if is_alike and not (setting.value.reason and causes.of(setting)):
-        return None
-    return ArgumentChange(
-        before=before,
-        after=after,
-        may_change=is_alike,
-        direct=causes.is_in_diff(setting),
-        cause=causes.of(setting),
-    )
+def plan_order(path: InstancePath) -> list[Any]:
+    """Sorts as a plan does: a module's resources, then its calls, and the outputs last."""
+    return [
+        (LISTED_TYPES.index(address.type), address.names, _key_order(key)) for address, key in path
+    ]
 
 
-def _shown(setting: EvaluatedSetting | None) -> Value | None:
-    """Nested blocks are shown without their null arguments, which are no part of a change."""
-    if setting is None:
-        return None
-    return configured(setting) or setting.value
-
-
-def lone_change(setting: EvaluatedSetting, is_added: bool, causes: Causes) -> ArgumentChange | None:
-    """One argument of an instance that only one side has."""
-    value = configured(setting)
-    if value is None:
-        return None
-    direct = causes.is_in_diff(setting)
-    if is_added:
-        return ArgumentChange(None, value, may_change=False, direct=direct)
-    return ArgumentChange(value, None, may_change=False, direct=direct)
+def _key_order(key: Key) -> tuple[int, int | str]:
+    if isinstance(key, int):
+        return 1, key
+    if isinstance(key, str):
+        return 2, key
+    return 0, 0

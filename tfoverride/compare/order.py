@@ -201,8 +201,8 @@ def _place_to_blame(
     if entry and entry.layer:
         return loop.argument.header if loop else entry.at
     reads = new.reads[loop.reads] if loop else (old or new).reads[base_loop.reads]
-    cause = causes.of_reads(reads) or causes.of(new)
-    return next(iter(cause.origins.values()), None)
+    origins = causes.of_reads(reads) or causes.of(new)
+    return next(iter(origins.values()), None)
 
 
 def _element(nested: NestedBlock) -> Value | None:

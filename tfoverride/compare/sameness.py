@@ -1,13 +1,13 @@
-"""The senses in which two values, or the texts behind them, are the same."""
+"""What a provider sees of an instance's settings, and whether two values print the same."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from tfoverride.evaluate.instances import EvaluatedSetting
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.lang.access import get_attribute
 from tfoverride.merge.slots import Slot
-from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.equivalence import expression_meaning, same_meaning
-from tfoverride.values.outlines import differ_in_known_text
-from tfoverride.values.types import ANY, PRIMITIVES, TypeKind
+from tfoverride.syntax.body import Block, Item
+from tfoverride.values.outlines import outline_of
 from tfoverride.values.value import (
     Value,
     object_value,
@@ -15,15 +15,14 @@ from tfoverride.values.value import (
     remembering,
     same,
     tuple_value,
-    unknown,
 )
 
-
-def is_settled(old: Value | None, new: Value | None) -> bool:
-    """Whether they are surely equal. None stands for no value at all."""
-    if old is None or new is None:
-        return old is new
-    return old.is_wholly_known and new.is_wholly_known and same(old, new)
+_DERIVED = (
+    meta_arguments.EXPANSION,
+    meta_arguments.ALL_INSTANCES,
+    meta_arguments.OBJECT,
+    meta_arguments.COMPUTED,
+)
 
 
 def alike(old: Value | None, new: Value | None) -> bool:
@@ -40,7 +39,8 @@ def _alike(old: Value, new: Value) -> bool:
     if old.is_known != new.is_known:
         return False
     if not old.is_known:
-        return not differ_in_known_text(old, new)
+        outlines = (outline_of(old), outline_of(new))
+        return not all(outlines) or outlines[0] == outlines[1]
     if old.is_null or new.is_null:
         return old.is_null and new.is_null
     if type(old.data) is dict and type(new.data) is dict:
@@ -73,30 +73,37 @@ def with_same_attributes(old: Value, new: Value) -> tuple[Value, Value]:
 
 
 def _listing(resource: Value, names: Iterable[str]) -> Value:
-    attributes = dict.fromkeys(names, unknown(ANY, resource.reason)) | resource.data.attributes
-    return open_object(attributes, resource.reason).marked(resource.marks)
+    attributes = {name: get_attribute(resource.without(), name) for name in names}
+    return open_object(attributes, resource.reason, resource.data.identity).marked(resource.marks)
 
 
-def surely_differ(old: Value | None, new: Value | None) -> bool:
-    """Whether they differ whatever their unknown parts turn out to be."""
-    if old is None or new is None:
-        only = old or new
-        return only is not None and only.is_known
-    if not (old.is_known and new.is_known):
-        return differ_in_known_text(old, new)
-    if type(old.data) is dict and type(new.data) is dict:
-        if old.data.keys() != new.data.keys():
-            return True
-        return any(map(surely_differ, old.elements, new.elements))
-    if type(old.data) is tuple and type(new.data) is tuple:
-        # The unknown elements of a set have no fixed places, and may turn out equal.
-        if any(side.type.kind is TypeKind.SET and side.reason for side in (old, new)):
-            return False
-        return len(old.data) != len(new.data) or any(map(surely_differ, old.data, new.data))
-    if old.type.kind in PRIMITIVES and new.type.kind in PRIMITIVES and old.type != new.type:
-        # A provider may convert `1` and `"1"` to the same value.
-        return False
-    return not alike(old, new)
+class Arguments(Mapping[str, Value]):
+    """What a provider sees of an instance's arguments, evaluated only as they are asked for.
+
+    Those in `replaced` take the place of the written ones.
+    """
+
+    def __init__(
+        self, instance: BlockInstance, replaced: Mapping[str, Value | None] | None = None
+    ) -> None:
+        self._instance = instance
+        self._replaced = replaced or {}
+
+    def __getitem__(self, name: str) -> Value:
+        slot = Slot((name,), is_meta=False)
+        value = self._replaced.get(name)
+        if name not in self._replaced and self._instance.block.entry(slot):
+            value = configured(self._instance.setting(slot))
+        if value is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        names = {slot.name: None for slot in self._instance.slots} | dict(self._replaced)
+        return (name for name in names if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def configured(setting: EvaluatedSetting | None) -> Value | None:
@@ -107,7 +114,7 @@ def configured(setting: EvaluatedSetting | None) -> Value | None:
     """
     if setting is None or setting.value.is_null:
         return None
-    if setting.slot.is_meta:
+    if setting.slot in _DERIVED:
         return setting.value
     entry = setting.block.entry(setting.slot)
     if entry is None:
@@ -142,26 +149,3 @@ def _contents(blocks: Iterable[Block]) -> Iterable[Item]:
             yield from _contents(block.blocks("content"))
         else:
             yield from block.body
-
-
-def same_text(setting: EvaluatedSetting, twin: EvaluatedSetting) -> bool:
-    """Whether the unknown parts of two values that are `alike` come from the same text."""
-    if setting.source_slots != twin.source_slots:
-        return False
-    if all(same_meaning(_items(setting, slot), _items(twin, slot)) for slot in twin.source_slots):
-        return True
-    # Nested blocks may differ in text that changes nothing, such as an argument that is null.
-    for side in (setting, twin):
-        entry = side.block.entry(side.slot)
-        if side.failure or entry is None or entry.argument:
-            return False
-    return _meanings(setting.unknown_arguments) == _meanings(twin.unknown_arguments)
-
-
-def _items(setting: EvaluatedSetting, slot: Slot) -> Sequence[Item]:
-    entry = setting.block.entry(slot)
-    return entry.items if entry else ()
-
-
-def _meanings(arguments: Iterable[tuple[Hashable, Argument]]) -> set[Hashable]:
-    return {(path, expression_meaning(argument.expr)) for path, argument in arguments}

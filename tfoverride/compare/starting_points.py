@@ -1,7 +1,7 @@
 """Where two configurations are known to differ, which is where a comparison of them starts."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeAlias
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
@@ -11,20 +11,21 @@ from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.source import Span
 
+# The address of each block where a difference starts, and the line to blame there.
+Origins: TypeAlias = Mapping[str, Span]
+
 
 class StartingPoint(NamedTuple):
     """One setting that may differ, or with no `slot` a block that must be looked at.
 
-    `at` is the place to blame for a difference. The setting `is_rewritten` if its own text
-    differs, and not only a file or a variable's value that it reads. It `is_in_diff` if the diff
-    of that text tells enough, so that no effect need repeat it.
+    `at` is the place to blame for a difference. It `is_in_diff` if the diff of the setting's text
+    tells enough, so that no effect need repeat it.
     """
 
     module_path: tuple[str, ...]
     address: Address
     slot: Slot | None = None
     at: Span | None = None
-    is_rewritten: bool = True
     is_in_diff: bool = True
 
 

@@ -1,35 +1,45 @@
-"""Finds what has the same address on the other side of a comparison."""
+"""Finds what stands for the same object on the other side of a comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.instances import (
     BlockInstance,
     EvaluatedBlock,
     EvaluatedSetting,
     ModuleInstance,
 )
+from tfoverride.facts.moves import InstancePath
 
 
 class Twins:
-    """Pairs the two sides of a comparison. Each method works in both directions."""
+    """Pairs the two sides of a comparison. Each method works in both directions.
+
+    `moves` has the old and the new path of each instance whose address differs.
+    """
 
     def __init__(
         self,
         before: ModuleInstance,
         after: ModuleInstance,
-        moved: Mapping[BlockInstance, BlockInstance] | None = None,
+        moves: Iterable[tuple[InstancePath, InstancePath]] = (),
     ) -> None:
-        """`moved` pairs instances whose addresses differ."""
-        moved = moved or {}
-        self._moved = {**moved, **{one: other for other, one in moved.items()}}
-        self._moved_blocks: dict[EvaluatedBlock, EvaluatedBlock] = {}
-        for one, other in {(one.block, other.block) for one, other in self._moved.items()}:
-            if self._keeps_keys(one, other):
-                self._moved_blocks[one] = other
+        self._before = before
+        self._after = after
+        self._new_paths = dict(moves)
+        self._old_paths = {new: old for old, new in self._new_paths.items()}
         self._modules: dict[ModuleInstance, ModuleInstance | None] = {before: after, after: before}
-        self._after = after.context
+
+    def is_new(self, instance: BlockInstance) -> bool:
+        return instance.module.evaluator is self._after.evaluator
+
+    def moved(self, instance: BlockInstance) -> BlockInstance | None:
+        """The twin of an instance, if that has another address."""
+        if not self._new_paths:
+            return None
+        if self.is_new(instance):
+            return self._before.instance_at(self._old_paths.get(instance.path, ()))
+        return self._after.instance_at(self._new_paths.get(instance.path, ()))
 
     def setting(self, setting: EvaluatedSetting) -> EvaluatedSetting | None:
         """None if the other side lacks the instance. A twin need not be written there."""
@@ -41,8 +51,8 @@ class Twins:
         return twin.setting(setting.slot)
 
     def instance(self, instance: BlockInstance) -> BlockInstance | None:
-        if instance in self._moved:
-            return self._moved[instance]
+        if moved := self.moved(instance):
+            return moved
         block = self.block(instance.block)
         if block is None:
             return None
@@ -50,32 +60,21 @@ class Twins:
             return block.unexpanded
         return (block.instances or {}).get(instance.key)
 
-    def old_and_new(self, instance: BlockInstance) -> tuple[BlockInstance, BlockInstance] | None:
-        """An instance and its twin, with the one from `before` first."""
-        twin = self.instance(instance)
-        if twin is None:
-            return None
-        if instance.context is self._after:
-            return twin, instance
-        return instance, twin
-
-    def _keeps_keys(self, one: EvaluatedBlock, other: EvaluatedBlock) -> bool:
-        """Whether each key that both blocks have is moved from one to the other."""
-        if one.instances is None or other.instances is None:
-            return one.instances is other.instances
-        keys = one.instances.keys() & other.instances.keys()
-        return all(self._moved.get(one.instances[key]) is other.instances[key] for key in keys)
-
     def block(self, block: EvaluatedBlock) -> EvaluatedBlock | None:
-        module = self._module(block.module)
-        twin = module.find(block.target.address) if module else None
-        return twin or self._moved_blocks.get(block)
+        module = self.module(block.module)
+        return module.find(block.target.address) if module else None
 
-    def _module(self, module: ModuleInstance) -> ModuleInstance | None:
+    def module(self, module: ModuleInstance) -> ModuleInstance | None:
         if module not in self._modules:
-            twin = None
             caller = self.instance(module.caller) if module.caller else None
-            if caller and isinstance(child := caller.block.child, ModuleCall):
-                twin = caller.enter(child)
-            self._modules[module] = twin
+            self._modules[module] = caller.entered if caller else None
         return self._modules[module]
+
+    def is_surely_absent(self, instance: BlockInstance) -> bool:
+        """For an instance with no twin: whether none can hide in unknown instances or modules."""
+        if block := self.block(instance.block):
+            return block.instances is not None
+        caller = instance.module.caller
+        if caller is None or self.module(instance.module):
+            return True
+        return self.instance(caller) is None and self.is_surely_absent(caller)

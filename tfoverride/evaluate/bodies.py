@@ -46,10 +46,7 @@ class BodyEvaluator:
         """One argument, or all the blocks of one type as a tuple of what each sets."""
         first = items[0]
         if isinstance(first, Argument):
-            value = self._argument(first, scope, schema)
-            if value.reason:
-                self._setting.unknown_arguments.append((path, first))
-            return self._masked(value, path)
+            return self._masked(self._argument(first, scope, schema), path)
         blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
         return self._group(first.name, blocks, scope, schema, path)
 
@@ -99,14 +96,10 @@ class BodyEvaluator:
             collection = loop.collection
             # The unknown elements of a set may turn out equal, so their number is unknown too.
             if not collection.is_known or (collection.type.kind == "set" and collection.reason):
-                self._setting.unknown_arguments.append((path, loop.argument))
                 open_ended = open_ended or collection
                 group.append(NestedBlock(self._any_generated(block, loop, schema, path)))
                 continue
-            generated = list(self._generate(block, loop, schema, path, len(group)))
-            if any(nested.value.reason for nested in generated):
-                self._setting.unknown_arguments.append(((*path, len(group)), loop.argument))
-            group += generated
+            group += list(self._generate(block, loop, schema, path, len(group)))
         values = [nested.value for nested in group]
         if open_ended:
             groups = self._setting.groups

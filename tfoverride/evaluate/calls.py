@@ -129,6 +129,13 @@ class ModuleCall:
                 self._children[block] = UnreadModule(limit.message, failure)
         return self._children[block]
 
+    def all_below(self) -> Iterator[ModuleCall]:
+        """This call and all below it that can be read."""
+        yield self
+        for block in self.merge.of_type("module"):
+            if isinstance(child := self.child(block), ModuleCall):
+                yield from child.all_below()
+
     def descendants(self) -> Iterator[ModuleCall]:
         """This call and all below it, except remote modules that lead to no override file."""
         yield self

@@ -87,16 +87,7 @@ class Evaluation:
         return planned
 
     def instance_at(self, path: InstancePath) -> BlockInstance | None:
-        """The instance with this address. `AnyKey.ANY` finds one that stands for unknown ones."""
-        module: ModuleInstance | None = self.root_instance
-        instance = None
-        for address, key in path:
-            block = module.find(address) if module else None
-            instance = block.instance(key) if block else None
-            if instance is None:
-                return None
-            module = instance.entered
-        return instance
+        return self.root_instance.instance_at(path)
 
     @cached_property
     def moves(self) -> Moves:

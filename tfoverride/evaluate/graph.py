@@ -88,6 +88,16 @@ class Graph:
                 failures.append(failure._replace(certain=call.is_whole))
         return failures
 
+    def with_dependencies(self, nodes: list[GraphNode]) -> set[GraphNode]:
+        """These blocks and all that they depend on, directly or not."""
+        found = set(nodes)
+        pending = list(found)
+        while pending:
+            fresh = {edge.to for edge in self._edges(pending.pop())} - found
+            found |= fresh
+            pending += fresh
+        return found
+
     def explore_from(self, call: ModuleCall, reference: Reference) -> None:
         for node in self._named(call, reference):
             self.explore(node)

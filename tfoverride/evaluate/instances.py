@@ -16,7 +16,6 @@ from tfoverride.facts.moves import AnyKey, InstancePath, Key
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.syntax.body import Argument
 from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import ANY
@@ -70,6 +69,19 @@ class ModuleInstance:
         while caller and not caller.is_unexpanded:
             caller = caller.module.caller
         return caller
+
+    def instance_at(self, path: InstancePath) -> BlockInstance | None:
+        """The instance with this address. `AnyKey.ANY` finds one that stands for unknown ones."""
+        module: ModuleInstance | None = self
+        instance = None
+        for address, key in path:
+            if instance:
+                module = instance.entered
+            block = module.find(address) if module else None
+            instance = block.instance(key) if block else None
+            if instance is None:
+                return None
+        return instance
 
     def block(self, target: Target) -> EvaluatedBlock:
         if target not in self._blocks:
@@ -276,15 +288,7 @@ class Trace:
 class EvaluatedSetting(Trace):
     """The unit of evaluation: one setting of one instance, with a record of what it read."""
 
-    __slots__ = (
-        "block",
-        "groups",
-        "instance",
-        "slot",
-        "source_slots",
-        "unknown_arguments",
-        "value",
-    )
+    __slots__ = ("block", "groups", "instance", "slot", "source_slots", "value")
 
     def __init__(self, instance: BlockInstance, slot: Slot) -> None:
         super().__init__()
@@ -296,7 +300,6 @@ class EvaluatedSetting(Trace):
         self.source_slots: tuple[Slot, ...] = (slot,)
         # The nested blocks whose order counts, by the names and positions that lead to them.
         self.groups: dict[Steps, list[NestedBlock]] = {}
-        self.unknown_arguments: list[tuple[Steps, Argument]] = []
 
     @property
     def is_constant(self) -> bool:

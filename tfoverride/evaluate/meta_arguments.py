@@ -15,6 +15,9 @@ REPETITION = (COUNT, FOR_EACH, ENABLED)
 
 SOURCE = meta_slot("source")
 VERSION = meta_slot("version")
+SOURCE_AND_VERSION = (SOURCE, VERSION)
+PROVIDER = meta_slot("provider")
+PROVIDERS = meta_slot("providers")
 VALUE = meta_slot("value")
 DEFAULT = meta_slot("default")
 TYPE = meta_slot("type")
@@ -45,6 +48,8 @@ OBJECT = meta_slot("{}")
 COMPUTED = meta_slot("?")
 
 REPEATABLE = (*RESOURCE_TYPES, "module", "provider")
+# A data source moves along with its module.
+MOVABLE = ("resource", "data", "module")
 
 
 class Repetition(NamedTuple):

@@ -3,6 +3,7 @@
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.filters import candidates
+from tfoverride.lang.references import traversal
 from tfoverride.lang.reuse import repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
@@ -20,7 +21,7 @@ from tfoverride.values.types import (
     list_of,
     tuple_of,
 )
-from tfoverride.values.unknown import Aspect, Identity, derived, named, one_of
+from tfoverride.values.unknown import Aspect, Identity, Step, derived, named, one_of
 from tfoverride.values.value import Value, list_value, object_value, tuple_value, unknown
 
 # No identifier is spelled like this.
@@ -153,7 +154,19 @@ def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
         return result
     _, element = any_item(source, scope)
     each = run.probe(node.each, scope.bind({SPLAT_ITEM: element}))
-    return identified(result, _repeated("splat", source, [each]))
+    identity = _repeated("splat", source, [each])
+    start, steps = traversal(node.each)
+    names = [step.name for step in steps if isinstance(step, tree.GetAttr)]
+
+    def part(step: Step) -> Identity:
+        """`a[*].id` at a position is `a[position].id`."""
+        found = identity_of(source).part(step)
+        for name in names if step is not Aspect.KEYS else ():
+            found = found.part(name)
+        return found
+
+    is_plain = isinstance(start, tree.SplatItem) and len(names) == len(steps)
+    return identified(result, identity.with_parts(part) if is_plain else identity)
 
 
 def _splatted(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:

@@ -10,9 +10,9 @@ from tfoverride.lang.scope import Marker, Scope
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
-from tfoverride.values.identity import identified, result_of
+from tfoverride.values.identity import identified, identity_of, result_of
 from tfoverride.values.types import ANY, Type
-from tfoverride.values.unknown import unique
+from tfoverride.values.unknown import Identity, unique
 from tfoverride.values.value import Value, unknown
 
 Handler: TypeAlias = Callable[["Run", Any, Scope], Value]
@@ -63,7 +63,7 @@ class Run:
         finally:
             self.operands = outer
         if value.is_anonymous:
-            value = identified(value, result_of(_operation(expr), operands, _uses_all(expr)))
+            value = identified(value, _identity(expr, operands))
         outer.append(value)
         return value
 
@@ -94,19 +94,17 @@ def failed(of: Type = ANY) -> Value:
     return unknown(of, _FAILED)
 
 
-def _operation(expr: Expr) -> object:
-    """What a node does with its operands."""
+def _identity(expr: Expr, operands: list[Value]) -> Identity:
+    """The identity of what a node makes of its operands."""
     match expr:
+        case tree.Call(name="element") if len(operands) == 2 and operands[1].data == 0:
+            # The older spelling of `[0]`, the only position that cannot wrap round.
+            return identity_of(operands[0]).part(0)
         case tree.Call():
-            return expr.name.removeprefix("core::"), expr.expands
+            name = expr.name.removeprefix("core::")
+            return result_of((name, expr.expands), operands, name in _USE_ALL_ARGUMENTS)
         case tree.Unary() | tree.Binary():
-            return expr.operator
+            return result_of(expr.operator, operands)
         case tree.Variable() | tree.GetAttr():
-            return "name", expr.name
-    return type(expr).__name__
-
-
-def _uses_all(expr: Expr) -> bool:
-    if isinstance(expr, tree.Call):
-        return expr.name in _USE_ALL_ARGUMENTS
-    return isinstance(expr, tree.Template)
+            return result_of(("name", expr.name), operands)
+    return result_of(type(expr).__name__, operands, isinstance(expr, tree.Template))

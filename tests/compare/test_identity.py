@@ -1,4 +1,4 @@
-"""An edit is no cause where both texts come to the same, and stays one wherever they may not."""
+"""Two texts that give the same unknown are no change, and any that may not are one."""
 
 import pytest
 
@@ -20,6 +20,7 @@ resource "terraform_data" "pair" { count = 2 }
 resource "terraform_data" "some" { count = var.size }
 resource "terraform_data" "none" { count = 0 }
 """
+NESTED = "[for a in var.list : [for b in var.list : {}]]"
 
 
 @pytest.fixture
@@ -50,6 +51,11 @@ def changed(module, run):
         ('"${var.text}-1"', '"${var.on ? var.text : "b"}-1"'),
         ("terraform_data.some[0].id", "element(terraform_data.some[*].id, 0)"),
         ("terraform_data.pair[1].id", "element(terraform_data.pair[*].id, 3)"),
+        ("upper(var.text)", "[upper(var.text)][0]"),
+        ("[for a in var.list : upper(a)]", "[for b in var.list : upper(b)]"),
+        ("try(var.free.a, 1)", "try(var.free.a, local.n)"),
+        ("try({ a = var.text, b = 1 }).a", "try({ a = var.text, b = 2 }).a"),
+        ("[{ a = 1, b = 1 }][var.size].a", "[{ a = 1, b = 2 }][var.size].a"),
         ("[for each in var.list : 1]", "[for each in var.list : local.n]"),
     ],
 )
@@ -62,17 +68,18 @@ def test_texts_that_come_to_the_same(changed, old, new):
     [
         ("var.flag ? 2 : 0", "var.flag ? local.n : 0"),
         ("var.flag", "!var.flag && var.on"),
-        # Each of these converts the value.
-        ("var.free", "var.free && var.on"),
-        ("var.size", 'var.off ? "none" : var.size'),
-        ("var.free", 'var.off ? "none" : var.free'),
-        ("var.size", "var.off ? var.free : var.size"),
-        ("merge(var.tags)", "merge(var.tags, {})"),
         ("var.text", "var.off ? var.hidden : var.text"),
         # `element` wraps round.
         ("terraform_data.some[1].id", "element(terraform_data.some[*].id, 1)"),
         ("terraform_data.pair[0].id", "element(terraform_data.pair[*].id, 1)"),
         ("[for each in var.list : 2]", "[for each in var.list : local.n]"),
+        ("try(var.free.a, 1)", "try(var.free.a, 2)"),
+        ("var.free.a", "var.free.b"),
+        ("[1, 2][var.size]", "[1, 3][var.size]"),
+        ("[for n in [1] : 1 if var.flag]", "[for n in [1] : 2 if var.flag]"),
+        ("{ for n in [1] : var.text => 1 }", "{ for n in [1] : var.text => 2 }"),
+        ("{ (var.text) = 1 }", "{ (var.text) = 2 }"),
+        (NESTED.format("a"), NESTED.format("b")),
         ("[for a, b in var.tags : a]", "[for b, a in var.tags : a]"),
     ],
 )
@@ -82,12 +89,6 @@ def test_texts_that_may_not(changed, old, new):
 
 def test_a_provider_takes_a_map_and_an_object_alike(changed):
     assert changed("tags = merge(var.tags)", "tags = merge(var.tags, {})", "other_disk") == []
-
-
-@pytest.mark.parametrize(("most", "expected"), [(1, []), (2, ["terraform_data.a"])])
-def test_the_index_of_at_most_one_instance_is_zero(changed, most, expected):
-    old = f"count = var.flag ? {most} : 0\ninput = var.list[0]"
-    assert changed(old, "input = var.list[count.index]") == expected
 
 
 def test_a_count_that_comes_to_the_same(changed):

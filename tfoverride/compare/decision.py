@@ -1,0 +1,136 @@
+"""What a plan decides for one instance, and what a reference to that instance then sees."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from tfoverride.compare.actions import Action
+from tfoverride.compare.effects import ArgumentChange
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.merge.slots import Slot
+from tfoverride.values.identity import Difference, difference, identity_of
+from tfoverride.values.unknown import (
+    NO_CONDITIONS,
+    Condition,
+    Conditions,
+    Identity,
+    Step,
+    any_condition,
+    named,
+)
+from tfoverride.values.value import NULL, Value
+
+# These identify an object, so with any provider they last as long as it does.
+IDENTIFIERS = frozenset({"id", "arn", "self_link", "unique_id", "owner_id"})
+
+
+class Chance(NamedTuple):
+    """How likely something is that may happen. With `conditions`, it needs a replacement."""
+
+    is_certain: bool = False
+    conditions: Conditions = NO_CONDITIONS
+
+
+CERTAIN = Chance(is_certain=True)
+POSSIBLE = Chance()
+
+
+def any_chance(chances: Iterable[Chance | None]) -> Chance | None:
+    """The chance of something that follows from any one of several others."""
+    real = [chance for chance in chances if chance is not None]
+    if not real:
+        return None
+    if all(chance.conditions for chance in real):
+        return Chance(conditions=any_condition(chance.conditions for chance in real))
+    return Chance(any(chance.is_certain for chance in real))
+
+
+def chance_of_difference(old: Value | None, new: Value | None) -> Chance | None:
+    found = difference(old, new)
+    if found is not Difference.POSSIBLE:
+        return CERTAIN if found else None
+    now = identity_of(new or NULL)
+    if now.digest == identity_of(old or NULL).digest:
+        return Chance(conditions=now.conditions)
+    return POSSIBLE
+
+
+class Decision(NamedTuple):
+    """The plan for one instance. With no `action` nothing happens to it."""
+
+    action: Action | None = None
+    # The instance whose object it has.
+    old: BlockInstance | None = None
+    arguments: Mapping[str, ArgumentChange] = {}
+    # The settings whose differences lead to this.
+    sources: Sequence[EvaluatedSetting] = ()
+    reason: str = ""
+    # That the plan does anything to it, and that it gets a new object or is read during apply.
+    change: Chance | None = None
+    renewal: Chance | None = None
+    forced_by: tuple[str, ...] = ()
+    may_be_forced_by: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    triggered_by: tuple[str, ...] = ()
+    # What the object keeps in place of a written argument that differs.
+    kept: Mapping[str, EvaluatedSetting] = {}
+    # The attributes that an update makes unknown, and those that it may change. None is all that
+    # do not identify the object.
+    recomputed: Collection[str] = ()
+    may_differ: Collection[str] | None = ()
+    # The attributes that a new object takes from its provider's configuration.
+    inherited: Collection[str] = ()
+
+
+def computed_identity(instance: BlockInstance, decision: Decision) -> Identity:
+    """The identity of all that the provider of an instance decides, once the plan is made."""
+    other = named("other object", instance.path)
+    kept = decision.old.own_identity if decision.old else other
+    change = decision.change
+    if change is None:
+        return kept
+    if change.conditions:
+        other = kept.unless(change.conditions)
+    after_apply = Identity(other.digest, after_apply=instance.address, is_unsettled=False)
+
+    def of_new_object(step: Step) -> Identity:
+        name = str(step)
+        is_written = instance.block.entry(Slot((name,), is_meta=False)) is not None
+        is_computed = _is_computed(instance, name)
+        if is_written or name in decision.arguments or is_computed is None:
+            return other.part(step)
+        if is_computed and name not in decision.inherited:
+            return after_apply.part(step)
+        return kept.part(step)
+
+    def of_updated_object(step: Step) -> Identity:
+        if step in decision.recomputed:
+            return (after_apply if change.is_certain else other).part(step)
+        if decision.may_differ is None:
+            if instance.block.type != "resource" or step not in IDENTIFIERS:
+                return other.part(step)
+        elif step in decision.may_differ:
+            return other.part(step)
+        if decision.renewal is None:
+            return kept.part(step)
+        return kept.part(step).unless(decision.renewal.conditions or _if_replaced(instance))
+
+    if decision.renewal == CERTAIN:
+        return after_apply.with_parts(of_new_object)
+    return other.with_parts(of_updated_object)
+
+
+def _is_computed(instance: BlockInstance, name: str) -> bool | None:
+    """Whether a plan leaves an unset attribute of a new object unknown. None if we cannot tell."""
+    if name in IDENTIFIERS:
+        return True
+    schema = instance.target.known_schema
+    if schema is None or name not in schema.attributes or name == "tags_all":
+        return None
+    if (instance.target.address.names[0], name) == ("terraform_data", "output"):
+        return instance.block.entry(Slot(("input",), is_meta=False)) is not None
+    return schema.attributes[name].is_computed
+
+
+def _if_replaced(instance: BlockInstance) -> Conditions:
+    block = instance.module.prefix + instance.target.address.reference
+    return frozenset({Condition(block if instance.is_unexpanded else instance.address, block)})

@@ -1,0 +1,190 @@
+"""What the plan for one block means for those that depend on it without reading its values."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from tfoverride.compare.affected import Affected
+from tfoverride.compare.decision import (
+    CERTAIN,
+    POSSIBLE,
+    Chance,
+    Decision,
+    any_chance,
+    chance_of_difference,
+)
+from tfoverride.compare.twins import Twins
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.graph import GraphNode
+from tfoverride.evaluate.instances import (
+    BlockInstance,
+    EvaluatedBlock,
+    EvaluatedSetting,
+    ModuleInstance,
+    Trace,
+)
+from tfoverride.evaluate.resolve import Resolver
+from tfoverride.facts.lifecycle import Trigger, lifecycle_of
+from tfoverride.facts.moves import AnyKey
+from tfoverride.facts.references import named_block, references_in
+from tfoverride.lang.access import get_index
+from tfoverride.lang.errors import EvalError
+from tfoverride.merge.slots import Slot
+from tfoverride.syntax.paths import Path
+from tfoverride.values.value import Value, from_python
+
+
+class Pending(NamedTuple):
+    """A change in the plan that something else waits for, or is replaced by."""
+
+    address: str
+    chance: Chance
+    # A setting whose difference leads to the change.
+    source: EvaluatedSetting
+
+
+class Dependencies:
+    """Follows `replace_triggered_by`, `depends_on` and `create_before_destroy`."""
+
+    def __init__(
+        self,
+        after: Evaluation,
+        twins: Twins,
+        affected: Affected,
+        decide: Callable[[BlockInstance], Decision],
+    ) -> None:
+        self._after = after
+        self._twins = twins
+        self._affected = affected
+        self._decide = decide
+        self._pending: dict[EvaluatedBlock, Pending | None] = {}
+        self._triggers: dict[tuple[EvaluatedBlock, tuple[object, ...]], Pending | None] = {}
+
+    def triggers(self, instance: BlockInstance) -> Iterator[Pending]:
+        """What its `replace_triggered_by` names and the plan may change."""
+        for trigger in lifecycle_of(instance.target, instance.context.side).replace_triggered_by:
+            block = instance.module.find(trigger.resource)
+            if block is None or not self._affected.touches(block):
+                continue
+            steps = _filled_in(trigger, instance)
+            if (block, steps) not in self._triggers:
+                self._triggers[block, steps] = self._trigger(block, steps)
+            if pending := self._triggers[block, steps]:
+                yield pending
+
+    def _trigger(self, block: EvaluatedBlock, steps: tuple[object, ...]) -> Pending | None:
+        instances = block.each_instance
+        address = block.module.prefix + block.target.address.reference
+        if steps and block.repetition and block.repetition.slot != meta_arguments.ENABLED:
+            key, steps = steps[0], steps[1:]
+            if block.instances is not None and isinstance(key, int | str):
+                instances = [block.instances[key]] if key in block.instances else []
+                address = instances[0].address if instances else address
+        path = tuple(step for step in steps if isinstance(step, int | str))
+        found = []
+        for instance in instances:
+            if chance := self._triggering(instance, path):
+                found.append(Pending(address, chance, instance.setting(meta_arguments.COMPUTED)))
+        return _any_pending(found)
+
+    def _triggering(self, instance: BlockInstance, path: Path) -> Chance | None:
+        """The chance that a plan changes an instance, or the attribute of it at `path`."""
+        decision = self._decide(instance)
+        if decision.old is None:
+            # Creating or destroying an instance triggers nothing.
+            return None if self._twins.is_surely_absent(instance) else POSSIBLE
+        chance = decision.change
+        if chance and path:
+            of_value = chance_of_difference(_member(decision.old, path), _member(instance, path))
+            chance = chance if of_value == CERTAIN else of_value
+        if chance == CERTAIN and instance.is_unexpanded:
+            # The block may turn out to have no instances.
+            return POSSIBLE
+        return chance
+
+    def awaited(self, data: BlockInstance) -> Pending | None:
+        """A change that puts off the read of a data source until the apply.
+
+        That is one in a resource that it refers to, or in what it or a call above `depends_on`.
+        """
+        blocks = [each for each in _named_in(data, data.slots) if each.type == "resource"]
+        dependent: BlockInstance | None = data
+        while dependent:
+            blocks += _named_in(dependent, [meta_arguments.DEPENDS_ON])
+            dependent = dependent.module.caller
+        return _any_pending(map(self._pending_in, blocks))
+
+    def _pending_in(self, block: EvaluatedBlock) -> Pending | None:
+        if block.type not in ("resource", "module") or not self._affected.touches(block):
+            return None
+        if block not in self._pending:
+            # Stands in until the answer is known, in case a block leads back to itself.
+            self._pending[block] = None
+            self._pending[block] = _any_pending(self._changes_in(block))
+        return self._pending[block]
+
+    def _changes_in(self, block: EvaluatedBlock) -> Iterator[Pending | None]:
+        for instance in block.each_instance:
+            if module := instance.entered:
+                yield from map(self._pending_in, self._affected_blocks(module))
+            elif chance := self._decide(instance).change:
+                if chance == CERTAIN and (instance.is_unexpanded or block.type == "module"):
+                    chance = POSSIBLE
+                yield Pending(instance.address, chance, instance.setting(meta_arguments.COMPUTED))
+        old = self._twins.block(block)
+        if old and old.instances is not None and block.instances is not None:
+            for instance in old.instances.values():
+                if self._twins.instance(instance) is None:
+                    yield Pending(instance.address, CERTAIN, block.expansion)
+
+    def _affected_blocks(self, module: ModuleInstance) -> Iterator[EvaluatedBlock]:
+        return filter(None, map(module.find, self._affected.addresses([module])))
+
+    def creates_first(self, block: EvaluatedBlock) -> bool:
+        """The engines pass `create_before_destroy` on to all that its resource depends on."""
+        return GraphNode(block.call, block.target) in self._created_first
+
+    @cached_property
+    def _created_first(self) -> set[GraphNode]:
+        own = [
+            GraphNode(call, target)
+            for call in self._after.root.all_below()
+            for target in call.merge.of_type("resource")
+            if lifecycle_of(target, self._after.side).create_before_destroy
+        ]
+        return self._after.graph.with_dependencies(own)
+
+
+def _any_pending(found: Iterable[Pending | None]) -> Pending | None:
+    """The surest of several changes, with the chance of any of them."""
+    real = [pending for pending in found if pending]
+    chance = any_chance(pending.chance for pending in real)
+    if chance is None:
+        return None
+    surest = max(real, key=lambda each: (each.chance.is_certain, not each.chance.conditions))
+    return surest._replace(chance=chance)
+
+
+def _filled_in(trigger: Trigger, instance: BlockInstance) -> tuple[object, ...]:
+    return tuple(instance.key if step is AnyKey.ANY else step for step in trigger.steps)
+
+
+def _named_in(instance: BlockInstance, slots: Iterable[Slot]) -> Iterator[EvaluatedBlock]:
+    """The blocks that some settings of an instance refer to."""
+    for slot in slots:
+        for reference in references_in(instance.target, slot, instance.context.side):
+            named = named_block(reference)
+            if named and (block := instance.module.find(named[0])):
+                yield block
+
+
+def _member(instance: BlockInstance, path: Path) -> Value | None:
+    """What a reference to a part of an instance gives, or None if it has no such part."""
+    value, taken = Resolver(Trace(), instance.module, None).member(instance, path)
+    try:
+        for step in path[taken:]:
+            value = get_index(value, from_python(step))
+    except EvalError:
+        return None
+    return value

@@ -1,0 +1,189 @@
+"""Plans the new side against the old, which plays the state. This alone decides an action."""
+
+from collections.abc import Iterator
+
+from tfoverride.compare.actions import Action
+from tfoverride.compare.affected import Affected
+from tfoverride.compare.decision import (
+    CERTAIN,
+    POSSIBLE,
+    Decision,
+    any_chance,
+    computed_identity,
+)
+from tfoverride.compare.dependencies import Dependencies
+from tfoverride.compare.twins import Twins
+from tfoverride.compare.update import update_of
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance
+from tfoverride.facts.moves import InstancePath, statements_in, without_keys
+from tfoverride.merge.slots import Slot
+from tfoverride.values.unknown import Identity
+
+_NOTHING = Decision()
+
+
+class Plan:
+    """The decision for each instance of the new side, made when it is first needed.
+
+    It is the `State` of `planned`: there a reference to an object sees what the plan does to it.
+    So a replacement spreads to what reads the new object, and an ignored change to nothing.
+    With `is_needed` false nothing is planned, and `planned` is just `after`.
+    """
+
+    def __init__(
+        self, before: Evaluation, after: Evaluation, affected: Affected, is_needed: bool
+    ) -> None:
+        self.planned = after.planned_against(self) if is_needed else after
+        self.moves = after.moves
+        moves = _moves(before, after, affected) if is_needed else ()
+        self.twins = Twins(before.root_instance, self.planned.root_instance, moves)
+        self.dependencies = Dependencies(after, self.twins, affected, self.of)
+        self._affected = affected
+        self._imported = {without_keys(each.to) for each in statements_in(after.root.merge).imports}
+        self._decisions: dict[BlockInstance, Decision] = {}
+
+    def kept_argument(self, instance: BlockInstance, slot: Slot) -> EvaluatedSetting | None:
+        if instance.block.type != "resource" or not self._affected.touches(instance.block):
+            return None
+        return self.of(instance).kept.get(slot.name)
+
+    def identity(self, instance: BlockInstance) -> Identity:
+        if not self._affected.touches(instance.block):
+            return instance.own_identity
+        return computed_identity(instance, self.of(instance))
+
+    def of(self, new: BlockInstance) -> Decision:
+        if new not in self._decisions:
+            # Stands in until the answer is known, in case an instance leads back to itself.
+            self._decisions[new] = _NOTHING
+            self._decisions[new] = self._decide(self.twins.instance(new), new)
+        return self._decisions[new]
+
+    def _decide(self, old: BlockInstance | None, new: BlockInstance) -> Decision:
+        if old is None:
+            return self._addition(new)
+        update = update_of(old, new, self._affected.slots(new.block))
+        decision = update.decision
+        if new.block.type == "resource":
+            decision = self._with_triggers(new, decision)
+        elif new.block.type == "data":
+            decision = self._with_deferral(new, decision, update.waits_for_apply)
+        action = _action(new, decision, update.is_visible)
+        if action is Action.REPLACED:
+            # The new object is made from the configuration, with nothing ignored.
+            decision = decision._replace(kept={}, may_be_forced_by=())
+        if action not in (None, Action.IGNORED) and _stands_for_unknown(new):
+            # There may be no such object.
+            doubts = (*decision.forced_by, *decision.may_be_forced_by)
+            decision = decision._replace(forced_by=(), may_be_forced_by=doubts)
+            action = Action.MAY_CHANGE
+        if action is not Action.REPLACED and self.twins.moved(new):
+            action = Action.MOVED
+        return decision._replace(action=action)
+
+    def lone_action(self, instance: BlockInstance) -> Action:
+        """The action for an instance of either side that has no twin."""
+        if self.twins.is_new(instance):
+            return Action.MAY_CHANGE if _stands_for_unknown(instance) else Action.ADDED
+        # Whichever instances a deleted block had they all go, unless a move may take them in.
+        end = self.moves.destination(instance.path)
+        if end != instance.path and _may_hide(self.planned.root_instance, end):
+            return Action.MAY_CHANGE
+        is_caller_in_doubt = instance.module.unexpanded_caller and self.twins.block(instance.block)
+        return Action.MAY_CHANGE if is_caller_in_doubt else Action.REMOVED
+
+    def _addition(self, new: BlockInstance) -> Decision:
+        is_new = self.twins.is_surely_absent(new) and without_keys(new.path) not in self._imported
+        decision = Decision(Action.ADDED, change=CERTAIN if is_new else POSSIBLE, may_differ=None)
+        if new.block.type == "data":
+            return self._with_deferral(new, decision, waits_for_apply=False)._replace(reason="")
+        if new.block.type == "resource" and is_new:
+            return decision._replace(renewal=CERTAIN)
+        return decision
+
+    def _with_triggers(self, new: BlockInstance, decision: Decision) -> Decision:
+        triggers = list(self.dependencies.triggers(new))
+        if any(trigger.chance.is_certain for trigger in triggers):
+            triggers = [trigger for trigger in triggers if trigger.chance.is_certain]
+        chance = any_chance(trigger.chance for trigger in triggers)
+        if chance is None:
+            return decision
+        is_only_cause = not (chance.is_certain or decision.arguments)
+        return decision._replace(
+            sources=[*decision.sources, *(trigger.source for trigger in triggers)],
+            reason="what its `replace_triggered_by` names may change" if is_only_cause else "",
+            change=any_chance([decision.change, chance]),
+            renewal=any_chance([decision.renewal, chance]),
+            triggered_by=tuple(dict.fromkeys(trigger.address for trigger in triggers)),
+        )
+
+    def _with_deferral(
+        self, new: BlockInstance, decision: Decision, waits_for_apply: bool
+    ) -> Decision:
+        """A data source that is read during apply has only unknowns in the plan."""
+        if waits_for_apply:
+            return decision._replace(renewal=CERTAIN)
+        awaited = self.dependencies.awaited(new)
+        if awaited is None:
+            return decision
+        verb = "is" if awaited.chance.is_certain else "may be"
+        return decision._replace(
+            sources=[*decision.sources, awaited.source],
+            reason=f"it {verb} read during apply, after the change of `{awaited.address}`",
+            change=any_chance([decision.change, awaited.chance]),
+            renewal=awaited.chance,
+        )
+
+
+def _action(new: BlockInstance, decision: Decision, is_visible: bool) -> Action | None:
+    if decision.change is None:
+        return Action.IGNORED if decision.ignored else None
+    if new.block.type != "resource":
+        return Action.CHANGED if is_visible else Action.MAY_CHANGE
+    if decision.renewal == CERTAIN:
+        return Action.REPLACED
+    return Action.CHANGED if is_visible or decision.change.is_certain else Action.MAY_CHANGE
+
+
+def _stands_for_unknown(instance: BlockInstance) -> bool:
+    return instance.is_unexpanded or instance.module.unexpanded_caller is not None
+
+
+def _may_hide(module: ModuleInstance, path: InstancePath) -> bool:
+    """Whether a path leads into unknown instances, or into a module that we cannot read."""
+    (address, key), *rest = path
+    block = module.find(address)
+    if block is None or block.instances is None:
+        return block is not None
+    instance = block.instances.get(key)
+    if instance is None or not rest:
+        return False
+    return instance.entered is None or _may_hide(instance.entered, tuple(rest))
+
+
+def _moves(
+    before: Evaluation, after: Evaluation, affected: Affected
+) -> Iterator[tuple[InstancePath, InstancePath]]:
+    """The old and the new path of each instance that the engine gives another address.
+
+    It moves an object only from an address that is no longer declared, and only to a free one.
+    """
+    taken: set[InstancePath] = set()
+    modules = [before.root_instance]
+    for module in modules:
+        for address in affected.addresses([module]):
+            block = module.find(address) if address.type in meta_arguments.MOVABLE else None
+            if block is None or (address.type != "module" and affected.slots(block) is not None):
+                continue
+            for instance in block.each_instance:
+                if child := instance.entered:
+                    modules.append(child)
+                path = instance.path
+                end = after.moves.destination(path)
+                if end == path or end in taken or after.instance_at(path):
+                    continue
+                if after.instance_at(end) and not before.instance_at(end):
+                    taken.add(end)
+                    yield path, end

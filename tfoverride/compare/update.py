@@ -1,0 +1,291 @@
+"""What the differing arguments of an instance, and those of its provider, do to its object."""
+
+from collections.abc import Collection
+from copy import copy
+from typing import NamedTuple
+
+from tfoverride.compare.decision import (
+    CERTAIN,
+    Chance,
+    Decision,
+    any_chance,
+    chance_of_difference,
+)
+from tfoverride.compare.effects import ArgumentChange
+from tfoverride.compare.provider_changes import (
+    DEFAULTS,
+    ProviderChange,
+    provider_arguments,
+    provider_changes,
+    with_defaults,
+)
+from tfoverride.compare.sameness import Arguments, alike, configured, with_same_attributes
+from tfoverride.evaluate import meta_arguments
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.facts.lifecycle import lifecycle_of
+from tfoverride.facts.providers import provider_names, source_of
+from tfoverride.merge.slots import Slot
+from tfoverride.providers.behaviour import Behaviour, find_behaviour
+from tfoverride.providers.planning import plan_object
+from tfoverride.source import Span
+from tfoverride.syntax.paths import Path, path_text
+from tfoverride.values.identity import identity_of
+from tfoverride.values.types import TypeKind
+from tfoverride.values.value import NULL, Mark, Value, object_value, tuple_value
+
+# It tells the provider how long to wait, and never reaches the object.
+_TIMEOUTS = "timeouts"
+_WIRING = frozenset({meta_arguments.PROVIDER, meta_arguments.PROVIDERS})
+
+
+class Update(NamedTuple):
+    """A decision with no action yet, since what the instance depends on may add to it."""
+
+    decision: Decision
+    # Something that the plan acts on prints differently.
+    is_visible: bool = False
+    waits_for_apply: bool = False
+
+
+def update_of(old: BlockInstance, new: BlockInstance, reached: Collection[Slot] | None) -> Update:
+    """Only the `reached` slots can differ. None stands for all."""
+    differences = _Differences(old, new)
+    if new.block.type == "module":
+        for slot in meta_arguments.SOURCE_AND_VERSION:
+            differences.compare(old.block.unexpanded, new.block.unexpanded, slot)
+    for slot in dict.fromkeys(old.slots + new.slots):
+        if reached is None or slot in reached or new.block.type == "output":
+            differences.compare(old, new, slot)
+    if reached is None or not _WIRING.isdisjoint(reached):
+        for change in provider_changes(old, new):
+            differences.add_of_provider(change)
+    if not differences.arguments:
+        return Update(Decision(old=old))
+    return differences.of_object() if new.block.type == "resource" else differences.of_reader()
+
+
+class _Differences:
+    """Collects how the two sides of one instance differ, and then says what that comes to."""
+
+    def __init__(self, old: BlockInstance, new: BlockInstance) -> None:
+        self._old = old
+        self._new = new
+        self._lifecycle = lifecycle_of(new.target, new.context.side)
+        self._behaviour = behaviour_of(new)
+        # No schema converts its arguments, so a value of another type is another value.
+        self._keeps_types = new.target.address.names[0] == "terraform_data"
+        self.arguments: dict[str, ArgumentChange] = {}
+        self._sources: list[EvaluatedSetting] = []
+        self._ignored: list[str] = []
+        self._kept: dict[str, EvaluatedSetting] = {}
+        # By the name in `arguments`: what the provider has to plan, what is an update whatever the
+        # provider is, and the settings of the provider of which we cannot tell what they do.
+        self._to_plan: dict[str, Chance] = {}
+        self._updates: dict[str, Chance] = {}
+        self._doubts: dict[str, Chance] = {}
+
+    def compare(self, old: BlockInstance, new: BlockInstance, slot: Slot) -> None:
+        was = old.setting(slot)
+        now = new.setting(slot)
+        before = configured(was)
+        after = configured(now)
+        chance = self._chance(before, after)
+        if chance is None and not self._changes_sensitivity(slot.name, before, after):
+            return
+        if before and after and new.block.type == "output":
+            before, after = with_same_attributes(before, after)
+        if chance is None and before and after:
+            # What is a secret on one side would show on the other.
+            before = before.marked(Mark.MASKED)
+            after = after.marked(Mark.MASKED)
+        self._add(slot.name, before or _null_of(was), after or _null_of(now), chance or CERTAIN)
+        self._sources.append(now)
+        if chance is None:
+            self._updates[slot.name] = CERTAIN
+        elif chance := self._unless_ignored(was, now, chance):
+            self._to_plan[slot.name] = chance
+
+    def _chance(self, before: Value | None, after: Value | None) -> Chance | None:
+        chance = chance_of_difference(before, after)
+        if self._keeps_types and before and after and before.type != after.type:
+            return chance if before.type.has_any or after.type.has_any else CERTAIN
+        return chance
+
+    def _changes_sensitivity(self, name: str, before: Value | None, after: Value | None) -> bool:
+        """The state records which arguments are sensitive, so the engines plan an update."""
+        schema = self._new.target.known_schema
+        if self._new.block.type != "resource" or (schema and schema.is_sensitive(name)):
+            return False
+        if before is None or after is None or self._lifecycle.ignored_in(name):
+            return False
+        return before.contains(Mark.SENSITIVE) != after.contains(Mark.SENSITIVE)
+
+    def _add(self, name: str, before: Value | None, after: Value | None, chance: Chance) -> None:
+        is_object = self._new.block.type == "resource"
+        may_change = alike(before, after) and not (is_object and chance.is_certain)
+        conditions = tuple(sorted(condition.address for condition in chance.conditions))
+        self.arguments[name] = ArgumentChange(before, after, may_change, False, conditions)
+
+    def _unless_ignored(
+        self, was: EvaluatedSetting, now: EvaluatedSetting, chance: Chance
+    ) -> Chance | None:
+        """The chance that something differs which `ignore_changes` does not cover."""
+        name = now.slot.name
+        ignored = self._lifecycle.ignored_in(name)
+        if not ignored:
+            return chance
+        before = configured(was)
+        after = configured(now)
+        for path, at in ignored:
+            if self._keeps_types and _is_key_of_object(after, path, at):
+                # The engines heed a key only in a map, and otherwise ignore the whole value.
+                path = ()
+            after = _with_old_part(before, after, path)
+        if remaining := self._chance(before, after):
+            self._kept[name] = copy(now if now.block.entry(now.slot) else was)
+            self._kept[name].value = after or NULL
+            return remaining
+        self._kept[name] = was
+        self._ignored.append(name)
+        return None
+
+    def add_of_provider(self, change: ProviderChange) -> None:
+        name = f"provider.{change.name}"
+        before, after = change.before, change.after
+        member = self._behaviour.members.get(change.name) if self._behaviour else None
+        group = self._doubts
+        if change.name in DEFAULTS and self._new.block.type != "module":
+            own, name = DEFAULTS[change.name]
+            schema = self._new.target.known_schema
+            is_resource = self._new.block.type == "resource"
+            if (schema and not schema.knows(name)) or self._lifecycle.ignored_in(name):
+                return
+            if not (is_resource or self._new.target.address.names[0].endswith(change.name)):
+                return
+            before = with_defaults(before, Arguments(self._old), own)
+            after = with_defaults(after, Arguments(self._old), own)
+            group = self._updates if schema else self._doubts
+        elif member and member.is_inherited:
+            if change.name in Arguments(self._new) or self._lifecycle.ignored_in(change.name):
+                return
+            group = self._to_plan
+        if chance := chance_of_difference(before, after):
+            self._add(name, before, after, chance)
+            self._sources += change.settings
+            group[name] = chance
+
+    def of_reader(self) -> Update:
+        """For an output, a data source or a module that we cannot read."""
+        change = any_chance([*self._to_plan.values(), *self._doubts.values()])
+        changes = [self.arguments[name] for name in self._to_plan]
+        decision = Decision(
+            None, self._old, self.arguments, self._sources, self._why_doubted(), change
+        )
+        return Update(
+            decision._replace(may_differ=None),
+            is_visible=not all(each.may_change for each in changes),
+            waits_for_apply=any(identity_of(each.after or NULL).after_apply for each in changes),
+        )
+
+    def of_object(self) -> Update:
+        """For a resource, whose provider decides."""
+        kept_values = {name: configured(setting) for name, setting in self._kept.items()}
+        names = {name.removeprefix("provider."): name for name in self._to_plan}
+        planned = plan_object(
+            self._behaviour,
+            Arguments(self._old),
+            Arguments(self._new, kept_values),
+            names,
+            provider_arguments(self._old),
+            provider_arguments(self._new),
+        )
+        for name, shown in names.items():
+            if shown != name and (name,) not in planned.forced_by:
+                # The provider may leave the object where it is, or look for it and not find it.
+                self._doubts[shown] = self._to_plan[shown]
+        acted = dict(self._updates)
+        renewals = [Chance(conditions=chance.conditions) for chance in self._doubts.values()]
+        for change in planned.changes:
+            name = names[str(change.path[0])]
+            chance = Chance(change.is_certain, self._to_plan[name].conditions)
+            acted[name] = any_chance([acted.get(name), chance]) or chance
+        forced_by = planned.forced_by
+        may_be_forced_by = [
+            path
+            for path in planned.may_be_forced_by
+            if path[0] != _TIMEOUTS and names[str(path[0])] not in self._doubts
+        ]
+        for path in may_be_forced_by:
+            renewals.append(Chance(conditions=self._to_plan[names[str(path[0])]].conditions))
+        for name in self._to_plan.keys() - acted.keys() - self._doubts.keys():
+            # The provider takes it as the same, so the object keeps the old spelling.
+            self._kept[name] = self._old.setting(Slot((name,), is_meta=False))
+        changed = acted.keys() - {_TIMEOUTS}
+        is_known = self._behaviour is not None or not changed
+        decision = Decision(
+            old=self._old,
+            arguments=self.arguments,
+            sources=self._sources,
+            reason=self._why_doubted(),
+            change=any_chance([*acted.values(), *self._doubts.values()]),
+            renewal=CERTAIN if forced_by else any_chance(renewals),
+            forced_by=tuple(map(path_text, forced_by)),
+            may_be_forced_by=(*map(path_text, may_be_forced_by), *self._doubts),
+            ignored=tuple(self._ignored),
+            kept=self._kept,
+            recomputed=planned.recomputed,
+            may_differ=changed | planned.maybe_recomputed if is_known else None,
+        )
+        return Update(decision, not all(self.arguments[name].may_change for name in acted))
+
+    def _why_doubted(self) -> str:
+        if not self._doubts:
+            return ""
+        return "its provider's configuration changes, and may lead to another account or place"
+
+
+def behaviour_of(instance: BlockInstance) -> Behaviour | None:
+    """How its provider plans a resource, if the index knows."""
+    if instance.block.type != "resource":
+        return None
+    side = instance.context.side
+    local_name, *_ = provider_names(instance.target, side)
+    source = source_of(instance.block.call.merge, local_name, side)
+    return find_behaviour(source, instance.target.address.names[0])
+
+
+def _null_of(setting: EvaluatedSetting) -> Value | None:
+    """What to show of a setting that gives a provider nothing: its null, if it is written."""
+    return setting.value if setting.block.entry(setting.slot) else None
+
+
+def _is_key_of_object(value: Value | None, path: Path, written: Span) -> bool:
+    is_object = value is not None and value.type.kind is TypeKind.OBJECT
+    return is_object and len(path) == 1 and written.text.endswith("]")
+
+
+def _with_old_part(old: Value | None, new: Value | None, path: Path) -> Value | None:
+    """The new value with the old one's part at `path`, as `ignore_changes` leaves it."""
+    if not path:
+        return old
+    either = new or old
+    if either is None or not all(side.is_known for side in (old, new) if side):
+        return new
+    step = path[0]
+    if type(either.data) is dict:
+        members = dict(new.data) if new else {}
+        was = old.data.get(step) if old and type(old.data) is dict else None
+        if part := _with_old_part(was, members.pop(step, None), path[1:]):
+            members[step] = part
+        # A map that had only ignored keys added is as good as none.
+        return object_value(members).marked(either.marks) if members or old else None
+    if not (old and new and type(old.data) is tuple and type(new.data) is tuple):
+        return new
+    elements = list(new.data)
+    for position, (was, now) in enumerate(zip(old.data, new.data, strict=False)):
+        if step == position:
+            elements[position] = _with_old_part(was, now, path[1:]) or NULL
+        elif isinstance(step, str):
+            # A path may leave out the position of a single nested block.
+            elements[position] = _with_old_part(was, now, path) or NULL
+    return tuple_value(elements).marked(new.marks)
