@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+NEOVIM := .engines/neovim/bin/nvim
 RANDOM_MODULES ?= 200
 RANDOM_PAIRS ?= 100
 
-.PHONY: demo test lint docs snapshots engines conformance index bench packaging
+.PHONY: demo test lint docs snapshots engines conformance index bench packaging neovim
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -42,6 +43,14 @@ index: $(READY)
 # BENCH holds the names of rows and the options, as in `make bench BENCH="hook --rounds 5"`.
 bench: $(READY)
 	$(BIN)/python -m tests.bench $(BENCH)
+
+$(NEOVIM):
+	micromamba create --yes --quiet --prefix $(CURDIR)/.engines/neovim --override-channels \
+		-c conda-forge nvim=0.12.2
+
+# Needs micromamba: it installs Neovim from conda-forge.
+neovim: $(READY) $(NEOVIM)
+	$(BIN)/pytest -q tests/editor/neovim.py
 
 # Needs the package index: it installs into fresh environments.
 packaging: $(READY)

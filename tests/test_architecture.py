@@ -41,12 +41,14 @@ ORDER = [
     "render",
     "pipeline",
     "api",
+    "editor",
     "cli",
     "__main__",
 ]
 HOMES = {
     "click": ("cli/",),
     "rich": ("render/text/canvas.py", "cli/console.py", "cli/progress.py"),
+    "pygls": ("editor/server.py",),
     "deepdiff": ("compare/differences.py",),
     "hcl2": ("syntax/write.py", "rewrite/dictionary.py"),
 }
@@ -131,7 +133,14 @@ PURE = re.compile(
 )
 READERS = {"subprocess", "shutil", "tempfile", "pathlib", "glob"}
 # The command line owns the process, its streams and all writing.
-PROCESS = ("cli/main.py", "cli/group.py", "cli/console.py", "cli/workers.py", "cli/writing")
+PROCESS = (
+    "cli/lsp.py",
+    "cli/main.py",
+    "cli/group.py",
+    "cli/console.py",
+    "cli/workers.py",
+    "cli/writing",
+)
 
 
 def readings(text):

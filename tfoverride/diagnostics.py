@@ -3,6 +3,7 @@
 Prose holds names only. Source text travels as spans, which the report masks.
 """
 
+import os
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -51,3 +52,13 @@ def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 class UsageError(Exception):
     """The request itself cannot be served: a wrong option, address or path."""
+
+
+def place_of_bug(problem: Exception) -> str:
+    """Only the place is told, since an exception's message could hold a secret."""
+    step = problem.__traceback__
+    assert step
+    while step.tb_next:
+        step = step.tb_next
+    file = os.path.basename(step.tb_frame.f_code.co_filename)
+    return f"{type(problem).__name__} at {file}:{step.tb_lineno}"

@@ -31,7 +31,7 @@ def _status(arguments: Sequence[str] | None) -> int:
 
     from tfoverride.cli.console import say, say_lines
     from tfoverride.cli.group import Stopped, cli
-    from tfoverride.diagnostics import UsageError
+    from tfoverride.diagnostics import UsageError, place_of_bug
     from tfoverride.limits import deep_stack
 
     try:
@@ -63,19 +63,11 @@ def _status(arguments: Sequence[str] | None) -> int:
             return MISUSE
         if os.environ.get("TFOVERRIDE_DEBUG"):
             raise
-        say(f"error: a bug in tfoverride {__version__}: {_place_of(problem)}")
+        say(f"error: a bug in tfoverride {__version__}: {place_of_bug(problem)}")
         say("Please report it. TFOVERRIDE_DEBUG=1 shows the details, which may hold secrets.")
         return BUG
     say(f"error: {cause}")
     return MISUSE
-
-
-def _place_of(problem: Exception) -> str:
-    """Only the place is told, since an exception's message could hold a secret."""
-    import traceback
-
-    frame = traceback.extract_tb(problem.__traceback__)[-1]
-    return f"{type(problem).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
 
 
 def _null_device() -> TextIO:

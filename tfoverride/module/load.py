@@ -15,6 +15,7 @@ from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import ItemError, UnknownItem, check_file
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block, Item
+from tfoverride.syntax.equivalence import forget_comparisons
 from tfoverride.syntax.parser import Parsed, parse_file
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.working_copy import MissingFile
@@ -143,6 +144,7 @@ class ParsedFiles:
         """Keep only the files that were asked for since the last call."""
         self._older = self._recent
         self._recent = {}
+        forget_comparisons()
 
 
 def load_module(

@@ -19,6 +19,11 @@ def _same(old: tuple[Item, ...], new: tuple[Item, ...]) -> bool:
     return len(old) == len(new) and meaning(old) == meaning(new)
 
 
+def forget_comparisons() -> None:
+    """Let go of the items that were compared, each of which holds its whole file's text."""
+    _same.cache_clear()
+
+
 def meaning(items: Sequence[Item]) -> Hashable:
     """A key that is equal for items that say the same."""
     # Only the order of blocks of one type has meaning, and the sort is stable.
