@@ -25,6 +25,7 @@ from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.order import callers_first
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change
+from tfoverride.secrets.known import Exposure, Secrets
 from tfoverride.wording import did_you_mean, listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.links import NamedByTarget
@@ -42,6 +43,7 @@ class _Finished(NamedTuple):
 
     # One for each environment that is judged.
     results: list[Any]
+    exposures: list[Exposure]
     environments: set[str]
     called: set[str]
     has_values: bool
@@ -82,6 +84,7 @@ class Pipeline:
         self._loader = Loader(workspace, options, patched, codes, self._parsed)
         self.workspace = self._loader.workspace
         self._spread = spread
+        self._secrets = Secrets()
         self._holds_a_root = False
         self._revisions = None
         if change:
@@ -152,12 +155,16 @@ class Pipeline:
         selection = Selection(view.only)
         work = partial(self._compare_root, view, selection, reached)
         deleted = set(filter(change.deletes, reached))
-        compared = self.for_each_root(reached.keys() - deleted, work, in_process=bool(view.only))
+        compare_kept = partial(self.for_each_root, reached.keys() - deleted, work, bool(view.only))
+        compared = compare_kept()
         # A deleted child is told of by the root that called it.
         gone = deleted.difference(*(each.called_before for each in compared))
         gone.update(filter(self._revisions.gone_environments, reached.keys() - deleted))
         if gone:
-            compared += self.for_each_root(gone, work, bool(view.only), self._revisions.old)
+            secrets = self._secrets
+            removed = self.for_each_root(gone, work, bool(view.only), self._revisions.old)
+            # Another root may show what was a secret only in one that is gone.
+            compared = (compared if secrets == self._secrets else compare_kept()) + removed
         report = _joined([each.report for each in compared], selection).starting_with(top)
         not_judged = self._revisions.not_judged(top, modules, [each.account for each in compared])
         return report._replace(since=self._since(len(modules))._replace(not_judged=not_judged))
@@ -173,9 +180,10 @@ class Pipeline:
 
         Each root is let go before the next is loaded, so a result must not refer to it. Unless
         `in_process` is set, `work` may run in a fork, and only its pickled result comes back.
+        It runs again for a root that may have shown what turns out to be a secret.
         """
         loader = loader or self._loader
-        results: list[_Result] = []
+        done: dict[str, _Finished] = {}
         environments: set[str] = set()
         covered: set[str] = set()
         callers_engine: dict[str, Engine] = {}
@@ -196,7 +204,7 @@ class Pipeline:
                 # The prescan misses a call whose source is computed.
                 if not is_root(directory):
                     continue
-                results += finished.results
+                done[directory] = finished
                 environments |= finished.environments
                 if finished.has_values or not loader.options.values:
                     covered.update(finished.called)
@@ -206,7 +214,11 @@ class Pipeline:
         if loader.options.environment and (environments or not self._revisions):
             # A change may reach only roots that lack an environment which others have.
             self._require_environment(environments | loader.setups.environment_names)
-        return results
+        exposures = [each for finished in done.values() for each in finished.exposures]
+        self._secrets = self._secrets.with_those_of(exposures)
+        roots = [root for root in done if any(map(self._secrets.may_be_in, done[root].exposures))]
+        done.update(zip(roots, spread(finish, roots), strict=True))
+        return [result for finished in done.values() for result in finished.results]
 
     def _work_on(
         self,
@@ -224,12 +236,14 @@ class Pipeline:
         else:
             environments = self._revisions.environments(directory)
         names = {each.name for each in environments if each}
-        finished = _Finished([], names, set(), False, None)
+        finished = _Finished([], [], names, set(), False, None)
         for environment in environments:
             if self._is_chosen(environment) or not names:
                 self._release_last_root()
                 root = loader.load(directory, engine, environment)
+                root.redactor.learn(self._secrets)
                 finished.results.append(work(root))
+                finished.exposures.append(root.redactor.exposure())
                 finished.called.update(root.judged_directories)
                 finished = finished._replace(
                     has_values=root.has_values, engine=root.root.engine.name

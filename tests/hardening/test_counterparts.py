@@ -96,12 +96,12 @@ def leaks(shown):
 @pytest.mark.parametrize("name", PAIRS | SAME_STRING)
 def test_secret_of_one_revision_is_masked_in_both(load, name):
     secret_files, plain_files = (PAIRS | SAME_STRING)[name]
-    word = "canary" if name in SAME_STRING else "canary2"
+    word = "canary1" if name in SAME_STRING else "canary2"
     _, show_alone = load("alone", plain_files, word)
     texts, values = show_alone()
     assert leaks(texts) and leaks(values)
 
-    old, show_old = load("old", secret_files, "canary")
+    old, show_old = load("old", secret_files, "canary1")
     new, show_new = load("new", plain_files, word)
     new.share_secrets_with(old)
     assert not leaks(show_old())

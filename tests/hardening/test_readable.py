@@ -92,7 +92,6 @@ def test_argument_that_the_index_knows_is_shown(module, run, header, lines):
         "secret {\nkey = var.v\n}",
         "spec = { secret = { key = var.v } }",
         'dynamic "secret" {\nfor_each = [var.v]\ncontent {\nkey = secret.value\n}\n}',
-        'password = "${var.v}-1"',
     ],
 )
 def test_weak_guess_does_not_spread_back(module, run, lines):

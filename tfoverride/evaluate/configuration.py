@@ -22,17 +22,16 @@ class Configuration:
     the values that it is asked for.
     """
 
-    def __init__(self, project: Project, root: Merge, setup: RootSetup, redactor: Redactor) -> None:
+    def __init__(self, project: Project, root: Merge, setup: RootSetup) -> None:
         self.project = project
         self.workspace = project.workspace
         self.root = root
         self.merges = project.family(root)
         self.setup = setup
         self.options = setup.options
-        self.redactor = redactor
+        self.redactor = Redactor(self, setup.options)
         # The two sides have most of their text and values in common.
         self._memo = Memo()
-        redactor.find_variable_files_with(lambda: self.inputs.sources)
 
     @cached_property
     def merge_diagnostics(self) -> list[Diagnostic]:

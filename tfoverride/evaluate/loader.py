@@ -9,7 +9,6 @@ from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.setup import RootSetups
-from tfoverride.secrets.redactor import Redactor
 from tfoverride.workspace.base import Workspace
 
 
@@ -51,11 +50,9 @@ class Loader:
             callers_engine = self.setups.callers_engine(setup)
             if callers_engine and callers_engine != root.engine:
                 return self.load(directory, callers_engine, environment)
-        redactor = Redactor(project, root, self.options.show_secrets)
-        return Configuration(project, root, setup, redactor)
+        return Configuration(project, root, setup)
 
     def unmasked(self, root: Configuration) -> Configuration:
         """A copy that is quicker to evaluate, since it looks for no secret. Show none of it."""
-        return Configuration(
-            root.project, root.root, root.setup, Redactor(root.project, root.root, True)
-        )
+        options = root.options._replace(show_secrets=True)
+        return Configuration(root.project, root.root, root.setup._replace(options=options))

@@ -5,20 +5,32 @@ A variable or an output counts as sensitive if any layer says so, as an override
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, Protocol
 
-from tfoverride.merge.model import Merge, Target
+from tfoverride.diagnostics import UsageError
+from tfoverride.lang.files import FilePolicy
+from tfoverride.merge.model import Merge
 from tfoverride.merge.project import Project
 from tfoverride.merge.sources import provider_source
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address, address_of
 from tfoverride.module.argument_kinds import flag_value
+from tfoverride.module.grammar import VARIABLE_FILE
+from tfoverride.module.load import parse_config
 from tfoverride.providers.addresses import short_source
 from tfoverride.providers.model import BodySchema
-from tfoverride.secrets.expressions import is_structure, label_secrecy
-from tfoverride.secrets.names import VALUE_KEYS, Secrecy, guess
-from tfoverride.secrets.rules import NO_SCHEMA, Rules, sensitive_names
+from tfoverride.secrets.expressions import (
+    SecretPart,
+    is_harmless,
+    label_secrecy,
+    named_secret,
+    secret_parts,
+)
+from tfoverride.secrets.names import NO_SCHEMA, PAYLOADS, Rules, Secrecy, guess
+from tfoverride.secrets.templates import Templates, interpolated_secrets
 from tfoverride.secrets.unparsed import FLAGS, unread_words
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in, iterator_name
 
@@ -30,6 +42,19 @@ _NOT_VALUES = ("description", "nullable", "validation", "precondition", "depends
 _SAME_SECRETS = {"hashicorp/google-beta": "hashicorp/google"}
 
 
+class Revision(Protocol):
+    """A root module as one workspace has it. This is `Configuration`, from a layer above."""
+
+    project: Project
+    root: Merge
+
+    @property
+    def files(self) -> FilePolicy: ...
+
+    @property
+    def inputs(self) -> Any: ...
+
+
 class SettingKey(NamedTuple):
     """One setting, in every layer and revision. `name` is dotted inside nested blocks."""
 
@@ -38,22 +63,21 @@ class SettingKey(NamedTuple):
     name: str
 
     def nested(self, name: str) -> SettingKey:
-        dotted = f"{self.name}.{name}" if self.name else name
-        return SettingKey(self.directory, self.address, dotted)
+        return self._replace(name=f"{self.name}.{name}" if self.name else name)
 
 
 class JudgedArgument(NamedTuple):
-    """An argument as one file writes it.
+    """An argument as one file writes it, and how secret it is as a `whole`.
 
     `rules` are for the keys in its expression. `loops` has the `for_each` of each `dynamic` block
-    around it, by the name of the iterator. `is_labelled` says that it is secret only through the
-    `name` in the same nested block, and so others with its `key` need not be.
+    around it, by the name of the iterator. `is_labelled` says that it is secret only through a
+    label in the same nested block, and so others with its `key` need not be.
     """
 
     key: SettingKey
     argument: Argument
-    secrecy: Secrecy
-    rules: Rules
+    whole: SecretPart
+    rules: Rules = NO_SCHEMA
     loops: Mapping[str, SettingKey] = {}
     is_labelled: bool = False
 
@@ -69,10 +93,12 @@ class _Body(NamedTuple):
 class ModuleArguments:
     """Judges the arguments of one module, with no look at where their values come from."""
 
-    def __init__(self, project: Project, merge: Merge) -> None:
-        self.project = project
+    def __init__(self, revision: Revision, merge: Merge) -> None:
+        self.revision = revision
         self.merge = merge
+        self._templates = Templates(merge, revision.root, lambda: revision.files)
         self._rules: dict[Address, Rules] = {}
+        self._by_address: dict[Address, dict[str, list[JudgedArgument]]] = {}
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -80,13 +106,24 @@ class ModuleArguments:
         return [item for item in items if isinstance(item, Block)]
 
     @cached_property
+    def inputs(self) -> Mapping[str, Any]:
+        """What the variables are given from outside, if this is the root."""
+        # Whoever needs the values of a file that cannot be read reports it.
+        with suppress(UsageError):
+            return self.revision.inputs.given if self.merge is self.revision.root else {}
+        return {}
+
+    @cached_property
+    def given(self) -> list[Item]:
+        """What the variable files set, whether or not it wins."""
+        sources = self.revision.inputs.sources if self.inputs else []
+        return [item for source in sources for item in parse_config(source, VARIABLE_FILE)[0]]
+
+    @cached_property
     def declared(self) -> set[Address]:
         """The variables and outputs that are sensitive or ephemeral."""
         # A flag that may be in a broken block counts as set, and so does one that is malformed.
-        in_doubt: set[str] = set()
-        for words in unread_words(self.merge):
-            if words & FLAGS:
-                in_doubt |= words
+        in_doubt = {word for words in unread_words(self.merge) if words & FLAGS for word in words}
         found = set()
         for block in self.blocks:
             if block.type in VALUE_SETTING and block.labels:
@@ -95,68 +132,74 @@ class ModuleArguments:
                     found.add(address_of(block))
         return found
 
-    def secrecy_of_value(self, address: Address) -> Secrecy:
-        """Of a variable, a local or an output."""
-        return Secrecy.DECLARED if address in self.declared else guess(address.names[-1])
-
     def rules(self, address: Address) -> Rules:
         """For the body of a top-level block."""
         if address.type not in (*RESOURCE_TYPES, "provider"):
             return NO_SCHEMA
         if address not in self._rules:
             # A plan never shows a provider's own settings, so few flag their credentials.
-            overrules = address.type != "provider"
-            self._rules[address] = Rules(self._schema(address), overrules)
+            self._rules[address] = Rules(self._schema(address), address.type != "provider")
         return self._rules[address]
 
-    def sensitive_names(self, block: Block) -> set[str]:
-        """The attributes of a block's type that its provider flags, at any depth."""
-        schema = self.rules(address_of(block)).schema
-        return sensitive_names(schema) if schema else set()
+    def label(self, address: Address, body: Iterable[Item] = ()) -> Secrecy:
+        """How secret a block's payload is by its type, or by a label that any layer gives."""
+        if target := self.merge.targets.get(address):
+            body = [item for block in target.bases + target.overrides for item in block.body]
+        types = address.names[:1] if address.type in RESOURCE_TYPES else ()
+        return max([_label_of(body), *map(guess, types)])
 
-    def label(self, target: Target) -> Secrecy:
-        """How secret a block's `value` is by its `name`, which another layer may give."""
-        return _label_of(item for block in target.bases + target.overrides for item in block.body)
-
-    def in_block(self, block: Block) -> Iterator[JudgedArgument]:
-        """Every argument of a top-level block, at any depth."""
-        if block.type == "locals":
-            for item in block.body:
-                yield from self._in_value(Address("locals", (item.name,)), item)
+    def in_item(self, item: Item) -> Iterator[JudgedArgument]:
+        """Every argument of a top-level item, at any depth. An argument is of a variable file."""
+        if isinstance(item, Argument):
+            yield from self._in_value(Address("variable", (item.name,)), item)
             return
-        address = address_of(block)
+        address = address_of(item)
         top = SettingKey(self.merge.directory, address, "")
-        if block.type in VALUE_SETTING and block.labels:
-            for item in block.body:
-                if item.name in _NOT_VALUES:
-                    yield from _in_body([item], _Body(top, NO_SCHEMA), Secrecy.NONE)
+        if item.type == "locals":
+            for local in item.body:
+                yield from self._in_value(Address("locals", (local.name,)), local)
+        elif item.type not in self.merge.module.grammar.blocks:
+            for argument in arguments_in(item.body):
+                yield JudgedArgument(top, argument, SecretPart(argument.expr))
+        elif item.type in VALUE_SETTING and item.labels:
+            for each in item.body:
+                if each.name in _NOT_VALUES:
+                    yield from _in_body([each], _Body(top, NO_SCHEMA), Secrecy.NONE)
                 else:
-                    yield from self._in_value(address, item)
-            return
-        label = Secrecy.NONE
-        if any(item.name in VALUE_KEYS for item in block.body):
-            target = self.merge.targets.get(address)
-            label = self.label(target) if target else _label_of(block.body)
-        yield from _in_body(block.body, _Body(top, self.rules(address)), label)
+                    yield from self._in_value(address, each)
+        else:
+            has_payload = any(each.name in PAYLOADS for each in item.body)
+            label = self.label(address, item.body) if has_payload else Secrecy.NONE
+            yield from _in_body(item.body, _Body(top, self.rules(address)), label)
 
-    def with_key(self, key: SettingKey) -> Iterator[JudgedArgument]:
-        """What each layer writes for one setting."""
-        target = self.merge.targets.get(key.address)
-        if target is None:
-            return
-        for block in target.bases + target.overrides:
-            for judged in self.in_block(block):
-                if judged.key == key:
-                    yield judged
+    def with_key(self, key: SettingKey) -> Sequence[JudgedArgument]:
+        """What each layer and each variable file writes for one setting."""
+        if key.address not in self._by_address:
+            target = self.merge.targets.get(key.address)
+            items: list[Item] = [*target.bases, *target.overrides] if target else []
+            if key.address.type == "variable":
+                items += [item for item in self.given if (item.name,) == key.address.names]
+            by_name = self._by_address[key.address] = {}
+            for judged in chain.from_iterable(map(self.in_item, items)):
+                by_name.setdefault(judged.key.name, []).append(judged)
+        return self._by_address[key.address].get(key.name, ())
+
+    def secrets_in(self, judged: JudgedArgument) -> Iterator[SecretPart]:
+        """All that the argument itself shows to be secret."""
+        expr, secrecy, _, _ = judged.whole
+        if secrecy and not is_harmless(expr, secrecy):
+            yield judged.whole
+        yield from secret_parts(expr, judged.rules)
+        yield from interpolated_secrets(expr)
+        yield from self._templates.secret_arguments(expr)
 
     def _in_value(self, address: Address, item: Item) -> Iterator[JudgedArgument]:
         key = SettingKey(self.merge.directory, address, VALUE_SETTING[address.type])
-        secrecy = self.secrecy_of_value(address)
+        secrecy = Secrecy.DECLARED if address in self.declared else guess(address.names[-1])
+        rules = NO_SCHEMA.inside(key.name, secrecy is Secrecy.WEAK)
         for argument in arguments_in([item]):
-            if argument is item:
-                yield JudgedArgument(key, argument, secrecy, NO_SCHEMA)
-            else:
-                yield JudgedArgument(key, argument, max(secrecy, guess(argument.name)), NO_SCHEMA)
+            own = secrecy if argument is item else max(secrecy, guess(argument.name))
+            yield JudgedArgument(key, argument, SecretPart(argument.expr, own), rules)
 
     def _schema(self, address: Address) -> BodySchema | None:
         block = self.merge.targets.get(address)
@@ -169,7 +212,7 @@ class ModuleArguments:
             return None
         source = provider_source(block, self.merge.targets.get(TERRAFORM_BLOCK))
         source = _SAME_SECRETS.get(short_source(source), source)
-        return self.project.schemas.find(source, address.type, address.names[0])
+        return self.revision.project.schemas.find(source, address.type, address.names[0])
 
 
 def _may_be_on(flag: Item) -> bool:
@@ -181,14 +224,14 @@ def _label_of(body: Iterable[Item]) -> Secrecy:
 
 
 def _in_body(body: Iterable[Item], within: _Body, label: Secrecy) -> Iterator[JudgedArgument]:
-    rules = within.rules
+    key, rules, loops = within
     for item in body:
         name = item.name
         if isinstance(item, Argument):
-            secrecy = rules.secrecy(name, is_structure(item.expr), label)
-            is_labelled = bool(label and within.key.name) and name in VALUE_KEYS
-            key = within.key.nested(name)
-            yield JudgedArgument(key, item, secrecy, rules.inside(name), within.loops, is_labelled)
+            whole = named_secret(name, item.expr, rules, label)
+            inner = rules.inside(name, whole.secrecy is Secrecy.WEAK)
+            is_labelled = bool(label and key.name) and name in PAYLOADS
+            yield JudgedArgument(key.nested(name), item, whole, inner, loops, is_labelled)
         elif item.type != "dynamic" and rules.passes_through(name):
             yield from _in_body(item.body, within, _label_of(item.body))
         else:
@@ -198,19 +241,21 @@ def _in_body(body: Iterable[Item], within: _Body, label: Secrecy) -> Iterator[Ju
 def _in_nested_block(block: Block, outer: _Body) -> Iterator[JudgedArgument]:
     key = outer.key.nested(block.name)
     secrecy = outer.rules.secrecy(block.name, is_structure=True)
-    if secrecy is Secrecy.DECLARED:
-        for argument in arguments_in(block.body):
-            if argument.name != "iterator":
-                yield JudgedArgument(key, argument, secrecy, NO_SCHEMA, outer.loops)
-        return
+    loops = outer.loops
+    if block.type == "dynamic":
+        loops = {**loops, iterator_name(block): key.nested("for_each")}
     # The name of a block is never more than a weak guess about each argument in it.
     rules = outer.rules.inside(block.name, is_weak_guess=bool(secrecy))
-    if block.type != "dynamic":
-        yield from _in_body(block.body, _Body(key, rules, outer.loops), _label_of(block.body))
-        return
-    loops = {**outer.loops, iterator_name(block): key.nested("for_each")}
-    for item in block.body:
-        if isinstance(item, Block):
-            yield from _in_body(item.body, _Body(key, rules, loops), _label_of(item.body))
-        elif item.name != "iterator":
-            yield from _in_body([item], _Body(key, rules, outer.loops), Secrecy.NONE)
+    if secrecy is Secrecy.DECLARED:
+        for argument in arguments_in(block.body):
+            if argument.name not in ("iterator", "name"):
+                yield JudgedArgument(key, argument, SecretPart(argument.expr, secrecy), loops=loops)
+    elif block.type != "dynamic":
+        yield from _in_body(block.body, _Body(key, rules, loops), _label_of(block.body))
+    else:
+        for item in block.body:
+            if isinstance(item, Block):
+                yield from _in_body(item.body, _Body(key, rules, loops), _label_of(item.body))
+            elif item.name != "iterator":
+                whole = SecretPart(item.expr, min(secrecy, Secrecy.WEAK))
+                yield JudgedArgument(key.nested(item.name), item, whole, loops=outer.loops)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tfoverride.secrets.text import Range, may_hold_a_secret, secrets_in_text
+from tfoverride.secrets.text import Range, secrets_in_text
 from tfoverride.source import Source
 
 # The rest of a line, unless the comment is one of our own directives.
@@ -25,8 +25,6 @@ def secrets_in_comments(source: Source) -> Iterator[Range]:
     if source.is_json:
         return
     for run in re.finditer(_RUN_OF_COMMENTS, source.text):
-        if not may_hold_a_secret(run[0]):
-            continue
         text = re.sub(_LINE_MARKER, lambda marker: " " * len(marker[0]), run[0])
         for start, end in secrets_in_text(text):
             rest_of_line = text[end : _line_end(text, end)]

@@ -6,15 +6,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tfoverride.secrets.names import (
-    LABEL_KEYS,
+    LABELS,
+    NO_SCHEMA,
+    Rules,
     Secrecy,
     guess,
     guess_from_labels,
     is_pointer,
 )
-from tfoverride.secrets.rules import NO_SCHEMA, Rules
+from tfoverride.secrets.origins import WHOLE, Origin, Path
+from tfoverride.secrets.shapes import KEY_FOOTER, is_ordinary
 from tfoverride.secrets.strings import known_text
-from tfoverride.secrets.text import KEY_FOOTER, opens_a_private_key
+from tfoverride.secrets.text import opens_a_private_key
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import (
@@ -35,10 +38,19 @@ _OPTION = r"--[\w.-]+"
 
 
 class SecretPart(NamedTuple):
-    """An expression whose value is secret."""
+    """An expression whose value is secret, or has a secret at `path`.
+
+    With `is_part` it may be only a part of a secret, or be kept where secrets are.
+    """
 
     expr: Expr
-    secrecy: Secrecy
+    secrecy: Secrecy = Secrecy.LIKELY
+    is_part: bool = False
+    path: Path = WHOLE
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.expr, self.path, self.is_part)
 
 
 def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
@@ -55,19 +67,36 @@ def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
         if isinstance(expr, tree.ObjectExpr):
             label = label_secrecy((plain_text(key), value) for key, value in expr.items)
             for key, value in expr.items:
-                name = plain_text(key) or known_text(key)
-                secrecy = rules.secrecy(name, is_structure(value), label)
-                if secrecy and not is_switch(value):
-                    yield SecretPart(value, secrecy)
+                name = known_text(key)
+                secret = named_secret(name, value, rules, label)
+                if secret.secrecy and not is_harmless(value, secret.secrecy):
+                    yield secret
                 pending.append((key, NO_SCHEMA))
-                pending.append((value, rules.inside(name)))
+                pending.append((value, rules.inside(name, secret.secrecy is Secrecy.WEAK)))
             continue
         if may_hold_a_key and isinstance(expr, tree.TupleExpr | tree.Call):
             yield from _lines_of_a_key(children(expr))
         if isinstance(expr, tree.TupleExpr):
             yield from _values_of_options(expr.items)
-        for child in children(expr):
-            pending.append((child, rules))
+        elif isinstance(expr, tree.Call) and expr.name == "zipmap" and len(expr.arguments) == 2:
+            for index, key in enumerate(children(expr.arguments[0])):
+                if guess(known_text(key)) >= Secrecy.LIKELY:
+                    yield SecretPart(expr.arguments[1], path=(str(index),))
+        # What a function or a loop is given is no entry of the map that it makes.
+        if rules.is_in_weak_guess and not isinstance(expr, tree.TupleExpr):
+            rules = NO_SCHEMA
+        pending += [(child, rules) for child in children(expr)]
+
+
+def named_secret(name: str, value: Expr, rules: Rules, label: Secrecy) -> SecretPart:
+    """The value of an argument or a key, with how secret its name makes it."""
+    secrecy = rules.secrecy(name, is_structure(value), label)
+    if secrecy is Secrecy.WEAK:
+        # A `key` mostly picks an entry of a secret that is kept elsewhere.
+        is_entry = rules.is_in_weak_guess and name != "key" and not is_structure(value)
+        return SecretPart(value, secrecy, is_entry)
+    # A provider flags the `value` of every parameter, and most of those are ordinary.
+    return SecretPart(value, secrecy, name in ("value", "content") and not label)
 
 
 def is_hiding_call(expr: Expr) -> bool:
@@ -76,6 +105,9 @@ def is_hiding_call(expr: Expr) -> bool:
 
 def is_structure(expr: Expr) -> bool:
     """Whether this is an object, or a tuple that starts with one."""
+    expr = unwrap(expr)
+    if isinstance(expr, tree.Conditional):
+        return is_structure(expr.then) or is_structure(expr.otherwise)
     if isinstance(expr, tree.TupleExpr) and expr.items:
         return isinstance(expr.items[0], tree.ObjectExpr)
     return isinstance(expr, tree.ObjectExpr)
@@ -93,9 +125,17 @@ def is_switch(expr: Expr) -> bool:
     return is_empty(expr)
 
 
+def is_harmless(expr: Expr, secrecy: Secrecy) -> bool:
+    """A guess also spares what is plainly no secret, such as the name of a key."""
+    if is_switch(expr):
+        return True
+    text = expr.digits if isinstance(expr, tree.Number) else known_text(expr)
+    return secrecy < Secrecy.DECLARED and is_ordinary(text)
+
+
 def label_secrecy(named: Iterable[tuple[str | None, Expr]]) -> Secrecy:
-    """How secret `value` is among these keys or arguments, going by its `name` or `key`."""
-    return guess_from_labels([known_text(expr) for name, expr in named if name in LABEL_KEYS])
+    """How secret a payload is among these keys or arguments."""
+    return guess_from_labels((name, known_text(expr)) for name, expr in named if name in LABELS)
 
 
 def _values_of_options(words: Sequence[Expr]) -> Iterator[SecretPart]:
@@ -105,8 +145,8 @@ def _values_of_options(words: Sequence[Expr]) -> Iterator[SecretPart]:
         if not re.fullmatch(_OPTION, option):
             continue
         secrecy = guess(option)
-        is_value = not known_text(following).startswith("-") and not is_switch(following)
-        if secrecy >= Secrecy.LIKELY and is_value:
+        is_value = not known_text(following).startswith("-")
+        if secrecy >= Secrecy.LIKELY and is_value and not is_harmless(following, secrecy):
             yield SecretPart(following, secrecy)
 
 
@@ -124,9 +164,8 @@ def _lines_of_a_key(siblings: Sequence[Expr]) -> Iterator[SecretPart]:
             is_in_key = True
 
 
-def written_out(part: SecretPart) -> Iterator[Expr]:
+def written_out(expr: Expr, secrecy: Secrecy) -> Iterator[Expr]:
     """The literals that write a secret out. References and function names tell nothing."""
-    expr, secrecy = part
     if is_null(expr):
         return
     is_text = isinstance(expr, tree.Literal | tree.Template | tree.Invalid)
@@ -139,8 +178,8 @@ def written_out(part: SecretPart) -> Iterator[Expr]:
         if isinstance(expr, tree.Conditional | tree.For) and expr.condition:
             yield from _in_test(expr.condition, secrecy)
         for child in _data_children(expr, secrecy):
-            if is_hiding_call(expr) or not is_switch(child):
-                yield from written_out(SecretPart(child, secrecy))
+            if is_hiding_call(expr) or not is_harmless(child, secrecy):
+                yield from written_out(child, secrecy)
 
 
 def _data_children(expr: Expr, secrecy: Secrecy) -> Sequence[Expr]:

@@ -1,227 +1,356 @@
 """Follows each secret back to where its value is written.
 
-A mark on a value only moves forward. But `password = local.x` makes `local.x` a secret too, and
-with it the variable, the module input or the child's output that `local.x` takes its value from.
+A mark on a value only moves forward. But `password = "${local.x}-1"` makes `local.x` a secret too,
+and with it the variable, the module input or the child's output that gives `local.x` its value.
 """
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from typing import TypeAlias
 
-from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.merge.project import Project
-from tfoverride.module.address import Address
+from tfoverride.merge.model import Merge, Side
+from tfoverride.module.address import RESOURCE_TYPES, TYPE_OF_PREFIX, Address, address_of
 from tfoverride.secrets.arguments import (
     VALUE_SETTING,
     JudgedArgument,
     ModuleArguments,
+    Revision,
     SettingKey,
 )
-from tfoverride.secrets.expressions import HIDING_CALLS, is_hiding_call, secret_parts
-from tfoverride.secrets.names import Secrecy
-from tfoverride.secrets.paths import WHOLE, Path, matches, origins
+from tfoverride.secrets.expressions import HIDING_CALLS
+from tfoverride.secrets.names import Secrecy, is_pointer, sensitive_names
+from tfoverride.secrets.origins import (
+    LONGEST_PATH,
+    WHOLE,
+    Origin,
+    Origins,
+    Path,
+    from_first_name,
+    inside,
+)
 from tfoverride.secrets.strings import secrets_in_strings
+from tfoverride.secrets.templates import TEMPLATE_CALLS
 from tfoverride.secrets.text import may_hold_a_secret
 from tfoverride.syntax import tree
-from tfoverride.syntax.body import Block
+from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.tree import Expr
-from tfoverride.syntax.walk import unwrap
+from tfoverride.syntax.walk import children, unwrap
 
-# Past these, more of a setting is masked than need be. They end the search in a cycle of locals.
-_LONGEST_PATH = 6
+# Past these, more is masked than need be. They end the search in a cycle of locals or of modules.
 _MOST_PATHS = 64
-_REFERENCE_STARTS = ("var.", "local.", "module.", ".value")
+_MOST_CALLS = 3
+# A block may hold a secret with no secret name in it, if it has one of these.
+_SIGNS = (*HIDING_CALLS, *TEMPLATE_CALLS, "masked", "secure", "Secure", "ephemeral", "join(")
+# Attributes that only hand on an argument, with the name of that argument.
+_HANDED_ON = {"input": "input", "output": "input", "triggers": "triggers", "keepers": "keepers"}
+_HANDED_ON |= {"inputs": "inputs", "outputs": "inputs", "rendered": "vars"}
+_READ_THROUGH = tree.Variable | tree.GetAttr | tree.Index | tree.Wrapped | tree.Conditional
+
+# A part of a setting's value.
+Place: TypeAlias = tuple[SettingKey, Path]
+# `module` blocks, each as the key of a setting with no name. The innermost is last.
+_Calls: TypeAlias = tuple[SettingKey, ...]
 
 
-class _Call(NamedTuple):
-    """A `module` block, by the directory that it stands in."""
+class Modules:
+    """The modules of one root in all its revisions, and which of them calls which."""
 
-    directory: str
-    address: Address
+    def __init__(self, revisions: Sequence[Revision]) -> None:
+        self.by_merge: dict[Merge, ModuleArguments] = {}
+        self.by_directory: dict[str, list[ModuleArguments]] = {}
+        self.callers: dict[str, set[SettingKey]] = {}
+        self.children: dict[SettingKey, list[ModuleArguments]] = {}
+        self._origins: dict[Expr, Origins] = {}
+        for revision in revisions:
+            self.add(revision, revision.root)
+
+    def add(self, revision: Revision, merge: Merge) -> ModuleArguments:
+        """Take in a module and all that it calls."""
+        pending = [] if merge in self.by_merge else [self._enter(revision, merge)]
+        while pending:
+            caller = pending.pop().merge
+            for target in caller.of_type("module"):
+                call = SettingKey(caller.directory, target.address, "")
+                # An override may change the source.
+                for side in Side if target.layers else [Side.AFTER]:
+                    if directory := revision.project.child_directory(caller, target, side):
+                        child = revision.project.merge(directory)
+                        if child not in self.by_merge:
+                            pending.append(self._enter(revision, child))
+                        self.callers.setdefault(child.directory, set()).add(call)
+                        self.children.setdefault(call, []).append(self.by_merge[child])
+        return self.by_merge[merge]
+
+    def _enter(self, revision: Revision, merge: Merge) -> ModuleArguments:
+        module = self.by_merge[merge] = ModuleArguments(revision, merge)
+        self.by_directory.setdefault(merge.directory, []).append(module)
+        return module
+
+    def arguments(self, key: SettingKey) -> list[JudgedArgument]:
+        return [
+            each for module in self.by_directory[key.directory] for each in module.with_key(key)
+        ]
+
+    def origins(self, judged: JudgedArgument) -> Origins:
+        expr = judged.argument.expr
+        if expr not in self._origins:
+            self._origins[expr] = Origins(expr)
+        return self._origins[expr]
+
+    def is_declared(self, key: SettingKey) -> bool:
+        """Whether this is the value of what any revision calls sensitive or ephemeral."""
+        if key.name != VALUE_SETTING.get(key.address.type):
+            return False
+        return any(key.address in module.declared for module in self.by_directory[key.directory])
+
+    def within_instance(self, block: SettingKey, path: Path) -> Path:
+        """Where a block is repeated, the first step of a path picks the instance."""
+        is_repeated = any(self.arguments(block.nested(name)) for name in ("count", "for_each"))
+        return path[1:] if is_repeated else path
 
 
-class Flows:
-    """The parts of settings that are secret because a secret takes them as they are.
+class _Trace:
+    """The places that some expressions take their values from, by the origins that it `follows`.
 
-    It may hold several revisions of a module, and what it finds in one holds for all.
+    `expressions` are those on the way, and `in_children` the places that were reached through a
+    child's output. At a limit it finds too much, or with `errs_low` too little.
     """
 
-    def __init__(self, shares_revisions: bool) -> None:
-        self._shares_revisions = shares_revisions
-        self._modules: dict[Merge, ModuleArguments] = {}
-        self._revisions: dict[str, list[ModuleArguments]] = {}
-        self._callers: dict[str, set[_Call]] = {}
-        self._children: dict[_Call, set[str]] = {}
-        self._paths: dict[SettingKey, set[Path]] = {}
-        self._pending: list[tuple[SettingKey, Path]] = []
+    def __init__(
+        self, modules: Modules, follows: Callable[[Origin], bool], errs_low: bool = False
+    ) -> None:
+        self._modules = modules
+        self._follows = follows
+        self._errs_low = errs_low
+        self._seen: dict[tuple[SettingKey, _Calls], set[Path]] = {}
+        self._pending: list[tuple[SettingKey, Path, _Calls]] = []
+        self.paths: dict[SettingKey, set[Path]] = {}
+        self.expressions: set[Expr] = set()
+        self.in_children: set[Place] = set()
 
-    @property
-    def modules(self) -> list[ModuleArguments]:
-        return list(self._modules.values())
+    def from_expression(self, judged: JudgedArgument, start: Origin) -> None:
+        self._follow_expression(judged, start, ())
+        self._finish()
 
-    def module(self, project: Project, merge: Merge) -> ModuleArguments:
-        """One of the modules, or else a new one, such as a module that `init` has installed."""
-        if merge not in self._modules:
-            self.add([(project, merge)])
-        return self._modules[merge]
+    def from_setting(self, key: SettingKey) -> None:
+        self._reach(key, WHOLE, ())
+        self._finish()
 
-    def add(self, roots: list[tuple[Project, Merge]]) -> None:
-        """Take in these modules and all that they call."""
-        added = self._with_children(roots)
-        for module in added:
-            self._start_in(module)
+    def _finish(self) -> None:
         while self._pending:
             self._follow_setting(*self._pending.pop())
 
+    def _reach(self, key: SettingKey, path: Path, calls: _Calls) -> None:
+        seen = self._seen.setdefault((key, calls), set())
+        if self._errs_low and (len(seen) >= _MOST_PATHS or len(path) >= LONGEST_PATH):
+            return
+        path = WHOLE if len(seen) >= _MOST_PATHS else path[:LONGEST_PATH]
+        if path not in seen:
+            seen.add(path)
+            self._pending.append((key, path, calls))
+
+    def _follow_setting(self, key: SettingKey, path: Path, calls: _Calls) -> None:
+        """`calls` are those through whose outputs the search came into the setting's module.
+
+        What only passes on the input of such a call is left out, so that other calls keep theirs.
+        """
+        if key.address.type == "variable":
+            callers = calls[-1:] or self._modules.callers.get(key.directory, ())
+            inputs = [call.nested(key.address.names[0]) for call in callers]
+            for given in inputs:
+                self._reach(given, path, calls[:-1])
+            if calls and self._modules.arguments(inputs[0]):
+                return
+        only_passes_on = bool(calls)
+        for judged in self._modules.arguments(key):
+            origins = self._follow_expression(judged, Origin(judged.argument.expr, path), calls)
+            only_passes_on &= all(isinstance(each.expr, _READ_THROUGH) for each in origins)
+        if not only_passes_on:
+            self.paths.setdefault(key, set()).add(path)
+            if calls:
+                self.in_children.add((key, path))
+
+    def _follow_expression(
+        self, user: JudgedArgument, start: Origin, calls: _Calls
+    ) -> list[Origin]:
+        origins = list(self._modules.origins(user).of(start, self._follows))
+        for expr, path, _, _ in origins:
+            if not path:
+                self.expressions.add(expr)
+            elif isinstance(expr, tree.Variable) and isinstance(path[0], str):
+                self._follow_reference(user, expr.name, path[0], path[1:], calls)
+        return origins
+
+    def _follow_reference(
+        self, user: JudgedArgument, root: str, name: str, path: Path, calls: _Calls
+    ) -> None:
+        """For a reference that starts `root.name`, in the argument `user`."""
+        directory = user.key.directory
+        if root in user.loops or root == "each":
+            if name == "value":
+                for_each = user.loops.get(root) or user.key._replace(name="for_each")
+                self._reach(for_each, (None, *path), calls)
+        elif root in ("var", "local"):
+            # `secret = var.name` counts as a mere part: that is masked only if nothing shows it.
+            if self._follows is _is_whole and not path and is_pointer(name):
+                return
+            address = Address(TYPE_OF_PREFIX[root], (name,))
+            self._reach(SettingKey(directory, address, VALUE_SETTING[address.type]), path, calls)
+        elif root == "module":
+            self._follow_outputs(SettingKey(directory, Address(root, (name,)), ""), path, calls)
+        elif root not in RESOURCE_TYPES:
+            block = SettingKey(directory, Address("resource", (root, name)), "")
+            self._follow_attribute(block, path, calls)
+        elif path and isinstance(path[0], str):
+            block = SettingKey(directory, Address(root, (name, path[0])), "")
+            self._follow_attribute(block, path[1:], calls)
+
+    def _follow_outputs(self, call: SettingKey, path: Path, calls: _Calls) -> None:
+        calls = (*calls, call)[-_MOST_CALLS:]
+        wanted = self._modules.within_instance(call, path)
+        # The outputs together are no secret: only those that are sensitive make them one.
+        for child in self._modules.children.get(call, ()) if wanted else ():
+            for output in child.merge.of_type("output"):
+                rest = inside(wanted, output.address.names[0])
+                if rest is not None:
+                    key = SettingKey(child.merge.directory, output.address, "value")
+                    self._reach(key, rest, calls)
+
+    def _follow_attribute(self, block: SettingKey, path: Path, calls: _Calls) -> None:
+        """An object's argument is shown in the clear, so it is secret only if it is taken whole."""
+        steps = from_first_name(self._modules.within_instance(block, path))
+        names = [step for step in steps if isinstance(step, str) and not step.isdigit()]
+        if names and names[0] in _HANDED_ON:
+            self._reach(block.nested(_HANDED_ON[names[0]]), steps[1:], calls)
+        elif names and self._follows is _is_whole and not is_pointer(names[-1]):
+            self._reach(block.nested(names[0]), steps[1:], calls)
+            if names[1:]:
+                self._reach(block.nested(".".join(names)), WHOLE, calls)
+
+
+class Flows:
+    """What is secret because a secret takes its value from it, in any revision of one root.
+
+    `strings` are the secrets that the source writes out whole.
+    """
+
+    def __init__(self, revisions: Sequence[Revision]) -> None:
+        self.modules = Modules(revisions)
+        self.strings: set[str] = set()
+        self._whole = _Trace(self.modules, _is_whole)
+        self._parts = _Trace(self.modules, bool)
+        # One sensitive entry makes a whole output sensitive, and a provider flags the `content`
+        # of every file. That says little of what else is in such a bundle.
+        self._parts_of_bundles = _Trace(self.modules, _is_no_collection)
+        self._secrets: set[Expr] = set()
+        for module in self.modules.by_merge.values():
+            for item in (*module.blocks, *module.given):
+                if _may_hold_a_secret(module, item):
+                    for judged in module.in_item(item):
+                        self._start_at(module, judged)
+            for address in module.declared:
+                key = SettingKey(module.merge.directory, address, VALUE_SETTING[address.type])
+                self._whole.from_setting(key)
+                (self._parts_of_bundles if address.type == "output" else self._parts).from_setting(
+                    key
+                )
+        literals = (each for each in self._whole.expressions if isinstance(each, tree.Literal))
+        self.strings.update(each.value for each in literals if isinstance(each.value, str))
+
+    def is_whole_secret(self, key: SettingKey) -> bool:
+        return WHOLE in self._whole.paths.get(key, ())
+
     def secret_paths(self, key: SettingKey) -> Collection[Path]:
-        return self._paths.get(key, ())
+        """A mere part of a secret is left out if the module also shows it in the clear."""
+        whole = self._whole.paths.get(key, ())
+        parts = (*self._parts.paths.get(key, ()), *self._parts_of_bundles.paths.get(key, ()))
+        if not parts or WHOLE in whole:
+            return whole
+        return {*whole, *(path for path in parts if path in whole or not self._is_shown(key, path))}
+
+    @property
+    def places(self) -> set[Place]:
+        """What this root makes secret in the modules that it calls, which other roots may too."""
+        traces = (self._whole, self._parts, self._parts_of_bundles)
+        places = (place for trace in traces for place in trace.in_children)
+        return {(key, path) for key, path in places if path in self.secret_paths(key)}
 
     def secret_names(self, directory: str) -> set[str]:
         """The names of the variables, locals and outputs of a module that have a secret part."""
-        addresses = [key.address for key in self._paths if key.directory == directory]
-        return {address.names[-1] for address in addresses if address.type in VALUE_SETTING}
+        keys = [key for key in self._whole.paths | self._parts.paths if key.directory == directory]
+        return {key.address.names[-1] for key in keys if key.address.type in VALUE_SETTING}
 
-    def is_declared(self, directory: str, address: Address) -> bool:
-        """Whether a variable or an output is sensitive or ephemeral in any revision."""
-        return any(address in module.declared for module in self._revisions[directory])
-
-    def _with_children(self, roots: list[tuple[Project, Merge]]) -> list[ModuleArguments]:
-        added = []
-        pending = list(roots)
-        while pending:
-            project, merge = pending.pop()
-            if merge in self._modules:
+    def _start_at(self, module: ModuleArguments, judged: JudgedArgument) -> None:
+        key, argument, whole = judged[:3]
+        self.strings.update(secret.text for secret in secrets_in_strings(argument.expr))
+        for secret in module.secrets_in(judged):
+            if secret.secrecy < Secrecy.LIKELY and not secret.is_part:
                 continue
-            module = ModuleArguments(project, merge)
-            added.append(module)
-            self._modules[merge] = module
-            self._revisions.setdefault(merge.directory, []).append(module)
-            for target in merge.of_type("module"):
-                call = _Call(merge.directory, target.address)
-                for child in _called(project, merge, target):
-                    self._callers.setdefault(child.directory, set()).add(call)
-                    self._children.setdefault(call, set()).add(child.directory)
-                    pending.append((project, child))
-        return added
-
-    def _start_in(self, module: ModuleArguments) -> None:
-        directory = module.merge.directory
-        for address in module.declared:
-            self._found(SettingKey(directory, address, VALUE_SETTING[address.type]), WHOLE)
-        for block in module.blocks:
-            if self._shares_revisions or _may_take_a_secret(module, block):
-                for judged in module.in_block(block):
-                    self._start_at(judged)
-
-    def _start_at(self, judged: JudgedArgument) -> None:
-        if self._shares_revisions and not judged.is_labelled:
+            origins = self.modules.origins(judged).of(secret.origin)
+            self._secrets.update(each.expr for each in origins if not each.path)
+            parts = self._parts
+            if secret is whole and (key.address.type == "output" or secret.is_part):
+                parts = self._parts_of_bundles
+                for entry in (
+                    children(whole.expr) if isinstance(whole.expr, tree.ObjectExpr) else ()
+                ):
+                    parts.from_expression(judged, Origin(entry))
             # The other revision may have another schema, another label or no `sensitive()`.
-            is_wrapped = is_hiding_call(unwrap(judged.argument.expr))
-            if is_wrapped or judged.secrecy >= Secrecy.LIKELY:
-                self._found(judged.key, WHOLE)
-        for expr in _whole_secrets(judged):
-            self._follow_expression(judged, expr, WHOLE)
+            is_all = secret is whole or (secret.expr is unwrap(whole.expr) and not secret.path)
+            for trace in (parts,) if secret.is_part else (parts, self._whole):
+                if is_all and secret.secrecy >= Secrecy.LIKELY and not judged.is_labelled:
+                    trace.from_setting(key)
+                trace.from_expression(judged, secret.origin)
 
-    def _found(self, key: SettingKey, path: Path) -> None:
-        known = self._paths.setdefault(key, set())
-        path = path[:_LONGEST_PATH]
-        if len(known) >= _MOST_PATHS and path not in known:
-            path = WHOLE
-        if path not in known and WHOLE not in known:
-            known.add(path)
-            self._pending.append((key, path))
+    def _is_shown(self, key: SettingKey, path: Path) -> bool:
+        return any(_covers(shown, path) for shown in self._shown.paths.get(key, ()))
 
-    def _follow_setting(self, key: SettingKey, path: Path) -> None:
-        if key.address.type == "variable":
-            name = key.address.names[0]
-            for call in self._callers.get(key.directory, ()):
-                self._found(SettingKey(call.directory, call.address, name), path)
-            return
-        for module in self._revisions[key.directory]:
-            for judged in module.with_key(key):
-                self._follow_expression(judged, judged.argument.expr, path)
+    @cached_property
+    def _shown(self) -> _Trace:
+        """All that reaches an object or an output of the root by a way on which no secret lies."""
+        secrets = self._secrets | self._whole.expressions
+        trace = _Trace(self.modules, lambda origin: origin.expr not in secrets, errs_low=True)
+        reached = self._parts.paths | self._parts_of_bundles.paths
+        for module in self.modules.by_merge.values():
+            for judged in self._shown_arguments(module):
+                if not judged.whole.secrecy and judged.key not in reached:
+                    trace.from_expression(judged, Origin(judged.argument.expr))
+        return trace
 
-    def _follow_expression(self, user: JudgedArgument, expr: Expr, path: Path) -> None:
-        for origin, steps in origins(expr, path):
-            if isinstance(origin, tree.Variable) and steps and steps[0] is not None:
-                self._follow_reference(user, origin.name, steps[0], steps[1:])
-
-    def _follow_reference(self, user: JudgedArgument, root: str, name: str, path: Path) -> None:
-        """For a reference that starts `root.name`, in the argument `user`."""
-        directory = user.key.directory
-        if root in user.loops:
-            if name == "value":
-                self._found(user.loops[root], (None, *path))
-        elif root == "var":
-            self._found(SettingKey(directory, Address("variable", (name,)), "default"), path)
-        elif root == "local":
-            self._found(SettingKey(directory, Address("locals", (name,)), "value"), path)
-        elif root == "each" and name == "value":
-            self._found(SettingKey(directory, user.key.address, "for_each"), (None, *path))
-        elif root == "module":
-            self._follow_outputs(_Call(directory, Address("module", (name,))), path)
-
-    def _follow_outputs(self, call: _Call, path: Path) -> None:
-        if self._is_repeated(call):
-            # The first step picks the instance.
-            path = path[1:]
-        wanted = path[0] if path else None
-        for directory in self._children.get(call, ()):
-            for child in self._revisions[directory]:
-                for output in child.merge.of_type("output"):
-                    if matches(wanted, output.address.names[0]):
-                        self._found(SettingKey(directory, output.address, "value"), path[1:])
-
-    def _is_repeated(self, call: _Call) -> bool:
-        for module in self._revisions[call.directory]:
-            target = module.merge.targets.get(call.address)
-            if target and (target.argument("count") or target.argument("for_each")):
-                return True
-        return False
+    def _shown_arguments(self, module: ModuleArguments) -> Iterator[JudgedArgument]:
+        for block in module.blocks:
+            key = SettingKey(module.merge.directory, address_of(block), "")
+            is_shown = block.type in (*RESOURCE_TYPES, "provider")
+            is_shown |= block.type == "module" and key not in self.modules.children
+            is_shown |= block.type == "output" and module.merge is module.revision.root
+            for judged in module.in_item(block) if is_shown else ():
+                expr = judged.argument.expr
+                # The elements of a set are in the addresses of its instances.
+                is_set = isinstance(expr, tree.Call) and expr.name == "toset"
+                if is_set or judged.argument.name not in ("for_each", "depends_on"):
+                    yield judged
 
 
-def _called(project: Project, merge: Merge, call: Target) -> list[Merge]:
-    """The local modules that a call leads to. An override may change its source."""
-    sides = list(Side) if call.layers else [Side.AFTER]
-    directories = [project.child_directory(merge, call, side) for side in sides]
-    return [project.merge(directory) for directory in directories if directory]
+def _is_whole(origin: Origin) -> bool:
+    return not origin.is_part
 
 
-def _may_take_a_secret(module: ModuleArguments, block: Block) -> bool:
+def _is_no_collection(origin: Origin) -> bool:
+    return bool(origin.path) or not isinstance(origin.expr, tree.ObjectExpr | tree.For | tree.Splat)
+
+
+def _covers(shown: Path, path: Path) -> bool:
+    if not (shown and path):
+        return not shown
+    if shown[0] is ... or path[0] is ...:
+        return _covers(from_first_name(shown), from_first_name(path))
+    return shown[0] in (None, path[0]) and _covers(shown[1:], path[1:])
+
+
+def _may_hold_a_secret(module: ModuleArguments, item: Item) -> bool:
     """A search of the text, which spares most blocks a walk of their arguments."""
-    if block.type == "variable":
-        return False
-    text = block.span.text
-    if not _has_reference(text):
-        return False
-    if block.json or may_hold_a_secret(text) or _has_hiding_call(text):
+    text = item.span.text
+    if item.json or any(map(text.__contains__, _SIGNS)) or may_hold_a_secret(text):
         return True
-    return any(map(text.__contains__, module.sensitive_names(block)))
-
-
-def _has_hiding_call(text: str) -> bool:
-    return any(map(text.__contains__, HIDING_CALLS))
-
-
-def _has_reference(text: str) -> bool:
-    return any(map(text.__contains__, _REFERENCE_STARTS))
-
-
-def _whole_secrets(judged: JudgedArgument) -> Iterator[Expr]:
-    """The expressions in an argument that are more than a weak guess."""
-    expr = judged.argument.expr
-    if judged.secrecy >= Secrecy.LIKELY:
-        yield expr
-    if isinstance(expr, tree.GetAttr) and isinstance(expr.target, tree.Variable):
-        return
-    text = expr.span.text
-    if not _has_reference(text):
-        return
-    may_be_secret = may_hold_a_secret(text)
-    if may_be_secret or judged.rules.schema or _has_hiding_call(text):
-        for part in secret_parts(expr, judged.rules):
-            if part.secrecy >= Secrecy.LIKELY:
-                yield part.expr
-    if may_be_secret and ("${" in text or "format" in text):
-        for secret in secrets_in_strings(expr):
-            if len(secret.interpolations) == 1 and not secret.ranges:
-                yield secret.interpolations[0]
+    schema = module.rules(address_of(item)).schema if isinstance(item, Block) else None
+    return schema is not None and any(map(text.__contains__, sensitive_names(schema)))

@@ -1,9 +1,15 @@
-"""What a name says about the value that it holds."""
+"""What a name says about the value that it holds, by itself and where it stands."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
+
+from tfoverride.providers.model import BodySchema
+from tfoverride.values.outlines import GAP
 
 
 class Secrecy(IntEnum):
@@ -16,111 +22,205 @@ class Secrecy(IntEnum):
     LIKELY = 2
     # Masks it even where the provider knows the argument and does not call it sensitive.
     UNMISTAKABLE = 3
-    # The module or the provider says so.
+    # The module or the provider says so. It is masked even if the value looks ordinary.
     DECLARED = 4
 
 
-def _joined(firsts: str, last: str) -> tuple[str, ...]:
-    """`api_key` and `apikey`, for each of the first words."""
-    return tuple(first + joint + last for first in firsts.split() for joint in ("_", ""))
-
-
-def _whole_words(words: str) -> tuple[str, ...]:
-    return tuple(f"_{word}" for word in words.split())
-
-
-_UNMISTAKABLE_KEYS = "private secret access api auth account shared"
-_LIKELY_KEYS = "client encryption license master signing"
-
-# How names end, once they are in lower case with a `_` before each word. An ending with no `_` may
-# be run together with the word before it, as in PGPASSWORD.
-_UNMISTAKABLE = (
-    *("password", "passwords", "passwd", "passphrase"),
-    *_whole_words("pass pwd pw psk dbpass pgpass sshpass smtppass adminpass rootpass userpass"),
-    *_joined(_UNMISTAKABLE_KEYS, "key"),
-    *_joined("access api auth bearer jwt refresh sas session", "token"),
-    *_joined("api client", "secret"),
+# These patterns read a name in lower case, with a `_` before each word. A word with no `_` may be
+# run together with the one before it, as in PGPASSWORD.
+_SECRET_WORDS = {
+    Secrecy.UNMISTAKABLE: (
+        r"passwords?|passwd|passphrases?|_pwd?|_psk|_(db|pg|ssh|smtp|admin|root|user)?pass"
+        r"|(private|secret|access|api|auth|account|shared)_?keys?|(api|client)_?secrets?"
+        r"|(access|api|auth|bearer|jwt|refresh|sas|session)_?tokens?"
+    ),
+    Secrecy.LIKELY: (
+        r"secret|tokens?|credentials?|_creds|_pats?|_dsn|connection_strings?|webhook_?ur[li]s?"
+        r"|(client|encryption|license|master|signing|_app|application|hmac|subscription)_?keys?"
+    ),
+    Secrecy.WEAK: r"_(secrets|authorization|set_sensitive|sensitive_values|sensitive_body)$",
+}
+_ORDINARY = (
+    # It asks a question or sets a bound.
+    r"^_(allow|enable|disable|use|create|manage|generate|require|rotate|has|is|skip|max|min|num)_"
+    r"|_allow_credentials"
+    # It holds an identifier, or says where a secret is kept.
+    r"|(http|creation|client|idempotency|request|next|page|continuation|change|update)_?token"
+    r"|(existing|image_?pull|tls)_?secrets?$|kms_encryption_key"
+    # It is a name cut into pieces.
+    r"|_(region|name|path|arn)_tokens$"
+    # nginx's `proxy_pass`, a video encoder's `two_pass`.
+    r"|_(proxy|fastcgi|uwsgi|grpc|by|first|second|two|multi)_?pass$"
 )
-_LIKELY = (
-    *("secret", "token", "credential", "credentials", "connection_string"),
-    *_joined(_LIKELY_KEYS, "key"),
-)
-_WEAK = _whole_words("secrets authorization set_sensitive sensitive_values sensitive_body")
-# These end like a secret's name, but usually hold an identifier or say where a secret is kept.
-_USUALLY_ORDINARY = (
-    *_joined("creation client idempotency request next page continuation change update", "token"),
-    *_joined("pull existing tls", "secret"),
-    "kms_encryption_key",
-)
-# Here `pass` is no password: nginx's `proxy_pass`, a video encoder's `two_pass`.
-_OTHER_PASS = _joined("_proxy _fastcgi _uwsgi _grpc _by _first _second _two _multi", "pass")
-# A form may follow the telling word, as in `password_wo`.
-_FORMS = _whole_words("wo hash value string data pem base64 b64 json openssh")
-# The names of values that point to a secret, or describe it, and are none themselves.
-_POINTERS = _whole_words(
-    "name names namespace arn arns id ids ref path type version mode optional value_from"
-)
-# The first of these that fits a name decides.
-_ENDINGS = (
-    (_OTHER_PASS, Secrecy.NONE),
-    (_USUALLY_ORDINARY, Secrecy.WEAK),
-    (_UNMISTAKABLE, Secrecy.UNMISTAKABLE),
-    (_LIKELY, Secrecy.LIKELY),
-    (_WEAK, Secrecy.WEAK),
-)
+# Words that say where a secret is kept.
+_POINTERS = "name namespace arn id ref path file type version mode optional from"
+# A name in which one of these follows the secret word is about a secret, and holds none.
+_ABOUT = f"""{_POINTERS} access accessor age algorithm annotation audience auth authentication
+    binding bit bound bucket cache char character claim complexity config configuration count
+    created creation creator date day description dir directory disabled duration enable enabled
+    encryption endpoint engine env exchange expiration expire expiry field filename filter format
+    generation header host hour iam index interval issuer key kms label length lifetime limit
+    location lower manager max member method min minimum minute mount numeric object option param
+    parameter pattern period permission policies policy prefix project protection provider
+    recovery regex region required requirement reset resource reuse role rotation rule scan
+    scanning scope second selector setting size source special status storage store strength suffix
+    sync tag template through time timeout ttl unit upper uri url usage use user username
+    validation validity var variable vault volume window"""
+# Words that tell one secret from its like, or give its form, as in `password_wo` or `token_prod`.
+_VARIANTS = """wo hash value string text data pem base b json openssh prod production prd stage
+    staging stg dev development test qa uat sandbox live ci old new primary secondary v"""
+# Alone at the start of a name, these mostly open a longer term, such as `token_signer`.
+_VAGUE = ("_secret", "_token", "_tokens", "_credential", "_credentials", "_pass", "_pat", "_dsn")
 
-# Every secret name holds one of these, or else "key" and a word that goes before that.
-_TELLING = (
-    *("pass", "pw", "psk", "secret", "token"),
-    *("credential", "connection", "authoriz", "sensitive"),
-)
-_BEFORE_KEY = f"{_UNMISTAKABLE_KEYS} {_LIKELY_KEYS}".split()
-HINTS = (*_TELLING, "key")
+# Every secret name holds one of these, or else matches `_RARE_HINTS`.
+_HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "connection", "authoriz", "sensitive")
+_RARE_HINTS = {
+    "key": r"(te|ss|pi|th|nt|ed|on|se|er|ng|pp|ac)[_.-]?key",
+    "pat": r"pat(?!h|t|ch|i)",
+    "dsn": "dsn",
+    "webhook": "webhook",
+}
+HINTS = (*_HINTS, *_RARE_HINTS)
 
 # Where a word starts in camel case, and any character that separates words.
 _WORD_BREAK = r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]"
 # Keys may come from data, so the caches have a bound.
 _REMEMBERED_NAMES = 8192
 
-# The two halves of a pair such as `{ name = "DB_PASSWORD", value = "..." }`.
-LABEL_KEYS = ("name", "key", "Name", "Key")
-VALUE_KEYS = ("value", "Value")
+# A label says what the payload beside it is: `{ name = "DB_PASSWORD", value = "..." }`,
+# `{ kind = "Secret", data = ... }` or `{ sensitive = true, value = "..." }`.
+_NAMING_LABELS = ("name", "key", "Name", "Key", "kind", "type")
+_FLAG_LABELS = ("sensitive", "is_sensitive", "secret", "is_secret", "masked", "secure", "secured")
+LABELS = frozenset((*_NAMING_LABELS, *_FLAG_LABELS))
+_TEXTS = ("value", "Value", "plaintext_value", "plaintext", "text", "content", "payload")
+PAYLOADS = frozenset((*_TEXTS, "data", "data_json", "data_json_wo", "stringData", "string_data"))
 
 
 def may_name_a_secret(text: str) -> bool:
     """A quick test, which is false only if `guess` gives `NONE` for every name in `text`."""
-    holds = text.lower().__contains__
-    return any(map(holds, _TELLING)) or (holds("key") and any(map(holds, _BEFORE_KEY)))
+    text = text.lower()
+    if any(map(text.__contains__, _HINTS)):
+        return True
+    return any(hint in text and re.search(pattern, text) for hint, pattern in _RARE_HINTS.items())
 
 
 @lru_cache(_REMEMBERED_NAMES)
 def guess(name: str) -> Secrecy:
-    """`db_password` and `apiToken` are secret. `password_length` and `secret_arn` are not."""
+    """`db_password_prod` and `apiToken` are secret. `password_length` and `secret_arn` are not."""
     if not may_name_a_secret(name):
         return Secrecy.NONE
     words = _words(name)
-    # A number may come last, as in `password2`.
-    unnumbered = words.rstrip("_0123456789")
-    stems = [unnumbered]
-    for spelling in (words, unnumbered):
-        if spelling.endswith(_FORMS):
-            stems.append(spelling.rpartition("_")[0])
-    for endings, secrecy in _ENDINGS:
-        if any(stem.endswith(endings) for stem in stems):
-            return secrecy
+    if re.search(_ORDINARY, words):
+        return Secrecy.NONE
+    for secrecy, pattern in _SECRET_WORDS.items():
+        for found in re.finditer(f"(?:{pattern})(?![a-z])", words):
+            ending = set(re.findall("[a-z]+", words[found.end() :])).difference(_VARIANTS.split())
+            if not ending:
+                return secrecy
+            if words[: found.end()] not in _VAGUE and not _has_any(ending, _ABOUT):
+                return Secrecy.LIKELY
     return Secrecy.NONE
 
 
 @lru_cache(_REMEMBERED_NAMES)
 def is_pointer(name: str) -> bool:
     """Whether this is a name such as `secret_name` or `valueFrom`, which a weak guess spares."""
-    return _words(name).endswith(_POINTERS)
+    return _has_any(_words(name).split("_")[-1:], _POINTERS)
 
 
-def guess_from_labels(labels: Iterable[str]) -> Secrecy:
-    """How secret the `value` of a pair is, given the text of its `name` and `key`."""
-    return max(map(guess, labels), default=Secrecy.NONE)
+def guess_from_labels(labels: Iterable[tuple[str, str]]) -> Secrecy:
+    """How secret a payload is, given the name and the text of each label beside it."""
+    found = Secrecy.NONE
+    for name, text in labels:
+        if name in _NAMING_LABELS:
+            found = max(found, Secrecy.LIKELY if text == "SecureString" else guess(text))
+        # A computed `sensitive` may be true. A computed `secret` is mostly no flag at all.
+        elif text == "true" or (text == GAP and name != "secret"):
+            found = max(found, Secrecy.LIKELY)
+    return found
 
 
 def _words(name: str) -> str:
     return "_" + re.sub(_WORD_BREAK, "_", name).lower()
+
+
+def _has_any(words: Iterable[str], listed: str) -> bool:
+    """Whether one of the words is listed, perhaps in the singular."""
+    known = listed.split()
+    return any(word in known or word.removesuffix("s") in known for word in words)
+
+
+# These hold settings of the block around them: in a `dynamic` block, the escaping block and an
+# action.
+_TRANSPARENT_BLOCKS = ("content", "_", "config")
+# The provider's names for tokens, here with the unit of time that each is valid for.
+_BLOCKS_ABOUT_SECRETS = ("token_validity_units",)
+
+
+class Rules(NamedTuple):
+    """The rules for the names of one block body or object.
+
+    `schema_overrules` says that a name which the schema has, and does not call sensitive, is no
+    secret unless it is unmistakable. `is_in_weak_guess` holds inside a `secrets` block or map.
+    """
+
+    schema: BodySchema | None = None
+    schema_overrules: bool = False
+    is_in_weak_guess: bool = False
+    guesses: bool = True
+
+    def secrecy(self, name: str, is_structure: bool, label: Secrecy = Secrecy.NONE) -> Secrecy:
+        """Of one argument, block or key. `label` is what the labels beside it suggest.
+
+        A structure is a block or an object. One called `secret` or `credentials` mostly describes
+        a secret, so it counts as a weak guess.
+        """
+        schema = self.schema
+        if schema and (schema.is_sensitive(name) or schema.is_write_only(name)):
+            return Secrecy.DECLARED
+        found = guess(name) if self.guesses else Secrecy.NONE
+        if found and schema and self.schema_overrules and schema.knows(name):
+            if found < Secrecy.UNMISTAKABLE:
+                found = Secrecy.NONE
+            elif schema.nested(name):
+                found = Secrecy.WEAK
+        if is_structure and found is Secrecy.LIKELY:
+            found = Secrecy.WEAK
+        if self.is_in_weak_guess and not found and not is_pointer(name):
+            found = Secrecy.WEAK
+        return max(found, label) if name in PAYLOADS else found
+
+    def inside(self, name: str, is_weak_guess: bool = False) -> Rules:
+        """The rules for what the argument, block or key `name` holds."""
+        if self.schema:
+            if nested := self.schema.nested(name):
+                guesses = name not in _BLOCKS_ABOUT_SECRETS
+                return Rules(nested, self.schema_overrules, is_weak_guess, guesses)
+            # JSON spells a `dynamic` block as keys, and these lead to the same settings.
+            if name == "dynamic" or self.passes_through(name):
+                return self
+        return IN_WEAK_GUESS if is_weak_guess else NO_SCHEMA
+
+    def passes_through(self, name: str) -> bool:
+        """Whether a block of this name holds settings of this very body."""
+        return name in _TRANSPARENT_BLOCKS and not (self.schema and self.schema.knows(name))
+
+
+NO_SCHEMA = Rules()
+IN_WEAK_GUESS = Rules(is_in_weak_guess=True)
+
+
+def sensitive_names(schema: BodySchema) -> set[str]:
+    """The attributes that a provider flags, at any depth."""
+    names: set[str] = set()
+    # A type may nest the same few blocks thousands of times.
+    seen = set()
+    pending = [schema]
+    while pending:
+        body = pending.pop()
+        if id(body) not in seen:
+            seen.add(id(body))
+            pending += body.block_types.values()
+            names.update(filter(body.is_sensitive, body.attributes))
+            names.update(filter(body.is_write_only, body.attributes))
+    return names

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from tfoverride.merge.model import Merge
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
+from tfoverride.secrets.arguments import JudgedArgument, ModuleArguments
 from tfoverride.secrets.comments import comment_after, comments_between, secrets_in_comments
-from tfoverride.secrets.expressions import SecretPart, is_switch, written_out
+from tfoverride.secrets.expressions import SecretPart, is_harmless, is_switch, written_out
+from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import Secrecy, guess
-from tfoverride.secrets.settings import Revision, SecretSettings
 from tfoverride.secrets.strings import secrets_in_strings
 from tfoverride.secrets.text import Range, secrets_in_text
 from tfoverride.secrets.unparsed import (
@@ -42,10 +43,9 @@ class _File(NamedTuple):
 class SecretRanges:
     """Finds the secrets in the files of some revisions, only as far as they are asked for."""
 
-    def __init__(self, revisions: Sequence[Revision], settings: SecretSettings) -> None:
-        self._revisions = revisions
-        self._schemas = revisions[0].project.schemas
-        self._settings = settings
+    def __init__(self, known: KnownSecrets) -> None:
+        self._known = known
+        self._schemas = known.revisions[0].project.schemas
         self._files: dict[Source, _File] = {}
         self._found: dict[Item, list[Range]] = {}
 
@@ -67,9 +67,11 @@ class SecretRanges:
 
     def _file(self, source: Source) -> _File:
         found = list(secrets_in_comments(source))
+        if self._known.is_private(source.path) and not source.is_json:
+            found += comments_between(source, 0, len(source.text))
         if source.generated:
             found += source.generated.secrets
-        for revision in self._revisions:
+        for revision in self._known.revisions:
             for merge in (revision.root, *revision.project.merges):
                 for file in merge.module.files:
                     if file.source is not source:
@@ -81,17 +83,19 @@ class SecretRanges:
         if errors:
             for start, end in gaps(source, items):
                 found += in_unparsed(source, start, end, Hide.KEYS)
-        return _File(self._revisions[0].root, items, _joined(found))
+        return _File(self._known.revisions[0].root, items, _joined(found))
 
     def _in_gaps(self, merge: Merge, source: Source, items: Sequence[Item]) -> Iterator[Range]:
-        names = self._settings.secret_names(merge)
+        names = self._known.flows.secret_names(merge.directory)
         # A schema, or another broken block, may be what makes a value secret.
         is_in_doubt = self._schemas.is_given or any(
             self._called_for(words, names) for words in unread_words(merge)
         )
         for start, end in gaps(source, items):
             hide = self._called_for(words_in(source.text[start:end]), names)
-            if is_in_doubt:
+            if self._known.is_private(source.path):
+                hide = Hide.KEYS
+            elif is_in_doubt:
                 hide = max(hide, Hide.STRINGS)
             # Between the blocks of a JSON file that did parse, the keys are types and labels.
             if source.is_json and items:
@@ -105,27 +109,52 @@ class SecretRanges:
         return hide
 
     def _in_top_level(self, merge: Merge, item: Item) -> Iterator[Range]:
+        module = self._known.module(merge)
         has_type = isinstance(item, Block) and item.type in ("variable", "output")
-        for argument, part in self._settings.parts(merge, item):
-            if has_type and argument.name == "type":
-                yield from _in_type(part)
-            elif part.expr is argument.expr and isinstance(part.expr, tree.Variable):
-                # A name alone refers to nothing: it is text that lacks its quotes.
-                yield _range(part.expr)
-            else:
-                yield from _in_secret(part)
+        for judged in module.in_item(item):
+            argument = judged.argument
+            for expr, secrecy in self._secrets(module, judged, is_given=argument is item):
+                if has_type and argument.name == "type":
+                    yield from _in_type(expr, secrecy)
+                elif expr is argument.expr and isinstance(expr, tree.Variable):
+                    # A name alone refers to nothing: it is text that lacks its quotes.
+                    yield _range(expr)
+                else:
+                    yield from _in_secret(expr, secrecy)
         for argument in arguments_in([item]):
             yield from _in_strings(argument)
-            yield from self._shared_literals(argument.expr)
+            for node in walk(argument.expr):
+                text = node.value if isinstance(node, tree.Literal) else None
+                if isinstance(text, str) and not secrets_in_text(text) and self._known.is_in(text):
+                    yield _range(node)
         if isinstance(item, Block) and item.json:
             yield from _in_dropped_json(item)
 
-    def _shared_literals(self, expr: Expr) -> Iterator[Range]:
-        shared = self._settings.shared_literals
-        if shared:
-            for node in walk(expr):
-                if isinstance(node, tree.Literal) and node.value in shared:
-                    yield _range(node)
+    def _secrets(
+        self, module: ModuleArguments, judged: JudgedArgument, is_given: bool
+    ) -> Iterator[tuple[Expr, Secrecy]]:
+        """The secret expressions of an argument. `is_given` says that a variable file has it."""
+        key = judged.key
+        expr = judged.argument.expr
+        modules = self._known.flows.modules
+        if modules.is_declared(key):
+            yield expr, Secrecy.DECLARED
+            return
+        secrets = [SecretPart(expr, path=path) for path in self._known.paths(key)]
+        secrets += module.secrets_in(judged)
+        if self._known.is_private(expr.source.path) and not isinstance(expr, tree.Variable):
+            secrets += [] if is_switch(expr) else [SecretPart(expr, Secrecy.DECLARED)]
+        # Nothing says that the value for a variable which is not declared is safe to show.
+        roots = modules.by_directory[key.directory]
+        if is_given and not any(key.address in root.merge.targets for root in roots):
+            secrets.append(SecretPart(expr))
+        for secret in secrets:
+            if secret.secrecy is not Secrecy.LIKELY and not secret.path:
+                yield secret.expr, secret.secrecy
+            if secret.secrecy >= Secrecy.LIKELY:
+                for origin in modules.origins(judged).of(secret.origin):
+                    if not origin.path and not is_harmless(origin.expr, Secrecy.LIKELY):
+                        yield origin.expr, Secrecy.LIKELY
 
 
 def _joined(ranges: Iterable[Range]) -> list[Range]:
@@ -149,12 +178,12 @@ def _range(node: tree.Node) -> Range:
     return span.start, span.end
 
 
-def _in_secret(part: SecretPart) -> Iterator[Range]:
+def _in_secret(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
     """What a secret writes out, and the comments in it and after it, which may hold an old one."""
-    literals = _joined(map(_range, written_out(part)))
+    literals = _joined(map(_range, written_out(expr, secrecy)))
     yield from literals
-    source, start, end = part.expr.span.in_file
-    if source.is_json or (part.secrecy is Secrecy.WEAK and not literals):
+    source, start, end = expr.span.in_file
+    if source.is_json or (secrecy is Secrecy.WEAK and not literals):
         return
     for literal_start, literal_end in literals:
         yield from comments_between(source, start, literal_start)
@@ -164,13 +193,13 @@ def _in_secret(part: SecretPart) -> Iterator[Range]:
         yield from comment_after(source, end)
 
 
-def _in_type(part: SecretPart) -> Iterator[Range]:
+def _in_type(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
     """Only the defaults of `optional()` are data."""
-    for node in walk(part.expr):
+    for node in walk(expr):
         if isinstance(node, tree.Call) and node.name == "optional":
             for default in node.arguments[1:]:
-                if part.secrecy is Secrecy.DECLARED or not is_switch(default):
-                    yield from map(_range, written_out(SecretPart(default, part.secrecy)))
+                if secrecy is Secrecy.DECLARED or not is_harmless(default, secrecy):
+                    yield from map(_range, written_out(default, secrecy))
 
 
 def _in_strings(argument: Argument) -> Iterator[Range]:
@@ -183,8 +212,6 @@ def _in_strings(argument: Argument) -> Iterator[Range]:
         elif secret.ranges:
             # A template in JSON is masked with the whole string that it was decoded from.
             yield _range(secret.string)
-        for interpolation in secret.interpolations:
-            yield from map(_range, written_out(SecretPart(interpolation, Secrecy.LIKELY)))
 
 
 def _is_invalid_and_may_be_secret(expr: Expr, json_text: str) -> bool:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
-from tfoverride.merge.project import Project
-from tfoverride.secrets.marking import Marking
+from tfoverride.options import Options
+from tfoverride.secrets.arguments import Revision
+from tfoverride.secrets.known import Exposure, KnownSecrets, Secrets
 from tfoverride.secrets.ranges import SecretRanges
-from tfoverride.secrets.settings import Revision, SecretSettings
 from tfoverride.secrets.text import Range
-from tfoverride.secrets.values import SecretValues, is_structure
-from tfoverride.source import Source, Span
+from tfoverride.secrets.values import Marking
+from tfoverride.source import Span
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.printing import MASKED, inline, to_console, to_data, to_plain
 from tfoverride.values.value import Value
@@ -25,29 +25,34 @@ class Redactor:
     Nothing else knows whether the user has asked to see secrets.
     """
 
-    def __init__(self, project: Project, root: Merge, show_secrets: bool) -> None:
-        self._show_secrets = show_secrets
-        self._revision = Revision(project, root)
-        self._search_in([self._revision], None)
+    def __init__(self, revision: Revision, options: Options) -> None:
+        self._show_secrets = options.show_secrets
+        self._revision = revision
+        self._go_by(KnownSecrets([revision], options.is_posted, Secrets()))
 
-    def _search_in(self, revisions: list[Revision], counterpart: SecretSettings | None) -> None:
-        self._settings = SecretSettings(revisions, counterpart)
-        self._ranges = SecretRanges(revisions, self._settings)
-        self._values = SecretValues(self._settings)
-        self._marking = Marking(self._values)
+    def _go_by(self, known: KnownSecrets) -> None:
+        self._known = known
+        self._ranges = SecretRanges(known)
+        self._marking = Marking(known)
 
     def share_secrets_with(self, other: Redactor) -> None:
         """Mask in two revisions of one root what is secret in either.
 
-        That is a setting with the same directory and address, or the very same string. Call this
-        before anything is evaluated, since a value keeps the marks that it was given.
+        Call this and `learn` before anything is evaluated, since a value keeps its marks.
         """
-        self._search_in([self._revision, other._revision], None)
-        other._search_in([other._revision, self._revision], self._settings)
+        revisions = [self._revision, other._revision]
+        of_run = max(self._known.of_run, other._known.of_run)
+        both = KnownSecrets(revisions, self._known.is_posted or other._known.is_posted, of_run)
+        self._go_by(both)
+        other._go_by(both)
 
-    def find_variable_files_with(self, find: Callable[[], Sequence[Source]]) -> None:
-        """The secrets in a revision's variable files are masked in its counterpart too."""
-        self._revision.variable_files = find
+    def learn(self, secrets: Secrets) -> None:
+        """Mask what the other roots of the run have found too."""
+        self._known.of_run = secrets
+
+    def exposure(self) -> Exposure:
+        """What the run needs to know of this root, once the work on it is done."""
+        return self._known.exposure()
 
     def markers(self, expr: Expr) -> Mapping[Expr, Marker]:
         """What marks the secrets of an expression while it is evaluated."""
@@ -59,8 +64,7 @@ class Redactor:
         """The value of the setting `name`, with a mark on each part that is secret."""
         if self._show_secrets:
             return value
-        verdict = self._settings.verdict(merge, target, name, is_structure(value))
-        return self._values.of_setting(verdict, value)
+        return self._marking.of_setting(merge, target, name, value)
 
     def secret_ranges(self, span: Span) -> list[Range]:
         """The ranges of its file that are masked and that touch `span`, in order."""

@@ -2,36 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TypeAlias
 
 from tfoverride.secrets.names import HINTS, Secrecy, guess, may_name_a_secret
+from tfoverride.secrets.shapes import KEY_FOOTER, KEY_HEADER, SHAPES, is_ordinary
 from tfoverride.values.outlines import GAP
 
 Range: TypeAlias = tuple[int, int]
 
 # In all these patterns `GAP` stands for an interpolation, or for a part that is not known. A quote
 # may have backslashes before it, as in JSON that is inside a JSON string.
-
-# The password of `scheme://user:password@host`. The user may be empty or hold an `@`. The password
-# runs to the last `@`, as it may hold any character. A port and an image's digest are no password.
-_URL_PASSWORD = (
-    r"://[^/\s:\[\"]{0,256}+:"
-    rf"(?![\d{GAP}]++[,;)]?[/\s\"'])"
-    r"([^\r\n]{1,256})@(?!sha256:)"
-)
-# A long user name with no password is a token: `https://ghp_0123456789abcdefghij@github.com`.
-_URL_TOKEN = r"https?://([\w-]{24,256})@"
-# The password that curl is given: `curl -u user:password`. A shell variable is none.
-_CURL_PASSWORD = (
-    r"curl\s[^\r\n|;]{0,512}?(?:-u|--user)[ =][\\\"']*+[^\s:]{0,256}+:(?!\$)([^\s\"'\\]+)"
-)
-# The first line of a private key in PEM or PGP form, and the start of its last line.
-_KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----"
-KEY_FOOTER = "-----END"
-# All that stands between the two, or else up to the end of the text.
-_KEY_BODY = rf"{_KEY_HEADER}\s*+([\s\S]*?)(?={KEY_FOOTER}|\Z)"
-# The credentials of an HTTP header, `Authorization: Bearer ...`, unless a command gives them.
-_AUTHORIZATION = r"(?i)authorization\W{1,6}(?:bearer|basic|token) ++(?!\$\()([^\s\"'\\]+)"
 
 _QUOTE = r"(?:\\*+[\"'])?"
 # A whole name that holds one of the hints. `guess` has the last word on it.
@@ -50,6 +31,9 @@ _PAIR = (
     rf"(?i)\b(?:name|key){_QUOTE}[ \t]*+[:=][ \t]*+{_QUOTE}{_NAME}{_QUOTE}"
     rf"[\s,]++{_QUOTE}value{_QUOTE}[ \t]*+[:=][ \t]*+"
 )
+# The manifest of a Kubernetes secret in YAML or JSON, and each key that holds its payload.
+_SECRET_KIND = r"""kind["']?: *["']?Secret\b"""
+_PAYLOAD = r"""(?<![\w-])"?(?:stringD|d)ata"?: *+(?:\{([^{}]*+)\}|\r?\n)"""
 
 # What may stand for a secret and is none: an interpolation; `${...}`, `$(...)`, `{{ ... }}` or
 # backquotes; a shell variable whose name is all in one case.
@@ -74,43 +58,36 @@ _HEREDOC = r"<<-?['\"]?(\w++)['\"]?[ \t\r]*+\n([\s\S]*?)(?=^[ \t]*+\1\b|\Z)"
 # YAML's `|` and `>`, after which the value is on the lines below.
 _BLOCK_SCALAR = r"[|>][+-]?[ \t\r]*+\n"
 _REST_OF_LINE = r"[^\r\n]*"
+_INTERPOLATION = r"\$\{[^}]{0,256}\}|%[sv]"
+# No shorter text holds both a secret and the sign of one.
+_SHORTEST = 4
+_REMEMBERED_TEXTS = 4096
 
 
-def may_hold_a_secret(text: str) -> bool:
-    """False only if `text` has no secret name, and `secrets_in_text` would find nothing."""
-    return may_name_a_secret(text) or "curl" in text or ("@" in text and "://" in text)
+def may_hold_a_secret(source: str) -> bool:
+    """Whether source text has a secret name, or a secret's shape."""
+    return may_name_a_secret(source) or any(_by_shape(re.sub(_INTERPOLATION, GAP, source)))
 
 
-def secrets_in_text(text: str) -> list[Range]:
-    """The range of each secret, in no order. They may overlap."""
-    found: list[Range] = []
-    if "@" in text and "://" in text:
-        found += _first_groups(_URL_PASSWORD, text)
-        found += _first_groups(_URL_TOKEN, text)
-    if "curl" in text:
-        found += _first_groups(_CURL_PASSWORD, text)
+@lru_cache(_REMEMBERED_TEXTS)
+def secrets_in_text(text: str) -> tuple[Range, ...]:
+    """The range of each secret, in no order. They may overlap, or hold nothing but a `GAP`."""
+    if len(text) < _SHORTEST:
+        return ()
+    found = list(_by_shape(text))
     if not may_name_a_secret(text):
-        return found
-    if "PRIVATE KEY" in text:
-        found += _first_groups(_KEY_BODY, text)
+        return tuple(found)
     if ":" in text or "=" in text:
-        if "authorization" in text.lower():
-            found += _first_groups(_AUTHORIZATION, text)
         found += _named_values(_ASSIGNMENT, text)
         if "value" in text.lower():
             found += _named_values(_PAIR, text)
+        if "kind" in text:
+            found += _in_manifests(text)
     if "--" in text:
         found += _named_values(_OPTION, text)
     if "</" in text:
         found += _named_values(_ELEMENT, text)
-    return found
-
-
-def holds_a_secret(text: str) -> bool:
-    """Whether some of a secret is written out in `text`, and not only a gap for one."""
-    if not may_hold_a_secret(text):
-        return False
-    return any(text[start:end].strip(GAP + " \r\n") for start, end in secrets_in_text(text))
+    return tuple(found)
 
 
 def opens_a_private_key(text: str) -> bool:
@@ -118,18 +95,29 @@ def opens_a_private_key(text: str) -> bool:
     if "PRIVATE KEY" not in text:
         return False
     after_last_footer = text.rpartition(KEY_FOOTER)[2]
-    return re.search(_KEY_HEADER, after_last_footer) is not None
+    return re.search(KEY_HEADER, after_last_footer) is not None
 
 
-def _first_groups(pattern: str, text: str) -> Iterator[Range]:
-    for match in re.finditer(pattern, text):
-        yield from _unless_reference(text, *match.span(1))
+def _by_shape(text: str) -> Iterator[Range]:
+    for key in filter(text.__contains__, SHAPES):
+        for match in re.finditer(SHAPES[key], text):
+            yield from _unless_reference(text, *match.span(match.lastindex or 0))
+
+
+def _in_manifests(text: str) -> Iterator[Range]:
+    start = 0
+    for document in text.split("\n---"):
+        if re.search(_SECRET_KIND, document):
+            for key in re.compile(_PAYLOAD).finditer(text, start, start + len(document)):
+                payload = key.span(1) if key[1] else _lines_below(text, key.start(), key.end())
+                yield from _unless_reference(text, *payload)
+        start += len(document) + len("\n---")
 
 
 def _unless_reference(text: str, start: int, end: int) -> list[Range]:
     """A lone interpolation is kept, since it shows which expression gives the secret."""
     secret = text[start:end].rstrip()
-    if not secret or (secret != GAP and re.fullmatch(_REFERENCE, secret)):
+    if not secret or (secret.strip(GAP) and re.fullmatch(_REFERENCE, secret)):
         return []
     return [(start, start + len(secret))]
 
@@ -142,7 +130,8 @@ def _named_values(pattern: str, text: str) -> Iterator[Range]:
         offset = match.end()
         if guess(match["name"]) >= Secrecy.LIKELY and not _is_part_of_an_identifier(match):
             start, end = _extent_of_value(match)
-            yield from _unless_reference(text, start, end)
+            if not is_ordinary(text[start:end]):
+                yield from _unless_reference(text, start, end)
             offset = max(offset, end)
 
 

@@ -9,8 +9,7 @@ from tfoverride.merge.model import Merge
 from tfoverride.merge.sources import implied_source
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.providers.schema import Schemas
-from tfoverride.secrets.names import guess
-from tfoverride.secrets.rules import sensitive_names
+from tfoverride.secrets.names import guess, sensitive_names
 from tfoverride.secrets.text import Range, secrets_in_text
 from tfoverride.source import Source
 from tfoverride.syntax.body import Item

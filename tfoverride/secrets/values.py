@@ -1,70 +1,188 @@
-"""Puts `Mark.MASKED` on the values that the engines would show but tfoverride does not."""
+"""Puts `Mark.MASKED` on the values that the engines would show but tfoverride does not.
 
+A secret is marked as soon as it is evaluated, so that the mark follows it through every function. A
+search of a setting's final value would come too late for `base64encode("TOKEN=...")`.
+"""
+
+import binascii
+import os
+from collections.abc import Mapping
+from functools import partial
 from operator import is_
 
-from tfoverride.secrets.names import LABEL_KEYS, VALUE_KEYS, Secrecy, guess_from_labels
-from tfoverride.secrets.paths import Path, matches
-from tfoverride.secrets.rules import IN_WEAK_GUESS, NO_SCHEMA, Rules
-from tfoverride.secrets.settings import SecretSettings, Verdict
-from tfoverride.secrets.text import holds_a_secret, opens_a_private_key
-from tfoverride.values.outlines import outline_of
+from tfoverride.lang.scope import Marker
+from tfoverride.merge.model import Merge, Target
+from tfoverride.secrets.arguments import VALUE_SETTING, ModuleArguments, SettingKey
+from tfoverride.secrets.expressions import (
+    HIDING_CALLS,
+    asks_whether_set,
+    is_switch,
+    secret_parts,
+    written_out,
+)
+from tfoverride.secrets.known import KnownSecrets
+from tfoverride.secrets.names import (
+    IN_WEAK_GUESS,
+    LABELS,
+    NO_SCHEMA,
+    PAYLOADS,
+    Rules,
+    Secrecy,
+    guess,
+    guess_from_labels,
+    may_name_a_secret,
+)
+from tfoverride.secrets.origins import DECODERS, Path, inside
+from tfoverride.secrets.shapes import is_ordinary
+from tfoverride.secrets.text import opens_a_private_key, secrets_in_text
+from tfoverride.syntax import tree
+from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import plain_text, unwrap, walk
+from tfoverride.values.outlines import GAP, outline_of
 from tfoverride.values.types import BOOL
 from tfoverride.values.value import Mark, Value
 
+_READERS = ("file", "templatefile")
+# Their results may hold text or keys that none of their arguments shows.
+_MAKERS = ("templatestring", "format", "formatlist", "join", "replace", "zipmap", "urldecode")
+_SEARCHED_CALLS = (*DECODERS, *_READERS, *_MAKERS, "base64decode", "textdecodebase64")
 # A value with fewer parts than this is searched as quickly as it is looked up.
 _WORTH_REMEMBERING = 16
 
 
-class SecretValues:
-    """Searches values for secrets, by the names of their keys and the look of their strings."""
+class Marking:
+    """Marks the secrets of one root, by what is known of it and by their names and their look."""
 
-    def __init__(self, settings: SecretSettings) -> None:
-        self._settings = settings
+    def __init__(self, known: KnownSecrets) -> None:
+        self._known = known
+        self._markers: dict[Expr, Mapping[Expr, Marker]] = {}
         # A large value is passed on by many references, and may hold one part many times.
         self._searched: dict[tuple[Value, bool], Value] = {}
 
-    def of_setting(self, verdict: Verdict, value: Value) -> Value:
-        if verdict.hides_switches:
+    def of_setting(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
+        """For the setting `name`, which is dotted inside nested blocks."""
+        module = self._known.module(merge)
+        flows = self._known.flows
+        key = SettingKey(merge.directory, target.address, name)
+        if type(value.data) is str and flows.is_whole_secret(key):
+            self._known.note([value.data])
+        if flows.modules.is_declared(key):
             return value.marked(Mark.MASKED)
-        if verdict.secrecy >= Secrecy.LIKELY:
-            return masked(value)
-        value = self.search(value, verdict.rules)
-        for path in verdict.paths:
+        if key.address.type == "variable" and self._is_given_in_private(module, target):
+            return masked(value, Secrecy.DECLARED)
+        secrecy, rules = _judged(module, key, _is_structure(value))
+        if secrecy >= Secrecy.LIKELY:
+            return masked(value, secrecy)
+        for path in self._known.paths(key):
             value = _masked_at(path, value)
-        return value
+        return self._search(value, rules)
 
-    def of_weak_guess(self, value: Value) -> Value:
-        return self.search(value, IN_WEAK_GUESS)
+    def markers(self, root: Expr) -> Mapping[Expr, Marker]:
+        """The nodes of a setting or a template whose values need a mark, or a search."""
+        if root not in self._markers:
+            markers = self._markers[root] = self._choose(root)
+            if self._known.is_private(root.source.path):
+                for node in written_out(root, Secrecy.DECLARED):
+                    if not is_switch(node):
+                        markers[node] = partial(masked, secrecy=Secrecy.DECLARED)
+        return self._markers[root]
 
-    def is_secret_text(self, text: str) -> bool:
-        for secret in self._settings.generated_secrets:
-            if secret in text:
+    def _is_given_in_private(self, module: ModuleArguments, variable: Target) -> bool:
+        """The merge evaluates defaults and sets no marks, and the environment has no nodes."""
+        if given := module.inputs.get(variable.address.names[0]):
+            if given.origin.startswith(("TF_VAR_", "TF_CLI_ARGS")):
+                return self._known.is_posted
+            if self._known.is_private(given.origin):
                 return True
-        return text in self._settings.shared_literals or holds_a_secret(text)
+        blocks = variable.bases + variable.overrides
+        written = (each for each in blocks if each.argument("default") or each.argument("type"))
+        return any(self._known.is_private(block.source.path) for block in written)
 
-    def search(self, value: Value, rules: Rules = NO_SCHEMA) -> Value:
+    def _choose(self, root: Expr) -> dict[Expr, Marker]:
+        markers: dict[Expr, Marker] = {}
+        # These are searched later, when more can be told about them. Nothing can happen to a lone
+        # string before its setting is searched.
+        searched_later: set[Expr] = set()
+        if isinstance(root, tree.Template | tree.Literal):
+            searched_later.add(root)
+        for node in walk(root):
+            if node not in searched_later and (marker := self._marker(node)):
+                markers[node] = marker
+            if isinstance(node, tree.Template):
+                searched_later.update(part for part in node.parts if isinstance(part, tree.Literal))
+            elif isinstance(node, tree.Call) and node.arguments:
+                first = unwrap(node.arguments[0])
+                # A mark on a whole file would hide all that is decoded from it.
+                if node.name in DECODERS and isinstance(first, tree.Call):
+                    searched_later.update([first] if first.name in _READERS else [])
+                if node.name in (*_READERS, "filebase64"):
+                    searched_later.add(node.arguments[0])
+                    markers[node.arguments[0]] = self._path_of_a_file
+        text = root.span.text
+        if may_name_a_secret(text) or any(map(text.__contains__, HIDING_CALLS)):
+            for expr, secrecy, _, path in secret_parts(root):
+                if secrecy is Secrecy.WEAK:
+                    markers[expr] = partial(self._search, rules=IN_WEAK_GUESS)
+                elif not path:
+                    markers[expr] = partial(masked, secrecy=secrecy)
+        return markers
+
+    def _marker(self, node: Expr) -> Marker | None:
+        match node:
+            case tree.Literal(value=str(text)):
+                return masked if self._holds_a_secret(text) else None
+            case tree.Template():
+                return self._search
+            case tree.Call(name="filebase64"):
+                return self._search_base64
+            case tree.Call():
+                return self._search if node.name.removeprefix("core::") in _SEARCHED_CALLS else None
+            case tree.For():
+                return self._search if node.key else None
+            case tree.ObjectExpr():
+                # Only evaluation can tell a computed key, or the label beside a payload.
+                keys = [plain_text(key) for key, _ in node.items]
+                return self._search if None in keys or not PAYLOADS.isdisjoint(keys) else None
+        # That a secret is set is no secret. A mark on that would hide all that depends on it.
+        return _unmasked if asks_whether_set(node) else None
+
+    def _path_of_a_file(self, path: Value) -> Value:
+        """A mark on the path of a private file follows all that is read from it."""
+        directory = self._known.revisions[0].root.directory
+        if type(path.data) is str and self._known.is_private(os.path.join(directory, path.data)):
+            return path.marked(Mark.MASKED)
+        return path
+
+    def _search_base64(self, value: Value) -> Value:
+        if not isinstance(value.data, str):
+            return value
+        text = binascii.a2b_base64(value.data).decode("utf-8", "replace")
+        return masked(value) if self._holds_a_secret(text) else value
+
+    def _holds_a_secret(self, text: str) -> bool:
+        found = [text[start:end] for start, end in secrets_in_text(text)]
+        if any(secret.strip(GAP + " \r\n") for secret in found):
+            self._known.note(found)
+            return True
+        return self._known.is_in(text)
+
+    def _search(self, value: Value, rules: Rules = NO_SCHEMA) -> Value:
         """The same value, with a mark on each secret in it."""
+        data = value.data
+        if type(data) is not dict and type(data) is not tuple:
+            if rules.is_in_weak_guess:
+                return masked(value)
+            text = data if type(data) is str else outline_of(value)
+            is_secret = text and not value.marks and self._holds_a_secret(text)
+            return masked(value) if is_secret else value
+        search = self._in_mapping if type(data) is dict else self._in_sequence
         if value.size < _WORTH_REMEMBERING or rules.schema:
-            return self._search(value, rules)
+            return search(value, rules)
         key = (value, rules.is_in_weak_guess)
         if key not in self._searched:
-            result = self._search(value, rules)
-            self._searched[key] = result
+            result = self._searched[key] = search(value, rules)
             self._searched[result, rules.is_in_weak_guess] = result
         return self._searched[key]
-
-    def _search(self, value: Value, rules: Rules) -> Value:
-        data = value.data
-        if type(data) is dict:
-            return self._in_mapping(value, rules)
-        if type(data) is tuple:
-            return self._in_sequence(value, rules)
-        if rules.is_in_weak_guess:
-            return masked(value)
-        text = data if type(data) is str else outline_of(value)
-        if text and self.is_secret_text(text):
-            return masked(value)
-        return value
 
     def _in_sequence(self, sequence: Value, rules: Rules) -> Value:
         elements = []
@@ -72,24 +190,55 @@ class SecretValues:
             if type(element.data) is str and opens_a_private_key(element.data):
                 # The elements that follow are the lines of the key.
                 return masked(sequence)
-            elements.append(self.search(element, rules))
+            elements.append(self._search(element, rules))
         return _with_elements(sequence, elements)
 
     def _in_mapping(self, mapping: Value, rules: Rules) -> Value:
-        label = _label_secrecy(mapping.data)
+        label = Secrecy.NONE
+        if not PAYLOADS.isdisjoint(mapping.data):
+            labels = LABELS.intersection(mapping.data)
+            label = guess_from_labels((name, _text_of(mapping.data[name])) for name in labels)
         elements = []
         for name, element in mapping.data.items():
-            secrecy = rules.secrecy(name, is_structure(element), label)
+            secrecy = rules.secrecy(name, _is_structure(element), label)
             if secrecy >= Secrecy.LIKELY:
-                elements.append(masked(element))
+                elements.append(masked(element, secrecy))
             else:
-                elements.append(self.search(element, rules.inside(name, secrecy is Secrecy.WEAK)))
+                elements.append(self._search(element, rules.inside(name, secrecy is Secrecy.WEAK)))
         return _with_elements(mapping, elements)
 
 
-def masked(value: Value) -> Value:
-    """With our mark, unless it only turns a secret on or off."""
+def masked(value: Value, secrecy: Secrecy = Secrecy.LIKELY) -> Value:
+    """With our mark, unless it only turns a secret on or off, or a guess is plainly wrong."""
+    if secrecy < Secrecy.DECLARED and is_ordinary(_text_of(value)):
+        return value
     return value if _is_switch(value) else value.marked(Mark.MASKED)
+
+
+def _judged(module: ModuleArguments, key: SettingKey, is_structure: bool) -> tuple[Secrecy, Rules]:
+    """How secret a setting's name makes it, and the rules for its keys."""
+    address = key.address
+    if key.name == VALUE_SETTING.get(address.type):
+        secrecy = guess(address.names[-1])
+        return secrecy, NO_SCHEMA.inside(key.name, secrecy is Secrecy.WEAK)
+    rules = module.rules(address)
+    *parents, last = key.name.split(".")
+    for parent in parents:
+        secrecy = rules.secrecy(parent, is_structure=True)
+        if secrecy is Secrecy.DECLARED:
+            return secrecy, NO_SCHEMA
+        rules = rules.inside(parent, is_weak_guess=bool(secrecy))
+    label = module.label(address) if key.name in PAYLOADS else Secrecy.NONE
+    secrecy = rules.secrecy(last, is_structure, label)
+    return secrecy, rules.inside(last, secrecy is Secrecy.WEAK)
+
+
+def _text_of(value: Value) -> str:
+    """A string, a bool or a small number as text, with a `GAP` for all else."""
+    data = value.data
+    if data is None or (isinstance(data, int) and abs(data) < 1000):
+        return str(data).lower()
+    return data if type(data) is str else outline_of(value) or GAP
 
 
 def _is_switch(value: Value) -> bool:
@@ -98,35 +247,27 @@ def _is_switch(value: Value) -> bool:
     return value.type is BOOL or value.data in (None, "", {}, 0, 1)
 
 
-def is_structure(value: Value) -> bool:
+def _is_structure(value: Value) -> bool:
     """Whether this is a mapping, or a sequence that starts with one, as nested blocks are."""
     data = value.data
-    if type(data) is tuple and data:
-        return type(data[0].data) is dict
-    return type(data) is dict
+    return type(data[0].data if type(data) is tuple and data else data) is dict
 
 
-def _label_secrecy(attributes: dict[str, Value]) -> Secrecy:
-    if attributes.keys().isdisjoint(VALUE_KEYS):
-        return Secrecy.NONE
-    labels = [attributes[key] for key in LABEL_KEYS if key in attributes]
-    texts = [label.data if type(label.data) is str else outline_of(label) for label in labels]
-    return guess_from_labels(texts)
+def _unmasked(value: Value) -> Value:
+    return value.without(Mark.MASKED)
 
 
 def _masked_at(path: Path, value: Value) -> Value:
     if not path:
         return masked(value)
     data = value.data
-    if type(data) is dict:
-        keys = list(data)
-    elif type(data) is tuple:
-        keys = [str(index) for index in range(len(data))]
-    else:
+    if type(data) is not dict and type(data) is not tuple:
         return value
+    keys = data if type(data) is dict else map(str, range(len(data)))
     elements = []
     for key, element in zip(keys, value.elements, strict=True):
-        elements.append(_masked_at(path[1:], element) if matches(path[0], key) else element)
+        rest = inside(path, key)
+        elements.append(element if rest is None else _masked_at(rest, element))
     return _with_elements(value, elements)
 
 
