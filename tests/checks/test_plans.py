@@ -3,6 +3,7 @@
 Each refusal and each of its near misses was planned by both engines, against the old side's state.
 """
 
+import json
 import subprocess
 
 import pytest
@@ -256,3 +257,15 @@ def test_masked_edit_points_at_the_edited_block(first, second, line, change):
     old = {"main.tf": RULES % ("a = 1;b = 2", "a = 1;b = 3")} | override
     found = change(old, {"main.tf": RULES % (first, second)} | override, command="check")
     assert [each["line"] for each in found if each["code"] == "masked-edit"] == [line]
+
+
+def test_guard_in_an_installed_module_whose_call_loses_its_instance(module, run):
+    record = {"Key": "c", "Source": "a/b/c", "Version": "1.0.0", "Dir": ".terraform/modules/c"}
+    files = {
+        ".terraform/modules/modules.json": json.dumps({"Modules": [record]}),
+        ".terraform/modules/c/main.tf": data("x", GUARD),
+        "main.tf": 'module "c" {;source = "a/b/c";count = 1;}',
+        "override.tf": 'module "c" { count = 0 }',
+    }
+    module({name: text.replace(";", "\n") for name, text in files.items()})
+    assert codes(run("check", "--format", "json").json["diagnostics"]) == ["protected-instance"]

@@ -48,7 +48,8 @@ def assert_says(found, words):
         (DATA % "count = 1", DATA % f"count = 0;{GUARD}", "x[0]"),
         ("locals { n = 1 };" + DATA % f"count = local.n;{GUARD}", "locals { n = 0 }", "x[0]"),
         (CALL % "count = 1", RECALL % "count = 0", "`module.c[0].terraform_data.x`"),
-        (CALL % "", RECALL % "count = 1", ""),
+        # Terraform, unlike OpenTofu, does not move a call to `[0]` by itself.
+        (CALL % "", RECALL % "count = 1", "`module.c.terraform_data.x`"),
         (DATA % GUARD, DATA % "count = 1", ""),
         (DATA % "count = 1", DATA % "count = 0", ""),
         (DATA % GUARD, DATA % "count = 0;lifecycle { prevent_destroy = false }", ""),

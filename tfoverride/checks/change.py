@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tfoverride.checks.definition import Check, Plan
-from tfoverride.checks.run import OF_CHANGE, diagnose, has_guards, plan_files, run_checks
-from tfoverride.compare.analysis import Analysis, compare_overrides
+from tfoverride.checks.run import OF_CHANGE, diagnose, plan_files, run_checks
+from tfoverride.compare.analysis import Analysis, compare_overrides, has_guards
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import EditedBlock
 from tfoverride.compare.revisions import compare_revisions

@@ -12,7 +12,7 @@ from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.facts.moves import InstancePath
 from tfoverride.facts.providers import has_configuration, provider_of
 from tfoverride.merge.model import Target
-from tfoverride.source import Span
+from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
 from tfoverride.wording import listing
 
@@ -33,7 +33,8 @@ def _guard(side: Evaluation, target: Target) -> Argument | None:
 
 def _objects(plan: Plan, action: Action) -> Iterator[InstanceEffect]:
     for effect in plan.effects:
-        if effect.action is action and effect.path[-1][0].type == "resource":
+        address, _ = effect.path[-1]
+        if effect.action is action and address.type == "resource" and not effect.moved_to:
             yield effect
 
 
@@ -66,31 +67,37 @@ def protected_instance(plan: Plan) -> Iterator[Finding]:
         path = plan.new.moves.destination(effect.path) if is_removed else effect.path
         if now := _declaration(plan.new, path):
             if guard := _guard(plan.new, now[1]):
-                refused.setdefault((effect.action, _cause(plan, effect), guard), []).append(effect)
+                refused.setdefault((effect.action, effect.cause_at, guard), []).append(effect)
             continue
         was = _declaration(plan.old, effect.path)
         if was and (guard := _guard(plan.old, was[1])) and not plan.new.moves.removal_of(path):
             unguarded.setdefault(guard, []).append(effect)
     for (action, cause, guard), effects in refused.items():
-        yield _refused(action, cause, guard, effects)
+        yield _refused(plan, action, cause, guard, effects)
     for guard, effects in unguarded.items():
-        cause = _cause(plan, effects[0])
         yield Finding(
             f"`prevent_destroy` goes with its block, so a plan destroys {_names(effects)} "
             "without a word",
-            Label(cause) if cause else in_gone_text(guard.span.in_file.source.path),
+            _label(plan, effects[0].cause_at or guard.header, "takes the block away"),
             help="to keep it, add a `moved` or `removed` block; a `removed` block with "
             "`destroy = true` says that you mean it",
         )
 
 
-def _cause(plan: Plan, effect: InstanceEffect) -> Span | None:
-    """The override or the edit behind an effect, if the new side has that line."""
-    return None
+def _label(plan: Plan, span: Span, message: str) -> Label:
+    """Of text that only the old revision has, just the file can be shown."""
+    source = span.in_file.source
+    is_gone = _has_file(plan.old, source) and not _has_file(plan.new, source)
+    return in_gone_text(source.path) if is_gone else Label(span, message)
+
+
+def _has_file(side: Evaluation, source: Source) -> bool:
+    merges = side.context.project.merges
+    return any(file.source is source for merge in merges for file in merge.module.files)
 
 
 def _refused(
-    action: Action, cause: Span | None, guard: Argument, effects: list[InstanceEffect]
+    plan: Plan, action: Action, cause: Span | None, guard: Argument, effects: list[InstanceEffect]
 ) -> Finding:
     verb = "removes" if action is Action.REMOVED else "replaces"
     condition = "it exists" if len(effects) == 1 else "any of them exists"
@@ -101,7 +108,7 @@ def _refused(
     return Finding(
         f"this {verb} {_names(effects)}, which `prevent_destroy` protects: a plan fails if "
         f"{condition}",
-        Label(cause, f"{verb} an instance") if cause else in_effect,
+        _label(plan, cause, f"{verb} an instance") if cause else in_effect,
         (in_effect,) if cause else (),
         help,
     )
@@ -135,6 +142,6 @@ def provider_removed(plan: Plan) -> Iterator[Finding]:
         yield Finding(
             f"Provider configuration not present: this change removes `{prefix}{block.address}`, "
             f"which a plan needs in order to destroy {_names(effects)}",
-            in_gone_text(block.first_block.header.in_file.source.path),
+            _label(plan, effects[0].cause_at or block.first_block.header, "removes it"),
             help="remove the objects first, and their provider in a later change",
         )

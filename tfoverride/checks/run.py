@@ -128,12 +128,6 @@ def run_checks(
             yield from check.run(subject)
 
 
-def has_guards(configuration: Configuration) -> bool:
-    """Whether `prevent_destroy` may protect something. Only then does `check` need effects."""
-    files = (file for merge in configuration.project.merges for file in merge.module.files)
-    return any("prevent_destroy" in file.source.text for file in files)
-
-
 def plan_files(plan: Plan, new: Configuration) -> list[str]:
     blocks = (block for merge in new.merges for block in merge.module.base_blocks)
     has_statements = any(block.type in ("moved", "import") for block in blocks)

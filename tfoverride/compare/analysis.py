@@ -28,13 +28,17 @@ def compare_overrides(configuration: Configuration, wants_effects: bool = True) 
     """Evaluate a root without and with its override files, as far as they reach."""
     if not configuration.has_values:
         return Analysis(configuration, NO_IMPACT)
-    starting_points = overridden_settings(configuration.after)
-    wants_effects = (wants_effects and configuration.options.effects) or _has_guard(configuration)
-    impact = compare(configuration.before, configuration.after, starting_points, wants_effects)
+    sides = (configuration.before, configuration.after)
+    starts = list(overridden_settings(configuration.after))
+    wants_effects = (wants_effects and configuration.options.effects) or has_guards(configuration)
+    impact = compare(*sides, starts, wants_effects)
+    # A downloaded module is read only once the comparison reaches it.
+    if not wants_effects and has_guards(configuration):
+        impact = compare(*sides, starts, True)
     return Analysis(configuration, impact)
 
 
-def _has_guard(configuration: Configuration) -> bool:
+def has_guards(configuration: Configuration) -> bool:
     """Whether an object may be protected, so that even a check has to know what destroys it."""
-    files = (file for merge in configuration.merges for file in merge.module.files)
+    files = (file for merge in configuration.project.merges for file in merge.module.files)
     return any("prevent_destroy" in file.source.text for file in files)

@@ -23,8 +23,9 @@ from tfoverride.compare.sameness import Arguments, alike, configured, with_same_
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.lifecycle import lifecycle_of
-from tfoverride.facts.providers import provider_names, source_of
+from tfoverride.facts.providers import source_of
 from tfoverride.merge.slots import Slot
+from tfoverride.merge.sources import provider_names
 from tfoverride.providers.behaviour import Behaviour, find_behaviour
 from tfoverride.providers.planning import plan_object
 from tfoverride.source import Span

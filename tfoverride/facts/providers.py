@@ -10,10 +10,10 @@ from tfoverride.merge.sources import (
     REQUIRED_PROVIDERS,
     configuration_names,
     implied_source,
+    provider_names,
     required_part,
     requirement_part,
 )
-from tfoverride.merge.sources import provider_names as provider_names
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address
 from tfoverride.providers.addresses import short_source
 from tfoverride.source import Span
