@@ -4,6 +4,7 @@ READY := .venv/ready
 NEOVIM := .engines/neovim/bin/nvim
 RANDOM_MODULES ?= 200
 RANDOM_PAIRS ?= 100
+RANDOM_EDITS ?= 400
 
 .PHONY: demo test lint docs snapshots engines conformance index bench packaging neovim
 
@@ -30,11 +31,12 @@ snapshots: $(READY)
 	$(BIN)/pytest -q tests/test_snapshots.py --update
 
 engines: $(READY)
-	$(BIN)/python -m tests.conformance.install .engines
+	$(BIN)/python -m tests.conformance.install .engines --aws
 
+# VPC names a checkout of terraform-aws-vpc, whose inputs are then edited too.
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES) \
-		--pairs $(RANDOM_PAIRS)
+		--pairs $(RANDOM_PAIRS) --actions $(RANDOM_EDITS) $(if $(VPC),--vpc $(VPC))
 
 # Needs micromamba: it installs the providers from conda-forge. It runs them under `unshare --net`.
 index: $(READY)

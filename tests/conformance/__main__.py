@@ -23,6 +23,7 @@ from tests.conformance.trials import (
     random_trial,
     refusal_trial,
 )
+from tests.providers.sandbox import can_isolate, run_isolated
 
 
 def parse_arguments():
@@ -34,14 +35,17 @@ def parse_arguments():
     add("--terragrunt", action="store_true", help="plan a few units with Terragrunt, and compare")
     add("--random", metavar="N", type=int, default=0, help="generate N modules for each engine")
     add("--pairs", metavar="N", type=int, default=0, help="edit N modules, and compare --since")
+    add("--actions", metavar="N", type=int, default=0, help="plan N edits of AWS resources")
+    add("--vpc", metavar="DIR", type=Path, help="with --actions, also edit terraform-aws-vpc")
     add("--seed", metavar="S", type=int, default=1, help="of the first module; the next has S+1")
     add("--engine", choices=PROGRAMS, help="default: both")
     add("--engines", metavar="DIR", type=Path, default=Path(".engines"), help="else PATH is used")
     add("--keep", metavar="DIR", type=Path, help="save each module that shows a difference")
     add("--cache", metavar="DIR", type=Path, help="keep the engines' answers, and reuse them")
     arguments = parser.parse_args()
-    if not (arguments.cases or arguments.terragrunt or arguments.random > 0 or arguments.pairs > 0):
-        parser.error("give one or more of --cases, --terragrunt, --random N and --pairs N")
+    counts = arguments.random, arguments.pairs, arguments.actions
+    if not (arguments.cases or arguments.terragrunt or max(counts) > 0):
+        parser.error("give one or more of --cases, --terragrunt, --random, --pairs and --actions")
     return arguments
 
 
@@ -100,6 +104,16 @@ def run(title, trials, engine, keep):
     return tried > 0 and not differing
 
 
+def compare_actions(arguments):
+    """A cloud provider runs only in a network namespace of its own."""
+    if not can_isolate():
+        print("`unshare --net` does not work here, so the actions are skipped.", flush=True)
+        return True
+    options = ["--vpc", arguments.vpc.resolve()] if arguments.vpc else []
+    places = arguments.engines.resolve(), arguments.actions, arguments.seed
+    return run_isolated("tests.conformance.actions", *places, *options) == 0
+
+
 def main():
     arguments = parse_arguments()
     passed = []
@@ -123,6 +137,8 @@ def main():
                 passed.append(run("random modules", trials, engine, arguments.keep))
             if arguments.pairs:
                 passed.append(run("pairs", pair_trials(arguments), engine, arguments.keep))
+    if arguments.actions:
+        passed.append(compare_actions(arguments))
     sys.exit(0 if all(passed) else 1)
 
 

@@ -8,8 +8,11 @@ from pathlib import Path
 
 from tests.conformance import terragrunt
 from tfoverride.engines import ENGINES
+from tfoverride.providers.index import VERSIONS
 
 PROVIDERS = ("cloudinit", "local", "null", "random", "tls")
+# The index's answers are compared with those of the version that they come from.
+AWS = f"aws={VERSIONS['hashicorp/aws']}"
 BENCHMARK_PEER = "tflint=0.62.1"
 REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 
@@ -58,7 +61,7 @@ def main():
     parser.add_argument("directory", metavar="DIR", type=Path)
     parser.add_argument("--aws", action="store_true", help="also the AWS provider, which is large")
     arguments = parser.parse_args()
-    install(arguments.directory.resolve(), [*PROVIDERS, *["aws"] * arguments.aws])
+    install(arguments.directory.resolve(), [*PROVIDERS, *[AWS] * arguments.aws])
     print(f"The engines are in {arguments.directory}.")
 
 

@@ -37,7 +37,7 @@ def _compare(pair, engine, scratch):
     if before.errors:
         return None
     _write(module, pair.old)
-    _commit(module.parent)
+    commit(module.parent)
     _write(module, pair.new)
     report = product.preview(module, [*options, "--since", "HEAD"])
     after = engine.plan(module, pair.providers)
@@ -115,7 +115,7 @@ def _write(directory, files):
         (directory / name).write_bytes(text.encode())
 
 
-def _commit(directory):
+def commit(directory):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
     for command in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "old"]):

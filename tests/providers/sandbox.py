@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import socket
 import ssl
 import subprocess
@@ -31,10 +32,19 @@ class Sandbox(NamedTuple):
     environment: dict
 
 
+def _unshare():
+    return ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+
+
+def can_isolate():
+    if not shutil.which("unshare", path=_PATH):
+        return False
+    return subprocess.run([*_unshare(), "true"], env={"PATH": _PATH}).returncode == 0
+
+
 def run_isolated(module, *arguments):
     """Runs a module of the tests in a new network namespace, with an empty environment."""
-    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
-    command = ["unshare", "--net", *as_root, sys.executable, "-m", module, *map(str, arguments)]
+    command = [*_unshare(), sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.run(command, cwd=_PROJECT, env={"PATH": _PATH}).returncode
 
 

@@ -20,7 +20,7 @@ from tfoverride.workspace.disk import Disk
 
 TESTS = Path(__file__).parents[1]
 RECORDED = SchemaFile.load(Disk(), str(TESTS / "cases" / "schemas.json"))
-DATA = Path(index.DATA)
+DATA = Path(index.__file__).with_name("data")
 AWS = index.VERSIONS["hashicorp/aws"]
 
 

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.conformance.aws_edits import PROOFS
 from tfoverride.providers.behaviour import find_behaviour
 from tfoverride.providers.planning import plan_object
+from tfoverride.providers.supplement import SUPPLEMENT
 from tfoverride.values.types import STRING
 from tfoverride.values.value import from_python, unknown
 
@@ -115,3 +117,13 @@ def test_an_update_gives_some_attributes_a_new_value():
     assert plan.recomputed == {"latest_version"} and "id" not in plan.maybe_recomputed
     plan = planned("aws_lambda_function", {"timeout": 5}, {"timeout": 6})
     assert "version" in plan.maybe_recomputed and not plan.recomputed
+
+
+def test_each_row_of_the_supplement_names_an_argument_and_has_a_proof():
+    assert PROOFS.keys() == SUPPLEMENT.keys()
+    for path, fields in SUPPLEMENT.items():
+        type, *names = path.split(".")
+        member = find_behaviour("aws", type)
+        for name in names:
+            member = member.members[name]
+        assert member == member._replace(**fields)

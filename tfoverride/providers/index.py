@@ -12,7 +12,7 @@ is nested: AWS's firewall rules repeat the same few blocks thousands of times.
 """
 
 import json
-import os
+import pkgutil
 import zlib
 from functools import cache
 from typing import Any, Literal, TypeAlias
@@ -23,7 +23,6 @@ from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, list_of, map_of, 
 
 Part: TypeAlias = Literal["names", "plans"]
 
-DATA = os.path.join(os.path.dirname(__file__), "data")
 # Tells zlib to expect a gzip header.
 _GZIP = 16 + zlib.MAX_WBITS
 VERSIONS = {
@@ -107,8 +106,9 @@ def types(source: str) -> list[tuple[str, str]]:
 @cache
 def _lines(name: str) -> bytes:
     """The text of one data file, with a line break before every line."""
-    with open(os.path.join(DATA, name), "rb") as file:
-        return b"\n" + zlib.decompress(file.read(), _GZIP)
+    packed = pkgutil.get_data("tfoverride.providers", f"data/{name}")
+    assert packed is not None
+    return b"\n" + zlib.decompress(packed, _GZIP)
 
 
 def _decode(line: Any, origin: Origin) -> BodySchema:

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from tfoverride.engines import TERRAFORM
 from tfoverride.providers import index
 from tfoverride.providers.schema_file import SchemaFile
 
-DATA = Path(index.DATA)
+DATA = Path(index.__file__).with_name("data")
 SOURCES = {source.split("/")[1]: source for source in index.VERSIONS}
 
 
@@ -62,12 +63,19 @@ def build(name, work, jobs):
         list(pool.map(lambda share: in_isolation(work / "env", directory, source, *share), shares))
 
     lines = []
+    coverage = Counter()
     for type, holder in resources.items():
         notes = json.loads((directory / f"{type}.json").read_text(encoding="utf-8"))
-        if entry := answers.conclude(read_resource(holder["block"]), notes):
+        shape = read_resource(holder["block"])
+        entry = answers.conclude(shape, notes)
+        coverage.update(answers.coverage(shape, entry[1] if entry else {}))
+        if entry:
             text = json.dumps(entry, separators=(",", ":"))
             lines.append(f"{index.line_start('resource', type)}{text}\n")
     write(source, "plans", "".join(lines).encode("ascii"))
+    for is_top_level, title in [(True, "top-level"), (False, "nested")]:
+        definite, doubtful = coverage[is_top_level, True], coverage[is_top_level, False]
+        print(f"  {title} arguments with a definite answer: {definite} of {definite + doubtful}")
 
 
 def write(source, part, text):

@@ -133,3 +133,13 @@ def _all_recomputed(notes):
     yield from notes.get("recomputed", [])
     for inner in notes.get("members", {}).values():
         yield from _all_recomputed(inner)
+
+
+def coverage(shape, members, is_top_level=True):
+    """For each argument: whether it is at the top level, and whether a change has an answer."""
+    for name, member in shape.settable.items():
+        _, (changed, *_), details = members.get(name, [None, EITHER, {}])
+        if member.members is None:
+            yield is_top_level, changed != EITHER
+        elif name != "timeouts":
+            yield from coverage(member, details.get("members", {}), is_top_level=False)
