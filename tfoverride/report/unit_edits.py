@@ -45,14 +45,14 @@ def _setting(change: RootChange, edit: UnitEdit) -> Setting:
 
 
 def _layer(change: RootChange, side: Configuration, name: str, given: Input) -> Layer:
-    value = given.value
+    value = side.redactor.mark_by_name(name.rpartition(".")[2], given.value)
     # An input is as secret as the variable that takes it, at either revision.
     for each in (change.old, change.new):
         address = Address("variable", (name.removeprefix("inputs."),))
         if variable := each.root.targets.get(address):
             value = value.marked(declared_marks(variable, Side.AFTER))
             value = each.redactor.mark(each.root, variable, "default", value)
-    text = side.redactor.console(value)
+    text = side.redactor.console(value).replace("(sensitive value)", MASKED)
     if not (value.is_known or side.redactor.hides(value)):
         text = f"(unknown: {value.reason})"
     secrets = [hash(identity_of(value).digest)] * text.count(MASKED)

@@ -66,6 +66,10 @@ class Redactor:
             return value
         return self._marking.of_setting(merge, target, name, value)
 
+    def mark_by_name(self, name: str, value: Value) -> Value:
+        """As `mark`, for a value outside the module, such as an input of a Terragrunt unit."""
+        return value if self._show_secrets else self._marking.of_name(name, value)
+
     def secret_ranges(self, span: Span) -> list[Range]:
         """The ranges of its file that are masked and that touch `span`, in order."""
         if self._show_secrets:

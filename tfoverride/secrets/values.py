@@ -40,7 +40,7 @@ from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap, walk
 from tfoverride.values.outlines import GAP, outline_of
 from tfoverride.values.types import BOOL
-from tfoverride.values.value import Mark, Value
+from tfoverride.values.value import Mark, Value, object_value
 
 _READERS = ("file", "templatefile")
 # Their results may hold text or keys that none of their arguments shows.
@@ -76,6 +76,11 @@ class Marking:
         for path in self._known.paths(key):
             value = _masked_at(path, value)
         return self._search(value, rules)
+
+    def of_name(self, name: str, value: Value) -> Value:
+        """For a value that belongs to no block, so that only its name and its look can tell."""
+        marked: Value = self._search(object_value({name: value})).data[name]
+        return marked
 
     def markers(self, root: Expr) -> Mapping[Expr, Marker]:
         """The nodes of a setting or a template whose values need a mark, or a search."""
