@@ -6,3 +6,8 @@ resource "aws_vpc" "vpc-new" {
     ignore_changes        = [cidr_block, tags]
   }
 }
+
+resource "aws_security_group" "web" {
+  name   = "web"
+  vpc_id = aws_vpc.vpc-new.id
+}

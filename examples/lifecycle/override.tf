@@ -6,3 +6,11 @@ resource "aws_vpc" "vpc-new" {
     ignore_changes        = []
   }
 }
+
+resource "aws_security_group" "web" {
+  name = "web-staging"
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}

@@ -11,6 +11,7 @@ resource "aws_vpc" "vpc-new" {
 resource "aws_subnet" "private" {
   count = var.subnet_count
 
-  vpc_id     = aws_vpc.vpc-new.id
-  cidr_block = cidrsubnet(aws_vpc.vpc-new.cidr_block, 8, count.index)
+  vpc_id            = aws_vpc.vpc-new.id
+  cidr_block        = cidrsubnet(aws_vpc.vpc-new.cidr_block, 8, count.index)
+  availability_zone = "eu-west-1a"
 }

@@ -7,3 +7,7 @@ resource "aws_vpc" "vpc-new" {
 variable "subnet_count" {
   default = 2
 }
+
+resource "aws_subnet" "private" {
+  availability_zone = "eu-west-1b"
+}
