@@ -26,10 +26,6 @@ class ArgumentChange(NamedTuple):
     # It differs only if one of these instances is replaced.
     only_if_replaced: tuple[str, ...] = ()
 
-    @property
-    def cause(self) -> "ArgumentChange":
-        return self
-
 
 class InstanceEffect(NamedTuple):
     """What happens to one resource instance, root output or call of an unread module."""

@@ -73,7 +73,7 @@ def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
         ignored=found.ignored,
         create_first=found.create_first,
         moved_from=found.moved_from,
-        moved_to=None,
+        moved_to=found.moved_to,
         keeps_object=found.keeps_object,
     )
 
@@ -88,7 +88,7 @@ def _edits(
     )
     # The unknown parts might make up for a difference in the known ones, which is still shown.
     if change.may_change and (is_same(old, new) or old is UNKNOWN or new is UNKNOWN):
-        condition = tuple(sorted(change.cause.only_if_replaced))
+        condition = change.only_if_replaced
         return [] if change.direct else [Edit(name, may_change=True, only_if_replaced=condition)]
     if change.direct and (in_source is None or _changed_words(_told(old), _told(new)) <= in_source):
         return []
