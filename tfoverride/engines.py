@@ -25,6 +25,10 @@ class Dialect(NamedTuple):
     sensitive_while_unknown: bool
     # The kinds of value that `encode_tfvars` takes.
     tfvars_sources: tuple[str, ...]
+    # `contains` may look for null, and `merge` takes only null objects. Both from Terraform 1.16.
+    takes_nulls: bool
+    # In YAML, `<<` takes a list of mappings. From OpenTofu 1.12.
+    merges_yaml_lists: bool
 
 
 class Engine(NamedTuple):
@@ -87,6 +91,8 @@ TERRAFORM = Engine(
         null_templates=False,
         sensitive_while_unknown=True,
         tfvars_sources=("object", "map"),
+        takes_nulls=True,
+        merges_yaml_lists=False,
     ),
     object_names=("terraform",),
     takes_ephemeral_count=False,
@@ -111,6 +117,8 @@ OPENTOFU = Engine(
         null_templates=True,
         sensitive_while_unknown=False,
         tfvars_sources=("object",),
+        takes_nulls=False,
+        merges_yaml_lists=True,
     ),
     object_names=("terraform", "tofu"),
     takes_ephemeral_count=True,

@@ -235,3 +235,36 @@ def test_an_unknown_function_in_a_template_is_no_error(preview):
     report = preview(files)
     assert findings(report) == []
     assert [effect["action"] for effect in report["modules"][0]["effects"]] == ["may-change"]
+
+
+@pytest.mark.parametrize(
+    ("engine", "expression", "value"),
+    [
+        ("terraform", 'contains(["a", null], tostring(null))', True),
+        ("terraform", 'contains(["a"], tostring(null))', False),
+        ("terraform", "merge(true ? null : { a = 1 })", {}),
+        ("opentofu", 'yamldecode("<<: [{a: 1, b: 1}, {b: 2}]")', {"a": 1, "b": 2}),
+    ],
+)
+def test_call_that_only_one_next_release_accepts(module, run, engine, expression, value):
+    module({"main.tf": ""})
+    (other,) = {"terraform", "opentofu"} - {engine}
+    (accepted,) = run("eval", expression, "--format=json", "--engine", engine).json["results"]
+    (refused,) = run("eval", expression, "--format=json", "--engine", other).json["results"]
+    assert accepted["value"] == value and "error" in refused
+
+
+def test_unknown_type_constructor_makes_only_its_part_unknown(preview, run):
+    variable = 'variable "v" {;type = object({ a = union(string, number), b = number });%s;};'
+    report = preview(
+        {
+            "main.tf": variable % 'default = { a = 1, b = "1" }',
+            "override.tf": 'variable "v" { default = { a = 1, b = "2" } }',
+        }
+    )
+    assert findings(report) == [("note", "newer-syntax")]
+    a, b = run("eval", "var.v.a", "var.v.b", "--format=json").json["results"]
+    assert a["unknown"] and b["value"] == 2
+    assert "union(string, number)" in run("merge").out
+    report = preview({"override.tf": variable % ""})
+    assert ("error", "invalid-argument") in findings(report)

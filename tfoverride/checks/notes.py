@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from tfoverride.checks.definition import Finding, check, in_gone_text
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
+from tfoverride.lang.constraints import newer_types
 from tfoverride.lang.function_names import may_be_newer
 from tfoverride.merge.built_in import newer_items
 from tfoverride.merge.model import Cascade, Merge, Outcome, Side, Target, winner_of
@@ -249,10 +250,11 @@ def _unknown_names(merge: Merge) -> Iterator[tuple[str, Span]]:
     for file in merge.module.base_files:
         for item, path in file.unknown_items:
             yield _subject(item, path), item.header
-        for call in _calls(file.items, merge.module.grammar):
-            if may_be_newer(call.name):
-                name = Span(call.source, call.start, call.start + len(call.name))
-                yield f"function `{call.name}`", name
+        for noun, call in _newer_calls(file.items, merge.module.grammar):
+            yield (
+                f"{noun} `{call.name}`",
+                Span(call.source, call.start, call.start + len(call.name)),
+            )
     for target in merge.targets.values():
         for item in newer_items(target):
             yield _subject(item, target.address.names[:1]), item.header
@@ -264,15 +266,18 @@ def _subject(item: Item, path: tuple[str, ...]) -> str:
     return f"{noun} `{item.name}` {describe_place(path)}"
 
 
-def _calls(items: Iterable[Item], grammar: BlockSchema) -> Iterator[tree.Call]:
-    """The calls in expressions. Those in a type, such as `object(...)`, are keywords."""
+def _newer_calls(items: Iterable[Item], grammar: BlockSchema) -> Iterator[tuple[str, tree.Call]]:
+    """The unknown functions in expressions, and the unknown constructors in types."""
     for item in items:
         if isinstance(item, Argument):
-            is_expression = grammar.kind_of(item.name) is ArgumentKind.EXPRESSION
             # Every call has a parenthesis, which JSON may also write as an escape.
-            if is_expression and (item.json or "(" in item.span.text):
-                yield from (part for part in walk(item.expr) if isinstance(part, tree.Call))
+            kind = grammar.kind_of(item.name) if item.json or "(" in item.span.text else None
+            if kind is ArgumentKind.EXPRESSION:
+                calls = (part for part in walk(item.expr) if isinstance(part, tree.Call))
+                yield from (("function", call) for call in calls if may_be_newer(call.name))
+            elif kind is ArgumentKind.TYPE:
+                yield from (("type", call) for call in newer_types(item.expr))
         elif item.type in grammar.blocks:
-            yield from _calls(item.body, grammar.blocks[item.type])
+            yield from _newer_calls(item.body, grammar.blocks[item.type])
         elif grammar.nests:
-            yield from _calls(item.body, PROVIDER_BODY)
+            yield from _newer_calls(item.body, PROVIDER_BODY)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import starmap
 from typing import NamedTuple, cast
 
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate_constant
+from tfoverride.lang.function_names import may_be_newer
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.walk import walk
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import identity_of
 from tfoverride.values.text import nfc
@@ -35,6 +37,7 @@ from tfoverride.values.value import (
     open_object,
     rebuilt,
     tuple_value,
+    unknown,
     within_limit,
 )
 
@@ -46,18 +49,24 @@ class Constraint(NamedTuple):
     """A type constraint, with the defaults of its optional attributes.
 
     `children` has the parts that hold defaults: by name, by position, or `None` for all.
+    `newer` names a type constructor that only a newer engine can have.
     """
 
     type: Type
     defaults: Mapping[str, Value] = {}
     children: Mapping[str | int | None, Constraint] = {}
+    newer: str = ""
 
     @property
     def has_defaults(self) -> bool:
-        return bool(self.defaults or self.children)
+        return bool(self.defaults or self.children or self.newer)
 
     def apply_defaults(self, value: Value) -> Value:
         """Fill in optional attributes that are missing or null. Do this before converting."""
+        if self.newer and not value.is_null:
+            reason = f"only a newer engine can have the type `{self.newer}`"
+            identity = derived(self.newer, identity_of(value))
+            return unknown(ANY, reason, identity=identity).marked(value.deep_marks)
         if not self.has_defaults or value.is_null or value.type.kind in PRIMITIVES:
             return value
         if value.is_open:
@@ -100,18 +109,18 @@ class Constraint(NamedTuple):
 
 UNTYPED = Constraint(ANY)
 # Modules spell the same few types over and over.
-_PARSED: dict[str, Constraint] = {}
+_PARSED: dict[tuple[str, bool], Constraint] = {}
 _MOST_REMEMBERED = 1000
 
 
 def parse_constraint(expr: Expr) -> Constraint:
     """Read the `type` of a variable, where a bare `list` or `map` holds `any`."""
-    text = expr.source.text[expr.start : expr.end]
-    if text not in _PARSED:
+    key = expr.source.text[expr.start : expr.end], _is_ordinary(expr)
+    if key not in _PARSED:
         if len(_PARSED) > _MOST_REMEMBERED:
             _PARSED.clear()
-        _PARSED[text] = _variable_type(expr)
-    return _PARSED[text]
+        _PARSED[key] = _variable_type(expr)
+    return _PARSED[key]
 
 
 def _variable_type(expr: Expr) -> Constraint:
@@ -143,9 +152,25 @@ def parse_type(expr: Expr) -> Constraint:
             return _holding(tuple_of(part.type for part in parts), dict(enumerate(parts)))
         case tree.Call(name="object", arguments=[tree.ObjectExpr() as body]):
             return _object(body)
+        case tree.Call(name=name) if _may_be_newer(name) and _is_ordinary(expr):
+            return Constraint(ANY, newer=name)
         case tree.Call(name=name) | tree.Variable(name=name):
             raise _invalid(_advice(name), expr)
     raise _invalid("a type is a keyword such as `string`, or a call such as `list(string)`", expr)
+
+
+def newer_types(expr: Expr) -> Iterator[tree.Call]:
+    """The constructors in a type that no known engine has."""
+    calls = (node for node in walk(expr) if isinstance(node, tree.Call))
+    return (call for call in calls if _may_be_newer(call.name))
+
+
+def _may_be_newer(name: str) -> bool:
+    return name not in _KEYWORDS and may_be_newer(name)
+
+
+def _is_ordinary(expr: Expr) -> bool:
+    return expr.span.in_file.source.is_ordinary
 
 
 def _advice(name: str) -> str:

@@ -6,21 +6,24 @@ from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.ledger import required_slots
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import meta_slot
-from tfoverride.merge.sources import module_source
+from tfoverride.merge.sources import module_source, requirement
 from tfoverride.module.argument_kinds import CODE
 from tfoverride.module.discover import is_local_source, is_registry
 from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.module.unknown_names import spelling_help
 from tfoverride.module.validate import missing_argument, unsupported
 from tfoverride.providers.model import BodySchema
+from tfoverride.providers.versions import is_constraint, is_provider_constraint
 from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.syntax.walk import is_null
+from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.wording import did_you_mean
 
 
 def merged_errors(target: Target) -> Iterator[Diagnostic]:
     block = target.first_block
     is_call = target.address.type == "module"
+    if target.address.type in ("terraform", "provider"):
+        yield from _constraint_errors(target)
     if target.schema is None and not target.layers and not is_call:
         # Most blocks are like this, and need not be split into slots at all.
         for name in target.grammar.required:
@@ -39,6 +42,23 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
         yield from _schema_errors(items, target.schema, f"in `{target.address.reference}`")
     if is_call:
         yield from _source_errors(target)
+
+
+def _constraint_errors(target: Target) -> Iterator[Diagnostic]:
+    """A provider's constraint is read a second time, and more strictly than when it is loaded."""
+    if target.address.type == "provider":
+        # That happens before the merge in a `provider` block, and after it in a requirement.
+        arguments = (block.argument("version") for block in (*target.bases, *target.overrides))
+        written = [argument.expr for argument in arguments if argument]
+    else:
+        settings = target.settings().items()
+        pins = (e.argument for slot, e in settings if slot.path[0] == "required_providers")
+        written = [expr for pin in pins if pin and (expr := requirement(pin.expr).get("version"))]
+    for expr in written:
+        text = plain_text(expr)
+        if text and is_constraint(text) and not is_provider_constraint(text):
+            help = 'a provider takes only numbers, as in "3.3.0" or "~> 3.0"'
+            yield error(CODE, "Invalid version constraint", expr.span, help=help)
 
 
 def _swap_labels(target: Target) -> tuple[Label, ...]:

@@ -10,6 +10,10 @@ _CONDITION = (
     r"\s*(?P<operator>=|!=|>=?|<=?|~>)?\s*v?(?P<numbers>(?>[0-9]{1,19}(?:\.[0-9]{1,19})*))"
     r"(?P<prerelease>[A-Za-z~.-][0-9A-Za-z~.-]*)?(?:\+[0-9A-Za-z~.-]+)?\s*"
 )
+# A provider's is read more strictly: no `v`, at most three numbers and one space.
+_PROVIDER_CONDITION = (
+    r"(?:(?:=|!=|>=?|<=?|~>) ?)?[0-9]+(?:\.[0-9]+){0,2}(?:-[0-9A-Za-z.-]*)?(?:\+[0-9A-Za-z.-]+)?"
+)
 _ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
@@ -28,6 +32,10 @@ class _Condition(NamedTuple):
 
 def is_constraint(text: str) -> bool:
     return all(_parse(part) for part in text.split(","))
+
+
+def is_provider_constraint(text: str) -> bool:
+    return all(re.fullmatch(_PROVIDER_CONDITION, part.strip()) for part in text.split(","))
 
 
 def allows(constraint: str, version: str) -> bool:

@@ -153,8 +153,8 @@ def _merge_type(*mappings: Value) -> Type:
     return mappings[0].type if len({mapping.type for mapping in mappings}) == 1 else ANY
 
 
-@function(rest=ANYTHING_MARKED, reads=Reads.TOP)
-def merge(*mappings: Value) -> Value:
+@function(rest=ANYTHING_MARKED, reads=Reads.TOP, scoped=True)
+def merge(scope: Scope, *mappings: Value) -> Value:
     shared = _merge_type(*mappings)
     marks = 0
     present = [mapping for mapping in mappings if not mapping.is_null]
@@ -180,7 +180,7 @@ def merge(*mappings: Value) -> Value:
         return open_object(merged, reason).marked(marks)
     if shared.kind is TypeKind.MAP:
         return map_value(shared.element, merged).marked(marks)
-    if shared.names and not present:
+    if shared.names and not present and not scope.environment.dialect.takes_nulls:
         raise CallError("every argument is a null of one object type")
     return object_value(merged).marked(marks)
 

@@ -165,8 +165,14 @@ def concat(scope: Scope, *sequences: Value) -> Value:
     return _like(shared, elements).marked(marks)
 
 
-@function(Param(), Param(), returns=BOOL, reads=Reads.NOTHING, scoped=True)
+@function(Param(), ANYTHING, returns=BOOL, reads=Reads.NOTHING, scoped=True)
 def contains(scope: Scope, items: Value, wanted: Value) -> bool | Value:
+    if wanted.is_null and not scope.environment.dialect.takes_nulls:
+        raise CallError("it must not be null", 1)
+    if wanted.type is ANY:
+        return unknown(ANY, wanted.reason or "an argument is a null of no type")
+    if not wanted.is_known:
+        return unknown(BOOL, wanted.reason, not_null=True)
     if items.type.kind not in SEQUENCES:
         raise CallError("a list, a set or a tuple is required")
     if positions_of(scope, items, wanted):

@@ -108,10 +108,11 @@ def _scalar(event: Any) -> Value:
 class _Reader:
     """A builder of one value from the events of PyYAML's parser."""
 
-    def __init__(self, text: str, budget: Budget) -> None:
+    def __init__(self, text: str, budget: Budget, merges_lists: bool) -> None:
         self.text = text.removeprefix("\ufeff")
         self.events = yaml.parse(self.text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         self.budget = budget
+        self.merges_lists = merges_lists
         self.anchors: dict[str, Value] = {}
 
     def document(self) -> Value:
@@ -162,9 +163,12 @@ class _Reader:
     def mapping(self, nodes: list[Value]) -> Value:
         attributes: dict[str, Value] = {}
         for key, value in zip(nodes[::2], nodes[1::2], strict=True):
-            if key is _MERGE and value.type.kind is TypeKind.OBJECT:
-                self.budget.spend(len(value.data))
-                attributes |= value.data
+            merged = value.data if self.merges_lists and type(value.data) is tuple else [value]
+            if key is _MERGE and all(each.type.kind is TypeKind.OBJECT for each in merged):
+                # The last to set a key wins, although the YAML specification says the first.
+                for each in merged:
+                    self.budget.spend(len(each.data))
+                    attributes |= each.data
             elif key is _MERGE or key.is_null:
                 raise CallError("a key is null, or `<<` is given something other than a mapping")
             else:
@@ -175,7 +179,8 @@ class _Reader:
 @function(STRING, scoped=True)
 def yamldecode(scope: Scope, text: str) -> Value:
     try:
-        return _Reader(text, scope.environment.budget).document()
+        environment = scope.environment
+        return _Reader(text, environment.budget, environment.dialect.merges_yaml_lists).document()
     except yaml.YAMLError as error:
         if not yaml.__with_libyaml__ or getattr(error, "problem", "") == "found unexpected ':'":
             raise Unsure("PyYAML refuses this text, but the engines may read it") from None
