@@ -134,6 +134,8 @@ PURE = re.compile(
 READERS = {"subprocess", "shutil", "tempfile", "pathlib", "glob"}
 # The command line owns the process, its streams and all writing.
 PROCESS = (
+    "cli/download.py",
+    "cli/fetch.py",
     "cli/lsp.py",
     "cli/main.py",
     "cli/group.py",

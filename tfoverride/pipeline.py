@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.checks.run import codes, diagnose, require_codes
@@ -128,9 +130,11 @@ class Pipeline:
 
         With two revisions, it shows what the change does, to each root that it reaches.
         """
+        # A stack stands for its units.
+        recursive |= self.workspace.is_file(os.path.join(directory, discover.STACK_FILE))
         if self._revisions:
             return self._preview_change(directory, recursive, view, unreadable)
-        top = discover.module_directory(self.workspace, directory)
+        top = self._loader.setups.prescan.directory_named(directory)
         directories = [top]
         if recursive:
             below = select.modules_below(self.workspace, [top], unreadable)
@@ -147,8 +151,8 @@ class Pipeline:
         assert self._revisions
         require_codes(view.ignore)
         change = self._revisions.change
-        if not change.old.workspace.is_directory(directory):
-            discover.module_directory(self.workspace, directory)
+        if not change.old.has_directory(self.workspace.real_path(directory)):
+            change.new.directory_named(directory)
         top = shown_path(self.workspace.real_path(directory))
         modules = change.modules_below([top], unreadable) if recursive else [top]
         reached = self._revisions.reached(modules) if recursive else {top: Reach.YES}
@@ -168,6 +172,38 @@ class Pipeline:
         report = _joined([each.report for each in compared], selection).starting_with(top)
         not_judged = self._revisions.not_judged(top, modules, [each.account for each in compared])
         return report._replace(since=self._since(len(modules))._replace(not_judged=not_judged))
+
+    def for_each_revision(
+        self, directories: Sequence[str], recursive: bool, work: Callable[[Configuration], _Result]
+    ) -> list[_Result]:
+        """Work on each root that a preview of these directories loads, at each of its revisions."""
+        revisions = self._revisions
+        sides = [self._loader, revisions.old] if revisions else [self._loader]
+        if not recursive:
+            roots = [
+                root
+                for side in sides
+                for root in side.setups.prescan.with_stacks_expanded(directories)
+            ]
+        elif revisions is None:
+            roots = select.modules_below(self.workspace, directories, [])
+        else:
+            reached = revisions.reached(revisions.change.modules_below(directories, []))
+            roots = [root for root, reach in reached.items() if reach is Reach.YES]
+            for root in reached.keys() - roots:
+                if revisions.rule_out(self._loader.load(root)) is None:
+                    roots.append(root)
+        if revisions is None:
+            return self.for_each_root(roots, work, in_process=True)
+
+        def at_both(root: Configuration) -> list[_Result]:
+            change = revisions.pair(root)
+            return [work(change.old), work(change.new)]
+
+        deleted = set(filter(revisions.change.deletes, roots))
+        pairs = self.for_each_root(set(roots) - deleted, at_both, in_process=True)
+        gone = self.for_each_root(deleted, work, True, revisions.old)
+        return [*chain.from_iterable(pairs), *gone]
 
     def for_each_root(
         self,

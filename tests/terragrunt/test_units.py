@@ -5,7 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.conformance.terragrunt import EXPECTED, committed_project, differences
+from tests.conformance.terragrunt import (
+    EXPECTED,
+    NEED_A_DOWNLOAD,
+    committed_project,
+    differences,
+    unit_of,
+)
 from tests.test_architecture import loaded_by
 
 APP = {
@@ -54,9 +60,9 @@ def generate(contents, path="a_override.tf", more=""):
     return f"{head} contents = {contents}\n{more}\n}}\n"
 
 
-@pytest.mark.parametrize("name", sorted(EXPECTED.keys() - {"cached-source"}))
+@pytest.mark.parametrize("name", sorted(EXPECTED.keys() - NEED_A_DOWNLOAD))
 def test_unit_gives_what_terragrunt_planned(name, tmp_path):
-    directory = committed_project(tmp_path) / "units" / name
+    directory = unit_of(committed_project(tmp_path), name)
     assert differences(directory, EXPECTED[name], "terraform") == []
 
 

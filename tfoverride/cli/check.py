@@ -74,7 +74,10 @@ def command(
     prescan = change.new if change else Prescan(disk)
     unreadable: list[OSError] = []
     with Progress():
-        modules = select.modules_below(disk, directories, unreadable) if recursive else directories
+        if recursive:
+            modules = select.modules_below(disk, directories, unreadable)
+        else:
+            modules = prescan.with_stacks_expanded(directories)
         if change:
             chosen = change.with_overrides(modules)
         else:

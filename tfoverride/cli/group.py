@@ -20,6 +20,7 @@ COMMANDS = {
     "merge": "Print the merged module, or write it out.",
     "eval": "Evaluate expressions in the merged module.",
     "annotate": "Name the override files in a comment above each block.",
+    "fetch": "Download remote modules, so that previews see inside them.",
     "lsp": "Run the language server, for an editor.",
     "rules": "List the merge rules and checks, or explain one.",
     "hook": None,

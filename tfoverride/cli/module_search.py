@@ -38,7 +38,7 @@ def module_with_file(disk: Workspace, options: Options, directory: str, path: st
 
 def module_with_address(disk: Workspace, options: Options, directory: str, address: str) -> str:
     """`directory`, or if it has no configuration, the one module below it with the address."""
-    top = discover.module_directory(disk, directory)
+    top = Prescan(disk).directory_named(directory)
     if select.holds_module(disk, top):
         return top
     below = select.modules_below(disk, [top], [])

@@ -41,6 +41,7 @@ class Revisions:
         has_var_file = any(option == "var-file" for option, _ in new.options.inputs)
         self._infers = new.options.infers_environments and not has_var_file
         self._shared_bases = SharedBases(change, new.load)
+        new.changed_outputs = self._changed_outputs
 
     @cached_property
     def old(self) -> Loader:
@@ -151,7 +152,7 @@ class Revisions:
             return self._compare_source(root, self._empty_like(root))
         name = root.setup.name
         environment = root.setup.environment
-        is_new = not self.old.workspace.is_directory(name)
+        is_new = not self.change.old.has_directory(self.old.workspace.real_path(name))
         if environment and not is_new:
             had = {each.name: each for each in self._old_environments(name)}
             # Settings that name an environment for the first time do not bring it into being.
@@ -186,6 +187,16 @@ class Revisions:
         gave_up = analysis.impact.gave_up or impact.gave_up
         with_both = analysis.impact._replace(failures=failures, gave_up=gave_up)
         return impact, Analysis(change.new, with_both)
+
+    def _changed_outputs(self, unit: Configuration) -> set[str]:
+        """The outputs that the change may give another value, in a unit that others depend on."""
+        if not self.files.reach(unit.workspace.real_path(unit.setup.name)):
+            return set()
+        impact = compare_revisions(self.pair(unit), self.files)
+        if impact is None or impact.gave_up:
+            return {target.address.names[0] for target in unit.root.of_type("output")}
+        addresses = (effect.path[0][0] for effect in impact.effects)
+        return {address.names[0] for address in addresses if address.type == "output"}
 
     def _source_only(self, new: Configuration) -> RootChange:
         """The edits of a root whose old settings cannot be used, as far as today's tell."""

@@ -151,12 +151,9 @@ class ModuleCall:
                 yield from child.descendants()
 
     def remote(self, block: Target) -> Remote | None:
-        """What would have to be downloaded for a call, if that can be told."""
-        with suppress(Unreadable, LimitExceeded):
-            source, version = self._source_and_version(block)
-            if not is_local_source(source):
-                return Remote(source, version or "")
-        return None
+        """What has to be downloaded for a call. Raises `Unreadable` if that cannot be told."""
+        source, version = self._source_and_version(block)
+        return None if is_local_source(source) else Remote(source, version or "")
 
     def _source_and_version(self, block: Target) -> tuple[str, str | None]:
         source = self._text(block, meta_arguments.SOURCE)

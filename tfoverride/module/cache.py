@@ -31,18 +31,22 @@ class Cache:
     def __init__(self, workspace: Workspace) -> None:
         self._disk = workspace.disk
         chosen = workspace.environment.get("TFOVERRIDE_CACHE_DIR")
-        self.directory = self._disk.real_path(chosen or user_cache_dir("tfoverride", False))
+        top = chosen or user_cache_dir("tfoverride", appauthor=False)
+        self.directory = self._disk.real_path(os.path.join(top, "modules"))
         self.packages = os.path.join(self.directory, "packages")
         self.overrides_marker = os.path.join(self.directory, "has-overrides")
+
+    def key(self, remote: Remote) -> str:
+        """What the calls that get the same package have in common."""
+        constraint = re.sub(r"^\s*=?\s*v?|\s", "", remote.constraint)
+        return sha256(encode(f"{remote.package} {constraint}")).hexdigest()
 
     def pointer(self, remote: Remote, is_pinned: bool) -> str:
         """The file that names the package of a source and a constraint.
 
         A range is not matched against the versions at hand, since none may be the one it gets.
         """
-        constraint = re.sub(r"\s|^\s*=?\s*v?", "", remote.constraint)
-        key = sha256(encode(f"{remote.package} {constraint}")).hexdigest()
-        return os.path.join(self.directory, "pinned" if is_pinned else "latest", key)
+        return os.path.join(self.directory, "pinned" if is_pinned else "latest", self.key(remote))
 
     def find(self, remote: Remote, only_pinned: bool = False) -> Copy | None:
         """The module's directory need not exist."""

@@ -12,6 +12,8 @@ from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside, join, shown_path
 
 SKIPPED_DIRECTORIES = (".git", ".terraform", ".terragrunt-cache")
+# The usual mark of a directory that holds only a cache, such as ours.
+CACHE_TAG = "CACHEDIR.TAG"
 LOCK_FILE = ".terraform.lock.hcl"
 _OPENTOFU_VERSION_FILE = ".opentofu-version"
 _TERRAFORM_VERSION_FILE = ".terraform-version"
@@ -247,6 +249,8 @@ def walk_modules(
             entries = workspace.entries(directory)
         except OSError as problem:
             unreadable.append(problem)
+            continue
+        if CACHE_TAG in entries and directory != top:
             continue
         names = []
         below = []

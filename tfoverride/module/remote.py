@@ -10,8 +10,12 @@ _FILE_SCHEME = "file://"
 _GIT_HOSTS = r"(?:github\.com|gitlab\.com|bitbucket\.org)"
 # These choose how a package is downloaded, and not which.
 _ACCESS_PARAMETERS = ("sshkey=", "depth=", "aws_")
-# Any other parameter may be a token or a signature.
-_HARMLESS_PARAMETERS = ("ref", "rev", "tag", "digest", "version", "depth", "archive", "checksum")
+_USER = r"(?<=://)(?!git@)(?P<secret>[^/\s]*|[^/\s:]*:(?!\d+/)[^\s@]*)@"
+# Any other parameter than these may be a token or a signature.
+_TOKEN = (
+    r"(?<=[?&])(?!(?:ref|rev|tag|digest|version|depth|archive|checksum)=)"
+    r"""(?P<name>[^=&\s]+)=(?P<secret>[^&\s'"]*)"""
+)
 
 
 class Remote(NamedTuple):
@@ -39,7 +43,16 @@ class Remote(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return without_credentials(f"{self.source} {self.constraint}".rstrip())
+        return self.without_credentials(f"{self.source} {self.constraint}".rstrip())
+
+    def without_credentials(self, text: str) -> str:
+        """The text without the users, passwords and tokens of this source or any other."""
+        for pattern in (_USER, _TOKEN):
+            for found in re.finditer(pattern, self.source):
+                # A message may quote one apart from its address.
+                for secret in re.findall(r"[^:@]{8,}", found["secret"]):
+                    text = text.replace(secret, "...")
+        return re.sub(_TOKEN, r"\g<name>=...", re.sub(_USER, "", text))
 
 
 def parts_of(source: str) -> tuple[str, str, str]:
@@ -69,10 +82,3 @@ def absolute_path(source: str) -> str | None:
     if "\0" in path or not os.path.isabs(path):
         return None
     return os.path.normpath(path)
-
-
-def without_credentials(text: str) -> str:
-    """The text without the user, the password and the tokens of any address in it."""
-    text = re.sub(r"(?<=://)(?!git@)[^/\s]*@", "", text)
-    harmless = "|".join(_HARMLESS_PARAMETERS)
-    return re.sub(rf"""(?<=[?&])(?!(?:{harmless})=)([^=&\s]+)=[^&\s'"]*""", r"\1=...", text)

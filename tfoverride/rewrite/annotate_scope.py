@@ -38,7 +38,7 @@ def command_scope(
     """The modules that a command line names. `unreadable` gets what could not be listed."""
     directories = select.directories_of(disk, paths)
     if recursive:
-        directories = select.modules_below(disk, directories, unreadable)
+        directories = select.modules_below(disk, directories, unreadable, as_written=True)
     return _scope(disk, directories, remove)
 
 
@@ -60,7 +60,7 @@ def hook_scope(disk: Workspace, paths: Sequence[str], remove: bool) -> AnnotateS
 
     tops = [path for path in paths if disk.is_directory(path)]
     if tops:
-        modules = select.modules_below(disk, tops, [])
+        modules = select.modules_below(disk, tops, [], as_written=True)
         # The files of a submodule are not in this index.
         touched = [
             path for path in _files(disk, modules) if disk.location(path) in repository.index

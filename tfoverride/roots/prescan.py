@@ -20,7 +20,6 @@ from tfoverride.workspace.paths import shown_path
 
 # A run that meets no settings and no Terragrunt unit does not pay for importing their readers.
 if TYPE_CHECKING:
-    from tfoverride.module.remote import Remote
     from tfoverride.roots.assembly import Assembler, Assembly
     from tfoverride.roots.settings import SettingsFile
     from tfoverride.terragrunt.files import OutputsOf
@@ -111,13 +110,21 @@ class Prescan:
 
     def has_directory(self, directory: str) -> bool:
         """Whether the directory is there, once the stacks above it are generated afresh."""
-        if self._component(directory):
+        if self.is_generated(directory):
             return True
-        is_generated = discover.STACK_DIRECTORY in directory and self._stacks_above(directory)
-        return not is_generated and self.workspace.is_directory(directory)
+        is_stale = discover.STACK_DIRECTORY in directory and self._stacks_above(directory)
+        return not is_stale and self.workspace.is_directory(directory)
 
     def is_generated(self, directory: str) -> bool:
+        """Whether it is a unit that a stack generates, which need not be on the disk."""
         return self._component(directory) is not None
+
+    def directory_named(self, path: str) -> str:
+        """As `discover.module_directory`, but it may also be one that a stack generates."""
+        real = self.workspace.real_path(path)
+        if self.is_generated(real):
+            return shown_path(real)
+        return discover.module_directory(self.workspace, path)
 
     def with_stacks_expanded(self, directories: Iterable[str]) -> list[str]:
         """These, as `shown_path` spells them, with each stack's units in place of its templates."""
@@ -135,19 +142,11 @@ class Prescan:
             if real in templates or not self.has_directory(real):
                 continue
             names = self.names(real)
-            if discover.is_unit(names) or any(map(discover.split_name, names)):
+            if real not in stacks or discover.is_root(set(names) - {discover.STACK_FILE}):
                 found.append(directory)
             if real in stacks:
                 found += map(shown_path, stacks[real].units)
         return list(dict.fromkeys(found))
-
-    def remotes(self, directory: str) -> Iterator[Remote]:
-        """The remote sources that Terragrunt downloads for a root, and for the stacks above it."""
-        if self.is_generated(directory):
-            for above in self._stacks_above(directory):
-                yield from self._assembler.stack(above).remotes
-        assembly = self.assembly(directory)
-        yield from assembly.unit.remotes if assembly and assembly.unit else ()
 
     def _component(self, directory: str) -> Component | None:
         stacks = (self._assembler.stack(above) for above in self._stacks_above(directory))

@@ -18,6 +18,9 @@ def directories_of(workspace: Workspace, paths: Sequence[str]) -> list[str]:
     """Each directory once. A file stands for its directory, even a file that was deleted."""
     found = []
     for path in paths or ["."]:
+        if not workspace.exists(path) and Prescan(workspace).is_generated(os.path.abspath(path)):
+            found.append(shown_path(path))
+            continue
         if _stands_for_its_directory(workspace, path):
             path = os.path.dirname(path) or "."
         elif not workspace.exists(path):
@@ -28,7 +31,7 @@ def directories_of(workspace: Workspace, paths: Sequence[str]) -> list[str]:
 
 def directory_of(workspace: Workspace, path: str) -> str:
     """The directory that a configuration or variable file stands for. Any other path is kept."""
-    is_known = is_module_input(path) or os.path.basename(path) == discover.TERRAGRUNT_FILE
+    is_known = is_module_input(path) or discover.is_root([os.path.basename(path)])
     if is_known and workspace.is_file(path):
         return os.path.dirname(path) or "."
     return path
@@ -36,8 +39,8 @@ def directory_of(workspace: Workspace, path: str) -> str:
 
 def holds_module(workspace: Workspace, directory: str) -> bool:
     """Whether a directory has configuration files, or is a Terragrunt unit."""
-    names = workspace.file_names(directory)
-    return discover.TERRAGRUNT_FILE in names or any(map(discover.split_name, names))
+    names = workspace.file_names(directory) if workspace.is_directory(directory) else []
+    return discover.is_unit(names) or any(map(discover.split_name, names))
 
 
 def is_automatic(name: str) -> bool:
@@ -59,20 +62,25 @@ def modules_below(
     tops: Sequence[str],
     unreadable: list[OSError],
     prescan: Prescan | None = None,
+    as_written: bool = False,
 ) -> list[str]:
     """Every module at or below one of `tops`, less those below that the settings exclude.
 
+    A stack gives its units, in place of their templates, unless they are wanted `as_written`.
     `unreadable` gets what could not be listed.
     """
     prescan = prescan or Prescan(workspace)
     found = []
     for top in tops:
         real_top = workspace.real_path(top)
+        if prescan.is_generated(real_top) and not as_written:
+            found.append(top)
+            continue
         for directory, _ in discover.walk_modules(workspace, top, unreadable):
             real = workspace.real_path(directory)
             if real == real_top or not prescan.is_excluded(real, real_top):
                 found.append(directory)
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found)) if as_written else prescan.with_stacks_expanded(found)
 
 
 def with_overrides(prescan: Prescan, directories: Sequence[str]) -> Iterator[str]:

@@ -25,6 +25,7 @@ from tfoverride.workspace.paths import is_inside, shown_path
 # Only a run that meets a patch or a unit pays for importing what assembles them.
 if TYPE_CHECKING:
     from tfoverride.roots.assembly import Assembly
+    from tfoverride.terragrunt.files import OutputsOf
 
 
 class RootSetup(NamedTuple):
@@ -122,10 +123,15 @@ class RootSetups:
             return True
         return workspace.disk.is_file(file.path) and workspace.is_ignored(file.path)
 
-    def of(self, directory: str, environment: Environment | None = None) -> RootSetup:
+    def of(
+        self,
+        directory: str,
+        environment: Environment | None = None,
+        outputs_of: OutputsOf | None = None,
+    ) -> RootSetup:
         """Raises `UsageError` for a wrong directory or wrong settings."""
         workspace = self.prescan.workspace
-        name = discover.module_directory(workspace, directory)
+        name = self.prescan.directory_named(directory)
         real = workspace.real_path(name)
         settings_file = self.prescan.settings_file(real)
         settings = Settings()
@@ -137,7 +143,7 @@ class RootSetups:
             settings = settings._replace(
                 var_files=var_files, workspace=environment.workspace or settings.workspace
             )
-        assembly = self.prescan.assembly(real)
+        assembly = self.prescan.assembly(real, outputs_of)
         options = _with_settings(self._options, settings, workspace, workspace.top(real))
         if assembly and assembly.unit:
             options = options._replace(engine=options.engine or assembly.unit.engine)

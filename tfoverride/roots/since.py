@@ -71,15 +71,21 @@ class Change(NamedTuple):
 
     def deletes(self, directory: str) -> bool:
         """Whether a module is gone. Its directory may remain, with other files in it."""
-        if not self.new.workspace.is_directory(directory):
+        if not self.new.has_directory(self.new.workspace.real_path(directory)):
             return True
         return not _has_module(self.new, directory) and _has_module(self.old, directory)
 
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""
         new = self.new.workspace
-        found = modules_below(new, list(filter(new.is_directory, tops)), unreadable, self.new)
-        # A module that only the old side has is one whose files have changed.
+        found = _modules_below(self.new, tops, unreadable)
+        has_stack = any(os.path.basename(path) == discover.STACK_FILE for path in self.paths)
+        if has_stack or any(self.new.is_generated(new.real_path(each)) for each in found):
+            # Any file that a stack reads may have changed which units it generates.
+            with despite_old_settings():
+                found += _modules_below(self.old, tops, [])
+            return list(dict.fromkeys(found))
+        # Otherwise a module that only the old side has is one whose files have changed.
         skipped = set(discover.SKIPPED_DIRECTORIES)
         for top in map(new.real_path, tops):
             for directory in sorted({os.path.dirname(path) for path in self.paths}):
@@ -103,9 +109,14 @@ class Change(NamedTuple):
         return {directory: reach for directory, reach in found.items() if reach is not Reach.NO}
 
 
+def _modules_below(side: Prescan, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
+    there = [top for top in tops if side.has_directory(side.workspace.real_path(top))]
+    return modules_below(side.workspace, there, unreadable, side)
+
+
 def _has_module(side: Prescan, directory: str) -> bool:
-    names = side.names(side.workspace.real_path(directory))
-    return discover.TERRAGRUNT_FILE in names or any(map(discover.split_name, names))
+    real = side.workspace.real_path(directory)
+    return discover.is_root(side.names(real)) or side.is_generated(real)
 
 
 @contextmanager

@@ -311,7 +311,8 @@ class Config:
         if directory and self.files.is_in_bounds(directory) and not is_mocked:
             if os.path.basename(directory) in discover.UNIT_FILES:
                 directory = os.path.dirname(directory)
-            self.files.dependencies.add(self.files.workspace.real_path(directory))
+            directory = self.files.workspace.real_path(directory)
+            self.files.dependencies.add(directory)
             outputs = self.files.outputs_of(directory) if self.files.outputs_of else None
         if outputs:
             return outputs

@@ -7,7 +7,6 @@ from functools import partial
 from tfoverride.diagnostics import error
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.module import discover
-from tfoverride.module.remote import Remote
 from tfoverride.module.resolver import Package
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
@@ -44,7 +43,7 @@ class UnitReader:
         self._is_template = is_template
         self._copy = WorkingDirectory(files.workspace, files.directory)
         self._why_unknown = ""
-        self._remote: Remote | None = None
+        self._remotes = list(component.remotes) if component else []
         self._initialised: str | None = None
 
     def read(self, applies_to: str | None) -> Unit | None:
@@ -94,7 +93,7 @@ class UnitReader:
             engine=engine,
             copied=copied,
             dependencies=files.dependencies,
-            remotes=[self._remote] if self._remote else [],
+            remotes=self._remotes,
             package=_package(copy.base),
             initialised=self._initialised,
         )
@@ -118,6 +117,7 @@ class UnitReader:
             lambda: dict(_stack_settings(component)),
             str(cause),
             is_broken=cause.error is not None,
+            remotes=self._remotes,
         )
 
     def _is_only_included(self, config: Config) -> bool:
@@ -153,8 +153,9 @@ class UnitReader:
                 raise Unavailable((written and written.value.reason) or "`source` is no path")
             version = config.terraform_setting("version")
             constraint = text_of(version.value) if version else None
-            self._remote = sources.remote_of(workspace, unit, source, constraint or "")
-            base = sources.find_base(workspace, unit, source, self._remote)
+            remote = sources.remote_of(workspace, unit, source, constraint or "")
+            self._remotes += [remote] if remote else []
+            base = sources.find_base(workspace, unit, source, remote)
             self._files.policy.looked_at.add(base.directory)
             if not workspace.exists(base.directory):
                 self._refuse_missing_source(at)
@@ -169,7 +170,7 @@ class UnitReader:
                 self._copy.lacks("the base", cause, at)
             return
         self._initialised = sources.initialised_copy(workspace, unit, source)
-        package = None if self._remote else sources.local_package(unit, source)
+        package = None if remote else sources.local_package(unit, source)
         self._copy.start_from(base, rules, package)
 
     def _refuse_missing_source(self, at: Span) -> None:

@@ -35,6 +35,8 @@ class Component(NamedTuple):
     written: tuple[Config, Block] | None = None
     template: Base | None = None
     problem: Unavailable | None = None
+    # Its source, and those of the stacks around it, where they are remote.
+    remotes: tuple[Remote, ...] = ()
 
     @property
     def at(self) -> Span | None:
@@ -60,7 +62,6 @@ class Stack:
     def __init__(self, workspace: Workspace, directory: str, shared: Shared) -> None:
         self.units: dict[str, Component] = {}
         self.templates: set[str] = set()
-        self.remotes: set[Remote] = set()
         self._shared = shared
         self._expand(UnitFiles(workspace, directory, shared), None, [directory])
 
@@ -82,7 +83,9 @@ class Stack:
         except Unavailable as cause:
             self._give_up(Component(_generated(files), files.workspace, files), cause)
             return
-        found = [self._with_template(each, chain) for each in self._components(config)]
+        remotes = outer.remotes if outer else ()
+        blocks = (each._replace(remotes=remotes) for each in self._components(config))
+        found = [self._with_template(each, chain) for each in blocks]
         workspace = _with_templates(files.workspace, found)
         for component in found:
             component = component._replace(workspace=workspace)
@@ -121,7 +124,8 @@ class Stack:
             if not source or "\0" in source:
                 raise Unavailable(value.reason or "`source` is no path")
             remote = remote_of(files.workspace, files.directory, source)
-            self.remotes.update(filter(None, [remote]))
+            if remote:
+                component = component._replace(remotes=(*component.remotes, remote))
             template = find_base(files.workspace, files.directory, source, remote)
             files.policy.looked_at.add(template.directory)
             if not _holds(files.workspace, template.directory, block.type):

@@ -1,0 +1,3 @@
+terraform { source = "../../modules//app" }
+
+inputs = { replicas = 2, untyped = "unit" }

@@ -1,0 +1,9 @@
+include "shared" {
+  path           = "shared.hcl"
+  merge_strategy = "deep"
+}
+
+terraform {
+  source            = "../../modules//app"
+  exclude_from_copy = ["override.tf"]
+}

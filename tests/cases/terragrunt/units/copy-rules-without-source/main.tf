@@ -1,0 +1,2 @@
+locals { tier = "standard" }
+output "tier" { value = local.tier }

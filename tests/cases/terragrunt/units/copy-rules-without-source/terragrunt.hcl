@@ -1,0 +1,1 @@
+terraform { exclude_from_copy = ["override.tf"] }

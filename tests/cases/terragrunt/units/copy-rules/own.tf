@@ -1,0 +1,1 @@
+output "extra" { value = [fileexists(".data/a.txt"), fileexists(".data/b.csv")] }

@@ -1,0 +1,12 @@
+include "root" {
+  path           = find_in_parent_folders("root.hcl")
+  merge_strategy = "deep"
+}
+
+terraform { source = "../../modules//app" }
+
+generate "tier" {
+  path      = "tier_override.tf"
+  if_exists = "overwrite"
+  contents  = "locals { tier = \"own\" }"
+}

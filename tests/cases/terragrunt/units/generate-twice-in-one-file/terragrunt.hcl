@@ -1,0 +1,13 @@
+terraform { source = "../../modules//app" }
+
+generate "a" {
+  path      = "a_override.tf"
+  if_exists = "overwrite"
+  contents  = "locals { tier = \"first\" }"
+}
+
+generate "a" {
+  path      = "a_override.tf"
+  if_exists = "overwrite"
+  contents  = "locals { tier = \"second\" }"
+}

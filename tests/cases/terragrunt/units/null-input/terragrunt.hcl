@@ -1,0 +1,3 @@
+terraform { source = "../../modules//app" }
+
+inputs = { untyped = null, anything = null, unused = 1 }
