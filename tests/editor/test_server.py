@@ -33,7 +33,7 @@ resource "aws_vpc" "main" {
 }
 """
 VPC = {"main.tf": BASE, "override.tf": OVERRIDE}
-TAGS_HINT = (4, 10, '-> { Name = "staging" } (override.tf:2)')
+TAGS_HINT = (4, 10, '{ Name = "staging" } (override.tf:2)')
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
 
 
@@ -72,8 +72,12 @@ def editor(module, monkeypatch):
         assert [message for message in client.messages if "bug" in message] == []
 
 
+def hints(client, path):
+    return [(*at, label.removeprefix("overridden: ")) for *at, label in client.hints(path)]
+
+
 def labels(client, path):
-    return [label for _, _, label in client.hints(path)]
+    return [label for _, _, label in hints(client, path)]
 
 
 def places(locations):
@@ -102,23 +106,30 @@ def test_it_has_the_findings_of_check_for_files_that_are_not_open(editor, run):
 
 
 @pytest.mark.parametrize(
-    ("base", "override", "hints"),
+    ("base", "override", "wanted"),
     [
-        ("a = 1 # why\nb = 2", "a = 3\nc = 4", [(1, 5, "-> 3 (override.tf:2)")]),
-        ("a = 1", 'a = upper("x")', [(1, 5, '-> "X" (override.tf:2)')]),
-        ("a = 1", "a = x_y.other.id", [(1, 5, "-> x_y.other.id (override.tf:2)")]),
-        ("a = 1", f'a = "{"x" * 99}"', [(1, 5, f'-> "{"x" * 56}... (override.tf:2)')]),
-        ("b {}\nb {}", "b { c = 1 }", [(n, 4, "-> b { c = 1 } (override.tf:2)") for n in (1, 2)]),
-        ("b {}", "b {}\nb {}", [(1, 4, "-> 2 b blocks (override.tf:2)")]),
-        ("for_each = {}", "count = 1", [(1, 13, "-> not set (override.tf:1)")]),
+        ("a = 1 # why\nb = 2", "a = 3\nc = 4", [(1, 5, "3 (override.tf:2)")]),
+        ("a = 1", 'a = upper("x")', [(1, 5, '"X" (override.tf:2)')]),
+        ("a = 1", "a = x_y.other.id", [(1, 5, "x_y.other.id (override.tf:2)")]),
+        ("a = 1", f'a = "{"x" * 99}"', [(1, 5, f'"{"x" * 56}... (override.tf:2)')]),
+        ("b {}\nb {}", "b { c = 1 }", [(n, 4, "b { c = 1 } (override.tf:2)") for n in (1, 2)]),
+        ("b {}", "b {}\nb {}", [(1, 4, "2 b blocks (override.tf:2)")]),
+        ("for_each = {}", "count = 1", [(1, 13, "not set (override.tf:1)")]),
         ("depends_on = [x_y.other]", "depends_on = []", []),
     ],
 )
-def test_a_replaced_setting_has_the_value_in_effect(editor, base, override, hints):
+def test_a_replaced_setting_has_the_value_in_effect(editor, base, override, wanted):
     files = {"main.tf": base, "override.tf": override}
     files = {name: f'resource "x_y" "a" {{\n{body}\n}}\n' for name, body in files.items()}
     client = editor(files | {"other.tf": 'resource "x_y" "other" {}'}, "main.tf")
-    assert [(*at, label.partition(";")[0]) for *at, label in client.hints("main.tf")] == hints
+    assert [(*at, label.partition(";")[0]) for *at, label in hints(client, "main.tf")] == wanted
+
+
+def test_a_hint_and_a_hover_say_what_forces_a_replacement(editor):
+    base = 'resource "terraform_data" "a" {\n  triggers_replace = 1\n}\n'
+    client = editor({"main.tf": base, "override.tf": base.replace("1", "2")}, "main.tf")
+    assert labels(client, "main.tf") == ["2 (override.tf:2); forces replacement"]
+    assert "forces replacement" in client.at("hover", "main.tf", 1, 4)["contents"]["value"]
 
 
 def test_a_hover_is_what_explain_says_with_the_rule(editor, run):
@@ -203,7 +214,7 @@ def test_an_error_cannot_be_accepted(editor):
 
 def test_it_is_silent_in_a_module_with_no_override(editor):
     client = editor({"a/main.tf": BASE, **{f"b/{n}": t for n, t in VPC.items()}}, "a/main.tf")
-    assert (client.hints("a/main.tf"), client.at("hover", "a/main.tf", 4, 3)) == ([], None)
+    assert (hints(client, "a/main.tf"), client.at("hover", "a/main.tf", 4, 3)) == ([], None)
     client.edit("a/main.tf", "resource {")
     client.open("b/main.tf")
     client.expect("b/override.tf", "lost-keys")
@@ -214,23 +225,23 @@ def test_unsaved_text_counts_until_its_file_is_closed(editor):
     refreshes = {"inlayHint": {"refreshSupport": True}}
     client = editor({"main.tf": BASE}, "main.tf", workspace=refreshes)
     client.open("override.tf", OVERRIDE)
-    assert client.hints("main.tf") == [TAGS_HINT]
+    assert hints(client, "main.tf") == [TAGS_HINT]
     client.edit("override.tf", OVERRIDE.replace("staging", "prod"))
     assert "prod" in labels(client, "main.tf")[0]
     client.expect("override.tf", "lost-keys")
     client.until(lambda: "workspace/inlayHint/refresh" in client.requests)
     client.tell("didClose", "override.tf")
     client.expect("override.tf")
-    assert client.hints("main.tf") == []
+    assert hints(client, "main.tf") == []
 
 
 def test_a_file_that_another_program_adds_or_deletes_is_noticed(editor):
     client = editor({"main.tf": BASE}, "main.tf")
-    assert client.hints("main.tf") == []
+    assert hints(client, "main.tf") == []
     Path("override.tf").write_text(OVERRIDE)
     client.expect("override.tf", "lost-keys")
     os.remove("override.tf")
-    assert client.hints("main.tf") == []
+    assert hints(client, "main.tf") == []
     client.expect("override.tf")
 
 
@@ -248,15 +259,15 @@ def test_a_syntax_error_leaves_the_other_files_as_they_were(editor):
     client = editor(VPC, "main.tf", "override.tf")
     client.edit("override.tf", OVERRIDE.replace('"staging"', '"stag'))
     client.expect("override.tf", "syntax")
-    assert client.hints("main.tf") == [TAGS_HINT]
+    assert hints(client, "main.tf") == [TAGS_HINT]
     client.edit("override.tf", OVERRIDE)
     client.edit("main.tf", BASE.replace('"main" {', '"main'))
     client.expect("main.tf", "syntax")
     client.expect("override.tf", "lost-keys")
-    assert client.hints("main.tf") == []
+    assert hints(client, "main.tf") == []
     client.edit("main.tf", "\n" + BASE)
     client.expect("main.tf")
-    assert client.hints("main.tf")[0][0] == 5
+    assert hints(client, "main.tf")[0][0] == 5
 
 
 @pytest.mark.parametrize(("encoding", "column"), [("utf-8", 14), ("utf-16", 11), ("utf-32", 10)])
@@ -264,7 +275,7 @@ def test_columns_count_in_the_editor_s_encoding(editor, encoding, column):
     base = "\ufeff# \f\u2028\r\n" + local('"ü😀"\r')
     files = {"a b#/main.tf": base.encode(), "a b#/override.tf": local(2)}
     client = editor(files, "a b#/main.tf", general={"positionEncodings": [encoding]})
-    assert client.hints("a b#/main.tf") == [(2, column, "-> 2 (override.tf:2)")]
+    assert hints(client, "a b#/main.tf") == [(2, column, "2 (override.tf:2)")]
     (found,) = client.at("definition", "a b#/main.tf", 2, 2)
     assert found["uri"] == uri("a b#/override.tf")
 
@@ -276,9 +287,9 @@ def test_a_shared_file_has_the_hints_of_each_module_that_links_to_it(editor, mod
         os.symlink("../base/main.tf", f"{name}/main.tf")
     os.symlink("dev", "linked")
     client = editor({}, "base/main.tf", "linked/main.tf")
-    wanted = ["-> 2 (../dev/override.tf:2)", "-> 3 (../prod/override.tf:2)"]
+    wanted = ["2 (../dev/override.tf:2)", "3 (../prod/override.tf:2)"]
     assert labels(client, "base/main.tf") == wanted
-    assert labels(client, "linked/main.tf") == ["-> 2 (override.tf:2)"]
+    assert labels(client, "linked/main.tf") == ["2 (override.tf:2)"]
 
 
 def test_a_source_module_has_the_hints_of_its_terragrunt_units(editor):
@@ -294,7 +305,7 @@ def test_a_source_module_has_the_hints_of_its_terragrunt_units(editor):
     """
     files = {"app/main.tf": local(1), "unit/terragrunt.hcl": unit}
     client = editor(files, *files)
-    assert labels(client, "app/main.tf") == ["-> 2 (../unit/terragrunt.hcl:6)"]
+    assert labels(client, "app/main.tf") == ["2 (../unit/terragrunt.hcl:6)"]
     assert places(client.at("definition", "unit/terragrunt.hcl", 5, 14)) == [("app/main.tf", 1)]
 
 
@@ -306,7 +317,7 @@ def test_no_answer_holds_a_secret(editor):
     pin = 'variable "pin" {\nsensitive = true\ndefault = "canary"\n}\n'
     files = {"main.tf": resource(1), "override.tf": resource(2), "pin.tf": pin}
     client = editor(files, *files)
-    assert labels(client, "main.tf")[0].startswith("-> (sensitive)")
+    assert labels(client, "main.tf")[0].startswith("(sensitive)")
     for line in range(4):
         assert client.at("hover", "main.tf", line, 1)
         client.actions("override.tf", line)
@@ -316,12 +327,12 @@ def test_no_answer_holds_a_secret(editor):
 
 def test_bad_settings_give_one_message_until_they_are_mended(editor):
     client = editor(VPC | {".tfoverride.toml": "engin = 1"}, "main.tf")
-    assert client.hints("main.tf") == []
+    assert hints(client, "main.tf") == []
     assert client.at("hover", "main.tf", 4, 3) is None
     (message,) = client.messages
     assert ".tfoverride.toml:1" in message
     Path(".tfoverride.toml").write_text("")
-    assert client.hints("main.tf") == [TAGS_HINT]
+    assert hints(client, "main.tf") == [TAGS_HINT]
 
 
 @posix
@@ -337,7 +348,7 @@ def test_a_bug_is_told_without_its_text_and_the_server_goes_on(editor, monkeypat
     assert "KeyError at" in client.messages.pop()
     client.notify("textDocument/didOpen", wrong="canary")
     assert client.at("completion", "main.tf", 0, 0)["code"]
-    assert client.hints("main.tf") == [TAGS_HINT]
+    assert hints(client, "main.tf") == [TAGS_HINT]
     assert b"canary" not in client.heard
 
 
@@ -345,7 +356,7 @@ def test_no_text_of_an_earlier_edit_is_kept(editor):
     client = editor(VPC, "main.tf")
     for number in range(20):
         client.edit("main.tf", f"{BASE}# Edit {number}.")
-        assert client.hints("main.tf") == [TAGS_HINT]
+        assert hints(client, "main.tf") == [TAGS_HINT]
     gc.collect()
     assert sum(type(each) is Source and "# Edit" in each.text for each in gc.get_objects()) <= 3
 
@@ -358,7 +369,7 @@ def test_the_command_speaks_only_the_protocol_from_any_directory(module):
         client = Client(process.stdout, process.stdin)
         abilities = client.start(None)
         client.open("main.tf")
-        assert client.hints("main.tf") == [TAGS_HINT]
+        assert hints(client, "main.tf") == [TAGS_HINT]
         client.expect("override.tf", "lost-keys")
         client.stop()
         assert (process.wait(), process.stderr.read()) == (0, b"")

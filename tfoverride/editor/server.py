@@ -188,7 +188,9 @@ class Server(LanguageServer):
             file = os.path.relpath(
                 self._session.disk.location(winner.source.path), os.path.dirname(path)
             )
-            label = "; ".join(filter(None, [f"-> {value} ({file}:{winner.line})", consequence]))
+            label = "; ".join(
+                filter(None, [f"overridden: {value} ({file}:{winner.line})", consequence])
+            )
             if params.range.start.line <= position.line <= params.range.end.line:
                 hint = types.InlayHint(position, printable(label), padding_left=True)
                 found[position.line, position.character, label] = hint
