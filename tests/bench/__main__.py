@@ -17,6 +17,7 @@ from statistics import median
 from typing import NamedTuple
 
 import tfoverride
+from tests.bench import editor
 from tests.bench.growth import GROWTH
 from tests.bench.history import HISTORY, commit_all, git
 from tests.bench.measure import OURS, PREVIEW, Job, Usage, medians, once, peer
@@ -234,6 +235,28 @@ def peer_rows(bench, arguments):
     return rows
 
 
+def editor_rows(bench, module):
+    def latency(directory, target):
+        figure = editor.latency(directory, bench.rounds)
+        work = f"From an edit of `main.tf` to its hints, in {directory.name}, ms"
+        return [work, f"{figure:.0f}", verdict(figure, target)]
+
+    def memory(directory):
+        first, last = editor.memory(directory)
+        work = f"Memory after 1,000 edits, {last:.0f} MB; after 100, {first:.0f} MB"
+        return [work, f"{last / first:.2f}", verdict(last / first, 1.1)]
+
+    example = Path(__file__).parents[2] / "examples/vpc"
+    rows = [
+        Row("editor", partial(latency, example, 50)),
+        Row("editor-memory", partial(memory, example)),
+    ]
+    if module:
+        rows.append(Row("module-editor", partial(latency, module, 150)))
+        rows.append(Row("module-editor-memory", partial(memory, module)))
+    return rows
+
+
 def growth_rows(bench):
     rows = []
     for axes, options in ((GROWTH, []), (HISTORY, ["--since", "HEAD"])):
@@ -277,6 +300,7 @@ def main():
         bench = Bench(Path(scratch), arguments.rounds)
         tables = {
             PEER_HEADER: peer_rows(bench, arguments),
+            editor.HEADER: editor_rows(bench, arguments.module),
             GROWTH_HEADER: growth_rows(bench),
         }
         names = [row.name for rows in tables.values() for row in rows]

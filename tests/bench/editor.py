@@ -19,12 +19,12 @@ FIRST_EDITS = 100
 @contextmanager
 def editing(directory):
     """Open a module's `main.tf`. Gives the server's process, and a function that times an edit."""
-    path = directory.absolute() / "main.tf"
+    path = directory.resolve() / "main.tf"
     text = path.read_text(encoding="utf-8")
     command = [sys.executable, "-m", "tfoverride", "lsp"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         client = Client(process.stdout, process.stdin)
-        client.start(directory)
+        client.start(path.parent)
         client.open(path)
         first_line = client.hints(path)[0][0]
 

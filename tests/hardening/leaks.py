@@ -362,6 +362,12 @@ INDEXED = {
         'name = "GITHUB_TOKEN"\nvalue = "canary"',
         "}\n}",
     ),
+    "provider from a mirror": of_type(
+        'terraform {\nrequired_providers {\naws = { source = "a.example/hashicorp/aws" }\n}\n}\n'
+        'resource "aws_ssm_parameter" "c"',
+        "",
+        'value = "canary"',
+    ),
     "beta provider": of_type(
         'resource "google_kms_secret_ciphertext" "c"',
         "provider = google-beta",

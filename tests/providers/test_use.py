@@ -209,7 +209,8 @@ def test_blocks_of_a_set_that_differ_only_in_a_newer_name_both_stay(module, run)
 RESOURCES = """
     resource "random_pet" "x" {}
     resource "aws_instance" "x" {
-      root_block_device { volume_size = 8 }
+      monitoring = "true"
+      root_block_device { volume_size = "8" }
       ebs_block_device { device_name = "a" }
       ebs_block_device { device_name = "b" }
     }
@@ -251,7 +252,8 @@ VALUES = {
     "[for p in data.cloudinit_config.x.part : p.filename == null]": [True, True, True],
     "data.cloudinit_config.x.part[0].filename == null": True,
     "data.cloudinit_config.x.part[0].content_type": UNKNOWN,
-    "data.cloudinit_config.untyped.part[*].content": UNKNOWN,
+    "data.cloudinit_config.untyped.part[*].content": ["5"],
+    "aws_instance.x.monitoring == true": True,
     "length(aws_instance.x.root_block_device)": 1,
     "aws_instance.x.root_block_device[0].volume_size": 8,
     "length(aws_instance.x.ebs_block_device)": UNKNOWN,

@@ -194,8 +194,10 @@ def test_enabled_beats_for_each_unless_the_block_is_referred_to(merged):
         flatten(merged({"use.tf": "locals { a = x_y.a }"}, "opentofu"))
 
 
-def test_an_empty_json_list_is_left_out_with_a_note(merged):
+def test_an_empty_json_list_is_only_printed_as_left_out(merged):
     merge = merged({"main.tf": resource("b {}\n"), "override.tf.json": json_resource({"b": []})})
-    texts, (note,) = flatten(merge)
+    with pytest.raises(MergeError, match="only the provider's schema tells"):
+        flatten(merge)
+    texts, (note,) = as_hcl(merge)
     assert texts == {"main.tf": resource("b {}\n")}
     assert "--schema" in note

@@ -1,7 +1,7 @@
 """What the built-in index adds to a reference to a resource.
 
-The index has no types, and the provider in use may be another version. So a block is an open
-object, which may have other attributes, and it holds only values that no conversion can change.
+The index has only simple types, and the provider in use may be another version. So a block is an
+open object, which may have other attributes, and it holds only values whose type is settled.
 """
 
 from collections.abc import Hashable
@@ -44,6 +44,8 @@ class IndexedResource:
         if written is None or written.is_null:
             may_be_filled_in = attribute.is_computed or self._has_hidden_defaults
             return None if may_be_filled_in else NULL
+        if attribute.type is not ANY and _converts(written, attribute.type):
+            return in_provider_type(schema, name, written)
         return written if _is_surely_text(written) else None
 
     def _blocks(self, schema: BodySchema, written: Value) -> Value | None:
@@ -92,6 +94,14 @@ class IndexedResource:
         if any(attribute.is_computed for attribute in schema.attributes.values()):
             return True
         return any(map(self._may_fill_in, schema.block_types.values()))
+
+
+def in_provider_type(schema: BodySchema | None, name: str, written: Value) -> Value:
+    """A written argument as the plan has it, such as `80` for `"80"`, if the index can tell."""
+    attribute = schema.attributes.get(name) if schema and schema.settles(name) else None
+    if attribute and _converts(written, attribute.type):
+        return convert(written, attribute.type)
+    return written
 
 
 def known_when_unset(schema: BodySchema) -> list[str]:

@@ -6,7 +6,7 @@ import os
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
-from tfoverride.evaluate.indexed import IndexedResource, known_when_unset
+from tfoverride.evaluate.indexed import IndexedResource, in_provider_type, known_when_unset
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance, Trace
 from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.evaluate.references import is_built_in, why_opaque
@@ -186,7 +186,7 @@ class Resolver:
         if written and entry and entry.argument and not written.is_null and not is_write_only:
             # The provider may turn a tuple into a set, or a number into a string.
             self.trace.approximate |= written.type is not STRING and written.is_known
-            return written, 0
+            return in_provider_type(schema, name, written), 0
         if schema and (value := IndexedResource(schema, reason).member(schema, name, written)):
             self.trace.approximate = True
             return value, 0

@@ -78,7 +78,7 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
 
 def as_hcl(merge: Merge, origins: bool = False) -> FlatModule:
     """Every file in the native syntax, to be read. Added blocks are under their override file."""
-    notes = _require_certain(merge)
+    notes = _require_certain(merge, is_for_reading=True)
     comments = CarriedComments(merge.module, origins)
     writer = NativeWriter(comments, lenient=True)
     by_source = _by_source(module_edits(merge, comments))
@@ -126,7 +126,7 @@ def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
     )
 
 
-def _require_certain(merge: Merge) -> list[str]:
+def _require_certain(merge: Merge, is_for_reading: bool = False) -> list[str]:
     """Refuse a merge that failed, or that rests on a guess. Returns notes on lesser doubts."""
     errors = errors_in(merge.diagnostics)
     notes = []
@@ -137,7 +137,7 @@ def _require_certain(merge: Merge) -> list[str]:
                     continue
                 at = decision.entry.at
                 doubt = f"`{cascade.name}`: {decision.reason}"
-                if decision.outcome is Outcome.IGNORED:
+                if is_for_reading and decision.outcome is Outcome.IGNORED:
                     notes.append(f"{at.place}: left out {doubt}")
                 else:
                     message = f"only the provider's schema tells what becomes of {doubt}"

@@ -20,7 +20,6 @@ from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address, 
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
-from tfoverride.providers.addresses import short_source
 from tfoverride.providers.model import BodySchema
 from tfoverride.secrets.expressions import (
     SecretPart,
@@ -38,8 +37,6 @@ from tfoverride.syntax.body import Argument, Block, Item, arguments_in, iterator
 VALUE_SETTING = {"variable": "default", "output": "value", "locals": "value"}
 # Any other name in a variable or an output may be a misspelt `default` or `value`.
 _NOT_VALUES = ("description", "nullable", "validation", "precondition", "depends_on", *FLAGS)
-# These providers are generated from one description, and so flag the same attributes.
-_SAME_SECRETS = {"hashicorp/google-beta": "hashicorp/google"}
 
 
 class Revision(Protocol):
@@ -211,8 +208,13 @@ class ModuleArguments:
         if block is None or not address.names:
             return None
         source = provider_source(block, self.merge.targets.get(TERRAFORM_BLOCK))
-        source = _SAME_SECRETS.get(short_source(source), source)
-        return self.revision.project.schemas.find(source, address.type, address.names[0])
+        name = address.names[0]
+        # A fork, a mirror or `google-beta` has the secrets of the provider whose types it has.
+        original = name.replace("-", "_").partition("_")[0]
+        schemas = self.revision.project.schemas
+        return schemas.find(source, address.type, name) or schemas.find(
+            original, address.type, name
+        )
 
 
 def _may_be_on(flag: Item) -> bool:
