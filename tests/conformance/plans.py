@@ -98,7 +98,9 @@ def reported_effects(report, arguments, has_schema=True):
                 name: [_cut(change.get(side), inner.get(name), has_schema) for side in _SIDES]
                 for name, change in effect["arguments"].items()
             }
-            effects[address] = effect["action"], pairs
+            # A first plan cannot tell a replacement or a move from an update.
+            is_lone = effect["action"] in ("added", "removed")
+            effects[address] = effect["action"] if is_lone else "changed", pairs
     return _real(effects)
 
 

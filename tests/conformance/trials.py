@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from tests.conformance import product
+from tests.conformance.against_state import compare_actions
 from tests.conformance.generate import ARGUMENTS, Module, generate
 from tests.conformance.plans import (
     effect_differences,
@@ -106,6 +107,8 @@ def _module_trial(generated, engine, scratch):
         result.outcomes.append("planned against state")
         answers = [engine.plan(path, providers, before.state) for path in (module, flat)]
         result.differences.extend(_compare(*answers, module))
+        if answers[0].plan:
+            compare_actions(answers[0].plan, report["modules"][0]["effects"], result)
     return result
 
 

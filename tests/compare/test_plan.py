@@ -1,0 +1,136 @@
+"""What the plan does to an object, and how that spreads. Both engines planned each case."""
+
+import pytest
+
+from tests.evaluate.support import module
+
+
+def data(name, *lines):
+    return f'resource "terraform_data" "{name}" {{\n' + "\n".join(lines) + "\n}\n"
+
+
+def lifecycle(line):
+    return f"lifecycle {{\n{line}\n}}"
+
+
+def effects(directory, main, override, files=None):
+    found = module(directory, main, override, files).impact().effects
+    return {effect.address.replace("terraform_data.", ""): effect for effect in found}
+
+
+def actions(*arguments):
+    return {address: effect.action for address, effect in effects(*arguments).items()}
+
+
+READ = 'data "local_file" "f" {{\n  filename = "main.tf"\n{}\n}}\n'
+READER = data("reader", "triggers_replace = data.local_file.f.content")
+IGNORING = data("a", "input = { x = 1, y = 1 }", lifecycle("ignore_changes = [input.x]"))
+# Each has a base, an override and the actions. `make conformance` plans them against a state.
+CASES = {
+    "replacement spreads": (
+        data("a", "triggers_replace = 1")
+        + data("b", 'triggers_replace = "id-${terraform_data.a.id}"')
+        + data("c", "input = terraform_data.b.id")
+        + data("d", "triggers_replace = terraform_data.c.id"),
+        data("a", "triggers_replace = 2"),
+        {"a": "replaced", "b": "replaced", "c": "changed"},
+    ),
+    "update spreads only through what it makes unknown": (
+        data("a", "input = 1")
+        + data("b", "triggers_replace = terraform_data.a.id")
+        + data("c", "triggers_replace = terraform_data.a.output"),
+        data("a", "input = 2"),
+        {"a": "changed", "c": "replaced"},
+    ),
+    "ignored argument keeps its value for readers": (
+        data("a", "input = 1", lifecycle("ignore_changes = [input]"))
+        + data("b", "triggers_replace = terraform_data.a.input"),
+        data("a", "input = 2"),
+        {"a": "ignored"},
+    ),
+    "ignored part keeps its value beside a changed one": (
+        IGNORING
+        + data("x", "triggers_replace = terraform_data.a.input.x")
+        + data("y", "triggers_replace = terraform_data.a.input.y"),
+        data("a", "input = { x = 2, y = 2 }"),
+        {"a": "changed", "y": "replaced"},
+    ),
+    "replacement takes an ignored argument": (
+        data("a", "input = 1", lifecycle("ignore_changes = [input]"))
+        + data("b", "input = terraform_data.a.input"),
+        data("a", "input = 2", "triggers_replace = 1"),
+        {"a": "replaced", "b": "changed"},
+    ),
+    "new instance is unknown to what reads it": (
+        data("a", "count = 1") + data("b", "triggers_replace = join(\",\", terraform_data.a[*].id)"),
+        data("a", "count = 2"),
+        {"a[1]": "added", "b": "replaced"},
+    ),
+    "another type is another value": (
+        data("a", 'triggers_replace = ["a"]') + data("b", "triggers_replace = 1"),
+        data("a", 'triggers_replace = tolist(["a"])') + data("b", 'triggers_replace = "1"'),
+        {"a": "replaced", "b": "replaced"},
+    ),
+    "value that becomes sensitive is an update": (
+        data("a", 'input = "x"'),
+        data("a", 'input = sensitive("x")'),
+        {"a": "changed"},
+    ),
+    "read waits for what it depends on": (
+        data("a", "input = 1") + READ.format("depends_on = [terraform_data.a]") + READER,
+        data("a", "input = 2"),
+        {"data.local_file.f": "may-change", "a": "changed", "reader": "replaced"},
+    ),
+    "read waits for a lost instance": (
+        data("a", "count = 2") + READ.format("depends_on = [terraform_data.a]") + READER,
+        data("a", "count = 1"),
+        {"data.local_file.f": "may-change", "a[1]": "removed", "reader": "replaced"},
+    ),
+    "read waits for a resource that it refers to": (
+        data("a", "input = 1")
+        + 'data "local_file" "f" { filename = terraform_data.a.id == "" ? "" : "main.tf" }\n'
+        + READER,
+        data("a", "input = 2"),
+        {"data.local_file.f": "may-change", "a": "changed", "reader": "replaced"},
+    ),
+    "read does not wait for a resource behind a local": (
+        data("a", "input = 1")
+        + 'locals { name = terraform_data.a.id == "" ? "" : "main.tf" }\n'
+        + 'data "local_file" "f" { filename = local.name }\n'
+        + READER,
+        data("a", "input = 2"),
+        {"a": "changed"},
+    ),
+    "read does not wait for an ignored change": (
+        IGNORING + READ.format("depends_on = [terraform_data.a]") + READER,
+        data("a", "input = { x = 2, y = 1 }"),
+        {"a": "ignored"},
+    ),
+    "read waits for a module": (
+        'module "m" { source = "./m" }\n' + READ.format("depends_on = [module.m]") + READER,
+        'module "m" { n = 2 }',
+        {"data.local_file.f": "may-change", "module.m.a": "changed", "reader": "replaced"},
+    ),
+    "read waits for what a module depends on": (
+        data("a", "input = 1")
+        + 'module "m" {\n  source = "./m"\n  n = terraform_data.a.id\n}\n'
+        + READ.format("depends_on = [module.m]")
+        + READER,
+        data("a", "input = 2"),
+        {"data.local_file.f": "may-change", "a": "changed", "reader": "replaced"},
+    ),
+    "read does not wait for what a resource depends on": (
+        data("a", "input = 1")
+        + data("b", "input = terraform_data.a.id")
+        + READ.format("depends_on = [terraform_data.b]")
+        + READER,
+        data("a", "input = 2"),
+        {"a": "changed"},
+    ),
+}
+CHILD = {"m/main.tf": 'variable "n" { default = 1 }\n' + data("a", "input = var.n")}
+
+
+@pytest.mark.parametrize(("main", "override", "expected"), CASES.values(), ids=CASES)
+def test_actions(tmp_path, main, override, expected):
+    assert actions(tmp_path, main, override, CHILD) == expected
