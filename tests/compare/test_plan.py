@@ -62,7 +62,7 @@ CASES = {
         {"a": "replaced", "b": "changed"},
     ),
     "new instance is unknown to what reads it": (
-        data("a", "count = 1") + data("b", "triggers_replace = join(\",\", terraform_data.a[*].id)"),
+        data("a", "count = 1") + data("b", 'triggers_replace = join(",", terraform_data.a[*].id)'),
         data("a", "count = 2"),
         {"a[1]": "added", "b": "replaced"},
     ),
@@ -134,3 +134,76 @@ CHILD = {"m/main.tf": 'variable "n" { default = 1 }\n' + data("a", "input = var.
 @pytest.mark.parametrize(("main", "override", "expected"), CASES.values(), ids=CASES)
 def test_actions(tmp_path, main, override, expected):
     assert actions(tmp_path, main, override, CHILD) == expected
+
+
+def test_create_before_destroy_passes_to_what_a_resource_depends_on(tmp_path):
+    main = data("a", "triggers_replace = 1") + data("other", "triggers_replace = 1")
+    main += "locals { id = terraform_data.a.id }\n"
+    main += data("b", "input = local.id", lifecycle("create_before_destroy = true"))
+    override = data("a", "triggers_replace = 2") + data("other", "triggers_replace = 2")
+    found = effects(tmp_path, main, override)
+    assert (found["a"].create_first, found["other"].create_first) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("use", "differs"),
+    [
+        ("terraform_data.a[0].id", False),
+        ("terraform_data.a[*].id", False),
+        ("[for each in terraform_data.a : each.id]", False),
+        ("terraform_data.a[var.n].id", False),
+        ("terraform_data.a[0].input", True),
+        ("terraform_data.a[*].output", True),
+        ("jsonencode(terraform_data.a)", True),
+    ],
+)
+def test_update_of_unknown_instances_reaches_only_its_attributes(tmp_path, use, differs):
+    main = 'variable "n" {}\n' + data("a", "count = var.n", "input = 1")
+    found = actions(tmp_path, main + data("b", f"input = {use}"), data("a", "input = 2"))
+    assert (found["a"], "b" in found) == ("may-change", differs)
+
+
+def test_object_that_the_engine_moves_to_its_first_key_is_kept(tmp_path):
+    main = data("a") + 'output "id" { value = terraform_data.a[*].id }\n'
+    found = effects(tmp_path, main, data("a", "count = 1"))
+    assert list(found) == ["a", "a[0]"]
+    assert (found["a"].keeps_object, found["a"].moved_to) == (True, "terraform_data.a[0]")
+
+
+AWS = """
+provider "aws" { region = "eu-west-1" }
+resource "aws_sns_topic" "plain" {}
+resource "aws_sns_topic" "own" {
+  region = "eu-west-1"
+  tags   = { Team = "own" }
+}
+resource "aws_route" "untagged" {}
+resource "terraform_data" "other" { input = aws_sns_topic.own.arn }
+module "unread" { source = "example/unread/aws" }
+"""
+
+
+def provider(line):
+    return f'provider "aws" {{\n{line}\n}}\n'
+
+
+def test_default_tags_update_the_objects_that_take_them(tmp_path):
+    found = effects(tmp_path, AWS, provider('default_tags { tags = { Team = "all" } }'))
+    assert {name: each.action for name, each in found.items()} == {
+        "aws_sns_topic.plain": "changed",
+        "module.unread": "may-change",
+    }
+    assert list(found["aws_sns_topic.plain"].arguments) == ["tags_all"]
+    assert found["aws_sns_topic.plain"].through == ("provider.aws",)
+
+
+def test_another_region_concerns_the_objects_that_name_none(tmp_path):
+    found = effects(tmp_path, AWS, provider('region = "us-east-1"'))
+    assert set(found) == {"aws_sns_topic.plain", "aws_route.untagged", "module.unread"}
+    topic = found["aws_sns_topic.plain"]
+    assert topic.arguments["provider.region"].after.data == "us-east-1"
+    assert topic.forced_by or topic.may_be_forced_by
+
+
+def test_how_a_provider_retries_concerns_no_object(tmp_path):
+    assert effects(tmp_path, AWS, provider("max_retries = 3")) == {}

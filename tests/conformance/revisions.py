@@ -6,6 +6,7 @@ import subprocess
 from random import Random
 
 from tests.conformance import product
+from tests.conformance.against_state import compare_actions
 from tests.conformance.edits import generate_pair
 from tests.conformance.generate import ARGUMENTS
 from tests.conformance.plans import effect_differences, planned_effects, reported_effects
@@ -49,22 +50,19 @@ def _compare(pair, engine, scratch):
     effects = report["modules"][0]["effects"]
     moves = {effect["from"]: effect["address"] for effect in effects if "from" in effect}
     planned = planned_effects(_with_moves(before.plan, moves), after.plan, ARGUMENTS)
-    for effect in effects:
-        if effect["action"] == "moved":
-            effect["action"] = "changed"
     reported = reported_effects(report, ARGUMENTS, pair.uses_schema)
     result = Result(["with effects" if planned else "with none"], [])
     result.differences.extend(effect_differences(planned, reported))
     if before.state and (update := engine.plan(module, pair.providers, before.state).plan):
         result.outcomes.append("planned against state")
-        result.differences.extend(_against_state(update, effects, moves))
+        result.differences.extend(_move_differences(update, moves))
+        compare_actions(update, effects, result)
     if moves:
         result.outcomes.append("with moves")
     return result
 
 
-def _against_state(plan, effects, moves):
-    """The engine must move what we move, and change nothing that we leave out."""
+def _move_differences(plan, moves):
     resources = plan.get("resource_changes", [])
     # An object may be moved to an address that is not declared. It is then just destroyed.
     planned_moves = {
@@ -74,24 +72,6 @@ def _against_state(plan, effects, moves):
     }
     if planned_moves != moves:
         yield f"moves: {planned_moves} against {moves}"
-    changes = {
-        resource.get("previous_address", resource["address"]): resource["change"]
-        for resource in resources
-    }
-    changes |= {f"output.{name}": each for name, each in plan.get("output_changes", {}).items()}
-    listed = {effect.get("from", effect["address"]) for effect in effects}
-    for address, change in changes.items():
-        if address not in listed and _changes_a_value(address, change):
-            yield f"the engine plans {change['actions']} for {address}, and we list nothing"
-
-
-def _changes_a_value(address, change):
-    """We compare values as a plan prints them, which leaves out their types and their marks."""
-    before = change["before"]
-    after = change.get("after")
-    if address.startswith("output.") or before is None or after is None:
-        return before != after
-    return any(before.get(name) != after.get(name) for name in ARGUMENTS["terraform_data"])
 
 
 def _with_moves(plan, moves):

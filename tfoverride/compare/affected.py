@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
@@ -188,10 +188,10 @@ class Affected:
         """What uses the data sources whose reads the `depends_on` of a block may put off."""
         if not self._is_for_plan:
             return
-        if target.address.type == "data":
-            yield from self._users_of(call, target.address)
-        elif target.address.type == "module" and isinstance(call.child(target), ModuleCall):
-            child = cast(ModuleCall, call.child(target))
+        # Even a resource passes it on, to a module that reads it and that something waits for.
+        yield from self._users_of(call, target.address)
+        child = call.child(target) if target.address.type == "module" else None
+        if isinstance(child, ModuleCall):
             for inner in (*child.merge.of_type("data"), *child.merge.of_type("module")):
                 yield _Reached(child, inner, meta_arguments.DEPENDS_ON)
 
@@ -212,6 +212,7 @@ class Affected:
             yield from self._waiting_for(call)
         elif variable := child.merge.targets.get(Address("variable", slot.path)):
             yield _Reached(child, variable, meta_arguments.VALUE)
+            yield from self._waiting_for(child)
 
     def _may_have_instances(self, call: ModuleCall, target: Target) -> bool:
         """Large modules switch most of their resources off, and nothing spreads through those."""

@@ -1,6 +1,6 @@
 """What the plan for one block means for those that depend on it without reading its values."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -111,9 +111,20 @@ class Dependencies:
         blocks = [each for each in _named_in(data, data.slots) if each.type == "resource"]
         dependent: BlockInstance | None = data
         while dependent:
-            blocks += _named_in(dependent, [meta_arguments.DEPENDS_ON])
+            for block in _named_in(dependent, [meta_arguments.DEPENDS_ON]):
+                blocks += [block, *self._behind_module(block)]
             dependent = dependent.module.caller
         return _any_pending(map(self._pending_in, blocks))
+
+    def _behind_module(self, block: EvaluatedBlock) -> Iterator[EvaluatedBlock]:
+        """To depend on a module is also to depend on each resource that its inputs come from."""
+        if block.type != "module":
+            return
+        inputs = _named_in(block.unexpanded, block.target.settings(block.context.side))
+        nodes = [GraphNode(each.call, each.target) for each in inputs]
+        for call, target in self._after.graph.with_dependencies(nodes):
+            if target.address.type == "resource":
+                yield from (each.block(target) for each in self._after.module_instances(call))
 
     def _pending_in(self, block: EvaluatedBlock) -> Pending | None:
         if block.type not in ("resource", "module") or not self._affected.touches(block):
@@ -146,7 +157,7 @@ class Dependencies:
         return GraphNode(block.call, block.target) in self._created_first
 
     @cached_property
-    def _created_first(self) -> set[GraphNode]:
+    def _created_first(self) -> Collection[GraphNode]:
         own = [
             GraphNode(call, target)
             for call in self._after.root.all_below()

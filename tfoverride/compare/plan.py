@@ -39,7 +39,7 @@ class Plan:
         self.moves = after.moves
         moves = _moves(before, after, affected) if is_needed else ()
         self.twins = Twins(before.root_instance, self.planned.root_instance, moves)
-        self.dependencies = Dependencies(after, self.twins, affected, self.of)
+        self.dependencies = Dependencies(self.planned, self.twins, affected, self.of)
         self._affected = affected
         self._imported = {without_keys(each.to) for each in statements_in(after.root.merge).imports}
         self._decisions: dict[BlockInstance, Decision] = {}

@@ -156,7 +156,7 @@ class Evaluation:
         if entry is None or is_default or not _has_value(target, slot, entry):
             return []
         settings = []
-        for module in self._module_instances(call):
+        for module in self.module_instances(call):
             block = module.block(target)
             if slot in meta_arguments.REPETITION or not block.instances:
                 settings.append(block.unexpanded.setting(slot))
@@ -177,7 +177,7 @@ class Evaluation:
         target = call.merge.targets.get(Address("variable", (name,))) if call else None
         if not (call and target):
             return None
-        blocks = [module.block(target) for module in self._module_instances(call)]
+        blocks = [module.block(target) for module in self.module_instances(call)]
         return _shared_value([block.only.setting(meta_arguments.VALUE) for block in blocks])
 
     def instances(
@@ -234,7 +234,7 @@ class Evaluation:
         """The `source` or `version` of a `module` block, where it is an expression."""
         return self.representative(caller).block(block).unexpanded.setting(slot).value
 
-    def _module_instances(self, call: ModuleCall) -> list[ModuleInstance]:
+    def module_instances(self, call: ModuleCall) -> list[ModuleInstance]:
         """Every instance of a module, or one that stands for them if there are none to tell."""
         if call.target:
             callers = self.instances(call.path[:-1], call.target.address)

@@ -1,6 +1,6 @@
 """References between blocks, as the engines see them before they evaluate anything."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Label
@@ -88,14 +88,15 @@ class Graph:
                 failures.append(failure._replace(certain=call.is_whole))
         return failures
 
-    def with_dependencies(self, nodes: list[GraphNode]) -> set[GraphNode]:
+    def with_dependencies(self, nodes: list[GraphNode]) -> Collection[GraphNode]:
         """These blocks and all that they depend on, directly or not."""
-        found = set(nodes)
+        found = dict.fromkeys(nodes)
         pending = list(found)
-        while pending:
-            fresh = {edge.to for edge in self._edges(pending.pop())} - found
-            found |= fresh
-            pending += fresh
+        for node in pending:
+            for edge in self._edges(node):
+                if edge.to not in found:
+                    found[edge.to] = None
+                    pending.append(edge.to)
         return found
 
     def explore_from(self, call: ModuleCall, reference: Reference) -> None:
