@@ -192,6 +192,11 @@ RENAMES = {
         data("a", KEYED),
         moved("@a[0]", '@a["q"]') + moved("@a[1]", '@a["p"]'),
     ),
+    "into a block that exists": (
+        data("a", "for_each = { p = 1 };input = 1") + data("b", "for_each = { q = 1 };input = 1"),
+        data("b", "for_each = { p = 1, q = 1 };input = 1"),
+        moved('@a["p"]', '@b["p"]'),
+    ),
     "module": (call("a"), call("b"), moved("module.a", "module.b")),
     "module gets keys": (
         call("a"),
@@ -199,6 +204,11 @@ RENAMES = {
         moved("module.a", 'module.a["k"]'),
     ),
     "into a module": (data("x"), call("a"), moved("@x", "module.a.@x")),
+    "companion": (
+        data("a", "input = 1") + KEY % "",
+        with_child(call("m"), data("x", "input = 1") + KEY % "rsa_bits = 2048"),
+        moved("@a", "module.m.@x") + moved("tls_private_key.k", "module.m.tls_private_key.k"),
+    ),
     "inside a module": (
         call("a", "count = 2"),
         with_child(call("a", "count = 2"), data("y")),

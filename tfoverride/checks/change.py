@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tfoverride.checks.definition import Check, Plan
-from tfoverride.checks.run import OF_CHANGE, diagnose, plan_files, run_checks
+from tfoverride.checks.definition import Check, Sides
+from tfoverride.checks.run import OF_CHANGE, diagnose, files_for_sides, run_checks
 from tfoverride.compare.analysis import Analysis, compare_overrides, has_guards
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import EditedBlock
@@ -37,8 +37,8 @@ def diagnose_change(
     if change.has_values and change.new.root.module.files:
         if impact is None and (wants_notes or _may_be_refused(change)):
             impact = compare_revisions(change, files)
-        plan = Plan(change.old.after, change.new.after, impact.effects if impact else (), True)
-        of_change += run_checks(plan_files(plan, change.new), plan, is_wanted)
+        sides = Sides(change.old.after, change.new.after, impact.effects if impact else (), True)
+        of_change += run_checks(files_for_sides(sides, change.new), sides, is_wanted)
     found = diagnose(analysis, view.ignore, view.notes, of_change)
     standing = set(found) - set(of_change) - set(errors_in(found))
     if not (view.only_new and standing):

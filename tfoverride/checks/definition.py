@@ -10,13 +10,13 @@ from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.source import Source, Span
 
-# An `Analysis`, a `Plan` or a `RootChange`.
+# An `Analysis`, `Sides` or a `RootChange`.
 _Subject = TypeVar("_Subject")
 MOST_LABELS = 5
 
 
-class Plan(NamedTuple):
-    """One comparison, of the overrides or of two revisions. `old` plays the state."""
+class Sides(NamedTuple):
+    """The two sides of a comparison, of overrides or of revisions. `old` plays the state."""
 
     old: Evaluation
     new: Evaluation

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfoverride.checks.definition import Finding, Plan, check, in_gone_text
+from tfoverride.checks.definition import Finding, Sides, check, in_gone_text
 from tfoverride.compare.actions import Action
 from tfoverride.compare.effects import InstanceEffect
 from tfoverride.diagnostics import Label, Severity
@@ -31,8 +31,8 @@ def _guard(side: Evaluation, target: Target) -> Argument | None:
     return lifecycle.prevent_destroy if lifecycle.destroys else None
 
 
-def _objects(plan: Plan, action: Action) -> Iterator[InstanceEffect]:
-    for effect in plan.effects:
+def _objects(sides: Sides, action: Action) -> Iterator[InstanceEffect]:
+    for effect in sides.effects:
         address, _ = effect.path[-1]
         if effect.action is action and address.type == "resource" and not effect.moved_to:
             yield effect
@@ -43,7 +43,7 @@ def _names(effects: list[InstanceEffect]) -> str:
 
 
 @check("protected-instance", Severity.WARNING)
-def protected_instance(plan: Plan) -> Iterator[Finding]:
+def protected_instance(sides: Sides) -> Iterator[Finding]:
     """An override or a change removes or replaces an instance that `prevent_destroy` protects.
 
     If that instance exists, every plan fails. That also holds inside a module whose call loses
@@ -62,32 +62,32 @@ def protected_instance(plan: Plan) -> Iterator[Finding]:
     """
     refused: dict[tuple[Action, Span | None, Argument], list[InstanceEffect]] = {}
     unguarded: dict[Argument, list[InstanceEffect]] = {}
-    for effect in (*_objects(plan, Action.REMOVED), *_objects(plan, Action.REPLACED)):
+    for effect in (*_objects(sides, Action.REMOVED), *_objects(sides, Action.REPLACED)):
         is_removed = effect.action is Action.REMOVED
-        path = plan.new.moves.destination(effect.path) if is_removed else effect.path
-        if now := _declaration(plan.new, path):
-            if guard := _guard(plan.new, now[1]):
+        path = sides.new.moves.destination(effect.path) if is_removed else effect.path
+        if now := _declaration(sides.new, path):
+            if guard := _guard(sides.new, now[1]):
                 refused.setdefault((effect.action, effect.cause_at, guard), []).append(effect)
             continue
-        was = _declaration(plan.old, effect.path)
-        if was and (guard := _guard(plan.old, was[1])) and not plan.new.moves.removal_of(path):
+        was = _declaration(sides.old, effect.path)
+        if was and (guard := _guard(sides.old, was[1])) and not sides.new.moves.removal_of(path):
             unguarded.setdefault(guard, []).append(effect)
     for (action, cause, guard), effects in refused.items():
-        yield _refused(plan, action, cause, guard, effects)
+        yield _refused(sides, action, cause, guard, effects)
     for guard, effects in unguarded.items():
         yield Finding(
             f"`prevent_destroy` goes with its block, so a plan destroys {_names(effects)} "
             "without a word",
-            _label(plan, effects[0].cause_at or guard.header, "takes the block away"),
+            _label(sides, effects[0].cause_at or guard.header, "takes the block away"),
             help="to keep it, add a `moved` or `removed` block; a `removed` block with "
             "`destroy = true` says that you mean it",
         )
 
 
-def _label(plan: Plan, span: Span, message: str) -> Label:
+def _label(sides: Sides, span: Span, message: str) -> Label:
     """Of text that only the old revision has, just the file can be shown."""
     source = span.in_file.source
-    is_gone = _has_file(plan.old, source) and not _has_file(plan.new, source)
+    is_gone = _has_file(sides.old, source) and not _has_file(sides.new, source)
     return in_gone_text(source.path) if is_gone else Label(span, message)
 
 
@@ -97,7 +97,7 @@ def _has_file(side: Evaluation, source: Source) -> bool:
 
 
 def _refused(
-    plan: Plan, action: Action, cause: Span | None, guard: Argument, effects: list[InstanceEffect]
+    sides: Sides, action: Action, cause: Span | None, guard: Argument, effects: list[InstanceEffect]
 ) -> Finding:
     verb = "removes" if action is Action.REMOVED else "replaces"
     condition = "it exists" if len(effects) == 1 else "any of them exists"
@@ -108,14 +108,14 @@ def _refused(
     return Finding(
         f"this {verb} {_names(effects)}, which `prevent_destroy` protects: a plan fails if "
         f"{condition}",
-        _label(plan, cause, f"{verb} an instance") if cause else in_effect,
+        _label(sides, cause, f"{verb} an instance") if cause else in_effect,
         (in_effect,) if cause else (),
         help,
     )
 
 
 @check("provider-removed", Severity.ERROR)
-def provider_removed(plan: Plan) -> Iterator[Finding]:
+def provider_removed(sides: Sides) -> Iterator[Finding]:
     """A change removes a provider configuration together with the objects that it manages.
 
     The engines need that configuration to destroy or forget them, so a plan fails if any exists.
@@ -129,19 +129,19 @@ def provider_removed(plan: Plan) -> Iterator[Finding]:
         locals { regions = 1 }
     """
     orphans: dict[tuple[str, Target], list[InstanceEffect]] = {}
-    for effect in _objects(plan, Action.REMOVED) if plan.is_change else ():
-        was = _declaration(plan.old, effect.path)
+    for effect in _objects(sides, Action.REMOVED) if sides.is_change else ():
+        was = _declaration(sides.old, effect.path)
         # A block that is still declared says itself which configuration it uses.
-        if was is None or _declaration(plan.new, plan.new.moves.destination(effect.path)):
+        if was is None or _declaration(sides.new, sides.new.moves.destination(effect.path)):
             continue
-        call, identity, block, _ = provider_of(*was, plan.old.side)
-        now = plan.new.call(call.path)
-        if block and not (now and has_configuration(now, identity, plan.new.side)):
+        call, identity, block, _ = provider_of(*was, sides.old.side)
+        now = sides.new.call(call.path)
+        if block and not (now and has_configuration(now, identity, sides.new.side)):
             orphans.setdefault((call.prefix, block), []).append(effect)
     for (prefix, block), effects in orphans.items():
         yield Finding(
             f"Provider configuration not present: this change removes `{prefix}{block.address}`, "
             f"which a plan needs in order to destroy {_names(effects)}",
-            _label(plan, effects[0].cause_at or block.first_block.header, "removes it"),
+            _label(sides, effects[0].cause_at or block.first_block.header, "removes it"),
             help="remove the objects first, and their provider in a later change",
         )

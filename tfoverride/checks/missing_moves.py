@@ -1,16 +1,18 @@
 """Objects that a plan would destroy and create again only because their address changes."""
 
-from collections.abc import Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
 from typing import TypeAlias
 
-from tfoverride.checks.definition import Finding, Plan, check
+from tfoverride.checks.definition import Finding, Sides, check
 from tfoverride.compare.actions import Action
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance
 from tfoverride.facts.moves import InstancePath, without_keys
 from tfoverride.merge.model import Merge
 from tfoverride.merge.sources import module_source
-from tfoverride.values.identity import identity_of
+from tfoverride.values.identity import Difference, difference, identity_of
+from tfoverride.values.types import PRIMITIVES
 from tfoverride.wording import listing
 
 # A rename often changes these too, and they force no replacement.
@@ -23,12 +25,13 @@ _Pairs: TypeAlias = dict[BlockInstance, BlockInstance]
 
 
 @check("missing-move", Severity.NOTE)
-def missing_move(plan: Plan) -> Iterator[Finding]:
+def missing_move(sides: Sides) -> Iterator[Finding]:
     """An instance goes, and its like comes under another address. A `moved` block would keep it.
 
     That happens in a rename, when `count` is turned into `for_each`, and when keys change. The
     note has the blocks, ready to paste. Two instances are alike if they have one type and the same
-    known arguments, apart from `tags` and `labels`.
+    known arguments, apart from `tags` and `labels`. Where likes move to another module, the only
+    instance of a type goes with them, unless a string, number or bool of it differs.
 
     When a list shifts under `count`, the engines cannot move its objects within the block, since
     the old positions are still in use. The blocks then move them to a block with a new name.
@@ -39,44 +42,77 @@ def missing_move(plan: Plan) -> Iterator[Finding]:
         resource "aws_s3_bucket" "records" { bucket = "example-archive" }
     """
     by_block: dict[tuple[EvaluatedBlock, EvaluatedBlock], _Pairs] = {}
-    for old, new in _with_their_callers(plan, _likes(plan)).items():
+    for old, new in _with_their_callers(sides, _likes(sides)).items():
         by_block.setdefault((old.block, new.block), {})[old] = new
     for (old_block, new_block), pairs in by_block.items():
         is_in_use = any(
-            plan.new.instance_at(old.path) or plan.old.instance_at(new.path)
+            sides.new.instance_at(old.path) or sides.old.instance_at(new.path)
             for old, new in pairs.items()
         )
         if not is_in_use:
-            yield from _renamed(plan, old_block, new_block, pairs)
+            yield from _renamed(sides, old_block, new_block, pairs)
         elif old_block.unexpanded.path == new_block.unexpanded.path:
-            yield _shifted(plan, old_block, new_block, pairs)
+            yield _shifted(sides, old_block, new_block, pairs)
 
 
-def _likes(plan: Plan) -> _Pairs:
+def _likes(sides: Sides) -> _Pairs:
     """The surest pairs are made first. Identical instances are paired in their order."""
-    gone, come = _candidates(plan)
+    gone, come = _candidates(sides)
     pairs: _Pairs = {}
     for likeness in (_all_arguments, _known_arguments_and_keys, _known_arguments):
         if not (gone and come):
             break
-        old: dict[Hashable, list[BlockInstance]] = {}
-        new: dict[Hashable, list[BlockInstance]] = {}
-        for instances, groups in ((gone, old), (come, new)):
-            for each in instances:
-                groups.setdefault((_kind(each), likeness(each)), []).append(each)
-        for key, olds in old.items():
-            news = new.get(key, [])
-            if likeness is _all_arguments or len(olds) == len(news) == 1:
-                pairs.update(zip(olds, news, strict=False))
+        news = _grouped(come, likeness)
+        for key, olds in _grouped(gone, likeness).items():
+            if likeness is _all_arguments or len(olds) == len(news.get(key, [])) == 1:
+                pairs.update(zip(olds, news.get(key, []), strict=False))
         taken = set(pairs.values())
         gone = [each for each in gone if each not in pairs]
         come = [each for each in come if each not in taken]
-    return {old: new for old, new in pairs.items() if old.path != new.path}
+    pairs = {old: new for old, new in pairs.items() if old.path != new.path}
+    return pairs | _companions(pairs, gone, come)
 
 
-def _candidates(plan: Plan) -> tuple[list[BlockInstance], list[BlockInstance]]:
+def _companions(pairs: _Pairs, gone: list[BlockInstance], come: list[BlockInstance]) -> _Pairs:
+    """Where objects move to another module, the only one of a type on each side goes with them.
+
+    That module often spells out defaults, so only a plain argument that differs tells them apart.
+    """
+    homes: dict[ModuleInstance, set[ModuleInstance]] = {}
+    for old, new in pairs.items():
+        if old.path[:-1] != new.path[:-1]:
+            homes.setdefault(old.module, set()).add(new.module)
+    news = _grouped(come, lambda instance: instance.module)
+    found = {}
+    for (kind, _), (old, *others) in _grouped(gone, lambda instance: instance.module).items():
+        likes = [new for home in homes.get(old.module, ()) for new in news.get((kind, home), [])]
+        if not others and len(likes) == 1 and not _conflict(old, likes[0]):
+            found[old] = likes[0]
+    claims = Counter(found.values())
+    return {old: new for old, new in found.items() if claims[new] == 1}
+
+
+def _conflict(old: BlockInstance, new: BlockInstance) -> bool:
+    now = new.arguments
+    return any(
+        name in now and not now[name].is_null and difference(was, now[name]) is Difference.CERTAIN
+        for name, was in old.arguments.items()
+        if was.type.kind in PRIMITIVES and not was.is_null
+    )
+
+
+def _grouped(
+    instances: list[BlockInstance], trait: Callable[[BlockInstance], Hashable]
+) -> dict[tuple[str | None, Hashable], list[BlockInstance]]:
+    groups: dict[tuple[str | None, Hashable], list[BlockInstance]] = {}
+    for instance in instances:
+        groups.setdefault((_kind(instance), trait(instance)), []).append(instance)
+    return groups
+
+
+def _candidates(sides: Sides) -> tuple[list[BlockInstance], list[BlockInstance]]:
     """The instances that go and those that come. One that a shifted list changes is both."""
-    effects = [each for each in plan.effects if each.path[-1][0].type in ("resource", "module")]
+    effects = [each for each in sides.effects if each.path[-1][0].type in ("resource", "module")]
     losing = {each.block for each in effects if each.action in _DESTROYS}
     gone = []
     come = []
@@ -85,15 +121,17 @@ def _candidates(plan: Plan) -> tuple[list[BlockInstance], list[BlockInstance]]:
         is_changed = effect.action in (Action.CHANGED, Action.REPLACED)
         may_shift = is_changed and has_position and effect.block in losing
         if may_shift or effect.action is Action.ADDED:
-            come.append(plan.new.instance_at(effect.path))
+            come.append(sides.new.instance_at(effect.path))
         # A statement about an object shows that its fate is meant.
-        if (may_shift or effect.action is Action.REMOVED) and not _has_statement(plan, effect.path):
-            gone.append(plan.old.instance_at(effect.path))
+        if (may_shift or effect.action is Action.REMOVED) and not _has_statement(
+            sides, effect.path
+        ):
+            gone.append(sides.old.instance_at(effect.path))
     return list(filter(None, gone)), list(filter(None, come))
 
 
-def _has_statement(plan: Plan, path: InstancePath) -> bool:
-    return bool(plan.new.moves.chain(path) or plan.new.moves.removal_of(path))
+def _has_statement(sides: Sides, path: InstancePath) -> bool:
+    return bool(sides.new.moves.chain(path) or sides.new.moves.removal_of(path))
 
 
 def _kind(instance: BlockInstance) -> str | None:
@@ -122,7 +160,7 @@ def _known_arguments_and_keys(instance: BlockInstance) -> Hashable:
     return _known_arguments(instance), inside
 
 
-def _with_their_callers(plan: Plan, pairs: _Pairs) -> _Pairs:
+def _with_their_callers(sides: Sides, pairs: _Pairs) -> _Pairs:
     """Where all that moves out of one module instance goes into one other, that is the move."""
     widened: _Pairs = {}
     by_caller: dict[BlockInstance, _Pairs] = {}
@@ -135,26 +173,29 @@ def _with_their_callers(plan: Plan, pairs: _Pairs) -> _Pairs:
     for old_caller, inside in by_caller.items():
         new_caller, *others = {new.module.caller for new in inside.values()}
         is_alike = all(old.path[-1] == new.path[-1] for old, new in inside.items())
-        if new_caller and is_alike and not others and _may_become(plan, old_caller, new_caller):
+        if new_caller and is_alike and not others and _may_become(sides, old_caller, new_caller):
             callers[old_caller] = new_caller
         else:
             widened |= inside
-    return widened | (_with_their_callers(plan, callers) if callers else {})
+    return widened | (_with_their_callers(sides, callers) if callers else {})
 
 
-def _may_become(plan: Plan, old: BlockInstance, new: BlockInstance) -> bool:
-    is_free = not (plan.new.instance_at(old.path) or plan.old.instance_at(new.path))
+def _may_become(sides: Sides, old: BlockInstance, new: BlockInstance) -> bool:
+    is_free = not (sides.new.instance_at(old.path) or sides.old.instance_at(new.path))
     return is_free or (without_keys(old.path) == without_keys(new.path) and old.path != new.path)
 
 
 def _renamed(
-    plan: Plan, old: EvaluatedBlock, new: EvaluatedBlock, pairs: _Pairs
+    sides: Sides, old: EvaluatedBlock, new: EvaluatedBlock, pairs: _Pairs
 ) -> Iterator[Finding]:
     moves = {was.address: now.address for was, now in pairs.items()}
-    home = plan.new.root.merge
-    call = plan.new.call(old.call.path)
+    home = sides.new.root.merge
+    call = sides.new.call(old.call.path)
     is_gone = call is None or old.target.address not in call.merge.targets
-    if is_gone and all(was.key == now.key for was, now in pairs.items()):
+    # The engines move a whole block only to one that has no objects yet.
+    old_home = sides.old.call(new.call.path)
+    is_new = old_home is None or new.target.address not in old_home.merge.targets
+    if is_gone and is_new and all(was.key == now.key for was, now in pairs.items()):
         start, end = old.target.address.reference, new.target.address.reference
         moves = {old.module.prefix + start: new.module.prefix + end}
         # A rename inside a module of one's own belongs there, where it holds for every call.
@@ -172,7 +213,7 @@ def _renamed(
     )
 
 
-def _shifted(plan: Plan, old: EvaluatedBlock, new: EvaluatedBlock, pairs: _Pairs) -> Finding:
+def _shifted(sides: Sides, old: EvaluatedBlock, new: EvaluatedBlock, pairs: _Pairs) -> Finding:
     name = f"{new.target.address.reference}_v2"
     taken = {each.key for each in pairs.values()}
     moves = {}
@@ -186,7 +227,7 @@ def _shifted(plan: Plan, old: EvaluatedBlock, new: EvaluatedBlock, pairs: _Pairs
         f"what was {was.suffix} is now {now.suffix}",
         Label(new.target.first_block.header, "its instances go by position"),
         help="no `moved` block can shift them in place; use `for_each`, or rename the block to "
-        f"`{name}` and add this {_in(plan.new.root.merge)}",
+        f"`{name}` and add this {_in(sides.new.root.merge)}",
         paste=_moved_blocks(moves),
     )
 

@@ -7,7 +7,7 @@ from functools import cache
 from tfoverride.catalogue import Page
 from tfoverride.checks import pages
 from tfoverride.checks.children import with_advice_on_children
-from tfoverride.checks.definition import Check, Plan, checks_in
+from tfoverride.checks.definition import Check, Sides, checks_in
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
@@ -31,7 +31,7 @@ _OF_ANALYSIS = (
     "inputs",
     "notes",
 )
-OF_PLAN = ("destruction", "missing_moves", "statements")
+OF_SIDES = ("destruction", "missing_moves", "statements")
 OF_CHANGE = ("since",)
 
 
@@ -58,7 +58,7 @@ def _files_to_ask(analysis: Analysis, notes: bool) -> list[str]:
 
 @cache
 def finding_pages() -> list[Page]:
-    checks = (each for file in (*_OF_ANALYSIS, *OF_PLAN, *OF_CHANGE) for each in checks_in(file))
+    checks = (each for file in (*_OF_ANALYSIS, *OF_SIDES, *OF_CHANGE) for each in checks_in(file))
     return [*pages.PAGES, *(each.page for each in checks if each.page.text)]
 
 
@@ -99,18 +99,18 @@ def diagnose(
     found = [*with_advice_on_children(configuration)]
     found += run_checks(_files_to_ask(analysis, notes), analysis, is_wanted)
     if configuration.has_values:
-        plan = Plan(configuration.before, configuration.after, analysis.impact.effects)
-        found += run_checks(plan_files(plan, configuration), plan, is_wanted)
+        sides = Sides(configuration.before, configuration.after, analysis.impact.effects)
+        found += run_checks(files_for_sides(sides, configuration), sides, is_wanted)
     # A change that brings an override has both comparisons find the same.
     said = {(each.code, each.message) for each in of_change}
     found = [*(each for each in found if (each.code, each.message) not in said), *of_change]
 
     modules = [merge.module for merge in analysis.merges]
     if any(file.ignore_comments for module in modules for file in module.files):
-        checks = (each for file in (*_OF_ANALYSIS, *OF_PLAN) for each in checks_in(file))
+        checks = (each for file in (*_OF_ANALYSIS, *OF_SIDES) for each in checks_in(file))
         # A comment for a check of a change is idle in most runs, and is still needed.
         unasked = {each.name for each in checks if not is_wanted(each)}
-        unasked.update(each.name for file in (*OF_PLAN, *OF_CHANGE) for each in checks_in(file))
+        unasked.update(each.name for file in (*OF_SIDES, *OF_CHANGE) for each in checks_in(file))
         found = apply_comments(dict.fromkeys(found), modules, unasked, codes())
     found = list(_not_ignored(dict.fromkeys(found), ignore, configuration.setup))
     if not notes:
@@ -128,10 +128,12 @@ def run_checks(
             yield from check.run(subject)
 
 
-def plan_files(plan: Plan, new: Configuration) -> list[str]:
+def files_for_sides(sides: Sides, new: Configuration) -> list[str]:
     blocks = (block for merge in new.merges for block in merge.module.base_blocks)
     has_statements = any(block.type in ("moved", "import") for block in blocks)
-    return [file for file in OF_PLAN if (has_statements if file == "statements" else plan.effects)]
+    return [
+        file for file in OF_SIDES if (has_statements if file == "statements" else sides.effects)
+    ]
 
 
 def _is_shown_without_notes(code: str, severity: Severity) -> bool:

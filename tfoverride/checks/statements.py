@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tfoverride.checks.definition import Finding, Plan, check
+from tfoverride.checks.definition import Finding, Sides, check
 from tfoverride.compare.missing_inputs import is_unset_variable, upstream
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.engines import TERRAFORM
@@ -99,24 +99,24 @@ def _end(block: Block, name: str) -> Label:
     return Label(argument.expr.span)
 
 
-def _moves(plan: Plan) -> Iterator[tuple[InstancePath, Move, bool]]:
+def _moves(sides: Sides) -> Iterator[tuple[InstancePath, Move, bool]]:
     """Each move in each instance of its module: that instance, the move, and whether it is new."""
-    for call in plan.new.root.descendants():
+    for call in sides.new.root.descendants():
         moves = statements_in(call.merge).moves
         if not moves:
             continue
         prefixes: list[InstancePath] = [()]
         if call.target:
-            callers = plan.new.instances(call.path[:-1], call.target.address)
+            callers = sides.new.instances(call.path[:-1], call.target.address)
             prefixes = [] if isinstance(callers, UnknownInstances) else [c.path for c in callers]
-        old_call = plan.old.call(call.path)
+        old_call = sides.old.call(call.path)
         had = {move[:2] for move in statements_in(old_call.merge).moves} if old_call else set()
         for prefix in prefixes:
             yield from ((prefix, move, move[:2] not in had) for move in moves)
 
 
 @check("moved-still-declared", Severity.ERROR)
-def moved_still_declared(plan: Plan) -> Iterator[Finding]:
+def moved_still_declared(sides: Sides) -> Iterator[Finding]:
     """A `moved` block starts at an address that is still declared, so every plan fails.
 
     `validate` does not notice. It is reported if an override or, with `--since`, the change brings
@@ -131,13 +131,13 @@ def moved_still_declared(plan: Plan) -> Iterator[Finding]:
     override.tf:
         resource "terraform_data" "route" { for_each = toset(["web", "intra"]) }
     """
-    for prefix, move, is_new in _moves(plan):
-        now = _find(plan.new, prefix + move.start, move.is_whole_block)
+    for prefix, move, is_new in _moves(sides):
+        now = _find(sides.new, prefix + move.start, move.is_whole_block)
         if now.presence is not _Presence.DECLARED:
             continue
-        was = _find(plan.old, prefix + move.start, move.is_whole_block)
+        was = _find(sides.old, prefix + move.start, move.is_whole_block)
         if was.is_missing or (is_new and not now.rests_on_defaults):
-            instance = plan.new.instance_at(prefix + move.start)
+            instance = sides.new.instance_at(prefix + move.start)
             name = instance.address if instance else now.blocks[-1].name
             yield Finding(
                 f"Moved object still exists: this block moves `{name}`, which is still declared",
@@ -148,7 +148,7 @@ def moved_still_declared(plan: Plan) -> Iterator[Finding]:
 
 
 @check("moved-to-nowhere", Severity.WARNING)
-def moved_to_nowhere(plan: Plan) -> Iterator[Finding]:
+def moved_to_nowhere(sides: Sides) -> Iterator[Finding]:
     """A new `moved` block ends at an address that is not declared, so the object is destroyed.
 
     It is reported with `--since`, and by the hooks.
@@ -162,23 +162,23 @@ def moved_to_nowhere(plan: Plan) -> Iterator[Finding]:
           to   = terraform_data.gatewy
         }
     """
-    for prefix, move, is_new in _moves(plan) if plan.is_change else ():
-        if not is_new or plan.new.moves.removal_of(prefix + move.end):
+    for prefix, move, is_new in _moves(sides) if sides.is_change else ():
+        if not is_new or sides.new.moves.removal_of(prefix + move.end):
             continue
-        chain = plan.new.moves.chain(prefix + move.end)
+        chain = sides.new.moves.chain(prefix + move.end)
         end = chain[-1][1] if chain else prefix + move.end
-        now = _find(plan.new, end, move.is_whole_block)
+        now = _find(sides.new, end, move.is_whole_block)
         # `count = var.on ? 1 : 0` leaves both ends of many a move without an instance.
-        had_object = _find(plan.old, prefix + move.start).presence is _Presence.DECLARED
+        had_object = _find(sides.old, prefix + move.start).presence is _Presence.DECLARED
         if now.presence is _Presence.NO_BLOCK or (now.is_missing and had_object):
-            yield _dangling(plan, move, end, now)
+            yield _dangling(sides, move, end, now)
 
 
-def _dangling(plan: Plan, move: Move, end: InstancePath, now: _Found) -> Finding:
+def _dangling(sides: Sides, move: Move, end: InstancePath, now: _Found) -> Finding:
     help = "correct `to`; to destroy the object, leave this block out"
     if now.presence is _Presence.NO_BLOCK:
         address, _ = end[len(now.blocks)]
-        call = plan.new.call(tuple(each.names[0] for each, _ in end[: len(now.blocks)]))
+        call = sides.new.call(tuple(each.names[0] for each, _ in end[: len(now.blocks)]))
         declared = call.merge.references_by_type.get(address.type, []) if call else []
         help = did_you_mean(address.reference, declared, help)
         target = f"`{address.reference}`, which is not declared"
@@ -189,7 +189,7 @@ def _dangling(plan: Plan, move: Move, end: InstancePath, now: _Found) -> Finding
 
 
 @check("import-target", Severity.ERROR)
-def import_target(plan: Plan) -> Iterator[Finding]:
+def import_target(sides: Sides) -> Iterator[Finding]:
     """An `import` block names an instance that is not declared, so a plan fails.
 
     It is reported if an override or, with `--since`, the change brings it about. Terraform passes
@@ -205,26 +205,26 @@ def import_target(plan: Plan) -> Iterator[Finding]:
     override.tf:
         resource "terraform_data" "db" { count = 1 }
     """
-    return (finding for finding, is_sure in _unfit_imports(plan) if is_sure)
+    return (finding for finding, is_sure in _unfit_imports(sides) if is_sure)
 
 
 @check("import-target", Severity.WARNING)
-def import_target_unless_imported(plan: Plan) -> Iterator[Finding]:
-    for finding, is_sure in _unfit_imports(plan):
+def import_target_unless_imported(sides: Sides) -> Iterator[Finding]:
+    for finding, is_sure in _unfit_imports(sides):
         if not is_sure:
             yield finding._replace(message=f"{finding.message}, unless it is imported already")
 
 
-def _unfit_imports(plan: Plan) -> Iterator[tuple[Finding, bool]]:
+def _unfit_imports(sides: Sides) -> Iterator[tuple[Finding, bool]]:
     """Each finding, and whether a plan fails whatever the state holds."""
-    old_imports = statements_in(plan.old.root.merge).imports
-    had = {path for each in old_imports for path in _targets(plan.old, each)}
-    for statement in statements_in(plan.new.root.merge).imports:
-        for path in _targets(plan.new, statement):
-            now = _find(plan.new, path)
+    old_imports = statements_in(sides.old.root.merge).imports
+    had = {path for each in old_imports for path in _targets(sides.old, each)}
+    for statement in statements_in(sides.new.root.merge).imports:
+        for path in _targets(sides.new, statement):
+            now = _find(sides.new, path)
             if not now.is_missing:
                 continue
-            was = _find(plan.old, path)
+            was = _find(sides.old, path)
             existed = was.presence is _Presence.DECLARED
             if not (existed or (path not in had and not now.rests_on_defaults)):
                 continue
@@ -236,7 +236,7 @@ def _unfit_imports(plan: Plan) -> Iterator[tuple[Finding, bool]]:
                 problem = f"`{now.blocks[-1].name}` has no such instance"
                 is_resource = len(now.blocks) == len(path)
                 is_malformed = is_resource and not _fits(now.blocks[-1], path[-1][1])
-            may_pass = existed and not is_malformed and plan.new.context.engine is TERRAFORM
+            may_pass = existed and not is_malformed and sides.new.context.engine is TERRAFORM
             finding = Finding(
                 f"the target of this `import` does not exist: {problem}, so a plan fails",
                 _end(statement.block, "to"),
