@@ -1,4 +1,7 @@
-"""A secret passes through random chains of functions, locals and modules, and never shows."""
+"""A secret passes through random chains of functions, locals and modules, and never shows.
+
+Forward, it is written as a secret and used as ordinary. Backward, it is the other way round.
+"""
 
 import base64
 import json
@@ -46,6 +49,13 @@ ORIGINS = [
     Origin("var.#_password"),
     Origin("var.#.password"),
     Origin("var.#_picked"),
+]
+# Nothing but its use shows that one of these is a secret.
+PLAIN_ORIGINS = [
+    Origin('"@"'),
+    Origin('{ a = "@" }.a'),
+    Origin('["@"][0]'),
+    Origin('yamldecode(file("#.yaml")).a', (("#.yaml", "a: @\n"),)),
 ]
 VARIABLE_FILE = '#_password = "@"\n# = { password = "@" }\n#_picked = { token = "@" }.token\n'
 
@@ -107,6 +117,19 @@ USES = [
     ('input = "${@}-${terraform_data.other.id}"',),
     ("input = jsonencode([@, terraform_data.other.id])",),
 ]
+# A resource that takes the string `@` as a secret, or as a part of one.
+SECRET_USES = [
+    ("input = { password = @ }",),
+    ('input = { api_keys = ["${@}-1"] }',),
+    ('input = "mysql -u app -p${@}"',),
+    ('input = join("", ["TOKEN=", @])',),
+    ('input = templatefile("login.tpl", { a = @ })',),
+    ("input = [for x in [{ a = @ }] : { password = x.a }]",),
+    ('input = { kind = "Secret", data = { a = @ } }',),
+    ("for_each = { a = { pin = @ } }", "input = { password = each.value.pin }"),
+]
+# Keys stay readable, so a secret that passes through one is not followed back.
+THROUGH_VALUES = [each for each in FUNCTIONS if not each.startswith(("keys(", "[for k,"))]
 
 
 def filled(text, secret, name):
@@ -116,11 +139,13 @@ def filled(text, secret, name):
 class Chain:
     """The files of a module in which an override changes a secret, far from where it is used."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, is_backward=False):
         self.random = random.Random(seed)
+        self.functions = THROUGH_VALUES if is_backward else FUNCTIONS
         self.files = {"pass.tpl": "${a}", "main.tf": 'resource "terraform_data" "other" {}\n'}
+        self.files["login.tpl"] = "password: ${a}"
         self.names = []
-        origin = ORIGINS[seed % len(ORIGINS)]
+        origin = self.random.choice(PLAIN_ORIGINS) if is_backward else ORIGINS[seed % len(ORIGINS)]
         first = self.through_functions("\0")
         self.write_origin(origin, first, "main.tf", OLD, "old")
         self.write_origin(origin, first, "override.tf", NEW, "new")
@@ -129,9 +154,11 @@ class Chain:
             hop = self.random.choice([self.through_local, self.through_module])
             expression = hop(self.through_functions(expression), f"n{number}")
             self.names.append(expression)
-        lines = [line.replace("@", expression) for line in self.random.choice(USES)]
+        use = self.random.choice(SECRET_USES if is_backward else USES)
+        lines = [line.replace("@", expression) for line in use]
         self.add("main.tf", block('resource "terraform_data" "r"', *lines))
-        self.add("main.tf", block('output "o"', f"value = {expression}"))
+        if not is_backward:
+            self.add("main.tf", block('output "o"', f"value = {expression}"))
 
     def add(self, path, text):
         self.files[path] = self.files.get(path, "") + text
@@ -146,7 +173,7 @@ class Chain:
             self.add("main.tf", block(f'variable "{name}{suffix}"'))
 
     def through_functions(self, expression):
-        for function in self.random.sample(FUNCTIONS, self.random.randint(0, 3)):
+        for function in self.random.sample(self.functions, self.random.randint(0, 3)):
             expression = function.replace("@", expression)
         return expression
 
@@ -203,6 +230,19 @@ def test_secret_is_masked_at_the_end_of_any_chain(seed, module, run, monkeypatch
         assert result.status == int(is_cut_off), result.words
         assert [text for text in wanted if text in result.words] == [], command
     assert run("eval", chain.names[-1]).out == "(sensitive value)\n"
+
+
+@pytest.mark.parametrize("seed", range(200, 260))
+def test_secret_is_masked_at_the_start_of_any_chain(seed, module, run):
+    chain = Chain(seed, is_backward=True)
+    chain.files["terraform.tfvars"] = ""
+    module(chain.files)
+    wanted = spellings(OLD) | spellings(NEW)
+    for command in ("preview", "--no-values"), ("explain", "local.start", "--format", "json"):
+        shown = run(*command).words
+        assert "local.start" in shown and [text for text in wanted if text in shown] == []
+    names = ["local.start", *chain.names]
+    assert run("eval", *names).out == "(sensitive value)\n" * len(names)
 
 
 @pytest.mark.parametrize("seed", range(100, 100 + len(ORIGINS)))

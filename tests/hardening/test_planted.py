@@ -161,6 +161,17 @@ SECRETS = {
     "GitLab's flag": line('value = "@@"', "masked = true"),
     "flag in an object": line('a = [{ value = "@@", sensitive = true }]'),
     "type in a block": line("env {", 'type = "SecureString"', 'value = "@@"', "}"),
+    "basic credentials": local(
+        resource('h = { Authorization = "Basic ${base64encode(local.x)}" }')
+    ),
+    "sensitive variables": line('sensitive_config_vars = { A = "@@" }'),
+    "chpasswd": text('echo "root:@@" | chpasswd'),
+    "template_file": alone(
+        block('data "template_file" "t"', 'template = "pwd: $${a}"', 'vars = { a = "@@" }')
+    ),
+    "name in a format": line('a = format("%s=%s", "PASSWORD", "@@")'),
+    "joined lists": local(resource('a = join(": ", concat(["password"], [local.x]))')),
+    "column": line('a = csvdecode("user,password\\nme,@@")'),
     "copy of a secret": line('password = "@@"', 'command = "login admin @@"'),
 }
 
@@ -214,6 +225,7 @@ HARMLESS = {
     "reference": line('env = { DB_PASSWORD = "op://infra/db/@@" }'),
     "prose": line('description = "Bearer tokens for @@"'),
     "port of mysql": text("mysql -h @@ -P 3306 -p"),
+    "next command": text("docker login --password-stdin && mkdir -p /srv/@@"),
     "config map": line('manifest = { kind = "ConfigMap", data = { a = "@@" } }'),
     "config map beside a secret": text("kind: Secret\n---\nkind: ConfigMap\ndata:\n  a: @@"),
     "flag that is off": line('value = "@@"', "sensitive = false"),

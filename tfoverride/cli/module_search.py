@@ -65,7 +65,7 @@ def _having(disk: Workspace, options: Options, modules: list[str], address: str)
         return []
     # Only a module whose text has this word is worth loading. The first may be `var` or `local`.
     word = steps[:2][-1].name.encode(errors="replace")
-    prescan = Prescan(disk, options.allow_read)
+    prescan = Prescan(disk, options)
     pipeline = Pipeline(disk, Options(engine=options.engine, allow_read=options.allow_read))
     having = []
     for module in modules:

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
 from tfoverride.module.resolver import ModuleResolver, Site
+from tfoverride.options import Options
 from tfoverride.roots.settings import NamedPath
 from tfoverride.terragrunt.files import OutputsOf, Shared, UnitFiles
 from tfoverride.terragrunt.read import UnitReader
@@ -40,9 +40,9 @@ class Assembly(NamedTuple):
 class Assembler:
     """Assembles the modules of one workspace, and expands its stacks. Paths are real."""
 
-    def __init__(self, workspace: Workspace, allow_read: Sequence[str]) -> None:
+    def __init__(self, workspace: Workspace, options: Options) -> None:
         self._workspace = workspace
-        self._shared = Shared(allow_read)
+        self._shared = Shared(workspace, options)
         self._stacks: dict[str, Stack] = {}
 
     def stack(self, directory: str) -> Stack:

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from tfoverride.engines import OPENTOFU
 from tfoverride.module import discover
+from tfoverride.options import Options
 from tfoverride.roots.outline import has_surely_no_duplicates, quick_sources
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import shown_path
@@ -42,12 +43,12 @@ class Prescan:
     def __init__(
         self,
         workspace: Workspace,
-        allow_read: Sequence[str] = (),
+        options: Options | None = None,
         files_without: Callable[[str], Collection[str]] = lambda word: (),
     ) -> None:
         self.workspace = workspace
         self._files_without = cache(files_without)
-        self._allow_read = allow_read
+        self._options = options or Options()
         self._entries: dict[str, Mapping[str, EntryKind]] = {}
         self._sources: dict[str, frozenset[str]] = {}
         self._duplicates: dict[str, bool] = {}
@@ -167,7 +168,7 @@ class Prescan:
     def _assembler(self) -> Assembler:
         from tfoverride.roots.assembly import Assembler
 
-        return Assembler(self.workspace, self._allow_read)
+        return Assembler(self.workspace, self._options)
 
     def _as_root(self, directory: str) -> tuple[Prescan, str]:
         """The prescan that sees a root's files as the engine would, and where it has them."""

@@ -83,11 +83,11 @@ class RootSetups:
         # An assembled module gets the trial files last, so that they reach its base's files too.
         self._patches_assembly = bool(
             (options.with_files or options.without_files)
-            and Prescan(workspace, options.allow_read).assembly(self._patched)
+            and Prescan(workspace, options).assembly(self._patched)
         )
         if not self._patches_assembly:
             workspace = with_trial_files(workspace, patched, options)
-        self.prescan = Prescan(workspace, options.allow_read)
+        self.prescan = Prescan(workspace, options)
         self._callers_engines = CallersEngines(self.prescan, lambda root: self.of(root).engine)
         self._schemas: dict[str | None, Schemas] = {None: Schemas()}
         if options.schema:

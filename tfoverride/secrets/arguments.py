@@ -189,6 +189,10 @@ class ModuleArguments:
         yield from secret_parts(expr, judged.rules)
         yield from interpolated_secrets(expr)
         yield from self._templates.secret_arguments(expr)
+        if judged.key.name == "vars":
+            # The data source `template_file` has its template in another argument.
+            for template in self.with_key(judged.key._replace(name="template")):
+                yield from self._templates.secret_variables(template.argument.expr, expr)
 
     def _in_value(self, address: Address, item: Item) -> Iterator[JudgedArgument]:
         key = SettingKey(self.merge.directory, address, VALUE_SETTING[address.type])

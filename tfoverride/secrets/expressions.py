@@ -78,6 +78,10 @@ def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
             yield from _lines_of_a_key(children(expr))
         if isinstance(expr, tree.TupleExpr):
             yield from _values_of_options(expr.items)
+        elif isinstance(expr, tree.Call) and expr.name == "csvdecode" and expr.arguments:
+            columns = known_text(expr.arguments[0]).partition("\n")[0].split(",")
+            if max(map(guess, columns)) >= Secrecy.LIKELY:
+                yield SecretPart(expr.arguments[0])
         elif isinstance(expr, tree.Call) and expr.name == "zipmap" and len(expr.arguments) == 2:
             for index, key in enumerate(children(expr.arguments[0])):
                 if guess(known_text(key)) >= Secrecy.LIKELY:
@@ -94,7 +98,7 @@ def named_secret(name: str, value: Expr, rules: Rules, label: Secrecy) -> Secret
     if secrecy is Secrecy.WEAK:
         # A `key` mostly picks an entry of a secret that is kept elsewhere.
         is_entry = rules.is_in_weak_guess and name != "key" and not is_structure(value)
-        return SecretPart(value, secrecy, is_entry)
+        return SecretPart(value, secrecy, is_entry or isinstance(value, tree.Template))
     # A provider flags the `value` of every parameter, and most of those are ordinary.
     return SecretPart(value, secrecy, name in ("value", "content") and not label)
 

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
+from tfoverride.options import Options
 from tfoverride.secrets.arguments import ModuleArguments, Revision, SettingKey
-from tfoverride.secrets.flows import Flows, Place
+from tfoverride.secrets.flows import Flows
 from tfoverride.secrets.origins import Path
+from tfoverride.secrets.private import PrivateFiles
 from tfoverride.secrets.shapes import is_distinctive
-from tfoverride.workspace.paths import is_inside
+from tfoverride.secrets.trace import Place
 
 _SEPARATORS = r"""[\s"'=:@/,;&?]+"""
-# What tools download or generate into these is ignored by git, and is nobody's private file.
-_TOOL_DIRECTORIES = r"[\\/]\.(terraform|terragrunt-cache|terragrunt-stack)[\\/]"
 
 
 class Secrets(NamedTuple):
@@ -51,14 +51,13 @@ class Exposure(NamedTuple):
 class KnownSecrets:
     """Answers for all the revisions of one root: what is secret in any is masked in all.
 
-    `of_run` has what other roots found. `is_posted` says that the output is for others to read.
+    `of_run` has what other roots found.
     """
 
-    def __init__(self, revisions: Sequence[Revision], is_posted: bool, of_run: Secrets) -> None:
+    def __init__(self, revisions: Sequence[Revision], options: Options, of_run: Secrets) -> None:
         self.revisions = revisions
-        self.is_posted = is_posted
+        self.private = PrivateFiles([each.project.workspace for each in revisions], options)
         self.of_run = of_run
-        self._is_private: dict[str, bool] = {}
         self._evaluated: set[str] = set()
         self._ordinary_strings: set[str] = set()
         self._asked_settings: set[SettingKey] = set()
@@ -112,24 +111,6 @@ class KnownSecrets:
     def note(self, secrets: Iterable[str]) -> None:
         """Take in secrets that only evaluation has shown. They count when a root is done again."""
         self._evaluated.update(secrets)
-
-    def is_private(self, path: str) -> bool:
-        """Whether git stores a file encrypted, or ignores it while the output is posted."""
-        if path not in self._is_private:
-            self._is_private[path] = any(self._keeps_private(each, path) for each in self.revisions)
-        return self._is_private[path]
-
-    def _keeps_private(self, revision: Revision, path: str) -> bool:
-        project = revision.project
-        workspace = project.workspace
-        if "\0" in path or not workspace.is_file(path):
-            return False
-        if not (self.is_posted and workspace.is_ignored(path)):
-            return workspace.is_encrypted(path)
-        real = workspace.real_path(path)
-        installed = (merge.directory for merge in project.merges if project.is_installed(merge))
-        is_installed = any(is_inside(real, workspace.real_path(each)) for each in installed)
-        return not (is_installed or re.search(_TOOL_DIRECTORIES, real))
 
     def exposure(self) -> Exposure:
         if not self._asked_settings and not self._evaluated:

@@ -35,10 +35,12 @@ _SECRET_WORDS = {
         r"|(access|api|auth|bearer|jwt|refresh|sas|session)_?tokens?"
     ),
     Secrecy.LIKELY: (
-        r"secret|tokens?|credentials?|_creds|_pats?|_dsn|connection_strings?|webhook_?ur[li]s?"
-        r"|(client|encryption|license|master|signing|_app|application|hmac|subscription)_?keys?"
+        r"secret|tokens?|credentials?|_creds|_pats?|_dsn|connection_strings?"
+        r"|webhook_?ur[li]s?|(slack|discord|teams)_webhooks?"
+        r"|(client|encryption|license|master|signing|_app|hmac)_?keys?"
+        r"|(application|integration|subscription)_?keys?"
     ),
-    Secrecy.WEAK: r"_(secrets|authorization|set_sensitive|sensitive_values|sensitive_body)$",
+    Secrecy.WEAK: r"_(secrets|authorization|set_sensitive|sensitive_\w*(values|body|vars))$",
 }
 _ORDINARY = (
     # It asks a question or sets a bound.
@@ -59,18 +61,19 @@ _ABOUT = f"""{_POINTERS} access accessor age algorithm annotation audience auth 
     binding bit bound bucket cache char character claim complexity config configuration count
     created creation creator date day description dir directory disabled duration enable enabled
     encryption endpoint engine env exchange expiration expire expiry field filename filter format
-    generation header host hour iam index interval issuer key kms label length lifetime limit
-    location lower manager max member method min minimum minute mount numeric object option param
-    parameter pattern period permission policies policy prefix project protection provider
-    recovery regex region required requirement reset resource reuse role rotation rule scan
-    scanning scope second selector setting size source special status storage store strength suffix
-    sync tag template through time timeout ttl unit upper uri url usage use user username
-    validation validity var variable vault volume window"""
+    function generation header host hour iam index interval issuer key kms label lambda length
+    lifetime limit location lower manager max member method min minimum minute mount numeric object
+    option param parameter pattern period permission policies policy prefix project protection
+    provider recovery regex region required requirement reset resource restriction reuse role
+    rotation rule scan scanning scope second selector setting size source special status stdin
+    storage store strength suffix sync tag template threshold through time timeout ttl unit upper
+    uri url usage use username validation validity var variable vault volume window"""
 # Words that tell one secret from its like, or give its form, as in `password_wo` or `token_prod`.
 _VARIANTS = """wo hash value string text data pem base b json openssh prod production prd stage
     staging stg dev development test qa uat sandbox live ci old new primary secondary v"""
 # Alone at the start of a name, these mostly open a longer term, such as `token_signer`.
 _VAGUE = ("_secret", "_token", "_tokens", "_credential", "_credentials", "_pass", "_pat", "_dsn")
+_LONGEST_ENDING = 3
 
 # Every secret name holds one of these, or else matches `_RARE_HINTS`.
 _HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "connection", "authoriz", "sensitive")
@@ -89,11 +92,12 @@ _REMEMBERED_NAMES = 8192
 
 # A label says what the payload beside it is: `{ name = "DB_PASSWORD", value = "..." }`,
 # `{ kind = "Secret", data = ... }` or `{ sensitive = true, value = "..." }`.
-_NAMING_LABELS = ("name", "key", "Name", "Key", "kind", "type")
-_FLAG_LABELS = ("sensitive", "is_sensitive", "secret", "is_secret", "masked", "secure", "secured")
-LABELS = frozenset((*_NAMING_LABELS, *_FLAG_LABELS))
-_TEXTS = ("value", "Value", "plaintext_value", "plaintext", "text", "content", "payload")
-PAYLOADS = frozenset((*_TEXTS, "data", "data_json", "data_json_wo", "stringData", "string_data"))
+_NAMING_LABELS = ("name", "key", "Name", "Key")
+_SECRET_KINDS = ("secret", "securestring", "secret_text", "password")
+_FLAG_LABELS = ("sensitive", "secret", "is_secret", "masked", "secure", "secured", "write_only")
+LABELS = frozenset((*_NAMING_LABELS, *_FLAG_LABELS, "kind", "type"))
+_TEXTS = ("value", "Value", "plaintext_value", "encrypted_value", "plaintext", "text", "content")
+PAYLOADS = frozenset((*_TEXTS, "data", "data_json", "data_json_wo", "stringData", "payload"))
 
 
 def may_name_a_secret(text: str) -> bool:
@@ -117,7 +121,8 @@ def guess(name: str) -> Secrecy:
             ending = set(re.findall("[a-z]+", words[found.end() :])).difference(_VARIANTS.split())
             if not ending:
                 return secrecy
-            if words[: found.end()] not in _VAGUE and not _has_any(ending, _ABOUT):
+            is_a_phrase = len(ending) > _LONGEST_ENDING or words[: found.end()] in _VAGUE
+            if not (is_a_phrase or _has_any(ending, _ABOUT)):
                 return Secrecy.LIKELY
     return Secrecy.NONE
 
@@ -133,7 +138,9 @@ def guess_from_labels(labels: Iterable[tuple[str, str]]) -> Secrecy:
     found = Secrecy.NONE
     for name, text in labels:
         if name in _NAMING_LABELS:
-            found = max(found, Secrecy.LIKELY if text == "SecureString" else guess(text))
+            found = max(found, guess(text))
+        elif name in ("kind", "type"):
+            found = max(found, Secrecy.LIKELY if text.lower() in _SECRET_KINDS else Secrecy.NONE)
         # A computed `sensitive` may be true. A computed `secret` is mostly no flag at all.
         elif text == "true" or (text == GAP and name != "secret"):
             found = max(found, Secrecy.LIKELY)

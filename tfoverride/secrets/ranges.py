@@ -67,7 +67,7 @@ class SecretRanges:
 
     def _file(self, source: Source) -> _File:
         found = list(secrets_in_comments(source))
-        if self._known.is_private(source.path) and not source.is_json:
+        if source.path in self._known.private and not source.is_json:
             found += comments_between(source, 0, len(source.text))
         if source.generated:
             found += source.generated.secrets
@@ -93,7 +93,7 @@ class SecretRanges:
         )
         for start, end in gaps(source, items):
             hide = self._called_for(words_in(source.text[start:end]), names)
-            if self._known.is_private(source.path):
+            if source.path in self._known.private:
                 hide = Hide.KEYS
             elif is_in_doubt:
                 hide = max(hide, Hide.STRINGS)
@@ -142,7 +142,7 @@ class SecretRanges:
             return
         secrets = [SecretPart(expr, path=path) for path in self._known.paths(key)]
         secrets += module.secrets_in(judged)
-        if self._known.is_private(expr.source.path) and not isinstance(expr, tree.Variable):
+        if expr.source.path in self._known.private and not isinstance(expr, tree.Variable):
             secrets += [] if is_switch(expr) else [SecretPart(expr, Secrecy.DECLARED)]
         # Nothing says that the value for a variable which is not declared is safe to show.
         roots = modules.by_directory[key.directory]

@@ -27,8 +27,9 @@ class Redactor:
 
     def __init__(self, revision: Revision, options: Options) -> None:
         self._show_secrets = options.show_secrets
+        self._options = options
         self._revision = revision
-        self._go_by(KnownSecrets([revision], options.is_posted, Secrets()))
+        self._go_by(KnownSecrets([revision], options, Secrets()))
 
     def _go_by(self, known: KnownSecrets) -> None:
         self._known = known
@@ -40,9 +41,10 @@ class Redactor:
 
         Call this and `learn` before anything is evaluated, since a value keeps its marks.
         """
-        revisions = [self._revision, other._revision]
-        of_run = max(self._known.of_run, other._known.of_run)
-        both = KnownSecrets(revisions, self._known.is_posted or other._known.is_posted, of_run)
+        # Either may be a blank stand-in for a root that only the other revision has.
+        options = self._options if self._options.is_posted else other._options
+        of_run = self._known.of_run if any(self._known.of_run) else other._known.of_run
+        both = KnownSecrets([self._revision, other._revision], options, of_run)
         self._go_by(both)
         other._go_by(both)
 

@@ -11,7 +11,7 @@ _WORD = r"\\?[\"']?([^\s\"'\\]+)"
 # The rest of a URL.
 _REST = r"([^\s\"'\\&<]{4,})"
 # What stands between a command and one of its options.
-_BETWEEN = r"\b(?:[^\r\n|;]|(?<=\\)\r?\n){0,512}?\s"
+_BETWEEN = r"\b(?:[^\r\n|;&]|(?<=\\)\r?\n){0,512}?\s"
 KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}-----"
 KEY_FOOTER = "-----END"
 
@@ -31,6 +31,7 @@ SHAPES = {
     # An AWS key's ID, and a secret key that is written after it.
     "IA": r"\bA[KS]IA[0-9A-Z]{16}\b(?:[\s:,;]{1,3}[0-9A-Za-z/+]{40}\b)?",
     "hv": r"\bhv[sbr]\.[\w-]{24,}",  # Vault
+    "s.": r"(?<![\w.])s\.(?=[a-z]*[A-Z\d])[0-9A-Za-z]{24}(?![\w.])",
     ".atlasv1.": r"\b\w{1,32}\.atlasv1\.[\w=-]{20,}",  # HCP Terraform
     "npm_": r"\bnpm_[0-9A-Za-z]{30,}",
     "pypi-": r"\bpypi-AgE[\w-]{30,}",
@@ -61,7 +62,7 @@ SHAPES = {
     "@unix(": r":(?!//)(\S{1,256})@unix\(",
     # The credentials of an HTTP header, unless a command gives them. In prose, a word follows.
     "uthorization": r"(?i)authorization\W{1,6}(?:bearer|basic|token) ++(?!\$\()([^\s\"'\\]+)",
-    "Bearer ": rf"\bBearer ++(?![A-Za-z][a-z]{{0,15}}(?:[\s\"',.)]|\Z))([\w.~+/={GAP}-]+)",
+    "earer ": rf"\b[Bb]earer ++(?![A-Za-z][a-z]{{0,15}}(?:[\s\"',.)]|\Z))([\w.~+/={GAP}-]+)",
     # Passwords on a command line, and in SQL.
     "curl": rf"curl{_BETWEEN}(?:-u|--user)[ =][\\\"']*+[^\s:]{{0,256}}+:(?!\$)([^\s\"'\\]+)",
     "mysql": rf"\bmysql\w*{_BETWEEN}-p{_WORD}",
@@ -69,7 +70,9 @@ SHAPES = {
     "login": rf"\b(?:docker|podman|az|registry) login{_BETWEEN}-p +{_WORD}",
     "sshpass": rf"\bsshpass +-p *{_WORD}",
     "redis-cli": rf"\bredis-cli{_BETWEEN}-a +{_WORD}",
+    "chpasswd": r"echo +\\?[\"']?[^\s:]{1,64}:([^\s\"'\\]+)\S* *\| *(?:sudo +)?chpasswd",
     " '": r"(?i)\b(?:password|identified(?: with \w+)? by) '((?:[^'\r\n]|'')+)'",
+    "IDENTIFIED BY ": rf"IDENTIFIED BY (?!'|RANDOM|PASSWORD){_WORD}",
 }
 
 _NO_SECRET = (
@@ -79,7 +82,8 @@ _NO_SECRET = (
     # The address of a key or of a secret that is kept elsewhere.
     r"|(?:arn:|alias/|projects/|/subscriptions/|op://|vault:|\{\{resolve:|@Microsoft\.KeyVault)\S+"
     r"|https://[^\s/@]+\.vault\.azure\.net/[^\s?]+"
-    # The path of a file.
+    # A shell variable, or the path of a file or a parameter.
+    r"|\$[A-Z_]{4,}|(?:/[a-z][a-z\d_.-]*){2,}"
     rf"|(?:~|\.\.?|/etc|/run|/var|/mnt)/[\w./{GAP}-]+|[\w./{GAP}-]+\.(?:json|pem|key|p12|ya?ml)"
 )
 # A word, a number, a region, a host or a size of machine.

@@ -49,14 +49,13 @@ class Templates:
             first, second, *others = call.arguments
             if call.name in ("templatefile", "templatestring"):
                 read = self._contents if call.name == "templatefile" else self._texts
-                for text in read(first):
-                    yield from (each._replace(expr=second) for each in _secret_variables(text))
+                yield from _secret_variables_of(read(first), second)
             elif call.name in ("format", "formatlist"):
                 for text in self._texts(first):
                     yield from _in_pieces(_formatted(text, call.arguments[1:]))
-            elif call.name == "join" and isinstance(second, tree.TupleExpr):
+            elif call.name == "join":
                 joint = (known_text(first), None)
-                pairs = (((known_text(item), item), joint) for item in second.items)
+                pairs = (((known_text(item), item), joint) for item in _items(second))
                 yield from _in_pieces([piece for pair in pairs for piece in pair])
             elif call.name == "replace" and others and (marker := known_text(second)):
                 if guess(marker) >= Secrecy.LIKELY and marker.isupper():
@@ -64,6 +63,9 @@ class Templates:
                 for text in self._texts(first):
                     pairs = (((GAP, others[0]), (rest, None)) for rest in text.split(marker))
                     yield from _in_pieces([piece for pair in pairs for piece in pair][1:])
+
+    def secret_variables(self, template: Expr, variables: Expr) -> Iterator[SecretPart]:
+        return _secret_variables_of(self._texts(template), variables)
 
     def _texts(self, expr: Expr, steps: int = _MOST_STEPS) -> list[str]:
         """What a string may be, with a `GAP` for each part that only evaluation can tell."""
@@ -122,6 +124,11 @@ def interpolated_secrets(expr: Expr) -> Iterator[SecretPart]:
             yield SecretPart(interpolation, is_part=secret.text != GAP)
 
 
+def _secret_variables_of(templates: Sequence[str], variables: Expr) -> Iterator[SecretPart]:
+    for text in templates:
+        yield from (each._replace(expr=variables) for each in _secret_variables(text))
+
+
 @lru_cache(256)
 def _secret_variables(text: str) -> list[SecretPart]:
     """The secrets among a template's variables. The path of each starts with its name."""
@@ -142,6 +149,13 @@ def _secret_variables(text: str) -> list[SecretPart]:
     return found
 
 
+def _items(sequence: Expr) -> list[Expr]:
+    """The elements of a list, as far as it writes them out."""
+    if isinstance(sequence, tree.Call) and sequence.name in ("concat", "compact", "flatten"):
+        return [item for argument in sequence.arguments for item in _items(argument)]
+    return list(sequence.items) if isinstance(sequence, tree.TupleExpr) else [sequence]
+
+
 def _formatted(pattern: str, arguments: Sequence[Expr]) -> list[_Piece]:
     first, *rest = re.split(_VERB, pattern)
     pieces: list[_Piece] = [(first, None)]
@@ -149,9 +163,8 @@ def _formatted(pattern: str, arguments: Sequence[Expr]) -> list[_Piece]:
     for verb, number, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         if verb != "%%":
             position = int(number) if number else position + 1
-            pieces.append(
-                (GAP, arguments[position - 1] if 0 < position <= len(arguments) else None)
-            )
+            for argument in arguments[max(position - 1, 0) : position]:
+                pieces.append((known_text(argument), argument))
         pieces.append((text, None))
     return pieces
 

@@ -66,7 +66,9 @@ _REMEMBERED_TEXTS = 4096
 
 def may_hold_a_secret(source: str) -> bool:
     """Whether source text has a secret name, or a secret's shape."""
-    return may_name_a_secret(source) or any(_by_shape(re.sub(_INTERPOLATION, GAP, source)))
+    if may_name_a_secret(source):
+        return True
+    return any(_by_shape(re.sub(_INTERPOLATION, GAP, source).replace(r"\n", "\n")))
 
 
 @lru_cache(_REMEMBERED_TEXTS)

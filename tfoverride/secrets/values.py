@@ -5,7 +5,6 @@ search of a setting's final value would come too late for `base64encode("TOKEN=.
 """
 
 import binascii
-import os
 from collections.abc import Mapping
 from functools import partial
 from operator import is_
@@ -16,9 +15,7 @@ from tfoverride.secrets.arguments import VALUE_SETTING, ModuleArguments, Setting
 from tfoverride.secrets.expressions import (
     HIDING_CALLS,
     asks_whether_set,
-    is_switch,
     secret_parts,
-    written_out,
 )
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import (
@@ -85,23 +82,20 @@ class Marking:
     def markers(self, root: Expr) -> Mapping[Expr, Marker]:
         """The nodes of a setting or a template whose values need a mark, or a search."""
         if root not in self._markers:
-            markers = self._markers[root] = self._choose(root)
-            if self._known.is_private(root.source.path):
-                for node in written_out(root, Secrecy.DECLARED):
-                    if not is_switch(node):
-                        markers[node] = partial(masked, secrecy=Secrecy.DECLARED)
+            directory = self._known.revisions[0].root.directory
+            self._markers[root] = self._choose(root) | self._known.private.markers(directory, root)
         return self._markers[root]
 
     def _is_given_in_private(self, module: ModuleArguments, variable: Target) -> bool:
         """The merge evaluates defaults and sets no marks, and the environment has no nodes."""
         if given := module.inputs.get(variable.address.names[0]):
             if given.origin.startswith(("TF_VAR_", "TF_CLI_ARGS")):
-                return self._known.is_posted
-            if self._known.is_private(given.origin):
+                return self._known.private.is_posted
+            if given.origin in self._known.private:
                 return True
         blocks = variable.bases + variable.overrides
         written = (each for each in blocks if each.argument("default") or each.argument("type"))
-        return any(self._known.is_private(block.source.path) for block in written)
+        return any(block.source.path in self._known.private for block in written)
 
     def _choose(self, root: Expr) -> dict[Expr, Marker]:
         markers: dict[Expr, Marker] = {}
@@ -115,14 +109,12 @@ class Marking:
                 markers[node] = marker
             if isinstance(node, tree.Template):
                 searched_later.update(part for part in node.parts if isinstance(part, tree.Literal))
-            elif isinstance(node, tree.Call) and node.arguments:
-                first = unwrap(node.arguments[0])
+            elif isinstance(node, tree.Call) and node.name in DECODERS:
                 # A mark on a whole file would hide all that is decoded from it.
-                if node.name in DECODERS and isinstance(first, tree.Call):
-                    searched_later.update([first] if first.name in _READERS else [])
-                if node.name in (*_READERS, "filebase64"):
-                    searched_later.add(node.arguments[0])
-                    markers[node.arguments[0]] = self._path_of_a_file
+                calls = (
+                    each for each in map(unwrap, node.arguments) if isinstance(each, tree.Call)
+                )
+                searched_later.update(call for call in calls if call.name in _READERS)
         text = root.span.text
         if may_name_a_secret(text) or any(map(text.__contains__, HIDING_CALLS)):
             for expr, secrecy, _, path in secret_parts(root):
@@ -150,13 +142,6 @@ class Marking:
                 return self._search if None in keys or not PAYLOADS.isdisjoint(keys) else None
         # That a secret is set is no secret. A mark on that would hide all that depends on it.
         return _unmasked if asks_whether_set(node) else None
-
-    def _path_of_a_file(self, path: Value) -> Value:
-        """A mark on the path of a private file follows all that is read from it."""
-        directory = self._known.revisions[0].root.directory
-        if type(path.data) is str and self._known.is_private(os.path.join(directory, path.data)):
-            return path.marked(Mark.MASKED)
-        return path
 
     def _search_base64(self, value: Value) -> Value:
         if not isinstance(value.data, str):

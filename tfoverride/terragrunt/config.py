@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from tfoverride.lang.expressions import EvalError, LimitExceeded, evaluate
 from tfoverride.lang.memo import WORTH_REMEMBERING
@@ -73,6 +73,7 @@ class Config:
             directory=os.path.dirname(path),
             files=files.policy,
             budget=files.budget,
+            markers=partial(files.shared.private.markers, os.path.dirname(path)),
             other_functions=context.call,
             memo=files.shared.memo,
         )

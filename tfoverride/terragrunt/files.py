@@ -12,6 +12,8 @@ from tfoverride.lang.files import FilePolicy, OffLimits
 from tfoverride.lang.memo import Memo
 from tfoverride.module.grammar import ArgumentKind, BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
+from tfoverride.options import Options
+from tfoverride.secrets.private import PrivateFiles
 from tfoverride.source import Source
 from tfoverride.syntax.body import Item
 from tfoverride.syntax.parser import Parsed, parse_file
@@ -57,8 +59,9 @@ class _Reading(NamedTuple):
 class Shared:
     """What the units of one workspace have in common. They mostly read the same few files."""
 
-    def __init__(self, allow_read: Sequence[str]) -> None:
-        self.allow_read = allow_read
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self.allow_read = options.allow_read
+        self.private = PrivateFiles([workspace], options)
         self.parsed: dict[str, Parsed] = {}
         self.memo = Memo()
         self.readings: dict[tuple[str, str], _Reading] = {}
