@@ -213,4 +213,5 @@ def _draw_consequences(canvas: Canvas, setting: Setting, indent: str) -> None:
         canvas.prose(remark, DIM, f"  {indent}")
     # A finding in the file that the last caption names need not name it again.
     captioned = [layer for layer in setting.layers if layer.outcome is not LayerOutcome.REPLACED]
-    draw_in_place(canvas, setting.findings, indent, captioned[-1].file if captioned else None)
+    file = captioned[-1].file if captioned and not setting.hidden_edit else None
+    draw_in_place(canvas, setting.findings, indent, file)

@@ -3,6 +3,7 @@
 A style is given in rich's words. The text is always literal, and never rich's markup.
 """
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import TypeAlias
@@ -71,14 +72,22 @@ class Canvas:
             self.lines.append([])
 
     def prose(
-        self, text: str, style: str = PLAIN, first: str = "", rest: str | None = None
+        self,
+        text: str,
+        style: str = PLAIN,
+        first: str = "",
+        rest: str | None = None,
+        breaks: str = " ",
     ) -> None:
-        """`first` starts the first line and `rest` the others, by default with as many spaces."""
+        """`first` starts the first line and `rest` the others, by default with as many spaces.
+
+        A line can end at the spaces that the pattern `breaks` matches.
+        """
         if rest is None:
             rest = " " * cells(first)
         margin = first
         line = ""
-        for word in printable(text).split(" "):
+        for word in re.split(breaks, printable(text)):
             if not line:
                 line = word
             elif cells(f"{margin}{line} {word}") <= self.width:

@@ -56,6 +56,8 @@ def _draw_provider_edits(canvas: Canvas, effects: list[Effect], full: bool) -> N
 
 
 def _draw_destroyed(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+    # A replacement comes before those that it causes.
+    effects = sorted(effects, key=lambda effect: any(edit.source for edit in effect.edits))
     for alike in grouped(effects, lambda each: (each.block, each.forced_by, each.moved_from)):
         _draw_destroyed_row(canvas, alike, full)
 

@@ -43,10 +43,7 @@ def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
     if closing := summary(report):
         canvas.gap()
         # A line should not end between a number and what it counts.
-        if len(closing) > canvas.width:
-            closing = closing.replace("; ", ";\n")
-        for line in closing.split("\n"):
-            canvas.prose(line, BOLD)
+        canvas.prose(closing, BOLD, breaks=r"(?<=[,;:.]) ")
         _draw_places(canvas, report.diagnostics)
 
 
