@@ -30,6 +30,15 @@ EDITS = [
     lambda n: ("", resource(n, "count = 2"), {"add": 2}),
     lambda n: (resource(n, "count = 3"), resource(n, "count = 1"), {"remove": 2}),
     lambda n: (resource(n, "input = 1"), resource(n, "input = 2"), {"change": 1}),
+    lambda n: (*(resource(n, f"triggers_replace = {key}") for key in (1, 2)), {"replace": 1}),
+    lambda n: (
+        *(resource(n, f"size = {size}", "acme_disk") for size in (1, 2)),
+        {"change": 1, "may_replace": 1},
+    ),
+    lambda n: (
+        *(resource(n, f"input = {i}\nlifecycle {{ ignore_changes = [input] }}") for i in (1, 2)),
+        {},
+    ),
     lambda n: ("", f'data "acme_thing" "{n}" {{}}\n', {}),
     lambda n: (f'output "{n}" {{ value = 1 }}\n', "", {"change": 1}),
     lambda n: (

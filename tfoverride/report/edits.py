@@ -117,7 +117,8 @@ def _line_edits(within: str, old: str, new: str) -> Iterator[Edit]:
     for gone, come in changed_runs(old_lines, new_lines):
         if len(gone) == len(come) == 1 and len(old_lines[gone[0]]) > _WIDEST:
             for before, after in _excerpts(old_lines[gone[0]], new_lines[come[0]]):
-                yield Edit(str(come[0] + 1), before, after, within=within)
+                yield Edit(str(gone[0] + 1), before=before, within=within)
+                yield Edit(str(come[0] + 1), after=after, within=within)
             continue
         for at in gone:
             yield Edit(str(at + 1), before=_verbatim(old_lines[at]), within=within)

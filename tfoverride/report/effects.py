@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from tfoverride.compare.analysis import Analysis
@@ -11,7 +11,7 @@ from tfoverride.compare.effects import ArgumentChange, ExpansionChange, Instance
 from tfoverride.options import View
 from tfoverride.report import redact
 from tfoverride.report.edits import edits
-from tfoverride.report.model import Action, Block, Edit, Effect, Expansion, Layer
+from tfoverride.report.model import Action, Block, Edit, Effect, Expansion, Layer, Place
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.identity import identity_of
 from tfoverride.values.printing import MASKED, UNKNOWN, Written
@@ -23,20 +23,11 @@ _WORD = re.compile(r"\w+")
 
 
 def effects(
-    analysis: Analysis, found: Iterable[InstanceEffect], blocks: Iterable[Block], view: View
+    analysis: Analysis, found: Sequence[InstanceEffect], blocks: Iterable[Block], view: View
 ) -> tuple[Effect, ...]:
     """`blocks` are those whose source is shown beside these effects."""
     counts = {each.block: _new_count(each) for each in reversed(analysis.impact.expansions)}
-    in_source = {}
-    if view.for_people:
-        in_source = {
-            (block.base, setting.name): _changed_words(
-                *map(_written, (setting.before, setting.after))
-            )
-            for block in blocks
-            for setting in block.settings
-            if setting.is_touched
-        }
+    evident = _evident(analysis.redactor, found, blocks) if view.for_people else set()
     records = []
     for effect in found:
         record = _effect(analysis.redactor, effect)
@@ -46,10 +37,9 @@ def effects(
             own: list[Edit] = []
             of_provider: list[Edit] = []
             for name, change in effect.arguments.items():
-                shown = of_provider if name.startswith("provider.") else own
-                shown += _edits(
-                    analysis.redactor, name, change, in_source.get((record.place, name))
-                )
+                if not (change.direct and (record.place, name) in evident):
+                    shown = of_provider if name.startswith("provider.") else own
+                    shown += _edits(analysis.redactor, name, change)
             record = record._replace(edits=tuple(own), provider_edits=tuple(of_provider))
         records.append(record)
     return tuple(records)
@@ -78,26 +68,44 @@ def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
     )
 
 
-def _edits(
-    redactor: Redactor, name: str, change: ArgumentChange, in_source: _Words | None
-) -> Iterable[Edit]:
-    """How an argument differs, unless the words that change in its source already say it."""
-    old, new = (
-        ABSENT if value is None else redactor.plain(value, known_parts=True)
-        for value in (change.before, change.after)
-    )
+def _plain_sides(redactor: Redactor, change: ArgumentChange) -> list[Any]:
+    sides = (change.before, change.after)
+    return [redactor.plain(side, known_parts=True) if side else ABSENT for side in sides]
+
+
+def _edits(redactor: Redactor, name: str, change: ArgumentChange) -> Iterable[Edit]:
+    old, new = _plain_sides(redactor, change)
     # The unknown parts might make up for a difference in the known ones, which is still shown.
-    if change.may_change and (is_same(old, new) or old is UNKNOWN or new is UNKNOWN):
-        condition = change.only_if_replaced
-        return [] if change.direct else [Edit(name, may_change=True, only_if_replaced=condition)]
-    if change.direct and (in_source is None or _changed_words(_told(old), _told(new)) <= in_source):
-        return []
-    if not is_same(old, new):
+    if not (is_same(old, new) or (change.may_change and UNKNOWN in (old, new))):
         return edits(name, old, new)
-    if change.after and (source := identity_of(change.after).after_apply):
+    source = identity_of(change.after).after_apply if change.after else ""
+    if source and not change.only_if_replaced:
         return [Edit(name, remark=f"known after apply, from {source}", source=source)]
+    if change.may_change:
+        return [Edit(name, may_change=True, only_if_replaced=change.only_if_replaced)]
     is_masked = any(side and redactor.hides_any_of(side) for side in (change.before, change.after))
     return [Edit(name, remark=f"changes {MASKED if is_masked else UNKNOWN}")]
+
+
+def _evident(
+    redactor: Redactor, found: Iterable[InstanceEffect], blocks: Iterable[Block]
+) -> set[tuple[Place | None, str]]:
+    """The settings whose source diff has every word that changes in the value, in any instance."""
+    in_source = {
+        (block.base, each.name): _changed_words(_written(each.before), _written(each.after))
+        for block in blocks
+        for each in block.settings
+        if each.is_touched
+    }
+    for effect in found:
+        if effect.action not in (Action.ADDED, Action.REMOVED):
+            for name, change in effect.arguments.items():
+                setting = (redact.place(effect.at), name)
+                if change.direct and setting in in_source:
+                    in_value = _changed_words(*map(_told, _plain_sides(redactor, change)))
+                    if not in_value <= in_source[setting]:
+                        del in_source[setting]
+    return set(in_source)
 
 
 def _changed_words(old: str, new: str) -> _Words:

@@ -118,9 +118,8 @@ def _draw_blocks(
 ) -> None:
     """The blocks that are gone, then the new ones in order, each against its counterpart."""
     partners = counterparts([_telling(lines) for lines in old], [_telling(lines) for lines in new])
-    headers = [key(lines[0]) for lines in old]
-    # Blocks that their labels tell apart need no guess.
-    if headers == [key(lines[0]) for lines in new] and len(set(headers)) == len(headers):
+    # Where no block has come, gone or moved, each is an edit of the one that was in its place.
+    if len(old) == len(new) and all(new_at == old_at for new_at, old_at in partners.items()):
         partners = {position: position for position in range(len(old))}
     taken = set(partners.values())
     for position, lines in enumerate(old):

@@ -1,109 +1,25 @@
-"""What happens to the instances: those that are destroyed, and then the others."""
+"""What happens to the instances that are not destroyed."""
 
-import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Hashable
 
-from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
+from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas
+from tfoverride.render.text.instances import (
+    INDENT,
+    MOST_NAMED,
+    causes_of,
+    draw_variants,
+    instances_text,
+    label_of,
+    local_name,
+    shortened,
+    sure_edits,
+    through_text,
+)
 from tfoverride.render.text.sections import FEWEST_FOLDED, folded, grouped, unique
-from tfoverride.report.model import Action, Edit, Effect, Existence, Expansion, Module
-from tfoverride.wording import count, listing
+from tfoverride.report.model import Action, Effect, Existence, Expansion, Module
+from tfoverride.wording import listing
 
-_MOST_NAMED = 4
-_MOST_EDITS = 12
-_MOST_KEYS = 6
-# How many ways to change are shown for one block.
-_MOST_VARIANTS = 6
-_INDENT = "    "
-# Where the reason for a replacement stands, if there is room.
-_COLUMN = 38
 _MARKS = {Action.REMOVED: ("-", OLD), Action.ADDED: ("+", NEW)}
-
-
-def draw_destroyed(
-    canvas: Canvas, by_module: Mapping[str, Sequence[Effect]], full: bool, is_headed: bool = True
-) -> None:
-    """The objects that are removed or replaced, then those that their provider may not find.
-
-    A module's name may be empty.
-    """
-    for heading, belongs, draw in (
-        ("Destroyed", lambda e: e.is_destroyed and e.action is Action.REMOVED, _draw_destroyed),
-        (
-            "Destroyed and created again",
-            lambda e: e.is_destroyed and e.action is Action.REPLACED,
-            _draw_destroyed,
-        ),
-        ("Provider settings", lambda e: e.has_object and e.provider_edits, _draw_provider_edits),
-    ):
-        start = len(canvas.lines)
-        for name, effects in by_module.items():
-            if members := list(filter(belongs, effects)):
-                if is_headed and len(canvas.lines) == start:
-                    canvas.heading(heading)
-                if name:
-                    canvas.prose(f"in {name}", DIM, "  ")
-                draw(canvas, members, full)
-
-
-def _draw_provider_edits(canvas: Canvas, effects: list[Effect], full: bool) -> None:
-    for alike in grouped(effects, lambda effect: effect.provider_edits):
-        _draw_edits(canvas, alike[0].provider_edits, _INDENT, "", full)
-        blocks = unique(effect.block for effect in alike)
-        names = listing(blocks, len(blocks) if full else _MOST_NAMED)
-        text = f"the provider may look elsewhere for {count(len(alike), 'object')}: {names}"
-        canvas.prose(text, CHANGED, f"? {_INDENT}")
-
-
-def _draw_destroyed(canvas: Canvas, effects: list[Effect], full: bool) -> None:
-    # A replacement comes before those that it causes.
-    effects = sorted(effects, key=lambda effect: any(edit.source for edit in effect.edits))
-    for alike in grouped(effects, lambda each: (each.block, each.forced_by, each.moved_from)):
-        _draw_destroyed_row(canvas, alike, full)
-
-
-def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> None:
-    first = effects[0]
-    mark = "-"
-    if first.action is Action.REPLACED:
-        mark = "+/-" if first.create_first else "-/+"
-    names = _shortened([first.address, *map(_label, effects[1:])], full)
-    left = f"{mark:<4}{names}  ".ljust(_COLUMN)
-    why = _why(effects)
-    if cells(left + why) <= canvas.width:
-        canvas.add((left if why else left.rstrip(), OLD), (why, DIM))
-    else:
-        canvas.prose(names, OLD, f"{mark:<4}", f"{mark:<4}  ")
-        if why:
-            canvas.prose(why, DIM, f"  {_INDENT}")
-    # Where a new value comes from has just been said.
-    told = [each._replace(edits=tuple(e for e in each.edits if not e.source)) for each in effects]
-    _draw_variants(canvas, told, full)
-
-
-def _why(effects: list[Effect]) -> str:
-    """Why the objects of a block are destroyed, and in which order."""
-    effect = effects[0]
-    sources = unique(edit.source for each in effects for edit in each.edits if edit.source)
-    causes = [effect.new_count, *effect.forced_by]
-    if effect.triggered_by:
-        causes.append(f"replace_triggered_by names {listing(effect.triggered_by, 3)}")
-    elif through := sources or _causes(effects):
-        causes.append(_through(through))
-    remarks = [", ".join(filter(None, causes))]
-    if effect.keeps_object is False:
-        remarks.append("a `removed` block destroys the object")
-    if effect.moved_from:
-        remarks.append(f"moved from {effect.moved_from}")
-    if effect.create_first:
-        remarks.append("the new one is created first")
-    return "; ".join(filter(None, remarks))
-
-
-def _through(causes: Iterable[str]) -> str:
-    # The engines' own addresses lack this word.
-    names = [re.sub(r"^((?:module\.[^.]+\.)*)resource\.", r"\1", cause) for cause in causes]
-    return f"through {listing(names, _MOST_NAMED)}"
 
 
 def draw_effects(
@@ -124,13 +40,13 @@ def draw_effects(
         by_cause.setdefault(expansion.through, []).append(expansion)
     for row in rows:
         if full or not _doubt(row):
-            by_cause.setdefault(_causes(row), []).append(row)
+            by_cause.setdefault(causes_of(row), []).append(row)
     # Rows with no cause come first, or they would seem to have that of the rows above.
     for position, through in enumerate(sorted(by_cause, key=bool)):
         if position:
             canvas.gap()
         if through:
-            canvas.prose(_through(through), DIM, "  ")
+            canvas.prose(through_text(through), DIM, "  ")
         for item in by_cause[through]:
             if isinstance(item, Expansion):
                 _draw_expansion(canvas, item, full)
@@ -139,7 +55,7 @@ def draw_effects(
     if by_cause and (doubtful or conditional):
         canvas.gap()
     for row in doubtful:
-        blocks = listing(unique(effect.block for effect in row), _MOST_NAMED)
+        blocks = listing(unique(effect.block for effect in row), MOST_NAMED)
         canvas.prose(f"{blocks} {_doubt(row)}", DIM, "?   ")
     _draw_conditional(canvas, conditional, full)
 
@@ -154,7 +70,7 @@ def _worth_telling(module: Module) -> list[Effect]:
             continue
         if effect.moved_from:
             effect = effect._replace(action=Action.MOVED)
-        is_whole_block = effect.action in _MARKS and not (_label(effect) or effect.keeps_object)
+        is_whole_block = effect.action in _MARKS and not (label_of(effect) or effect.keeps_object)
         if is_whole_block and effect.place in in_diff:
             continue
         edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
@@ -173,7 +89,7 @@ def _rows(effects: list[Effect], full: bool) -> list[list[Effect]]:
     rows = grouped(effects, lambda effect: effect.block)
     if full:
         return rows
-    rows = _joined(folded(rows, lambda row: (row[0].place, _name(row[0]))))
+    rows = _joined(folded(rows, lambda row: (row[0].place, local_name(row[0]))))
     rows = _joined(grouped(rows, lambda row: _one_variant(row) or row[0].address))
     return _joined(grouped(rows, lambda row: _doubt(row) or row[0].address))
 
@@ -185,20 +101,16 @@ def _joined(groups: list[list[list[Effect]]]) -> list[list[Effect]]:
 def _one_variant(row: list[Effect]) -> Hashable:
     """How a row's instances change, if they all stay and change in the same way."""
     variants = {(effect.edits, effect.may_be_forced_by, effect.ignored) for effect in row}
-    is_alike = len(variants) == 1 and _sure_edits(row[0]) and not any(map(_comes_or_goes, row))
+    is_alike = len(variants) == 1 and sure_edits(row[0]) and not any(map(_comes_or_goes, row))
     return variants.pop() if is_alike else None
 
 
 def _doubt(row: list[Effect]) -> str:
     """What is said of a row about which nothing is sure. It is empty for any other."""
-    if any(_comes_or_goes(effect) or _sure_edits(effect) for effect in row):
+    if any(_comes_or_goes(effect) or sure_edits(effect) for effect in row):
         return ""
     verb = "may be replaced" if any(effect.may_be_replaced for effect in row) else "may change"
     return f"{verb}: {row[0].reason}"
-
-
-def _causes(row: list[Effect]) -> tuple[str, ...]:
-    return tuple(sorted({name for effect in row for name in effect.through}))
 
 
 def _draw_row(canvas: Canvas, row: list[Effect], full: bool) -> None:
@@ -210,17 +122,17 @@ def _draw_row(canvas: Canvas, row: list[Effect], full: bool) -> None:
     if len(blocks) == 1:
         canvas.beside([(f"{mark}   {blocks[0]}", style)], str(row[0].place))
     elif len(blocks) >= FEWEST_FOLDED and len({effect.place for effect in row}) == 1:
-        title = f"{_name(row[0])}, in {len(blocks)} module calls"
+        title = f"{local_name(row[0])}, in {len(blocks)} module calls"
         canvas.beside([(f"{mark}   {title}", style)], str(row[0].place))
     else:
-        canvas.prose(listing(blocks, 2 * _MOST_NAMED), style, f"{mark}   ")
+        canvas.prose(listing(blocks, 2 * MOST_NAMED), style, f"{mark}   ")
     # The heading says all there is about a block whose one instance comes or goes.
-    if mark == "~" or len(row) > 1 or _label(row[0]):
+    if mark == "~" or len(row) > 1 or label_of(row[0]):
         for action in _MARKS:
             if effects := [effect for effect in row if effect.action is action]:
-                _draw_keys(canvas, action, _instances(effects, full), effects[0].new_count)
+                _draw_keys(canvas, action, instances_text(effects, full), effects[0].new_count)
     _draw_moves(canvas, row, full)
-    _draw_variants(canvas, row, full)
+    draw_variants(canvas, row, full)
     _draw_doubts(canvas, row)
 
 
@@ -228,85 +140,28 @@ def _draw_expansion(canvas: Canvas, expansion: Expansion, full: bool) -> None:
     canvas.beside([(f"~   {expansion.block}", CHANGED)], str(expansion.place))
     for action, keys in ((Action.REMOVED, expansion.dropped), (Action.ADDED, expansion.added)):
         if keys:
-            _draw_keys(canvas, action, _shortened(keys, full), expansion.new_count)
+            _draw_keys(canvas, action, shortened(keys, full), expansion.new_count)
 
 
 def _draw_keys(canvas: Canvas, action: Action, keys: str, new_count: str) -> None:
     mark, style = _MARKS[action]
     text = f"adds {keys}" if action is Action.ADDED else f"drops {keys}"
-    canvas.prose(f"{new_count}, {text}" if new_count else text, style, f"{mark} {_INDENT}")
+    canvas.prose(f"{new_count}, {text}" if new_count else text, style, f"{mark} {INDENT}")
 
 
 def _draw_moves(canvas: Canvas, row: list[Effect], full: bool) -> None:
     moved = [effect for effect in row if effect.moved_from]
     shown = moved if full else moved[:3]
     for effect in shown:
-        label = _label(effect) if effect.block == row[0].block == row[-1].block else effect.address
-        canvas.prose(f"{label} moved from {effect.moved_from}".lstrip(), PLAIN, f"  {_INDENT}")
+        label = (
+            label_of(effect) if effect.block == row[0].block == row[-1].block else effect.address
+        )
+        canvas.prose(f"{label} moved from {effect.moved_from}".lstrip(), PLAIN, f"  {INDENT}")
     if rest := len(moved) - len(shown):
-        canvas.prose(f"and {rest} more moved", DIM, f"  {_INDENT}... ")
+        canvas.prose(f"and {rest} more moved", DIM, f"  {INDENT}... ")
     if any(effect.keeps_object for effect in row):
         text = "a `removed` block keeps the object, and only forgets it"
-        canvas.prose(text, PLAIN, f"  {_INDENT}")
-
-
-def _draw_variants(canvas: Canvas, row: list[Effect], full: bool) -> None:
-    """The arguments that differ, once for all the instances in which they differ alike."""
-    variants = grouped(filter(_sure_edits, row), _sure_edits)
-    shown = variants if full or len(variants) <= _MOST_VARIANTS else variants[:3]
-    for alike in shown:
-        label = _instances(alike, full, is_among_blocks=row[0].block != row[-1].block)
-        edits = _sure_edits(alike[0])
-        indent = f"  {_INDENT}"
-        if len(alike) == len(row) and (_is_titled(row) or not _label(row[0])):
-            _draw_edits(canvas, edits, indent, "", full)
-        elif len(edits) == 1 and not edits[0].within and label.startswith("["):
-            _draw_edits(canvas, edits, indent, f"{label} ", full)
-        else:
-            canvas.prose(label, first=indent)
-            _draw_edits(canvas, edits, f"{indent}  ", "", full)
-    if rest := [effect for alike in variants[len(shown) :] for effect in alike]:
-        names = unique(each.within or each.name for effect in rest for each in _sure_edits(effect))
-        text = f"and {listing(names)} of {count(len(rest), 'more instance')}"
-        canvas.prose(text, DIM, f"  {_INDENT}... ")
-
-
-def _is_titled(row: list[Effect]) -> bool:
-    """Whether the row's first line already says which instances it is about."""
-    return row[0].is_destroyed or row[0].block != row[-1].block
-
-
-def _draw_edits(canvas: Canvas, edits: Sequence[Edit], indent: str, label: str, full: bool) -> None:
-    shown = edits if full else edits[:_MOST_EDITS]
-    for within, members in groupby(shown, lambda edit: edit.within):
-        if within:
-            canvas.add((f"{indent}{within}:", PLAIN))
-        for edit in members:
-            _draw_edit(canvas, edit, indent + "  " * bool(within), label)
-    if rest := len(edits) - len(shown):
-        canvas.add((f"{indent}... {count(rest, 'more change')}", DIM))
-
-
-def _draw_edit(canvas: Canvas, edit: Edit, indent: str, label: str) -> None:
-    name = f"{label}{edit.name}: " if edit.name else ""
-    old = edit.before or "(not set)"
-    new = edit.after or "(not set)"
-    # A whole argument reads better as `(not set)`, and a part of one as a line of a diff.
-    is_part = edit.within or not edit.name.isidentifier()
-    is_one_sided = is_part and None in (edit.before, edit.after)
-    if edit.remark:
-        canvas.prose(name + edit.remark, PLAIN, indent, f"{indent}  ")
-        return
-    if not is_one_sided:
-        if cells(f"{indent}{name}{old} -> {new}") <= canvas.width:
-            canvas.add((indent + name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
-            return
-        if name:
-            canvas.add((indent + name.rstrip(), PLAIN))
-            name = "  "
-    for mark, side, style in (("-", edit.before, OLD), ("+", edit.after, NEW)):
-        if side is not None:
-            canvas.add((f"{mark}{indent[1:]}{name}{side}".rstrip(), style))
+        canvas.prose(text, PLAIN, f"  {INDENT}")
 
 
 def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
@@ -316,15 +171,15 @@ def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
     if unsure:
         names = unique(edit.name for each in unsure for edit in each.edits if edit.may_change)
         text = f"{listing(names)} may change: {unsure[0].reason}".lstrip()
-        canvas.prose(text, DIM, f"? {_INDENT}")
+        canvas.prose(text, DIM, f"? {INDENT}")
     causes = unique(path for effect in row for path in effect.may_be_forced_by)
     if triggers := unique(address for effect in row for address in effect.triggered_by):
         causes.append(f"replace_triggered_by names {listing(triggers, 3)}")
     if causes:
-        canvas.prose(f"may be replaced: {listing(causes)}", CHANGED, f"? {_INDENT}")
+        canvas.prose(f"may be replaced: {listing(causes)}", CHANGED, f"? {INDENT}")
     if ignored := unique(name for effect in row for name in effect.ignored):
         text = f"ignored for an object that exists: {listing(ignored)}"
-        canvas.prose(text, DIM, f"  {_INDENT}")
+        canvas.prose(text, DIM, f"  {INDENT}")
 
 
 def _conditions(effect: Effect) -> tuple[str, ...]:
@@ -354,36 +209,3 @@ def _draw_conditional(canvas: Canvas, effects: list[Effect], full: bool) -> None
         if len(effects) == 1:
             outcome = "1 more changes (--full lists it)"
         canvas.prose(f"Only if {subject} is replaced: {outcome}", DIM, "?   ")
-
-
-def _sure_edits(effect: Effect) -> tuple[Edit, ...]:
-    return tuple(edit for edit in effect.edits if not edit.may_change)
-
-
-def _name(effect: Effect) -> str:
-    """The address of an instance's block within its own module."""
-    steps = effect.block.split(".")
-    while steps[0] == "module" and len(steps) > 2:
-        del steps[:2]
-    return ".".join(steps)
-
-
-def _label(effect: Effect) -> str:
-    """What tells an instance from the others of its block."""
-    return effect.address.removeprefix(effect.block)
-
-
-def _instances(effects: Sequence[Effect], full: bool, is_among_blocks: bool = False) -> str:
-    """Instances by their keys or, if they are of several calls, by the outermost of those."""
-    if not is_among_blocks and effects[0].block == effects[-1].block:
-        return _shortened([_label(effect) for effect in effects], full)
-    calls = unique(each.block.removesuffix(_name(each)).removesuffix(".") for each in effects)
-    outermost = unique(call.partition(".module.")[0] for call in calls)
-    return f"{len(effects)} in {calls[0] if len(calls) == 1 else listing(outermost, 3)}"
-
-
-def _shortened(labels: Sequence[str], full: bool) -> str:
-    names = [label or "the one with no key" for label in labels]
-    if full or len(names) <= _MOST_KEYS:
-        return ", ".join(names)
-    return f"{', '.join(names[:3])}, ..., {names[-1]} ({len(names)} instances)"

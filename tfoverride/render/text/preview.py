@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from tfoverride.render.text.blocks import draw_block, is_prose
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
+from tfoverride.render.text.destroyed import draw_destroyed
 from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
-from tfoverride.render.text.effects import draw_destroyed, draw_effects
+from tfoverride.render.text.effects import draw_effects
 from tfoverride.render.text.not_judged import draw_not_judged
 from tfoverride.render.text.sections import (
     Section,

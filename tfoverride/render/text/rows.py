@@ -1,17 +1,18 @@
 """Two versions of a value or a nested block as the rows of a diff, with equal runs folded."""
 
+import re
 from collections.abc import Hashable, Sequence
 from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
 
-from tfoverride.alignment import equal_items
-from tfoverride.render.text.canvas import DIM, Line
-from tfoverride.render.text.emphasis import emphasised
+from tfoverride.alignment import changed_runs, equal_items
+from tfoverride.render.text.canvas import DIM, EMPHASIS, NEW, OLD, Line
 from tfoverride.report.model import SourceLine
 
 # A diff of no more rows than this is shown whole.
 _SHORT = 7
+_TOKEN = re.compile(r"\w+|\s+|.")
 
 
 class RowMark(StrEnum):
@@ -47,14 +48,12 @@ def compared(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[DiffR
     old = [line for line in old if line.meaning]
     new = [line for line in new if line.meaning]
     rows: list[DiffRow] = []
-    old_start = 0
-    new_start = 0
-    for old_at, new_at in equal_items([key(line) for line in old], [key(line) for line in new]):
-        rows += _changed(old[old_start:old_at], new[new_start:new_at])
-        rows.append(DiffRow(RowMark.SAME, new[new_at]))
-        old_start = old_at + 1
-        new_start = new_at + 1
-    return rows + _changed(old[old_start:], new[new_start:])
+    start = 0
+    for gone, come in changed_runs([key(line) for line in old], [key(line) for line in new]):
+        rows += whole(RowMark.SAME, new[start : come.start])
+        rows += _changed(old[gone.start : gone.stop], new[come.start : come.stop])
+        start = come.stop
+    return rows + whole(RowMark.SAME, new[start:])
 
 
 def _changed(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[DiffRow]:
@@ -66,10 +65,34 @@ def _changed(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[DiffR
         # Most likely an argument that was renamed.
         pairs = [(0, 0)]
     for old_at, new_at in pairs:
-        old_pieces, new_pieces = emphasised(old[old_at].text, new[new_at].text)
+        old_pieces, new_pieces = _emphasised(old[old_at].text, new[new_at].text)
         removed[old_at] = DiffRow(RowMark.REMOVED, old[old_at], old_pieces)
         added[new_at] = DiffRow(RowMark.ADDED, new[new_at], new_pieces)
     return removed + added
+
+
+def _emphasised(old: str, new: str) -> tuple[Line, Line]:
+    """Both lines in pieces. With no word in common, nothing is stressed, as all of it would be."""
+    old_tokens = _TOKEN.findall(old)
+    new_tokens = _TOKEN.findall(new)
+    pairs = equal_items(old_tokens, new_tokens)
+    if not any(old_tokens[old_at][0].isalnum() for old_at, _ in pairs):
+        return [(old, OLD)], [(new, NEW)]
+    return (
+        _pieces(old_tokens, {old_at for old_at, _ in pairs}, OLD),
+        _pieces(new_tokens, {new_at for _, new_at in pairs}, NEW),
+    )
+
+
+def _pieces(tokens: list[str], kept: set[int], style: str) -> Line:
+    def style_at(position: int) -> str:
+        # Padding that only lines up the `=` signs is no change.
+        if position in kept or tokens[position].isspace():
+            return style
+        return f"{EMPHASIS} {style}"
+
+    runs = groupby(range(len(tokens)), key=style_at)
+    return [("".join(tokens[at] for at in run), run_style) for run_style, run in runs]
 
 
 def folded(rows: list[DiffRow]) -> list[DiffRow]:

@@ -1,0 +1,97 @@
+"""How a replacement, a doubt and a provider's edit read in each format."""
+
+NETWORK = {
+    "main.tf": """
+        resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }
+        resource "aws_subnet" "private" {
+          count  = 2
+          vpc_id = aws_vpc.main.id
+        }
+        output "id" { value = aws_vpc.main.id }
+    """,
+    "override.tf": 'resource "aws_vpc" "main" { cidr_block = "172.16.0.0/16" }',
+}
+OLD_MAJOR = 'terraform {\n required_providers {\n aws = { version = "~> 4.0" }\n }\n}'
+
+
+def in_order(text, *parts):
+    positions = [" ".join(text.split()).index(part) for part in parts]
+    return positions == sorted(positions)
+
+
+def test_a_replacement_comes_before_those_that_it_causes_and_before_other_changes(module, run):
+    module(NETWORK)
+    rows = (
+        "-/+ aws_vpc.main cidr_block",
+        "-/+ aws_subnet.private[0], [1] vpc_id, through aws_vpc.main",
+        "value: known after apply, from aws_vpc.main",
+    )
+    assert in_order(
+        run("preview").out, "argument-replace; forces replacement", *rows, "3 to replace"
+    )
+    comment = run("preview", "--format", "markdown").out
+    assert in_order(comment, "3 to replace", *rows[:2], "| Module |", "<details", rows[2])
+
+
+def test_explain_starts_with_the_replacement(module, run):
+    module(NETWORK)
+    out = run("explain", "aws_subnet.private[1]").out
+    assert in_order(out, "-/+ aws_subnet.private[1] vpc_id", "count >", "vpc_id forces replacement")
+
+
+def test_a_change_of_an_unknown_provider_is_a_doubt_wherever_it_is_shown(module, run):
+    module(
+        {
+            "main.tf": """
+                locals { size = 1 }
+                resource "acme_disk" "direct" { size = 1 }
+                resource "acme_disk" "indirect" { size = local.size }
+            """,
+            "override.tf": 'locals { size = 2 }\nresource "acme_disk" "direct" { size = 2 }',
+        }
+    )
+    doubts = ("the object may be replaced", "? may be replaced: size", "2 that may be replaced")
+    assert in_order(run("preview").out, *doubts)
+
+
+def test_another_major_version_is_named_once_for_all_roots(module, run):
+    files = {**NETWORK, "versions.tf": OLD_MAJOR}
+    module({f"{root}/{name}": text for root in "ab" for name, text in files.items()})
+    for format in ("text", "markdown"):
+        assert run("preview", "-r", "--format", format).words.count("hashicorp/aws") == 1
+    (version,) = run("preview", "a", "--format", "json").json["modules"][0]["facts_from"]
+    assert version.startswith("hashicorp/aws 6.")
+    module({"a/versions.tf": ""})
+    assert "hashicorp/aws" not in run("preview", "a").out
+
+
+def test_a_providers_edit_is_told_once_with_its_objects(module, run):
+    provider = 'provider "acme" {{ account = "{}" }}\n'.format
+    objects = 'resource "acme_a" "x" { count = 2 }\nresource "acme_b" "y" {}'
+    module({"main.tf": provider("one") + objects, "override.tf": provider("two")})
+    words = run("preview").words
+    assert words.count('provider.account: "one" -> "two"') == 1
+    assert "for 3 objects: acme_a.x, acme_b.y" in words
+
+
+def test_a_move_that_an_override_implies_is_one_move(module, run):
+    block = 'resource "terraform_data" "a" {{ {} }}'.format
+    module({"main.tf": block(""), "override.tf": block("count = 1")})
+    words = run("preview").words
+    assert "[0] moved from terraform_data.a" in words and "Destroyed" not in words
+    assert "0 to add, 0 to change, 0 to replace, 0 to remove, 1 to move" in words
+
+
+def test_the_calls_of_one_block_share_a_row(module, run):
+    call = 'module "m{0}" {{\n source = "./child"\n team = "t{1}"\n}}\n'.format
+    block = 'resource "terraform_data" "a" {{ input = {} }}\n'.format
+    module(
+        {
+            "main.tf": "".join(call(number, number // 4) for number in range(8)),
+            "child/main.tf": 'variable "team" {}\n' + block("null"),
+            "child/override.tf": block("var.team"),
+        }
+    )
+    effects = run("preview").out.partition("Changed indirectly")[2]
+    assert "terraform_data.a, in 8 module calls" in effects
+    assert effects.count('"t0"') == effects.count('"t1"') == 1
