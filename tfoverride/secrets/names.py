@@ -36,7 +36,7 @@ _SECRET_WORDS = {
     ),
     Secrecy.LIKELY: (
         r"secret|tokens?|credentials?|_creds|_pats?|_dsn|connection_strings?"
-        r"|webhook_?ur[li]s?|(slack|discord|teams)_webhooks?"
+        r"|webhook_?ur[li]s?|(slack|discord|teams)_webhooks?$"
         r"|(client|encryption|license|master|signing|_app|hmac)_?keys?"
         r"|(application|integration|subscription)_?keys?"
     ),
