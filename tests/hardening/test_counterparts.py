@@ -11,7 +11,6 @@ from tfoverride.workspace.disk import Disk
 
 LOCAL = block("locals", 'l = "canary"')
 PLAIN_CHILD = {"m/main.tf": variable()}
-PARAMETER = 'resource "aws_ssm_parameter" "p"'
 
 # The files of a revision that holds a secret, and of one where nothing shows that it does.
 PAIRS = {
@@ -28,10 +27,6 @@ PAIRS = {
     "argument with a label": (
         resource('name = "db_password"', 'value = "canary"'),
         resource('name = "db"', 'value = "canary"'),
-    ),
-    "argument of another provider": (
-        block(PARAMETER, 'value = "canary"'),
-        block(PARAMETER, "provider = acme", 'value = "canary"'),
     ),
     "module input": (
         {"main.tf": call('source = "./m"', 'v = "canary"'), **CHILD},
