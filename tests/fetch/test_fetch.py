@@ -191,6 +191,13 @@ def test_terragrunt_sources(library, run, tmp_path):
     assert effects(run, "git", "--since=HEAD") == effects(run, "tfr", "--since=HEAD") == RENAMED
 
 
+def test_terragrunt_source_in_a_repository_by_its_relative_path(library, run):
+    unit = 'terraform { source = "git::../library?ref=%s" }'
+    change({"terragrunt.hcl": unit % "v1.0.0"}, {"terragrunt.hcl": unit % "v2.0.0"})
+    assert run("fetch", "--since=HEAD").status == 0
+    assert effects(run, "--since=HEAD") == RENAMED
+
+
 def test_stack_with_a_remote_template(library, run, tmp_path):
     catalogue = Library(tmp_path / "catalogue")
     for tag in library.tags:

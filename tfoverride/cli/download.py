@@ -164,6 +164,7 @@ def _digest(top: Path, paths: list[Path]) -> str:
 
 def _reason(problems: str) -> str:
     """The engine's errors on one line, less what they say of our stub."""
-    text = re.sub(r"(?m)^ +(on main\.tf\.json .*|\d+: .*)$|^Error:(?= )", "", problems)
-    text = " ".join(text.split())
-    return re.sub(rf'^.*? module "{_CALL}" \(main\.tf\.json:1\) source code from "\S*": ', "", text)
+    text = re.sub(r"(?m)^ +(on main\.tf\.json .*|\d+: .*)$", "", problems)
+    text = " ".join(re.sub(r"(?m)^Error: (.*)", r"\1.", text).split())
+    text = re.sub(rf'(?<=[Mm]odule) "{_CALL}"( \([^)]*\))?', "", text)
+    return re.sub(r'^.*? module source code from "\S*": ', "", text)

@@ -96,9 +96,12 @@ def module_edits(old: Configuration, new: Configuration) -> list[ModuleEdits]:
     found = []
     for merge in new.merges:
         if earlier := old_merges.get(merge.directory):
-            blocks = {edit.address: edit for edit in _block_edits(earlier, merge)}
-            found.append(ModuleEdits(earlier, merge, blocks))
+            found.append(edits_between(earlier, merge))
     return found
+
+
+def edits_between(old: Merge, new: Merge) -> ModuleEdits:
+    return ModuleEdits(old, new, {edit.address: edit for edit in _block_edits(old, new)})
 
 
 def _block_edits(old: Merge, new: Merge) -> Iterator[EditedBlock]:

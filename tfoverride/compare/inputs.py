@@ -15,10 +15,12 @@ def edited_inputs(old: Configuration, new: Configuration) -> dict[str, Given | N
     """Each variable that is given something else than before, with what it is given now."""
     had = old.inputs.given
     has = new.inputs.given
-    names = {**has, **had}
-    return {
-        name: has.get(name) for name in names if _meaning(had.get(name)) != _meaning(has.get(name))
-    }
+    names = [name for name in {**has, **had} if _meaning(had.get(name)) != _meaning(has.get(name))]
+    if difference(old.inputs.others, new.inputs.others):
+        # The inputs whose names are not known may set any other variable.
+        declared = (variable.address.names[0] for variable in new.root.of_type("variable"))
+        names += [name for name in declared if name not in has]
+    return {name: has.get(name) for name in names}
 
 
 class BeatenEdit(NamedTuple):

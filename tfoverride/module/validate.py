@@ -1,5 +1,6 @@
 """What an engine refuses in one file, before any merge."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +9,6 @@ from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.engines import NEWER_ENGINE_HINT, Engine
 from tfoverride.module.argument_kinds import CODE, check_argument
 from tfoverride.module.grammar import ESCAPE, GRAMMARS, ArgumentKind, BlockSchema
-from tfoverride.module.provider_names import name_errors
 from tfoverride.module.unknown_names import mistake_in
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.scanner import name_end
@@ -18,6 +18,8 @@ BLOCK_CODE = "invalid-block"
 _NAMED = ("resource", "data", "ephemeral", "action", "module", "variable", "output", "check")
 _META_ARGUMENTS = ("count", "for_each", "provider", "providers", "depends_on", "source", "version")
 _RESERVED_VARIABLES = (*_META_ARGUMENTS, "lifecycle", "locals", ESCAPE)
+# Letters beyond ASCII follow the rules of host names, which are left to the engines.
+_INVALID_PROVIDER_NAME = r"[^a-z0-9\x80-\U0010ffff-]|--|^-|-$|^$"
 
 
 class ItemError(NamedTuple):
@@ -46,12 +48,12 @@ def check_file(
     errors = checker.errors
     for item in items:
         if isinstance(item, Block) and item.type in _NAMED and item.type in grammar.blocks:
-            errors += _name_errors(item)
+            errors += __provider_name_errors(item)
             if item.type not in ("variable", "output"):
                 errors += _repetition_errors(item)
                 errors += _escape_errors(item)
         elif isinstance(item, Block) and is_override:
-            errors += _provider_name_errors(item)
+            errors += _provider__provider_name_errors(item)
     return tuple(errors), tuple(checker.unknown)
 
 
@@ -171,7 +173,7 @@ def _repeated(block: Block, first: Block) -> Diagnostic:
     return error(BLOCK_CODE, f"Duplicate {name} block", block.header, also, help="join the two")
 
 
-def _name_errors(block: Block) -> Iterator[ItemError]:
+def __provider_name_errors(block: Block) -> Iterator[ItemError]:
     for label in block.labels:
         if block.type == "variable" and label in _RESERVED_VARIABLES:
             help = "choose another name; a `module` block uses this one itself"
@@ -183,14 +185,14 @@ def _name_errors(block: Block) -> Iterator[ItemError]:
         yield ItemError(block, error(BLOCK_CODE, message, block.header, help=help))
 
 
-def _provider_name_errors(block: Block) -> Iterator[ItemError]:
+def _provider__provider_name_errors(block: Block) -> Iterator[ItemError]:
     if block.type == "provider" and block.labels:
-        for problem in name_errors(BLOCK_CODE, block.labels[0], block):
+        for problem in _provider_name_errors(BLOCK_CODE, block.labels[0], block):
             yield ItemError(block, problem)
     elif block.type == "terraform":
         for requirements in block.blocks("required_providers"):
             for entry in requirements.body:
-                for problem in name_errors(CODE, entry.name, entry):
+                for problem in _provider_name_errors(CODE, entry.name, entry):
                     yield ItemError(entry, problem)
 
 
@@ -221,3 +223,16 @@ def _escape_errors(block: Block) -> Iterator[ItemError]:
                 also = Label(twin.header, "set here")
                 help = "remove one of the two"
                 yield ItemError(item, error(CODE, message, item.header, also, help=help))
+
+
+def _provider_name_errors(code: str, name: str, item: Item) -> Iterator[Diagnostic]:
+    """For a `provider` block or an entry of `required_providers`."""
+    if not re.search(_INVALID_PROVIDER_NAME, name):
+        return
+    help = "use lower-case letters, digits and single dashes"
+    if "." in name:
+        provider, _, alias = name.partition(".")
+        help = f'name the provider `{provider}`, and give `alias = "{alias}"` inside its block'
+        if item.source.is_json:
+            help += "; in JSON, a provider's blocks are a list under that one name"
+    yield error(code, f"Invalid provider local name: `{name}`", item.header, help=help)

@@ -111,6 +111,8 @@ class UnitFiles:
     def source(self, path: str) -> Source:
         """Raises `Unavailable`."""
         shown = self.workspace.origin(shown_path(path))
+        # In a unit that a stack generates, it is the template's file that is edited.
+        self.policy.looked_at.add(self.workspace.location(shown))
         try:
             return Source.decode(shown, self._policy_for(path).read(path))
         except OffLimits as cause:

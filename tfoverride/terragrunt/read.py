@@ -94,6 +94,7 @@ class UnitReader:
             copied=copied,
             dependencies=files.dependencies,
             remotes=self._remotes,
+            download=copy.base.download,
             package=_package(copy.base),
             initialised=self._initialised,
         )

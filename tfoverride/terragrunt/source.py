@@ -39,7 +39,7 @@ def remote_of(workspace: Workspace, unit: str, source: str, version: str = "") -
     """The source as an engine would be given it. None if it is local."""
     if not re.match(_REMOTE, _path_in(source)) or workspace.is_directory(_local(unit, source)):
         return None
-    address, subdirectory, query = _parts_of(source)
+    address, subdirectory, query = _parts_of(unit, source)
     below = f"//{subdirectory}" if subdirectory else ""
     if address.startswith("tfr://"):
         version = dict(parse_qsl(query)).get("version", version)
@@ -56,7 +56,7 @@ def find_base(workspace: Workspace, unit: str, source: str, remote: Remote | Non
             with suppress(NoSuchDirectory):
                 resolver.require_module(base.directory)
             return base
-        _, subdirectory, query = _parts_of(source)
+        _, subdirectory, query = _parts_of(unit, source)
         if remote.constraint and not query:
             query = f"version={remote.constraint}"
         wanted = _digest(urlencode(sorted(parse_qsl(query, keep_blank_values=True))))
@@ -75,7 +75,7 @@ def find_base(workspace: Workspace, unit: str, source: str, remote: Remote | Non
 
 def initialised_copy(workspace: Workspace, unit: str, source: str) -> str | None:
     """The directory in which Terragrunt has run `init` for this source, of whichever version."""
-    _, subdirectory, _ = _parts_of(_path_in(source))
+    _, subdirectory, _ = _parts_of(unit, source)
     for download in _downloads(workspace, unit, source):
         directory = os.path.join(download, subdirectory)
         if workspace.is_directory(discover.data_directory(workspace, directory)):
@@ -119,10 +119,14 @@ def _local(unit: str, source: str) -> str:
     return os.path.normpath(os.path.join(unit, _path_in(source)))
 
 
-def _parts_of(source: str) -> tuple[str, str, str]:
-    if not re.match(_REMOTE, source):
-        path, _, subdirectory = source.partition("//")
-        return path, subdirectory.strip("/"), ""
+def _parts_of(unit: str, source: str) -> tuple[str, str, str]:
+    """As `parts_of`, with the address for which Terragrunt names its copy."""
+    if re.match(r"git::[./]", source) or not re.match(_REMOTE, _path_in(source)):
+        getter = "git::" if source.startswith("git::") else ""
+        path, _, query = source.removeprefix(getter).removeprefix("file://").partition("?")
+        package, _, subdirectory = path.partition("//")
+        address = f"{getter}file://{_local(unit, package).replace(os.sep, '/')}"
+        return address, subdirectory.strip("/"), query
     # Unlike the engines, Terragrunt takes a web address on these hosts for a repository.
     return parts_of(re.sub(r"^https?://(?=(github\.com|gitlab\.com|bitbucket\.org)/)", "", source))
 
@@ -134,11 +138,7 @@ def _downloads(workspace: Workspace, unit: str, source: str) -> Iterator[str]:
     The first differs if the repository was moved, but the second tells another package.
     """
     places = _subdirectories(workspace, os.path.join(unit, _CACHE))
-    if not places:
-        return
-    address = _parts_of(source)[0]
-    if remote_of(workspace, unit, source) is None:
-        address = "file://" + local_package(unit, source).replace(os.sep, "/")
+    address, _, _ = _parts_of(unit, source)
     for place in sorted(places, key=lambda path: os.path.basename(path) != _digest(unit)):
         for download in _subdirectories(workspace, place):
             name = os.path.basename(download)

@@ -34,6 +34,8 @@ class Unit:
     dependencies: Collection[str] = ()
     # Its source, and those of the stack that generates it, where they are remote.
     remotes: Collection[Remote] = ()
+    # The top of its source's package, if that is remote, and the same if it is in our cache.
+    download: str | None = None
     package: Package | None = None
     # Where Terragrunt has run `init`, if that is not where the module is read from.
     initialised: str | None = None
