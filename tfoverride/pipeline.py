@@ -349,7 +349,9 @@ class Pipeline:
             return diagnose(analysis, view.ignore, view.notes)
         from tfoverride.checks.change import diagnose_change
 
-        return diagnose_change(analysis, change, self._revisions.files, impact, view)
+        return diagnose_change(
+            analysis, change, self._revisions.files_for(change.either), impact, view
+        )
 
     def reads_any(self, directory: str, changed: ChangedFiles) -> bool:
         """Whether the analysis of a root looks at one of the changed files, such as a template."""

@@ -78,7 +78,7 @@ def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration)
     The new revision is enough to tell. Where the old one reads another file, the path has changed,
     and a comparison gets there from whatever changed it.
     """
-    for reader in readers:
+    for reader in readers if files.paths else ():
         if any(map(files.named, reader.mentioned_names)):
             return True
         if any(setting.failure and setting.failure.limit for setting in reader.evaluate(new)):

@@ -137,7 +137,10 @@ def _matching(root: Configuration, path: str, files: Collection[str]) -> Iterato
     start, gap, rest = path.replace("\0", "").partition(GAP)
     patterns = []
     if gap and not start:
-        patterns.append(GAP + rest.rpartition("..")[2])
+        known = rest.rpartition("..")[2]
+        # Of a path of which nothing is known, we suppose that it stays in the root's directory.
+        own = root.workspace.real_path(root.setup.name).replace(os.sep, "/")
+        patterns.append(GAP + known if re.search(r"\w", known) else f"{own}/{GAP}")
     else:
         directory, name = os.path.split(start) if gap else (start, None)
         # A unit's own files are copied over its source.

@@ -1,5 +1,6 @@
 """Finds the old revision of each root, and compares the two."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from tfoverride.compare.sharing import SharedBases
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
+from tfoverride.module.discover import split_name
 from tfoverride.options import Options
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.environments import InferredEnvironments
@@ -35,7 +37,6 @@ class Revisions:
 
     def __init__(self, change: Change, new: Loader) -> None:
         self.change = change
-        self.files = ChangedFiles(change.new, change.paths)
         self._new = new
         self._inferred = InferredEnvironments(change)
         has_var_file = any(option == "var-file" for option, _ in new.options.inputs)
@@ -68,17 +69,26 @@ class Revisions:
             if real_path(directory) in with_edited_file:
                 reached[directory] = Reach.YES
             elif reached.get(directory) is not Reach.YES:
-                reached[directory] = Reach.PERHAPS if self._nameable(directory) else Reach.NO
+                reached[directory] = Reach.PERHAPS if self._within_reach(directory) else Reach.NO
         return {directory: reach for directory, reach in reached.items() if reach}
 
+    def files_for(self, root: Configuration) -> ChangedFiles:
+        """The changed files that a function of this root could read."""
+        return ChangedFiles(self.change.new, self._within_reach(root.setup.name))
+
     def _nameable(self, directory: str) -> list[str]:
-        """The changed files of no known kind that a root's paths could lead to."""
+        return [path for path in self._within_reach(directory) if not has_known_kind(path)]
+
+    def _within_reach(self, directory: str) -> list[str]:
+        """The changed files, other than configuration, that a root's paths could lead to."""
         paths = self._path_reach
         if not paths.paths:
             return []
         real = self._new.workspace.real_path(directory)
         settings_file = self.change.new.settings_file(real)
         files = settings_file.for_module(real).input_files if settings_file else []
+        if self._infers and real in self._inferred.roots_of_changed_files:
+            files += [each.name for each in self._inferred.of(real)]
         inputs = [text for _, text in self._new.options.inputs]
         files += [text for option, text in self._new.options.inputs if option == "var-file"]
         variables = self._new.workspace.environment.items()
@@ -87,7 +97,7 @@ class Revisions:
 
     @cached_property
     def _path_reach(self) -> PathReach:
-        others = [path for path in self.change.paths if not has_known_kind(path)]
+        others = [path for path in self.change.paths if not split_name(os.path.basename(path))]
         return PathReach(self.change.new, self.change.repository.root, others)
 
     def environments(self, directory: str) -> list[Environment | None]:
@@ -125,7 +135,7 @@ class Revisions:
         probe = self._new.unmasked(root)
         if not probe.has_values:
             return self.account_for(RootChange(probe, probe), None)
-        if may_read(file_readers(probe), self.files, probe):
+        if may_read(file_readers(probe), self.files_for(root), probe):
             return None
         return Account((), named_files(probe, self._nameable(root.setup.name)))
 
@@ -177,7 +187,7 @@ class Revisions:
 
     def compare(self, change: RootChange) -> tuple[Impact | None, Analysis]:
         """What the change does to a root's values, and the analysis that the checks judge."""
-        impact = compare_revisions(change, self.files)
+        impact = compare_revisions(change, self.files_for(change.either))
         analysis = compare_overrides(change.new, wants_effects=False)
         if impact is None:
             return None, analysis

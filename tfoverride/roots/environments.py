@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from functools import cached_property
 
 from tfoverride.module import discover
@@ -41,8 +42,8 @@ class InferredEnvironments:
         ]
 
     @property
-    def roots_of_changed_files(self) -> set[str]:
-        return set(self._changed_by_root)
+    def roots_of_changed_files(self) -> Collection[str]:
+        return self._changed_by_root.keys()
 
     def concerns(self, file: str, module: str) -> bool:
         """Whether a file sets any variable that a module declares."""

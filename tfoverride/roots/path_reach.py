@@ -19,10 +19,10 @@ from tfoverride.workspace.paths import is_inside
 
 _KNOWN_PART = r"((?:/[\w.@+-]*)*)"
 _IN_MODULE = rf"path\.module(?:\}}{_KNOWN_PART})?"
+_CLIMB = rf"\.\.(?<![.\w]\.\.)(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
 _COMMENT_LINE = r"(?m)^[ \t]*(?:#|//).*"
 # Any directory can be made from these by cutting and replacing.
-_ANYWHERE = r"abspath\s*\(|path\.cwd|dirname\s*\(\s*(?:dirname|path\.module)"
-_DECODES = r"(?:yaml|json|csv)decode"
+_ANYWHERE = (r"abspath\s*\(", r"path\.cwd", r"dirname\s*\(\s*(?:dirname|path\.module)")
 _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tfvars")
 _NOT_SEARCHED = (*discover.SKIPPED_DIRECTORIES, "node_modules")
 
@@ -44,7 +44,6 @@ class PathReach:
         self._workspace = prescan.workspace
         self._top = top
         self.paths = sorted(paths)
-        self._climb = rf"(?:(?<![.\w])\.\.|~|{re.escape(top)})(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
         self._modules: dict[str, _Clues] = {}
         self._below: dict[str, tuple[set[str], set[str]]] = {}
 
@@ -66,7 +65,8 @@ class PathReach:
             pending += link_targets - directories
             directories |= link_targets
         # A data file out there, which we have not searched, may hold a path in turn.
-        if parts and any(clues.decodes for clues in modules):
+        may_be_data = any(os.path.splitext(part)[1] in ("", *_DATA_SUFFIXES) for part in parts)
+        if may_be_data and any(clues.decodes for clues in modules):
             return self.paths
         return [
             path
@@ -79,18 +79,26 @@ class PathReach:
         if module not in self._modules:
             text = b"\n".join(self._prescan.texts(module).values()).decode(errors="replace")
             for source in self._prescan.local_sources(module):
-                text = re.sub(rf'source\s*=\s*"{re.escape(source)}"', "", text)
-            parts = self._parts(text) | ({""} if re.search(_ANYWHERE, text) else set())
+                # A resource may have a `source` too, which names no module.
+                child = discover.source_directory(self._workspace, module, source)
+                if any(map(discover.split_name, self._prescan.names(child))):
+                    text = re.sub(rf'source\s*=\s*"{re.escape(source)}"', "", text)
+            parts = self._parts(text)
+            if any(re.search(each, text) for each in _ANYWHERE):
+                parts.add("")
             # The last name may go on in an interpolation. `_parts` has what follows a `..`.
             inside = [each for each in re.findall(_IN_MODULE, text) if "/.." not in each]
             directories = {os.path.normpath(module + each.rpartition("/")[0]) for each in inside}
-            decodes = bool(re.search(_DECODES, text))
+            decodes = any(f"{format}decode" in text for format in ("yaml", "json", "csv"))
             self._modules[module] = _Clues(frozenset(parts), frozenset(directories), decodes)
         return self._modules[module]
 
     def _parts(self, text: str) -> set[str]:
         """What is known of each path that climbs, from where it starts to go down again."""
-        found = re.findall(self._climb, re.sub(_COMMENT_LINE, "", text))
+        text = text.replace(self._top, "..")
+        if not re.search(_CLIMB, text):
+            return set()
+        found = re.findall(_CLIMB, re.sub(_COMMENT_LINE, "", text))
         return {re.sub(r"/\.?(?=/|$)", "", each.rpartition("/..")[2]) for each in found}
 
     def _search_below(self, directory: str) -> tuple[set[str], set[str]]:

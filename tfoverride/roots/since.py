@@ -142,7 +142,8 @@ def find_change(disk: Workspace, directory: str, ref: str) -> Change:
     old = revision_view(disk, repository, commit)
     new = working_view(disk, repository)
     paths = frozenset(changed_since(old))
-    return Change(repository, ref, commit, Prescan(old), Prescan(new), paths)
+    searched = Prescan(new, files_without=repository.files_without)
+    return Change(repository, ref, commit, Prescan(old), searched, paths)
 
 
 def merge_base(repository: Repository, ref: str) -> str | None:
