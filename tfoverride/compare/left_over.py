@@ -104,16 +104,20 @@ class LeftOver:
         if not (self._old.is_directory(directory) and self._new.is_directory(directory)):
             return
         had, has = (LockFile(side, file).selections for side in (self._old, self._new))
-        if had and not has:
-            yield NotJudged(file, f"it locks no provider any more, so any may change, {OTHER_PLAN}")
-        for source, locked in has.items():
-            name = source.partition("/")[2]
-            earlier = [each.version for key, each in had.items() if key.endswith(f"/{name}")]
-            if earlier and locked.version not in earlier:
-                change = f"{name} goes from {earlier[0]} to {locked.version}"
-                yield NotJudged(file, f"{change}, {OTHER_PLAN}")
-            elif not had:
-                yield NotJudged(file, f"it locks {name} at {locked.version}, {OTHER_PLAN}")
+        for source in had | has:
+            old, new = (side[source].version if source in side else None for side in (had, has))
+            if old and new and old != new:
+                yield NotJudged(file, f"it takes {source} from {old} to {new}, {OTHER_PLAN}")
+            elif new and not had:
+                yield NotJudged(file, f"it locks {source} at {new}, {OTHER_PLAN}")
+            elif not new and self._seems_to_use(directory, source.rpartition("/")[2]):
+                reason = f"it no longer locks {source}, which may bring another version"
+                yield NotJudged(file, f"{reason}, {OTHER_PLAN}")
+
+    def _seems_to_use(self, root: str, provider: str) -> bool:
+        prescan = self._change.new
+        texts = (text for module in prescan.family(root) for text in prescan.texts(module).values())
+        return any(f'"{provider}_'.encode() in text for text in texts)
 
     def _why_unread(self, file: str) -> tuple[str, str]:
         """The reason, and the way out."""
