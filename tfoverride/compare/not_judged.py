@@ -107,7 +107,7 @@ class _Accountant:
         if self._is_on_both_sides:
             yield from self._state()
             yield from self._provider_versions()
-            yield from self._unplanned_values()
+            yield from self._unplanned_values(impact)
 
     @property
     def _is_on_both_sides(self) -> bool:
@@ -202,14 +202,16 @@ class _Accountant:
                     reason = f"it may bring another version of the provider `{slot.path[-1]}`"
                     yield from self._blame([edit.after.file], f"{reason}, {OTHER_PLAN}")
 
-    def _unplanned_values(self) -> Iterator[NotJudged]:
+    def _unplanned_values(self, impact: Impact) -> Iterator[NotJudged]:
         """The values that differ where they are no argument of an instance."""
         for call in self._new.after.root.descendants():
             old_call = self._old.after.call(call.path)
             if old_call is None:
                 continue
             for target in call.merge.targets.values():
-                if twin := old_call.merge.targets.get(target.address):
+                twin = old_call.merge.targets.get(target.address)
+                # A provider's settings are judged through its objects, if they reach any.
+                if twin and not (target.address.type == "provider" and impact.effects):
                     yield from self._in_block(old_call, twin, call, target)
         old_imports = {meaning([block]): block for block in _imports(self._old)}
         for block in _imports(self._new):
