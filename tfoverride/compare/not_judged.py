@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import is_edited
 from tfoverride.compare.file_readers import READS_FILES
+from tfoverride.compare.inputs import edited_inputs
 from tfoverride.compare.named_files import is_document, named_files
 from tfoverride.compare.root_change import RootChange
 from tfoverride.diagnostics import UsageError
@@ -42,7 +43,7 @@ BESIDE_THE_ADDRESS = (
 OTHER_PLAN = "and what that version plans is not worked out"
 _NOT_WORKED_OUT = "and what that does is not worked out"
 _WORKED_OUT_IN_A_UNIT = (
-    r"(inputs|values|dependency|dependencies|remote_state)(\..*)?|(terraform\.)?source"
+    r"(inputs|values|dependency|dependencies|remote_state|catalog)(\..*)?|(terraform\.)?source"
     r"|terraform\.(extra_arguments\..*_var_files|(include_in|exclude_from)_copy)"
 )
 _UNPLANNED = (
@@ -66,7 +67,7 @@ def account_for(
     """`nameable` has the changed files of no known kind that the root's paths could lead to."""
     accountant = _Accountant(change, root)
     not_judged = list(accountant.not_judged(impact, nameable))
-    read = {*root.old.files.looked_at, *root.new.files.looked_at} & change.paths
+    read = {*root.old.files.opened, *root.new.files.opened} & change.paths
     return Account(accountant.read | read, not_judged)
 
 
@@ -85,7 +86,8 @@ class _Accountant:
         yield from self._unit_settings()
         if root.why_unknown:
             # An included file may be edited only in what this unit does not use.
-            is_same = not (root.unit_edits or any(edit.blocks for edit in root.modules))
+            differs = root.unit_edits or any(module.blocks for module in root.modules)
+            is_same = not (differs or (root.has_values and edited_inputs(self._old, self._new)))
             files = [file for file in self._edited if not (is_same and file.endswith(".hcl"))]
             yield from self._each([*files, *data_files], root.why_unknown)
             return

@@ -84,13 +84,6 @@ def _edit_notices(module: ModuleEdits) -> Iterator[str]:
     state = settings.settings.get(STATE) if settings else None
     if state and state_store(state.before) != state_store(state.after):
         yield f"State goes to {state_store(state.after)}, and not to {state_store(state.before)}."
-    providers = [
-        f"`{block.address}`"
-        for block in module.blocks.values()
-        if block.address.type == "provider" and block.old and block.new and block.is_changed
-    ]
-    if providers:
-        yield f"What the edit of {listing(providers, 4)} does to resources is not worked out."
     others = other_edited_blocks(module.old, module.new)
     if places := [f"`{block.type}` at {block.header.place}" for block in others]:
         yield f"Blocks with no address also differ: {listing(places, 4)}."

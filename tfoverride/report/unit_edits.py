@@ -14,7 +14,7 @@ from tfoverride.report.model import Block, Layer, LayerOutcome, Setting, Snippet
 from tfoverride.report.source_lines import source_lines
 from tfoverride.terragrunt.inputs import Input
 from tfoverride.values.identity import identity_of
-from tfoverride.values.printing import MASKED
+from tfoverride.values.printing import MASKED, UNKNOWN_TEXT
 
 if TYPE_CHECKING:
     from tfoverride.compare.inputs import UnitEdit
@@ -52,7 +52,8 @@ def _layer(change: RootChange, side: Configuration, name: str, given: Input) -> 
         if variable := each.root.targets.get(address):
             value = value.marked(declared_marks(variable, Side.AFTER))
             value = each.redactor.mark(each.root, variable, "default", value)
-    text = side.redactor.console(value).replace("(sensitive value)", MASKED)
+    text = side.redactor.console(value)
+    text = text.replace("(sensitive value)", MASKED).replace(UNKNOWN_TEXT, "(unknown)")
     if not (value.is_known or side.redactor.hides(value)):
         text = f"(unknown: {value.reason})"
     secrets = [hash(identity_of(value).digest)] * text.count(MASKED)
