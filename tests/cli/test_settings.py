@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import tfoverride
+from tfoverride.roots import settings
 from tfoverride.roots.changes import is_hook_input
 
 TOP = Path(__file__).parents[2]
@@ -254,3 +255,50 @@ def test_we_know_which_files_the_hooks_are_passed(path):
     manifest = (TOP / ".pre-commit-hooks.yaml").read_text(encoding="utf-8")
     pattern = re.search(r"files: &configuration (.*)", manifest)[1]
     assert is_hook_input(path) == bool(re.search(pattern, path))
+
+
+ENVIRONMENT = '[[module]]\npath = "app"\n\n[module.environments.prod]\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ENVIRONMENT + 'var-file = ["a"]', ":5: `var-file` is not a setting; did you mean"),
+        (ENVIRONMENT + 'engine = "opentofu"', ":5: `engine` belongs in a `[[module]]` table"),
+        (ENVIRONMENT + 'var-files = ["none.tfvars"]', ":5: `var-files` names none.tfvars"),
+        (ENVIRONMENT + 'var-files = ["../{name}.tfvars"]', "which is outside the repository"),
+        ('[[module]]\npath = "app"\nenvironments = ["prod"]', ":3: `environments` must hold"),
+    ],
+)
+def test_wrong_environment_is_refused(module, run, text, message):
+    module({**LOSS, ".tfoverride.toml": text})
+    result = run("check", "app")
+    assert result.status == 2 and message in result.words
+
+
+def test_a_file_of_an_environment_cannot_link_out_of_the_repository(module, run, tmp_path_factory):
+    top = module({**LOSS, ".tfoverride.toml": ENVIRONMENT + 'var-files = ["{name}.tfvars"]'})
+    outside = tmp_path_factory.mktemp("outside") / "any.tfvars"
+    outside.write_text("a = 1")
+    (top / "app.tfvars").symlink_to(outside)
+    result = run("check", "app")
+    assert result.status == 2 and "outside the repository" in result.words
+
+
+def test_one_table_for_each_module_is_matched_once_for_each(module, run, monkeypatch):
+    matches = []
+    match = settings._glob_matches
+    monkeypatch.setattr(settings, "_glob_matches", lambda *a: matches.append(a) or match(*a))
+
+    def matches_for(count):
+        tables = "".join(
+            f'[[module]]\npath = "m{n}"\nignore = ["lost-keys"]\n' for n in range(count)
+        )
+        files = {f"m{n}/{name[4:]}": text for n in range(count) for name, text in LOSS.items()}
+        module({**files, ".tfoverride.toml": tables})
+        matches.clear()
+        assert run("check", "-r").status == 0
+        return len(matches)
+
+    # Worker processes, which start at eight roots, would keep their counts to themselves.
+    assert 2 * matches_for(3) == matches_for(6) > 0

@@ -28,6 +28,8 @@ resource "terraform_data" "node" {
   count = var.nodes
   input = [var.tier, local.limits.cpu, templatefile("data/motd.tpl", { stage = var.stage })]
   provisioner "local-exec" { command = "sh scripts/setup.sh ${var.greeting}" }
+  provisioner "local-exec" { command = file("scripts/${var.tier}.sh") }
+  provisioner "local-exec" { command = templatefile("scripts/tell.tpl", { id = self.id }) }
 }
 data "local_file" "policy" { filename = "${path.module}/data/policy.json" }
 resource "terraform_data" "policy" { input = data.local_file.policy.content }
@@ -39,6 +41,9 @@ resource "terraform_data" "policy" { input = data.local_file.policy.content }
     "app/data/motd.tpl": "Welcome to ${stage}\n",
     "app/data/policy.json": '{"allow": "read"}\n',
     "app/scripts/setup.sh": "echo ready\n",
+    "app/scripts/small.sh": "echo small\n",
+    "app/scripts/large.sh": "echo large\n",
+    "app/scripts/tell.tpl": "echo ${id}\n",
     "cloud/main.tf": """
 variable "region" { type = string }
 variable "queue_id" { type = string }

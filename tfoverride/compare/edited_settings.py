@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
-from tfoverride.compare.file_readers import Reader, blamed, file_readers, may_read
+from tfoverride.compare.file_readers import Reader, file_readers, may_read
 from tfoverride.compare.inputs import edited_inputs
 from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
@@ -22,8 +22,7 @@ def edited_settings(
     reads_a_changed_file = may_read(readers, files, new)
     # Of two starting points for one setting the later counts, so the more telling come last.
     for reader in readers:
-        # A changed file may hide behind a name that another setting mentions.
-        if reads_a_changed_file or not reader.has_value:
+        if not reader.has_value:
             yield _at_reader(reader)
     for call in new.after.root.descendants():
         if module := by_merge.get(call.merge):
@@ -36,7 +35,7 @@ def edited_settings(
             at = (given and given.at) or target.first_block.header
             yield StartingPoint((), address, meta_arguments.VALUE, at, is_in_diff=False)
     if reads_a_changed_file:
-        for reader in blamed(readers, files, old, new):
+        for reader in readers:
             yield _at_reader(reader)._replace(at=reader.entry.at)
 
 

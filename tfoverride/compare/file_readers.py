@@ -1,12 +1,13 @@
 """The settings that call a file function, and which of them a changed file may reach."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.instances import EvaluatedSetting
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.evaluate.loose import instances_of, loose_value
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.roots.changes import ChangedFiles
@@ -16,8 +17,6 @@ from tfoverride.syntax.walk import walk
 
 # Every function that reads a file or lists a directory is named like one of these.
 READS_FILES = r"(core::)?(template)?file\w*"
-# What stands between a quote or a slash and the next quote.
-_LAST_NAME = r'["/]([^"/]*+)(?=")'
 
 
 class Reader(NamedTuple):
@@ -29,23 +28,20 @@ class Reader(NamedTuple):
     entry: Entry
 
     @property
-    def mentioned_names(self) -> set[str]:
-        """A template is not opened while its variables are unknown, so its name counts too."""
-        items = self.entry.items
-        return {name for item in items for name in re.findall(_LAST_NAME, item.span.text)}
-
-    @property
     def has_value(self) -> bool:
         """False for a block such as `precondition`, which only a comparison evaluates."""
         return self.entry.argument is not None or not self.slot.is_meta
 
     def evaluate(self, configuration: Configuration) -> list[EvaluatedSetting]:
         """Only this tells which file a computed path names. `looked_at` then has that file."""
-        call = configuration.after.call(self.module_path)
-        target = call.merge.targets.get(self.target.address) if call else None
-        if target is None:
-            return []
-        return configuration.after.settings(self.module_path, target, self.slot)
+        return configuration.after.settings(self.module_path, self.target, self.slot)
+
+    def calls(self, configuration: Configuration) -> Iterator[tuple[tree.Call, BlockInstance]]:
+        """Each call of a file function, in each instance of the block."""
+        module = configuration.after.call(self.module_path)
+        assert module
+        instances = instances_of(configuration.after, module, self.target)
+        return product(_file_calls(self.entry), instances)
 
 
 def file_readers(configuration: Configuration) -> list[Reader]:
@@ -60,16 +56,15 @@ def file_readers(configuration: Configuration) -> list[Reader]:
 def _readers_in(module_path: tuple[str, ...], target: Target) -> Iterator[Reader]:
     if any("file" in block.span.text for block in target.bases + target.overrides):
         for slot, entry in target.settings().items():
-            if _calls_file_function(entry):
+            if any(_file_calls(entry)):
                 yield Reader(module_path, target, slot, entry)
 
 
-def _calls_file_function(entry: Entry) -> bool:
-    return any(any(map(is_file_call, walk(each.expr))) for each in arguments_in(entry.items))
-
-
-def is_file_call(expr: tree.Expr) -> bool:
-    return isinstance(expr, tree.Call) and re.fullmatch(READS_FILES, expr.name) is not None
+def _file_calls(entry: Entry) -> Iterator[tree.Call]:
+    for argument in arguments_in(entry.items):
+        for expr in walk(argument.expr):
+            if isinstance(expr, tree.Call) and re.fullmatch(READS_FILES, expr.name):
+                yield expr
 
 
 def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration) -> bool:
@@ -79,28 +74,8 @@ def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration)
     and a comparison gets there from whatever changed it.
     """
     for reader in readers if files.paths else ():
-        if any(map(files.named, reader.mentioned_names)):
-            return True
         if any(setting.failure and setting.failure.limit for setting in reader.evaluate(new)):
             return True
+        for call, instance in () if reader.has_value else reader.calls(new):
+            loose_value(new.after, call, instance)
     return files.touches(new.files.looked_at)
-
-
-def blamed(
-    readers: Sequence[Reader], files: ChangedFiles, old: Configuration, new: Configuration
-) -> Sequence[Reader]:
-    """The readers that name a changed file, or all of them if one was opened that none names."""
-    by_name: dict[str, list[Reader]] = {}
-    for reader in readers:
-        reader.evaluate(old)
-        reader.evaluate(new)
-        for name in sorted(reader.mentioned_names):
-            by_name.setdefault(name, []).append(reader)
-    for file in files.among(old.files.looked_at | new.files.looked_at):
-        if os.path.basename(file) not in by_name:
-            return readers
-    found = []
-    for name, naming in by_name.items():
-        if files.named(name):
-            found += naming
-    return found

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
-from tfoverride.compare.file_readers import file_readers, is_file_call
+from tfoverride.compare.file_readers import file_readers
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance
@@ -19,7 +19,7 @@ from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.roots.since import NotJudged
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, arguments_in
-from tfoverride.syntax.walk import unwrap, walk
+from tfoverride.syntax.walk import unwrap
 from tfoverride.values.outlines import GAP
 from tfoverride.values.printing import to_plain
 
@@ -54,15 +54,10 @@ def _unknown_reads(root: Configuration) -> Iterator[tuple[str, str]]:
     for reader in file_readers(root):
         if reader.has_value and not any(each.value.reason for each in reader.evaluate(root)):
             continue
-        call = root.after.call(reader.module_path)
-        assert call
-        reason = f"`{call.prefix}{reader.target.address}` may read it, in a call that is not known"
-        nodes = (node for each in arguments_in(reader.entry.items) for node in walk(each.expr))
-        for node in filter(is_file_call, nodes):
-            assert isinstance(node, tree.Call)
-            for instance in instances_of(root.after, call, reader.target):
-                if not loose_value(root.after, node, instance).is_wholly_known:
-                    yield _path_read_by(root, node, instance), reason
+        for call, instance in reader.calls(root):
+            if not loose_value(root.after, call, instance).is_wholly_known:
+                reason = f"`{instance.block.name}` may read it, in a call that is not known"
+                yield _path_read_by(root, call, instance), reason
 
 
 def _path_read_by(root: Configuration, call: tree.Call, instance: BlockInstance) -> str:

@@ -67,8 +67,7 @@ def account_for(
     """`nameable` has the changed files of no known kind that the root's paths could lead to."""
     accountant = _Accountant(change, root)
     not_judged = list(accountant.not_judged(impact, nameable))
-    read = {*root.old.files.opened, *root.new.files.opened} & change.paths
-    return Account(accountant.read | read, not_judged)
+    return Account(accountant.read | accountant.opened, not_judged)
 
 
 class _Accountant:
@@ -115,6 +114,11 @@ class _Accountant:
     def _is_on_both_sides(self) -> bool:
         return bool(self._old.root.module.files and self._new.root.module.files)
 
+    @property
+    def opened(self) -> frozenset[str]:
+        """The changed files that a function has read so far."""
+        return self._change.paths & (self._old.files.opened | self._new.files.opened)
+
     @cached_property
     def _edited(self) -> list[str]:
         return sorted(file for file in self.read if is_edited(self._change, file))
@@ -129,7 +133,8 @@ class _Accountant:
     def _blame(self, files: Iterable[str], reason: str, fix: str = "") -> Iterator[NotJudged]:
         """Those of these files that are edited. If none is, any edited one may be the cause."""
         real = set(map(self._change.new.workspace.real_path, files))
-        return self._each(real.intersection(self._edited) or self._edited, reason, fix)
+        suspects = real.intersection(self._edited) or {*self._edited, *self.opened}
+        return self._each(suspects, reason, fix)
 
     def _hidden_on_this_machine(self) -> Iterator[NotJudged]:
         """An edit that only a git-ignored file hides takes effect everywhere else."""
