@@ -5,6 +5,7 @@ NEOVIM := .engines/neovim/bin/nvim
 RANDOM_MODULES ?= 200
 RANDOM_PAIRS ?= 100
 RANDOM_EDITS ?= 400
+RANDOM_TOKENS ?= 6
 
 .PHONY: demo test lint docs snapshots engines conformance index bench packaging neovim
 
@@ -36,7 +37,7 @@ engines: $(READY)
 # VPC names a checkout of terraform-aws-vpc, whose inputs are then edited too.
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES) \
-		--pairs $(RANDOM_PAIRS) --actions $(RANDOM_EDITS) $(if $(VPC),--vpc $(VPC))
+		--pairs $(RANDOM_PAIRS) --tokens $(RANDOM_TOKENS) --actions $(RANDOM_EDITS) $(if $(VPC),--vpc $(VPC))
 
 # Needs micromamba: it installs the providers from conda-forge. It runs them under `unshare --net`.
 index: $(READY)

@@ -50,6 +50,7 @@ def analyse(
     show_secrets: bool = False,
     no_config: bool = False,
     since: str | None = None,
+    environment: str | None = None,
 ) -> Report:
     """What `tfoverride preview` shows, as data. The keywords are that command's options.
 
@@ -61,6 +62,7 @@ def analyse(
         engine=engine,
         values=values,
         inputs=inputs,
+        environment=environment,
         infers_environments=since is not None,
         schema=None if schema is None else os.fspath(schema),
         with_files=[os.fspath(path) for path in with_files],

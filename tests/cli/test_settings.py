@@ -287,8 +287,8 @@ def test_a_file_of_an_environment_cannot_link_out_of_the_repository(module, run,
 
 def test_one_table_for_each_module_is_matched_once_for_each(module, run, monkeypatch):
     matches = []
-    match = settings._glob_matches
-    monkeypatch.setattr(settings, "_glob_matches", lambda *a: matches.append(a) or match(*a))
+    match = settings.glob_matches
+    monkeypatch.setattr(settings, "glob_matches", lambda *a: matches.append(a) or match(*a))
 
     def matches_for(count):
         tables = "".join(

@@ -15,6 +15,7 @@ from tests.checks import refusals
 from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
 from tests.conformance.revisions import pair_trial
 from tests.conformance.terragrunt import find_terragrunt, unit_trials
+from tests.conformance.tokens import token_trial
 from tests.conformance.trials import (
     CASES,
     Result,
@@ -37,15 +38,16 @@ def parse_arguments():
     add("--pairs", metavar="N", type=int, default=0, help="edit N modules, and compare --since")
     add("--actions", metavar="N", type=int, default=0, help="plan N edits of AWS resources")
     add("--vpc", metavar="DIR", type=Path, help="with --actions, also edit terraform-aws-vpc")
+    add("--tokens", metavar="N", type=int, default=0, help="plan N edits that get the all-clear")
     add("--seed", metavar="S", type=int, default=1, help="of the first module; the next has S+1")
     add("--engine", choices=PROGRAMS, help="default: both")
     add("--engines", metavar="DIR", type=Path, default=Path(".engines"), help="else PATH is used")
     add("--keep", metavar="DIR", type=Path, help="save each module that shows a difference")
     add("--cache", metavar="DIR", type=Path, help="keep the engines' answers, and reuse them")
     arguments = parser.parse_args()
-    counts = arguments.random, arguments.pairs, arguments.actions
+    counts = arguments.random, arguments.pairs, arguments.tokens, arguments.actions
     if not (arguments.cases or arguments.terragrunt or max(counts) > 0):
-        parser.error("give one or more of --cases, --terragrunt, --random, --pairs and --actions")
+        parser.error("give one or more of --cases, --terragrunt and the options that take N")
     return arguments
 
 
@@ -71,6 +73,11 @@ def random_trials(arguments):
 def pair_trials(arguments):
     for seed in range(arguments.seed, arguments.seed + arguments.pairs):
         yield f"pair-{seed}", partial(pair_trial, seed)
+
+
+def token_trials(arguments, terragrunt):
+    for seed in range(arguments.seed, arguments.seed + arguments.tokens):
+        yield f"token-{seed}", partial(token_trial, seed, terragrunt)
 
 
 def attempt(name, trial, engine, keep):
@@ -135,6 +142,9 @@ def main():
             if arguments.random:
                 trials = random_trials(arguments)
                 passed.append(run("random modules", trials, engine, arguments.keep))
+            if arguments.tokens:
+                trials = token_trials(arguments, find_terragrunt(arguments.engines.resolve()))
+                passed.append(run("edits of a token", trials, engine, arguments.keep))
             if arguments.pairs:
                 passed.append(run("pairs", pair_trials(arguments), engine, arguments.keep))
     if arguments.actions:

@@ -59,6 +59,8 @@ class Account(NamedTuple):
 
     read: Collection[str] = ()
     not_judged: Sequence[NotJudged] = ()
+    # These count only if no root reads them, in any environment.
+    unless_read: Sequence[NotJudged] = ()
 
 
 def account_for(

@@ -38,6 +38,7 @@ class Revisions:
     def __init__(self, change: Change, new: Loader) -> None:
         self.change = change
         self._new = new
+        self._files = ChangedFiles(change.new, change.paths)
         self._inferred = InferredEnvironments(change)
         has_var_file = any(option == "var-file" for option, _ in new.options.inputs)
         self._infers = new.options.infers_environments and not has_var_file
@@ -137,10 +138,20 @@ class Revisions:
             return self.account_for(RootChange(probe, probe), None)
         if may_read(file_readers(probe), self.files_for(root), probe):
             return None
-        return Account((), named_files(probe, self._nameable(root.setup.name)))
+        named = named_files(probe, self._nameable(root.setup.name))
+        return Account((), named, self._with_other_inputs(root))
 
     def account_for(self, root: RootChange, impact: Impact | None) -> Account:
-        return account_for(self.change, root, impact, self._nameable(root.new.setup.name))
+        account = account_for(self.change, root, impact, self._nameable(root.new.setup.name))
+        return account._replace(unless_read=self._with_other_inputs(root.new))
+
+    def _with_other_inputs(self, root: Configuration) -> list[NotJudged]:
+        """What a root could name in an environment that we do not know of."""
+        environment = root.setup.environment
+        is_inferred = environment and environment.is_inferred and root.has_values
+        if not (is_inferred and (files := self._nameable(root.setup.name))):
+            return []
+        return named_files(self._new.unmasked(self._new.load(root.setup.name)), files)
 
     def not_judged(
         self, top: str, modules: Sequence[str], accounts: Sequence[Account]
@@ -148,13 +159,13 @@ class Revisions:
         """All that a run over these modules in `top` has left unjudged."""
         read = set[str]().union(*(account.read for account in accounts))
         real_path = self._new.workspace.real_path
-        rest = LeftOver(
-            self.change, self._inferred, self._new.options, list(map(real_path, modules))
-        )
         found = [each for account in accounts for each in account.not_judged]
-        found = list(rest.among(real_path(top), read, found))
-        shown = {each._replace(file=shown_path(each.file)) for each in found}
-        return tuple(sorted(shown))
+        told = read | {each.file for each in found}
+        found += [e for account in accounts for e in account.unless_read if e.file not in told]
+        scope = list(map(real_path, modules))
+        rest = LeftOver(self.change, self._inferred, self._new.options, scope)
+        listed = rest.among(real_path(top), read, found)
+        return tuple(sorted({each._replace(file=shown_path(each.file)) for each in listed}))
 
     def pair(self, root: Configuration) -> RootChange:
         """Load the other revision of a root, and compare the source of the two."""
@@ -200,9 +211,9 @@ class Revisions:
 
     def _changed_outputs(self, unit: Configuration) -> set[str]:
         """The outputs that the change may give another value, in a unit that others depend on."""
-        if not self.files.reach(unit.workspace.real_path(unit.setup.name)):
+        if not self._files.reach(unit.workspace.real_path(unit.setup.name)):
             return set()
-        impact = compare_revisions(self.pair(unit), self.files)
+        impact = compare_revisions(self.pair(unit), self.files_for(unit))
         if impact is None or impact.gave_up:
             return {target.address.names[0] for target in unit.root.of_type("output")}
         addresses = (effect.path[0][0] for effect in impact.effects)

@@ -18,7 +18,10 @@ from tfoverride.syntax.body import Argument
 from tfoverride.syntax.parser import Parsed
 from tfoverride.syntax.tree import Expr
 from tfoverride.terragrunt.unit import Unit
-from tfoverride.values.value import Value
+from tfoverride.values.identity import identity_of
+from tfoverride.values.types import ANY
+from tfoverride.values.unknown import derived, named
+from tfoverride.values.value import Value, unknown
 from tfoverride.wording import did_you_mean
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import join, shown_path
@@ -184,10 +187,20 @@ def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) 
     source, parsed = read_config(workspace, path, VARIABLE_FILE)
     if parsed.errors and not source.text and workspace.is_encrypted(path):
         # CI seldom has the key. The file may set any variable, and beats those before it.
-        inputs.given.clear()
-        inputs.unseen.append(f"{shown_path(path)} is stored encrypted")
+        reason = f"{shown_path(path)} is stored encrypted"
+        inputs.unseen.append(reason)
+        for name, given in inputs.given.items():
+            inputs.given[name] = given._replace(written=_perhaps_replaced(given.written, reason))
         return
     _add_file(source, parsed, inputs, engine)
+
+
+def _perhaps_replaced(written: Expr | str | Value, reason: str) -> Value:
+    """An unknown that is another if what is written is."""
+    if isinstance(written, Value):
+        return unknown(ANY, reason, identity=derived(identity_of(written), reason))
+    text = written if isinstance(written, str) else written.span.text
+    return unknown(ANY, reason, identity=named(text, reason))
 
 
 def _add_file(source: Source, parsed: Parsed, inputs: Inputs, engine: Engine) -> None:
