@@ -44,10 +44,10 @@ def test_problem_in_the_module_is_a_diagnostic_and_a_wrong_request_an_exception(
 def test_every_documented_field_and_keyword_exists():
     page = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| ([A-Z]\w+) \| (`.*) \|$", page)
-    assert len(rows) == 7
+    assert len(rows) == 8
     for record, fields in rows:
         named = set(re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", fields)))
-        assert named <= set(getattr(tfoverride, record)._fields)
+        assert named <= set(dir(getattr(tfoverride, record)))
     for keyword in list(inspect.signature(tfoverride.analyse).parameters)[1:]:
         assert f"`{keyword}`" in page
 

@@ -55,9 +55,9 @@ def loaded_here(monkeypatch):
     directories = []
     load = Loader.load
 
-    def noting_load(self, directory, engine=None):
+    def noting_load(self, directory, *arguments):
         directories.append(directory)
-        return load(self, directory, engine)
+        return load(self, directory, *arguments)
 
     monkeypatch.setattr(Loader, "load", noting_load)
     return directories
@@ -152,10 +152,10 @@ import os, signal
 from tfoverride.cli import main, workers
 from tfoverride.evaluate.loader import Loader
 
-def load(self, directory, engine=None, load=Loader.load):
+def load(self, directory, *arguments, load=Loader.load):
     if directory == "root-10":
         {stop}
-    return load(self, directory, engine)
+    return load(self, directory, *arguments)
 
 job = os.getpid()
 signal.signal(signal.SIGINT, signal.default_int_handler)
