@@ -15,7 +15,7 @@ from tfoverride.evaluate.resolve import Resolver
 from tfoverride.facts.moves import AnyKey, Import, InstancePath, Key, Move, statements_in
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.references import static_key, traversal
+from tfoverride.lang.references import split_steps, static_key
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Block
 from tfoverride.values.budget import LimitExceeded
@@ -252,7 +252,7 @@ def _targets(side: Evaluation, statement: Import) -> list[InstancePath]:
     for_each = statement.block.argument("for_each")
     to = statement.block.argument("to")
     assert to
-    _, steps = traversal(to.expr)
+    _, steps = split_steps(to.expr)
     computed = [s.key for s in steps if isinstance(s, tree.Index) and static_key(s) is None]
     scope = Resolver(Trace(), side.root_instance, None).scope
     paths = []

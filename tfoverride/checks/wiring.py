@@ -125,7 +125,7 @@ class _Wiring:
 
     def __init__(self, side: Side) -> None:
         self._side = side
-        self._available: dict[ModuleCall, set[Identity]] = {}
+        self._available: dict[ModuleCall, dict[Identity, tuple[str, ...]]] = {}
         self._own_providers: dict[Merge, Target | None] = {}
 
     def problems(self, module: ModuleCall, block: Target) -> Iterator[_Problem]:
@@ -152,7 +152,7 @@ class _Wiring:
     def _is_declared(self, module: ModuleCall, reference: ProviderReference) -> bool:
         if module not in self._available:
             names = self._configurations_of(module)
-            self._available[module] = {identity(module.merge, each, self._side) for each in names}
+            self._available[module] = {identity(module.merge, n, self._side): n for n in names}
         return identity(module.merge, reference.names, self._side) in self._available[module]
 
     def _configurations_of(self, module: ModuleCall) -> Iterator[tuple[str, ...]]:
@@ -175,7 +175,7 @@ class _Wiring:
                 yield reference.names
 
     def _undeclared(self, module: ModuleCall, reference: ProviderReference) -> _Problem:
-        aliases = [".".join(each) for each in self._configurations_of(module) if len(each) > 1]
+        aliases = [".".join(each) for each in self._available[module].values() if len(each) > 1]
         message = f"Provider configuration not present: `{reference}` is not declared"
         advice = "declare it in an ordinary file, since an override cannot add an alias"
         if module.target:

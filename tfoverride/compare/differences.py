@@ -8,11 +8,10 @@ position, and strings are only told apart.
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tfoverride.alignment import counterparts
-
-Path: TypeAlias = tuple[str | int, ...]
+from tfoverride.syntax.paths import Path
 
 # deepdiff's cost grows with the cube of the depth, so what lies deeper gets a call of its own.
 _MOST_LEVELS = 8

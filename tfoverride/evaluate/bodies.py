@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tfoverride.evaluate.failures import EvaluationFailed, FailureKind, failed
 from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock, Steps
+from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
 from tfoverride.evaluate.references import invalid_reference
 from tfoverride.evaluate.set_order import in_set_order
 from tfoverride.lang.errors import EvalError
@@ -15,6 +15,7 @@ from tfoverride.lang.scope import Scope
 from tfoverride.providers.model import BodySchema, Nesting
 from tfoverride.syntax.body import Argument, Block, Item, by_name, iterator_name
 from tfoverride.syntax.equivalence import meaning
+from tfoverride.syntax.paths import Path
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, PRIMITIVES, describe
@@ -41,7 +42,7 @@ class BodyEvaluator:
         self._checks_references = checks_references
 
     def value(
-        self, items: Sequence[Item], scope: Scope, schema: BodySchema | None, path: Steps
+        self, items: Sequence[Item], scope: Scope, schema: BodySchema | None, path: Path
     ) -> Value:
         """One argument, or all the blocks of one type as a tuple of what each sets."""
         first = items[0]
@@ -50,7 +51,7 @@ class BodyEvaluator:
         blocks = [item for item in items if isinstance(item, Block) and not item.is_empty_json]
         return self._group(first.name, blocks, scope, schema, path)
 
-    def _masked(self, value: Value, path: Steps) -> Value:
+    def _masked(self, value: Value, path: Path) -> Value:
         name = ".".join(step for step in path if isinstance(step, str))
         return self._context.mask(self._block.call.merge, self._block.target, name, value)
 
@@ -75,7 +76,7 @@ class BodyEvaluator:
         return _fitted_to_schema(value, argument, schema, self._block.type)
 
     def _group(
-        self, name: str, blocks: list[Block], scope: Scope, outer: BodySchema | None, path: Steps
+        self, name: str, blocks: list[Block], scope: Scope, outer: BodySchema | None, path: Path
     ) -> Value:
         """All the blocks called `name`, in a body whose schema is `outer`."""
         schema = None
@@ -112,7 +113,7 @@ class BodyEvaluator:
             self._setting.groups[path] = group
         return tuple_value(values)
 
-    def _loop(self, dynamic: Block, scope: Scope, path: Steps) -> DynamicLoop | None:
+    def _loop(self, dynamic: Block, scope: Scope, path: Path) -> DynamicLoop | None:
         argument = dynamic.argument("for_each")
         if argument is None:
             return None
@@ -132,7 +133,7 @@ class BodyEvaluator:
         return DynamicLoop(argument, scope, collection, slice(first_read, len(reads)))
 
     def _any_generated(
-        self, dynamic: Block, loop: DynamicLoop, schema: BodySchema | None, path: Steps
+        self, dynamic: Block, loop: DynamicLoop, schema: BodySchema | None, path: Path
     ) -> Value:
         """An unknown that stands for all the blocks of a `dynamic` block over an unknown."""
         key, element = any_item(loop.collection, loop.scope)
@@ -148,7 +149,7 @@ class BodyEvaluator:
         return unknown(ANY, loop.collection.reason, identity=identity)
 
     def _generate(
-        self, dynamic: Block, loop: DynamicLoop, schema: BodySchema | None, path: Steps, first: int
+        self, dynamic: Block, loop: DynamicLoop, schema: BodySchema | None, path: Path, first: int
     ) -> Iterator[NestedBlock]:
         """The blocks of one `dynamic` block, of which the first has the position `first`."""
         contents = dynamic.blocks("content")
@@ -169,7 +170,7 @@ class BodyEvaluator:
                     value = _labelled(value, names).marked(given.deep_marks)
             yield NestedBlock(value, loop, key, element)
 
-    def _body(self, block: Block, scope: Scope, schema: BodySchema | None, path: Steps) -> Value:
+    def _body(self, block: Block, scope: Scope, schema: BodySchema | None, path: Path) -> Value:
         self._context.spend(_STEPS_PER_BLOCK)
         values = {}
         for name, items in by_name(block.body).items():

@@ -11,11 +11,12 @@ from typing import NamedTuple, Protocol
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.failures import Failure
-from tfoverride.evaluate.nested_blocks import NestedBlock, Steps
+from tfoverride.evaluate.nested_blocks import NestedBlock
 from tfoverride.facts.moves import AnyKey, InstancePath, Key
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.syntax.paths import Path
 from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import ANY
@@ -259,7 +260,7 @@ class Read(NamedTuple):
     """One use of a setting by another. `steps` lead to the part of its value that was used."""
 
     setting: EvaluatedSetting
-    steps: Steps = ()
+    steps: Path = ()
 
 
 class Trace:
@@ -276,7 +277,7 @@ class Trace:
         # It read an unknown whose type the engine has but we lack.
         self.untyped = False
 
-    def read(self, setting: EvaluatedSetting, steps: Steps = ()) -> Value:
+    def read(self, setting: EvaluatedSetting, steps: Path = ()) -> Value:
         value = setting.value
         self.reads.append(Read(setting, steps))
         self.failure = self.failure or setting.failure
@@ -299,7 +300,7 @@ class EvaluatedSetting(Trace):
         # The slots whose text went into the value.
         self.source_slots: tuple[Slot, ...] = (slot,)
         # The nested blocks whose order counts, by the names and positions that lead to them.
-        self.groups: dict[Steps, list[NestedBlock]] = {}
+        self.groups: dict[Path, list[NestedBlock]] = {}
 
     @property
     def is_constant(self) -> bool:

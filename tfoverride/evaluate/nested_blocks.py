@@ -1,13 +1,10 @@
 """Evaluated nested blocks, and the `dynamic` blocks that generated them."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax.body import Argument
 from tfoverride.values.value import Value
-
-# The names, keys and positions that lead to a part of a value.
-Steps: TypeAlias = tuple[str | int, ...]
 
 
 class DynamicLoop(NamedTuple):

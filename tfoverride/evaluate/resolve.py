@@ -8,7 +8,6 @@ from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.indexed import IndexedResource, in_provider_type, known_when_unset
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance, Trace
-from tfoverride.evaluate.nested_blocks import Steps
 from tfoverride.evaluate.references import is_built_in, why_opaque
 from tfoverride.evaluate.schemas import Planner
 from tfoverride.facts.references import named_block
@@ -20,6 +19,7 @@ from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.providers.model import BodySchema
+from tfoverride.syntax.paths import Path
 from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type
 from tfoverride.values.unknown import Aspect, Identity, Step, derived, named, one_of
@@ -79,7 +79,7 @@ class Resolver:
         value, further = self._instances(block, steps[taken:])
         return value, taken + further
 
-    def _built_in(self, root: str, steps: Steps) -> Value:
+    def _built_in(self, root: str, steps: Path) -> Value:
         context = self.module.context
         name = steps[0]
         if root in ("count", "each"):
@@ -93,7 +93,7 @@ class Resolver:
             return string(os.path.abspath(context.root_directory).replace(os.sep, "/"))
         return string(self.module.call.module_path if name == "module" else ".")
 
-    def _repetition(self, steps: Steps) -> Value:
+    def _repetition(self, steps: Path) -> Value:
         """The value of `count.index`, `each.key` or `each.value`."""
         assert self.instance
         key = self.instance.key
@@ -116,7 +116,7 @@ class Resolver:
         element: Value = collection.data[key]
         return element.marked(collection.marks)
 
-    def _instances(self, block: EvaluatedBlock, steps: Steps) -> tuple[Value, int]:
+    def _instances(self, block: EvaluatedBlock, steps: Path) -> tuple[Value, int]:
         if block.repetition is None:
             return self.member(block.only, steps)
         if self.module.context.side is Side.AFTER and lost_to_enabled(block.target):
@@ -137,7 +137,7 @@ class Resolver:
             )
         return self.trace.read(block.unexpanded.setting(meta_arguments.ALL_INSTANCES), steps), 0
 
-    def member(self, instance: BlockInstance, steps: Steps) -> tuple[Value, int]:
+    def member(self, instance: BlockInstance, steps: Path) -> tuple[Value, int]:
         """Evaluates only the argument or output that the steps name, if they name one."""
         block = instance.block
         name = steps[0] if steps else None
@@ -153,7 +153,7 @@ class Resolver:
         return self.trace.read(instance.setting(meta_arguments.OBJECT)), 0
 
     def _attribute(
-        self, instance: BlockInstance, name: str, rest: Steps
+        self, instance: BlockInstance, name: str, rest: Path
     ) -> tuple[Value, int] | None:
         """An attribute of a resource, and how many of the steps in `rest` that accounts for."""
         target = instance.target
@@ -167,7 +167,7 @@ class Resolver:
         return value, taken
 
     def _known_of_attribute(
-        self, instance: BlockInstance, name: str, rest: Steps
+        self, instance: BlockInstance, name: str, rest: Path
     ) -> tuple[Value, int]:
         """As `_attribute`, with no identity yet for the parts that the provider decides."""
         schema = instance.target.known_schema
@@ -193,7 +193,7 @@ class Resolver:
         return unknown(ANY, reason).marked(written.deep_marks if written else 0), 0
 
     def _argument(
-        self, instance: BlockInstance, slot: Slot, rest: Steps
+        self, instance: BlockInstance, slot: Slot, rest: Path
     ) -> tuple[Value | None, Entry | None]:
         """The value and the text of an argument, as the object has it once it is planned."""
         entry = instance.block.entry(slot)
@@ -251,7 +251,7 @@ class Resolver:
         return named.marked(expansion.marks & Mark.MASKED)
 
 
-def _selected_block(blocks: Value, rest: Steps) -> tuple[Value, int] | None:
+def _selected_block(blocks: Value, rest: Path) -> tuple[Value, int] | None:
     """The nested block that `rest` leads into, and how many of its steps that takes."""
     if type(blocks.data) is not tuple or not rest:
         return None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tfoverride.facts.moves import AnyKey
-from tfoverride.lang.references import static_key, traversal
+from tfoverride.lang.references import split_steps, static_key
 from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
@@ -12,8 +12,7 @@ from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.paths import Path
-from tfoverride.syntax.walk import children, plain_text
-from tfoverride.syntax.walk import traversal as static_names
+from tfoverride.syntax.walk import children, plain_text, traversal
 
 
 class Ignored(NamedTuple):
@@ -74,13 +73,13 @@ def lifecycle_of(target: Target, side: Side = Side.AFTER) -> Lifecycle:
 def _ignored(argument: Argument | None) -> tuple[Ignored, ...]:
     if argument is None:
         return ()
-    if static_names(argument.expr) == ("all",):
+    if traversal(argument.expr) == ("all",):
         return (Ignored((), argument.expr.span),)
     found = []
     for item in children(argument.expr):
-        root, nodes = traversal(item)
+        root, nodes = split_steps(item)
         # The older spelling has the path in quotes.
-        names = static_names(root) or (plain_text(root) or "").split(".")
+        names = traversal(root) or (plain_text(root) or "").split(".")
         path = [int(name) if name.isdecimal() else name for name in names]
         path += [key for node in nodes if (key := static_key(node)) is not None]
         found.append(Ignored(tuple(path), item.span))
@@ -90,7 +89,7 @@ def _ignored(argument: Argument | None) -> tuple[Ignored, ...]:
 def _triggers(argument: Argument | None) -> tuple[Trigger, ...]:
     found = []
     for item in children(argument.expr) if argument else ():
-        root, nodes = traversal(item)
+        root, nodes = split_steps(item)
         if not isinstance(root, tree.Variable):
             continue
         steps: list[str | int | AnyKey] = [root.name]

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
-from tfoverride.lang.references import static_key, traversal
+from tfoverride.lang.references import split_steps, static_key
 from tfoverride.merge.model import Merge
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
@@ -205,7 +205,7 @@ def _path(argument: Argument | None) -> InstancePath:
     """The address that `from` or `to` gives. It is empty if that is missing or malformed."""
     if argument is None:
         return ()
-    root, steps = traversal(argument.expr)
+    root, steps = split_steps(argument.expr)
     if not isinstance(root, tree.Variable):
         return ()
     path: list[tuple[Address, Key]] = []

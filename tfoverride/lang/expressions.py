@@ -6,7 +6,7 @@ from tfoverride.lang.access import get_attribute, get_index, require
 from tfoverride.lang.errors import BadReference, ErrorKind, EvalError
 from tfoverride.lang.functions.call import call
 from tfoverride.lang.memo import WORTH_REMEMBERING
-from tfoverride.lang.references import make_reference, short_reference, traversal
+from tfoverride.lang.references import make_reference, short_reference, split_steps
 from tfoverride.lang.run import Handler, Run, failed
 from tfoverride.lang.scope import ChooseMarkers, Environment, Scope, no_markers
 from tfoverride.syntax import tree
@@ -103,7 +103,7 @@ def _traverse(run: Run, node: tree.Variable | tree.GetAttr | tree.Index, scope: 
         if value.is_anonymous:
             value = identified(value, identity_of(value))
         return value if taken else get_attribute(value, str(short.steps[0]))
-    start, steps = traversal(node)
+    start, steps = split_steps(node)
     keys = [
         nfc(step.name) if isinstance(step, tree.GetAttr) else run.value(step.key, scope)
         for step in steps
@@ -149,7 +149,7 @@ def _object_key(run: Run, expr: Expr, scope: Scope) -> Value:
 
 
 def _is_dotted_name(expr: Expr) -> bool:
-    start, steps = traversal(expr)
+    start, steps = split_steps(expr)
     keys = (step.key for step in steps if isinstance(step, tree.Index))
     constant = all(isinstance(key, tree.Literal | tree.Number) for key in keys)
     return constant and isinstance(start, tree.Variable)

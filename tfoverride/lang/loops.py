@@ -3,7 +3,7 @@
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.filters import candidates
-from tfoverride.lang.references import traversal
+from tfoverride.lang.references import split_steps
 from tfoverride.lang.reuse import repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
@@ -155,7 +155,7 @@ def _splat(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
     _, element = any_item(source, scope)
     each = run.probe(node.each, scope.bind({SPLAT_ITEM: element}))
     identity = _repeated("splat", source, [each])
-    start, steps = traversal(node.each)
+    start, steps = split_steps(node.each)
     names = [step.name for step in steps if isinstance(step, tree.GetAttr)]
 
     def part(step: Step) -> Identity:

@@ -25,7 +25,7 @@ class Reference(NamedTuple):
     names: int = 0
 
 
-def traversal(expr: Expr) -> tuple[Expr, list[tree.GetAttr | tree.Index]]:
+def split_steps(expr: Expr) -> tuple[Expr, list[tree.GetAttr | tree.Index]]:
     """Split `start.a[b].c` into its start and its steps."""
     steps = []
     while isinstance(expr, tree.GetAttr | tree.Index):
@@ -81,7 +81,7 @@ def references(expr: Expr) -> Iterator[Reference]:
         if short := short_reference(node, bound):
             yield short
             continue
-        start, steps = traversal(node)
+        start, steps = split_steps(node)
         if isinstance(start, tree.Variable) and start.name not in bound:
             yield make_reference(start, steps, [static_key(step) for step in steps])
         pending += [(step.key, bound) for step in reversed(steps) if isinstance(step, tree.Index)]

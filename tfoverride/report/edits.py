@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfoverride.alignment import changed_runs
-from tfoverride.compare.differences import ABSENT, Difference, Path, differences
+from tfoverride.compare.differences import ABSENT, Difference, differences
 from tfoverride.report.documents import decoded, has_document
 from tfoverride.report.model import Edit
+from tfoverride.syntax.paths import Path
 from tfoverride.values.outlines import GAP
 from tfoverride.values.printing import UNKNOWN, inline
 

@@ -7,7 +7,7 @@ from tfoverride.lang.errors import BadReference, EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.functions.call import CallError, Param, function
 from tfoverride.lang.functions.filesystem import read_text
-from tfoverride.lang.references import Reference, references, traversal
+from tfoverride.lang.references import Reference, references, split_steps
 from tfoverride.lang.scope import Scope
 from tfoverride.source import Source
 from tfoverride.syntax import tree
@@ -86,7 +86,7 @@ def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
 
 def _check_reference(node: tree.Call, scope: Scope) -> None:
     if scope.environment.dialect.strict_templatestring and node.arguments:
-        start, _ = traversal(node.arguments[0])
+        start, _ = split_steps(node.arguments[0])
         if not isinstance(start, tree.Variable):
             raise CallError("the template must be a reference to a string defined elsewhere", 0)
 
