@@ -19,6 +19,7 @@ from tests.providers.sandbox import sandbox
 _ACTIONS = {"replaced": "replace", "changed": "update", "added": "create", "removed": "delete"}
 _ANSWERS = ["replace", "update", "nothing", "create", "delete"]
 _MOST_WRONG = 0.01
+_MOST_LEFT_OUT = 0.15
 _FEWEST_DEFINITE = 0.85
 # Of fewer answers, a share says little.
 _ENOUGH_FOR_SHARES = 100
@@ -35,8 +36,8 @@ class Trial:
 
     def answers(self):
         """The edit, the address, the engine's action and ours, for each object that is compared."""
-        unsettled = self._terraform.pretend_to_apply(self._plan("old"))
-        planned = self._plan("new")
+        unsettled = self._accepted("old", self._terraform.pretend_to_apply)
+        planned = self._accepted("new", self._terraform.actions)
         self._write("old")
         commit(self._directory)
         self._write("new")
@@ -50,12 +51,13 @@ class Trial:
             elif edit and not re.fullmatch(r"module\.\w+", address):
                 yield edit, address, planned.get(address, "nothing"), ours.get(address, "nothing")
 
-    def _plan(self, side):
+    def _accepted(self, side, ask):
+        """The answer for one side, once the edits that spoil it are dropped."""
         while True:
             self._write(side)
             self._terraform.install_modules()
             try:
-                return self._terraform.actions()
+                return ask()
             except Refusal as refusal:
                 self._drop(refusal.args[0])
 
@@ -131,6 +133,7 @@ def compare(arguments, place):
             print(f"left out: {edit}: {reason[:200]}")
     print(f"{len(trial.refused)} left out: the engine refuses them, or they never come to rest")
     passed = [not any(edit.is_proof for edit, _ in trial.refused)]
+    passed.append(len(trial.refused) <= _MOST_LEFT_OUT * len(edits))
     for title, group in groups.items():
         members = set(map(id, group))
         own = [answer for answer in answers if id(answer[0]) in members]

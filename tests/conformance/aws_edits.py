@@ -115,7 +115,7 @@ def _rule(protocol):
     return f'{{ from_port = 0; to_port = 0; protocol = "{protocol}"; self = true }}'
 
 
-_PROTOCOLS = [("all", "-1"), ("icmp", "1"), ("tcp", "6"), ("udp", "17"), ("icmpv6", "58")]
+_PROTOCOLS = [("all", "-1"), ("icmp", "1"), ("tcp", "6"), ("udp", "17")]
 _SUBNETS = '["subnet-1", "subnet-2"]'
 _SWITCHES = [{"user_data_replace_on_change": rest} for rest in ("true", "false", _UNSET)]
 _TENANCIES = [_UNSET, '"default"', '"dedicated"']
@@ -159,6 +159,9 @@ PROOFS = {
         ]
         for start in ("egress", "ingress")
     },
+    "aws_secretsmanager_secret_version.secret_string": [
+        _proof("aws_secretsmanager_secret_version", "secret_string =", '"one"', '"two"')
+    ],
     "aws_vpc.instance_tenancy": [
         _proof("aws_vpc", "instance_tenancy =", old, new)
         for old in _TENANCIES

@@ -7,7 +7,8 @@ import zlib
 from tests.conformance.engine import STATE, EngineFailure
 from tests.providers.builder import setups
 from tfoverride.providers import index
-from tfoverride.providers.model import BodySchema, Origin
+from tfoverride.providers.model import Attribute, BodySchema, Origin
+from tfoverride.values.types import STRING
 
 _AWS = "hashicorp/aws"
 _NO_SCHEMA = BodySchema({}, {})
@@ -48,8 +49,10 @@ class Terraform:
         changes = [each["change"] for each in messages if each["type"] == "planned_change"]
         return {change["resource"]["addr"]: change["action"] for change in changes}
 
-    def pretend_to_apply(self, pending):
-        """Writes the state of the last plan. Gives the addresses that still do not come to rest."""
+    def pretend_to_apply(self):
+        """Writes the state that a plan predicts. Gives the addresses that never come to rest."""
+        (self._directory / STATE).unlink(missing_ok=True)
+        pending = self.actions()
         for _ in range(_MOST_ROUNDS):
             (plan,) = self._run("show", "-json", "plan")
             (self._directory / STATE).write_text(json.dumps(_state(plan)), encoding="utf-8")
@@ -73,7 +76,10 @@ class Terraform:
         messages = [json.loads(line) for line in done.stdout.split("\n") if line.startswith("{")]
         if done.returncode:
             errors = [each["diagnostic"] for each in messages if each.get("@level") == "error"]
-            raise Refusal(errors) if errors else EngineFailure(done.stderr[:2000])
+            # A provider that crashes fails every object that it was still to plan.
+            if not errors or any(each["summary"] == "Plugin did not respond" for each in errors):
+                raise EngineFailure(f"terraform {arguments[0]} failed:\n{done.stderr[:3000]}")
+            raise Refusal(errors)
         return messages
 
 
@@ -129,8 +135,10 @@ def _made_up(name, schema, address):
         return f"arn:aws:iam::123456789012:role/{zlib.crc32(address.encode()):08x}"
     if schema.takes_blocks(name):
         return []
-    kind = schema.attributes[name].type.kind if name in schema.attributes else None
-    return {"list": [], "set": [], "map": {}}.get(kind)
+    attribute = schema.attributes.get(name, Attribute())
+    if name.endswith("_id") and attribute.type is STRING and not attribute.is_settable:
+        return _applied(None, True, schema, address + name)
+    return {"list": [], "set": [], "map": {}}.get(attribute.type.kind)
 
 
 def _marked_paths(marks, path):

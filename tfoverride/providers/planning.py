@@ -23,6 +23,7 @@ Path: TypeAlias = tuple[str | int, ...]
 Arguments: TypeAlias = Mapping[str, Value]
 
 _NO_ARGUMENTS: Arguments = {}
+_ZEROS: tuple[object, ...] = ("", 0, False, (), {})
 # Beyond this many pairs, the elements of two sets are paired in order and not by likeness.
 _MOST_PAIRS = 400
 
@@ -142,8 +143,9 @@ class _Planner:
                 path, True, _agreed(member.unknown, member.unknown if old else member.added)
             )
         elif was is None and member.is_computed:
-            # The cloud chose a value, which may be the very one that is now set.
-            yield Change(path, True, _doubted(_agreed(member.added, member.changed)))
+            # The cloud chose a value, which may be the one that is now set, above all if it is off.
+            is_certain = not (now and now.data in _ZEROS)
+            yield Change(path, is_certain, _doubted(_agreed(member.added, member.changed)))
         elif new is None:
             yield Change(path, True, member.removed)
         else:
@@ -169,7 +171,7 @@ class _Planner:
             value = rebuilt(value, {key: v for key, v in value.data.items() if not v.is_null})
         if member.default is not None:
             return value
-        is_unset = value.data == "" if member.is_computed else value.data in ("", 0, (), {})
+        is_unset = value.data == "" if member.is_computed else value.data in _ZEROS
         return None if is_unset else value
 
     def _blocks(

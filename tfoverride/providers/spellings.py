@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-_PROTOCOL_NUMBERS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17", "icmpv6": "58"}
+_PROTOCOL_NUMBERS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
 
 
 def _json(text: str, simplify: Callable[[Any], Any] = lambda document: document) -> str:

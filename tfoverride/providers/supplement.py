@@ -33,6 +33,13 @@ def _network_balancer_loses_a_subnet(old: Reader, new: Reader) -> bool:
     return not set(old("subnets")) <= set(new("subnets") or ())
 
 
+def _is_another_secret(old: Reader, new: Reader) -> bool:
+    # Going to or from `secret_string_wo`, it depends on the text that is stored.
+    if not (old("secret_string") and new("secret_string")):
+        raise Undecided
+    return True
+
+
 _PROTOCOL = {"spellings": ["protocol"]}
 # The provider calls these computed, but the cloud always turns them off unless they are set.
 _OFF_UNLESS_SET = {"is_computed": False, "default": False}
@@ -47,6 +54,7 @@ SUPPLEMENT: dict[str, dict[str, Any]] = {
     "aws_lb.subnets": {"condition": _network_balancer_loses_a_subnet},
     "aws_network_acl_rule.protocol": _PROTOCOL,
     "aws_s3_bucket.object_lock_enabled": _OFF_UNLESS_SET,
+    "aws_secretsmanager_secret_version.secret_string": {"condition": _is_another_secret},
     "aws_security_group.egress.protocol": _PROTOCOL,
     "aws_security_group.ingress.protocol": _PROTOCOL,
     "aws_security_group_rule.protocol": _PROTOCOL,

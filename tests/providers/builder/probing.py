@@ -204,21 +204,26 @@ class _Block:
 
     def _improve(self, written, problems, fixed):
         """A configuration that sets what the problems name, and has fewer or other problems."""
-        names = [name for name in _named(self._shape.settable, problems) if name != fixed]
-        attempts = [
-            written | {name: self._value(name, position)}
-            for name in names
-            for position in range(max(1, len(self._enumerated(name))))
-        ]
-        attempts.append({name: self._value(name) for name in names} | written)
         other = None
-        for attempt in attempts:
+        for attempt in self._attempts(written, problems, fixed):
             found = self._resource.create(self._whole(attempt)).problems
             if len(found) < len(problems):
                 return attempt, found
-            if other is None and found != problems and len(attempt) > len(written):
+            if other is None and found != problems and len(repr(attempt)) > len(repr(written)):
                 other = attempt, found
         return other
+
+    def _attempts(self, written, problems, fixed=None):
+        names = [name for name in _named(self._shape.settable, problems) if name != fixed]
+        for name in names:
+            for position in range(max(1, len(self._enumerated(name)))):
+                yield written | {name: self._value(name, position)}
+        yield {name: self._value(name) for name in names} | written
+        for name, child in self.children.items():
+            if written.get(name):
+                first, *others = written[name]
+                for attempt in child._attempts(first, problems):
+                    yield written | {name: [attempt, *others]}
 
     def _enumerated(self, name):
         samples = self.samples.get(name)

@@ -83,6 +83,9 @@ def _containers(image):
 
 # By the path of an argument. At the top level, the other edits are repeated under each value.
 SAMPLES = {
+    "aws_ecr_lifecycle_policy.policy": [
+        json.dumps({"rules": [{"rulePriority": priority, "selection": {}}]}) for priority in (1, 2)
+    ],
     "aws_ecs_task_definition.container_definitions": [_containers("a:1"), _containers("a:2")],
     "aws_elasticache_cluster.engine_version": ["6.2", "7.0"],
     "aws_elasticache_replication_group.engine_version": ["6.2", "7.0"],
