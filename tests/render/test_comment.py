@@ -93,3 +93,12 @@ def test_many_modules_and_findings_leave_room_for_diffs(module, run):
     assert len(out.encode()) < 65_536
     assert out.count("<details>") == out.count("</details>") > 10
     assert re.search(r"\d+ rows of the table, \d+ findings, \d+ lines of the diffs", out)
+
+
+def test_a_finding_in_a_shared_file_is_told_once_and_counts_for_each_module(module, run):
+    top = module({"a/override.tf": "", "b/override.tf": ""})
+    for root in "ab":
+        (top / root / "terragrunt.hcl").write_text('terraform { source = "../base" }')
+    module({"base/main.tf": "locals {\n a = [1 2]\n}"})
+    out = run("preview", "-r", "--format", "markdown").out
+    assert out.count("**Error**") == 1 and out.count("| 1 error |") >= 2

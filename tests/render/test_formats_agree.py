@@ -17,6 +17,7 @@ WORDS = {
     "forget": "to forget",
     "may_change": "that may change",
     "may_replace": "that may be replaced",
+    "outputs": "outputs? to change",
 }
 
 
@@ -40,7 +41,7 @@ EDITS = [
         {},
     ),
     lambda n: ("", f'data "acme_thing" "{n}" {{}}\n', {}),
-    lambda n: (f'output "{n}" {{ value = 1 }}\n', "", {"change": 1}),
+    lambda n: (f'output "{n}" {{ value = 1 }}\n', "", {"outputs": 1}),
     lambda n: (
         resource(f"{n}_old"),
         resource(n) + f"moved {{\nfrom = terraform_data.{n}_old\nto = terraform_data.{n}\n}}\n",

@@ -94,7 +94,8 @@ def _table(report: Report, shown: Sequence[Section]) -> tuple[list[str], list[st
     """The head, and a row for each module that has a section, a finding or a count."""
     findings: dict[str, list[Diagnostic]] = {}
     for diagnostic in report.diagnostics:
-        findings.setdefault(diagnostic.module, []).append(diagnostic)
+        for path in (diagnostic.module, *diagnostic.also_in):
+            findings.setdefault(path, []).append(diagnostic)
     labels = {label for section in shown for label in section.labels}
     columns = preview.counted(report.tally)
 

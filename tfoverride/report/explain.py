@@ -51,7 +51,7 @@ def explain_block(
     if configuration.has_values and block_type == "variable":
         block = block._replace(value=_variable_value(configuration, found))
 
-    placed = set(block.findings).union(*(setting.findings for setting in settings))
+    placed = block.all_findings
     shown = findings.shown.values()
     return block, tuple(each for each in shown if each in placed or each.severity is Severity.ERROR)
 

@@ -110,7 +110,7 @@ def joined(reports: Iterable[Report]) -> Report:
     It keeps the effects of its own analysis, if it had one.
     """
     modules: dict[str, Module] = {}
-    found: dict[Diagnostic, None] = {}
+    found: dict[Diagnostic, Diagnostic] = {}
     stopped_early = False
     fails = False
     for report in reports:
@@ -118,6 +118,12 @@ def joined(reports: Iterable[Report]) -> Report:
         for module in report.modules:
             if module.label not in modules or module.effects:
                 modules[module.label] = module
-        found |= dict.fromkeys(report.diagnostics)
+        for each in report.diagnostics:
+            key = each._replace(module="", also_in=())
+            first = found.setdefault(key, each)
+            if each.module not in (first.module, *first.also_in):
+                found[key] = first._replace(also_in=(*first.also_in, each.module))
         stopped_early |= report.stopped_early
-    return Report(tuple(modules.values()), tuple(found), fails=fails, stopped_early=stopped_early)
+    return Report(
+        tuple(modules.values()), tuple(found.values()), fails=fails, stopped_early=stopped_early
+    )

@@ -89,6 +89,8 @@ class Diagnostic(NamedTuple):
     # The path of its module, and the first line of the top-level block that it is in, if any.
     module: str = ""
     block: str = ""
+    # The other modules that have the very same finding, in a file that they share.
+    also_in: tuple[str, ...] = ()
     # Blocks that mend it, ready to paste.
     paste: str = ""
 
@@ -284,7 +286,7 @@ class Effect(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """How many instances a plan would add, change and so on. An output counts as a change."""
+    """How many objects a plan would add, change and so on, and how many root outputs differ."""
 
     add: int = 0
     change: int = 0
@@ -295,28 +297,31 @@ class Tally(NamedTuple):
     may_change: int = 0
     # These are also among those that change, or that may.
     may_replace: int = 0
+    outputs: int = 0
 
     @classmethod
     def of(cls, effects: Iterable[Effect]) -> "Tally":
         counts: Counter[str] = Counter()
         for effect in effects:
-            is_only_read = effect.block_type in ("data", "ephemeral")
-            if is_only_read or effect.only_if_replaced or effect.moved_to:
+            is_counted = effect.has_object or effect.block_type == "output"
+            if not is_counted or effect.only_if_replaced or effect.moved_to:
                 continue
             counts["move"] += effect.moved_from is not None
             counts["may_replace"] += effect.may_be_replaced
             match effect.action:
                 case Action.MAY_CHANGE:
                     counts["may_change"] += 1
+                case _ if effect.block_type == "output":
+                    counts["outputs"] += 1
                 case Action.MOVED:
                     counts["change"] += bool(effect.arguments.keys() - effect.ignored)
                 case Action.REPLACED:
                     counts["replace"] += 1
-                case Action.ADDED if effect.has_object:
+                case Action.ADDED:
                     counts["add"] += effect.moved_from is None
-                case Action.REMOVED if effect.has_object:
+                case Action.REMOVED:
                     counts["forget" if effect.keeps_object else "remove"] += 1
-                case Action.CHANGED | Action.ADDED | Action.REMOVED:
+                case Action.CHANGED:
                     counts["change"] += 1
         return cls(**counts)
 
@@ -339,6 +344,10 @@ class Block(NamedTuple):
     instances_unknown: str | None = None
     value: str | None = None
     provider: Provider | None = None
+
+    @property
+    def all_findings(self) -> set[Diagnostic]:
+        return set(self.findings).union(*(setting.findings for setting in self.settings))
 
 
 class Expansion(NamedTuple):

@@ -62,8 +62,6 @@ def draw_effects(
 
 def _worth_telling(module: Module) -> list[Effect]:
     in_diff = {block.base for block in module.blocks if block.existence is not Existence.BOTH}
-    if module.existence is not Existence.BOTH:
-        in_diff.clear()
     effects = []
     for effect in module.effects:
         if effect.is_destroyed or effect.only_if_replaced or effect.moved_to:

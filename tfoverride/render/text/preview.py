@@ -1,6 +1,7 @@
 """`preview` for a terminal, at one revision or between two."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 from tfoverride.render.text.blocks import draw_block, is_prose
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
@@ -117,8 +118,6 @@ def _draw_edits(canvas: Canvas, section: Section, full: bool) -> None:
         canvas.prose(f"The {what} is new.", NEW)
     elif module.existence is Existence.REMOVED:
         canvas.prose(f"The {what} is deleted. That destroys nothing until a plan does.", OLD)
-    if module.existence is not Existence.BOTH and module.effects and not full:
-        return
     if section.repeats:
         canvas.prose(f"the same edits as in {_directory(section.repeats)}", CHANGED, "~ ")
     reworded = []
@@ -143,11 +142,11 @@ def _told_in_full(report: Report) -> list[Diagnostic]:
     placed: set[Diagnostic] = set()
     for module in report.modules:
         for block in module.blocks:
-            placed.update(block.findings, *(setting.findings for setting in block.settings))
+            placed.update(block.all_findings)
     return [
         found
         for found in report.diagnostics
-        if found.severity is Severity.ERROR or found not in placed
+        if found.severity is Severity.ERROR or found._replace(also_in=()) not in placed
     ]
 
 
@@ -232,14 +231,19 @@ def outcome(report: Report, modules: Sequence[Module]) -> str:
     elif not report.has_changes:
         return ""
     if effects := [effect for module in modules for effect in module.effects]:
-        counts = counted(Tally.of(effects)).items()
-        parts.append(", ".join(f"{n} {_DOUBTS.get(name, f'to {name}')}" for name, n in counts))
+        parts.append(", ".join(starmap(_count_text, counted(Tally.of(effects)).items())))
     elif report.since and report.since.not_judged:
         return ""
     elif any(module.is_compared for module in modules):
         parts.append("no instance or output changes with these inputs")
     text = ": ".join(parts)
     return text[:1].upper() + text[1:]
+
+
+def _count_text(name: str, number: int) -> str:
+    if name == "outputs":
+        return f"{count(number, 'output')} to change"
+    return f"{number} {_DOUBTS.get(name, f'to {name}')}"
 
 
 def counted(tally: Tally) -> dict[str, int]:

@@ -10,6 +10,7 @@ from tfoverride.report.model import Block, Effect, Existence, Layer, Module, Pla
 _T = TypeVar("_T")
 # Fewer than this many are quicker to read one by one.
 FEWEST_FOLDED = 4
+_MOST_NEW_BLOCKS = 20
 _WORD = re.compile(r"[\w.]+|\S")
 
 
@@ -56,7 +57,7 @@ def folded(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]
 def sections(report: Report, full: bool) -> list[Section]:
     """Children come first, since their edits cause effects that are listed under their roots."""
     modules = [
-        module
+        module if full else _without_long_source(module)
         for module in sorted(report.modules, key=lambda module: module.is_compared)
         if module.blocks
         or module.effects
@@ -73,6 +74,14 @@ def sections(report: Report, full: bool) -> list[Section]:
         repeats = earlier if earlier is not first[0] and earlier.blocks else None
         found.append(Section(first, [module for group in others for module in group], repeats))
     return found
+
+
+def _without_long_source(module: Module) -> Module:
+    """A module that is deleted, or new and large, is told by its instances."""
+    is_short = module.existence is Existence.ADDED and len(module.blocks) <= _MOST_NEW_BLOCKS
+    if module.existence is Existence.BOTH or is_short or not module.effects:
+        return module
+    return module._replace(blocks=tuple(block for block in module.blocks if block.all_findings))
 
 
 def alike_blocks(blocks: Sequence[Block], full: bool) -> list[list[Block]]:
