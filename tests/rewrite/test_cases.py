@@ -20,7 +20,7 @@ from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.providers.schema import Schemas
 from tfoverride.rewrite.errors import MergeError
-from tfoverride.rewrite.export import plan_export
+from tfoverride.rewrite.export import Export
 from tfoverride.rewrite.flatten import as_hcl
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
@@ -91,7 +91,7 @@ def meaning(merge):
 def flattened(directory, engine, schemas, out, origins=False):
     project, merge = merge_of(directory, engine, schemas)
     pipeline = Pipeline(Disk(), Options(engine=engine, schema=SCHEMA_FILE if schemas else None))
-    write_export(plan_export(pipeline.load(str(directory)), str(out), origins), str(out))
+    write_export(Export(pipeline.load(str(directory)), str(out), origins), str(out))
     project, flat = merge_of(out, engine)
     assert [m.module.override_files for m in project.family(flat) if m.module.override_files] == []
     assert errors(flat) == []

@@ -97,7 +97,7 @@ def test_what_comes_from_outside_the_repository_is_named(write):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs modes")
-def test_a_private_directory_stays_private(copied):
+def test_a_file_from_a_private_directory_stays_private(copied):
     os.makedirs("repo/t", 0o700)
     copied('file("${path.module}/t/a.tpl")')
-    assert os.stat("flat/outside_modules/repo/t").st_mode & 0o777 == 0o700
+    assert os.stat("flat/outside_modules/repo/t/a.tpl").st_mode & 0o077 == 0

@@ -17,12 +17,12 @@ from tfoverride.pipeline import Pipeline
 from tfoverride.render import json as json_format
 from tfoverride.render.escape import command_offsets, inert, printable
 from tfoverride.report.findings import findings_report
-from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+from tfoverride.rewrite.dictionary import merged_dictionary
 from tfoverride.rewrite.errors import MergeError
-from tfoverride.rewrite.escapes import with_escapes
-from tfoverride.rewrite.export import plan_export
+from tfoverride.rewrite.export import Export
 from tfoverride.rewrite.flatten import as_hcl
-from tfoverride.rewrite.retire import PatchRefused, retiring_patch
+from tfoverride.rewrite.retire import Patch, PatchRefused
+from tfoverride.rewrite.templates import with_escapes
 from tfoverride.wording import count
 from tfoverride.workspace.base import Workspace
 
@@ -73,15 +73,21 @@ def command(
         try:
             if out is not None:
                 # Loaded again, so that files which only a replaced value reads are not copied.
-                _write(pipeline.load(directory), out, origins)
+                notes = _write(pipeline.load(directory), out, origins)
             elif patch:
-                return _print_patch(configuration, options, origins)
-            elif format == "json":
-                _print_json(configuration)
+                made = Patch(configuration.project, configuration.root, options, origins)
+                print_source(made.text)
+                notes = made.notes
             else:
-                _print_hcl(configuration, origins)
-            _show(list(_terragrunt_notes(configuration)))
+                texts, notes = as_hcl(configuration.root, origins)
+                _print(texts, format)
+            for note in notes if patch else (*notes, *_terragrunt_notes(configuration)):
+                say(f"note: {note}")
             return 0
+        except PatchRefused as refusal:
+            say(f"error: {refusal}")
+            say("No patch was made.")
+            return 1
         except MergeError as refusal:
             errors = refusal.diagnostics
     if format == "json":
@@ -92,46 +98,24 @@ def command(
     return 1
 
 
-def _print_hcl(configuration: Configuration, origins: bool) -> None:
-    texts, notes = as_hcl(configuration.root, origins)
+def _print(texts: dict[str, str], format: str) -> None:
+    if format == "json":
+        emit(inert(json.dumps(merged_dictionary(texts), indent=2)) + "\n")
+        return
     if len(texts) > 1:
         texts = {name: f"# ==> {printable(name)} <==\n{text}" for name, text in texts.items()}
-    inert_texts = [with_escapes(text, command_offsets(text)) for text in texts.values()]
-    print_source("\n".join(inert_texts))
-    _show(notes)
+    print_source("\n".join(with_escapes(text, command_offsets(text)) for text in texts.values()))
 
 
-def _print_json(configuration: Configuration) -> None:
-    texts, notes = as_hcl(configuration.root)
-    try:
-        dictionary = merged_dictionary(texts)
-    except DictionaryError as problem:
-        raise UsageError(str(problem)) from None
-    emit(inert(json.dumps(dictionary, indent=2)) + "\n")
-    _show(notes)
-
-
-def _print_patch(configuration: Configuration, chosen: Options, origins: bool) -> int:
-    try:
-        text, notes = retiring_patch(configuration.project, configuration.root, chosen, origins)
-    except PatchRefused as refusal:
-        say(f"error: {refusal}")
-        say("No patch was made.")
-        return 1
-    print_source(text)
-    _show(notes)
-    return 0
-
-
-def _write(configuration: Configuration, out: str, origins: bool) -> None:
-    export = plan_export(configuration, out, origins)
+def _write(configuration: Configuration, out: str, origins: bool) -> list[str]:
+    export = Export(configuration, out, origins)
     write_export(export, out)
-    _show(export.notes)
     written = count(len(export.files) + len(export.links), "file")
     merges = configuration.project.local_family(configuration.root)
     overrides = [file for merge in merges for file in merge.module.override_files]
     merged = count(len(overrides), "override file")
     say(f"Wrote {written} to {out} for {configuration.root.engine.title}, with {merged} merged in.")
+    return export.notes
 
 
 def _terragrunt_notes(configuration: Configuration) -> Iterator[str]:
@@ -141,8 +125,3 @@ def _terragrunt_notes(configuration: Configuration) -> Iterator[str]:
     for file in configuration.root.module.files:
         if file.source.generated and file.source.generated.has_unknown_parts:
             yield f"{file.name} has values that only Terragrunt knows; replace each {UNKNOWN_PART}"
-
-
-def _show(notes: list[str]) -> None:
-    for note in notes:
-        say(f"note: {note}")

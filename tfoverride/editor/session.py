@@ -19,7 +19,7 @@ from tfoverride.pipeline import Pipeline
 from tfoverride.roots import select
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.prescan import Prescan
-from tfoverride.source import Span
+from tfoverride.source import Source, Span
 from tfoverride.syntax.parser import parse_file
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.overlay import Unsaved
@@ -89,7 +89,7 @@ class Session:
         directory, name = os.path.split(path)
         if not discover.split_name(name):
             is_native = name.endswith((".tfvars", ".hcl"))
-            return tuple(parse_file(view.source(shown_path(path))).errors) if is_native else ()
+            return tuple(parse_file(Source(shown_path(path), text)).errors) if is_native else ()
         # The pipeline asks for the same, and so need not parse the file again.
         entry = discover.FileEntry(name, shown_path(path), discover.is_override(name))
         engine = discover.choose_engine(view, directory, None)

@@ -25,6 +25,9 @@ class Watched(Unsaved):
     def contents(self, path: str, most: int) -> bytes:
         return self._ask(Unsaved.contents, path, most)
 
+    def is_readable_directory(self, path: str) -> bool:
+        return self._ask(Unsaved.is_readable_directory, path)
+
     def _ask(self, question: Callable[..., _Answer], *arguments: object) -> _Answer:
         self.answers[question, *arguments] = None
         answer = question(self, *arguments)

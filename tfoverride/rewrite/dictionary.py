@@ -2,9 +2,7 @@
 
 from typing import Any
 
-
-class DictionaryError(ValueError):
-    """python-hcl2 cannot read the merged text."""
+from tfoverride.diagnostics import UsageError
 
 
 def merged_dictionary(texts: dict[str, str]) -> dict[str, Any]:
@@ -18,7 +16,7 @@ def merged_dictionary(texts: dict[str, str]) -> dict[str, Any]:
     except Exception as problem:  # It raises the errors of its parser library, and others.
         # Its own message quotes the source, which may hold a secret.
         location = _location(getattr(problem, "line", None), texts)
-        raise DictionaryError(
+        raise UsageError(
             f"python-hcl2 cannot read {location} ({type(problem).__name__}), though the engines "
             "can; spell that part another way, or use `tfoverride.analyse`"
         ) from None

@@ -34,38 +34,27 @@ class OutputFile(NamedTuple):
     sources: list[str]
 
 
-class Export(NamedTuple):
+class Export:
     """All that is to be written to the output directory, by its path there.
 
     `directories` come with the path whose mode they take, and `links` with what they point to.
-    """
-
-    directories: dict[str, str]
-    files: dict[str, OutputFile]
-    links: dict[str, str]
-    notes: list[str]
-
-
-def plan_export(configuration: Configuration, out: str, origins: bool = False) -> Export:
-    """Raises `MergeError` for a module that cannot be flattened, `UsageError` for a bad path.
-
     The configuration should be freshly loaded: every file that it has read counts as needed.
+    Raises `MergeError` for a module that cannot be flattened, and `UsageError` for a bad path.
     """
-    return _Planner(configuration, out, origins).plan()
 
-
-class _Planner:
-    """Collects one `Export`."""
-
-    def __init__(self, configuration: Configuration, out: str, origins: bool) -> None:
+    def __init__(self, configuration: Configuration, out: str, origins: bool = False) -> None:
         self.configuration = configuration
         self.workspace = configuration.workspace
         self.origins = origins
         root = self.workspace.real_path(configuration.root.directory)
         self.layout = Layout(self.workspace, root, self.workspace.real_path(out))
-        self.export = Export({".": root}, {}, {}, [])
+        self.directories = {".": root}
+        self.files: dict[str, OutputFile] = {}
+        self.links: dict[str, str] = {}
+        self.notes: list[str] = []
+        self._plan()
 
-    def plan(self) -> Export:
+    def _plan(self) -> None:
         layout = self.layout
         modules = self._choose_modules()
         outside = [
@@ -77,13 +66,10 @@ class _Planner:
             self._add_module(directory, merge)
         for path in (*self._below_root(), *sorted(layout.outside_files)):
             self._add_copy(path)
-        for path in (*layout.modules, *layout.outside_files):
-            self._keep_directory_modes(path)
         if is_inside(layout.out, layout.root):
-            self.export.files[MARKER] = OutputFile(_MARKER_TEXT, [])
+            self.files[MARKER] = OutputFile(_MARKER_TEXT, [])
         self._name_foreign_files(list(modules.values()))
         self._keep_out_of_git()
-        return self.export
 
     def _choose_modules(self) -> dict[str, Merge]:
         """Those to copy: one inside another that is copied, and one that an override reaches."""
@@ -102,7 +88,7 @@ class _Planner:
         """The files below these modules' directories that the configuration reads."""
         paths = set(filter(self.workspace.is_file, evaluated_files(self.configuration)))
         for merge in outside:
-            paths.update(named_files(self.workspace, merge, self.export.notes))
+            paths.update(named_files(self.workspace, merge, self.notes))
         files = set()
         for path in paths:
             is_below_outside_module = self.layout.anchor_of(path) not in (None, self.layout.root)
@@ -117,7 +103,7 @@ class _Planner:
 
     def _add_module(self, directory: str, merge: Merge) -> None:
         module = merge.module
-        notes = self.export.notes
+        notes = self.notes
         flat = flatten(merge, self.origins)
         notes += flat.notes
         self._add_copy(directory)
@@ -161,7 +147,7 @@ class _Planner:
                     if not self._is_flattened(path):
                         yield path
                 elif self._is_earlier_output(path):
-                    self.export.notes.append(f"left out {shown_path(path)}, an earlier output")
+                    self.notes.append(f"left out {shown_path(path)}, an earlier output")
                 else:
                     yield path
                     pending.append(path)
@@ -176,32 +162,32 @@ class _Planner:
         name = self.layout.name_in_out(path)
         if self.workspace.is_link(path):
             target = self.workspace.real_path(path)
-            self.export.links[name] = self.layout.route_to_file(os.path.dirname(path), target)
+            self.links[name] = self.layout.route_to_file(os.path.dirname(path), target)
         elif self.workspace.is_directory(path):
             # A directory that only a Terragrunt unit brings is made with the first of its files.
             if self.workspace.disk.is_directory(path):
-                self.export.directories[name] = path
+                self.directories[name] = path
         elif self.workspace.is_file(path):
             generated = self.workspace.generated(path)
             if isinstance(generated, MissingFile):
-                self.export.notes.append(f"left out {name}: {generated.cause.message}")
+                self.notes.append(f"left out {name}: {generated.cause.message}")
             elif generated:
                 self._add_text(path, generated.text, [generated])
             else:
                 original = self.workspace.real_path(self.workspace.origin(path))
-                self.export.files[name] = OutputFile(None, [original])
+                self.files[name] = OutputFile(None, [original])
 
     def _add_text(self, path: str, text: str, sources: list[Source]) -> None:
         paths = [source.path for source in sources]
         if (unit := self.configuration.setup.unit) and any(each.generated for each in sources):
             paths += sorted(unit.looked_at)
         paths = list(filter(self.workspace.disk.is_file, dict.fromkeys(paths)))
-        self.export.files[self.layout.name_in_out(path)] = OutputFile(text, paths)
+        self.files[self.layout.name_in_out(path)] = OutputFile(text, paths)
 
     def _keep_out_of_git(self) -> None:
         """What git ignores or encrypts must not reach a commit by way of its copy."""
         disk = self.workspace.disk
-        files = self.export.files
+        files = self.files
         private = []
         # Where git does not work, as in a CI job's container, it commits nothing either.
         with suppress(GitError):
@@ -214,14 +200,7 @@ class _Planner:
             for name in private:
                 text += "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", name.replace(os.sep, "/")) + "\n"
             files[".gitignore"] = own._replace(text=text)
-            self.export.notes.append(f"its .gitignore names what is private: {listing(private, 3)}")
-
-    def _keep_directory_modes(self, path: str) -> None:
-        """A private directory on the way to a copied file must stay private."""
-        anchor = self.layout.anchor_of(path)
-        while path != anchor:
-            path = os.path.dirname(path)
-            self._add_copy(path)
+            self.notes.append(f"its .gitignore names what is private: {listing(private, 3)}")
 
     def _name_foreign_files(self, merges: list[Merge]) -> None:
         """Note each file whose content comes from outside the repository, or else the module."""
@@ -232,7 +211,7 @@ class _Planner:
         sources = [file.source.path for merge in merges for file in merge.module.files]
         # A configuration file that is a link is written as a file, with its target's content.
         taken = {self.workspace.real_path(path) for path in sources}
-        taken.update(file.sources[0] for file in self.export.files.values() if file.text is None)
+        taken.update(file.sources[0] for file in self.files.values() if file.text is None)
         for path in sorted(taken):
             if not is_inside(path, top):
-                self.export.notes.append(f"took {shown_path(path)} from outside {boundary}")
+                self.notes.append(f"took {shown_path(path)} from outside {boundary}")

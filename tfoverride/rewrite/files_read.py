@@ -117,7 +117,5 @@ def _matches(workspace: Workspace, path: str, steps: list[str], is_guess: bool) 
 def _is_private(workspace: Workspace, path: str) -> bool:
     """Whether a file may hold secrets, and so is not copied on a guess."""
     name = os.path.basename(path)
-    if name.startswith(".env") or name.endswith(discover.VARIABLE_SUFFIXES):
-        return True
-    repository = workspace.repository(os.path.dirname(path))
-    return repository is not None and repository.is_ignored(path)
+    is_named_so = name.startswith(".env") or name.endswith(discover.VARIABLE_SUFFIXES)
+    return is_named_so or workspace.is_ignored(path)

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from difflib import Match, SequenceMatcher
 from typing import NamedTuple
 
-from tfoverride.alignment import equal_items
+from tfoverride.alignment import changed_runs
 from tfoverride.workspace.git import Mode
 
+_CONTEXT = 3
 _NO_FILE = "/dev/null"
 _NO_NEWLINE = "\n\\ No newline at end of file\n"
 # Git ends a line at LF only. A CR is part of the line's text.
@@ -49,46 +49,31 @@ def git_diff(change: FileChange, top: str) -> str:
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    for hunk in _LineMatcher(old, new).get_grouped_opcodes():
-        _, old_start, _, new_start, _ = hunk[0]
-        _, _, old_end, _, new_end = hunk[-1]
-        yield f"@@ -{_range(old_start, old_end)} +{_range(new_start, new_end)} @@\n"
-        for tag, old_start, old_end, new_start, new_end in hunk:
-            if tag == "equal":
-                yield from (" " + line for line in old[old_start:old_end])
-            else:
-                yield from ("-" + line for line in old[old_start:old_end])
-                yield from ("+" + line for line in new[new_start:new_end])
+    """difflib would take time that grows with the square of the number of changes."""
+    hunks: list[list[tuple[range, range]]] = []
+    for gone, added in changed_runs(old, new):
+        if not hunks or gone.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
+            hunks.append([])
+        hunks[-1].append((gone, added))
+    for runs in hunks:
+        (first_gone, first_added), (last_gone, last_added) = runs[0], runs[-1]
+        before = min(_CONTEXT, first_gone.start)
+        after = min(_CONTEXT, len(old) - last_gone.stop)
+        old_range = _range(first_gone.start - before, last_gone.stop + after)
+        yield f"@@ -{old_range} +{_range(first_added.start - before, last_added.stop + after)} @@\n"
+        position = first_gone.start - before
+        for gone, added in runs:
+            yield from (" " + line for line in old[position : gone.start])
+            yield from ("-" + old[number] for number in gone)
+            yield from ("+" + new[number] for number in added)
+            position = gone.stop
+        yield from (" " + line for line in old[position : position + after])
 
 
 def _range(start: int, end: int) -> str:
     """An empty range is named by the line before it."""
     first = start + 1 if end > start else start
     return f"{first},{end - start}"
-
-
-class _LineMatcher(SequenceMatcher[str]):
-    """difflib's grouping into hunks, over the matches of `equal_items`.
-
-    difflib's own matching takes time that grows with the square of the number of changes.
-    """
-
-    def __init__(self, old: list[str], new: list[str]) -> None:
-        super().__init__(None, old, new)
-        self._old = old
-        self._new = new
-
-    def get_matching_blocks(self) -> list[Match]:
-        runs: list[Match] = []
-        for old_position, new_position in equal_items(self._old, self._new):
-            if runs:
-                last = runs[-1]
-                if (last.a + last.size, last.b + last.size) == (old_position, new_position):
-                    runs[-1] = last._replace(size=last.size + 1)
-                    continue
-            runs.append(Match(old_position, new_position, 1))
-        # difflib ends the list with an empty match.
-        return [*runs, Match(len(self._old), len(self._new), 0)]
 
 
 def _quoted(path: str) -> str:

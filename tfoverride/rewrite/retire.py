@@ -5,7 +5,6 @@ Whatever else reads the changed files is merged before and after, and must come 
 
 import os
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.engines import ENGINES, OPENTOFU, Engine
@@ -31,27 +30,16 @@ from tfoverride.workspace.paths import is_inside, join, shown_path
 _READ_BY_OTHERS = 0o044
 
 
-class Patch(NamedTuple):
-    """A diff for `git apply`, and notes for the person who applies it."""
-
-    text: str
-    notes: list[str]
-
-
 class PatchRefused(Exception):
     """No patch can be given that leaves every module as it is in effect. It says why."""
 
 
-def retiring_patch(project: Project, root: Merge, chosen: Options, origins: bool) -> Patch:
-    """The patch for a module and its local children. Raises `PatchRefused` or `MergeError`.
+class Patch:
+    """The diff for a module and its local children, and notes for the person who applies it.
 
-    The files of `--without` stay, and so do private ones that `--with` does not name.
+    The files of `--without` stay, and so do private ones that `--with` does not name. All paths
+    are locations. Raises `PatchRefused` or `MergeError`.
     """
-    return _Retirement(project, root, chosen, origins).patch()
-
-
-class _Retirement:
-    """Collects one patch. All paths are locations."""
 
     def __init__(self, project: Project, root: Merge, chosen: Options, origins: bool) -> None:
         self.project = project
@@ -64,8 +52,9 @@ class _Retirement:
         self.changes: dict[str, FileChange] = {}
         self.staying: list[str] = []
         self.notes: list[str] = []
+        self.text = self._diff()
 
-    def patch(self) -> Patch:
+    def _diff(self) -> str:
         for merge in self.project.family(self.root):
             if not merge.module.override_files:
                 continue
@@ -79,7 +68,8 @@ class _Retirement:
         for path in sorted(self.named - {c.path for c in self.changes.values() if c.new is None}):
             raise UsageError(f"--with {shown_path(path)}: name an override file that is to go")
         if not self.changes:
-            return Patch("", [*self.notes, "no override file is folded in, so the patch is empty"])
+            self.notes.append("no override file is folded in, so the patch is empty")
+            return ""
 
         here = self.disk.real_path(".")
         directories = set(map(os.path.dirname, self.changes))
@@ -94,7 +84,7 @@ class _Retirement:
                 f"apply this with `git -C {shown_path(top)} apply`, "
                 "since git passes over the files outside its working directory"
             )
-        return Patch("".join(git_diff(each, top) for each in self.changes.values()), self.notes)
+        return "".join(git_diff(change, top) for change in self.changes.values())
 
     def _fold(self, merge: Merge) -> None:
         disk = self.disk

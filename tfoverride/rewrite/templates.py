@@ -3,7 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
+from tfoverride.rewrite.edits import TextEdit, apply
+from tfoverride.source import Source
 from tfoverride.syntax import tree
+from tfoverride.syntax.body import arguments_in
+from tfoverride.syntax.parser import parse_file
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import walk
 from tfoverride.values.text import hcl_quote
@@ -109,3 +113,20 @@ def _parts(parts: Sequence[Expr], escape: _Escape, is_last: bool) -> str:
         else:
             pieces += map(sequence, run)
     return "".join(pieces)
+
+
+def with_escapes(text: str, offsets: Sequence[int]) -> str:
+    """A native file that means the same, with the characters at these offsets as escapes.
+
+    Each must be a plain character in a comment, a string or a heredoc.
+    """
+    items = parse_file(Source("merged", text)).items if offsets else []
+    nodes = (node for argument in arguments_in(items) for node in heredocs(argument.expr))
+    in_heredoc = {offset for node in nodes for offset in range(node.start, node.end)}
+    edits = []
+    for offset in offsets:
+        character = text[offset]
+        # A heredoc has no escapes, so the character is interpolated there.
+        escaped = f'${{"{character}"}}' if offset in in_heredoc else f"\\u{ord(character):04x}"
+        edits.append(TextEdit(offset, offset + 1, escaped))
+    return apply(text, edits)
