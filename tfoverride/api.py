@@ -90,7 +90,7 @@ def load(
 
     Raises `LoadError` if the module has an error or python-hcl2 cannot read it.
     """
-    from tfoverride.rewrite.dictionary import DictionaryError, merged_dictionary
+    from tfoverride.rewrite.dictionary import merged_dictionary
     from tfoverride.rewrite.errors import MergeError
     from tfoverride.rewrite.flatten import as_hcl
 
@@ -104,9 +104,6 @@ def load(
             raise LoadError("\n".join(f"{d.at.span.place}: {d.message}" for d in errors))
         try:
             analysis.configuration.require_whole()
-        except UsageError as problem:
-            raise LoadError(str(problem)) from None
-        try:
             return merged_dictionary(as_hcl(analysis.configuration.root).texts)
-        except (MergeError, DictionaryError) as problem:
+        except (MergeError, UsageError) as problem:
             raise LoadError(str(problem)) from None

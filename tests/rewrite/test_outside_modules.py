@@ -91,7 +91,7 @@ def test_what_comes_from_outside_the_repository_is_named(write):
     write({"m/main.tf": 'locals { a = "${path.module}/data" }', "m/override.tf": "", "m/data": ""})
     os.symlink("../private.tf", "repo/link.tf")
     subprocess.run(["git", "init", "-q", "repo"], check=True)
-    notes = run("merge", "repo", "--out", "flat").errors.splitlines()[:-1]
+    notes = run("merge", "repo", "--out", "flat").errors.splitlines()[1:]
     names = ["m/data", "m/main.tf", "m/override.tf", "private.tf"]
     assert notes == [f"note: took {name} from outside the repository" for name in names]
 

@@ -9,7 +9,9 @@ from random import Random
 
 import pytest
 
+from tests.conformance.generate import generate
 from tests.conformance.product import run
+from tests.rewrite.test_cases import errors, meaning, merge_of
 from tfoverride.rewrite.git_diff import FileChange, git_diff
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -311,3 +313,24 @@ def test_values_that_change_places_give_two_small_hunks():
         "@@ -1,4 +1,4 @@",
         "@@ -99,4 +99,4 @@",
     ]
+
+
+def test_folding_all_but_the_last_override_keeps_what_a_generated_module_means(write):
+    compared = 0
+    for seed in range(45, 70):
+        write(
+            {f"{seed}/{n}": text for n, text in generate(Random(seed), "terraform").files.items()}
+        )
+        merge = merge_of(seed, "terraform", None)[1]
+        if len(merge.module.override_files) < 2 or errors(merge):
+            continue
+        last = merge.module.override_files[-1].name
+        done = run("merge", "--patch", "--engine=terraform", "--without", last, directory=str(seed))
+        assert "would merge" not in done.errors, seed
+        if done.status == 0:
+            git("apply", input=done.output, cwd=str(seed))
+            patched = merge_of(seed, "terraform", None)[1]
+            assert [file.name for file in patched.module.override_files] == [last]
+            assert meaning(patched) == meaning(merge), seed
+            compared += 1
+    assert compared >= 5

@@ -21,6 +21,7 @@ from tfoverride.roots.prescan import Prescan
 from tfoverride.source import Source
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.values.printing import to_console
+from tfoverride.values.types import without_optional
 from tfoverride.wording import listing
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.git import Mode
@@ -236,6 +237,7 @@ def _settings(merge: Merge) -> dict[str, Hashable]:
             found[f"`{slot.name}` of {address}"] = meaning(entry.items)
         if variable := target.variable.get(Side.AFTER):
             default = variable.filled_default
-            found[f"`type` of {address}"] = variable.type
+            # Flattening may move a base's `optional()` defaults into the last type.
+            found[f"`type` of {address}"] = without_optional(variable.type)
             found[f"`default` of {address}"] = default and to_console(default, reveal=True)
     return found
