@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Place,
         Related,
         Setting,
+        Tally,
     )
 
 __version__ = "0.2.0"
@@ -33,6 +34,7 @@ __all__ = [
     "Related",
     "Report",
     "Setting",
+    "Tally",
     "UsageError",
     "analyse",
     "load",

@@ -63,7 +63,9 @@ def command(
     unreadable: list[OSError] = []
     with Progress() as progress:
         change = None if since is None else find_change(disk, directory, since)
-        pipeline = Pipeline(disk, options, directory, change, partial(spread, disk, progress))
+        # A root takes far longer at two revisions than at one.
+        share = partial(spread, disk, progress, least_each=2 if change else 4)
+        pipeline = Pipeline(disk, options, directory, change, share)
         report = pipeline.preview_tree(directory, recursive, view, unreadable)
     shared.warn_unreadable(unreadable)
     write_preview(report, format, full, color)

@@ -15,8 +15,6 @@ from tfoverride.workspace.disk import Disk
 
 _Result = TypeVar("_Result")
 
-# With fewer roots than this for each worker, starting them takes longer than they save.
-_LEAST_ROOTS_EACH = 4
 _MOST_WORKERS = 8
 
 # In a worker, what it does with a root. A fork inherits that, with all that the run has read.
@@ -24,13 +22,18 @@ _work: Callable[[str], Any]
 
 
 def spread(
-    disk: Disk, progress: Progress, work: Callable[[str], _Result], roots: Sequence[str]
+    disk: Disk,
+    progress: Progress,
+    work: Callable[[str], _Result],
+    roots: Sequence[str],
+    least_each: int = 4,
 ) -> Iterator[_Result]:
     """`map(work, roots)`, with progress shown. Workers only ever save time.
 
     What one does not deliver is worked out here, so an error is the same as without them.
+    With fewer than `least_each` roots for each worker, starting them takes longer than they save.
     """
-    count = min(_cores_for_forks(), len(roots) // _LEAST_ROOTS_EACH, _MOST_WORKERS)
+    count = min(_cores_for_forks(), len(roots) // least_each, _MOST_WORKERS)
     if count < 2:
         yield from map(work, map(progress.start, roots))
         return

@@ -108,9 +108,7 @@ class InferredEnvironments:
 
     def _module_above(self, file: str) -> str | None:
         directory = os.path.dirname(file)
-        while not (
-            self._workspace.is_directory(directory) and holds_module(self._workspace, directory)
-        ):
+        while not holds_module(self._workspace, directory):
             if directory == self._change.repository.root:
                 return None
             directory = os.path.dirname(directory)
