@@ -34,10 +34,11 @@ snapshots: $(READY)
 engines: $(READY)
 	$(BIN)/python -m tests.conformance.install .engines --aws
 
-# VPC names a checkout of terraform-aws-vpc, whose inputs are then edited too.
+# VPC names a checkout of terraform-aws-vpc, whose inputs and version are then edited too.
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES) \
 		--pairs $(RANDOM_PAIRS) --tokens $(RANDOM_TOKENS) --actions $(RANDOM_EDITS) $(if $(VPC),--vpc $(VPC))
+	REQUIRE_ENGINES=1 $(BIN)/pytest -q --numprocesses=auto tests/fetch
 
 # Needs micromamba: it installs the providers from conda-forge. It runs them under `unshare --net`.
 index: $(READY)

@@ -37,7 +37,12 @@ def parse_arguments():
     add("--random", metavar="N", type=int, default=0, help="generate N modules for each engine")
     add("--pairs", metavar="N", type=int, default=0, help="edit N modules, and compare --since")
     add("--actions", metavar="N", type=int, default=0, help="plan N edits of AWS resources")
-    add("--vpc", metavar="DIR", type=Path, help="with --actions, also edit terraform-aws-vpc")
+    add(
+        "--vpc",
+        metavar="DIR",
+        type=Path,
+        help="with --actions, also edit and upgrade terraform-aws-vpc",
+    )
     add("--tokens", metavar="N", type=int, default=0, help="plan N edits that get the all-clear")
     add("--seed", metavar="S", type=int, default=1, help="of the first module; the next has S+1")
     add("--engine", choices=PROGRAMS, help="default: both")
@@ -118,7 +123,10 @@ def compare_actions(arguments):
         return True
     options = ["--vpc", arguments.vpc.resolve()] if arguments.vpc else []
     places = arguments.engines.resolve(), arguments.actions, arguments.seed
-    return run_isolated("tests.conformance.actions", *places, *options) == 0
+    statuses = [run_isolated("tests.conformance.actions", *places, *options)]
+    if arguments.vpc:
+        statuses.append(run_isolated("tests.conformance.upgrades", places[0], options[1]))
+    return not any(statuses)
 
 
 def main():
@@ -136,7 +144,9 @@ def main():
             print("Terragrunt is not installed, so its units are skipped.", flush=True)
         for engine in engines:
             if terragrunt:
-                passed.append(run("units", unit_trials(terragrunt), engine, arguments.keep))
+                passed.append(
+                    run("units", unit_trials(terragrunt, arguments.k), engine, arguments.keep)
+                )
             if arguments.cases:
                 passed.append(run("cases", case_trials(arguments, engine), engine, arguments.keep))
             if arguments.random:

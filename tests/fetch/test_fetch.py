@@ -100,6 +100,7 @@ def test_upgrade_follows_the_modules_moved_blocks_and_hides_its_source(library, 
     run("fetch", "--since=HEAD")
     assert effects(run, "--since=HEAD") == {"terraform_data.new": "moved"}
     assert "inner" not in run("preview", "--since=HEAD").out
+    assert "inner" in run("preview", "--since=HEAD", "--full").out
 
 
 def test_both_sides_of_an_override_and_their_children(library, run, tmp_path):
@@ -196,6 +197,8 @@ def test_terragrunt_source_in_a_repository_by_its_relative_path(library, run):
     change({"terragrunt.hcl": unit % "v1.0.0"}, {"terragrunt.hcl": unit % "v2.0.0"})
     assert run("fetch", "--since=HEAD").status == 0
     assert effects(run, "--since=HEAD") == RENAMED
+    assert '+ resource "terraform_data"' not in run("preview", "--since=HEAD").out
+    assert '+ resource "terraform_data"' in run("preview", "--since=HEAD", "--full").out
 
 
 def test_stack_with_a_remote_template(library, run, tmp_path):

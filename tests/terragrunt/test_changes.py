@@ -144,7 +144,7 @@ def with_dependents(*outputs):
 
 
 def test_only_units_that_read_a_changed_output_change(committed, changes):
-    committed(with_dependents("a", "b", "both.a", "name"))
+    committed(with_dependents("a", "b", "both.a", "both.b", "name"))
     edit("up/main.tf", "triggers_replace = 1", "triggers_replace = 2")
     assert {unit for unit, _, _ in changes()} == {"up", "a", "both.a"}
     edit("up/main.tf", '"one"', '"two"')

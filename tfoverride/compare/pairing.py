@@ -18,6 +18,7 @@ from tfoverride.compare.sharing import SharedBases
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
+from tfoverride.evaluate.outputs import output_values
 from tfoverride.module.discover import split_name
 from tfoverride.options import Options
 from tfoverride.roots.changes import ChangedFiles, Reach
@@ -25,6 +26,7 @@ from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.path_reach import PathReach
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change, NotJudged, despite_old_settings
+from tfoverride.values.value import NULL, Value
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.links import NamedByTarget
@@ -43,7 +45,7 @@ class Revisions:
         has_var_file = any(option == "var-file" for option, _ in new.options.inputs)
         self._infers = new.options.infers_environments and not has_var_file
         self._shared_bases = SharedBases(change, new.load)
-        new.changed_outputs = self._changed_outputs
+        new.output_values = self._planned_outputs
 
     @cached_property
     def old(self) -> Loader:
@@ -209,15 +211,21 @@ class Revisions:
         with_both = analysis.impact._replace(failures=failures, gave_up=gave_up)
         return impact, Analysis(change.new, with_both)
 
-    def _changed_outputs(self, unit: Configuration) -> set[str]:
-        """The outputs that the change may give another value, in a unit that others depend on."""
+    def _planned_outputs(self, unit: Configuration) -> dict[str, Value]:
+        """The outputs of a unit that others depend on, once the change is applied to it."""
         if not self._files.reach(unit.workspace.real_path(unit.setup.name)):
-            return set()
-        impact = compare_revisions(self.pair(unit), self.files_for(unit))
-        if impact is None or impact.gave_up:
-            return {target.address.names[0] for target in unit.root.of_type("output")}
-        addresses = (effect.path[0][0] for effect in impact.effects)
-        return {address.names[0] for address in addresses if address.type == "output"}
+            return output_values(unit)
+        change = self.pair(unit)
+        impact = compare_revisions(change, self.files_for(unit))
+        if impact is None or impact.gave_up or change.why_unknown:
+            return output_values(unit)
+        outputs = output_values(change.old)
+        for effect in impact.effects:
+            address, _ = effect.path[0]
+            if address.type == "output":
+                value = effect.arguments.get("value")
+                outputs[address.names[0]] = (value and value.after) or NULL
+        return outputs
 
     def _source_only(self, new: Configuration) -> RootChange:
         """The edits of a root whose old settings cannot be used, as far as today's tell."""

@@ -93,7 +93,14 @@ def gather_inputs(
     for name, text in workspace.environment.items():
         if name.startswith(_PREFIX):
             inputs.give(name.removeprefix(_PREFIX), Given(name, None, text))
-    for name in _automatic_files(workspace, directory):
+    automatic = _automatic_files(workspace, directory)
+    for name in (name for name in automatic if ".auto." not in name):
+        _read_file(workspace, join(directory, name), inputs, engine)
+    # The environment cannot hold a null, so Terragrunt passes those in the first `.auto` file.
+    for name, (value, at) in unit.inputs.given.items() if unit else ():
+        if value.is_null:
+            inputs.give(name, Given(at.source.path, at, value))
+    for name in (name for name in automatic if ".auto." in name):
         _read_file(workspace, join(directory, name), inputs, engine)
     # Terragrunt's arguments stand on the engine's command line, which beats `TF_CLI_ARGS`.
     if unit and unit.arguments:
@@ -171,8 +178,7 @@ def _automatic_files(workspace: Workspace, directory: str) -> list[str]:
         names = sorted(workspace.file_names(directory))
     except OSError as problem:
         raise UsageError(f"cannot read {directory}: {problem.strerror}") from None
-    # The engines read the two fixed names first.
-    return sorted(filter(is_automatic, names), key=lambda name: ".auto." in name)
+    return list(filter(is_automatic, names))
 
 
 def _read_option(text: str, inputs: Inputs) -> None:

@@ -1,13 +1,13 @@
 """From a directory to its configuration, at one revision."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from tfoverride import limits
 from tfoverride.diagnostics import UsageError
 from tfoverride.engines import Engine
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.outputs import applied_outputs
+from tfoverride.evaluate.outputs import as_applied, output_values
 from tfoverride.merge.project import Project
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options
@@ -40,8 +40,8 @@ class Loader:
         self._parsed = parsed
         self._outputs: dict[str, Value | None] = {}
         self._open_dependencies = 0
-        # In a run over two revisions, this tells which outputs of a unit the change may renew.
-        self.changed_outputs: Callable[[Configuration], Collection[str]] = lambda unit: ()
+        # A run over two revisions puts in a function that plans the outputs.
+        self.output_values: Callable[[Configuration], Mapping[str, Value]] = output_values
 
     def over(self, workspace: Workspace, options: Options) -> "Loader":
         """A loader of another revision, which parses again only the files that differ."""
@@ -74,7 +74,7 @@ class Loader:
                     directory
                 ):
                     unit = self.load(directory)
-                    self._outputs[directory] = applied_outputs(unit, self.changed_outputs(unit))
+                    self._outputs[directory] = as_applied(unit, self.output_values(unit))
             self._open_dependencies -= 1
         return self._outputs.get(directory)
 

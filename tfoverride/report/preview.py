@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tfoverride import diagnostics
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.other_blocks import other_edited_blocks
+from tfoverride.compare.upgrades import is_folded, shown_edits
 from tfoverride.diagnostics import Severity
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import STATE
@@ -41,10 +42,10 @@ def preview_report(
     """
     findings = Findings(analysis.configuration, found)
     builder = BlockBuilder(analysis, findings, view, change)
-    edits = {module.new: module for module in change.modules} if change else {}
+    edits = shown_edits(change, view.full) if change else {}
     chosen = None if only is None else {each.target for each in only}
     modules = []
-    for merge in analysis.merges:
+    for merge in dict.fromkeys([*analysis.merges, *edits]):
         module = bare_module(merge)
         if change is None:
             targets = [each for each in _overridden(merge) if chosen is None or each in chosen]
@@ -52,7 +53,8 @@ def preview_report(
             module = module._replace(blocks=blocks, notices=tuple(notices(merge)))
         elif merge in edits:
             blocks = tuple(_edited_blocks(builder, edits[merge], chosen))
-            said = tuple(_edit_notices(edits[merge])) if only is None else ()
+            is_whole = merge is not change.new.root or not is_folded(change, view.full)
+            said = tuple(_edit_notices(edits[merge])) if is_whole and only is None else ()
             module = module._replace(blocks=blocks, notices=said, has_other_edits=bool(said))
         modules.append(module)
     modules[0] = _root(modules, analysis, view, change)

@@ -68,7 +68,6 @@ class UnitReader:
         for generate in generated.values():
             copy.generate(generate)
         inputs = config.inputs
-        copy.pass_nulls(inputs)
         try:
             arguments = list(extra_arguments(config, copy.view()))
         except Unavailable as cause:

@@ -1,6 +1,5 @@
 """The files that Terragrunt hands to the engine: the source, the unit's own and generated ones."""
 
-import json
 import os
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -8,12 +7,11 @@ from typing import NamedTuple
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.lang.functions.filesystem import alternatives
 from tfoverride.module import discover
-from tfoverride.source import Generated, Source, Span
+from tfoverride.source import Source, Span
 from tfoverride.terragrunt.contents import generated_source
 from tfoverride.terragrunt.files import Unavailable
 from tfoverride.terragrunt.functions import flag_of, text_of
 from tfoverride.terragrunt.generate import Generate
-from tfoverride.terragrunt.inputs import UnitInputs
 from tfoverride.terragrunt.source import Base, is_signed, leftovers
 from tfoverride.values.budget import Budget
 from tfoverride.workspace.base import EntryKind, Workspace
@@ -22,7 +20,6 @@ from tfoverride.workspace.paths import glob_matches, is_inside, segments, shown_
 from tfoverride.workspace.working_copy import MissingFile, WorkingCopy
 
 _NEVER_COPIED = (*discover.SKIPPED_DIRECTORIES, discover.STACK_DIRECTORY)
-_NULLS_FILE = ".terragrunt-null-vars.auto.tfvars.json"
 
 
 def unit_file(workspace: Workspace, directory: str) -> str | None:
@@ -110,16 +107,6 @@ class WorkingDirectory:
                 original = shown_path(os.path.join(self._unit, name))
                 location = os.path.normpath(os.path.join(base.directory, name))
                 self._laid[location] = LaidFile(workspace, original)
-
-    def pass_nulls(self, inputs: UnitInputs) -> None:
-        """The environment cannot hold a null, so Terragrunt writes those to a variable file."""
-        nulls = {name: each.at for name, each in inputs.given.items() if each.value.is_null}
-        if nulls:
-            lines = [f"{json.dumps(name)}: null" for name in nulls]
-            places = tuple(at.in_file for at in nulls.values())
-            text = "{" + ",\n".join(lines) + "}"
-            source = Source(places[-1].source.path, text, generated=Generated(_NULLS_FILE, places))
-            self._laid[os.path.join(self.base.directory, _NULLS_FILE)] = source
 
     def generate(self, generate: Generate) -> None:
         path = generate.setting("path")
