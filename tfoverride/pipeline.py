@@ -130,16 +130,21 @@ class Pipeline:
 
         With two revisions, it shows what the change does, to each root that it reaches.
         """
+        # `check` does not pay for importing all that only a preview needs.
+        from tfoverride.report.dependents import with_dependents
+
         # A stack stands for its units.
         recursive |= self.workspace.is_file(os.path.join(directory, discover.STACK_FILE))
+        prescan = self._loader.setups.prescan
         if self._revisions:
-            return self._preview_change(directory, recursive, view, unreadable)
-        top = self._loader.setups.prescan.directory_named(directory)
+            report = self._preview_change(directory, recursive, view, unreadable)
+            return with_dependents(report, prescan, {module.path for module in report.modules})
+        top = prescan.directory_named(directory)
         directories = [top]
         if recursive:
             below = select.modules_below(self.workspace, [top], unreadable)
-            directories += select.with_overrides(self._loader.setups.prescan, below)
-        report = self.preview(directories, view).starting_with(top)
+            directories += select.with_overrides(prescan, below)
+        report = with_dependents(self.preview(directories, view).starting_with(top), prescan, set())
         if recursive or any(module.override_files for module in report.modules):
             return report
         elsewhere = select.with_override_files(self.workspace, top)

@@ -242,6 +242,7 @@ def test_fetched_module_reads_only_its_own_package(library, run, tmp_path):
     found = values(run, "local.own", *(f"module.m.o[{n}]" for n in range(3)), "module.m.child")
     assert found == ["private", "4", "unknown", "unknown", "unknown"]
     assert effects(run) == {"output.o": "changed"}
+    assert values(run, 'file(".terraform/modules/m/own.txt")') == ["unknown"]
 
 
 def archive():

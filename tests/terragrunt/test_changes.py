@@ -151,6 +151,15 @@ def test_only_units_that_read_a_changed_output_change(committed, changes):
     assert ("name", "terraform_data.user", "replaced") in changes()
 
 
+def test_readers_that_are_not_judged_are_named(committed, module, run):
+    committed(with_dependents("a", "name"))
+    module({"up/override.tf": 'output "name" { value = "two" }'})
+    for arguments in (["-r"], ["up", "--since=HEAD"]):
+        said = run("preview", *arguments).words
+        assert "`name` changes, and is read by name." in said and "`a`" not in said
+    assert "is read by" not in run("preview", "-r", "--since=HEAD").words
+
+
 def test_same_output_of_another_unit_is_another_value(committed, changes):
     committed(with_dependents("a") | {"twin/terragrunt.hcl": "", "twin/main.tf": UPSTREAM})
     edit("a/terragrunt.hcl", "../up", "../twin")

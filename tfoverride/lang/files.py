@@ -8,6 +8,8 @@ from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside
 
+_INSTALLED = os.path.join(os.sep, ".terraform", "modules", "")
+
 
 class OffLimits(Exception):
     """A path that the engine could read but we do not. The message is the unknown's reason."""
@@ -44,6 +46,10 @@ class FilePolicy:
         # Some file systems ignore case, and trailing dots and spaces.
         if any(part.lower().rstrip(". ") == ".git" for part in real.split(os.sep)):
             raise OffLimits("files inside .git are never read")
+        # A fetched module may hand out its `path.module`.
+        above, installed, below = real.partition(_INSTALLED)
+        if installed and not self.workspace.exists(above + installed + below.split(os.sep)[0]):
+            raise OffLimits("the path is in a module that is not installed (run `init`)")
         return real
 
     def read(self, path: str) -> bytes:

@@ -275,7 +275,7 @@ class Config:
         if reference.root == "values":
             return self._once("values", self._stack_values), 0
         if reference.root == "dependency" and reference.steps[1:2] == ("outputs",):
-            return self._outputs(str(name)), 2
+            return self._outputs(str(name), *map(str, reference.steps[2:3])), 2
         if reference.root in ("unit", "stack") and reference.steps[1:] == ("path",):
             written = f"{reference.root}.{name}.path"
             return self._once(written, lambda: self._path_of(reference.root, str(name))), 2
@@ -294,26 +294,31 @@ class Config:
         directory = found[0].directory_of(found[1]) if found else None
         return string(directory) if directory else _only_terragrunt(f"{type}.{name}.path")
 
-    def _outputs(self, name: str) -> Value:
-        return self._owner._once(f"dependency.{name}", lambda: self._owner._find_outputs(name))
-
-    def _find_outputs(self, name: str) -> Value:
-        """What the unit that a `dependency` names gives, once it is applied."""
+    def _dependency(self, name: str) -> Value:
+        """The settings of a `dependency` block, from all the layers that have it."""
         settings: dict[str, Value] = {}
         for layer in self.layers:
             for block in layer.blocks("dependency"):
                 if block.labels == (name,):
                     settings |= layer.settings(block)
+        return object_value(settings)
+
+    def _outputs(self, name: str, wanted: str = "") -> Value:
+        """What the unit that a `dependency` names gives, once it is applied."""
+        owner = self._owner
+        settings = (
+            attributes(owner._once(f"dependency.{name}", lambda: owner._dependency(name))) or {}
+        )
         self.files.is_particular = True
         outputs = None
-        directory = _located(self._directory, settings.get("config_path", NULL))
+        directory = _located(owner._directory, settings.get("config_path", NULL))
         is_mocked = flag_of(settings.get("skip_outputs", FALSE)) is not False
         is_mocked |= flag_of(settings.get("enabled", TRUE)) is not True
         if directory and self.files.is_in_bounds(directory) and not is_mocked:
             if os.path.basename(directory) in discover.UNIT_FILES:
                 directory = os.path.dirname(directory)
             directory = self.files.workspace.real_path(directory)
-            self.files.dependencies.add(directory)
+            self.files.dependencies.setdefault(directory, set()).add(wanted)
             outputs = self.files.outputs_of(directory) if self.files.outputs_of else None
         if outputs:
             return outputs

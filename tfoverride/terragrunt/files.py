@@ -88,8 +88,8 @@ class UnitFiles:
         self._top = self.repository.root if self.repository else directory
         self.policy = FilePolicy(workspace, [self._top, *shared.allow_read])
         self.budget = Budget()
-        # The units whose outputs were asked for.
-        self.dependencies: set[str] = set()
+        # The outputs that were asked for, by their unit. An empty name stands for all.
+        self.dependencies: dict[str, set[str]] = {}
         # Whether `values` was asked for, and nothing gives any.
         self.lacks_values = False
         # Whether a result depends on which unit asks.

@@ -1,7 +1,7 @@
 """What the rest of tfoverride needs to know about a unit."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfoverride.lang.files import FilePolicy
@@ -30,8 +30,8 @@ class Unit:
     engine: str | None = None
     # The directories whose files are copied over the module.
     copied: Collection[str] = ()
-    # The units whose outputs it reads.
-    dependencies: Collection[str] = ()
+    # The outputs that it reads, by their unit. An empty name stands for all.
+    dependencies: Mapping[str, set[str]] = field(default_factory=dict)
     # Its source, and those of the stack that generates it, where they are remote.
     remotes: Collection[Remote] = ()
     # The top of its source's package, if that is remote, and the same if it is in our cache.
