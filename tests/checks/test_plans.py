@@ -237,6 +237,12 @@ def test_moved_blocks_ready_to_paste(name, change):
     assert pasted.split() == expected.replace(";", " ").split()
 
 
+def test_guard_goes_with_a_call_whose_instances_are_unknown(change):
+    old = with_child('variable "n" {};' + call("a", "count = var.n"), data("x", GUARD))
+    (found,) = change(old, with_child('variable "n" {}', data("x", GUARD)))
+    assert "destroys `module.a.terraform_data.x`" in found["message"]
+
+
 def test_output_that_stops_being_sensitive(change):
     output = 'output "o" {;value = 1;%s;}'
     (found,) = change(output % "sensitive = true", output % "")

@@ -9,7 +9,7 @@ from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.facts.lifecycle import lifecycle_of
-from tfoverride.facts.moves import InstancePath
+from tfoverride.facts.moves import AnyKey, InstancePath
 from tfoverride.facts.providers import has_configuration, provider_of
 from tfoverride.merge.model import Target
 from tfoverride.source import Source, Span
@@ -32,10 +32,18 @@ def _guard(side: Evaluation, target: Target) -> Argument | None:
 
 
 def _objects(sides: Sides, action: Action) -> Iterator[InstanceEffect]:
-    for effect in sides.effects:
-        address, _ = effect.path[-1]
-        if effect.action is action and address.type == "resource" and not effect.moved_to:
+    pending = [each for each in sides.effects if each.action is action and not each.moved_to]
+    for effect in pending:
+        if effect.path[-1][0].type == "resource":
             yield effect
+        # A call with unknown instances has one effect, which stands for all that is in it.
+        elif effect.path[-1][0].type == "module" and (
+            call := sides.old.call(tuple(address.names[0] for address, _ in effect.path))
+        ):
+            for block in (*call.merge.of_type("resource"), *call.merge.of_type("module")):
+                path = (*effect.path, (block.address, None))
+                address = f"{effect.address}.{block.address.reference}"
+                pending.append(effect._replace(path=path, address=address))
 
 
 def _names(effects: list[InstanceEffect]) -> str:
@@ -130,6 +138,8 @@ def provider_removed(sides: Sides) -> Iterator[Finding]:
     """
     orphans: dict[tuple[str, Target], list[InstanceEffect]] = {}
     for effect in _objects(sides, Action.REMOVED) if sides.is_change else ():
+        if any(key is AnyKey.ANY for _, key in effect.path):
+            continue  # It may have no instance.
         was = _declaration(sides.old, effect.path)
         # A block that is still declared says itself which configuration it uses.
         if was is None or _declaration(sides.new, sides.new.moves.destination(effect.path)):

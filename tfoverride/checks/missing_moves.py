@@ -227,7 +227,7 @@ def _shifted(sides: Sides, old: EvaluatedBlock, new: EvaluatedBlock, pairs: _Pai
         f"what was {was.suffix} is now {now.suffix}",
         Label(new.target.first_block.header, "its instances go by position"),
         help="no `moved` block can shift them in place; use `for_each`, or rename the block to "
-        f"`{name}` and add this {_in(sides.new.root.merge)}",
+        f"`{name}` and add this to a file {_in(sides.new.root.merge)}",
         paste=_moved_blocks(moves),
     )
 
