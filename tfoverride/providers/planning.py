@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, TypeAlias
 from tfoverride.providers.behaviour import Answer, Behaviour, Member
 from tfoverride.providers.spellings import SPELLINGS
 from tfoverride.providers.supplement import Undecided
+from tfoverride.syntax.paths import Path
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import Difference, difference, identity_of
 from tfoverride.values.types import STRING, TypeKind
 from tfoverride.values.value import Value, from_python, rebuilt, same, string, tuple_value
 
-Path: TypeAlias = tuple[str | int, ...]
 Arguments: TypeAlias = Mapping[str, Value]
 
 _NO_ARGUMENTS: Arguments = {}
