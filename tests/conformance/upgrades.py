@@ -80,7 +80,7 @@ def compare(engines, checkout, place):
     terraform = Terraform(engines, place, directory)
     write(directory, library, 0)
     terraform.install_modules()
-    unsettled = terraform.pretend_to_apply(terraform.actions())
+    unsettled = terraform.pretend_to_apply()
     write(directory, library, 1)
     terraform.install_modules()
     planned = terraform.actions()

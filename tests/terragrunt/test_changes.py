@@ -93,6 +93,18 @@ def test_what_an_earlier_run_generated_hides_nothing(committed, changes):
     }
 
 
+@pytest.mark.parametrize("type", ["unit", "stack"])
+def test_generated_copy_does_not_vouch_for_another_version(type, committed, module, changes):
+    committed({**POOL, STACK: component("a", 1, "git::https://example.com/a.git?ref=v1", type)})
+    if type == "unit":
+        shutil.copytree("units/pool", "live/.terragrunt-stack/a")
+    else:
+        inner = component("b", 1, "${get_repo_root()}/units/pool")
+        module({"live/.terragrunt-stack/a/terragrunt.stack.hcl": inner})
+    edit(STACK, "ref=v1", "ref=v2")
+    assert changes() == {STACK}
+
+
 def test_edit_of_a_template_reaches_its_units_and_the_hook(committed, module, changes, run):
     inner = {"stacks/one/terragrunt.stack.hcl": component("a", 1, "${get_repo_root()}/units/pool")}
     committed({**POOL, **inner, STACK: component("s", 0, "../stacks/one", "stack")})

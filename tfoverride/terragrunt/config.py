@@ -124,23 +124,23 @@ class Config:
 
     def value(self, expr: Expr, scope: Scope | None = None) -> Value:
         try:
-            if scope is None and expr.end - expr.start > _LONG_EXPRESSION:
-                return self._shared_value(expr)
-            return evaluate(expr, scope or self.scope)
+            return self._value_or_failure(expr, scope)
+        except LimitExceeded:
+            return unknown(ANY, f"{expr.span.place} is past a limit of tfoverride")
+
+    def _value_or_failure(self, expr: Expr, scope: Scope | None) -> Value:
+        memo = self.files.shared.memo
+        size = expr.end - expr.start
+        try:
+            if scope or size < _LONG_EXPRESSION or not is_self_contained(memo, expr):
+                return evaluate(expr, scope or self.scope)
+            # Once will do for all the units in which it refers to the same values.
+            key = (expr, *map(memo.key, self._referred_to(expr)))
+            return memo.once(key, size, lambda: evaluate(expr, self.scope))
         except EvalError as failure:
             # What fails alike at two revisions is no change.
             identity = result_of(expr.span.text, self._referred_to(expr))
             return unknown(ANY, f"{expr.span.place} fails: {failure.summary}", identity=identity)
-        except LimitExceeded:
-            return unknown(ANY, f"{expr.span.place} is past a limit of tfoverride")
-
-    def _shared_value(self, expr: Expr) -> Value:
-        """Evaluated once for all the units in which it refers to the same values."""
-        memo = self.files.shared.memo
-        if not is_self_contained(memo, expr):
-            return evaluate(expr, self.scope)
-        key = (expr, *map(memo.key, self._referred_to(expr)))
-        return memo.once(key, expr.end - expr.start, lambda: evaluate(expr, self.scope))
 
     def _referred_to(self, expr: Expr) -> list[Value]:
         def distinct() -> list[Reference]:

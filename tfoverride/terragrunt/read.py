@@ -43,7 +43,8 @@ class UnitReader:
         self._is_template = is_template
         self._copy = WorkingDirectory(files.workspace, files.directory)
         self._why_unknown = ""
-        self._remotes = list(component.remotes) if component else []
+        self._components = [*component.around, component] if component else []
+        self._remotes = [each.remote for each in self._components if each.remote]
         self._initialised: str | None = None
 
     def read(self, applies_to: str | None) -> Unit | None:
@@ -86,7 +87,7 @@ class UnitReader:
             copy.view(),
             inputs,
             files.policy,
-            partial(_settings, config, generated, component),
+            partial(_settings, config, generated, self._components),
             self._why_unknown,
             arguments=arguments,
             engine=engine,
@@ -114,7 +115,7 @@ class UnitReader:
             copy.view(),
             UnitInputs.unknown_because(str(cause)),
             files.policy,
-            lambda: dict(_stack_settings(component)),
+            lambda: dict(_stack_settings(self._components)),
             str(cause),
             is_broken=cause.error is not None,
             remotes=self._remotes,
@@ -213,9 +214,9 @@ def _copy_rules(config: Config) -> CopyRules:
 
 
 def _settings(
-    config: Config, generated: dict[str, Generate], component: Component | None
+    config: Config, generated: dict[str, Generate], components: list[Component]
 ) -> dict[str, Input]:
-    settings = dict(_stack_settings(component))
+    settings = dict(_stack_settings(components))
     for layer in config.layers:
         items = [item for item in layer.items if _type_of(item) not in _NO_SETTINGS]
         if any(_type_of(item) == "remote_state" for item in items):
@@ -254,8 +255,11 @@ def _flattened_argument(config: Config, item: Argument, name: str) -> Iterator[t
         yield from ((f"{name}.{key}", Input(each, item.header)) for key, each in parts.items())
 
 
-def _stack_settings(component: Component | None) -> Iterator[tuple[str, Input]]:
-    """The block of a stack, where its template is not at hand to show what it means."""
-    if component and component.written and component.template is None:
-        config, block = component.written
-        yield from _flattened(config, block.body, "")
+def _stack_settings(components: list[Component]) -> Iterator[tuple[str, Input]]:
+    """The blocks that generate a unit, where no template is at hand to show what they mean."""
+    for component in components:
+        if component.written and component.template is None:
+            config, block = component.written
+            # Without a problem, an earlier run's copy is read, which may be of any version.
+            prefix = "" if component.problem else ".".join((block.type, *block.labels, ""))
+            yield from _flattened(config, block.body, prefix)

@@ -1,5 +1,7 @@
 """The units that a `terragrunt.stack.hcl` generates, worked out in memory."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -35,8 +37,9 @@ class Component(NamedTuple):
     written: tuple[Config, Block] | None = None
     template: Base | None = None
     problem: Unavailable | None = None
-    # Its source, and those of the stacks around it, where they are remote.
-    remotes: tuple[Remote, ...] = ()
+    remote: Remote | None = None
+    # The components of the stacks that it is in, the outermost first.
+    around: tuple[Component, ...] = ()
 
     @property
     def at(self) -> Span | None:
@@ -63,7 +66,7 @@ class Stack:
         self.units: dict[str, Component] = {}
         self.templates: set[str] = set()
         self._shared = shared
-        self._expand(UnitFiles(workspace, directory, shared), None, [directory])
+        self._expand(UnitFiles(workspace, directory, shared), ())
 
     def unit_at(self, directory: str) -> Component | None:
         """The unit that is generated there, or that may be."""
@@ -75,17 +78,16 @@ class Stack:
             return found._replace(directory=directory)
         return None
 
-    def _expand(self, files: UnitFiles, outer: Component | None, chain: list[str]) -> None:
-        """`chain` has the templates of this stack and of those around it."""
+    def _expand(self, files: UnitFiles, around: tuple[Component, ...]) -> None:
         path = os.path.join(files.directory, discover.STACK_FILE)
+        generated = os.path.join(files.directory, discover.STACK_DIRECTORY)
+        whole = Component(generated, files.workspace, files, around=around)
         try:
-            config = Config.top(files, path, outer.autoinclude if outer else None)
+            config = Config.top(files, path, around[-1].autoinclude if around else None)
         except Unavailable as cause:
-            self._give_up(Component(_generated(files), files.workspace, files), cause)
+            self.units[generated] = whole._replace(problem=cause)
             return
-        remotes = outer.remotes if outer else ()
-        blocks = (each._replace(remotes=remotes) for each in self._components(config))
-        found = [self._with_template(each, chain) for each in blocks]
+        found = list(map(self._with_template, _components(config, whole)))
         workspace = _with_templates(files.workspace, found)
         for component in found:
             component = component._replace(workspace=workspace)
@@ -96,25 +98,11 @@ class Stack:
             inner = UnitFiles(workspace, component.directory, self._shared, component.values)
             inner.count_as_read(files.policy)
             inner.lacks_values = files.lacks_values
-            template = component.template.directory if component.template else component.directory
-            self._expand(inner, component, [*chain, template])
+            self._expand(inner, (*around, component))
 
-    def _components(self, stack: Config) -> Iterator[Component]:
-        files = stack.files
-        for (type, _), (config, block) in stack.components.items():
-            if flag_of(config.setting(block, "enabled")) is False:
-                continue
-            component = Component(_generated(files), files.workspace, files, (config, block))
-            if directory := config.directory_of(block):
-                yield component._replace(directory=directory)
-            else:
-                cause = f"the `path` of the {type} at {block.header.place} is not known"
-                self._give_up(component, Unavailable(cause))
-
-    def _give_up(self, component: Component, cause: Unavailable) -> None:
-        self.units[component.directory] = component._replace(problem=cause)
-
-    def _with_template(self, component: Component, chain: list[str]) -> Component:
+    def _with_template(self, component: Component) -> Component:
+        if component.problem:
+            return component
         assert component.written
         config, block = component.written
         files = component.stack
@@ -124,15 +112,15 @@ class Stack:
             if not source or "\0" in source:
                 raise Unavailable(value.reason or "`source` is no path")
             remote = remote_of(files.workspace, files.directory, source)
-            if remote:
-                component = component._replace(remotes=(*component.remotes, remote))
+            component = component._replace(remote=remote)
             template = find_base(files.workspace, files.directory, source, remote)
             files.policy.looked_at.add(template.directory)
             if not _holds(files.workspace, template.directory, block.type):
                 raise Unavailable(f"the `source` at {block.header.place} is no {block.type}")
             if not (template.download or files.is_in_bounds(template.directory)):
                 raise Unavailable(f"the `source` at {block.header.place} is outside the repository")
-            if template.directory in chain or len(self.units) > limits.INSTANCES:
+            is_again = any(outer.template == template for outer in component.around)
+            if is_again or len(self.units) > limits.INSTANCES:
                 raise Unavailable(f"the stacks at {block.header.place} nest without end")
         except Unavailable as cause:
             # What `terragrunt stack generate` has left there is better than nothing.
@@ -143,8 +131,17 @@ class Stack:
         return component._replace(template=template)
 
 
-def _generated(stack: UnitFiles) -> str:
-    return os.path.join(stack.directory, discover.STACK_DIRECTORY)
+def _components(stack: Config, whole: Component) -> Iterator[Component]:
+    """`whole` stands for all that the stack generates, and so for a block with an unknown path."""
+    for (type, _), (config, block) in stack.components.items():
+        if flag_of(config.setting(block, "enabled")) is False:
+            continue
+        component = whole._replace(written=(config, block))
+        if directory := config.directory_of(block):
+            yield component._replace(directory=directory)
+        else:
+            cause = f"the `path` of the {type} at {block.header.place} is not known"
+            yield component._replace(problem=Unavailable(cause))
 
 
 def _holds(workspace: Workspace, directory: str, type: str) -> bool:
