@@ -192,6 +192,10 @@ HARMLESS = {
     "neighbour that a loop keeps": password(
         "{ for k, v in local.x : k => lower(v) }.pin", '{ pin = "1234-x", user = "@@" }'
     ),
+    "neighbour that a loop looks up": password(
+        "{ for k, v in { pin = 1, user = 1 } : k => local.x[k] }.pin",
+        '{ pin = "1234-x", user = "@@" }',
+    ),
     "name of a file": local(resource("private_key = file(local.x)", "count = 0")),
     "other variable of a template": line(
         'a = templatefile("t", { a = path.root, b = "@@" })', t="password: ${a}\nhost: ${b}"

@@ -34,17 +34,9 @@ from tfoverride.syntax.walk import unwrap
 
 # Roots and revisions have most of their text in common.
 _REMEMBERED_TEXTS = 8192
+_LABELS = ("masked", "secure", "Secure", "write_only")
 # A block may hold a secret with no secret name in it, if it has one of these.
-_SIGNS = (
-    *HIDING_CALLS,
-    *TEMPLATE_CALLS,
-    "masked",
-    "secure",
-    "Secure",
-    "write_only",
-    "join(",
-    "vars",
-)
+_SIGNS = (*HIDING_CALLS, *TEMPLATE_CALLS, "template_file", *_LABELS)
 
 
 class Flows:
@@ -63,9 +55,16 @@ class Flows:
         # of every file. That says little of what else is in such a bundle.
         self._parts_of_bundles = Trace(self.modules, _is_no_collection)
         self._secrets: set[Expr] = set()
+        self._flagged: dict[int, set[str]] = {}
         for module in self.modules.by_merge.values():
+            first = self.modules.by_directory[module.merge.directory][0]
+            # In a module that two revisions have alike, only the templates may differ.
+            is_repeat = module is not first and module.blocks == first.blocks
+            is_repeat &= not module.revision.project.schemas.is_given
             for item in (*module.blocks, *module.given):
-                if _may_hold_a_secret(module, item):
+                if is_repeat and isinstance(item, Block) and "file(" not in item.span.text:
+                    continue
+                if self._may_hold_a_secret(module, item):
                     for judged in module.in_item(item):
                         self._start_at(module, judged)
             for address in module.declared:
@@ -99,9 +98,20 @@ class Flows:
         keys = [key for key in self._whole.paths | self._parts.paths if key.directory == directory]
         return {key.address.names[-1] for key in keys if key.address.type in VALUE_SETTING}
 
+    def _may_hold_a_secret(self, module: ModuleArguments, item: Item) -> bool:
+        """A search of the text, which spares most blocks a walk of their arguments."""
+        text = item.span.text
+        if item.json or _has_a_sign(text):
+            return True
+        schema = module.rules(address_of(item)).schema if isinstance(item, Block) else None
+        if schema and id(schema) not in self._flagged:
+            self._flagged[id(schema)] = sensitive_names(schema)
+        return any(map(text.__contains__, self._flagged.get(id(schema), ())))
+
     def _start_at(self, module: ModuleArguments, judged: JudgedArgument) -> None:
         key, argument, whole = judged[:3]
-        if not (whole.secrecy or judged.rules.schema or _has_a_sign(argument.span.text)):
+        is_searched = whole.secrecy or judged.rules.schema or key.name == "vars"
+        if not (is_searched or _has_a_sign(argument.expr.span.text)):
             return
         self.strings.update(secret.text for secret in secrets_in_strings(argument.expr))
         for secret in module.secrets_in(judged):
@@ -161,12 +171,3 @@ def _covers(shown: Path, path: Path) -> bool:
 @lru_cache(_REMEMBERED_TEXTS)
 def _has_a_sign(text: str) -> bool:
     return any(map(text.__contains__, _SIGNS)) or may_hold_a_secret(text)
-
-
-def _may_hold_a_secret(module: ModuleArguments, item: Item) -> bool:
-    """A search of the text, which spares most blocks a walk of their arguments."""
-    text = item.span.text
-    if item.json or _has_a_sign(text):
-        return True
-    schema = module.rules(address_of(item)).schema if isinstance(item, Block) else None
-    return schema is not None and any(map(text.__contains__, sensitive_names(schema)))

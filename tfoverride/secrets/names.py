@@ -76,10 +76,11 @@ _VAGUE = ("_secret", "_token", "_tokens", "_credential", "_credentials", "_pass"
 _LONGEST_ENDING = 3
 
 # Every secret name holds one of these, or else matches `_RARE_HINTS`.
-_HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "connection", "authoriz", "sensitive")
+_HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "authoriz", "sensitive")
 _RARE_HINTS = {
-    "key": r"(te|ss|pi|th|nt|ed|on|se|er|ng|pp|ac)[_.-]?key",
+    "key": r"(vate|ess|api|auth|ount|ent|ared|tion|nse|ster|ning|app|mac).?key",
     "pat": r"pat(?!h|t|ch|i)",
+    "connection": "connection.?string",
     "dsn": "dsn",
     "webhook": "webhook",
 }

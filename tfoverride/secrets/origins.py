@@ -17,7 +17,7 @@ Step: TypeAlias = str | EllipsisType | None
 Path: TypeAlias = tuple[Step, ...]
 WHOLE: Path = ()
 # A longer path is cut, which masks more than need be. That ends the search in a cycle of locals.
-LONGEST_PATH = 8
+LONGEST_PATH = 12
 
 # The result has the keys of the arguments. `optional` and `object` play that part in a type.
 _KEEPING_KEYS = ("coalesce", "try", "merge", "tomap", "sensitive", "optional", "object")
@@ -102,13 +102,16 @@ class Origins:
             case tree.GetAttr():
                 yield Origin(expr.target, (expr.name, *path))
             case tree.Index():
-                yield Origin(expr.target, (_step(expr.key), *path))
+                yield Origin(expr.target, (self._key(expr.key, origin), *path))
             case tree.Variable() | tree.SplatItem():
                 yield from self._in_collection(origin)
             case tree.Wrapped():
                 yield Origin(expr.inner, path)
             case tree.Conditional():
                 yield from (Origin(expr.then, path), Origin(expr.otherwise, path))
+            case tree.Call(name="lookup", arguments=[collection, key, *defaults]):
+                yield Origin(collection, (self._key(key, origin), *path))
+                yield from (Origin(default, path) for default in defaults)
             case tree.Call():
                 yield from _through_call(expr, path)
             case tree.Template() if not path:
@@ -132,6 +135,12 @@ class Origins:
                 for each in _element(expr.value, rest, None if expr.key else ...):
                     yield each._replace(picked=((expr, path[0] if keeps_keys else None),))
 
+    def _key(self, key: Expr, origin: Origin) -> Step:
+        loop = self._loops.get(key)
+        if isinstance(loop, tree.For) and _is_name(key, loop.key_name):
+            return dict(origin.picked).get(loop)
+        return _step(key)
+
     def _in_collection(self, origin: Origin) -> Iterator[Origin]:
         name, path, _, picked = origin
         loop = self._loops.get(name)
@@ -152,9 +161,6 @@ def _through_call(call: tree.Call, path: Path) -> list[Origin]:
     arguments = call.arguments
     if not arguments or name in _ASKING or name.startswith("file"):
         return []
-    if name == "lookup" and len(arguments) > 1:
-        entry = Origin(arguments[0], (_step(arguments[1]), *path))
-        return [entry, *(Origin(default, path) for default in arguments[2:])]
     if name in ("element", "one"):
         return [Origin(arguments[0], (None, *path))]
     if name in ("zipmap", "values"):

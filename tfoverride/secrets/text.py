@@ -68,7 +68,9 @@ def may_hold_a_secret(source: str) -> bool:
     """Whether source text has a secret name, or a secret's shape."""
     if may_name_a_secret(source):
         return True
-    return any(_by_shape(re.sub(_INTERPOLATION, GAP, source).replace(r"\n", "\n")))
+    # The words of a command may be the elements of a list.
+    text = re.sub(_INTERPOLATION, GAP, source).replace(r"\n", "\n").replace('", "', " ")
+    return any(_by_shape(text))
 
 
 @lru_cache(_REMEMBERED_TEXTS)
