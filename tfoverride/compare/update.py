@@ -237,7 +237,9 @@ class _Differences:
             recomputed=planned.recomputed,
             may_differ=changed | planned.maybe_recomputed if is_known else None,
         )
-        return Update(decision, not all(self.arguments[name].may_change for name in acted))
+        # Two known values may still be the same to the provider, which then is in doubt.
+        visible = [name for name in acted if not self.arguments[name].may_change]
+        return Update(decision, any(self._to_plan.get(name) != CERTAIN for name in visible))
 
     def _why_doubted(self) -> str:
         if not self._doubts:
