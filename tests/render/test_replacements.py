@@ -95,3 +95,19 @@ def test_the_calls_of_one_block_share_a_row(module, run):
     effects = run("preview").out.partition("Changed indirectly")[2]
     assert "terraform_data.a, in 8 module calls" in effects
     assert effects.count('"t0"') == effects.count('"t1"') == 1
+
+
+def test_an_ignored_argument_is_shown_as_ignored_and_never_as_a_doubt(module, run):
+    block = 'resource "terraform_data" "{0}" {{\n input = local.{0}\n {1}\n}}\n'.format
+    lifecycle = "lifecycle { ignore_changes = [input] }"
+    module(
+        {
+            "main.tf": 'variable "x" {}\nlocals {\n known = 1\n open = var.x\n}\n'
+            + block("known", lifecycle)
+            + block("open", lifecycle),
+            "override.tf": "locals {\n known = 2\n open = upper(var.x)\n}",
+        }
+    )
+    words = run("preview").words
+    assert "input: 1 -> 2 ignored for an object that exists: input" in words
+    assert "may change" not in words and "0 to change" in words

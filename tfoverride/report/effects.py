@@ -37,7 +37,8 @@ def effects(
             own: list[Edit] = []
             of_provider: list[Edit] = []
             for name, change in effect.arguments.items():
-                if not (change.direct and (record.place, name) in evident):
+                is_evident = change.direct and (record.place, name) in evident
+                if not (is_evident or (change.may_change and name in effect.ignored)):
                     shown = of_provider if name.startswith("provider.") else own
                     shown += _edits(analysis.redactor, name, change)
             record = record._replace(edits=tuple(own), provider_edits=tuple(of_provider))

@@ -150,7 +150,7 @@ def _narrowed(report: Report, only: Sequence[Found], is_change: bool) -> Report:
         # Once a setting has been named, a block may have nothing left that differs.
         blocks = tuple(block for block in blocks if not is_change or _is_edited(block))
         for block in blocks:
-            kept.update(block.findings, *(setting.findings for setting in block.settings))
+            kept |= block.all_findings
         changes = [each for each in module.effects if names & {each.block, *each.through}]
         keys = [each for each in module.expansions if names & {each.block, *each.through}]
         modules.append(
