@@ -82,9 +82,9 @@ def test_fileset_lists_nothing_out_of_bounds(run, repo, inside):
         assert not run('fileset(".", p)', inside, p=pattern).is_known
 
 
-def test_a_large_file_is_unknown(run, repo):
-    small = Environment(directory=str(repo), files=FilePolicy(Disk(), [repo], max_bytes=3))
-    assert "larger than" in run('file("a.txt")', small).reason
+def test_a_large_file_is_unknown(run, inside, monkeypatch):
+    monkeypatch.setattr("tfoverride.limits.FILE_BYTES", 3)
+    assert "larger than" in run('file("a.txt")', inside).reason
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -49,14 +49,14 @@ BOMBS = {
 @pytest.mark.parametrize(("text", "limit"), BOMBS.values(), ids=BOMBS)
 def test_a_bomb_stops_at_a_named_limit_that_try_cannot_hide(run, text, limit):
     with pytest.raises(LimitExceeded, match=limit) as raised:
-        run(f"try({text}, 0)", Environment(OPENTOFU.dialect))
+        run(f"try({text}, 0)", Environment(OPENTOFU))
     assert raised.value.span.source.path == "test.tf"
 
 
 def test_gunzip_stops_at_the_string_limit(run):
     packed = base64.b64encode(gzip.compress(bytes(11_000_000))).decode()
     with pytest.raises(LimitExceeded, match="characters"):
-        run("base64gunzip(packed)", Environment(OPENTOFU.dialect), packed=packed)
+        run("base64gunzip(packed)", Environment(OPENTOFU), packed=packed)
 
 
 def test_expressions_share_one_budget(run):

@@ -89,8 +89,8 @@ def test_the_reason_survives_operators(run, text):
 
 @pytest.mark.parametrize("name", sorted(FAMILY))
 def test_the_reason_survives_every_function(run, name):
-    engine = OPENTOFU if name in TERRAFORM.dialect.missing_functions else TERRAFORM
-    environment = Environment(engine.dialect)
+    engine = OPENTOFU if name in TERRAFORM.missing_functions else TERRAFORM
+    environment = Environment(engine)
     if name in ("timestamp", "plantimestamp", "uuid"):
         assert name in run(f"{name}()").reason
         return

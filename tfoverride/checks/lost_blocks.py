@@ -24,7 +24,7 @@ from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, plain_text, traversal
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.value import Value, identity, object_value
+from tfoverride.values.value import Value, content_key, object_value
 from tfoverride.wording import count, listing
 
 _SHORT_VALUE = 24
@@ -308,7 +308,7 @@ def _fingerprints(analysis: Analysis, blocks: Value) -> set[Hashable]:
             {name: each for name, each in written.data.items() if not each.is_null}
         )
         if block.is_wholly_known:
-            found.add(identity(block))
+            found.add(content_key(block))
         else:
             found.add((analysis.redactor.inline(block), block.reason))
     return found

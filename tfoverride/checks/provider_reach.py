@@ -10,7 +10,7 @@ from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.facts.providers import (
     configurations_in_use,
     has_settings,
-    identity,
+    provider_key,
     provider_of,
 )
 from tfoverride.merge.model import Merge, Side, Target
@@ -60,7 +60,7 @@ def _seems_meant_for_all(block: Target) -> bool:
 
 
 def _source(merge: Merge, provider: Target) -> str:
-    return identity(merge, provider.address.names, Side.AFTER).source
+    return provider_key(merge, provider.address.names, Side.AFTER).source
 
 
 def _untouched(

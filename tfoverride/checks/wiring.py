@@ -8,12 +8,12 @@ from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.facts.providers import (
-    Identity,
+    ProviderKey,
     ProviderReference,
     has_settings,
-    identity,
     named_providers,
     passed_providers,
+    provider_key,
     required_configurations,
     requirements,
 )
@@ -125,7 +125,7 @@ class _Wiring:
 
     def __init__(self, side: Side) -> None:
         self._side = side
-        self._available: dict[ModuleCall, dict[Identity, tuple[str, ...]]] = {}
+        self._available: dict[ModuleCall, dict[ProviderKey, tuple[str, ...]]] = {}
         self._own_providers: dict[Merge, Target | None] = {}
 
     def problems(self, module: ModuleCall, block: Target) -> Iterator[_Problem]:
@@ -152,8 +152,8 @@ class _Wiring:
     def _is_declared(self, module: ModuleCall, reference: ProviderReference) -> bool:
         if module not in self._available:
             names = self._configurations_of(module)
-            self._available[module] = {identity(module.merge, n, self._side): n for n in names}
-        return identity(module.merge, reference.names, self._side) in self._available[module]
+            self._available[module] = {provider_key(module.merge, n, self._side): n for n in names}
+        return provider_key(module.merge, reference.names, self._side) in self._available[module]
 
     def _configurations_of(self, module: ModuleCall) -> Iterator[tuple[str, ...]]:
         merge = module.merge
@@ -232,8 +232,8 @@ class _Wiring:
     ) -> Iterator[_Problem]:
         for in_child, in_caller in passed_providers(call, self._side):
             own = child.merge.targets.get(in_child.address)
-            wanted = identity(child.merge, in_child.names, self._side).source
-            given = identity(module.merge, in_caller.names, self._side).source
+            wanted = provider_key(child.merge, in_child.names, self._side).source
+            given = provider_key(module.merge, in_caller.names, self._side).source
             if own and self._counts_as_configured(own):
                 finding = Finding(
                     f"Cannot override provider configuration: `{call.address}` configures "

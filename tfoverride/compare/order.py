@@ -21,7 +21,7 @@ from tfoverride.syntax.walk import is_empty, traversal, unwrap
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import MAPPINGS, PRIMITIVES, STRING, TypeKind
-from tfoverride.values.value import Value, identity
+from tfoverride.values.value import Value, content_key
 
 # Each map may lead to a local with maps of its own, and many maps to the same local.
 _MOST_MAPS = 100
@@ -106,7 +106,7 @@ class _Order:
             self.walks = TypeKind.MAP if loop.collection.type.kind in MAPPINGS else TypeKind.SET
             self._source = Definition(loop.argument.expr, loop.scope, module).followed()
             self._listed_keys = _listed_keys(self._source, loop.collection)
-        self._leaves_its_list = self._listed_keys not in (None, list(map(identity, self._keys)))
+        self._leaves_its_list = self._listed_keys not in (None, list(map(content_key, self._keys)))
         is_one_map = self.walks is TypeKind.MAP and len(self._keys) == len(group)
         self.is_plain_map = is_one_map and self._listed_keys is None
 
@@ -147,7 +147,7 @@ def _listed_keys(source: Definition, collection: Value) -> list[Hashable] | None
             return None
         if listed.type.kind not in (TypeKind.LIST, TypeKind.TUPLE) or keys.reason:
             return None
-        return list(dict.fromkeys(identity(convert(key, key_type)) for key in keys.elements))
+        return list(dict.fromkeys(content_key(convert(key, key_type)) for key in keys.elements))
     except (EvalError, LimitExceeded, ConversionError):
         return None
 
@@ -230,7 +230,7 @@ def _positions(group: list[NestedBlock], trait: _Trait) -> dict[Hashable, int]:
     for position, nested in enumerate(group):
         value = trait(nested)
         if value and value.is_wholly_known and not value.is_null:
-            places.setdefault(identity(value), []).append(position)
+            places.setdefault(content_key(value), []).append(position)
     return {key: positions[0] for key, positions in places.items() if len(positions) == 1}
 
 

@@ -73,7 +73,7 @@ class Evaluation:
         inputs.check_names(root)
         self.side = side
         self.environment = Environment(
-            root.engine.dialect, root.directory, files, impure, markers=markers, memo=memo
+            root.engine, root.directory, files, impure, markers=markers, memo=memo
         )
         self.context = Context(project, root, side, inputs, self.environment, mask)
         self.graph = Graph(side)

@@ -23,7 +23,7 @@ class WithoutValues:
 
     def __init__(self, merge: Merge) -> None:
         self._merge = merge
-        self._scope = Scope(Environment(merge.engine.dialect), self._resolve)
+        self._scope = Scope(Environment(merge.engine), self._resolve)
         self._locals: dict[Target, Value] = {}
 
     def errors(self, items: Iterable[Item]) -> list[EvalError]:

@@ -96,15 +96,15 @@ def source_of(merge: Merge, local_name: str, side: Side) -> str:
     return required_part(settings, local_name, "source", side) or implied_source(local_name)
 
 
-class Identity(NamedTuple):
+class ProviderKey(NamedTuple):
     """What tells the configurations of one module apart. Two local names may share a source."""
 
     source: str
     alias: str
 
 
-def identity(merge: Merge, names: tuple[str, ...], side: Side) -> Identity:
-    return Identity(short_source(source_of(merge, names[0], side)), ".".join(names[1:]))
+def provider_key(merge: Merge, names: tuple[str, ...], side: Side) -> ProviderKey:
+    return ProviderKey(short_source(source_of(merge, names[0], side)), ".".join(names[1:]))
 
 
 def has_settings(provider: Target, side: Side) -> bool:
@@ -133,7 +133,7 @@ class ProviderInUse(NamedTuple, Generic[_Call]):
     """
 
     call: _Call
-    identity: Identity
+    key: ProviderKey
     block: Target | None
     # The `provider` argument and the entries of `providers` maps that lead to it, innermost first.
     through: tuple[ProviderReference, ...]
@@ -144,17 +144,17 @@ def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Cal
 
     A child's own block stops inheritance even if it is empty, and a `providers` map does not.
     """
-    wanted = identity(call.merge, provider_names(resource, side), side)
+    wanted = provider_key(call.merge, provider_names(resource, side), side)
     return _resolved(call, wanted, named_providers(resource, side), side)
 
 
-def providers_of(call: _Call, block: Target, side: Side) -> dict[Identity, ProviderInUse[_Call]]:
+def providers_of(call: _Call, block: Target, side: Side) -> dict[ProviderKey, ProviderInUse[_Call]]:
     """The one that a resource gets, or each that the child of a `module` block could get.
 
     For a child that cannot be read, a name in `providers` is taken to have the caller's source.
     """
     if block.address.type != "module":
-        return {Identity("", ""): provider_of(call, block, side)}
+        return {ProviderKey("", ""): provider_of(call, block, side)}
     found = {}
     caller: _Call | None = call
     while caller:
@@ -162,18 +162,18 @@ def providers_of(call: _Call, block: Target, side: Side) -> dict[Identity, Provi
         names = [each.address.names for each in blocks if each.exists(side)]
         if caller.target:
             names += [in_child.names for in_child, _ in passed_providers(caller.target, side)]
-        for wanted in (identity(caller.merge, each, side) for each in names if len(each) == 1):
+        for wanted in (provider_key(caller.merge, each, side) for each in names if len(each) == 1):
             found[wanted] = _resolved(call, wanted, [], side)
         caller = caller.parent
     for in_child, in_caller in passed_providers(block, side):
-        given = identity(call.merge, in_caller.names, side)
+        given = provider_key(call.merge, in_caller.names, side)
         in_use = _resolved(call, given, [in_caller], side)
-        found[Identity(given.source, ".".join(in_child.names[1:]))] = in_use
+        found[ProviderKey(given.source, ".".join(in_child.names[1:]))] = in_use
     return found
 
 
 def _resolved(
-    call: _Call, wanted: Identity, through: list[ProviderReference], side: Side
+    call: _Call, wanted: ProviderKey, through: list[ProviderReference], side: Side
 ) -> ProviderInUse[_Call]:
     while True:
         block = _block_for(call.merge, wanted, side)
@@ -181,7 +181,7 @@ def _resolved(
             break
         passed = _passed_for(call.merge, call.target, wanted, side)
         if passed:
-            wanted = identity(call.parent.merge, passed.names, side)
+            wanted = provider_key(call.parent.merge, passed.names, side)
             through.append(passed)
         elif block or wanted.alias:
             break
@@ -189,7 +189,7 @@ def _resolved(
     return ProviderInUse(call, wanted, block, tuple(through))
 
 
-def has_configuration(call: Call, wanted: Identity, side: Side) -> bool:
+def has_configuration(call: Call, wanted: ProviderKey, side: Side) -> bool:
     """Whether a module has a configuration under this very name. An inherited one is not."""
     if _block_for(call.merge, wanted, side):
         return True
@@ -198,18 +198,18 @@ def has_configuration(call: Call, wanted: Identity, side: Side) -> bool:
     return _passed_for(call.merge, call.target, wanted, side) is not None
 
 
-def _block_for(merge: Merge, wanted: Identity, side: Side) -> Target | None:
+def _block_for(merge: Merge, wanted: ProviderKey, side: Side) -> Target | None:
     for block in merge.of_type("provider"):
-        if block.exists(side) and identity(merge, block.address.names, side) == wanted:
+        if block.exists(side) and provider_key(merge, block.address.names, side) == wanted:
             return block
     return None
 
 
 def _passed_for(
-    child: Merge, call: Target, wanted: Identity, side: Side
+    child: Merge, call: Target, wanted: ProviderKey, side: Side
 ) -> ProviderReference | None:
     for in_child, in_caller in passed_providers(call, side):
-        if identity(child, in_child.names, side) == wanted:
+        if provider_key(child, in_child.names, side) == wanted:
             return in_caller
     return None
 

@@ -29,8 +29,6 @@ from tfoverride.values.value import (
     unknown,
 )
 
-__all__ = ["BadReference", "EvalError", "LimitExceeded", "evaluate", "evaluate_constant"]
-
 
 def evaluate(expr: Expr, scope: Scope) -> Value:
     """Raises the first `EvalError`, or `LimitExceeded`. Both have a `span`.

@@ -18,17 +18,9 @@ class OffLimits(Exception):
 class FilePolicy:
     """The files that may be read: those below `roots` once links are resolved, except in `.git`."""
 
-    __slots__ = ("looked_at", "max_bytes", "opened", "roots", "workspace")
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        roots: Iterable[str | os.PathLike[str]] = (),
-        max_bytes: int = limits.FILE_BYTES,
-    ) -> None:
+    def __init__(self, workspace: Workspace, roots: Iterable[str | os.PathLike[str]] = ()) -> None:
         self.workspace = workspace
         self.roots = [os.path.normcase(workspace.real_path(os.fspath(root))) for root in roots]
-        self.max_bytes = max_bytes
         # Every path that was asked about. Of all other files, no result depends on any.
         self.looked_at: set[str] = set()
         # The real paths of the files whose bytes were read.
@@ -62,15 +54,13 @@ class FilePolicy:
             raise OffLimits("the path is not a regular file")
         self.opened.add(real)
         try:
-            return self.workspace.contents(real, self.max_bytes)
+            return self.workspace.contents(real, limits.FILE_BYTES)
         except Unreadable as cause:
             raise OffLimits(f"the file is not read, as {cause}") from None
 
 
 class PackagePolicy(FilePolicy):
     """The files of a fetched package in `top`, by the paths that they would have in `seen_at`."""
-
-    __slots__ = ("_seen_at", "_top")
 
     def __init__(self, workspace: Workspace, top: str, seen_at: str) -> None:
         super().__init__(workspace, [top])

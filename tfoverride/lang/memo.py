@@ -24,15 +24,13 @@ class Memo:
     depends on it.
     """
 
-    __slots__ = ("_by_content", "_by_identity", "_parts", "_results")
-
     def __init__(self) -> None:
         self._results: dict[Hashable, Any] = {}
         # One token for all collections of the same content, so that a key is small however large
         # the value is.
         self._by_content: dict[Hashable, object] = {}
         # Spares a second walk through a collection. Holding the data keeps its `id` valid.
-        self._by_identity: dict[int, tuple[object, object]] = {}
+        self._by_id: dict[int, tuple[object, object]] = {}
         self._parts = 0
 
     def key(self, value: Value) -> Hashable:
@@ -48,7 +46,7 @@ class Memo:
         return value.type, value.marks, type(data).__name__, data
 
     def _token(self, data: tuple[Value, ...] | dict[str, Value]) -> object:
-        if seen := self._by_identity.get(id(data)):
+        if seen := self._by_id.get(id(data)):
             return seen[0]
         content: Hashable
         if isinstance(data, dict):
@@ -56,7 +54,7 @@ class Memo:
         else:
             content = (None, *map(self.key, data))
         token = self._by_content.setdefault(content, object())
-        self._by_identity[id(data)] = (token, data)
+        self._by_id[id(data)] = (token, data)
         self._parts += len(data) + 1
         return token
 
@@ -68,7 +66,7 @@ class Memo:
         if self._parts > limits.COLLECTION_SIZE:
             self._results.clear()
             self._by_content.clear()
-            self._by_identity.clear()
+            self._by_id.clear()
             self._parts = 0
         self._results[key] = result
         self._parts += parts

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from tfoverride.engines import TERRAFORM, Dialect
+from tfoverride.engines import TERRAFORM, Engine
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import Reference
@@ -28,40 +29,19 @@ def no_markers(expr: Expr) -> Mapping[Expr, Marker]:
     return {}
 
 
+@dataclass(eq=False, repr=False)
 class Environment:
     """What all the expressions of one evaluation share. By default no file can be read."""
 
-    __slots__ = (
-        "budget",
-        "dialect",
-        "directory",
-        "files",
-        "impure",
-        "markers",
-        "memo",
-        "other_functions",
-    )
-
-    def __init__(
-        self,
-        dialect: Dialect = TERRAFORM.dialect,
-        directory: str = ".",
-        files: FilePolicy | None = None,
-        impure: bool = False,
-        budget: Budget | None = None,
-        markers: ChooseMarkers = no_markers,
-        other_functions: Callable[..., Value] | None = None,
-        memo: Memo | None = None,
-    ) -> None:
-        # A special form that takes every call to a function that the dialect lacks.
-        self.other_functions = other_functions
-        self.dialect = dialect
-        self.directory = directory
-        self.files = files or FilePolicy(Disk())
-        self.impure = impure
-        self.budget = budget or Budget()
-        self.markers = markers
-        self.memo = memo or Memo()
+    engine: Engine = TERRAFORM
+    directory: str = "."
+    files: FilePolicy = field(default_factory=lambda: FilePolicy(Disk()))
+    impure: bool = False
+    budget: Budget = field(default_factory=Budget)
+    markers: ChooseMarkers = no_markers
+    # A special form that takes every call to a function that the engine lacks.
+    other_functions: Callable[..., Value] | None = None
+    memo: Memo = field(default_factory=Memo)
 
     @property
     def surroundings(self) -> Hashable:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.scope import Scope
 from tfoverride.values.ranges import equal
-from tfoverride.values.value import Value, identity
+from tfoverride.values.value import Value, content_key
 
 
 class _SearchIndex(NamedTuple):
@@ -18,7 +18,7 @@ class _SearchIndex(NamedTuple):
 
 def _search_key(value: Value) -> Hashable:
     """A key that wholly known values share exactly when they are `==`, as nulls of any type are."""
-    return None if value.is_null else (value.type, identity(value))
+    return None if value.is_null else (value.type, content_key(value))
 
 
 def _index(scope: Scope, items: Value) -> _SearchIndex:

@@ -337,7 +337,7 @@ class Merge:
             return True
         objects = {name for engine in ENGINES.values() for name in engine.object_names}
         names = [f"{name}." for name in objects.difference(self.engine.object_names)]
-        names += self.engine.dialect.missing_functions
+        names += self.engine.missing_functions
         return any(name in file.source.text for file in self.module.files for name in names)
 
     @property

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 
-from tfoverride.lang.expressions import EvalError, LimitExceeded, evaluate
+from tfoverride.lang.errors import EvalError
+from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.reuse import is_self_contained
@@ -22,6 +23,7 @@ from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
 from tfoverride.terragrunt.functions import CallSite, flag_of, text_of
 from tfoverride.terragrunt.inputs import Input, UnitInputs
+from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, MAPPINGS
 from tfoverride.values.unknown import Identity, named

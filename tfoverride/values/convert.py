@@ -35,8 +35,6 @@ from tfoverride.values.value import (
     within_limit,
 )
 
-__all__ = ["ConversionError", "convert", "has_untyped_unknown", "unify"]
-
 
 class ConversionError(Exception):
     """A value that does not fit a type, with the path to the part that does not.

@@ -58,7 +58,7 @@ def _operand(value: Value) -> object:
     if type(data) in (Unknown, tuple, dict):
         return identity_of(value)
     if value.type is NUMBER and data is not None:
-        return (str(numbers.identity(data)),)
+        return (str(numbers.equality_key(data)),)
     return data
 
 

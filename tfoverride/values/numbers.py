@@ -240,7 +240,7 @@ def compare(left: Number, right: Number) -> int:
     return a.top * abs(b.bottom) - b.top * abs(a.bottom)
 
 
-def identity(number: Number) -> int | str:
+def equality_key(number: Number) -> int | str:
     """What `==` compares: whole numbers exactly, and others by their text."""
     exact = whole(number)
     return to_text(number) if exact is None else exact

@@ -317,7 +317,7 @@ def set_value(element_type: Type, elements: Iterable[Value]) -> Value:
     distinct: dict[Hashable, Value] = {}
     for position, element in enumerate(given.unmarked().data):
         # Two unknowns may turn out to differ, so both stay.
-        key = position if element.reason else (_text_form(element), identity(element))
+        key = position if element.reason else (_text_form(element), content_key(element))
         distinct.setdefault(key, element)
     present = [e for e in distinct.values() if e.is_known and not e.is_null]
     if element_type is NUMBER:
@@ -356,16 +356,16 @@ def _text_form(value: Value) -> str:
     return f"[{inside}]" if kind in (TypeKind.LIST, TypeKind.SET) else f"<{inside}>"
 
 
-def identity(value: Value) -> Hashable:
+def content_key(value: Value) -> Hashable:
     """A key that two values of one type share exactly when they are `same`."""
     data = value.data
     if type(data) is Unknown:
-        return Unknown, data.outline, identity(object_value(data.attributes or {}))
+        return Unknown, data.outline, content_key(object_value(data.attributes or {}))
     if type(data) is tuple:
-        return tuple(map(identity, data))
+        return tuple(map(content_key, data))
     if type(data) is dict:
-        return tuple([(name, identity(element)) for name, element in data.items()])
-    key: Hashable = numbers.identity(data) if type(data) is Real else data
+        return tuple([(name, content_key(element)) for name, element in data.items()])
+    key: Hashable = numbers.equality_key(data) if type(data) is Real else data
     return key
 
 
@@ -404,7 +404,7 @@ def _same_content(left: Value, right: Value) -> bool:
     if left.type.kind != right.type.kind or left.is_null != right.is_null:
         return False
     if left.is_null or left.type.kind in PRIMITIVES:
-        return identity(left) == identity(right)
+        return content_key(left) == content_key(right)
     return left.data is right.data or (
         len(left.data) == len(right.data)
         and (type(left.data) is tuple or left.data.keys() == right.data.keys())

@@ -143,7 +143,7 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
         raise EvalError(ErrorKind.CALLS_NOT_ALLOWED, "only a constant can be used here")
     name = node.name.removeprefix("core::")
     family = FAMILY.get(name) or _PROVIDED.get(node.name)
-    if family is None or name in scope.environment.dialect.missing_functions:
+    if family is None or name in scope.environment.engine.missing_functions:
         return _call_unknown(run, node, scope)
     if name not in _DEFINED:
         import_module(f"{__package__}.{family}")

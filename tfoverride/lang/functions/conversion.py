@@ -45,7 +45,7 @@ def issensitive(scope: Scope, value: Value) -> bool | Value:
     if (
         value.is_known
         or value.is_open
-        or (marked and scope.environment.dialect.sensitive_while_unknown)
+        or (marked and scope.environment.engine.sensitive_while_unknown)
     ):
         return marked
     return unknown(BOOL, value.reason)

@@ -180,7 +180,7 @@ def merge(scope: Scope, *mappings: Value) -> Value:
         return open_object(merged, reason).marked(marks)
     if shared.kind is TypeKind.MAP:
         return map_value(shared.element, merged).marked(marks)
-    if shared.names and not present and not scope.environment.dialect.takes_nulls:
+    if shared.names and not present and not scope.environment.engine.takes_nulls:
         raise CallError("every argument is a null of one object type")
     return object_value(merged).marked(marks)
 

@@ -32,7 +32,7 @@ from tfoverride.values.types import (
 from tfoverride.values.unify import unify
 from tfoverride.values.value import (
     Value,
-    identity,
+    content_key,
     int64,
     list_value,
     null,
@@ -167,7 +167,7 @@ def concat(scope: Scope, *sequences: Value) -> Value:
 
 @function(Param(), ANYTHING, returns=BOOL, reads=Reads.NOTHING, scoped=True)
 def contains(scope: Scope, items: Value, wanted: Value) -> bool | Value:
-    if wanted.is_null and not scope.environment.dialect.takes_nulls:
+    if wanted.is_null and not scope.environment.engine.takes_nulls:
         raise CallError("it must not be null", 1)
     if wanted.type is ANY:
         return unknown(ANY, wanted.reason or "an argument is a null of no type")
@@ -186,7 +186,7 @@ def contains(scope: Scope, items: Value, wanted: Value) -> bool | Value:
 def distinct(items: Value) -> Value:
     first: dict[object, Value] = {}
     for item in items.data:
-        first.setdefault(identity(item), item)
+        first.setdefault(content_key(item), item)
     return _like(items.type, list(first.values()))
 
 

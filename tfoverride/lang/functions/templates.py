@@ -66,7 +66,7 @@ def _render(
         # The place to report is the call, since the template's text may be a secret.
         exceeded.span = None
         raise
-    if result.is_null and not scope.environment.dialect.null_templates:
+    if result.is_null and not scope.environment.engine.null_templates:
         raise CallError("the result of the template is null")
     return result.marked(text.marks)
 
@@ -81,11 +81,11 @@ def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
         identity = derived("templatefile", written, identity_of(variables))
         return unknown(ANY, variables.reason, identity=identity).marked(path.marks)
     text = string(read_text(scope, path.data)).marked(path.marks)
-    return _render(scope, text, variables, scope.environment.dialect.barred_in_templatefile, None)
+    return _render(scope, text, variables, scope.environment.engine.barred_in_templatefile, None)
 
 
 def _check_reference(node: tree.Call, scope: Scope) -> None:
-    if scope.environment.dialect.strict_templatestring and node.arguments:
+    if scope.environment.engine.strict_templatestring and node.arguments:
         start, _ = split_steps(node.arguments[0])
         if not isinstance(start, tree.Variable):
             raise CallError("the template must be a reference to a string defined elsewhere", 0)
@@ -100,11 +100,11 @@ def _check_reference(node: tree.Call, scope: Scope) -> None:
     is_costly=True,
 )
 def templatestring(scope: Scope, template: Value, variables: Value) -> Value:
-    dialect = scope.environment.dialect
-    if dialect.strict_templatestring and template.type is not STRING:
+    engine = scope.environment.engine
+    if engine.strict_templatestring and template.type is not STRING:
         raise CallError("a string is required", 0)
     text = convert(template, STRING)
-    result = _render(scope, text, variables, dialect.barred_in_templatestring, 0)
-    if dialect.strict_templatestring:
+    result = _render(scope, text, variables, engine.barred_in_templatestring, 0)
+    if engine.strict_templatestring:
         return convert(result, STRING).marked(variables.deep_marks)
     return result.marked(variables.marks)

@@ -58,7 +58,7 @@ def encode_expr(value: Value) -> str:
 
 @function(Param(), returns=STRING, name=_PROVIDER + "encode_tfvars", whole=True, scoped=True)
 def encode_tfvars(scope: Scope, value: Value) -> str:
-    if value.type.kind not in scope.environment.dialect.tfvars_sources:
+    if value.type.kind not in scope.environment.engine.tfvars_sources:
         raise CallError("an object is required")
     if not all(map(is_identifier, value.data)):
         raise CallError("every key must be a valid variable name")
