@@ -22,7 +22,8 @@ def editing(directory):
     path = directory.resolve() / "main.tf"
     text = path.read_text(encoding="utf-8")
     command = [sys.executable, "-m", "tfoverride", "lsp"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    try:
         client = Client(process.stdout, process.stdin)
         client.start(path.parent)
         client.open(path)
@@ -36,7 +37,9 @@ def editing(directory):
             return (time.perf_counter() - start) * 1000
 
         yield process, edit
-        client.stop()
+    finally:
+        process.kill()
+        process.wait()
 
 
 def latency(directory, rounds):

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -48,8 +49,8 @@ def editor(module, monkeypatch):
     monkeypatch.setattr(server, "_WHEN_IDLE", 0.05)
     started = []
 
-    def start(files, *opened, **capabilities):
-        folder = module(files)
+    def start(files, *opened, folder=".", **capabilities):
+        folder = module(files) / folder
         (server_in, client_out), (client_in, server_out) = os.pipe(), os.pipe()
 
         def serve():
@@ -309,6 +310,16 @@ def test_a_source_module_has_the_hints_of_its_terragrunt_units(editor):
     assert places(client.at("definition", "unit/terragrunt.hcl", 5, 14)) == [("app/main.tf", 1)]
 
 
+def test_the_units_of_a_stack_are_found_from_a_folder_below_the_top(editor, module):
+    stack = 'unit "u" {\n  source = "../template"\n  path = "u"\n}\n'
+    files = {"live/terragrunt.stack.hcl": stack, "app/main.tf": local(1)}
+    files["template/terragrunt.hcl"] = 'terraform { source = "${get_repo_root()}/app" }'
+    top = module(files | {"template/override.tf": local(2)})
+    subprocess.run(["git", "init", "-q"], check=True)
+    client = editor({}, top / "app/main.tf", folder="app")
+    assert labels(client, top / "app/main.tf") == ["2 (../template/override.tf:2)"]
+
+
 def test_no_answer_holds_a_secret(editor):
     def resource(number):
         body = f'password = "canary{number}"\ntoken = {{ key{number} = "canary" }}'
@@ -365,7 +376,9 @@ def test_the_command_speaks_only_the_protocol_from_any_directory(module):
     folder = module(VPC)
     command = [sys.executable, "-m", "tfoverride", "lsp"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, cwd=folder.anchor, **pipes) as process:
+    with subprocess.Popen(command, cwd=folder.anchor, **pipes) as process, ExitStack() as stack:
+        # After a failure, closing the pipes would wait for ever for the client's thread.
+        stack.callback(process.kill)
         client = Client(process.stdout, process.stdin)
         abilities = client.start(None)
         client.open("main.tf")

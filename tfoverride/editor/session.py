@@ -184,7 +184,7 @@ class Session:
             own = os.path.dirname(path)
             readers = self._readers[path] = _Readers([own], [])
             changed = ChangedFiles(self._prescan, [path, self.disk.real_path(path)])
-            for root in self._modules_around(own):
+            for root in map(self.disk.real_path, self._modules_around(own)):
                 # Each root's own faults are told when one of its files is opened.
                 with suppress(UsageError):
                     if root != own and changed.reach(root) is Reach.YES:
@@ -196,7 +196,7 @@ class Session:
         repository = self.disk.repository(directory)
         top = repository.root if repository else self._folder
         try:
-            return select.modules_below(self.disk, [top], []) if top else []
+            return select.modules_below(self.disk, [top], [], self._prescan) if top else []
         except UsageError as problem:
             self._complain(problem)
             return []
