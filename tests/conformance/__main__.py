@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.checks import refusals
+from tests.compare import test_plan
 from tests.conformance.engine import PROGRAMS, Engine, EngineFailure
 from tests.conformance.revisions import pair_trial
 from tests.conformance.terragrunt import find_terragrunt, unit_trials
@@ -23,6 +24,7 @@ from tests.conformance.trials import (
     finding_trial,
     random_trial,
     refusal_trial,
+    spread_trial,
 )
 from tests.providers.sandbox import can_isolate, run_isolated
 
@@ -65,6 +67,9 @@ def case_trials(arguments, engine):
     for path in sorted(CASES.glob("conformance/*/expected.json")):
         if arguments.k in path.parent.name:
             yield path.parent.name, partial(finding_trial, path.parent)
+    for name, (base, override, _) in test_plan.CASES.items():
+        if arguments.k in f"spread/{name}":
+            yield f"spread-{name}", partial(spread_trial, base, override, test_plan.CHILD)
     for name, case in refusals.CASES.items():
         if arguments.k in f"refusals/{name}" and engine.name in case.engines:
             yield f"refusals-{name}", partial(refusal_trial, case)

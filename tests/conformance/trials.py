@@ -15,6 +15,7 @@ from tests.conformance.plans import (
     planned_effects,
     reported_effects,
 )
+from tests.evaluate.support import write
 from tfoverride.module.discover import is_override
 
 CASES = Path(__file__).resolve().parent.parent / "cases"
@@ -66,6 +67,18 @@ def refusal_trial(case, engine, scratch):
     if bool(errors) != bool(case.code):
         return Result([], [f"stated as {case.code or 'valid'}, but the engine says {errors}"])
     return Result(["stated verdicts"], [])
+
+
+def spread_trial(main, override, files, engine, scratch):
+    """A case of `tests/compare/test_plan.py`, planned against the state that its base creates."""
+    old = write(scratch / "old", {"main.tf": main, **files})
+    new = write(scratch / "new", {"main.tf": main, "override.tf": override, **files})
+    state = engine.plan(old, {"local"}, then_apply=True).state
+    report = product.preview(new, ["--engine", engine.name])
+    result = Result(["planned against state"], [])
+    plan = engine.plan(new, {"local"}, state).plan
+    compare_actions(plan, report["modules"][0]["effects"], result)
+    return result
 
 
 def random_trial(seed, engine, scratch):

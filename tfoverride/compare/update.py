@@ -205,7 +205,8 @@ class _Differences:
                 # The provider may leave the object where it is, or look for it and not find it.
                 self._doubts[shown] = self._to_plan[shown]
         acted = dict(self._updates)
-        renewals = [Chance(conditions=chance.conditions) for chance in self._doubts.values()]
+        doubts = [Chance(conditions=chance.conditions) for chance in self._doubts.values()]
+        renewals = list(doubts)
         for change in planned.changes:
             name = names[str(change.path[0])]
             chance = Chance(change.is_certain, self._to_plan[name].conditions)
@@ -228,7 +229,7 @@ class _Differences:
             arguments=self.arguments,
             sources=self._sources,
             reason=self._why_doubted(),
-            change=any_chance([*acted.values(), *self._doubts.values()]),
+            change=any_chance([*acted.values(), *doubts]),
             renewal=CERTAIN if forced_by else any_chance(renewals),
             forced_by=tuple(map(path_text, forced_by)),
             may_be_forced_by=(*map(path_text, may_be_forced_by), *self._doubts),
