@@ -1,8 +1,8 @@
 """Attributes that the merged module reads, and that the declared type of a variable lacks."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tfoverride import limits
 from tfoverride.checks.definition import MOST_LABELS, Finding, check
@@ -13,10 +13,10 @@ from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.without_values import WithoutValues
 from tfoverride.facts.providers import is_unused_provider
-from tfoverride.lang.errors import ErrorKind, EvalError
-from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.lang.errors import ErrorKind
+from tfoverride.merge.model import Merge, Side, Target, once_per_merge
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.source import Span
+from tfoverride.source import Source, Span
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import ANY, TypeKind, describe
 from tfoverride.wording import did_you_mean, listing
@@ -29,10 +29,6 @@ class _Reads(NamedTuple):
     refused: list[MissingRead]
     # These fail or fall back only once there is a value to read from.
     latent: list[MissingRead]
-
-
-# Three checks share this. No read refers to its merge, so each is let go with that.
-_READS: WeakKeyDictionary[Merge, _Reads] = WeakKeyDictionary()
 
 
 @check("undeclared-attribute", Severity.ERROR, needs_values=True)
@@ -175,68 +171,50 @@ def _unreported(analysis: Analysis, reads: list[MissingRead]) -> list[MissingRea
     return [read for read in reads if read.span.place not in failed]
 
 
+@once_per_merge
 def _reads(merge: Merge) -> _Reads:
-    if merge not in _READS:
-        try:
-            _READS[merge] = _find_reads(merge)
-        except (LimitExceeded, RecursionError):
-            _READS[merge] = _Reads([], [])
-    return _READS[merge]
+    try:
+        with limits.deep_stack():
+            return _find_reads(merge)
+    except (LimitExceeded, RecursionError):
+        return _Reads([], [])
 
 
 def _find_reads(merge: Merge) -> _Reads:
     reads = _Reads([], [])
-    if not merge.module.override_files:
+    blocks = _blocks_to_read(merge)
+    missing = missing_reads(merge, Side.AFTER, blocks)
+    if not missing:
         return reads
-    with limits.deep_stack():
-        blocks = _blocks_to_read(merge)
-        missing = missing_reads(merge, Side.AFTER, blocks)
-        if not missing:
-            return reads
-        old = {read.span for read in missing_reads(merge, Side.BEFORE, blocks)}
-        validation = _Validation(merge)
-        for read in missing:
-            if read.span in old or _cause(read).in_file.source.is_ordinary:
-                continue
-            if validation.refuses(read):
-                reads.refused.append(read)
-            else:
-                reads.latent.append(read)
+    old = {read.span for read in missing_reads(merge, Side.BEFORE, blocks)}
+    refusals = cache(partial(_refusals, merge, WithoutValues(merge)))
+    for read in missing:
+        if read.span in old or _cause(read).in_file.source.is_ordinary:
+            continue
+        if (read.span.source, read.span.end) in refusals(read.block, read.slot):
+            reads.refused.append(read)
+        else:
+            reads.latent.append(read)
     return reads
 
 
 def _blocks_to_read(merge: Merge) -> list[Target]:
     """The overridden blocks, or all blocks if an override changes a type that others see."""
-    overridden = [block for block in merge.overridden if block.address.type != "terraform"]
     if all(each.variable[Side.AFTER].type is ANY for each in merge.of_type("variable")):
         return []
-    if changes_a_type(merge):
-        return [block for block in merge.targets.values() if block.address.type != "terraform"]
-    return overridden
+    blocks = merge.targets.values() if changes_a_type(merge) else merge.overridden
+    return [block for block in blocks if block.address.type != "terraform"]
 
 
-class _Validation:
-    """Asks what `validate` makes of the settings of one module."""
-
-    def __init__(self, merge: Merge) -> None:
-        self._merge = merge
-        self._module = WithoutValues(merge)
-        self._failed: dict[tuple[Target, Slot], set[tuple[object, int]]] = {}
-
-    def refuses(self, read: MissingRead) -> bool:
-        key = (read.block, read.slot)
-        if key not in self._failed:
-            spans = [error.span for error in self._errors(*key) if self._is_about_type(error)]
-            self._failed[key] = {(span.source, span.end) for span in spans if span}
-        return (read.span.source, read.span.end) in self._failed[key]
-
-    def _errors(self, block: Target, slot: Slot) -> list[EvalError]:
-        entry = block.entry(slot)
-        if entry is None or is_unused_provider(self._merge, block):
-            return []
-        return self._module.errors(entry.items)
-
-    def _is_about_type(self, error: EvalError) -> bool:
-        if error.kind is ErrorKind.INVALID_INDEX:
-            return self._merge.engine.checks_keys_of_unknown_objects
-        return error.kind is ErrorKind.UNSUPPORTED_ATTRIBUTE
+def _refusals(
+    merge: Merge, module: WithoutValues, block: Target, slot: Slot
+) -> set[tuple[Source, int]]:
+    """Where the reads end that `validate` refuses in one setting for the sake of a type."""
+    entry = block.entry(slot)
+    if entry is None or is_unused_provider(merge, block):
+        return set()
+    kinds = [ErrorKind.UNSUPPORTED_ATTRIBUTE]
+    if merge.engine.checks_keys_of_unknown_objects:
+        kinds.append(ErrorKind.INVALID_INDEX)
+    spans = (error.span for error in module.errors(entry.items) if error.kind in kinds)
+    return {(span.source, span.end) for span in spans if span}

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from enum import Enum
 from typing import NamedTuple, TypeAlias
-from weakref import WeakKeyDictionary
 
 from tfoverride.lang.references import split_steps, static_key
-from tfoverride.merge.model import Merge
+from tfoverride.merge.model import Merge, once_per_merge
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.syntax import tree
@@ -106,21 +105,8 @@ class Statements:
                 positions.update(self._positions_by_start.get((*path[:depth], step), ()))
         return [self.moves[position] for position in sorted(positions)]
 
-    def removal_of(self, path: InstancePath) -> Removal | None:
-        """The one that names this instance's block or one of its callers."""
-        for length in range(1, len(path) + 1):
-            if removal := self.removals.get(without_keys(path[:length])):
-                return removal
-        return None
 
-
-_STATEMENTS: WeakKeyDictionary[Merge, Statements] = WeakKeyDictionary()
-
-
-def statements_in(merge: Merge) -> Statements:
-    if merge not in _STATEMENTS:
-        _STATEMENTS[merge] = Statements(merge)
-    return _STATEMENTS[merge]
+statements_in = once_per_merge(Statements)
 
 
 class Moves:
@@ -157,8 +143,10 @@ class Moves:
         """The `removed` block that covers an object, after any move."""
         path = self.destination(path)
         for depth, statements in self._along(path):
-            if removal := statements.removal_of(path[depth:]):
-                return removal
+            # It may name the object's block, or one of its callers.
+            for end in range(depth + 1, len(path) + 1):
+                if removal := statements.removals.get(without_keys(path[depth:end])):
+                    return removal
         return None
 
     def _next_move(

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
-from weakref import WeakKeyDictionary
 
-from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.model import Merge, Side, Target, once_per_merge
 from tfoverride.merge.slots import Entry
 from tfoverride.merge.sources import (
     REQUIRED_PROVIDERS,
@@ -214,19 +213,16 @@ def _passed_for(
     return None
 
 
-_IN_USE: WeakKeyDictionary[Merge, dict[Address, Target]] = WeakKeyDictionary()
-
-
+@once_per_merge
 def configurations_in_use(merge: Merge) -> dict[Address, Target]:
     """For each configuration of a module, a resource that uses it or a call that passes it on."""
-    if merge not in _IN_USE:
-        users = _IN_USE[merge] = {}
-        for block in merge.targets.values():
-            if block.address.type in RESOURCE_TYPES:
-                users.setdefault(Address("provider", provider_names(block, Side.AFTER)), block)
-            for reference in named_providers(block, Side.AFTER):
-                users.setdefault(reference.address, block)
-    return _IN_USE[merge]
+    users: dict[Address, Target] = {}
+    for block in merge.targets.values():
+        if block.address.type in RESOURCE_TYPES:
+            users.setdefault(Address("provider", provider_names(block, Side.AFTER)), block)
+        for reference in named_providers(block, Side.AFTER):
+            users.setdefault(reference.address, block)
+    return users
 
 
 def is_unused_provider(merge: Merge, block: Target) -> bool:

@@ -9,11 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tfoverride.facts.references import named_block, named_output, references_in
 from tfoverride.lang.references import Reference, references
-from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.model import Merge, Side, Target, once_per_merge
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.syntax.body import Item, arguments_in
@@ -124,13 +123,7 @@ class Users:
                 yield address, named_output(reference, call, side) if call else None
 
 
-_USERS: WeakKeyDictionary[Merge, Users] = WeakKeyDictionary()
-
-
-def users_in(merge: Merge) -> Users:
-    if merge not in _USERS:
-        _USERS[merge] = Users(merge)
-    return _USERS[merge]
+users_in = once_per_merge(Users)
 
 
 def _all_references(items: Iterable[Item]) -> Iterable[Reference]:

@@ -9,14 +9,13 @@ from typing import TypeAlias
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.engines import Engine
 from tfoverride.merge.ledger import Ledger, rejection
-from tfoverride.merge.match import match_blocks
+from tfoverride.merge.match import Matches
 from tfoverride.merge.model import Decision, MatchedBlock, Merge, Outcome, Target
 from tfoverride.merge.rules import AFTER_LAYER_HOOKS, RULES
 from tfoverride.merge.rules.settings import repeated_settings
 from tfoverride.merge.rules.variables import declare_variable
 from tfoverride.merge.slots import Entry
 from tfoverride.merge.step import Rule, Step
-from tfoverride.merge.unmatched import judge_unmatched
 from tfoverride.merge.validate import merged_errors
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.load import LoadedModule
@@ -29,7 +28,7 @@ FindSchema: TypeAlias = Callable[[MatchedBlock, Target | None], BodySchema | Non
 
 
 def merge_module(module: LoadedModule, find_schema: FindSchema) -> Merge:
-    matches = match_blocks(module)
+    matches = Matches(module)
     errors = list(matches.errors)
     item_errors = dict(module.item_errors)
 
@@ -47,7 +46,7 @@ def merge_module(module: LoadedModule, find_schema: FindSchema) -> Merge:
             targets[address] = settings
         else:
             targets[address] = fold(block, find_schema(block, settings), module, item_errors)
-    unmatched = tuple(judge_unmatched(matches, module))
+    unmatched = tuple(matches.judge_unmatched())
     return Merge(module, MappingProxyType(targets), unmatched, tuple(errors))
 
 
@@ -58,19 +57,18 @@ def fold(
     item_errors: Mapping[Span, Diagnostic],
 ) -> Target:
     """`item_errors` has, by span, the items that the engine refuses before it merges them."""
-    if block.layers or block.address.type == "variable":
-        target = _apply_layers(Ledger(block, schema), module, item_errors)
-    else:
-        target = Target(
-            block.address,
-            block.grammar,
-            block.bases,
-            block.layers,
-            known_schema=schema,
-            variable=MappingProxyType({}),
-            findings=(),
-            decided=None,
-        )
+    ledger = Ledger(block, schema)
+    if block.address.type == "variable":
+        declare_variable(ledger)
+    for layer, entries in ledger.entries_by_layer():
+        for slot, entry in entries.items():
+            # Recorded one at a time, since a rule's next decision may depend on its last.
+            for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
+                ledger.record(slot, decision)
+        for hook, types in AFTER_LAYER_HOOKS:
+            if block.address.type in types:
+                hook(ledger, layer)
+    target = ledger.close()
     if errors := tuple(merged_errors(target)):
         return replace(target, findings=target.findings + errors, decided=target.cascades)
     return target
@@ -80,23 +78,6 @@ def fold(
 def rules_for(engine: Engine, pattern: str) -> tuple[Rule, ...]:
     """The rules to ask about a slot, in order."""
     return tuple(rule for rule in RULES if rule.applies_to(engine, pattern))
-
-
-def _apply_layers(
-    ledger: Ledger, module: LoadedModule, item_errors: Mapping[Span, Diagnostic]
-) -> Target:
-    type = ledger.block.address.type
-    if type == "variable":
-        declare_variable(ledger)
-    hooks = [hook for hook, types in AFTER_LAYER_HOOKS if type in types]
-    for layer, entries in ledger.entries_by_layer():
-        for slot, entry in entries.items():
-            # Recorded one at a time, since a rule's next decision may depend on its last.
-            for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
-                ledger.record(slot, decision)
-        for hook in hooks:
-            hook(ledger, layer)
-    return ledger.close()
 
 
 def _decide(step: Step, item_errors: Mapping[Span, Diagnostic]) -> Iterator[Decision]:

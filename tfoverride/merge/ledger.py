@@ -1,6 +1,6 @@
 """The decisions about one block while they are still being taken."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from types import MappingProxyType
 
@@ -38,7 +38,7 @@ class Ledger:
 
     @cached_property
     def _entries(self) -> list[dict[Slot, Entry]]:
-        # On demand, since every variable gets a ledger and few have an override or an error.
+        # On demand, since every block gets a ledger and few have an override or an error.
         return self.block.split_layers(self.schema)
 
     @property
@@ -76,6 +76,9 @@ class Ledger:
 
     def close(self) -> Target:
         block = self.block
+        decided = None
+        if block.layers:
+            decided = {slot: Cascade(slot, tuple(found)) for slot, found in self._decisions.items()}
         return Target(
             block.address,
             block.grammar,
@@ -84,12 +87,8 @@ class Ledger:
             known_schema=self.schema,
             variable=MappingProxyType(dict(self.variable)),
             findings=tuple(self.findings),
-            decided=self._cascades() if block.layers else None,
+            decided=None if decided is None else MappingProxyType(decided),
         )
-
-    def _cascades(self) -> Mapping[Slot, Cascade]:
-        cascades = {slot: Cascade(slot, tuple(found)) for slot, found in self._decisions.items()}
-        return MappingProxyType(cascades)
 
     def schema_for(self, name: str) -> BodySchema | None:
         """The block's schema, if it can be relied on for this name."""

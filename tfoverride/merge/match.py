@@ -1,50 +1,34 @@
-"""Pairing each block of the override files with its base."""
+"""Pairing each block of the override files with its base, and the verdict on one that has none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import count
-from typing import NamedTuple
 
-from tfoverride.diagnostics import Diagnostic
-from tfoverride.merge.model import MatchedBlock, OverrideLayer
-from tfoverride.merge.rules.matching import duplicate_base
-from tfoverride.module.address import TERRAFORM_BLOCK, Address, address_of
+from tfoverride.diagnostics import Diagnostic, Severity
+from tfoverride.merge.ledger import Ledger
+from tfoverride.merge.model import Decision, MatchedBlock, Outcome, OverrideLayer, Target
+from tfoverride.merge.rules import UNMATCHED_RULES
+from tfoverride.merge.rules.json import empty_json_block
+from tfoverride.merge.rules.matching import LikelyBase, as_accident, duplicate_base, missing_base
+from tfoverride.module.address import (
+    TERRAFORM_BLOCK,
+    Address,
+    address_of,
+    referenced_address,
+)
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import ConfigFile, LoadedModule
+from tfoverride.suggestions import nearest, shortlist
 from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.walk import traversal
+
+_NAME_CUTOFF = 0.7
+# Types of one provider share so much of their names that only a closer match means anything.
+_TYPE_CUTOFF = 0.85
 
 
-class FileMatches(NamedTuple):
-    """How the blocks of one override file fared. `has_base` says that any found a base."""
-
-    file: ConfigFile
-    unmatched: tuple[MatchedBlock, ...]
-    has_base: bool
-
-
-class Matches(NamedTuple):
+class Matches:
     """The blocks of a module with their layers, and an error for each base that is a duplicate."""
-
-    blocks: dict[Address, MatchedBlock]
-    files: tuple[FileMatches, ...]
-    errors: tuple[Diagnostic, ...]
-
-
-def match_blocks(module: LoadedModule) -> Matches:
-    matcher = _Matcher(module)
-    for file in module.base_files:
-        matcher.declare_bases(file)
-    files = tuple(matcher.attach_overrides(file) for file in module.override_files)
-    return Matches(matcher.matched_blocks(), files, tuple(matcher.errors))
-
-
-def grammar_of(block: Block, module: LoadedModule) -> BlockSchema | None:
-    """None for a top-level block of an unknown type, or with the wrong number of labels."""
-    grammar = module.grammar.blocks.get(block.type)
-    return grammar if grammar and grammar.labels == len(block.labels) else None
-
-
-class _Matcher:
-    """Collects the bases and the layers of each address."""
 
     def __init__(self, module: LoadedModule) -> None:
         self.errors: list[Diagnostic] = []
@@ -52,8 +36,23 @@ class _Matcher:
         self._bases: dict[Address, list[Block]] = {}
         self._layers: dict[Address, list[OverrideLayer]] = {}
         self._layer_numbers = count(1)
+        # By the name of their file.
+        self._unmatched: dict[str, list[MatchedBlock]] = {}
+        # The names of the override files in which any block has found a base.
+        self._with_a_base: set[str] = set()
+        for file in module.base_files:
+            self._declare_bases(file)
+        for file in module.override_files:
+            self._attach_overrides(file)
+        self.blocks: dict[Address, MatchedBlock] = {}
+        for address, bases in self._bases.items():
+            # A `check` block was declared only to find its duplicates.
+            if address.type != "check":
+                grammar = module.grammar.blocks[address.type]
+                layers = tuple(self._layers.get(address, ()))
+                self.blocks[address] = MatchedBlock(address, grammar, tuple(bases), layers)
 
-    def declare_bases(self, file: ConfigFile) -> None:
+    def _declare_bases(self, file: ConfigFile) -> None:
         blocks = list(_addressed_blocks(file))
         checks = [block for _, block in blocks if block.type == "check"]
         # A data source inside a `check` block shares its namespace with those outside.
@@ -68,32 +67,26 @@ class _Matcher:
             elif address.names:  # `moved`, `import` and the like have no name to match by.
                 self._bases[address] = [block]
 
-    def attach_overrides(self, file: ConfigFile) -> FileMatches:
-        unmatched = []
-        has_base = False
+    def _attach_overrides(self, file: ConfigFile) -> None:
         for address, block in _addressed_blocks(file):
             if self._is_well_formed(block) and self._can_override(address):
                 self._attach(address, block)
-                has_base |= address != TERRAFORM_BLOCK and bool(self._bases[address])
+                if address != TERRAFORM_BLOCK and self._bases[address]:
+                    self._with_a_base.add(file.name)
             else:
-                grammar = grammar_of(block, self._module) or BlockSchema()
                 layer = OverrideLayer(next(self._layer_numbers), (block,))
-                unmatched.append(MatchedBlock(address, grammar, (), (layer,)))
-        return FileMatches(file, tuple(unmatched), has_base)
+                alone = MatchedBlock(
+                    address, self._grammar_of(block) or BlockSchema(), (), (layer,)
+                )
+                self._unmatched.setdefault(file.name, []).append(alone)
 
-    def matched_blocks(self) -> dict[Address, MatchedBlock]:
-        grammars = self._module.grammar.blocks
-        blocks = {}
-        for address, bases in self._bases.items():
-            # A `check` block was declared only to find its duplicates.
-            if address.type != "check":
-                layers = tuple(self._layers.get(address, ()))
-                grammar = grammars[address.type]
-                blocks[address] = MatchedBlock(address, grammar, tuple(bases), layers)
-        return blocks
+    def _grammar_of(self, block: Block) -> BlockSchema | None:
+        """None for a top-level block of an unknown type, or with the wrong number of labels."""
+        grammar = self._module.grammar.blocks.get(block.type)
+        return grammar if grammar and grammar.labels == len(block.labels) else None
 
     def _is_well_formed(self, block: Block) -> bool:
-        return grammar_of(block, self._module) is not None and not block.is_empty_json
+        return self._grammar_of(block) is not None and not block.is_empty_json
 
     def _can_override(self, address: Address) -> bool:
         is_default_provider = address.type == "provider" and len(address.names) == 1
@@ -110,6 +103,32 @@ class _Matcher:
         else:
             layers.append(OverrideLayer(next(self._layer_numbers), (block,)))
 
+    def judge_unmatched(self) -> Iterator[Target]:
+        finder = _BaseFinder(self.blocks, self._module)
+        for name, blocks in self._unmatched.items():
+            findings = [self._finding(block, finder) for block in blocks]
+            missing = [each for each in findings if each and each.code == "missing-base"]
+            is_meant = name in self._with_a_base or name.startswith("override.")
+            # A finding has a second label if it has a likely base.
+            if missing and not is_meant and not any(each.also for each in missing):
+                findings[findings.index(missing[0])] = as_accident(missing[0], name)
+            for block, finding in zip(blocks, findings, strict=True):
+                yield _with_verdict(block, finding, self._module)
+
+    def _finding(self, unmatched: MatchedBlock, finder: "_BaseFinder") -> Diagnostic | None:
+        """None if the base may be in a part of a file that could not be read."""
+        module = self._module
+        block = unmatched.first_block
+        if self._grammar_of(block) is None:
+            return module.item_errors[block.span]
+        if block.is_empty_json:
+            return empty_json_block(block)
+        if judge := UNMATCHED_RULES[module.engine].get(block.type):
+            return judge(block)
+        if _may_be_unread(unmatched.address, module):
+            return None
+        return missing_base(unmatched, finder.likely_base(unmatched.address), module)
+
 
 def _addressed_blocks(file: ConfigFile) -> Iterator[tuple[Address, Block]]:
     """The file's blocks, with each local as a block of its own."""
@@ -123,3 +142,88 @@ def _addressed_blocks(file: ConfigFile) -> Iterator[tuple[Address, Block]]:
             if isinstance(item, Argument):
                 alone = Block(item.source, item.start, item.end, "locals", (), [item], item.header)
                 yield Address("locals", (item.name,)), alone
+
+
+class _BaseFinder:
+    """Finds the base that an override with none was probably meant for."""
+
+    def __init__(self, blocks: Mapping[Address, MatchedBlock], module: LoadedModule) -> None:
+        self._blocks = blocks
+        self._module = module
+
+    def likely_base(self, address: Address) -> LikelyBase | None:
+        moved = address
+        for _ in self._moves:
+            if moved in self._blocks or moved not in self._moves:
+                break
+            moved = self._moves[moved]
+        if moved in self._blocks:
+            return LikelyBase(self._blocks[moved], is_moved=True)
+        for position in reversed(range(1 + len(address.names))):
+            if near := self._differing_at(position, (address.type, *address.names)):
+                return LikelyBase(self._blocks[Address(near[0], near[1:])], is_moved=False)
+        return None
+
+    def _differing_at(self, position: int, words: tuple[str, ...]) -> tuple[str, ...] | None:
+        """A base whose address differs in one word: in its name, its resource type or its type."""
+        before, word, after = words[:position], words[position], words[position + 1 :]
+        others = shortlist(word, self._words.get((before, after), []))
+        # Any type of block will do, such as `data` for `resource`.
+        cutoff = 0.0
+        if before:
+            cutoff = _TYPE_CUTOFF if after else _NAME_CUTOFF
+        found = nearest(word, others, cutoff=cutoff)
+        return (*before, found[0], *after) if found else None
+
+    @cached_property
+    def _words(self) -> dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]]:
+        """The words of the bases' addresses in sorted order, by those before and after them."""
+        found: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+        for address in sorted(address for address, block in self._blocks.items() if block.bases):
+            words = (address.type, *address.names)
+            for position, word in enumerate(words):
+                found.setdefault((words[:position], words[position + 1 :]), []).append(word)
+        return found
+
+    @cached_property
+    def _moves(self) -> dict[Address | None, Address]:
+        moved = (block for block in self._module.base_blocks if block.type == "moved")
+        return {_end(block, "from"): to for block in moved if (to := _end(block, "to"))}
+
+
+def _end(moved: Block, end: str) -> Address | None:
+    argument = moved.argument(end)
+    names = traversal(argument.expr) if argument else None
+    return referenced_address(names) if names else None
+
+
+def _may_be_unread(address: Address, module: LoadedModule) -> bool:
+    for file in module.broken_base_files:
+        # In UTF-16, a zero byte stands beside each letter of the name.
+        text = file.source.text.replace("\0", "")
+        if not text or address.names[-1] in text:
+            return True
+    return False
+
+
+def _with_verdict(
+    unmatched: MatchedBlock, finding: Diagnostic | None, module: LoadedModule
+) -> Target:
+    ledger = Ledger(unmatched, schema=None)
+    outcome = Outcome.REJECTED
+    rule = "syntax"
+    reason = "the base is broken"
+    if finding is None and module.unavailable:
+        outcome = Outcome.ADDED
+        rule = module.unavailable[0].code
+        reason = "the base is not available"
+    if finding:
+        ledger.findings.append(finding)
+        rule = finding.code
+        reason = finding.message
+        if finding.severity is not Severity.ERROR:
+            outcome = Outcome.IGNORED
+    _, entries = next(ledger.entries_by_layer())
+    for slot, entry in entries.items():
+        ledger.record(slot, Decision(entry, outcome, rule, reason))
+    return ledger.close()

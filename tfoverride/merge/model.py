@@ -1,11 +1,12 @@
 """The record of a merge. Nothing here changes once it is built."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.engines import ENGINES, Engine
@@ -349,3 +350,18 @@ class Merge:
                 for cascade in target.cascades.values():
                     found += [each.finding for each in cascade.decisions if each.finding]
         return list(dict.fromkeys(found))
+
+
+_Fact = TypeVar("_Fact")
+
+
+def once_per_merge(work_out: Callable[[Merge], _Fact]) -> Callable[[Merge], _Fact]:
+    """Remember a fact for as long as its merge lives. So the fact must not refer to the merge."""
+    facts: WeakKeyDictionary[Merge, _Fact] = WeakKeyDictionary()
+
+    def remembered(merge: Merge) -> _Fact:
+        if merge not in facts:
+            facts[merge] = work_out(merge)
+        return facts[merge]
+
+    return remembered

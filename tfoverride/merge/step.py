@@ -129,7 +129,7 @@ class Rule(NamedTuple):
 
 
 def rule(name: str, *patterns: str, engines: Sequence[Engine] = ()) -> Callable[[Decide], Rule]:
-    """Make a rule of a function, whose docstring is the page. List it in `rules/__init__.py`."""
+    """Make a rule of a function, whose docstring is the page."""
 
     def make(decide: Decide) -> Rule:
         return Rule(name, decide.__doc__, patterns, tuple(engines or ENGINES.values()), decide)

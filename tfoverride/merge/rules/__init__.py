@@ -1,10 +1,12 @@
 """Every merge rule, in order.
 
-For each entry of an override, the rules whose patterns match its slot are asked from top to
-bottom, and the first that answers decides. So a narrow rule stands above the general one.
+For each entry of an override, the rules whose patterns match its slot are asked family by family,
+and from the top of a family's file to its bottom. The first that answers decides, so a narrow rule
+stands above the general one.
 """
 
 from collections.abc import Callable, Mapping
+from types import ModuleType
 
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.engines import OPENTOFU, TERRAFORM, Engine
@@ -22,86 +24,21 @@ from tfoverride.merge.step import AfterLayerHook, Rule
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.syntax.body import Block
 
+
+def _rules_in(file: ModuleType) -> tuple[Rule, ...]:
+    return tuple(member for member in vars(file).values() if isinstance(member, Rule))
+
+
 # The keys are the headings of `tfoverride rules`.
 FAMILIES: Mapping[str, tuple[Rule, ...]] = {
-    "Files and order": (
-        files.FILE_NAME,
-        files.FILE_SKIPPED,
-        files.TOFU_SHADOW,
-        files.ORDER,
-        files.NATIVE_SYNTAX,
-    ),
-    "Matching": (
-        matching.BLOCK_MATCH,
-        matching.MISSING_BASE,
-        matching.DUPLICATE_BASE,
-        matching.local_by_name,
-        matching.provider_default_added,
-        matching.provider_by_alias,
-        matching.CHECK_DATA,
-    ),
-    "What cannot be overridden": (
-        unmergeable.FORBIDDEN_BLOCK,
-        unmergeable.REMOVED_BLOCK,
-        unmergeable.forbidden_condition,
-        unmergeable.ephemeral_block,
-        unmergeable.depends_on,
-        unmergeable.replace_triggered_by,
-        unmergeable.lifecycle_enabled,
-        unmergeable.destroy_dropped,
-        unmergeable.destroy_replaced,
-        unmergeable.provider_for_each,
-        unmergeable.provider_meta,
-        unmergeable.deprecated_dropped,
-        unmergeable.deprecated_replaced,
-    ),
-    "JSON": (
-        json.JSON_SYNTAX,
-        json.JSON_STRINGS,
-        json.JSON_BLOCK_OR_ATTRIBUTE,
-        json.json_empty_blocks,
-    ),
-    "Arguments and nested blocks": (
-        bodies.unknown_argument,
-        bodies.required_in_base,
-        bodies.attribute_as_blocks,
-        bodies.escape_block,
-        bodies.nested_dynamic,
-        bodies.nested_replace,
-        bodies.argument_null,
-        bodies.argument_replace,
-    ),
-    "Meta-arguments": (
-        resources.count_and_for_each,
-        resources.enabled_and_for_each,
-        resources.repetition,
-        resources.resource_provider,
-        resources.lifecycle_by_argument,
-        resources.ignore_changes_all,
-        resources.ignore_changes,
-        resources.provisioner_replace,
-        resources.connection_replace,
-        resources.action,
-        resources.module_call,
-        resources.module_version,
-        resources.module_providers,
-    ),
-    "Variables and outputs": (
-        variables.variable_nullable,
-        variables.variable_optional,
-        variables.variable_arguments,
-        variables.VARIABLE_CONVERT,
-        variables.output_description,
-        variables.output_arguments,
-    ),
-    "The terraform block": (
-        settings.terraform_settings,
-        settings.required_providers_entry,
-        settings.required_version_by_file,
-        settings.required_version,
-        settings.backend_replace,
-        settings.encryption,
-    ),
+    "Files and order": _rules_in(files),
+    "Matching": _rules_in(matching),
+    "What cannot be overridden": _rules_in(unmergeable),
+    "JSON": _rules_in(json),
+    "Arguments and nested blocks": _rules_in(bodies),
+    "Meta-arguments": _rules_in(resources),
+    "Variables and outputs": _rules_in(variables),
+    "The terraform block": _rules_in(settings),
 }
 RULES = tuple(rule for family in FAMILIES.values() for rule in family)
 

@@ -10,7 +10,7 @@ from tfoverride.merge.model import Decision, MatchedBlock
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.address import Address
 from tfoverride.module.discover import is_nearly_override
-from tfoverride.module.load import ConfigFile, LoadedModule
+from tfoverride.module.load import LoadedModule
 from tfoverride.syntax.body import Block
 
 # The engines' words for a base that is missing, by the type of the block.
@@ -100,11 +100,11 @@ def missing_base(
 MISSING_BASE = Rule("missing-base", missing_base.__doc__)
 
 
-def as_accident(finding: Diagnostic, file: ConfigFile) -> Diagnostic:
+def as_accident(finding: Diagnostic, file: str) -> Diagnostic:
     """A missing base, in a file in which nothing has one."""
-    suffix = file.name[file.name.rindex("_override") :]
+    suffix = file[file.rindex("_override") :]
     return finding._replace(
-        help=f"nothing in {file.name} has a base, so it may be an override file only by accident "
+        help=f"nothing in {file} has a base, so it may be an override file only by accident "
         f"of its name: rename it so that it does not end in `{suffix}`, or else {finding.help}"
     )
 

@@ -16,12 +16,14 @@ from tfoverride.syntax.body import Argument, Block
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, PRIMITIVES, Type
-from tfoverride.values.value import Mark, Value, same, unknown
+from tfoverride.values.value import Value, same, unknown
 
 _DEFAULT = meta_slot("default")
 _NULLABLE = meta_slot("nullable")
 _TYPE = meta_slot("type")
 _INVALID = "Invalid default value for variable"
+# An unknown converts to any type, so later layers do not report the error again.
+_INVALID_DEFAULT = unknown(ANY, "the default is invalid")
 
 
 @rule("variable-nullable", "variable.nullable")
@@ -123,7 +125,7 @@ def convert_default(ledger: Ledger, layer: OverrideLayer) -> None:
     nullable = flag_value(block.argument("nullable"), variable.nullable)
     default = _written_default(ledger, block, constraint) or variable.default
     if default is not None:
-        default = _converted(ledger, default, variable.type, block.header)
+        default = _converted(ledger, default, variable.type, block.header) or default
         if default.is_null and not nullable:
             ledger.findings.append(_null_default(ledger, block.header))
     ledger.variable[Side.AFTER] = variable._replace(default=default, nullable=nullable)
@@ -152,38 +154,24 @@ def _written_default(ledger: Ledger, block: Block, constraint: Constraint) -> Va
         value = constraint.apply_defaults(evaluate_constant(argument.expr))
     except (EvalError, LimitExceeded) as problem:
         ledger.findings.append(constant_failure(problem, argument))
-        return unknown(ANY, "the default is invalid")
+        return _INVALID_DEFAULT
     if value.is_null and not flag_value(block.argument("nullable"), default=True):
         ledger.findings.append(_null_default(ledger, argument.expr.span))
-    known_errors = len(ledger.findings)
-    value = _converted(ledger, value, constraint.type, argument.expr.span)
-    if len(ledger.findings) > known_errors:
-        # An unknown converts to any type, so later layers do not report the error again.
-        return unknown(ANY, "the default is invalid")
-    return value
+    return _converted(ledger, value, constraint.type, argument.expr.span) or _INVALID_DEFAULT
 
 
-def _converted(ledger: Ledger, value: Value, type: Type, at: Span) -> Value:
-    """`value` as `type`. If it does not fit, that is recorded and the value stays as it is."""
+def _converted(ledger: Ledger, value: Value, type: Type, at: Span) -> Value | None:
+    """`value` as `type`. If it does not fit, that is recorded."""
     try:
         return convert(value, type)
     except LimitExceeded as problem:
         ledger.findings.append(error("limit", str(problem), at, help="make the default smaller"))
-    except ConversionError:
-        message = f"{_INVALID}: it does not fit the type: {_mismatch(value, type)}"
+    except ConversionError as problem:
+        message = f"{_INVALID}: it does not fit the type: {problem}"
         help = "make the default fit the type; it is converted again after each override block"
         also = _labels(ledger, at, default="the default", type="the type")
         ledger.findings.append(error("variable-convert", message, at, *also, help=help))
-    return value
-
-
-def _mismatch(value: Value, type: Type) -> str:
-    """Why a conversion fails. The variable may be a secret, so its keys are not told."""
-    try:
-        convert(value.marked(Mark.MASKED), type)
-    except ConversionError as problem:
-        return problem.message
-    raise AssertionError("a mark changed a conversion")
+    return None
 
 
 def _null_default(ledger: Ledger, at: Span) -> Diagnostic:
