@@ -1,4 +1,4 @@
-"""A rule that is written but not listed would silently do nothing."""
+"""A rule in a file that is not listed would silently do nothing."""
 
 import pkgutil
 from importlib import import_module

@@ -75,11 +75,11 @@ def _new_findings(
     new_subjects = _Subjects(new)
     unmatched: dict[Hashable, list[tuple[str, ...]]] = {}
     for found in had:
-        unmatched.setdefault(old_subjects.identity(found), []).append(found.lost)
+        unmatched.setdefault(old_subjects.key_of(found), []).append(found.lost)
     for found in has:
         # What the change brings past a limit has not been checked, however old the limit is.
         always_counts = found.severity is Severity.ERROR or found.code == FailureKind.LIMIT
-        earlier = [] if always_counts else unmatched.get(new_subjects.identity(found), [])
+        earlier = [] if always_counts else unmatched.get(new_subjects.key_of(found), [])
         match = next((lost for lost in earlier if _loses_no_more(found.lost, lost)), None)
         if match is None:
             yield found
@@ -111,7 +111,7 @@ class _Subjects:
         self._blocks: dict[Source, list[_Extent]] = {}
         self._indexed: set[Merge] = set()
 
-    def identity(self, found: Diagnostic) -> Hashable:
+    def key_of(self, found: Diagnostic) -> Hashable:
         source, start, _ = found.at.span.in_file
         merge = self._merges.get(source)
         if merge and merge not in self._indexed:

@@ -52,7 +52,6 @@ class Move(NamedTuple):
 class Removal(NamedTuple):
     """One `removed` block: a resource or a module call, with all its instances."""
 
-    addresses: tuple[Address, ...]
     keeps_object: bool
     block: Block
 
@@ -95,7 +94,7 @@ class Statements:
         if addresses := without_keys(_path(block.argument("from"))):
             destroy = next((each.argument("destroy") for each in block.blocks("lifecycle")), None)
             destroys = flag_value(destroy, default=destroys_by_default)
-            self.removals.setdefault(addresses, Removal(addresses, not destroys, block))
+            self.removals.setdefault(addresses, Removal(not destroys, block))
 
     def moves_on(self, path: InstancePath) -> list[Move]:
         """In written order, those that start at this instance, its block or one of its callers."""

@@ -19,37 +19,32 @@ from tfoverride.values.types import ANY, Type
 from tfoverride.values.unify import unify
 from tfoverride.values.value import Value
 
+_Result = TypeVar("_Result")
 _Repetition = TypeVar("_Repetition", bound=tree.For | tree.Splat)
 # A loop over fewer elements is evaluated each time.
 _LONG_LOOP = 16
+
+
+def once_for(
+    environment: Environment, work: Callable[..., _Result], value: Value, *more: Hashable
+) -> _Result:
+    """`work(value, *more)`, charged by the value's size and remembered if that is large."""
+
+    def work_out() -> _Result:
+        environment.budget.spend(value.size)
+        return work(value, *more)
+
+    if value.size < WORTH_REMEMBERING:
+        return work_out()
+    memo = environment.memo
+    return memo.once((work, memo.key(value), *more), value.size, work_out)
 
 
 def converted(environment: Environment, value: Value, target: Type) -> Value:
     """As `convert`."""
     if target is ANY or value.type is target:
         return value
-
-    def work_out() -> Value:
-        environment.budget.spend(value.size)
-        return convert(value, target)
-
-    if value.size < WORTH_REMEMBERING:
-        return work_out()
-    memo = environment.memo
-    return memo.once((convert, memo.key(value), target), value.size, work_out)
-
-
-def unmarked(environment: Environment, value: Value) -> Value:
-    """As `Value.unmarked`."""
-    if not value.deep_marks or value.size < WORTH_REMEMBERING:
-        return value.unmarked()
-
-    def work_out() -> Value:
-        environment.budget.spend(value.size)
-        return value.unmarked()
-
-    memo = environment.memo
-    return memo.once((Value.unmarked, memo.key(value)), value.size, work_out)
+    return once_for(environment, convert, value, target)
 
 
 def unified(environment: Environment, first: Type, second: Type) -> Type | None:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from tfoverride.lang.memo import WORTH_REMEMBERING
+from tfoverride.lang.reuse import once_for
 from tfoverride.lang.scope import Scope
 from tfoverride.values.ranges import equal
 from tfoverride.values.value import Value, content_key
@@ -21,21 +21,14 @@ def _search_key(value: Value) -> Hashable:
     return None if value.is_null else (value.type, content_key(value))
 
 
-def _index(scope: Scope, items: Value) -> _SearchIndex:
-    def build() -> _SearchIndex:
-        scope.environment.budget.spend(items.size)
-        index = _SearchIndex({}, [])
-        for position, item in enumerate(items.data):
-            if item.is_wholly_known:
-                index.known.setdefault(_search_key(item), []).append(position)
-            else:
-                index.unknown.append(position)
-        return index
-
-    if items.size < WORTH_REMEMBERING:
-        return build()
-    memo = scope.environment.memo
-    return memo.once((_SearchIndex, memo.key(items)), items.size, build)
+def _index(items: Value) -> _SearchIndex:
+    index = _SearchIndex({}, [])
+    for position, item in enumerate(items.data):
+        if item.is_wholly_known:
+            index.known.setdefault(_search_key(item), []).append(position)
+        else:
+            index.unknown.append(position)
+    return index
 
 
 def positions_of(scope: Scope, items: Value, wanted: Value) -> Sequence[int]:
@@ -43,14 +36,14 @@ def positions_of(scope: Scope, items: Value, wanted: Value) -> Sequence[int]:
     if not wanted.is_wholly_known:
         return ()
     scope.environment.budget.spend(wanted.size)
-    return _index(scope, items).known.get(_search_key(wanted), ())
+    return once_for(scope.environment, _index, items).known.get(_search_key(wanted), ())
 
 
 def first_doubtful(scope: Scope, items: Value, wanted: Value) -> int | None:
     """The first position at which an unknown decides whether the element equals `wanted`."""
     candidates: Sequence[int] = range(len(items.data))
     if wanted.is_wholly_known:
-        candidates = _index(scope, items).unknown
+        candidates = once_for(scope.environment, _index, items).unknown
     for position in candidates:
         item = items.data[position]
         scope.environment.budget.spend(min(item.size, wanted.size))

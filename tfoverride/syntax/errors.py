@@ -59,7 +59,7 @@ def bad_character(source: Source, offset: int) -> ParseError:
         )
     for characters, cause, help in _CHARACTERS:
         if character in characters:
-            return syntax_error("Invalid character", f"{cause}", at=span, help=help)
+            return syntax_error("Invalid character", cause, at=span, help=help)
     detail = f"U+{ord(character):04X} has no meaning here"
     return syntax_error(
         "Invalid character",

@@ -46,12 +46,12 @@ class ExpressionParser(TemplateParser):
         self.descend()
         self.advance()
         then = self.expression()
-        if self.kind != ":":
-            raise self.fail(
-                "Missing false expression in conditional",
-                "expected `:`",
-                help="write `condition ? a : b`; put it in parentheses to span lines",
-            )
+        self.expect(
+            ":",
+            "Missing false expression in conditional",
+            "expected `:`",
+            help="write `condition ? a : b`; put it in parentheses to span lines",
+        )
         self.advance()
         otherwise = self.expression()
         self.depth -= 1
@@ -114,10 +114,7 @@ class ExpressionParser(TemplateParser):
         if kind == "(":
             outer = self.enter(FREE)
             inner = self.expression()
-            if self.kind != ")":
-                raise self.fail(
-                    "Unbalanced parentheses", "expected `)`", help="close the parenthesis"
-                )
+            self.expect(")", "Unbalanced parentheses", "expected `)`", help="close the parenthesis")
             return Wrapped(self.source, start, self.leave(outer), inner)
         if kind in ("-", "!"):
             self.descend()
@@ -155,8 +152,7 @@ class ExpressionParser(TemplateParser):
                 outer = self.enter(self.mode)
                 if self.kind == "*":
                     self.advance()
-                    if self.kind != "]":
-                        raise self.fail("Missing close bracket on splat index", help="write `[*]`")
+                    self.expect("]", "Missing close bracket on splat index", help="write `[*]`")
                     self.advance()
                     each = self._traversals(SplatItem(source, expr.start, self.previous_end))
                     self.depth -= 1
@@ -164,8 +160,7 @@ class ExpressionParser(TemplateParser):
                 if self.mode is not FREE:
                     self.reread(FREE)
                 key = self.expression()
-                if self.kind != "]":
-                    raise self.fail("Missing close bracket on index", help="add `]`")
+                self.expect("]", "Missing close bracket on index", help="add `]`")
                 expr = Index(source, expr.start, self.leave(outer), expr, key)
             else:
                 return expr
@@ -175,10 +170,9 @@ class ExpressionParser(TemplateParser):
             expr = GetAttr(self.source, target.start, self.end, target, self.word)
             self.advance()
             return expr
-        if self.kind != NUMBER:
-            raise self.fail(
-                "Invalid attribute name", "a name must follow the dot", help="add the name"
-            )
+        self.expect(
+            NUMBER, "Invalid attribute name", "a name must follow the dot", help="add the name"
+        )
         if "." in self.word:
             raise self.fail("Invalid legacy index syntax", help="write the indexes as `[0][1]`")
         return Index(self.source, target.start, self.end, target, self._number())
@@ -197,12 +191,10 @@ class ExpressionParser(TemplateParser):
         """name ("::" name)* "(" (expression ",")* (expression "..."?)? ")" """
         while self.kind == "::":
             self.advance()
-            if self.kind != NAME:
-                raise self.fail("Missing function name after `::`", help="add the name")
+            self.expect(NAME, "Missing function name after `::`", help="add the name")
             name += f"::{self.word}"
             self.advance()
-        if self.kind != "(":
-            raise self.fail("Missing open parenthesis after a function's name", help="add `(`")
+        self.expect("(", "Missing open parenthesis after a function's name", help="add `(`")
         outer = self.enter(FREE)
         arguments = []
         expands = False
@@ -211,10 +203,9 @@ class ExpressionParser(TemplateParser):
             if self.kind == "...":
                 expands = True
                 self.advance()
-                if self.kind != ")":
-                    raise self.fail(
-                        "Missing closing parenthesis", help="only the last argument expands"
-                    )
+                self.expect(
+                    ")", "Missing closing parenthesis", help="only the last argument expands"
+                )
             elif self.kind == ",":
                 self.advance()
             elif self.kind != ")":
@@ -288,10 +279,9 @@ class ExpressionParser(TemplateParser):
         """ "for" names "in" expression ":" (key "=>")? value "..."? ("if" expression)?"""
         names = self.loop_names()
         collection = self.expression()
-        if self.kind != ":":
-            raise self.fail(
-                "Invalid 'for' expression", "`:` must follow the collection", help="add `:`"
-            )
+        self.expect(
+            ":", "Invalid 'for' expression", "`:` must follow the collection", help="add `:`"
+        )
         self.advance()
         key = None
         value = self.expression()
@@ -312,9 +302,8 @@ class ExpressionParser(TemplateParser):
         if self.at_word("if"):
             self.advance()
             condition = self.expression()
-        if self.kind != closer:
-            raise self.fail(
-                "Invalid 'for' expression", f"expected `{closer}`", help="close it here"
-            )
+        self.expect(
+            closer, "Invalid 'for' expression", f"expected `{closer}`", help="close it here"
+        )
         end = self.leave(outer)
         return For(self.source, start, end, *names, collection, key, value, condition, groups)

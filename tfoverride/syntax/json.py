@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -158,9 +159,6 @@ class _JsonParser:
             raise self.fail("Invalid JSON string", "it does not close on its line", help='add `"`')
         text = self.word[1:-1]
         if "\\" in text:
-            # Few strings have an escape, and the module is slow to import.
-            import json
-
             try:
                 text = json.loads(self.word)
             except ValueError:

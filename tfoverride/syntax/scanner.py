@@ -133,6 +133,11 @@ class Scanner:
         end = self.start if self.kind == NEWLINE else self.end
         return Span(self.source, self.start, end)
 
+    def expect(self, kind: str, summary: str, detail: str = "", *, help: str) -> None:
+        """Fail unless the current token is of this kind."""
+        if self.kind != kind:
+            raise self.fail(summary, detail, help=help)
+
     def fail(self, summary: str, detail: str = "", *, help: str) -> ParseError:
         """An error at the current token."""
         if self.text.startswith("/*", self.start):

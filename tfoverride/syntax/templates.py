@@ -82,12 +82,12 @@ class TemplateParser(Scanner, ABC):
         names: list[str] = []
         while not names or (self.kind == "," and len(names) == 1):
             self.advance()
-            if self.kind != NAME:
-                raise self.fail(
-                    "Invalid 'for' expression",
-                    "a variable name must come here",
-                    help='write `for NAME in ...`; to use `for` as a first key, quote it: "for"',
-                )
+            self.expect(
+                NAME,
+                "Invalid 'for' expression",
+                "a variable name must come here",
+                help='write `for NAME in ...`; to use `for` as a first key, quote it: "for"',
+            )
             names.append(self.word)
             self.advance()
         if not self.at_word("in"):

@@ -11,17 +11,20 @@ from tfoverride.values.text import hcl_key
 
 
 class TypeKind(StrEnum):
-    """What sort of type one is, by its name in the engines' JSON. `DYNAMIC` is `any`."""
+    """What sort of type one is, by its name in the engines' JSON. `DYNAMIC` is `any`.
+
+    Of several types that all others convert to, `unify` prefers that of the earliest kind here.
+    """
 
     STRING = "string"
     NUMBER = "number"
     BOOL = "bool"
-    DYNAMIC = "dynamic"
     LIST = "list"
     SET = "set"
     MAP = "map"
     TUPLE = "tuple"
     OBJECT = "object"
+    DYNAMIC = "dynamic"
 
 
 PRIMITIVES = frozenset({TypeKind.STRING, TypeKind.NUMBER, TypeKind.BOOL})

@@ -19,17 +19,7 @@ from tfoverride.values.types import (
 )
 
 _SOURCES = {TypeKind.LIST: SEQUENCES, TypeKind.SET: SEQUENCES, TypeKind.MAP: MAPPINGS}
-_PREFERENCE = (
-    TypeKind.STRING,
-    TypeKind.NUMBER,
-    TypeKind.BOOL,
-    TypeKind.LIST,
-    TypeKind.SET,
-    TypeKind.MAP,
-    TypeKind.TUPLE,
-    TypeKind.OBJECT,
-    TypeKind.DYNAMIC,
-)
+_PREFERENCE = list(TypeKind)
 
 
 def convertible(source: Type, target: Type) -> bool:

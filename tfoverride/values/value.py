@@ -272,6 +272,14 @@ def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
     return Value(of, data, 0, marks, size, reason, is_anonymous)
 
 
+def marks_of(values: Iterable[Value]) -> int:
+    """Those of the values themselves, and not of their parts."""
+    marks = 0
+    for value in values:
+        marks |= value.marks
+    return marks
+
+
 def within_limit(elements: Iterable[Value]) -> list[Value]:
     """Collect values, stopping as soon as they are too large to fit in one."""
     collected = []

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tfoverride.lang.errors import EvalError
-from tfoverride.lang.regexp.errors import InvalidPattern, UnsupportedPattern
+from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.matcher import matches
 from tfoverride.lang.regexp.parser import compile_pattern
 from tfoverride.lang.scope import Environment

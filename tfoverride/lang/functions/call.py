@@ -11,14 +11,14 @@ from tfoverride.lang.errors import ErrorKind, EvalError, NoSuchFile
 from tfoverride.lang.files import OffLimits
 from tfoverride.lang.function_names import FAMILY, looks_around, may_be_newer
 from tfoverride.lang.memo import WORTH_REMEMBERING
-from tfoverride.lang.reuse import converted, unmarked
+from tfoverride.lang.reuse import converted, once_for
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, has_untyped_unknown
 from tfoverride.values.types import ANY, SEQUENCES, STRING, Type
-from tfoverride.values.value import Value, from_python, list_value, string, unknown
+from tfoverride.values.value import Value, from_python, list_value, marks_of, string, unknown
 
 _CALL_STEPS = 8
 # Stands in a generated file for a value that only Terragrunt knows. Its argument is the reason.
@@ -288,9 +288,9 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
             raise CallError(error.message, position) from None
         if value.is_null and not param.null:
             raise CallError("it must not be null", position)
-        if not param.marks:
+        if value.deep_marks and not param.marks:
             marks |= value.deep_marks
-            value = unmarked(environment, value)
+            value = once_for(environment, Value.unmarked, value)
         if value.type is ANY and not param.untyped:
             untyped = untyped or value.reason or "an argument is a null of no type"
         if value.reason and (defined.whole or not (param.unknown or value.is_known)):
@@ -299,7 +299,7 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
     of = ANY
     try:
         if untyped:
-            return unknown(ANY, untyped).marked(_own_marks(values) | marks)
+            return unknown(ANY, untyped).marked(marks_of(values) | marks)
         of = defined.returns if isinstance(defined.returns, Type) else defined.returns(*values)
         if not reason:
             data = [v.data if param.plain else v for param, v in zip(params, values, strict=True)]
@@ -314,11 +314,4 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
             raise CallError(error.message) from None
         reason = next(value.reason for value in values if value.reason)
     not_null = not defined.nullable and of is not ANY
-    return unknown(of, reason, not_null=not_null).marked(_own_marks(values) | marks)
-
-
-def _own_marks(values: list[Value]) -> int:
-    marks = 0
-    for value in values:
-        marks |= value.marks
-    return marks
+    return unknown(of, reason, not_null=not_null).marked(marks_of(values) | marks)

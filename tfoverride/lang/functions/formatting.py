@@ -12,7 +12,7 @@ from tfoverride.values.budget import Budget, Text, check_digits, check_length
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
 from tfoverride.values.outlines import GAP, outline_of, outlined
-from tfoverride.values.ranges import length_range, starting_with
+from tfoverride.values.ranges import has_known_length, length_range, starting_with
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import (
     ANY,
@@ -184,7 +184,7 @@ def formatlist(scope: Scope, pattern: str, *arguments: Value) -> Value:
             reason = reason or argument.reason
         elif _repeats(argument):
             fewest, most = length_range(argument)
-            if not (argument.is_known and fewest == most):
+            if not has_known_length(argument):
                 reason = reason or argument.reason
             if fewest == most and (argument.is_known or argument.type.kind is TypeKind.TUPLE):
                 if count not in (None, most):

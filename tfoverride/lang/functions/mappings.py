@@ -31,6 +31,7 @@ from tfoverride.values.value import (
     Value,
     list_value,
     map_value,
+    marks_of,
     object_value,
     open_object,
     string,
@@ -156,10 +157,8 @@ def _merge_type(*mappings: Value) -> Type:
 @function(rest=ANYTHING_MARKED, reads=Reads.TOP, scoped=True)
 def merge(scope: Scope, *mappings: Value) -> Value:
     shared = _merge_type(*mappings)
-    marks = 0
     present = [mapping for mapping in mappings if not mapping.is_null]
-    for mapping in present:
-        marks |= mapping.marks
+    marks = marks_of(present)
     for mapping in present:
         if not (mapping.is_known or mapping.is_open):
             result = _unknown_merge(mappings, shared, mapping.reason)

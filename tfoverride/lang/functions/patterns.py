@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from tfoverride.lang.functions.call import CallError, Param, Unsure, function
-from tfoverride.lang.regexp.errors import InvalidPattern, UnsupportedPattern
+from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.matcher import Match, matches
 from tfoverride.lang.regexp.parser import compile_pattern
 from tfoverride.lang.regexp.program import Program

@@ -35,6 +35,7 @@ from tfoverride.values.value import (
     content_key,
     int64,
     list_value,
+    marks_of,
     null,
     number,
     tuple_value,
@@ -154,12 +155,11 @@ def _element_types(sequence: Value) -> tuple[Type, ...]:
 def concat(scope: Scope, *sequences: Value) -> Value:
     shared = _concat_type(*sequences)
     elements = []
-    marks = 0
     for sequence in sequences:
         if shared not in (ANY, sequence.type):
             scope.environment.budget.spend(sequence.size)
         elements += convert(sequence, shared).data
-        marks |= sequence.marks
+    marks = marks_of(sequences)
     if shared is ANY:
         return tuple_value(elements).marked(marks)
     return _like(shared, elements).marked(marks)

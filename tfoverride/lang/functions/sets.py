@@ -20,7 +20,7 @@ from tfoverride.values.types import (
     tuple_of,
 )
 from tfoverride.values.unify import unify
-from tfoverride.values.value import Value, list_value, set_value, tuple_value, unknown
+from tfoverride.values.value import Value, list_value, marks_of, set_value, tuple_value, unknown
 
 _SET = Param(set_of(ANY), untyped=True)
 # Past these lengths the engines stop keeping bounds on an unknown product.
@@ -104,9 +104,7 @@ def _product_type(*factors: Value) -> Type:
 @function(rest=Param(unknown=True, marks=True), returns=_product_type, scoped=True, is_costly=True)
 def setproduct(scope: Scope, *factors: Value) -> Value:
     of = _product_type(*factors)
-    marks = 0
-    for factor in factors:
-        marks |= factor.marks
+    marks = marks_of(factors)
     for factor in factors:
         if not has_known_length(factor):
             return _unknown_product(of, factors, factor.reason).marked(marks)

@@ -13,10 +13,7 @@ from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, check_depth, check_digits
 from tfoverride.values.convert import convert
-from tfoverride.values.types import (
-    STRING,
-    TypeKind,
-)
+from tfoverride.values.types import STRING, TypeKind
 from tfoverride.values.value import (
     FALSE,
     NULL,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import TypeAlias
 
-from tfoverride.lang.regexp.errors import UnsupportedPattern
+from tfoverride.lang.regexp import UnsupportedPattern
 
 CharacterSet: TypeAlias = Callable[[str], bool]
 

@@ -3,9 +3,8 @@
 import re
 
 from tfoverride import limits
-from tfoverride.lang.regexp import characters, program
+from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern, characters, program
 from tfoverride.lang.regexp.characters import CharacterSet
-from tfoverride.lang.regexp.errors import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.program import Anchor, Fragment, Program, Repeat
 
 _LAST_CHARACTER = 0x10FFFF

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
+from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.characters import CharacterSet, anything, remembered, union
-from tfoverride.lang.regexp.errors import InvalidPattern, UnsupportedPattern
 
 MOST_REPEATS = 1000
 _MOST_INSTRUCTIONS = 50_000
