@@ -1,18 +1,18 @@
-"""The edits that accept a finding, or that give a map back the keys that it loses.
-
-They are only proposals. The caller tries each, and offers those that make the finding go.
-"""
+"""The edits that accept a finding, or that give a map back the keys that it loses."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tfoverride.checks.losses import replaced_settings
+from tfoverride.checks.run import diagnose
 from tfoverride.compare.analysis import Analysis
-from tfoverride.diagnostics import Diagnostic, Severity
+from tfoverride.diagnostics import Diagnostic, Severity, errors_in
+from tfoverride.editor.session import Session
 from tfoverride.module.json_syntax import COMMENT
-from tfoverride.rewrite.edits import TextEdit, line_start, margin_at, newline_of, starts_line
+from tfoverride.rewrite.edits import TextEdit, apply, line_start, margin_at, newline_of, starts_line
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item
@@ -32,7 +32,36 @@ class Fix(NamedTuple):
     edits: list[TextEdit]
 
 
-def fixes(analysis: Analysis, finding: Diagnostic) -> Iterator[Fix]:
+def working_fixes(session: Session, path: str, lines: range) -> list[Fix]:
+    """The fixes for the findings on some lines. Each is tried, and must make its finding go."""
+
+    def is_here(found: Diagnostic) -> bool:
+        return found.at.span.as_written.line in lines and session.shows(path, found.at.span)
+
+    def propose(analysis: Analysis) -> list[Fix]:
+        here = filter(is_here, diagnose(analysis, notes=False))
+        return [fix for found in here for fix in _proposals(analysis, found)]
+
+    def tally(code: str, text: str) -> tuple[int, int]:
+        results = session.ask(path, partial(diagnose, notes=False), text)
+        found = [each for result in results for each in result]
+        return sum(each.code == code for each in found), len(errors_in(found))
+
+    def works(fix: Fix) -> bool:
+        text = session.documents[path].text
+        before, errors_before = tally(fix.finding.code, text)
+        after, errors = tally(fix.finding.code, apply(text, fix.edits))
+        return after < before and errors <= errors_before
+
+    # An editor may ask at every move of the cursor, so what is known already goes first.
+    session.refresh_holders(path)
+    if not any(map(is_here, session.diagnostics())):
+        return []
+    proposed = {fix.title: fix for each in session.ask(path, propose) for fix in each}
+    return list(filter(works, proposed.values()))
+
+
+def _proposals(analysis: Analysis, finding: Diagnostic) -> Iterator[Fix]:
     if finding.severity is Severity.ERROR:
         return
     if finding.code == "lost-keys" and (edits := list(_restoring(analysis, finding))):

@@ -12,15 +12,13 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
 from tfoverride import __version__
-from tfoverride.checks.run import diagnose
-from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError, place_of_bug
 from tfoverride.editor import answers
-from tfoverride.editor.fixes import Fix, fixes
+from tfoverride.editor.fixes import Fix, working_fixes
 from tfoverride.editor.session import Session
 from tfoverride.render.escape import printable
 from tfoverride.render.gfm import fence_for
-from tfoverride.rewrite.edits import apply, starts_line
+from tfoverride.rewrite.edits import starts_line
 from tfoverride.source import Source, Span
 
 _NAME = "tfoverride"
@@ -217,37 +215,9 @@ class Server(LanguageServer):
         return [self._location(span) for span in dict.fromkeys(s for each in found for s in each)]
 
     def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        path = self._path(params)
         lines = range(params.range.start.line + 1, params.range.end.line + 2)
-
-        def is_here(found: Diagnostic) -> bool:
-            at = found.at.span
-            return at.as_written.line in lines and self._session.shows(path, at)
-
-        def propose(analysis: Analysis) -> list[Fix]:
-            here = filter(is_here, diagnose(analysis, notes=False))
-            return [fix for found in here for fix in fixes(analysis, found)]
-
-        # An editor may ask at every move of the cursor, so what is known already goes first.
-        list(self._session.hints(path))
-        if not any(map(is_here, self._session.diagnostics())):
-            return []
-        proposed = {fix.title: fix for each in self._session.ask(path, propose) for fix in each}
-        working = [fix for fix in proposed.values() if self._works(path, fix)]
-        return [self._action(params.text_document.uri, fix) for fix in working]
-
-    def _works(self, path: str, fix: Fix) -> bool:
-        """Whether the edits leave fewer findings with this code, and bring no error."""
-
-        def tally(text: str) -> tuple[int, int]:
-            results = self._session.ask(path, partial(diagnose, notes=False), text)
-            found = [each for result in results for each in result]
-            errors = sum(each.severity is Severity.ERROR for each in found)
-            return sum(each.code == fix.finding.code for each in found), errors
-
-        text = fix.finding.at.span.as_written.source.text
-        (before, errors_before), (after, errors) = tally(text), tally(apply(text, fix.edits))
-        return after < before and errors <= errors_before
+        found = working_fixes(self._session, self._path(params), lines)
+        return [self._action(params.text_document.uri, fix) for fix in found]
 
     def _action(self, uri: str, fix: Fix) -> types.CodeAction:
         source = fix.finding.at.span.as_written.source

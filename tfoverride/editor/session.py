@@ -124,15 +124,21 @@ class Session:
             if any(judged and judged.is_involved for judged in holders):
                 yield from self.documents[path].syntax_errors
 
-    def hints(self, path: str) -> Iterator[Hint]:
+    def refresh_holders(self, path: str) -> list[str]:
+        """Analyse the nearest roots that hold a file. Returns all that are then up to date."""
+        current = []
         for position, root in enumerate(self._holders(path)):
             if not self._is_current(root, with_hints=True):
                 if position >= _MOST_ROOTS_AT_ONCE:
                     continue
                 self._judge(root, with_hints=True)
-            yield from (
-                hint for hint in self._judged[root].hints or () if self.shows(path, hint.at)
-            )
+            current.append(root)
+        return current
+
+    def hints(self, path: str) -> list[Hint]:
+        roots = self.refresh_holders(path)
+        found = (hint for root in roots for hint in self._judged[root].hints or ())
+        return [hint for hint in found if self.shows(path, hint.at)]
 
     def ask(self, path: str, work: Callable[[Analysis], _Result], text: str = "") -> list[_Result]:
         """Work on each root that holds an open file, or that would if the file had this text."""
