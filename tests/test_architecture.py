@@ -19,7 +19,6 @@ ORDER = [
     "wording",
     "source",
     "diagnostics",
-    "catalogue",
     "engines",
     "workspace",
     "syntax",

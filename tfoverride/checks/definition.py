@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from tfoverride.catalogue import Page
+from tfoverride.checks.pages import Page
+from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.effects import InstanceEffect
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.merge.model import Merge, Target
 from tfoverride.source import Source, Span
 
 # An `Analysis`, `Sides` or a `RootChange`.
@@ -39,6 +41,16 @@ class Finding(NamedTuple):
         if any(label.span.place == override.place for label in (self.at, *self.also)):
             return self
         return self._replace(also=(*self.also, Label(override, "this override causes it")))
+
+
+def overridden_blocks(
+    analysis: Analysis, type: str | None = None
+) -> Iterator[tuple[Merge, Target]]:
+    """The overridden blocks of one type, or of all."""
+    for merge in analysis.merges:
+        for target in merge.overridden:
+            if type is None or target.address.type == type:
+                yield merge, target
 
 
 def in_gone_text(path: str) -> Label:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from tfoverride import limits
-from tfoverride.checks.definition import MOST_LABELS, Finding, check
+from tfoverride.checks.definition import MOST_LABELS, Finding, check, overridden_blocks
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.meta_arguments import VALUE
-from tfoverride.facts.cut_off import CutOff
 from tfoverride.facts.references import named_block, references_in
+from tfoverride.facts.users import CutOff
 from tfoverride.merge.model import Cascade, Merge, Outcome, Side, Target
 from tfoverride.merge.rules.bodies import unknown_argument
 from tfoverride.merge.slots import Entry, Slot
@@ -157,11 +157,10 @@ def dropped_argument(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         module "app" { name = "test" }
     """
-    for merge in analysis.merges:
-        for block in merge.overridden:
-            for cascade in block.cascades.values():
-                if cascade.before and _is_dropped_from_base(block, cascade):
-                    yield _dropped(block, cascade.name, cascade.before)
+    for _, block in overridden_blocks(analysis):
+        for cascade in block.cascades.values():
+            if cascade.before and _is_dropped_from_base(block, cascade):
+                yield _dropped(block, cascade.name, cascade.before)
 
 
 def _is_dropped_from_base(block: Target, cascade: Cascade) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.differences import Difference, removals
@@ -54,12 +54,11 @@ class _Values(NamedTuple):
 
 
 def replaced_settings(analysis: Analysis) -> Iterator[ReplacedSetting]:
-    for merge in analysis.merges:
-        for target in merge.overridden:
-            for cascade in target.cascades.values():
-                setting = _replaced(merge, target, cascade)
-                if setting and not cascade.is_uncertain:
-                    yield setting
+    for merge, target in overridden_blocks(analysis):
+        for cascade in target.cascades.values():
+            setting = _replaced(merge, target, cascade)
+            if setting and not cascade.is_uncertain:
+                yield setting
 
 
 def _replaced(merge: Merge, target: Target, cascade: Cascade) -> ReplacedSetting | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.meta_arguments import COUNT, DEFAULT, TYPE
@@ -20,14 +20,6 @@ from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.value import Value, same
 
 
-def _overridden(analysis: Analysis, type: str | None = None) -> Iterator[tuple[Merge, Target]]:
-    """The overridden blocks of one type, or of all."""
-    for merge in analysis.merges:
-        for target in merge.overridden:
-            if type is None or target.address.type == type:
-                yield merge, target
-
-
 @check("shadowed", Severity.WARNING)
 def shadowed(analysis: Analysis) -> Iterator[Finding]:
     """A later override replaces this one, so editing it changes nothing.
@@ -41,7 +33,7 @@ def shadowed(analysis: Analysis) -> Iterator[Finding]:
     test_override.tf:
         variable "host" { default = "test.example.com" }
     """
-    for _, target in _overridden(analysis):
+    for _, target in overridden_blocks(analysis):
         for cascade in target.cascades.values():
             # A `for_each` that is no longer in effect has lost to `count`.
             winner = cascade.after or target.entry(COUNT)
@@ -76,7 +68,7 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         resource "aws_vpc" "main" { cidr_block = "172.16.0.0/16" }
     """
-    for _, target in _overridden(analysis, "resource"):
+    for _, target in overridden_blocks(analysis, "resource"):
         lifecycle = lifecycle_of(target)
         for cascade in target.cascades.values() if lifecycle.ignore_changes else ():
             if cascade.slot.is_meta or cascade.after is None or not cascade.is_changed:
@@ -156,7 +148,7 @@ def altered_default(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         variable "id" { type = string }
     """
-    for merge, target in _overridden(analysis, "variable"):
+    for merge, target in overridden_blocks(analysis, "variable"):
         written = target.entry(DEFAULT)
         type = target.entry(TYPE)
         actual = target.variable[Side.AFTER].default

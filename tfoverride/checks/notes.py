@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tfoverride.checks.definition import Finding, check, in_gone_text
+from tfoverride.checks.definition import Finding, check, in_gone_text, overridden_blocks
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.lang.constraints import newer_types
@@ -56,9 +56,8 @@ def guard_off(analysis: Analysis) -> Iterator[Finding]:
         variable "pin" { sensitive = false }
     """
     help = "remove the override once it has served its purpose"
-    for merge in analysis.merges:
-        for target in merge.overridden:
-            yield from guards_turned_off(target, Side.BEFORE, target, help)
+    for _, target in overridden_blocks(analysis):
+        yield from guards_turned_off(target, Side.BEFORE, target, help)
 
 
 def guards_turned_off(old: Target, old_side: Side, new: Target, help: str) -> Iterator[Finding]:

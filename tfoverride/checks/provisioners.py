@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tfoverride.checks.definition import Finding, check
+from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.checks.losses import PROVISIONER
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.merge.model import Side, Target
-from tfoverride.merge.slots import Slot, meta_slot
+from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.module.grammar import ESCAPE
 from tfoverride.syntax.body import Block
 
@@ -35,15 +35,14 @@ def incomplete_provisioner(analysis: Analysis) -> Iterator[Finding]:
           provisioner "local-exec" { working_dir = "scripts" }
         }
     """
-    for merge in analysis.merges:
-        for resource in merge.overridden:
-            provisioners = resource.entry(PROVISIONER)
-            if provisioners is None:
-                continue
-            if provisioners.layer:
-                for block in provisioners.blocks:
-                    yield from _missing_arguments(resource, block)
-            yield from _missing_host(resource)
+    for _, resource in overridden_blocks(analysis):
+        provisioners = resource.entry(PROVISIONER)
+        if provisioners is None:
+            continue
+        if provisioners.layer:
+            for block in provisioners.blocks:
+                yield from _missing_arguments(resource, block)
+        yield from _missing_host(resource, provisioners)
 
 
 def _missing_arguments(resource: Target, provisioner: Block) -> Iterator[Finding]:
@@ -55,10 +54,8 @@ def _missing_arguments(resource: Target, provisioner: Block) -> Iterator[Finding
             yield _missing(resource, PROVISIONER, provisioner, subject, names)
 
 
-def _missing_host(resource: Target) -> Iterator[Finding]:
+def _missing_host(resource: Target, provisioners: Entry) -> Iterator[Finding]:
     """The engines look at a `connection` only for a provisioner, and of whatever type."""
-    provisioners = resource.entry(PROVISIONER)
-    assert provisioners
     shared = resource.entry(_CONNECTION)
     if shared and shared.blocks:
         # A provisioner's own `connection` is merged into this one, and cannot supply `host`.

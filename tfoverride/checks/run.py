@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 
-from tfoverride.catalogue import Page
-from tfoverride.checks import pages
 from tfoverride.checks.children import with_advice_on_children
 from tfoverride.checks.definition import Check, Sides, checks_in
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
+from tfoverride.checks.pages import PAGES, REFUSING_RULES, Page
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
 from tfoverride.evaluate.configuration import Configuration
@@ -59,7 +58,7 @@ def _files_to_ask(analysis: Analysis, notes: bool) -> list[str]:
 @cache
 def finding_pages() -> list[Page]:
     checks = (each for file in (*_OF_ANALYSIS, *OF_SIDES, *OF_CHANGE) for each in checks_in(file))
-    return [*pages.PAGES, *(each.page for each in checks if each.page.text)]
+    return [*PAGES, *(each.page for each in checks if each.page.text)]
 
 
 def codes() -> set[str]:
@@ -69,7 +68,7 @@ def codes() -> set[str]:
 
 def error_codes() -> set[str]:
     errors = (page.name for page in finding_pages() if page.severity is Severity.ERROR)
-    return {*pages.REFUSING_RULES, *errors}
+    return {*REFUSING_RULES, *errors}
 
 
 def require_codes(wanted: Collection[str]) -> None:

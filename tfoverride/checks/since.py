@@ -4,6 +4,7 @@ In their examples, `HEAD:NAME` is a file as it was last committed.
 """
 
 from collections.abc import Iterator, Sequence
+from posixpath import commonprefix
 
 from tfoverride.checks.definition import Finding, check, in_gone_text
 from tfoverride.checks.notes import guards_turned_off
@@ -100,15 +101,9 @@ def _edit_in_words(change: RootChange, edit: MaskedEdit) -> str:
     return f"{subject} ({where}{'; '.join(clauses)})"
 
 
-def _shared_parent(parts: Sequence[PartEdit]) -> list[str]:
+def _shared_parent(parts: Sequence[PartEdit]) -> Sequence[str]:
     """The names that lead from the setting to the block that holds all of several parts."""
-    shared: list[str] = []
-    if len(parts) > 1:
-        for names in zip(*(part.path[1:-1] for part in parts), strict=False):
-            if len(set(names)) > 1:
-                break
-            shared.append(names[0])
-    return shared
+    return commonprefix([part.path[1:-1] for part in parts]) if len(parts) > 1 else ()
 
 
 def _modules(paths: Sequence[str]) -> str:

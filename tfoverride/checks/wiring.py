@@ -1,7 +1,6 @@
 """Provider configurations that an override leaves undeclared, or passes where it may not."""
 
-from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.compare.analysis import Analysis
@@ -29,13 +28,6 @@ _WIRING_SLOTS = tuple(
 )
 
 
-class _Problem(NamedTuple):
-    """A finding, and a `key` that is the same wherever the same thing is wrong."""
-
-    key: Hashable
-    finding: Finding
-
-
 @check("provider-wiring", Severity.ERROR, needs_values=True)
 def provider_wiring(analysis: Analysis) -> Iterator[Finding]:
     """A resource or a module does not get the provider configuration that it names.
@@ -60,12 +52,10 @@ def provider_wiring(analysis: Analysis) -> Iterator[Finding]:
         if not problems:
             continue
         old_module = configuration.before.call(module.path)
-        old_keys = set()
+        had = set()
         if old_module and old_module.merge is module.merge:
-            old_keys = {problem.key for problem in before.problems(old_module, block)}
-        for key, finding in problems:
-            if key not in old_keys:
-                yield finding.naming(override)
+            had = {finding.message for finding in before.problems(old_module, block)}
+        yield from (each.naming(override) for each in problems if each.message not in had)
 
 
 def _rewired_blocks(root: ModuleCall) -> Iterator[tuple[ModuleCall, Target, Span]]:
@@ -110,14 +100,13 @@ def _provider_override(block: Target) -> Span | None:
     return None
 
 
-def _only_implied(reference: ProviderReference) -> _Problem:
+def _only_implied(reference: ProviderReference) -> Finding:
     """A resource can do with a default configuration that nothing declares, but a call cannot."""
-    finding = Finding(
+    return Finding(
         f"Missing provider: `{reference}` is passed to a module, and nothing here declares it",
         Label(reference.span),
         help=f'add `provider "{reference}" {{}}`, or name it in `required_providers`',
     )
-    return _Problem(("undeclared", reference.names), finding)
 
 
 class _Wiring:
@@ -128,7 +117,7 @@ class _Wiring:
         self._available: dict[ModuleCall, dict[ProviderKey, tuple[str, ...]]] = {}
         self._own_providers: dict[Merge, Target | None] = {}
 
-    def problems(self, module: ModuleCall, block: Target) -> Iterator[_Problem]:
+    def problems(self, module: ModuleCall, block: Target) -> Iterator[Finding]:
         is_call = block.address.type == "module"
         for reference in named_providers(block, self._side):
             if not self._is_available(module, reference):
@@ -174,7 +163,7 @@ class _Wiring:
             for reference in named_providers(block, Side.BEFORE):
                 yield reference.names
 
-    def _undeclared(self, module: ModuleCall, reference: ProviderReference) -> _Problem:
+    def _undeclared(self, module: ModuleCall, reference: ProviderReference) -> Finding:
         aliases = [".".join(each) for each in self._available[module].values() if len(each) > 1]
         message = f"Provider configuration not present: `{reference}` is not declared"
         advice = "declare it in an ordinary file, since an override cannot add an alias"
@@ -182,10 +171,9 @@ class _Wiring:
             message += f" in `{module.target.address}`, and its call does not pass it"
             advice = "an alias is never inherited, so pass it in the call's `providers`"
         help = did_you_mean(str(reference), aliases, advice)
-        finding = Finding(message, Label(reference.span), help=help)
-        return _Problem(("undeclared", reference.names), finding)
+        return Finding(message, Label(reference.span), help=help)
 
-    def _wrong_key(self, module: ModuleCall, reference: ProviderReference) -> Iterator[_Problem]:
+    def _wrong_key(self, module: ModuleCall, reference: ProviderReference) -> Iterator[Finding]:
         provider = module.merge.targets.get(reference.address)
         if provider is None or not reference.has_alias:
             return
@@ -200,11 +188,9 @@ class _Wiring:
             help = "remove the key; an override cannot add `for_each` to a provider"
         message = f"Invalid provider configuration reference: `{reference}` {detail}"
         also = (Label(provider.first_block.header, "declared here"),)
-        yield _Problem(
-            ("key", reference.names), Finding(message, Label(reference.span), also, help)
-        )
+        yield Finding(message, Label(reference.span), also, help)
 
-    def _not_passed(self, call: Target, child: ModuleCall) -> Iterator[_Problem]:
+    def _not_passed(self, call: Target, child: ModuleCall) -> Iterator[Finding]:
         passed = {each.in_child.names for each in passed_providers(call, self._side)}
         missing = []
         for required in required_configurations(child.merge, self._side):
@@ -218,62 +204,57 @@ class _Wiring:
                 missing += [each for each in named if not self._is_available(child, each)]
         at = (call.argument("providers", self._side) or call.first_block).header
         for reference in {each.names: each for each in reversed(missing)}.values():
-            finding = Finding(
+            yield Finding(
                 f"Missing required provider configuration: `{call.address}` needs `{reference}`, "
                 "and the call does not pass it",
                 Label(at),
                 (Label(reference.span, "needed here"),),
                 f"pass `{reference}` in `providers`; an override replaces that map whole",
             )
-            yield _Problem(("missing", reference.names), finding)
 
     def _wrongly_passed(
         self, module: ModuleCall, call: Target, child: ModuleCall
-    ) -> Iterator[_Problem]:
+    ) -> Iterator[Finding]:
         for in_child, in_caller in passed_providers(call, self._side):
             own = child.merge.targets.get(in_child.address)
             wanted = provider_key(child.merge, in_child.names, self._side).source
             given = provider_key(module.merge, in_caller.names, self._side).source
             if own and self._counts_as_configured(own):
-                finding = Finding(
+                yield Finding(
                     f"Cannot override provider configuration: `{call.address}` configures "
                     f"`{in_child}` itself, so the call cannot pass one",
                     Label(in_child.span),
                     (Label(own.first_block.header, "configured here"),),
                     f"to change it, put an override file in {child.merge.directory}/",
                 )
-                yield _Problem(("configured", in_child.names), finding)
             elif wanted != given:
-                finding = Finding(
+                yield Finding(
                     f"Provider type mismatch: `{in_caller}` is {given} here, but `{in_child}` is "
                     f"{wanted} in `{call.address}`",
                     Label(in_caller.span),
                     help="give both the same `source` in `required_providers`",
                 )
-                yield _Problem(("mismatch", in_child.names), finding)
 
-    def _not_repeatable(self, call: Target, child: ModuleCall) -> Iterator[_Problem]:
+    def _not_repeatable(self, call: Target, child: ModuleCall) -> Iterator[Finding]:
         for name in ("count", "for_each", "depends_on"):
             argument = call.argument(name, self._side)
             own = self._own_provider(child) if argument else None
             if argument and own:
-                finding = Finding(
+                yield Finding(
                     f"Module is incompatible with `{name}`: `{call.address}` configures "
                     f"`{own.address}` itself",
                     Label(argument.header),
                     (Label(own.first_block.header, "configured here"),),
                     "only a module that takes all its providers from its caller can have that",
                 )
-                yield _Problem("repeated", finding)
                 return
 
     def _own_provider(self, child: ModuleCall) -> Target | None:
         """The first provider that a module, or one below it, configures itself."""
         if child.merge not in self._own_providers:
             blocks = (p for each in modules_from(child) for p in each.merge.of_type("provider"))
-            self._own_providers[child.merge] = next(
-                filter(self._counts_as_configured, blocks), None
-            )
+            configured = filter(self._counts_as_configured, blocks)
+            self._own_providers[child.merge] = next(configured, None)
         return self._own_providers[child.merge]
 
     def _counts_as_configured(self, provider: Target) -> bool:

@@ -16,7 +16,7 @@ from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import RESOURCE_TYPES, Address
 
-_Path: TypeAlias = tuple[str, ...]
+_CallNames: TypeAlias = tuple[str, ...]
 
 # The meta-arguments that can change anything about a block, or in the module that it calls.
 _WHOLE_BLOCK = (*meta_arguments.REPETITION, meta_arguments.SOURCE, meta_arguments.VERSION)
@@ -67,11 +67,11 @@ class Affected:
         # The blocks of `after` that are reached, each with its slots that are.
         self.nodes: dict[GraphNode, set[Slot]] = {}
         # The same sets by path and address, which both sides can use.
-        self._slots: dict[_Path, dict[Address, set[Slot]]] = {}
-        self._whole_modules: set[_Path] = set()
-        self._followed: set[tuple[_Path, Address, str | None]] = set()
+        self._slots: dict[_CallNames, dict[Address, set[Slot]]] = {}
+        self._whole_modules: set[_CallNames] = set()
+        self._followed: set[tuple[_CallNames, Address, str | None]] = set()
         self._awaited: set[ModuleCall] = set()
-        self._starts: dict[tuple[_Path, Address], dict[Slot | None, StartingPoint]] = {}
+        self._starts: dict[tuple[_CallNames, Address], dict[Slot | None, StartingPoint]] = {}
         pending: deque[_Reached] = deque()
         for start in starting_points:
             self._starts.setdefault((start.module_path, start.address), {})[start.slot] = start
@@ -79,7 +79,7 @@ class Affected:
         while pending:
             pending += self._reach(*pending.popleft())
 
-    def is_whole(self, path: _Path) -> bool:
+    def is_whole(self, path: _CallNames) -> bool:
         """Whether anything in this module may differ, because its call does."""
         return any(path[:length] in self._whole_modules for length in range(1, len(path) + 1))
 

@@ -8,7 +8,7 @@ from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same
 from tfoverride.compare.inputs import edited_inputs
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.facts.cut_off import CutOff, Use
+from tfoverride.facts.users import CutOff, Use
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfoverride.compare.masking import MaskedEdit
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.facts.cut_off import CutOff
+from tfoverride.facts.users import CutOff
 from tfoverride.merge.slots import Slot
 from tfoverride.module import discover
 from tfoverride.module.address import Address

@@ -1,7 +1,10 @@
 """An expression and a scope give a value."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from tfoverride import limits
-from tfoverride.lang import loops, operators, templates
+from tfoverride.lang import loops, operators
 from tfoverride.lang.access import get_attribute, get_index, require
 from tfoverride.lang.errors import BadReference, ErrorKind, EvalError
 from tfoverride.lang.functions.call import call
@@ -12,8 +15,10 @@ from tfoverride.lang.scope import ChooseMarkers, Environment, Scope, no_markers
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
-from tfoverride.values.budget import Budget, LimitExceeded, too_deep
+from tfoverride.values.budget import Budget, LimitExceeded, Text, too_deep
 from tfoverride.values.identity import identified, identity_of
+from tfoverride.values.outlines import GAP, outline_of, outlined
+from tfoverride.values.ranges import starting_with
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
 from tfoverride.values.unknown import one_of
@@ -28,6 +33,8 @@ from tfoverride.values.value import (
     tuple_value,
     unknown,
 )
+
+_PREFIX_BYTES = 128
 
 
 def evaluate(expr: Expr, scope: Scope) -> Value:
@@ -241,13 +248,75 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     return operators.chosen(scope.environment, arm, of).marked(marks)
 
 
+class _Joined(NamedTuple):
+    """The parts of a template, put together."""
+
+    # All that comes before the first unknown part.
+    text: str
+    marks: int
+    # The reason of the first unknown part, and the outline from there on.
+    reason: str
+    rest: str
+
+
+def _concatenate(run: Run, parts: Iterable[tuple[tree.Expr, Value]]) -> _Joined:
+    start = Text()
+    rest = Text()
+    marks = 0
+    reason = ""
+    for expr, part in parts:
+        marks |= part.marks
+        if not part.is_known:
+            reason = reason or part.reason
+            rest.add(outline_of(part) or GAP)
+        elif reason:
+            rest.add(_text_of(run, expr, part))
+        else:
+            start.add(_text_of(run, expr, part))
+    run.budget.spend((start.length + rest.length) // 32)
+    return _Joined(str(start), marks, reason, str(rest))
+
+
+def _text_of(run: Run, expr: tree.Expr, part: Value) -> str:
+    try:
+        if part.is_null:
+            detail = "the value is null, and a template needs a string"
+            raise EvalError(ErrorKind.INVALID_INTERPOLATION, detail)
+        text: str = require(part, STRING, ErrorKind.INVALID_INTERPOLATION, "the value").data
+    except EvalError as error:
+        run.fail(error, expr)
+        return ""
+    return text
+
+
+def _template(run: Run, node: tree.Template, scope: Scope) -> Value:
+    joined = _concatenate(run, ((part, run.value(part, scope)) for part in node.parts))
+    if not joined.reason:
+        return string(joined.text).marked(joined.marks)
+    # The engines remember only this much of how an unknown string starts.
+    prefix = joined.text.encode("utf-8", "replace")[:_PREFIX_BYTES].decode("utf-8", "ignore")
+    pending = starting_with(prefix, joined.reason)
+    return outlined(pending, joined.text + joined.rest).marked(joined.marks)
+
+
+def _join(run: Run, node: tree.Join, scope: Scope) -> Value:
+    parts = run.value(node.loop, scope)
+    if not parts.is_known:
+        return unknown(STRING, parts.reason).marked(parts.deep_marks)
+    joined = _concatenate(run, ((node, part) for part in parts.data))
+    if not joined.reason:
+        return string(joined.text).marked(parts.deep_marks)
+    pending = unknown(STRING, joined.reason)
+    return outlined(pending, joined.text + joined.rest).marked(parts.deep_marks)
+
+
 _HANDLERS: dict[type, Handler] = {
     tree.Literal: _literal,
     tree.Number: _number,
     tree.BareKey: lambda run, node, scope: string(node.name),
     tree.Wrapped: lambda run, node, scope: run.value(node.inner, scope),
-    tree.Template: templates.template,
-    tree.Join: templates.join,
+    tree.Template: _template,
+    tree.Join: _join,
     tree.Variable: _traverse,
     tree.GetAttr: _traverse,
     tree.Index: _traverse,
