@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from tfoverride.compare.actions import Action
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import is_edited
 from tfoverride.compare.file_readers import READS_FILES
@@ -24,9 +25,10 @@ from tfoverride.module import discover
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.since import Change, NotJudged
-from tfoverride.syntax.body import Block, Item, arguments_in
+from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.equivalence import meaning
-from tfoverride.syntax.walk import children
+from tfoverride.syntax.tree import Expr, Index
+from tfoverride.syntax.walk import children, walk
 from tfoverride.terragrunt.config import attributes
 from tfoverride.terragrunt.inputs import Input
 from tfoverride.values.identity import Difference, difference, identity_of
@@ -167,7 +169,9 @@ class _Accountant:
                 yield from self._blame(files, reason)
 
     def _unread_modules(self, impact: Impact) -> Iterator[NotJudged]:
-        for effect in impact.effects:
+        """A module whose inputs only may differ adds nothing about a file that is listed."""
+        listed: set[str] = set()
+        for effect in sorted(impact.effects, key=lambda each: each.action is Action.MAY_CHANGE):
             *callers, (address, _) = effect.path
             if address.type != "module" or effect.only_if_replaced:
                 continue
@@ -183,7 +187,10 @@ class _Accountant:
                             files |= _files_behind(side.after.settings(path, target, slot))
                     if isinstance(child := call.child(target), UnreadModule):
                         reason = child.reason
-            yield from self._blame(files, reason)
+            for entry in self._blame(files, reason):
+                if effect.action is not Action.MAY_CHANGE or entry.file not in listed:
+                    listed.add(entry.file)
+                    yield entry
 
     def _state(self) -> Iterator[NotJudged]:
         old, new = (_backend(side) for side in (self._old, self._new))
@@ -256,7 +263,7 @@ class _Accountant:
         files: set[str] = set()
         if meaning(old_items) != meaning(new_items):
             return files
-        pending = [argument.expr for argument in arguments_in(new_items)]
+        pending = [expr for argument in arguments_in(new_items) for expr in _values_in(argument)]
         for expr in pending:
             traces = Trace(), Trace()
             before = loose_value(self._old.after, expr, old, traces[0])
@@ -266,6 +273,13 @@ class _Accountant:
             elif difference(before, after) in (Difference.POSSIBLE, Difference.CERTAIN):
                 files |= _files_behind(traces) | {expr.source.path}
         return files
+
+
+def _values_in(argument: Argument) -> list[Expr]:
+    """The `to` of an `import` is an address, of which only the keys are values."""
+    if argument.name == "to":
+        return [node.key for node in walk(argument.expr) if isinstance(node, Index)]
+    return [argument.expr]
 
 
 def _files_of(side: Configuration) -> Iterator[str]:
