@@ -1,6 +1,6 @@
 """The difference between two evaluated configurations, as far as its starting points reach."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tfoverride import limits
@@ -51,6 +51,8 @@ class Impact(NamedTuple):
     # What fails on both sides, for want of inputs.
     missing_inputs: Sequence[MissingInput] = ()
     key_changes: Sequence[KeyChange] = ()
+    # By the name of an argument, the instances in which it differs and the provider plans nothing.
+    disregarded: Mapping[str, Sequence[str]] = {}
 
 
 NO_IMPACT = Impact([], [], [], [], [])
@@ -112,6 +114,7 @@ class _Comparison:
             self._validator.gave_up,
             self._missing_inputs.found,
             self._key_changes,
+            self._effects.disregarded,
         )
 
     def _modules(self, old: ModuleInstance | None, new: ModuleInstance | None) -> None:

@@ -6,6 +6,7 @@ from tfoverride.compare.effects import ArgumentChange, ExpansionChange, Instance
 from tfoverride.compare.plan import Plan
 from tfoverride.compare.sameness import configured
 from tfoverride.compare.starting_points import Origins
+from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
@@ -27,6 +28,7 @@ class EffectList:
         self._lists_moves = lists_moves
         self._effects: list[InstanceEffect] = []
         self._expansions: dict[InstancePath, ExpansionChange] = {}
+        self.disregarded: dict[str, list[str]] = {}
 
     @property
     def effects(self) -> list[InstanceEffect]:
@@ -50,6 +52,7 @@ class EffectList:
                 return
         self._expansions[new.unexpanded.path] = ExpansionChange(
             block=new.module.prefix + new.target.address.reference,
+            name=new.name,
             at=new.target.first_block.header,
             argument=repetition.slot.path[-1],
             before=[instance.suffix for instance in before],
@@ -107,6 +110,9 @@ class EffectList:
             conditions = frozenset() if action else _keys(new.block).conditions
             action = action if action is Action.MOVED else Action.MAY_CHANGE
         if action is None:
+            for name, change in decision.arguments.items():
+                if not change.may_change:
+                    self.disregarded.setdefault(name, []).append(_address(new))
             return
         settings = [setting for setting in decision.sources if setting.block is new.block]
         direct = {setting.slot.name for setting in settings if self._causes.is_in_diff(setting)}
@@ -120,6 +126,7 @@ class EffectList:
             forced_by=decision.forced_by,
             may_be_forced_by=decision.may_be_forced_by,
             ignored=decision.ignored,
+            is_unindexed=new.block.type == "resource" and behaviour_of(new) is None,
         )
         if action is Action.REPLACED:
             effect = effect._replace(create_first=self._plan.dependencies.creates_first(new.block))

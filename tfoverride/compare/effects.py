@@ -60,12 +60,16 @@ class InstanceEffect(NamedTuple):
     ignored: tuple[str, ...] = ()
     # A replacement creates the new object before it destroys the old one.
     create_first: bool = False
+    # It is a resource of a type that the index lacks, so any change may replace it.
+    is_unindexed: bool = False
 
 
 class ExpansionChange(NamedTuple):
     """A block whose instance keys differ. A key is written as in an address: `[2]`."""
 
+    # Its address, with and without the keys of the calls that it is in.
     block: str
+    name: str
     at: Span
     argument: str
     before: list[str]

@@ -40,9 +40,11 @@ class Plan:
         moves = _moves(before, after, affected) if is_needed else ()
         self.twins = Twins(before.root_instance, self.planned.root_instance, moves)
         self.dependencies = Dependencies(self.planned, self.twins, affected, self.of)
+        self._after = after
         self._affected = affected
         self._imported = {without_keys(each.to) for each in statements_in(after.root.merge).imports}
         self._decisions: dict[BlockInstance, Decision] = {}
+        self._stand_ins = 0
 
     def kept_argument(self, instance: BlockInstance, slot: Slot) -> EvaluatedSetting | None:
         if instance.block.type != "resource" or not self._affected.touches(instance.block):
@@ -52,13 +54,35 @@ class Plan:
     def identity(self, instance: BlockInstance) -> Identity:
         if not self._affected.touches(instance.block):
             return instance.own_identity
+        if instance.block.type == "module" and (old := self.twins.instance(instance)):
+            # Its own edit is enough, and spares a walk through what may lead back to it.
+            unplanned = self._after.instance_at(instance.path)
+            update = unplanned and update_of(old, unplanned, self._affected.slots(instance.block))
+            if update and update.is_visible:
+                return computed_identity(instance, update.decision)
         return computed_identity(instance, self.of(instance))
+
+    def stand_in(self, setting: EvaluatedSetting) -> EvaluatedSetting:
+        """Its value with nothing planned.
+
+        An input of a module that we cannot read may come from another output of that module. That
+        is no cycle to the engine, but we have to take each output to depend on every input.
+        """
+        self._stand_ins += 1
+        stand_in = EvaluatedSetting(setting.instance, setting.slot)
+        if unplanned := self._after.instance_at(setting.instance.path):
+            stand_in.value = unplanned.setting(setting.slot).value
+        return stand_in
 
     def of(self, new: BlockInstance) -> Decision:
         if new not in self._decisions:
             # Stands in until the answer is known, in case an instance leads back to itself.
             self._decisions[new] = _NOTHING
+            stand_ins = self._stand_ins
             self._decisions[new] = self._decide(self.twins.instance(new), new)
+            if self._stand_ins != stand_ins:
+                # It is decided again once its settings have their real values.
+                return self._decisions.pop(new)
         return self._decisions[new]
 
     def _decide(self, old: BlockInstance | None, new: BlockInstance) -> Decision:

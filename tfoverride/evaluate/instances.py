@@ -35,6 +35,9 @@ class State(Protocol):
     def identity(self, instance: BlockInstance) -> Identity:
         """The identity of all that only its provider, or a module that we cannot read, can tell."""
 
+    def stand_in(self, setting: EvaluatedSetting) -> EvaluatedSetting:
+        """What to go by for a setting that is needed while it is being worked out."""
+
 
 class SettingEvaluator(Protocol):
     """Gives a new setting its value or its failure. With a `state`, it plans against that."""
@@ -240,6 +243,8 @@ class BlockInstance:
             setting = EvaluatedSetting(self, slot)
             self._settings[slot] = setting
             self.module.evaluator.compute(setting)
+        elif setting.value is _UNDER_WAY and (state := self.module.evaluator.state):
+            return state.stand_in(setting)
         return setting
 
     @property

@@ -61,12 +61,26 @@ def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
         triggered_by=found.triggered_by,
         forced_by=found.forced_by,
         may_be_forced_by=found.may_be_forced_by,
+        may_be_replaced=_may_be_replaced(found),
+        unindexed_type=address.names[0] if found.is_unindexed else "",
         ignored=found.ignored,
         create_first=found.create_first,
         moved_from=found.moved_from,
         moved_to=found.moved_to,
         keeps_object=found.keeps_object,
     )
+
+
+def _may_be_replaced(effect: InstanceEffect) -> bool:
+    """Two doubts in a row are no ground: that a value differs, and what any change of it does."""
+    in_doubt = {
+        name
+        for name, change in effect.arguments.items()
+        if change.may_change and not change.direct
+        if effect.is_unindexed or name.startswith("provider.")
+    }
+    has_ground = effect.triggered_by or not in_doubt.issuperset(effect.may_be_forced_by)
+    return bool(has_ground) and effect.action is not Action.REPLACED
 
 
 def _plain_sides(redactor: Redactor, change: ArgumentChange) -> list[Any]:
@@ -142,7 +156,7 @@ def expansions(analysis: Analysis) -> tuple[Expansion, ...]:
     told = {effect.block for effect in analysis.impact.effects}
     found = {}
     for each in analysis.impact.expansions:
-        if each.block not in told and each.block not in found:
+        if each.name not in told and each.block not in found:
             both = set(each.before) & set(each.after)
             found[each.block] = Expansion(
                 block=each.block,

@@ -254,6 +254,10 @@ class Effect(NamedTuple):
     # The argument paths that force its replacement, and those that may.
     forced_by: tuple[str, ...]
     may_be_forced_by: tuple[str, ...]
+    # There is a ground for that, or a trigger, and the object is not destroyed in any case.
+    may_be_replaced: bool
+    # The type of a resource that the index lacks, or else nothing.
+    unindexed_type: str
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...]
     create_first: bool
@@ -279,10 +283,6 @@ class Effect(NamedTuple):
     def is_destroyed(self) -> bool:
         is_gone = self.action is Action.REMOVED and not self.keeps_object
         return self.has_object and (is_gone or self.action is Action.REPLACED)
-
-    @property
-    def may_be_replaced(self) -> bool:
-        return not self.is_destroyed and bool(self.may_be_forced_by or self.triggered_by)
 
 
 class Tally(NamedTuple):

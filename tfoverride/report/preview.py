@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from tfoverride import diagnostics
 from tfoverride.compare.analysis import Analysis
+from tfoverride.compare.comparison import Impact
 from tfoverride.compare.other_blocks import other_edited_blocks
 from tfoverride.compare.upgrades import is_folded, shown_edits
 from tfoverride.diagnostics import Severity
@@ -21,7 +22,7 @@ from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import Findings, bare_module
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Existence, Module, Report
-from tfoverride.report.unit_edits import unit_blocks
+from tfoverride.report.unit_edits import repeats_remote_state, unit_blocks
 from tfoverride.wording import did_you_mean, listing
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def preview_report(
 
     `analysis` has the impact of whichever it is. `only` narrows the report to some blocks.
     """
+    if change and change.why_unknown:
+        # The list of what was not judged says so.
+        found = (each for each in found if each.code != "base-unavailable")
     findings = Findings(analysis.configuration, found)
     builder = BlockBuilder(analysis, findings, view, change)
     edits = shown_edits(change, view.full) if change else {}
@@ -52,8 +56,9 @@ def preview_report(
             blocks = tuple(builder.block(merge, target) for target in targets)
             module = module._replace(blocks=blocks, notices=tuple(notices(merge)))
         elif merge in edits:
-            blocks = tuple(_edited_blocks(builder, edits[merge], chosen))
-            is_whole = merge is not change.new.root or not is_folded(change, view.full)
+            blocks = tuple(_edited_blocks(builder, edits[merge], chosen, change))
+            is_partial = is_folded(change, view.full) or change.why_unknown
+            is_whole = merge is not change.new.root or not is_partial
             said = tuple(_edit_notices(edits[merge])) if is_whole and only is None else ()
             module = module._replace(blocks=blocks, notices=said, has_other_edits=bool(said))
         modules.append(module)
@@ -70,9 +75,11 @@ def _overridden(merge: Merge) -> list[Target]:
 
 
 def _edited_blocks(
-    builder: BlockBuilder, module: ModuleEdits, chosen: set[Target] | None
+    builder: BlockBuilder, module: ModuleEdits, chosen: set[Target] | None, change: RootChange
 ) -> Iterator[Block]:
     for edit in module.blocks.values():
+        if chosen is None and repeats_remote_state(change, edit):
+            continue
         target = edit.new or edit.old
         is_chosen = chosen is None or edit.old in chosen or edit.new in chosen
         if target and is_chosen and builder.is_worth_showing(edit):
@@ -114,7 +121,7 @@ def _root(
     else:
         blocks = [block for module in modules for block in module.blocks]
         return root._replace(
-            notices=(*root.notices, *_input_notices(change)),
+            notices=(*root.notices, *_input_notices(change, analysis.impact)),
             effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
             facts_from=facts_from(analysis),
@@ -123,10 +130,15 @@ def _root(
     return root._replace(notices=(*root.notices, notice))
 
 
-def _input_notices(change: RootChange | None) -> Iterator[str]:
-    """Why the edit of an input does nothing."""
+def _input_notices(change: RootChange | None, impact: Impact) -> Iterator[str]:
+    """Why the edit of an argument or an input does nothing."""
     if change is None:
         return
+    for name, instances in impact.disregarded.items():
+        yield (
+            f"`{name}` differs in {listing(instances, 3)}, but the provider plans nothing "
+            "for that: an object that exists keeps what it has."
+        )
     for name, origin, winner in change.beaten:
         yield f"The edit of `{name}` in {origin} does nothing, since {winner} sets it later."
     variables = [each.address.names[0] for each in change.new.root.of_type("variable")]

@@ -56,7 +56,7 @@ def _is_replaced(effect: Effect) -> bool:
 
 
 def _has_another_provider(effect: Effect) -> bool:
-    return effect.has_object and bool(effect.provider_edits)
+    return effect.has_object and any(not edit.may_change for edit in effect.provider_edits)
 
 
 def _draw_provider_edits(canvas: Canvas, effects: list[Effect], full: bool) -> None:

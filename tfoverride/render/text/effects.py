@@ -56,7 +56,9 @@ def draw_effects(
         canvas.gap()
     for row in doubtful:
         blocks = listing(unique(effect.block for effect in row), MOST_NAMED)
-        canvas.prose(f"{blocks} {_doubt(row)}", DIM, "?   ")
+        reason, *others = unique(effect.reason for effect in row)
+        why = " (--full says why)" if others or not reason else f": {reason}"
+        canvas.prose(f"{blocks} {_doubt(row)}{why}", DIM, "?   ")
     _draw_conditional(canvas, conditional, full)
 
 
@@ -72,10 +74,13 @@ def _worth_telling(module: Module) -> list[Effect]:
         if is_whole_block and effect.place in in_diff:
             continue
         edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
-        # With no arguments, it is the set of instances that may change.
-        if edits or _comes_or_goes(effect) or effect.triggered_by or not effect.arguments:
+        if edits or _comes_or_goes(effect) or effect.triggered_by or _is_doubt(effect):
             effects.append(effect._replace(edits=edits))
     return effects
+
+
+def _is_doubt(effect: Effect) -> bool:
+    return effect.action is Action.MAY_CHANGE
 
 
 def _comes_or_goes(effect: Effect) -> bool:
@@ -107,8 +112,7 @@ def _doubt(row: list[Effect]) -> str:
     """What is said of a row about which nothing is sure. It is empty for any other."""
     if any(_comes_or_goes(effect) or sure_edits(effect) for effect in row):
         return ""
-    verb = "may be replaced" if any(effect.may_be_replaced for effect in row) else "may change"
-    return f"{verb}: {row[0].reason}"
+    return "may be replaced" if any(effect.may_be_replaced for effect in row) else "may change"
 
 
 def _draw_row(canvas: Canvas, row: list[Effect], full: bool) -> None:
@@ -164,7 +168,7 @@ def _draw_moves(canvas: Canvas, row: list[Effect], full: bool) -> None:
 
 def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
     """What may change or may force a replacement, and what `ignore_changes` holds back."""
-    unsure = [effect for effect in row if effect.action is Action.MAY_CHANGE and not effect.edits]
+    unsure = [effect for effect in row if _is_doubt(effect) and not effect.edits]
     unsure += [effect for effect in row if any(edit.may_change for edit in effect.edits)]
     if unsure:
         names = unique(edit.name for each in unsure for edit in each.edits if edit.may_change)
@@ -173,7 +177,7 @@ def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
     causes = unique(path for effect in row for path in effect.may_be_forced_by)
     if triggers := unique(address for effect in row for address in effect.triggered_by):
         causes.append(f"replace_triggered_by names {listing(triggers, 3)}")
-    if causes:
+    if any(effect.may_be_replaced for effect in row):
         canvas.prose(f"may be replaced: {listing(causes)}", CHANGED, f"? {INDENT}")
     if ignored := unique(name for effect in row for name in effect.ignored):
         text = f"ignored for an object that exists: {listing(ignored)}"

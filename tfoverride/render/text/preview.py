@@ -17,7 +17,7 @@ from tfoverride.render.text.sections import (
     sections,
     unique,
 )
-from tfoverride.report.model import Diagnostic, Existence, Module, Report, Severity, Tally
+from tfoverride.report.model import Diagnostic, Effect, Existence, Module, Report, Severity, Tally
 from tfoverride.wording import count, listing
 
 # After this many lines the first findings have left the screen, so the summary repeats them.
@@ -201,13 +201,24 @@ def _what_changes(report: Report, modules: int, is_incomplete: bool) -> str:
 
 
 def provider_caveat(report: Report) -> str:
-    versions = unique(version for module in report.modules for version in module.facts_from)
-    if not versions:
-        return ""
-    return (
-        f"What forces a replacement is known from {listing(versions)}, "
-        "and may differ in the major version that is used here."
-    )
+    """How far the answers about replacement can be trusted."""
+    sentences = []
+    if versions := unique(version for module in report.modules for version in module.facts_from):
+        sentences.append(
+            f"What forces a replacement is known from {listing(versions)}, "
+            "and may differ in the major version that is used here."
+        )
+    effects = (each for module in report.modules for each in module.effects)
+    if types := unique(each.unindexed_type for each in effects if _rests_on_no_facts(each)):
+        sentences.append(
+            f"The provider index lacks {listing(types, 3)}, so no replacement can be ruled out."
+        )
+    return " ".join(sentences)
+
+
+def _rests_on_no_facts(effect: Effect) -> bool:
+    is_own = any(not path.startswith("provider.") for path in effect.may_be_forced_by)
+    return is_own and bool(effect.unindexed_type) and not effect.only_if_replaced
 
 
 def summary(report: Report) -> str:
