@@ -22,16 +22,16 @@ from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.providers.model import BodySchema
 from tfoverride.secrets.expressions import (
-    SecretPart,
+    Secret,
     is_harmless,
     label_secrecy,
     named_secret,
-    secret_parts,
+    secrets_in_expression,
 )
 from tfoverride.secrets.names import NO_SCHEMA, PAYLOADS, Rules, Secrecy, guess
 from tfoverride.secrets.templates import Templates, interpolated_secrets
 from tfoverride.secrets.unparsed import FLAGS, unread_words
-from tfoverride.syntax.body import Argument, Block, Item, arguments_in, iterator_name
+from tfoverride.syntax.body import Argument, Block, Item, arguments_in, by_name, iterator_name
 
 # The blocks that stand for one value, and the name of the setting that gives it.
 VALUE_SETTING = {"variable": "default", "output": "value", "locals": "value"}
@@ -73,7 +73,7 @@ class JudgedArgument(NamedTuple):
 
     key: SettingKey
     argument: Argument
-    whole: SecretPart
+    whole: Secret
     rules: Rules = NO_SCHEMA
     loops: Mapping[str, SettingKey] = {}
     is_labelled: bool = False
@@ -111,10 +111,10 @@ class ModuleArguments:
         return {}
 
     @cached_property
-    def given(self) -> list[Item]:
-        """What the variable files set, whether or not it wins."""
+    def given(self) -> dict[str, list[Item]]:
+        """What the variable files set for each name, whether or not it wins."""
         sources = self.revision.inputs.sources if self.inputs else []
-        return [item for source in sources for item in parse_config(source, VARIABLE_FILE)[0]]
+        return by_name(item for each in sources for item in parse_config(each, VARIABLE_FILE)[0])
 
     @cached_property
     def declared(self) -> set[Address]:
@@ -157,7 +157,7 @@ class ModuleArguments:
                 yield from self._in_value(Address("locals", (local.name,)), local)
         elif item.type not in self.merge.module.grammar.blocks:
             for argument in arguments_in(item.body):
-                yield JudgedArgument(top, argument, SecretPart(argument.expr))
+                yield JudgedArgument(top, argument, Secret(argument.expr))
         elif item.type in VALUE_SETTING and item.labels:
             for each in item.body:
                 if each.name in _NOT_VALUES:
@@ -175,18 +175,18 @@ class ModuleArguments:
             target = self.merge.targets.get(key.address)
             items: list[Item] = [*target.bases, *target.overrides] if target else []
             if key.address.type == "variable":
-                items += [item for item in self.given if (item.name,) == key.address.names]
-            by_name = self._by_address[key.address] = {}
+                items += self.given.get(key.address.names[0], ())
+            named = self._by_address[key.address] = {}
             for judged in chain.from_iterable(map(self.in_item, items)):
-                by_name.setdefault(judged.key.name, []).append(judged)
+                named.setdefault(judged.key.name, []).append(judged)
         return self._by_address[key.address].get(key.name, ())
 
-    def secrets_in(self, judged: JudgedArgument) -> Iterator[SecretPart]:
+    def secrets_in(self, judged: JudgedArgument) -> Iterator[Secret]:
         """All that the argument itself shows to be secret."""
         expr, secrecy, _, _ = judged.whole
         if secrecy and not is_harmless(expr, secrecy):
             yield judged.whole
-        yield from secret_parts(expr, judged.rules)
+        yield from secrets_in_expression(expr, judged.rules)
         yield from interpolated_secrets(expr)
         yield from self._templates.secret_arguments(expr)
         if judged.key.name == "vars":
@@ -200,7 +200,7 @@ class ModuleArguments:
         rules = NO_SCHEMA.inside(key.name, secrecy is Secrecy.WEAK)
         for argument in arguments_in([item]):
             own = secrecy if argument is item else max(secrecy, guess(argument.name))
-            yield JudgedArgument(key, argument, SecretPart(argument.expr, own), rules)
+            yield JudgedArgument(key, argument, Secret(argument.expr, own), rules)
 
     def _schema(self, address: Address) -> BodySchema | None:
         block = self.merge.targets.get(address)
@@ -255,7 +255,7 @@ def _in_nested_block(block: Block, outer: _Body) -> Iterator[JudgedArgument]:
     if secrecy is Secrecy.DECLARED:
         for argument in arguments_in(block.body):
             if argument.name not in ("iterator", "name"):
-                yield JudgedArgument(key, argument, SecretPart(argument.expr, secrecy), loops=loops)
+                yield JudgedArgument(key, argument, Secret(argument.expr, secrecy), loops=loops)
     elif block.type != "dynamic":
         yield from _in_body(block.body, _Body(key, rules, loops), _label_of(block.body))
     else:
@@ -263,5 +263,5 @@ def _in_nested_block(block: Block, outer: _Body) -> Iterator[JudgedArgument]:
             if isinstance(item, Block):
                 yield from _in_body(item.body, _Body(key, rules, loops), _label_of(item.body))
             elif item.name != "iterator":
-                whole = SecretPart(item.expr, min(secrecy, Secrecy.WEAK))
+                whole = Secret(item.expr, min(secrecy, Secrecy.WEAK))
                 yield JudgedArgument(key.nested(item.name), item, whole, loops=outer.loops)

@@ -37,7 +37,7 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _OPTION = r"--[\w.-]+"
 
 
-class SecretPart(NamedTuple):
+class Secret(NamedTuple):
     """An expression whose value is secret, or has a secret at `path`.
 
     With `is_part` it may be only a part of a secret, or be kept where secrets are.
@@ -53,7 +53,7 @@ class SecretPart(NamedTuple):
         return Origin(self.expr, self.path, self.is_part)
 
 
-def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
+def secrets_in_expression(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[Secret]:
     """The values of secret keys and options, the calls that hide, and the lines of a private key.
 
     `rules` has a schema where the expression may be blocks that are written in JSON.
@@ -63,7 +63,7 @@ def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
     while pending:
         expr, rules = pending.pop()
         if is_hiding_call(expr):
-            yield SecretPart(expr, Secrecy.DECLARED)
+            yield Secret(expr, Secrecy.DECLARED)
         if isinstance(expr, tree.ObjectExpr):
             label = label_secrecy((plain_text(key), value) for key, value in expr.items)
             for key, value in expr.items:
@@ -81,26 +81,26 @@ def secret_parts(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[SecretPart]:
         elif isinstance(expr, tree.Call) and expr.name == "csvdecode" and expr.arguments:
             columns = known_text(expr.arguments[0]).partition("\n")[0].split(",")
             if max(map(guess, columns)) >= Secrecy.LIKELY:
-                yield SecretPart(expr.arguments[0])
+                yield Secret(expr.arguments[0])
         elif isinstance(expr, tree.Call) and expr.name == "zipmap" and len(expr.arguments) == 2:
             for index, key in enumerate(children(expr.arguments[0])):
                 if guess(known_text(key)) >= Secrecy.LIKELY:
-                    yield SecretPart(expr.arguments[1], path=(str(index),))
+                    yield Secret(expr.arguments[1], path=(str(index),))
         # What a function or a loop is given is no entry of the map that it makes.
         if rules.is_in_weak_guess and not isinstance(expr, tree.TupleExpr):
             rules = NO_SCHEMA
         pending += [(child, rules) for child in children(expr)]
 
 
-def named_secret(name: str, value: Expr, rules: Rules, label: Secrecy) -> SecretPart:
+def named_secret(name: str, value: Expr, rules: Rules, label: Secrecy) -> Secret:
     """The value of an argument or a key, with how secret its name makes it."""
     secrecy = rules.secrecy(name, is_structure(value), label)
     if secrecy is Secrecy.WEAK:
         # A `key` mostly picks an entry of a secret that is kept elsewhere.
         is_entry = rules.is_in_weak_guess and name != "key" and not is_structure(value)
-        return SecretPart(value, secrecy, is_entry or isinstance(value, tree.Template))
+        return Secret(value, secrecy, is_entry or isinstance(value, tree.Template))
     # A provider flags the `value` of every parameter, and most of those are ordinary.
-    return SecretPart(value, secrecy, name in ("value", "content") and not label)
+    return Secret(value, secrecy, name in ("value", "content") and not label)
 
 
 def is_hiding_call(expr: Expr) -> bool:
@@ -142,7 +142,7 @@ def label_secrecy(named: Iterable[tuple[str | None, Expr]]) -> Secrecy:
     return guess_from_labels((name, known_text(expr)) for name, expr in named if name in LABELS)
 
 
-def _values_of_options(words: Sequence[Expr]) -> Iterator[SecretPart]:
+def _values_of_options(words: Sequence[Expr]) -> Iterator[Secret]:
     """What follows an option such as `"--password"` in the list of a command's arguments."""
     for word, following in pairwise(words):
         option = plain_text(word) or ""
@@ -151,17 +151,17 @@ def _values_of_options(words: Sequence[Expr]) -> Iterator[SecretPart]:
         secrecy = guess(option)
         is_value = not known_text(following).startswith("-")
         if secrecy >= Secrecy.LIKELY and is_value and not is_harmless(following, secrecy):
-            yield SecretPart(following, secrecy)
+            yield Secret(following, secrecy)
 
 
-def _lines_of_a_key(siblings: Sequence[Expr]) -> Iterator[SecretPart]:
+def _lines_of_a_key(siblings: Sequence[Expr]) -> Iterator[Secret]:
     """What stands between the first and last line of a private key, as in a `join` of its lines."""
     is_in_key = False
     for sibling in siblings:
         source = sibling.span.text
         is_only_footer = known_text(sibling).lstrip().startswith(KEY_FOOTER)
         if is_in_key and not is_only_footer and not is_switch(sibling):
-            yield SecretPart(sibling, Secrecy.UNMISTAKABLE)
+            yield Secret(sibling, Secrecy.UNMISTAKABLE)
         if KEY_FOOTER in source:
             is_in_key = False
         if opens_a_private_key(source):

@@ -6,6 +6,7 @@ and with it the variable, the module input or the child's output that gives `loc
 
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from tfoverride.module.address import address_of
 from tfoverride.secrets.arguments import (
@@ -26,7 +27,7 @@ from tfoverride.secrets.origins import (
 from tfoverride.secrets.strings import secrets_in_strings
 from tfoverride.secrets.templates import TEMPLATE_CALLS
 from tfoverride.secrets.text import may_hold_a_secret
-from tfoverride.secrets.trace import Modules, Place, Trace, is_whole
+from tfoverride.secrets.trace import Modules, SettingPath, Trace, is_whole
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.tree import Expr
@@ -61,7 +62,7 @@ class Flows:
             # In a module that two revisions have alike, only the templates may differ.
             is_repeat = module is not first and module.blocks == first.blocks
             is_repeat &= not module.revision.project.schemas.is_given
-            for item in (*module.blocks, *module.given):
+            for item in chain(module.blocks, *module.given.values()):
                 if is_repeat and isinstance(item, Block) and "file(" not in item.span.text:
                     continue
                 if self._may_hold_a_secret(module, item):
@@ -87,7 +88,7 @@ class Flows:
         return {*whole, *(path for path in parts if path in whole or not self._is_shown(key, path))}
 
     @property
-    def places(self) -> set[Place]:
+    def places(self) -> set[SettingPath]:
         """What this root makes secret in the modules that it calls, which other roots may too."""
         traces = (self._whole, self._parts, self._parts_of_bundles)
         places = (place for trace in traces for place in trace.in_children)

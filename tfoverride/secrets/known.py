@@ -14,7 +14,7 @@ from tfoverride.secrets.flows import Flows
 from tfoverride.secrets.origins import Path
 from tfoverride.secrets.private import PrivateFiles
 from tfoverride.secrets.shapes import is_distinctive
-from tfoverride.secrets.trace import Place
+from tfoverride.secrets.trace import SettingPath
 
 _SEPARATORS = r"""[\s"'=:@/,;&?]+"""
 
@@ -23,7 +23,7 @@ class Secrets(NamedTuple):
     """Secrets that hold for a whole run: strings, and places in modules that roots may share."""
 
     strings: frozenset[str] = frozenset()
-    places: frozenset[Place] = frozenset()
+    places: frozenset[SettingPath] = frozenset()
 
     def with_those_of(self, exposures: Sequence[Exposure]) -> Secrets:
         strings = self.strings.union(*(each.found.strings for each in exposures))

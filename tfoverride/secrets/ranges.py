@@ -10,7 +10,7 @@ from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.secrets.arguments import JudgedArgument, ModuleArguments
 from tfoverride.secrets.comments import comment_after, comments_between, secrets_in_comments
-from tfoverride.secrets.expressions import SecretPart, is_harmless, is_switch, written_out
+from tfoverride.secrets.expressions import Secret, is_harmless, is_switch, written_out
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import Secrecy, guess
 from tfoverride.secrets.strings import secrets_in_strings
@@ -140,14 +140,14 @@ class SecretRanges:
         if modules.is_declared(key):
             yield expr, Secrecy.DECLARED
             return
-        secrets = [SecretPart(expr, path=path) for path in self._known.paths(key)]
+        secrets = [Secret(expr, path=path) for path in self._known.paths(key)]
         secrets += module.secrets_in(judged)
         if expr.source.path in self._known.private and not isinstance(expr, tree.Variable):
-            secrets += [] if is_switch(expr) else [SecretPart(expr, Secrecy.DECLARED)]
+            secrets += [] if is_switch(expr) else [Secret(expr, Secrecy.DECLARED)]
         # Nothing says that the value for a variable which is not declared is safe to show.
         roots = modules.by_directory[key.directory]
         if is_given and not any(key.address in root.merge.targets for root in roots):
-            secrets.append(SecretPart(expr))
+            secrets.append(Secret(expr))
         for secret in secrets:
             if secret.secrecy is not Secrecy.LIKELY and not secret.path:
                 yield secret.expr, secret.secrecy

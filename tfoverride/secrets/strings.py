@@ -1,6 +1,7 @@
 """Secrets inside the strings of a module, and where they stand in its source."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -65,9 +66,9 @@ def _in_string(string: Expr, parts: Sequence[Expr]) -> Iterator[SecretInString]:
             yield SecretInString(string, [(string.start, string.end)], [], text[start:end])
     for start, end in in_source:
         secret = SecretInString(string, [], [], spelt[start:end])
-        for part, (first, last), shift in places:
-            if first >= end or last <= start:
-                continue
+        after_start = bisect_right(places, start, key=lambda place: place[1][1])
+        before_end = bisect_left(places, end, key=lambda place: place[1][0])
+        for part, (first, last), shift in places[after_start:before_end]:
             if _is_text(part):
                 secret.ranges.append((max(first, start) + shift, min(last, end) + shift))
             else:

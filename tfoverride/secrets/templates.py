@@ -2,15 +2,17 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import lru_cache
+from itertools import accumulate
 
 from tfoverride.lang.files import FilePolicy, OffLimits
 from tfoverride.merge.model import Merge
 from tfoverride.module.address import TYPE_OF_PREFIX, Address
-from tfoverride.secrets.expressions import SecretPart, secret_parts
+from tfoverride.secrets.expressions import Secret, secrets_in_expression
 from tfoverride.secrets.names import Secrecy, guess
 from tfoverride.secrets.origins import Origin, Origins
 from tfoverride.secrets.strings import known_text, secrets_in_strings
@@ -42,7 +44,7 @@ class Templates:
         self._root = root
         self._files = files
 
-    def secret_arguments(self, expr: Expr) -> Iterator[SecretPart]:
+    def secret_arguments(self, expr: Expr) -> Iterator[Secret]:
         for call in walk(expr):
             if not isinstance(call, tree.Call) or len(call.arguments) < 2:
                 continue
@@ -59,12 +61,12 @@ class Templates:
                 yield from _in_pieces([piece for pair in pairs for piece in pair])
             elif call.name == "replace" and others and (marker := known_text(second)):
                 if guess(marker) >= Secrecy.LIKELY and marker.isupper():
-                    yield SecretPart(others[0])
+                    yield Secret(others[0])
                 for text in self._texts(first):
                     pairs = (((GAP, others[0]), (rest, None)) for rest in text.split(marker))
                     yield from _in_pieces([piece for pair in pairs for piece in pair][1:])
 
-    def secret_variables(self, template: Expr, variables: Expr) -> Iterator[SecretPart]:
+    def secret_variables(self, template: Expr, variables: Expr) -> Iterator[Secret]:
         return _secret_variables_of(self._texts(template), variables)
 
     def _texts(self, expr: Expr, steps: int = _MOST_STEPS) -> list[str]:
@@ -117,20 +119,20 @@ class Templates:
         return found
 
 
-def interpolated_secrets(expr: Expr) -> Iterator[SecretPart]:
+def interpolated_secrets(expr: Expr) -> Iterator[Secret]:
     """The interpolations that stand in a secret's place, as in `"TOKEN=${local.x}"`."""
     for secret in secrets_in_strings(expr):
         for interpolation in secret.interpolations:
-            yield SecretPart(interpolation, is_part=secret.text != GAP)
+            yield Secret(interpolation, is_part=secret.text != GAP)
 
 
-def _secret_variables_of(templates: Sequence[str], variables: Expr) -> Iterator[SecretPart]:
+def _secret_variables_of(templates: Sequence[str], variables: Expr) -> Iterator[Secret]:
     for text in templates:
         yield from (each._replace(expr=variables) for each in _secret_variables(text))
 
 
 @lru_cache(256)
-def _secret_variables(text: str) -> list[SecretPart]:
+def _secret_variables(text: str) -> list[Secret]:
     """The secrets among a template's variables. The path of each starts with its name."""
     if not may_hold_a_secret(text):
         return []
@@ -140,12 +142,12 @@ def _secret_variables(text: str) -> list[SecretPart]:
         return []
     origins = Origins(template)
     found = []
-    for secret in (*secret_parts(template), *interpolated_secrets(template)):
+    for secret in (*secrets_in_expression(template), *interpolated_secrets(template)):
         if secret.secrecy >= Secrecy.LIKELY:
             for expr, path, is_part, _ in origins.of(Origin(secret.expr, secret.path)):
                 if isinstance(expr, tree.Variable):
                     is_part = is_part or secret.is_part
-                    found.append(SecretPart(expr, is_part=is_part, path=(expr.name, *path)))
+                    found.append(Secret(expr, is_part=is_part, path=(expr.name, *path)))
     return found
 
 
@@ -169,11 +171,10 @@ def _formatted(pattern: str, arguments: Sequence[Expr]) -> list[_Piece]:
     return pieces
 
 
-def _in_pieces(pieces: Sequence[_Piece]) -> Iterator[SecretPart]:
+def _in_pieces(pieces: Sequence[_Piece]) -> Iterator[Secret]:
     """The arguments that start inside a secret of the joined text."""
+    offsets = list(accumulate((len(text) for text, _ in pieces), initial=0))
     for start, end in secrets_in_text("".join(text for text, _ in pieces)):
-        offset = 0
-        for text, argument in pieces:
-            if argument and start <= offset < end:
-                yield SecretPart(argument, is_part=len(text) < end - start)
-            offset += len(text)
+        for text, argument in pieces[bisect_left(offsets, start) : bisect_left(offsets, end)]:
+            if argument:
+                yield Secret(argument, is_part=len(text) < end - start)

@@ -34,7 +34,7 @@ _HANDED_ON |= {"inputs": "inputs", "outputs": "inputs", "rendered": "vars"}
 _READ_THROUGH = tree.Variable | tree.GetAttr | tree.Index | tree.Wrapped | tree.Conditional
 
 # A part of a setting's value.
-Place: TypeAlias = tuple[SettingKey, Path]
+SettingPath: TypeAlias = tuple[SettingKey, Path]
 # `module` blocks, each as the key of a setting with no name. The innermost is last.
 _Calls: TypeAlias = tuple[SettingKey, ...]
 
@@ -133,7 +133,7 @@ class Trace:
         self._pending: list[tuple[SettingKey, Path, _Calls]] = []
         self.paths: dict[SettingKey, set[Path]] = {}
         self.expressions: set[Expr] = set()
-        self.in_children: set[Place] = set()
+        self.in_children: set[SettingPath] = set()
 
     def from_expression(self, judged: JudgedArgument, start: Origin) -> None:
         self._follow_expression(judged, start, ())

@@ -15,7 +15,7 @@ from tfoverride.secrets.arguments import VALUE_SETTING, ModuleArguments, Setting
 from tfoverride.secrets.expressions import (
     HIDING_CALLS,
     asks_whether_set,
-    secret_parts,
+    secrets_in_expression,
 )
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import (
@@ -117,7 +117,7 @@ class Marking:
                 searched_later.update(call for call in calls if call.name in _READERS)
         text = root.span.text
         if may_name_a_secret(text) or any(map(text.__contains__, HIDING_CALLS)):
-            for expr, secrecy, _, path in secret_parts(root):
+            for expr, secrecy, _, path in secrets_in_expression(root):
                 if secrecy is Secrecy.WEAK:
                     markers[expr] = partial(self._search, rules=IN_WEAK_GUESS)
                 elif not path:
