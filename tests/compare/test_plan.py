@@ -207,3 +207,13 @@ def test_another_region_concerns_the_objects_that_name_none(tmp_path):
 
 def test_how_a_provider_retries_concerns_no_object(tmp_path):
     assert effects(tmp_path, AWS, provider("max_retries = 3")) == {}
+
+
+@pytest.mark.parametrize(("file", "expected"), [("main.tf", []), ("other.tf", ["module.m.a"])])
+def test_data_source_under_another_name_gives_the_same(tmp_path, file, expected):
+    old = 'data "local_file" "old" { filename = "main.tf" }\n'
+    old += data("a", "input = data.local_file.old.content")
+    files = {"v1/main.tf": old, "v2/main.tf": old.replace("old", "new").replace("main.tf", file)}
+    main = 'module "m" { source = "./v1" }'
+    found = actions(tmp_path, main, main.replace("v1", "v2"), files)
+    assert [address for address in found if "local_file" not in address] == expected

@@ -95,6 +95,9 @@ class EffectList:
                 arguments[setting.slot.name] = ArgumentChange(before, after, direct=direct)
         origins = self._causes.of_existence(instance.block)
         effect = _effect(instance, self._plan.lone_action(instance), arguments, origins)
+        if effect.action is Action.MAY_CHANGE and not (is_added or effect.reason):
+            reason = "a `moved` block takes it to instances that are not known"
+            return effect._replace(arguments={}, reason=reason)
         removal = None
         if not is_added and instance.block.type in ("resource", "module"):
             removal = self._plan.moves.removal_of(instance.path)

@@ -122,10 +122,22 @@ class Plan:
         is_new = self.twins.is_surely_absent(new) and without_keys(new.path) not in self._imported
         decision = Decision(Action.ADDED, change=CERTAIN if is_new else POSSIBLE, may_differ=None)
         if new.block.type == "data":
+            if old := self._same_read(new):
+                decision = Decision(Action.ADDED, old)
             return self._with_deferral(new, decision, waits_for_apply=False)._replace(reason="")
         if new.block.type == "resource" and is_new:
             return decision._replace(renewal=CERTAIN)
         return decision
+
+    def _same_read(self, new: BlockInstance) -> BlockInstance | None:
+        """An old data source that asks the same under another name, and so gets the same."""
+        module = self.twins.module(new.module)
+        for target in module.call.merge.of_type("data") if module else ():
+            if module and target.address.names[0] == new.target.address.names[0]:
+                old = module.block(target).instance(new.key)
+                if old and update_of(old, new, None).decision.change is None:
+                    return old
+        return None
 
     def _with_triggers(self, new: BlockInstance, decision: Decision) -> Decision:
         triggers = list(self.dependencies.triggers(new))
