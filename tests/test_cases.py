@@ -120,7 +120,7 @@ SAYS = {
     "backend-swapped-by-runner": ["State goes to the local backend, and not to the s3 backend"],
     "block-written-for-argument": ["`config` has no effect", "write `config = { ... }`"],
     "disk-settings-dropped": ['loses volume_type = "gp3", encrypted = true', "metadata_options"],
-    "dynamic-order-changed-by-map": ['"app", "mount", "users"', "iterate over the list"],
+    "dynamic-order-changed-by-map": ['"app", "mount", "users"', "iterate over a list"],
     "every-environment-file-loads": ["test_override.tf:2", "always load", ".tfvars"],
     "file-is-override-by-accident": ["only by accident", "does not end in `_override.tf`"],
     "ignore-changes-cannot-be-cleared": ["does not clear it", "does not undo `all`", "all its"],

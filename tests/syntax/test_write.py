@@ -6,12 +6,12 @@ from tfoverride.module.grammar import ArgumentKind
 from tfoverride.module.json_syntax import expression
 from tfoverride.source import Source
 from tfoverride.syntax.json import parse_json
-from tfoverride.syntax.write import json_value
+from tfoverride.syntax.write import native_value
 
 
 def written(data):
     node = parse_json(Source("a.tf.json", json.dumps(data)))
-    return json_value(expression(node, ArgumentKind.EXPRESSION), lambda _: None)
+    return native_value(expression(node, ArgumentKind.EXPRESSION), lambda _: None)
 
 
 def test_json_is_laid_out_as_hcl():

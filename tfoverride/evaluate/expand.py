@@ -57,7 +57,7 @@ def _converted(argument: Argument, value: Value, type: Type) -> Value:
     try:
         return convert(value, type)
     except ConversionError as problem:
-        raise _invalid(argument, problem.message) from None
+        raise _invalid(argument, str(problem)) from None
 
 
 def _for_each(argument: Argument, value: Value, engine: Engine) -> Value:

@@ -154,7 +154,7 @@ def _fitted(block: EvaluatedBlock, value: Value, constraint: Constraint, at: Spa
     try:
         return converted(block.context.environment, value, constraint.type)
     except ConversionError as problem:
-        detail = f"it does not fit the type of `{target.address}`: {problem.message}"
+        detail = f"it does not fit the type of `{target.address}`: {problem}"
         help = "change the value or the type"
         raise failed(kind, summary, detail, at, *_labels(block, "type"), help=help) from None
 

@@ -211,4 +211,4 @@ def _default(expr: Expr, of: Type) -> Value:
     try:
         return convert(evaluate_constant(expr), of)
     except ConversionError as error:
-        raise EvalError(ErrorKind.INVALID_OPTIONAL_DEFAULT, error.message, expr.span) from None
+        raise EvalError(ErrorKind.INVALID_OPTIONAL_DEFAULT, str(error), expr.span) from None

@@ -103,8 +103,8 @@ def _as_native(redactor: Redactor, item: Item) -> str:
         return MASKED if redactor.hides_all_of(span) else None
 
     if isinstance(item, Argument):
-        return write.json_value(item.expr, mask)
-    return write.json_block(item, mask)
+        return write.native_value(item.expr, mask)
+    return write.native_block(item, mask)
 
 
 def data(redactor: Redactor, value: Value) -> Any:

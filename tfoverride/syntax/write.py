@@ -19,29 +19,29 @@ def block_header(block: Block) -> str:
     return " ".join([block.type, *(f'"{label}"' for label in labels)])
 
 
-def json_value(expr: Expr, mask: Mask, margin: str = "") -> str:
+def native_value(expr: Expr, mask: Mask, margin: str = "") -> str:
     # Brackets inside a JSON string are native already, and a secret is hidden whole.
     if expr.source.within or mask(expr.span):
         return _leaf(expr, mask)
     inner = margin + INDENT
     if isinstance(expr, tree.TupleExpr):
-        return tuple_text([json_value(item, mask, inner) for item in expr.items], margin)
+        return tuple_text([native_value(item, mask, inner) for item in expr.items], margin)
     if isinstance(expr, tree.ObjectExpr):
         keys = [_key(key, mask) for key, _ in expr.items]
-        values = [json_value(value, mask, inner) for _, value in expr.items]
+        values = [native_value(value, mask, inner) for _, value in expr.items]
         return object_text(keys, values, margin)
     return _leaf(expr, mask)
 
 
-def json_block(block: Block, mask: Mask) -> str:
+def native_block(block: Block, mask: Mask) -> str:
     if block.is_empty_json:
         return f"{block_header(block)}: {block.span.text}"
     lines = []
     for item in block.body:
         if isinstance(item, Argument):
-            lines += f"{item.name} = {json_value(item.expr, mask)}".split("\n")
+            lines += f"{item.name} = {native_value(item.expr, mask)}".split("\n")
         else:
-            lines += json_block(item, mask).split("\n")
+            lines += native_block(item, mask).split("\n")
     return "\n".join([f"{block_header(block)} {{", *(INDENT + line for line in lines), "}"])
 
 

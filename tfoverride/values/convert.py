@@ -47,12 +47,8 @@ class ConversionError(Exception):
         self.problem = problem
         self.path: list[str] = []
 
-    @property
-    def message(self) -> str:
-        return ": ".join([*self.path, self.problem])
-
     def __str__(self) -> str:
-        return self.message
+        return ": ".join([*self.path, self.problem])
 
 
 def convert(value: Value, target: Type) -> Value:

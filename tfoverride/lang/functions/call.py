@@ -285,7 +285,7 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
         try:
             value = converted(environment, argument, param.type)
         except ConversionError as error:
-            raise CallError(error.message, position) from None
+            raise CallError(str(error), position) from None
         if value.is_null and not param.null:
             raise CallError("it must not be null", position)
         if value.deep_marks and not param.marks:
@@ -311,7 +311,7 @@ def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
         raise CallError("the result is not a number") from None
     except ConversionError as error:
         if not any(map(has_untyped_unknown, values)):
-            raise CallError(error.message) from None
+            raise CallError(str(error)) from None
         reason = next(value.reason for value in values if value.reason)
     not_null = not defined.nullable and of is not ANY
     return unknown(of, reason, not_null=not_null).marked(marks_of(values) | marks)

@@ -22,7 +22,7 @@ def _define_conversion(name: str, target: Type) -> None:
         try:
             return convert(value, target)
         except ConversionError as error:
-            raise CallError(error.message, 0) from None
+            raise CallError(str(error), 0) from None
 
 
 for _name, _target in _TARGETS.items():

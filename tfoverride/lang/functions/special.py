@@ -78,4 +78,4 @@ def convert_(run: Run, node: tree.Call, scope: Scope) -> Value:
         filled = constraint.apply_defaults(value.unmarked())
         return convert(filled, constraint.type).marked(value.deep_marks)
     except ConversionError as error:
-        raise CallError(error.message, 0) from None
+        raise CallError(str(error), 0) from None
