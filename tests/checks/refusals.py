@@ -174,10 +174,11 @@ CASES = {
     "pin-with-a-v": Case("invalid-argument", TLS, PIN % "v4.0.0"),
     "pin-with-an-x": Case("invalid-argument", TLS, PIN % "4.x"),
     "pin-with-a-v-replaced": Case(None, PIN % "v4.0.0", PIN % ">= 3.0"),
-    "replaced-provider-version-with-a-v": Case(
-        "invalid-argument",
-        'provider "tls" {}',
-        'provider "tls" { version = "v4.0.0" };provider "tls" { version = ">= 3.0" }',
+    "provider-version-with-a-v": Case(
+        "invalid-argument", 'provider "tls" {}', 'provider "tls" { version = "v4.0.0" }'
+    ),
+    "provider-version-with-a-v-replaced": Case(
+        None, 'provider "tls" { version = "v4.0.0" }', 'provider "tls" { version = ">= 3.0" }'
     ),
     "pin-against-itself": Case("version-conflict", TLS, PIN % "> 4.0.0, < 4.0.1"),
     "pin-against-provider-block": Case(

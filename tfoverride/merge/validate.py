@@ -45,11 +45,10 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
 
 
 def _constraint_errors(target: Target) -> Iterator[Diagnostic]:
-    """A provider's constraint is read a second time, and more strictly than when it is loaded."""
+    """A provider's constraint is read again after the merge, and then more strictly."""
     if target.address.type == "provider":
-        # That happens before the merge in a `provider` block, and after it in a requirement.
-        arguments = (block.argument("version") for block in (*target.bases, *target.overrides))
-        written = [argument.expr for argument in arguments if argument]
+        argument = target.argument("version")
+        written = [argument.expr] if argument else []
     else:
         settings = target.settings().items()
         pins = (e.argument for slot, e in settings if slot.path[0] == "required_providers")

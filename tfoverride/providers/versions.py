@@ -8,7 +8,7 @@ from typing import NamedTuple
 # The `-` before a pre-release may be left out, as in `1.2beta`.
 _CONDITION = (
     r"\s*(?P<operator>=|!=|>=?|<=?|~>)?\s*v?(?P<numbers>(?>[0-9]{1,19}(?:\.[0-9]{1,19})*))"
-    r"(?P<prerelease>[A-Za-z~.-][0-9A-Za-z~.-]*)?(?:\+[0-9A-Za-z~.-]+)?\s*"
+    r"(?P<prerelease>[A-Za-z~-][0-9A-Za-z~.-]*)?(?:\+[0-9A-Za-z~.-]+)?\s*"
 )
 # A provider's is read more strictly: no `v`, at most three numbers and one space.
 _PROVIDER_CONDITION = (
