@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from tfoverride import limits
+from tfoverride.compare.affected import Affected
 from tfoverride.compare.comparison import NO_IMPACT, Impact, compare
-from tfoverride.compare.starting_points import overridden_settings
+from tfoverride.compare.starting_points import StartingPoint, overridden_settings
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.merge.model import Merge
+from tfoverride.merge.model import Merge, Side
 from tfoverride.secrets.redactor import Redactor
 
 
@@ -30,10 +32,12 @@ def compare_overrides(configuration: Configuration, wants_effects: bool = True) 
         return Analysis(configuration, NO_IMPACT)
     sides = (configuration.before, configuration.after)
     starts = list(overridden_settings(configuration.after))
-    wants_effects = (wants_effects and configuration.options.effects) or has_guards(configuration)
+    had_guards = has_guards(configuration)
+    wants_effects = wants_effects and configuration.options.effects
+    wants_effects = wants_effects or (had_guards and _reaches_a_guard(configuration, starts))
     impact = compare(*sides, starts, wants_effects)
     # A downloaded module is read only once the comparison reaches it.
-    if not wants_effects and has_guards(configuration):
+    if not (wants_effects or had_guards) and has_guards(configuration):
         impact = compare(*sides, starts, True)
     return Analysis(configuration, impact)
 
@@ -42,3 +46,15 @@ def has_guards(configuration: Configuration) -> bool:
     """Whether an object may be protected, so that even a check has to know what destroys it."""
     files = (file for merge in configuration.project.merges for file in merge.module.files)
     return any("prevent_destroy" in file.source.text for file in files)
+
+
+def _reaches_a_guard(configuration: Configuration, starts: list[StartingPoint]) -> bool:
+    """Whether the overrides bear on a protected resource, or on a whole module."""
+    with limits.deep_stack():
+        affected = Affected(configuration.before, configuration.after, starts, is_for_plan=True)
+    for call, target in affected.nodes:
+        if target.address.type == "module" and affected.is_whole(call.path + target.address.names):
+            return True
+        if any(target.argument("lifecycle.prevent_destroy", side) for side in Side):
+            return True
+    return False

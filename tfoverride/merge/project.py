@@ -1,6 +1,7 @@
 """A root module and the modules that it calls, merged."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from tfoverride.merge.sources import (
     provider_constraint,
     provider_source,
 )
-from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
 from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
 from tfoverride.module.resolver import ModuleResolver, Site
 from tfoverride.providers.model import BodySchema
@@ -83,9 +84,23 @@ class Project:
     def merge(self, directory: str) -> Merge:
         key = self.workspace.real_path(directory)
         if key not in self._merges:
-            module = self.module(directory)
-            self._merges[key] = merge_module(module, partial(self._schema_of, module))
+            self._merges[key] = self._merged(self.module(directory))
         return self._merges[key]
+
+    def _merged(self, module: LoadedModule) -> Merge:
+        """Roots and revisions share a module's targets, if its files and schemas are the same."""
+        find_schema = partial(self._schema_of, module)
+        key = (module.name, *(file.source for file in module.files))
+        earlier = self._parsed.shared(key, partial(merge_module, module, find_schema))
+        settings = earlier.targets.get(TERRAFORM_BLOCK)
+        targets = earlier.targets.values()
+        if earlier.module is module or (
+            earlier.module.listing == module.listing
+            and all(find_schema(each, settings) == each.known_schema for each in targets)
+        ):
+            # What is found out about a merge, such as the modules that it calls, is not shared.
+            return replace(earlier, module=module)
+        return merge_module(module, find_schema)
 
     @property
     def merges(self) -> list[Merge]:

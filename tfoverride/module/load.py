@@ -1,10 +1,11 @@
 """One module's files, parsed and checked one by one."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError, error
 from tfoverride.engines import Engine
@@ -19,6 +20,10 @@ from tfoverride.syntax.equivalence import forget_comparisons
 from tfoverride.syntax.parser import Parsed, parse_file
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.working_copy import MissingFile
+
+_Made = TypeVar("_Made")
+# Neighbouring roots call the same modules, but seldom all of them.
+_ROOTS_KEPT = 8
 
 
 class ConfigFile(NamedTuple):
@@ -125,25 +130,29 @@ class LoadedModule:
 
 
 class ParsedFiles:
-    """The files that have been parsed lately, so that roots and revisions can share them."""
+    """The files that the last few roots have parsed, so that roots and revisions can share them."""
 
     def __init__(self) -> None:
-        self._recent: dict[Hashable, ConfigFile] = {}
-        self._older: dict[Hashable, ConfigFile] = {}
+        # One table for each root, the current one's first.
+        self._by_root: deque[dict[Hashable, Any]] = deque([{}], _ROOTS_KEPT)
 
     def load(self, workspace: Workspace, entry: FileEntry, engine: Engine) -> ConfigFile:
         source, unreadable = _read_source(workspace, entry.path)
         if unreadable:
             return ConfigFile(entry.name, source, entry.is_override, (), (unreadable,))
         key = (engine, entry.name, source.path, source.text)
-        if key not in self._recent:
-            self._recent[key] = self._older.get(key) or _checked(entry, source, engine)
-        return self._recent[key]
+        return self.shared(key, lambda: _checked(entry, source, engine))
+
+    def shared(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
+        """What is made of some files, and is kept for as long as they are."""
+        kept = next((table for table in self._by_root if key in table), None)
+        made: _Made = kept[key] if kept else make()
+        self._by_root[0][key] = made
+        return made
 
     def forget_unused(self) -> None:
-        """Keep only the files that were asked for since the last call."""
-        self._older = self._recent
-        self._recent = {}
+        """Start on another root, and let go of what none of the last few has asked for."""
+        self._by_root.appendleft({})
         forget_comparisons()
 
 
