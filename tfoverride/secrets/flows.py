@@ -135,26 +135,37 @@ class Flows:
 
     def _is_shown(self, key: SettingKey, path: Path) -> bool:
         """Whether each revision that has the setting shows this part of it."""
-        return all(
-            any(_covers(shown, path) for shown in trace.paths.get(key, ()))
-            for trace in self._shown
-            if trace.modules.has(key)
-        )
+        return all(each.has(key, path) for each in self._shown if each.modules.has(key))
 
     @cached_property
-    def _shown(self) -> list[Trace]:
-        """For each revision, all that reaches an object or an output past no secret."""
+    def _shown(self) -> list["_Shown"]:
         secrets = self._secrets | self._whole.expressions
         reached = self._parts.paths | self._parts_of_bundles.paths
-        traces = []
-        for revision in self._revisions:
-            modules = Modules([revision])
-            trace = Trace(modules, lambda origin: origin.expr not in secrets, errs_low=True)
-            for judged in modules.shown_arguments():
-                if not judged.whole.secrecy and judged.key not in reached:
-                    trace.from_expression(judged, Origin(judged.argument.expr))
-            traces.append(trace)
-        return traces
+        return [_Shown(revision, secrets, reached) for revision in self._revisions]
+
+
+class _Shown:
+    """All that reaches an object or an output of one revision, past no secret.
+
+    To find all of it takes longer than to evaluate the root, so it is sought only as far as asked.
+    """
+
+    def __init__(self, revision: Revision, secrets: set[Expr], reached: Collection[SettingKey]):
+        self.modules = Modules([revision])
+        self._trace = Trace(self.modules, lambda origin: origin.expr not in secrets, errs_low=True)
+        self._starts = (
+            judged
+            for judged in self.modules.shown_arguments()
+            if not judged.whole.secrecy and judged.key not in reached
+        )
+
+    def has(self, key: SettingKey, path: Path) -> bool:
+        while not any(_covers(shown, path) for shown in self._trace.paths.get(key, ())):
+            judged = next(self._starts, None)
+            if judged is None:
+                return False
+            self._trace.from_expression(judged, Origin(judged.argument.expr))
+        return True
 
 
 def _is_no_collection(origin: Origin) -> bool:
