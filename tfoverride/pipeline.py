@@ -161,17 +161,22 @@ class Pipeline:
         top = shown_path(self.workspace.real_path(directory))
         modules = change.modules_below([top], unreadable) if recursive else [top]
         reached = self._revisions.reached(modules) if recursive else {top: Reach.YES}
+        counterparts = self._revisions.counterparts
+        for name, old_name in counterparts.old_names.items():
+            if name in reached or old_name in reached:
+                reached |= dict.fromkeys((name, old_name), Reach.YES)
         selection = Selection(view.only)
         work = partial(self._compare_root, view, selection, reached)
-        deleted = set(filter(change.deletes, reached))
-        compare_kept = partial(self.for_each_root, reached.keys() - deleted, work, bool(view.only))
+        kept = [directory for directory in reached if not change.deletes(directory)]
+        compare_kept = partial(self.for_each_root, kept, work, bool(view.only))
         compared = compare_kept()
         # A deleted child is told of by the root that called it.
-        gone = deleted.difference(*(each.called_before for each in compared))
-        gone.update(filter(self._revisions.gone_environments, reached.keys() - deleted))
-        if gone:
+        told = set(chain.from_iterable(each.called_before for each in compared))
+        told -= {*kept, *counterparts.old_names.values()}
+        gone = reached.keys() - told - counterparts.old_names.keys()
+        if gone := set(filter(counterparts.gone_environments, gone)):
             secrets = self._secrets
-            removed = self.for_each_root(gone, work, bool(view.only), self._revisions.old)
+            removed = self.for_each_root(gone, work, bool(view.only), counterparts.old)
             # Another root may show what was a secret only in one that is gone.
             compared = (compared if secrets == self._secrets else compare_kept()) + removed
         report = _joined([each.report for each in compared], selection).starting_with(top)
@@ -183,7 +188,7 @@ class Pipeline:
     ) -> list[_Result]:
         """Work on each root that a preview of these directories loads, at each of its revisions."""
         revisions = self._revisions
-        sides = [self._loader, revisions.old] if revisions else [self._loader]
+        sides = [self._loader, revisions.counterparts.old] if revisions else [self._loader]
         if not recursive:
             roots = [
                 root
@@ -207,7 +212,7 @@ class Pipeline:
 
         deleted = set(filter(revisions.change.deletes, roots))
         pairs = self.for_each_root(set(roots) - deleted, at_both, in_process=True)
-        gone = self.for_each_root(deleted, work, True, revisions.old)
+        gone = self.for_each_root(deleted, work, True, revisions.counterparts.old)
         return [*chain.from_iterable(pairs), *gone]
 
     def for_each_root(
@@ -230,7 +235,9 @@ class Pipeline:
         callers_engine: dict[str, Engine] = {}
 
         def is_root(directory: str) -> bool:
-            return directory not in covered or not loader.setups.is_plain_module(directory)
+            if directory not in covered or not loader.setups.is_plain_module(directory):
+                return True
+            return bool(self._revisions and self._revisions.has_variable_file(directory))
 
         def loaded_family(directory: str) -> list[str]:
             return [merge.directory for merge in loader.load(directory).merges]
@@ -273,9 +280,9 @@ class Pipeline:
         if self._revisions is None:
             environments = [*loader.setups.environments(directory)] or [None]
         elif loader.options.is_old_revision:
-            environments = self._revisions.gone_environments(directory)
+            environments = self._revisions.counterparts.gone_environments(directory)
         else:
-            environments = self._revisions.environments(directory)
+            environments = self._revisions.counterparts.environments(directory)
         names = {each.name for each in environments if each}
         finished = _Finished([], [], names, set(), False, None)
         for environment in environments:

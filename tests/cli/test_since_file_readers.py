@@ -21,6 +21,8 @@ FILES = {
         locals { password = "canary-1234" }
         output "o" { value = templatefile("${path.module}/url.tpl", { p = local.password }) }
     """,
+    "home/main.tf": 'output "o" { value = file("~/roots/data/home.txt") }',
+    "data/home.txt": "old",
     "data/named.txt": "old",
     "data/computed.txt": "old",
     "data/listed/deep/a.txt": "old",
@@ -33,6 +35,7 @@ FILES = {
 def repository(module, tmp_path_factory, monkeypatch):
     sandbox = Sandbox(tmp_path_factory.mktemp("repository"), module(FILES), "roots")
     monkeypatch.chdir(sandbox.directory / "roots")
+    monkeypatch.setenv("HOME", str(sandbox.directory))
     return sandbox.directory / "roots"
 
 
@@ -56,6 +59,7 @@ def compared(monkeypatch):
         ("README.md", []),
         ("data/named.txt", ["named"]),
         ("data/computed.txt", ["computed"]),
+        ("data/home.txt", ["home"]),
         ("data/listed/deep/added.txt", ["listed"]),
         ("child/child.txt", ["caller"]),
     ],

@@ -1,17 +1,20 @@
 """How the source that is in effect differs between two revisions."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.module.address import Address
+from tfoverride.module.address import ADDRESSED_TYPES, Address
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
 from tfoverride.roots.since import Change
 from tfoverride.secrets.unparsed import unread_words
+from tfoverride.syntax.body import Block
 from tfoverride.syntax.equivalence import meaning, same_meaning
+from tfoverride.workspace.paths import shown_path
 
 _PARSED_SUFFIXES = (".tf", ".tofu", ".tfvars", ".tfbackend", ".hcl", ".json")
 
@@ -91,8 +94,10 @@ def module_edits(old: Configuration, new: Configuration) -> list[ModuleEdits]:
     A child that only one revision calls has none: its caller's edit accounts for all of it.
     """
     old_merges = {merge.directory: merge for merge in old.merges}
-    # A Terragrunt unit may have got another source.
-    old_merges[new.root.directory] = old.root
+    # The root may be elsewhere now, and then the same sources lead to other directories.
+    for merge in old.merges if old.root.directory != new.root.directory else ():
+        from_root = os.path.relpath(merge.directory, old.root.directory)
+        old_merges[shown_path(os.path.join(new.root.directory, from_root))] = merge
     found = []
     for merge in new.merges:
         if earlier := old_merges.get(merge.directory):
@@ -127,3 +132,23 @@ def _texts(target: Target) -> tuple[list[str], list[str]]:
     bases = [block.span.text for block in target.bases]
     overrides = [block.span.text for block in target.overrides]
     return bases, overrides
+
+
+def other_edited_blocks(old: Merge, new: Merge) -> list[Block]:
+    """Those with no address, such as `import`: the new ones, and the old ones that are gone."""
+    had = _other_blocks(old)
+    has = _other_blocks(new)
+    come = _not_among(has, had)
+    edited = {(block.type, block.labels) for block in come}
+    gone = [block for block in _not_among(had, has) if (block.type, block.labels) not in edited]
+    return come + gone
+
+
+def _not_among(blocks: list[Block], others: list[Block]) -> list[Block]:
+    known = {meaning([block]) for block in others}
+    return [block for block in blocks if meaning([block]) not in known]
+
+
+def _other_blocks(merge: Merge) -> list[Block]:
+    with_address = (*ADDRESSED_TYPES, "locals")
+    return [block for block in merge.module.base_blocks if block.type not in with_address]

@@ -4,17 +4,18 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from tfoverride.compare.counterparts import Counterparts
 from tfoverride.compare.edits import is_edited
-from tfoverride.compare.not_judged import NEW_STATE, OTHER_PLAN
+from tfoverride.compare.not_judged import OTHER_PLAN
+from tfoverride.compare.state import NEW_STATE
 from tfoverride.module import discover
 from tfoverride.options import Options
 from tfoverride.providers.lock_file import LockFile
 from tfoverride.roots.changes import is_module_input
-from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.since import Change, NotJudged, despite_old_settings
 from tfoverride.workspace.changes import why_unreadable
-from tfoverride.workspace.paths import is_inside
+from tfoverride.workspace.paths import is_inside, shown_path
 
 # Any other `.hcl` file may be Terragrunt's, or hold the settings of a backend.
 _OTHER_TOOLS = r"(\.(tflint|tftest|tofutest|tfmock|pkr|pkrvars|nomad)|docker-bake.*)\.hcl$"
@@ -39,14 +40,15 @@ class LeftOver:
     def __init__(
         self,
         change: Change,
-        inferred: InferredEnvironments,
+        counterparts: Counterparts,
         options: Options,
         modules: Sequence[str],
     ) -> None:
         self._change = change
         self._old = change.old.workspace
         self._new = change.new.workspace
-        self._inferred = inferred
+        self._inferred = counterparts.inferred
+        self._old_names = counterparts.old_names
         self._options = options
         self._modules = set(modules)
 
@@ -101,9 +103,11 @@ class LeftOver:
 
     def _lock_file(self, file: str) -> Iterator[NotJudged]:
         directory = os.path.dirname(file)
-        if not (self._old.is_directory(directory) and self._new.is_directory(directory)):
+        old_directory = self._old_names.get(shown_path(directory), directory)
+        if not (self._old.is_directory(old_directory) and self._new.is_directory(directory)):
             return
-        had, has = (LockFile(side, file).selections for side in (self._old, self._new))
+        had = LockFile(self._old, os.path.join(old_directory, discover.LOCK_FILE)).selections
+        has = LockFile(self._new, file).selections
         for source in had | has:
             old, new = (side[source].version if source in side else None for side in (had, has))
             if old and new and old != new:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -14,13 +14,21 @@ from tfoverride.compare.file_readers import READS_FILES
 from tfoverride.compare.inputs import edited_inputs
 from tfoverride.compare.named_files import is_document, named_files
 from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.state import (
+    NEW_STATE,
+    STATE_OF_UNIT,
+    backend_of,
+    names_its_store,
+    state_address,
+    written_address,
+)
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance, Trace
 from tfoverride.evaluate.loose import NO_VALUE, instances_of, loose_value
 from tfoverride.merge.model import Target
-from tfoverride.merge.slots import STATE, Entry, meta_slot
+from tfoverride.merge.slots import meta_slot
 from tfoverride.module import discover
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.roots.prescan import SETTINGS_FILE
@@ -29,19 +37,8 @@ from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.tree import Expr, Index
 from tfoverride.syntax.walk import children, walk
-from tfoverride.terragrunt.config import attributes
-from tfoverride.terragrunt.inputs import Input
-from tfoverride.values.identity import Difference, difference, identity_of
+from tfoverride.values.identity import Difference, difference
 
-NEW_STATE = (
-    "the state's address changes, and a new address is an empty state: unless the state is "
-    "migrated, a plan creates every object again"
-)
-# The arguments of a backend that say how to get at the state, and not where it is.
-BESIDE_THE_ADDRESS = (
-    r"dynamodb_.*|use_.*|skip_.*|.*lock.*|encrypt.*|kms_.*|acl|.*_tags|max_retries|disable_.*"
-    r"|.*(token|password|secret_key|access_key|credentials.*)"
-)
 OTHER_PLAN = "and what that version plans is not worked out"
 _NOT_WORKED_OUT = "and what that does is not worked out"
 _WORKED_OUT_IN_A_UNIT = (
@@ -161,8 +158,8 @@ class _Accountant:
             return
         for name, before, after in self._root.unit_edits:
             files = {each.at.source.path for each in (before, after) if each}
-            if name in ("remote_state.backend", "remote_state.config", "remote_state"):
-                if _unit_address(before) != _unit_address(after):
+            if name in STATE_OF_UNIT:
+                if state_address(self._old) != state_address(self._new):
                     yield from self._blame(files, NEW_STATE)
             elif not re.fullmatch(_WORKED_OUT_IN_A_UNIT, name):
                 reason = f"it changes Terragrunt's `{name}`, {_NOT_WORKED_OUT}"
@@ -193,9 +190,13 @@ class _Accountant:
                     yield entry
 
     def _state(self) -> Iterator[NotJudged]:
-        old, new = (_backend(side) for side in (self._old, self._new))
-        if _address_in(old) != _address_in(new):
-            yield from self._blame([entry.file for entry in (old, new) if entry], NEW_STATE)
+        old, new = map(backend_of, (self._old, self._new))
+        backends = [entry.file for entry in (old, new) if entry]
+        if written_address(self._old) != written_address(self._new):
+            yield from self._blame(backends, NEW_STATE)
+        elif self._root.old_name and not names_its_store(self._new):
+            reason = f"it is taken for {self._root.old_name} renamed, since both give their state "
+            yield from self._blame(backends[-1:], reason + "one name; `init` gets the rest")
         elif old and new and (files := self._behind_values(old.items, new.items, None, None)):
             yield from self._blame(files, NEW_STATE)
         if self._old.after.context.selected_workspace != self._new.after.context.selected_workspace:
@@ -320,31 +321,6 @@ def _files_behind(traces: Iterable[Trace]) -> set[str]:
 def _calls_file_function(root: Configuration) -> bool:
     texts = (file.source.text for merge in root.merges for file in merge.module.files)
     return any(re.search(rf"{READS_FILES}\s*\(", text) for text in texts)
-
-
-def _backend(side: Configuration) -> Entry | None:
-    target = side.root.targets.get(TERRAFORM_BLOCK)
-    return target.entry(STATE) if target else None
-
-
-def _address_in(backend: Entry | None) -> Hashable:
-    if backend is None or not backend.blocks:
-        return ("local",), ()
-    block = backend.blocks[0]
-    items = [item for item in block.body if not re.fullmatch(BESIDE_THE_ADDRESS, item.name)]
-    return block.labels, meaning(items)
-
-
-def _unit_address(setting: Input | None) -> object:
-    """Where a part of `remote_state` says that the state is."""
-    if setting is None:
-        return None
-    parts = attributes(setting.value) or {"": setting.value}
-    return {
-        (name, identity_of(value).digest)
-        for name, value in parts.items()
-        if not re.fullmatch(BESIDE_THE_ADDRESS, name)
-    }
 
 
 def _imports(side: Configuration) -> list[Block]:

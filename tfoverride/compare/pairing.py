@@ -1,4 +1,4 @@
-"""Finds the old revision of each root, and compares the two."""
+"""Compares each root that a change reaches with its old revision."""
 
 import os
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.compare.comparison import Impact
+from tfoverride.compare.counterparts import Counterparts
 from tfoverride.compare.edits import module_edits
 from tfoverride.compare.file_readers import file_readers, may_read
 from tfoverride.compare.left_over import LeftOver, has_known_kind
@@ -22,14 +23,10 @@ from tfoverride.evaluate.outputs import output_values
 from tfoverride.module.discover import split_name
 from tfoverride.options import Options
 from tfoverride.roots.changes import ChangedFiles, Reach
-from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.path_reach import PathReach
-from tfoverride.roots.settings import Environment
-from tfoverride.roots.since import Change, NotJudged, despite_old_settings
+from tfoverride.roots.since import Change, NotJudged
 from tfoverride.values.value import NULL, Value
-from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.git import GitError
-from tfoverride.workspace.links import NamedByTarget
 from tfoverride.workspace.paths import shown_path
 from tfoverride.workspace.snapshot import empty_view
 
@@ -41,39 +38,37 @@ class Revisions:
         self.change = change
         self._new = new
         self._files = ChangedFiles(change.new, change.paths)
-        self._inferred = InferredEnvironments(change)
-        has_var_file = any(option == "var-file" for option, _ in new.options.inputs)
-        self._infers = new.options.infers_environments and not has_var_file
+        self.counterparts = Counterparts(change, new)
+        self._inferred = self.counterparts.inferred
         self._shared_bases = SharedBases(change, new.load)
         new.output_values = self._planned_outputs
 
     @cached_property
-    def old(self) -> Loader:
-        return self._old_loader(self.change.old.workspace)
-
-    @cached_property
     def _old_with_new_settings(self) -> Loader:
-        return self._old_loader(self.change.old_with_new_settings())
-
-    def _old_loader(self, view: Workspace) -> Loader:
-        options = self._new.options._replace(is_old_revision=True, changed_files=frozenset())
-        return self._new.over(NamedByTarget(view), options)
+        return self.counterparts.old_loader(self.change.old_with_new_settings())
 
     def reached(self, modules: Sequence[str]) -> dict[str, Reach]:
-        """Those of the modules that the change may reach."""
+        """Those of the modules that the change may reach.
+
+        The new side is enough to tell: a call or a link that only the old side has was itself
+        changed, in a module that the new side still reaches.
+        """
         # A variable file of the command line applies to every root.
         real_path = self.change.new.workspace.real_path
         for option, text in self._new.options.inputs:
             if option == "var-file" and real_path(text) in self.change.paths:
                 return dict.fromkeys(modules, Reach.YES)
-        reached = self.change.reached(modules)
-        with_edited_file = self._inferred.roots_of_changed_files if self._infers else ()
+        reached = {}
         for directory in modules:
-            if real_path(directory) in with_edited_file:
+            real = real_path(directory)
+            if self._files.reach(real) is Reach.YES or self._inferred.has_changed_file(real):
                 reached[directory] = Reach.YES
-            elif reached.get(directory) is not Reach.YES:
-                reached[directory] = Reach.PERHAPS if self._within_reach(directory) else Reach.NO
-        return {directory: reach for directory, reach in reached.items() if reach}
+            elif self._within_reach(directory):
+                reached[directory] = Reach.PERHAPS
+        return reached
+
+    def has_variable_file(self, directory: str) -> bool:
+        return self._inferred.has_variable_file(self._new.workspace.real_path(directory))
 
     def files_for(self, root: Configuration) -> ChangedFiles:
         """The changed files that a function of this root could read."""
@@ -90,7 +85,7 @@ class Revisions:
         real = self._new.workspace.real_path(directory)
         settings_file = self.change.new.settings_file(real)
         files = settings_file.for_module(real).input_files if settings_file else []
-        if self._infers and real in self._inferred.roots_of_changed_files:
+        if self._inferred.has_changed_file(real):
             files += [each.name for each in self._inferred.of(real)]
         inputs = [text for _, text in self._new.options.inputs]
         files += [text for option, text in self._new.options.inputs if option == "var-file"]
@@ -102,36 +97,6 @@ class Revisions:
     def _path_reach(self) -> PathReach:
         others = [path for path in self.change.paths if not split_name(os.path.basename(path))]
         return PathReach(self.change.new, self.change.repository.root, others)
-
-    def environments(self, directory: str) -> list[Environment | None]:
-        """Those that a root has now. None stands for the root with no environment's files."""
-        if listed := self._new.setups.environments(directory):
-            return [*listed]
-        inferred = [each for each in self._inferred_for(directory) if _has(self._new, each)]
-        if not inferred:
-            return [None]
-        root = self._new.unmasked(self._new.load(directory))
-        # With a value for every variable, it may well be planned with none of these files.
-        if root.has_values and root.after.lacks_inputs:
-            return [*inferred]
-        return [None, *inferred]
-
-    def gone_environments(self, directory: str) -> list[Environment | None]:
-        """Those whose files are deleted. One that the settings merely leave out is not gone."""
-        had = self._old_environments(directory)
-        if self.change.deletes(directory):
-            return [*had] or [None]
-        names = {each.name for each in self._new.setups.environments(directory)}
-        had = had or self._inferred_for(directory)
-        return [each for each in had if each.name not in names and not _has(self._new, each)]
-
-    def _inferred_for(self, directory: str) -> list[Environment]:
-        return self._inferred.of(self._new.workspace.real_path(directory)) if self._infers else []
-
-    def _old_environments(self, directory: str) -> list[Environment]:
-        with despite_old_settings():
-            return self.old.setups.environments(directory)
-        return []
 
     def rule_out(self, root: Configuration) -> Account | None:
         """The account of a root that only a path may tie to the change, unless a function does."""
@@ -165,7 +130,7 @@ class Revisions:
         told = read | {each.file for each in found}
         found += [e for account in accounts for e in account.unless_read if e.file not in told]
         scope = list(map(real_path, modules))
-        rest = LeftOver(self.change, self._inferred, self._new.options, scope)
+        rest = LeftOver(self.change, self.counterparts, self._new.options, scope)
         listed = rest.among(real_path(top), read, found)
         return tuple(sorted({each._replace(file=shown_path(each.file)) for each in listed}))
 
@@ -173,18 +138,12 @@ class Revisions:
         """Load the other revision of a root, and compare the source of the two."""
         if root.options.is_old_revision:
             return self._compare_source(root, self._empty_like(root))
-        name = root.setup.name
-        environment = root.setup.environment
-        is_new = not self.change.old.has_directory(self.old.workspace.real_path(name))
-        if environment and not is_new:
-            had = {each.name: each for each in self._old_environments(name)}
-            # Settings that name an environment for the first time do not bring it into being.
-            is_new = not (environment.name in had or _has(self.old, environment))
-            environment = had.get(environment.name, environment)
-        if is_new:
+        earlier = self.counterparts.earlier(root)
+        if earlier is None:
             return self._compare_source(self._empty_like(root), root)
+        name, environment = earlier
         try:
-            old = self.old.load(name, None, environment)
+            old = self.counterparts.old.load(name, None, environment)
             problems = errors_in(old.merge_diagnostics)
             if root.options.values:
                 problems += old.inputs.errors
@@ -252,7 +211,3 @@ class Revisions:
         view = empty_view(disk, self.change.repository, disk.real_path(other.setup.name))
         options = Options(values=other.options.values, show_secrets=other.options.show_secrets)
         return self._new.over(view, options).load(other.setup.name, other.root.engine)
-
-
-def _has(side: Loader, environment: Environment) -> bool:
-    return all(map(side.setups.has, environment.var_files))

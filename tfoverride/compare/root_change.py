@@ -32,6 +32,11 @@ class RootChange(NamedTuple):
         return self.new if self.new.root.module.files else self.old
 
     @property
+    def old_name(self) -> str | None:
+        """Its old directory, if it is renamed."""
+        return self.old.setup.name if self.old.setup.name != self.new.setup.name else None
+
+    @property
     def why_unknown(self) -> str:
         """Why the module of a Terragrunt unit cannot be had at one revision, or at both."""
         old, new = map(_why_unknown, (self.old, self.new))

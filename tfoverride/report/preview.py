@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tfoverride import diagnostics
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.comparison import Impact
-from tfoverride.compare.other_blocks import other_edited_blocks
+from tfoverride.compare.edits import ModuleEdits, other_edited_blocks
 from tfoverride.compare.upgrades import is_folded, shown_edits
 from tfoverride.diagnostics import Severity
 from tfoverride.merge.model import Merge, Target
@@ -26,7 +26,6 @@ from tfoverride.report.unit_edits import repeats_remote_state, unit_blocks
 from tfoverride.wording import did_you_mean, listing
 
 if TYPE_CHECKING:
-    from tfoverride.compare.edits import ModuleEdits
     from tfoverride.compare.root_change import RootChange
 
 
@@ -110,6 +109,9 @@ def _root(
         root = root._replace(existence=Existence.REMOVED)
     if environment := (change.either if change else configuration).setup.environment:
         root = root._replace(environment=environment.name, is_taken_alone=environment.is_inferred)
+    if change and change.old_name:
+        notice = f"It was {change.old_name}, and its state keeps its address."
+        root = root._replace(notices=(notice, *root.notices))
     if change and not view.only:
         root = root._replace(blocks=(*unit_blocks(change), *root.blocks))
     if not configuration.options.values or (change and change.is_one_sided):

@@ -2,15 +2,19 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from functools import cached_property
 
 from tfoverride.module import discover
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
-from tfoverride.roots.select import holds_module, is_automatic, modules_below
+from tfoverride.options import Options
+from tfoverride.roots.select import is_automatic, modules_below
 from tfoverride.roots.settings import Environment, NamedPath, Settings
 from tfoverride.roots.since import Change
+from tfoverride.syntax.body import Item
+from tfoverride.syntax.equivalence import same_meaning
+from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.paths import is_inside, shown_path
 
 _DECLARATION = rb'\bvariable\s+"?([\w-]+)'
@@ -23,7 +27,9 @@ class InferredEnvironments:
     Directories are real paths, and files are locations.
     """
 
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, options: Options) -> None:
+        has_var_file = any(option == "var-file" for option, _ in options.inputs)
+        self._is_wanted = options.infers_environments and not has_var_file
         self._change = change
         self._prescan = change.new
         self._workspace = change.new.workspace
@@ -31,6 +37,8 @@ class InferredEnvironments:
 
     def of(self, root: str) -> list[Environment]:
         """The files in or below a root, and the changed ones elsewhere that are meant for it."""
+        if not self._is_wanted:
+            return []
         files = set(self._changed_by_root.get(root, ()))
         if self._takes_any(root):
             unchanged = set(self._by_module_above.get(root, ())) - self._change.paths
@@ -41,9 +49,22 @@ class InferredEnvironments:
             for file in sorted(files)
         ]
 
-    @property
-    def roots_of_changed_files(self) -> Collection[str]:
-        return self._changed_by_root.keys()
+    def has_changed_file(self, root: str) -> bool:
+        return self._is_wanted and root in self._changed_by_root
+
+    def has_variable_file(self, module: str) -> bool:
+        """Whether a module is planned by itself, whatever else calls it."""
+        has_automatic = any(map(is_automatic, self._prescan.names(module)))
+        return (self._is_wanted and has_automatic) or bool(self.of(module))
+
+    def overlap(self, file: str, other: str) -> bool:
+        """Whether two files set the same variable."""
+        return not self._variables_in(file).isdisjoint(self._variables_in(other))
+
+    def is_renamed(self, old_file: str, new_file: str) -> bool:
+        """Whether a new file has all that a deleted one had, and no more."""
+        old = self._items(self._change.old.workspace, old_file)
+        return same_meaning(old, self._items(self._workspace, new_file))
 
     def concerns(self, file: str, module: str) -> bool:
         """Whether a file sets any variable that a module declares."""
@@ -87,7 +108,7 @@ class InferredEnvironments:
         if not variables:
             return None
         above = self._module_above(file)
-        if above and variables <= self._variables_of(above):
+        if above and (variables <= self._variables_of(above) or self._change.deletes(above)):
             return above
         declaring = [root for root in self._roots if variables <= self._variables_of(root)]
         if len(declaring) > 1:
@@ -108,7 +129,7 @@ class InferredEnvironments:
 
     def _module_above(self, file: str) -> str | None:
         directory = os.path.dirname(file)
-        while not holds_module(self._workspace, directory):
+        while not (self._prescan.has_module(directory) or self._change.old.has_module(directory)):
             if directory == self._change.repository.root:
                 return None
             directory = os.path.dirname(directory)
@@ -137,12 +158,8 @@ class InferredEnvironments:
 
     def _variables_in(self, file: str) -> set[str]:
         """Those that a file sets now, or else used to. A template that does not parse has none."""
-        for workspace in (self._workspace, self._change.old.workspace):
-            if is_inside(workspace.real_path(file), self._change.repository.root):
-                _, (items, errors) = read_config(workspace, shown_path(file), VARIABLE_FILE)
-                if items and not errors:
-                    return {item.name for item in items}
-        return set()
+        items = self._items(self._workspace, file) or self._items(self._change.old.workspace, file)
+        return {item.name for item in items}
 
     def _variables_of(self, module: str) -> set[str]:
         """From a search of the text, which may find a few too many."""
@@ -153,3 +170,9 @@ class InferredEnvironments:
                 names += re.findall(_JSON_KEY if is_json else _DECLARATION, text)
             self._declared[module] = {name.decode() for name in names}
         return self._declared[module]
+
+    def _items(self, workspace: Workspace, file: str) -> Sequence[Item]:
+        if not is_inside(workspace.real_path(file), self._change.repository.root):
+            return ()
+        _, (items, errors) = read_config(workspace, shown_path(file), VARIABLE_FILE)
+        return () if errors else items

@@ -1,7 +1,7 @@
 """Which changed files a root's paths could lead to, from a search of its text.
 
 A relative path starts in the root's directory. To get out of there it needs `path.module`, a link,
-`..` or an absolute start, and what is written after that rules most files out.
+`..`, `~` or an absolute start, and what is written after that rules most files out.
 """
 
 import os
@@ -20,6 +20,7 @@ from tfoverride.workspace.paths import is_inside
 _KNOWN_PART = r"((?:/[\w.@+-]*)*)"
 _IN_MODULE = rf"path\.module(?:\}}{_KNOWN_PART})?"
 _CLIMB = rf"\.\.(?<![.\w]\.\.)(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
+_HOME = r"~(?<=[\s\"'=]~)(?=[/\"'])"
 _COMMENT_LINE = r"(?m)^[ \t]*(?:#|//).*"
 # Any directory can be made from these by cutting and replacing.
 _ANYWHERE = (r"abspath\s*\(", r"path\.cwd", r"dirname\s*\(\s*(?:dirname|path\.module)")
@@ -95,7 +96,7 @@ class PathReach:
 
     def _parts(self, text: str) -> set[str]:
         """What is known of each path that climbs, from where it starts to go down again."""
-        text = text.replace(self._top, "..")
+        text = re.sub(_HOME, "..", text.replace(self._top, ".."))
         if not re.search(_CLIMB, text):
             return set()
         found = re.findall(_CLIMB, re.sub(_COMMENT_LINE, "", text))

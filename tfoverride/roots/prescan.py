@@ -116,6 +116,9 @@ class Prescan:
         is_stale = discover.STACK_DIRECTORY in directory and self._stacks_above(directory)
         return not is_stale and self.workspace.is_directory(directory)
 
+    def has_module(self, directory: str) -> bool:
+        return discover.is_root(self.names(directory)) or self.is_generated(directory)
+
     def is_generated(self, directory: str) -> bool:
         """Whether it is a unit that a stack generates, which need not be on the disk."""
         return self._component(directory) is not None

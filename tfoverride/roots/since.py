@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
-from tfoverride.roots.changes import ChangedFiles, Reach
+from tfoverride.roots.changes import ChangedFiles
 from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.roots.select import modules_below
 from tfoverride.workspace.base import Workspace
@@ -71,9 +71,10 @@ class Change(NamedTuple):
 
     def deletes(self, directory: str) -> bool:
         """Whether a module is gone. Its directory may remain, with other files in it."""
-        if not self.new.has_directory(self.new.workspace.real_path(directory)):
+        real = self.new.workspace.real_path(directory)
+        if not self.new.has_directory(real):
             return True
-        return not _has_module(self.new, directory) and _has_module(self.old, directory)
+        return not self.new.has_module(real) and self.old.has_module(real)
 
     def modules_below(self, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
         """The modules of either side at or below one of `tops`."""
@@ -91,32 +92,16 @@ class Change(NamedTuple):
             for directory in sorted({os.path.dirname(path) for path in self.paths}):
                 steps = directory.removeprefix(top).split(os.sep)
                 is_below = is_inside(directory, top) and skipped.isdisjoint(steps)
-                was_module = is_below and _has_module(self.old, directory)
+                was_module = is_below and self.old.has_module(directory)
                 # It is today's settings that say what is left out.
                 if was_module and not self.new.is_excluded(directory, top):
                     found.append(shown_path(directory))
         return list(dict.fromkeys(found))
 
-    def reached(self, directories: Sequence[str]) -> dict[str, Reach]:
-        """Those of the modules that the change may reach.
-
-        The new side is enough to tell: a call or a link that only the old side has was itself
-        changed, in a module that the new side still reaches.
-        """
-        changed = ChangedFiles(self.new, self.paths)
-        real_path = self.new.workspace.real_path
-        found = {directory: changed.reach(real_path(directory)) for directory in directories}
-        return {directory: reach for directory, reach in found.items() if reach is not Reach.NO}
-
 
 def _modules_below(side: Prescan, tops: Sequence[str], unreadable: list[OSError]) -> list[str]:
     there = [top for top in tops if side.has_directory(side.workspace.real_path(top))]
     return modules_below(side.workspace, there, unreadable, side)
-
-
-def _has_module(side: Prescan, directory: str) -> bool:
-    real = side.workspace.real_path(directory)
-    return discover.is_root(side.names(real)) or side.is_generated(real)
 
 
 @contextmanager
