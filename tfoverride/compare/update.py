@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 from tfoverride.compare.decision import (
@@ -72,7 +73,6 @@ class _Differences:
         self._old = old
         self._new = new
         self._lifecycle = lifecycle_of(new.target, new.context.side)
-        self._behaviour = behaviour_of(new)
         # No schema converts its arguments, so a value of another type is another value.
         self._keeps_types = new.target.address.names[0] == "terraform_data"
         self.arguments: dict[str, ArgumentChange] = {}
@@ -84,6 +84,10 @@ class _Differences:
         self._to_plan: dict[str, Chance] = {}
         self._updates: dict[str, Chance] = {}
         self._doubts: dict[str, Chance] = {}
+
+    @cached_property
+    def _behaviour(self) -> Behaviour | None:
+        return behaviour_of(self._new)
 
     def compare(self, old: BlockInstance, new: BlockInstance, slot: Slot) -> None:
         was = old.setting(slot)

@@ -24,9 +24,12 @@ from tests.providers.builder.shapes import (
 )
 from tfoverride.providers.behaviour import Answer
 
-# A call costs more for a larger schema, so a type's budget is for calls times members.
-_BUDGET = 2_000_000
+# One call for a type with 20,000 members takes a second, so a larger type gets fewer calls.
+_BUDGET = 30_000_000
+_FEWEST_CALLS = 40
 _MOST_CALLS = 2_500
+# The newer plugin framework takes many times as long for each nested block.
+_FRAMEWORK_BUDGET = 80_000
 _MOST_CRASHES = 15
 _MOST_ENUMERATED = 8
 _MOST_REPAIRS = 4
@@ -52,6 +55,11 @@ def probe(plugin, type_name, shape):
     return {"is_older_sdk": resource.is_older_sdk, "calls": resource.calls, **root.notes}
 
 
+def most_calls(size, is_older_sdk):
+    affordable = _BUDGET / size**1.5 if is_older_sdk else _FRAMEWORK_BUDGET / size
+    return max(_FEWEST_CALLS, min(_MOST_CALLS, int(affordable)))
+
+
 class _Resource:
     """One type of resource, and the calls that are left for it."""
 
@@ -59,9 +67,9 @@ class _Resource:
         self._plugin = plugin
         self.type_name = type_name
         self.shape = shape
-        self.is_older_sdk = False
+        # Taken to be so until the first plan tells.
+        self.is_older_sdk = True
         self.calls = 0
-        self._most_calls = min(_MOST_CALLS, _BUDGET // shape.size)
         self._crashes = 0
         self._plans = {}
 
@@ -86,11 +94,15 @@ class _Resource:
             proposed = propose(self.shape, state, configured) if state else configured
             plan = self._ask(self._plugin.plan, state, proposed, configured)
             self._plans[key] = plan or _CRASH
-            self.is_older_sdk |= self._plans[key].is_older_sdk
+            if plan and not plan.problems:
+                self.is_older_sdk = plan.is_older_sdk
         return self._plans[key]
 
     def _ask(self, method, *values):
-        if self.calls >= self._most_calls or self._crashes >= _MOST_CRASHES:
+        if (
+            self.calls >= most_calls(self.shape.size, self.is_older_sdk)
+            or self._crashes >= _MOST_CRASHES
+        ):
             raise _Spent
         self.calls += 1
         try:

@@ -89,6 +89,7 @@ SAMPLES = {
     "aws_ecs_task_definition.container_definitions": [_containers("a:1"), _containers("a:2")],
     "aws_elasticache_cluster.engine_version": ["6.2", "7.0"],
     "aws_elasticache_replication_group.engine_version": ["6.2", "7.0"],
+    "aws_lightsail_instance.availability_zone": ["eu-north-1a", "eu-north-1b"],
     "helm_release.chart": ["one", "two"],
     "helm_release.repository": [f"{MOCK_URL}/a", f"{MOCK_URL}/b"],
     "helm_release.version": ["1.0.0", "2.0.0"],
