@@ -27,7 +27,7 @@ from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.order import callers_first
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change
-from tfoverride.secrets.known import Exposure, Secrets
+from tfoverride.secrets.exposure import Exposure, Secrets
 from tfoverride.wording import did_you_mean, listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.links import NamedByTarget
@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from tfoverride.compare.root_change import RootChange
 
 _Result = TypeVar("_Result")
+# Among more modules than this, one is too likely to have a finding.
+_FEW_MODULES = 4
 
 
 class _Finished(NamedTuple):
@@ -79,10 +81,12 @@ class Pipeline:
         spread: Spread = map,
         parsed: ParsedFiles | None = None,
     ) -> None:
+        self._parsed = parsed or ParsedFiles()
+        unmasked = options._replace(show_secrets=True)
+        self._unmasked = partial(Pipeline, workspace, unmasked, patched, change, map, self._parsed)
         if change:
             workspace = NamedByTarget(change.new.workspace)
             options = options._replace(changed_files=change.paths)
-        self._parsed = parsed or ParsedFiles()
         self._loader = Loader(workspace, options, patched, codes, self._parsed)
         self.workspace = self._loader.workspace
         self._spread = spread
@@ -113,6 +117,11 @@ class Pipeline:
     def check(self, directories: Sequence[str], view: View) -> Report:
         """The findings of these modules."""
         require_codes(view.ignore)
+        if len(directories) <= _FEW_MODULES and not self._loader.options.show_secrets:
+            # To find the secrets is a good part of the work, and a clean check shows nothing.
+            report = self._unmasked().check(directories, view)
+            if not report.diagnostics:
+                return report
         report = joined(self.for_each_root(directories, partial(self._check_root, view)))
         return report._replace(since=self._since(len(directories))) if view.only_new else report
 

@@ -127,7 +127,10 @@ def _candidates(sides: Sides) -> tuple[list[BlockInstance], list[BlockInstance]]
             sides, effect.path
         ):
             gone.append(sides.old.instance_at(effect.path))
-    return list(filter(None, gone)), list(filter(None, come))
+    olds = list(filter(None, gone))
+    # To compare an instance takes all its arguments, so one with no like is left out.
+    kinds = set(map(_kind, olds))
+    return olds, [each for each in come if each and _kind(each) in kinds]
 
 
 def _has_statement(sides: Sides, path: InstancePath) -> bool:

@@ -197,7 +197,7 @@ class Revisions:
         return self._compare_source(old, new)
 
     def _compare_source(self, old: Configuration, new: Configuration) -> RootChange:
-        new.redactor.share_secrets_with(old.redactor)
+        new.share_with(old)
         if RootChange(old, new).is_one_sided:
             return RootChange(old, new)
         modules = module_edits(old, new)

@@ -33,6 +33,12 @@ class Configuration:
         # The two sides have most of their text and values in common.
         self._memo = Memo()
 
+    def share_with(self, other: "Configuration") -> None:
+        """Pool secrets and results with another revision of the root, before any evaluation."""
+        self.redactor.share_secrets_with(other.redactor)
+        if other.root.engine is self.root.engine:
+            other._memo = self._memo
+
     @cached_property
     def merge_diagnostics(self) -> list[Diagnostic]:
         found = [diagnostic for merge in self.merges for diagnostic in merge.diagnostics]

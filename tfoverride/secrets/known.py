@@ -1,51 +1,18 @@
-"""All that is known to be secret in one root, and how the roots of a run share that."""
+"""All that is known to be secret in one root."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
 from tfoverride.options import Options
 from tfoverride.secrets.arguments import ModuleArguments, Revision, SettingKey
+from tfoverride.secrets.exposure import Exposure, Secrets, has_one
 from tfoverride.secrets.flows import Flows
 from tfoverride.secrets.origins import Path
 from tfoverride.secrets.private import PrivateFiles
 from tfoverride.secrets.shapes import is_distinctive
-from tfoverride.secrets.trace import SettingPath
-
-_SEPARATORS = r"""[\s"'=:@/,;&?]+"""
-
-
-class Secrets(NamedTuple):
-    """Secrets that hold for a whole run: strings, and places in modules that roots may share."""
-
-    strings: frozenset[str] = frozenset()
-    places: frozenset[SettingPath] = frozenset()
-
-    def with_those_of(self, exposures: Sequence[Exposure]) -> Secrets:
-        strings = self.strings.union(*(each.found.strings for each in exposures))
-        return Secrets(strings, self.places.union(*(each.found.places for each in exposures)))
-
-    def may_be_in(self, exposure: Exposure) -> bool:
-        """Whether the work on a root took one of these for ordinary."""
-        if any(key in exposure.settings for key, _ in self.places - exposure.found.places):
-            return True
-        return bool(self.strings) and any(_has_one(self.strings, each) for each in exposure.strings)
-
-
-class Exposure(NamedTuple):
-    """The secrets that the work on one root found, and what it took for ordinary.
-
-    Roots are worked on apart, perhaps at once, and few show another's secret. So each goes by its
-    own, and those few are worked on again.
-    """
-
-    found: Secrets = Secrets()
-    strings: Collection[str] = ()
-    settings: Collection[SettingKey] = ()
 
 
 class KnownSecrets:
@@ -103,7 +70,7 @@ class KnownSecrets:
             return False
         if any(map(text.__contains__, self._generated)):
             return True
-        if self._strings and _has_one(self._strings, text):
+        if self._strings and has_one(self._strings, text):
             return True
         self._ordinary_strings.add(text)
         return False
@@ -118,7 +85,3 @@ class KnownSecrets:
         strings = self._strings.union(filter(is_distinctive, self._evaluated))
         found = Secrets(strings, self.of_run.places | self.flows.places)
         return Exposure(found, self._ordinary_strings, self._asked_settings)
-
-
-def _has_one(secrets: frozenset[str], text: str) -> bool:
-    return text in secrets or not secrets.isdisjoint(re.split(_SEPARATORS, text))

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
 from tfoverride.options import Options
-from tfoverride.secrets.arguments import Revision
-from tfoverride.secrets.known import Exposure, KnownSecrets, Secrets
-from tfoverride.secrets.ranges import SecretRanges
-from tfoverride.secrets.text import Range
-from tfoverride.secrets.values import Marking
+from tfoverride.secrets.exposure import Exposure, Secrets
 from tfoverride.source import Span
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.printing import MASKED, inline, to_console, to_data, to_plain
 from tfoverride.values.value import Value
+
+if TYPE_CHECKING:
+    from tfoverride.secrets.arguments import Revision
+    from tfoverride.secrets.text import Range
 
 
 class Redactor:
@@ -29,32 +29,39 @@ class Redactor:
         self._show_secrets = options.show_secrets
         self._options = options
         self._revision = revision
-        self._go_by(KnownSecrets([revision], options, Secrets()))
+        if not self._show_secrets:
+            self._go_by([revision], options, Secrets())
 
-    def _go_by(self, known: KnownSecrets) -> None:
-        self._known = known
-        self._ranges = SecretRanges(known)
-        self._marking = Marking(known)
+    def _go_by(self, revisions: list[Revision], options: Options, of_run: Secrets) -> None:
+        # A check that finds nothing masks nothing, and does not pay for importing all this.
+        from tfoverride.secrets.known import KnownSecrets
+        from tfoverride.secrets.ranges import SecretRanges
+        from tfoverride.secrets.values import Marking
+
+        self._known = KnownSecrets(revisions, options, of_run)
+        self._ranges = SecretRanges(self._known)
+        self._marking = Marking(self._known)
 
     def share_secrets_with(self, other: Redactor) -> None:
         """Mask in two revisions of one root what is secret in either.
 
         Call this and `learn` before anything is evaluated, since a value keeps its marks.
         """
-        # Either may be a blank stand-in for a root that only the other revision has.
-        options = self._options if self._options.is_posted else other._options
-        of_run = self._known.of_run if any(self._known.of_run) else other._known.of_run
-        both = KnownSecrets([self._revision, other._revision], options, of_run)
-        self._go_by(both)
-        other._go_by(both)
+        if not self._show_secrets:
+            # Either may be a blank stand-in for a root that only the other revision has.
+            options = self._options if self._options.is_posted else other._options
+            of_run = self._known.of_run if any(self._known.of_run) else other._known.of_run
+            self._go_by([self._revision, other._revision], options, of_run)
+            other._known, other._ranges, other._marking = self._known, self._ranges, self._marking
 
     def learn(self, secrets: Secrets) -> None:
         """Mask what the other roots of the run have found too."""
-        self._known.of_run = secrets
+        if not self._show_secrets:
+            self._known.of_run = secrets
 
     def exposure(self) -> Exposure:
         """What the run needs to know of this root, once the work on it is done."""
-        return self._known.exposure()
+        return Exposure() if self._show_secrets else self._known.exposure()
 
     def markers(self, expr: Expr) -> Mapping[Expr, Marker]:
         """What marks the secrets of an expression while it is evaluated."""

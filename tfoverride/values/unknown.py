@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+
+# This is the `blake2b` of `hashlib`, which would first load all of OpenSSL.
+from _blake2 import blake2b
 from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
-from hashlib import blake2b
 from typing import NamedTuple, TypeAlias
 
 # Past this many instances a condition names their blocks. Each of thousands of values could
@@ -114,7 +116,8 @@ def derived(*operands: object, uses_all: bool = False) -> Identity:
     if is_unsettled and not uses_all:
         after_apply = ""
     digest = blake2b(repr(written).encode(), digest_size=16).digest()
-    return Identity(digest, any_condition(conditions), after_apply, is_unsettled)
+    merged = any_condition(conditions) if conditions else NO_CONDITIONS
+    return Identity(digest, merged, after_apply, is_unsettled)
 
 
 def named(*name: object) -> Identity:
