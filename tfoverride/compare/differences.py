@@ -1,20 +1,20 @@
 """The differences inside one replaced value: its keys, its elements and their order.
 
-Both sides are plain data that is already masked. deepdiff finds the differences. Its own ways
-with lists and with long strings are quadratic, so it is given each list as a map from element to
-position, and strings are only told apart.
+Both sides are plain data that is already masked. deepdiff finds what comes, goes and moves. Its
+own ways with lists, long strings and deep values are quadratic or worse, so it is given one level
+at a time: a map as the text of each member, and a list as the position of each element.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Set
 from enum import Enum
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 from tfoverride.alignment import counterparts
 from tfoverride.syntax.paths import Path
 
-# deepdiff's cost grows with the cube of the depth, so what lies deeper gets a call of its own.
-_MOST_LEVELS = 8
+_Members: TypeAlias = frozenset[tuple[str, Hashable]]
 
 
 class _Absent(Enum):
@@ -72,8 +72,9 @@ def _may_remove(old: Any, new: Any, into_lists: bool) -> bool:
 
 def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[Difference]:
     if isinstance(old, dict) and isinstance(new, dict):
-        for found in _in_written_order(_deepdiff(old, new), old, new):
-            yield from _compare((*path, *found.path), found.old, found.new, into_lists)
+        for key in _changed_keys(_texts(old), _texts(new)):
+            before, after = old.get(key, ABSENT), new.get(key, ABSENT)
+            yield from _compare((*path, key), before, after, into_lists)
     elif into_lists and isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(path, old, new)
     elif not is_same(old, new):
@@ -81,9 +82,10 @@ def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[Diffe
 
 
 def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[Difference]:
-    found = _deepdiff(_positions(old), _positions(new))
-    gone = sorted(each.old for each in found if each.new is ABSENT)
-    added = sorted(each.new for each in found if each.old is ABSENT)
+    had, has = _positions(old), _positions(new)
+    found = _changed_keys(had, has)
+    gone = [had[element] for element in found if element not in has]
+    added = [has[element] for element in found if element not in had]
     if not gone and not added:
         if found:
             yield Difference(path, old, new)
@@ -125,58 +127,30 @@ def _positions(items: list[Any]) -> dict[str, int]:
     return positions
 
 
-class _WholeUnlessMaps:
-    """A deepdiff operator that keeps it from looking inside anything but two maps."""
-
-    def match(self, level: Any) -> bool:
-        are_maps = isinstance(level.t1, dict) and isinstance(level.t2, dict)
-        return not are_maps or len(level.path(output_format="list")) >= _MOST_LEVELS
-
-    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
-        if not is_same(level.t1, level.t2):
-            diff_instance.custom_report_result("values_changed", level)
-        return True
+def _texts(members: dict[str, Any]) -> dict[str, str]:
+    return {key: repr(member) for key, member in members.items()}
 
 
-def _deepdiff(old: dict[Any, Any], new: dict[Any, Any]) -> list[Difference]:
-    """The keys that differ, also in maps within maps."""
+def _changed_keys(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> list[str]:
+    """The keys that come, go or get another value, the old side's first."""
+    # Without what stays, the instances of a block mostly ask the same question.
+    gone = frozenset(old.items() - new.items())
+    come = frozenset(new.items() - old.items())
+    changed = dict(gone).keys() if old.keys() == new.keys() else _deepdiff(gone, come)
+    return [key for key in {**old, **new} if key in changed]
+
+
+@lru_cache(maxsize=64)
+def _deepdiff(old: _Members, new: _Members) -> Set[str]:
+    # The import is slow, so it waits for a key or an element that comes or goes.
     from deepdiff import DeepDiff
-    from deepdiff.helper import notpresent
 
-    operators: list[Any] = [_WholeUnlessMaps()]
-    tree = DeepDiff(
-        old,
-        new,
+    # By default it hides the keys of a mostly replaced map, and keys that start with `__`.
+    found = DeepDiff(
+        dict(old),
+        dict(new),
         view="tree",
-        custom_operators=operators,
-        # By default it hides the keys of a mostly replaced map, and keys that start with `__`.
         threshold_to_diff_deeper=0,
         ignore_private_variables=False,
     )
-    found = []
-    for levels in tree.values():
-        for level in levels:
-            before = ABSENT if level.t1 is notpresent else level.t1
-            after = ABSENT if level.t2 is notpresent else level.t2
-            found.append(Difference(tuple(level.path(output_format="list")), before, after))
-    return found
-
-
-def _in_written_order(found: list[Difference], old: Any, new: Any) -> list[Difference]:
-    """deepdiff groups differences by kind, and a reader looks for them by key."""
-    ranks: dict[Path, dict[str | int, int]] = {}
-
-    def position(difference: Difference) -> list[int]:
-        before = old
-        after = new
-        steps = []
-        for depth, key in enumerate(difference.path):
-            parent = difference.path[:depth]
-            if parent not in ranks:
-                ranks[parent] = {name: rank for rank, name in enumerate(before | after)}
-            steps.append(ranks[parent][key])
-            before = before.get(key)
-            after = after.get(key)
-        return steps
-
-    return sorted(found, key=position)
+    return {level.path(output_format="list")[0] for levels in found.values() for level in levels}
