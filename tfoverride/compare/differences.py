@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from tfoverride.alignment import counterparts
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.paths import Path, path_text
 
 _Members: TypeAlias = frozenset[tuple[str, Hashable]]
 
@@ -36,9 +36,7 @@ class Difference(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The path as in an expression, such as `rule[0].port`."""
-        steps = [f".{step}" if isinstance(step, str) else f"[{step}]" for step in self.path]
-        return "".join(steps).removeprefix(".")
+        return path_text(self.path)
 
     @property
     def is_reordering(self) -> bool:
@@ -133,6 +131,8 @@ def _texts(members: dict[str, Any]) -> dict[str, str]:
 
 def _changed_keys(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> list[str]:
     """The keys that come, go or get another value, the old side's first."""
+    if not (old and new):
+        return [*old, *new]
     # Without what stays, the instances of a block mostly ask the same question.
     gone = frozenset(old.items() - new.items())
     come = frozenset(new.items() - old.items())
