@@ -27,6 +27,10 @@ _STRUCTURE = (
 )
 # That pattern may backtrack, and no real header is as long as this.
 _LONGEST_STRUCTURE = 300
+# The rest of a line that only refers to something. Text that parses shows its references too.
+_REFERENCE = (
+    r"(?:var|local|data|module|each|[a-z]++_[a-z0-9_]++\.[\w-]++)(?>(?:\.[\w-]++)+)[\s,\])]*+"
+)
 # `name = ` or `"name": ` at the start of a line.
 _NAME = r'\s*+"?[\w.-]++"?\s*+[=:][ \t]*+'
 # A string in straight or curly quotes, closed or not. A colon after it shows that it is a key.
@@ -113,6 +117,9 @@ def in_unparsed(source: Source, start: int, end: int, hide: Hide) -> Iterator[Ra
         indent = _indent(line[0])
         shallowest_indent = min(shallowest_indent, indent)
         name = re.match(_NAME, line[0])
+        value = line[0][name.end() if name else indent :]
+        if hide is Hide.VALUES and not source.is_json and re.fullmatch(_REFERENCE, value):
+            continue
         # A name that is indented further than the first is a key inside a value.
         is_secret_key = hide is Hide.KEYS and indent > shallowest_indent
         if name and not is_secret_key:
