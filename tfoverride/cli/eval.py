@@ -10,7 +10,7 @@ from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render import json
 from tfoverride.report import redact
-from tfoverride.report.results import blocking_errors, evaluate_all, failure
+from tfoverride.report.results import blocking_errors, evaluate, failure
 from tfoverride.workspace.base import Workspace
 
 
@@ -39,7 +39,7 @@ def command(
         if errors:
             results = [failure("the module has errors")] * len(expressions)
         else:
-            results = evaluate_all(configuration, side, expressions)
+            results = [evaluate(configuration, side, text) for text in expressions]
     shared.say_environment(configuration.setup)
     if format == "json":
         diagnostics = [redact.diagnostic(configuration.redactor, error) for error in errors]

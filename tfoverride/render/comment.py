@@ -1,11 +1,14 @@
 """`preview` as a pull-request comment: what is destroyed, a table, findings, then the diffs."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from textwrap import indent
 
 from tfoverride.render import gfm
 from tfoverride.render.escape import inert
-from tfoverride.render.text import preview
+from tfoverride.render.text import preview, sentences
 from tfoverride.render.text.canvas import Canvas
 from tfoverride.render.text.diagnostics import severity_counts
 from tfoverride.render.text.not_judged import draw_not_judged
@@ -31,62 +34,52 @@ _MOST_PATHS_IN_A_SUMMARY = 5
 
 def comment(report: Report, full: bool) -> str:
     """The whole comment, cut to GitHub's limit."""
-    sentences = [preview.headline(report), preview.summary(report), preview.provider_caveat(report)]
-    parts = [f"{MARKER}\n### tfoverride", gfm.prose(" ".join(filter(None, sentences)))]
-    cuts = []
+    lead = sentences.headline(report), sentences.summary(report), sentences.provider_caveat(report)
+    parts = [f"{MARKER}\n### tfoverride", gfm.prose(" ".join(filter(None, lead)))]
     shown = sections(report, full)
+    # How many there are of each kind of thing that is left out.
+    cuts: Counter[tuple[str, str]] = Counter()
+
+    def fitting(lines: Sequence[str], room: int, noun: str, whole: str = "") -> Sequence[str]:
+        """As many of the first lines as fit in `room` bytes."""
+        kept = bisect_right(list(accumulate(map(_size, lines))), room)
+        cuts[noun, whole] += len(lines) - kept
+        return lines[:kept]
 
     destroyed, not_judged = Canvas(_WIDTH), Canvas(_WIDTH)
     preview.draw_all_destroyed(destroyed, shown, full)
     draw_not_judged(not_judged, report, full)
-    for canvas, what in ((destroyed, "is destroyed"), (not_judged, "was not judged")):
-        unfolded = _fitting(canvas.plain_lines(), _MOST_UNFOLDED_BYTES)
-        if unfolded:
+    for canvas, whole in ((destroyed, "what is destroyed"), (not_judged, "what was not judged")):
+        if unfolded := fitting(canvas.plain_lines(), _MOST_UNFOLDED_BYTES, "line", f" of {whole}"):
             parts.append(_fenced(unfolded))
-        if len(unfolded) < len(canvas.lines):
-            cuts.append(f"{count(len(canvas.lines) - len(unfolded), 'line')} of what {what}")
 
     head, rows = _table(report, shown)
-    table = _fitting(rows, _MOST_TABLE_BYTES)
-    if table:
+    if table := fitting(rows, _MOST_TABLE_BYTES, "row", " of the table"):
         parts.append("\n".join([*head, *table]))
-    if len(table) < len(rows):
-        cuts.append(f"{count(len(rows) - len(table), 'row')} of the table")
 
-    findings = report.diagnostics
     # Errors come first, so that they are the last to be cut.
-    by_severity = sorted(findings, key=lambda found: list(Severity).index(found.severity))
-    items = _fitting([_finding(found) for found in by_severity], _MOST_FINDING_BYTES)
-    if items:
+    findings = sorted(report.diagnostics, key=lambda found: list(Severity).index(found.severity))
+    if items := fitting(list(map(_finding, findings)), _MOST_FINDING_BYTES, "finding"):
         parts += ["#### Findings", "\n".join(items)]
-    if len(items) < len(findings):
-        cuts.append(count(len(findings) - len(items), "finding"))
 
     room = _MOST_BYTES - sum(_size(part) + 1 for part in parts)
-    cut_lines = 0
     open_lines = 0
     for section in shown:
         canvas = Canvas(_WIDTH)
         preview.draw_section(canvas, report, section, full, is_alone=True)
         lines = canvas.plain_lines()
         paths = listing(map(gfm.html_code, section.labels), _MOST_PATHS_IN_A_SUMMARY)
-        title = f"{paths}: {preview.outcome(report, [section.module]) or 'edits'}"
+        title = f"{paths}: {sentences.outcome(report, [section.module]) or 'edits'}"
         # What happens to instances is what the commit's own diff cannot show.
         is_open = bool(section.module.effects) and open_lines + len(lines) <= _MOST_OPEN_LINES
         open_lines += len(lines) * is_open
-        kept = _fitting(
-            lines, room - _size(_details(title, [], is_open)) - 2 * len(gfm.fence_for(lines))
-        )
-        cut_lines += len(lines) - len(kept)
-        if kept:
+        frame = _size(_details(title, [], is_open)) + 2 * len(gfm.fence_for(lines))
+        if kept := fitting(lines, room - frame, "line", " of the diffs"):
             parts.append(_details(title, kept, is_open))
             room -= _size(parts[-1]) + 1
-    if cut_lines:
-        cuts.append(f"{count(cut_lines, 'line')} of the diffs")
 
-    if cuts:
-        advice = "Run `tfoverride preview` to see all of it."
-        parts.append(f"**Cut to fit a comment: {', '.join(cuts)}.** {advice}")
+    if cut := ", ".join(count(number, noun) + of for (noun, of), number in cuts.items() if number):
+        parts.append(f"**Cut to fit a comment: {cut}.** Run `tfoverride preview` to see all of it.")
     return inert("\n\n".join(parts)) + "\n"
 
 
@@ -97,7 +90,7 @@ def _table(report: Report, shown: Sequence[Section]) -> tuple[list[str], list[st
         for path in (diagnostic.module, *diagnostic.also_in):
             findings.setdefault(path, []).append(diagnostic)
     labels = {label for section in shown for label in section.labels}
-    columns = preview.counted(report.tally)
+    columns = sentences.counted(report.tally)
 
     def row(module: Module) -> str:
         tally = module.tally._asdict()
@@ -146,12 +139,3 @@ def _fenced(lines: Sequence[str], language: str = "diff") -> str:
 def _size(text: str) -> int:
     """The bytes that the text takes in the comment, with its line end."""
     return len(inert(text).encode()) + 1
-
-
-def _fitting(lines: Sequence[str], room: int) -> Sequence[str]:
-    """As many of the first lines as fit in `room` bytes."""
-    for position, line in enumerate(lines):
-        room -= _size(line)
-        if room < 0:
-            return lines[:position]
-    return lines

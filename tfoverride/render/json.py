@@ -7,17 +7,18 @@ from typing import Any
 
 from tfoverride.render.escape import inert
 from tfoverride.report.model import (
-    FORMAT_VERSION,
     Block,
     Diagnostic,
     Effect,
     Existence,
     Layer,
+    MaskedEdit,
     Module,
     Report,
     Setting,
 )
 
+_FORMAT_VERSION = "1.0"
 Json = dict[str, Any]
 
 
@@ -48,40 +49,27 @@ def explain(block: Block | None, diagnostics: Sequence[Diagnostic]) -> str:
 def document(diagnostics: Iterable[Diagnostic], **fields: Any) -> str:
     """One command's own fields, between those that every document has."""
     found = [_diagnostic(diagnostic) for diagnostic in diagnostics]
-    return dumps({"format_version": FORMAT_VERSION, **fields, "diagnostics": found})
+    return dumps({"format_version": _FORMAT_VERSION, **fields, "diagnostics": found})
 
 
 def dumps(data: Any) -> str:
     """ASCII, and with every digit of a `Decimal`, which the standard writer cannot do."""
-    parts: list[str] = []
-    _write(data, "\n", parts)
     # Any JSON reader undoes these escapes, and a CI runner's log reader does not.
-    return inert("".join(parts)) + "\n"
+    return inert(_text(data, "\n")) + "\n"
 
 
-def _write(data: Any, margin: str, parts: list[str]) -> None:
+def _text(data: Any, margin: str) -> str:
     """`margin` is a line end and the indent of the line on which `data` starts."""
-    inner = margin + "  "
     if isinstance(data, str):
-        parts.append(_string(data))
-    elif isinstance(data, dict) and data:
-        separator = "{"
-        for key, item in data.items():
-            parts.append(f"{separator}{inner}{_string(key)}: ")
-            _write(item, inner, parts)
-            separator = ","
-        parts.append(margin + "}")
-    elif isinstance(data, list | tuple) and data:
-        separator = "["
-        for item in data:
-            parts.append(separator + inner)
-            _write(item, inner, parts)
-            separator = ","
-        parts.append(margin + "]")
-    elif isinstance(data, Decimal):
-        parts.append(f"{data:f}")
-    else:
-        parts.append(json.dumps(data))
+        return _string(data)
+    inner = margin + "  "
+    if isinstance(data, dict) and data:
+        members = [f"{inner}{_string(key)}: {_text(item, inner)}" for key, item in data.items()]
+        return "{" + ",".join(members) + margin + "}"
+    if isinstance(data, list | tuple):
+        elements = [inner + _text(item, inner) for item in data]
+        return "[" + ",".join(elements) + margin + "]" if data else "[]"
+    return f"{data:f}" if isinstance(data, Decimal) else json.dumps(data)
 
 
 def _string(text: str) -> str:
@@ -96,22 +84,25 @@ def _pick(record: Any, names: str) -> Json:
     return {name: getattr(record, name) for name in names.split()}
 
 
+def _optional(fields: Json) -> Json:
+    """The fields that a document has only where they apply."""
+    return {name: value for name, value in fields.items() if value not in (None, ())}
+
+
+def _existence(record: Module | Block) -> Json:
+    return {} if record.existence is Existence.BOTH else {"existence": record.existence}
+
+
 def _module(module: Module) -> Json:
-    found = {
+    return {
         **_pick(module, "path environment engine override_files"),
         "blocks": [_block(block) for block in module.blocks],
         "effects": [_effect(effect) for effect in module.effects],
         "tally": module.tally._asdict() if module.is_compared else None,
+        **_existence(module),
+        **_optional(_pick(module, "facts_from notices")),
+        **_optional({"taken_alone": module.is_taken_alone or None}),
     }
-    if module.existence is not Existence.BOTH:
-        found["existence"] = module.existence
-    if module.facts_from:
-        found["facts_from"] = module.facts_from
-    if module.is_taken_alone:
-        found["taken_alone"] = True
-    if module.notices:
-        found["notices"] = module.notices
-    return found
 
 
 def _block(block: Block) -> Json:
@@ -120,57 +111,45 @@ def _block(block: Block) -> Json:
         "base": block.base and block.base._asdict(),
         "override_files": block.override_files,
         "settings": [_setting(setting) for setting in block.settings],
+        **_existence(block),
     }
-    if block.existence is not Existence.BOTH:
-        found["existence"] = block.existence
     if block.instances_unknown is not None:
-        found["instances"] = None
-        found["instances_unknown"] = block.instances_unknown
+        found |= _pick(block, "instances instances_unknown")
     elif block.instances is not None:
         found["instances"] = [_pick(each, "address arguments") for each in block.instances]
-    if block.effects:
-        found["effects"] = [_effect(effect) for effect in block.effects]
-    if block.value is not None:
-        found["value"] = block.value
     if block.provider is not None:
         overrides = [place._asdict() for place in block.provider.overrides]
         found["provider"] = {"address": block.provider.address, "overrides": overrides}
-    return found
+    return found | _optional({"effects": tuple(map(_effect, block.effects)), "value": block.value})
 
 
 def _setting(setting: Setting) -> Json:
-    found = {
+    return {
         **_pick(setting, "name change rule"),
-        "before": setting.before and _pick(setting.before, "file line text"),
-        "after": setting.after and _pick(setting.after, "file line text"),
+        **_sides(setting),
         "layers": [_layer(layer) for layer in setting.layers],
         **_pick(setting, "lost converted"),
+        **_optional({"masked_edit": setting.masked_edit and _sides(setting.masked_edit)}),
     }
-    if edit := setting.hidden_edit:
-        found["masked_edit"] = {
-            "before": edit.before and _pick(edit.before, "file line text"),
-            "after": edit.after and _pick(edit.after, "file line text"),
-        }
-    return found
+
+
+def _sides(record: Setting | MaskedEdit) -> Json:
+    sides = _pick(record, "before after")
+    return {side: layer and _pick(layer, "file line text") for side, layer in sides.items()}
 
 
 def _layer(layer: Layer) -> Json:
     found = _pick(layer, "file line text outcome rule reason uncertain")
-    if layer.value is not None:
-        found["value"] = layer.value
-    return found
+    return found | _optional({"value": layer.value})
 
 
 def _effect(effect: Effect) -> Json:
-    found = _pick(effect, "address action arguments through reason only_if_replaced triggered_by")
-    found |= _pick(effect, "forced_by may_be_forced_by ignored create_first")
-    if effect.moved_from is not None:
-        found["from"] = effect.moved_from
-    if effect.moved_to is not None:
-        found["to"] = effect.moved_to
-    if effect.keeps_object is not None:
-        found["keeps_object"] = effect.keeps_object
-    return found
+    return {
+        **_pick(effect, "address action arguments through reason only_if_replaced triggered_by"),
+        **_pick(effect, "forced_by may_be_forced_by ignored create_first"),
+        **_optional({"from": effect.moved_from, "to": effect.moved_to}),
+        **_optional({"keeps_object": effect.keeps_object}),
+    }
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Json:

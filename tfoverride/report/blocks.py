@@ -23,15 +23,15 @@ from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.options import View
 from tfoverride.report import redact
-from tfoverride.report.consequences import Consequences, remarks
+from tfoverride.report.consequences import consequences, remarks
 from tfoverride.report.documents import has_document
 from tfoverride.report.findings import Findings
 from tfoverride.report.model import (
     Block,
     Existence,
-    HiddenEdit,
     Layer,
     LayerOutcome,
+    MaskedEdit,
     Setting,
     Snippet,
 )
@@ -68,7 +68,7 @@ class BlockBuilder:
         self._view = view
         self._change = change
         self._explained = explained
-        self._consequences = Consequences(analysis.impact.effects)
+        self._consequences = consequences(analysis.impact.effects)
         masked = change.masked if change else ()
         self._masked = {(edit.target, edit.slot): edit for edit in masked if edit.is_direct}
 
@@ -116,7 +116,7 @@ class BlockBuilder:
             parents=_parent_headers(cascade),
             findings=findings,
             is_touched=is_touched or bool(findings),
-            consequence=self._consequences.of(target, cascade.slot),
+            consequence=self._consequences.get((target.first_block.header, cascade.slot.name)),
         )
 
     def _overridden(self, merge: Merge, target: Target, cascade: Cascade) -> Setting:
@@ -153,8 +153,8 @@ class BlockBuilder:
         if not is_touched:
             return setting._replace(findings=(), is_touched=False)
         if masked:
-            hidden = HiddenEdit(old.get(masked.old), new.get(masked.new), redact.place(masked.at))
-            return setting._replace(hidden_edit=hidden)
+            hidden = MaskedEdit(old.get(masked.old), new.get(masked.new), redact.place(masked.at))
+            return setting._replace(masked_edit=hidden)
         return setting
 
     def _is_shown(self, is_touched: bool) -> bool:

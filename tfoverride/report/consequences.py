@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.effects import InstanceEffect
 from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.merge.rules.resources import ignores_all
-from tfoverride.merge.slots import STATE, Entry, Slot
+from tfoverride.merge.slots import STATE, Entry
 from tfoverride.merge.sources import provider_constraint, provider_source
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.argument_kinds import flag_value
@@ -17,54 +16,30 @@ from tfoverride.report.model import Action, Consequence
 from tfoverride.source import Span
 
 _PLANNED = (Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED)
-
-
-class Consequences:
-    """The worst that the change of each setting does to any instance of its block."""
-
-    def __init__(self, effects: Iterable[InstanceEffect]) -> None:
-        self._paths: dict[tuple[Span, str], set[Consequence]] = {}
-        for effect in effects:
-            for consequence, paths in (
-                (Consequence.REPLACES, effect.forced_by),
-                (Consequence.MAY_REPLACE, effect.may_be_forced_by),
-                (Consequence.IGNORED, effect.ignored),
-            ):
-                for path in paths:
-                    argument = re.split(r"[.\[]", path)[0]
-                    self._paths.setdefault((effect.at, argument), set()).add(consequence)
-
-    def of(self, target: Target, slot: Slot) -> Consequence | None:
-        found = self._paths.get((target.first_block.header, slot.name), ())
-        return next((each for each in Consequence if each in found), None)
-
-
-class _Flag(NamedTuple):
-    """A meta-argument that is true or false, and what it means to turn it on and off."""
-
-    default: bool
-    turned_on: str | None
-    turned_off: str | None
-
-
-# The note `guard-off` speaks for `prevent_destroy` being turned off.
-_FLAGS = {
-    "lifecycle.create_before_destroy": _Flag(
-        default=False,
-        turned_on="a replacement now creates the new object before it destroys the old",
-        turned_off="a replacement now destroys the old object before it creates the new",
-    ),
-    "lifecycle.prevent_destroy": _Flag(
-        default=False,
-        turned_on="a plan that would destroy or replace this now fails",
-        turned_off=None,
-    ),
-    "nullable": _Flag(
-        default=True,
-        turned_on=None,
-        turned_off="a null that is passed in now gives the default",
-    ),
+# What it means to turn a meta-argument on or off. The note `guard-off` tells of a guard that goes.
+_TURNED = {
+    "lifecycle.create_before_destroy": {
+        True: "a replacement now creates the new object before it destroys the old",
+        False: "a replacement now destroys the old object before it creates the new",
+    },
+    "lifecycle.prevent_destroy": {True: "a plan that would destroy or replace this now fails"},
+    "nullable": {False: "a null that is passed in now gives the default"},
 }
+
+
+def consequences(effects: Iterable[InstanceEffect]) -> dict[tuple[Span, str], Consequence | None]:
+    """The worst that each setting does to any instance, by its block's header and its name."""
+    found: dict[tuple[Span, str], Consequence | None] = {}
+    for effect in effects:
+        for consequence, paths in (
+            (Consequence.REPLACES, effect.forced_by),
+            (Consequence.MAY_REPLACE, effect.may_be_forced_by),
+            (Consequence.IGNORED, effect.ignored),
+        ):
+            for path in paths:
+                setting = (effect.at, re.split(r"[.\[]", path)[0])
+                found[setting] = Consequence.worst([consequence, found.get(setting)])
+    return found
 
 
 def remarks(target: Target, cascade: Cascade) -> Iterator[str]:
@@ -72,12 +47,12 @@ def remarks(target: Target, cascade: Cascade) -> Iterator[str]:
     name = cascade.slot.name
     if not (cascade.slot.is_meta and cascade.after and cascade.is_changed):
         return
-    if flag := _FLAGS.get(name):
-        was_on = flag_value(target.argument(name, Side.BEFORE), flag.default)
-        is_on = flag_value(target.argument(name, Side.AFTER), flag.default)
-        remark = flag.turned_on if is_on else flag.turned_off
-        if remark and was_on != is_on:
-            yield remark
+    if name in _TURNED:
+        default = name == "nullable"
+        was_on = flag_value(target.argument(name, Side.BEFORE), default)
+        is_on = flag_value(target.argument(name, Side.AFTER), default)
+        if was_on != is_on and is_on in _TURNED[name]:
+            yield _TURNED[name][is_on]
     elif name == "lifecycle.ignore_changes" and ignores_all(cascade.after):
         yield "once the resource exists, changes to all its arguments are now ignored"
     elif name == "provisioner":

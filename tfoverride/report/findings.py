@@ -9,16 +9,10 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge
 from tfoverride.merge.slots import Entry
 from tfoverride.report import redact
-from tfoverride.report.model import Diagnostic, Module, Report
+from tfoverride.report.model import Consequence, Diagnostic, Module, Report, Setting
 from tfoverride.source import Source
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.write import block_header
-
-_FAILING = {
-    Severity.ERROR: (Severity.ERROR,),
-    Severity.WARNING: (Severity.ERROR, Severity.WARNING),
-    Severity.NOTE: tuple(Severity),
-}
 
 
 class Findings:
@@ -87,8 +81,10 @@ def findings_report(
     """Diagnostics, and modules with no blocks."""
     modules = tuple(bare_module(merge) for merge in configuration.merges)
     shown = tuple(Findings(configuration, found).shown.values())
-    failing = _FAILING[configuration.options.fail_on or Severity.WARNING]
-    return Report(modules, shown, fails=any(each.severity in failing for each in shown))
+    worst_first = list(Severity)
+    threshold = worst_first.index(configuration.options.fail_on or Severity.WARNING)
+    fails = any(worst_first.index(each.severity) <= threshold for each in shown)
+    return Report(modules, shown, fails=fails)
 
 
 def bare_module(merge: Merge) -> Module:
@@ -104,26 +100,40 @@ def bare_module(merge: Merge) -> Module:
     )
 
 
-def joined(reports: Iterable[Report]) -> Report:
-    """One report. A module that several others call appears once, where it is first met.
-
-    It keeps the effects of its own analysis, if it had one.
-    """
-    modules: dict[str, Module] = {}
+def joined(reports: Sequence[Report]) -> Report:
+    """One report. A module that several others call appears once, where it is first met."""
+    records: dict[str, list[Module]] = {}
     found: dict[Diagnostic, Diagnostic] = {}
-    stopped_early = False
-    fails = False
     for report in reports:
-        fails = fails or report.fails
         for module in report.modules:
-            if module.label not in modules or module.effects:
-                modules[module.label] = module
+            records.setdefault(module.label, []).append(module)
         for each in report.diagnostics:
             key = each._replace(module="", also_in=())
             first = found.setdefault(key, each)
             if each.module not in (first.module, *first.also_in):
                 found[key] = first._replace(also_in=(*first.also_in, each.module))
-        stopped_early |= report.stopped_early
     return Report(
-        tuple(modules.values()), tuple(found.values()), fails=fails, stopped_early=stopped_early
+        tuple(map(_for_all_roots, records.values())),
+        tuple(found.values()),
+        fails=any(report.fails for report in reports),
+        stopped_early=any(report.stopped_early for report in reports),
     )
+
+
+def _for_all_roots(records: list[Module]) -> Module:
+    """One module from each root's record of it. It keeps the effects of its own analysis."""
+    module = next((each for each in reversed(records) if each.effects), records[0])
+    settings: dict[tuple[str, str], list[Setting]] = {}
+    for block in (block for record in records for block in record.blocks):
+        for setting in block.settings:
+            settings.setdefault((block.address, setting.name), []).append(setting)
+
+    def for_all(address: str, setting: Setting) -> Setting:
+        found = [each.consequence for each in settings[address, setting.name]]
+        return setting._replace(consequence=Consequence.worst(found))
+
+    blocks = (
+        block._replace(settings=tuple(for_all(block.address, each) for each in block.settings))
+        for block in module.blocks
+    )
+    return module._replace(blocks=tuple(blocks))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.merge.model import Cascade, Merge, Target
+from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import STATE
 from tfoverride.module.address import AddressStep, parse_steps, typed_addresses
 from tfoverride.suggestions import nearest
@@ -81,7 +81,8 @@ def find(configuration: Configuration, text: str) -> Found:
     if found is None:
         raise UsageError(f"no block has the address `{text}`; {_suggestions(configuration, text)}")
     state = found.target.cascades.get(STATE)
-    if state and found.setting[:1] in [(name,) for name in _written_names(state)]:
+    written = [(each.entry.items[0].name,) for each in state.decisions] if state else []
+    if state and found.setting[:1] in written:
         # `backend` and `cloud` displace each other, and are one setting under the winner's name.
         found = found._replace(setting=(state.name,))
     names = [cascade.name for cascade in found.target.cascades.values()]
@@ -93,10 +94,6 @@ def find(configuration: Configuration, text: str) -> Found:
         near = listing(nearest(wanted, names, most=3, cutoff=0.5) or names) or "none"
         raise UsageError(f"`{found.target.address}` does not set `{wanted}`; nearest: {near}")
     return found
-
-
-def _written_names(cascade: Cascade) -> set[str]:
-    return {decision.entry.items[0].name for decision in cascade.decisions}
 
 
 def all_blocks(configuration: Configuration, every_call: bool) -> Iterator[Found]:
@@ -176,18 +173,13 @@ def _child(configuration: Configuration, merge: Merge, target: Target) -> Merge 
     return configuration.project.merge(directory) if directory else None
 
 
-def _addresses(
-    configuration: Configuration, merge: Merge, prefix: str, depth: int
-) -> Iterator[str]:
-    """Those of a module's blocks, and of its children's down to `depth` calls below it."""
-    for target in merge.targets.values():
-        yield f"{prefix}{target.address}"
-        if depth > 0 and (child := _child(configuration, merge, target)):
-            yield from _addresses(configuration, child, f"{prefix}{target.address}.", depth - 1)
-
-
 def _suggestions(configuration: Configuration, text: str) -> str:
-    known = list(_addresses(configuration, configuration.root, "", depth=2))
+    blocks = all_blocks(configuration, every_call=True)
+    known = [
+        f"{each.prefix}{each.target.address}"
+        for each in blocks
+        if each.target.address in each.merge.targets
+    ]
     if not known:
         return "the module has no blocks"
     near = [address for address in known if text in address]

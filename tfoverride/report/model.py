@@ -1,7 +1,7 @@
 """The report. `docs/api.md` says which fields are public; the others only serve the renderers."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -11,8 +11,6 @@ from tfoverride.compare.actions import Action as Action
 from tfoverride.diagnostics import Severity as Severity
 from tfoverride.merge.model import SlotChange as SlotChange
 from tfoverride.roots.since import NotJudged as NotJudged
-
-FORMAT_VERSION = "1.0"
 
 
 class LayerOutcome(StrEnum):
@@ -38,6 +36,10 @@ class Consequence(StrEnum):
     REPLACES = "forces replacement"
     MAY_REPLACE = "the object may be replaced"
     IGNORED = "ignored for an object that exists"
+
+    @classmethod
+    def worst(cls, found: Collection["Consequence | None"]) -> "Consequence | None":
+        return next((each for each in cls if each in found), None)
 
 
 class Place(NamedTuple):
@@ -156,7 +158,7 @@ class Layer(NamedTuple):
         return Place(self.file, self.line)
 
 
-class HiddenEdit(NamedTuple):
+class MaskedEdit(NamedTuple):
     """An edit that an override masks: what the losing file said then and now, and where."""
 
     before: Layer | None
@@ -183,7 +185,7 @@ class Setting(NamedTuple):
     converted: str | None = None
     # What the change means, where the diff does not say.
     remarks: tuple[str, ...] = ()
-    hidden_edit: HiddenEdit | None = None
+    masked_edit: MaskedEdit | None = None
     # The description of a variable or an output, which no object ever gets.
     is_documentation: bool = False
 
@@ -283,6 +285,10 @@ class Effect(NamedTuple):
     def is_destroyed(self) -> bool:
         is_gone = self.action is Action.REMOVED and not self.keeps_object
         return self.has_object and (is_gone or self.action is Action.REPLACED)
+
+    @property
+    def has_another_provider(self) -> bool:
+        return self.has_object and any(not edit.may_change for edit in self.provider_edits)
 
 
 class Tally(NamedTuple):

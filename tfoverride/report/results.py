@@ -1,6 +1,5 @@
 """The results of `eval`."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, errors_in
@@ -58,11 +57,7 @@ def _sources(diagnostic: Diagnostic) -> list[Source]:
     return [label.span.in_file.source for label in (diagnostic.at, *diagnostic.also)]
 
 
-def evaluate_all(configuration: Configuration, side: Side, texts: Sequence[str]) -> list[Result]:
-    return [_evaluate(configuration, side, text) for text in texts]
-
-
-def _evaluate(configuration: Configuration, side: Side, text: str) -> Result:
+def evaluate(configuration: Configuration, side: Side, text: str) -> Result:
     try:
         # A heredoc needs the line end.
         expr = parse_expression(Source(_TYPED_IN, f"{text}\n"))

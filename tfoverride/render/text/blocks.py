@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
+from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cell_len
 from tfoverride.render.text.diagnostics import draw_in_place
 from tfoverride.render.text.diff import draw_layer, draw_replacement
 from tfoverride.render.text.rows import RowMark
@@ -10,9 +10,9 @@ from tfoverride.report.model import (
     Block,
     Consequence,
     Existence,
-    HiddenEdit,
     Layer,
     LayerOutcome,
+    MaskedEdit,
     Setting,
     SlotChange,
 )
@@ -122,7 +122,7 @@ def _name_width(settings: Sequence[Setting]) -> int:
         for layer in filter(None, (setting.before, *setting.layers)):
             for snippet in layer.snippets:
                 if snippet.name and len(snippet.lines) == 1:
-                    width = max(width, cells(snippet.name))
+                    width = max(width, cell_len(snippet.name))
     return width
 
 
@@ -145,8 +145,8 @@ def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full
             if setting.rule and before.reason:
                 canvas.prose(before.reason, DIM, f"    {indent}")
         return
-    if setting.hidden_edit:
-        _draw_hidden_edit(canvas, setting, setting.hidden_edit, indent, full)
+    if setting.masked_edit:
+        _draw_masked_edit(canvas, setting, setting.masked_edit, indent, full)
         if full or _one_line(after):
             draw_layer(canvas, RowMark.SAME, after, indent, 0)
     elif after.uncertain:
@@ -173,8 +173,8 @@ def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full
         _caption(canvas, [f"variable-convert: becomes {setting.converted}"], after, indent)
 
 
-def _draw_hidden_edit(
-    canvas: Canvas, setting: Setting, edit: HiddenEdit, indent: str, full: bool
+def _draw_masked_edit(
+    canvas: Canvas, setting: Setting, edit: MaskedEdit, indent: str, full: bool
 ) -> None:
     """The edit of the base that the override keeps from any effect."""
     old = _one_line(edit.before)
@@ -213,5 +213,5 @@ def _draw_consequences(canvas: Canvas, setting: Setting, indent: str) -> None:
         canvas.prose(remark, DIM, f"  {indent}")
     # A finding in the file that the last caption names need not name it again.
     captioned = [layer for layer in setting.layers if layer.outcome is not LayerOutcome.REPLACED]
-    file = captioned[-1].file if captioned and not setting.hidden_edit else None
+    file = captioned[-1].file if captioned and not setting.masked_edit else None
     draw_in_place(canvas, setting.findings, indent, file)

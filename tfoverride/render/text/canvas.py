@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import TypeAlias
 
-from rich.cells import cell_len
+from rich.cells import cell_len as cell_len
 from rich.text import Text
 
 from tfoverride.render.escape import inert, printable
@@ -31,11 +31,6 @@ SEVERITY = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.NOT
 # The least space between a text and what stands beside it.
 _GUTTER = 2
 _SHORTEST_RULE = 2
-
-
-def cells(text: str) -> int:
-    """How many columns of a terminal the text takes."""
-    return cell_len(text)
 
 
 def _plain(line: Iterable[Piece]) -> str:
@@ -61,7 +56,7 @@ class Canvas:
 
     def extend_last(self, text: str, style: str) -> bool:
         """Add to the end of the last line, if that fits. Says whether it did."""
-        if cells(_plain(self.lines[-1]) + printable(text)) > self.width:
+        if cell_len(_plain(self.lines[-1]) + printable(text)) > self.width:
             return False
         self.lines[-1].append((printable(text), style))
         return True
@@ -84,13 +79,13 @@ class Canvas:
         A line can end at the spaces that the pattern `breaks` matches.
         """
         if rest is None:
-            rest = " " * cells(first)
+            rest = " " * cell_len(first)
         margin = first
         line = ""
         for word in re.split(breaks, printable(text)):
             if not line:
                 line = word
-            elif cells(f"{margin}{line} {word}") <= self.width:
+            elif cell_len(f"{margin}{line} {word}") <= self.width:
                 line = f"{line} {word}"
             else:
                 self.add((margin + line, style))
@@ -110,8 +105,8 @@ class Canvas:
         if not right:
             self.add(*left)
             return
-        used = cells(printable(_plain(left)))
-        flush_right = self.width - cells(printable(right))
+        used = cell_len(printable(_plain(left)))
+        flush_right = self.width - cell_len(printable(right))
         start = flush_right if column is None else min(column, flush_right)
         if used + _GUTTER <= flush_right:
             self.add(*left, (" " * max(_GUTTER, start - used) + right, DIM))
@@ -125,7 +120,7 @@ class Canvas:
         self.gap()
         lead = [(f"{self.bar * 2} ", DIM), (title, BOLD)]
         tail = f" {right}" if right else ""
-        room = self.width - cells(printable(f"{_plain(lead)} {tail}"))
+        room = self.width - cell_len(printable(f"{_plain(lead)} {tail}"))
         if room < 0 and not right:
             self.prose(title, BOLD, f"{self.bar * 2} ")
         elif room >= _SHORTEST_RULE or not right:

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from tfoverride.render.text.canvas import CHANGED, DIM, OLD, Canvas, cells
+from tfoverride.render.text.canvas import CHANGED, DIM, OLD, Canvas, cell_len
+from tfoverride.render.text.grouping import grouped, unique
 from tfoverride.render.text.instances import (
     INDENT,
     MOST_NAMED,
@@ -13,7 +14,6 @@ from tfoverride.render.text.instances import (
     shortened,
     through_text,
 )
-from tfoverride.render.text.sections import grouped, unique
 from tfoverride.report.model import Action, Effect
 from tfoverride.wording import count, listing
 
@@ -30,21 +30,16 @@ def draw_destroyed(
     """
     for heading, belongs, draw in (
         ("Destroyed", _is_removed, _draw_destroyed),
-        (
-            "Destroyed and created again",
-            _is_replaced,
-            _draw_destroyed,
-        ),
-        ("Provider settings", _has_another_provider, _draw_provider_edits),
+        ("Destroyed and created again", _is_replaced, _draw_destroyed),
+        ("Provider settings", lambda effect: effect.has_another_provider, _draw_provider_edits),
     ):
-        start = len(canvas.lines)
-        for name, effects in by_module.items():
-            if members := list(filter(belongs, effects)):
-                if is_headed and len(canvas.lines) == start:
-                    canvas.heading(heading)
-                if name:
-                    canvas.prose(f"in {name}", DIM, "  ")
-                draw(canvas, members, full)
+        found = {name: list(filter(belongs, effects)) for name, effects in by_module.items()}
+        if is_headed and any(found.values()):
+            canvas.heading(heading)
+        for name, effects in found.items():
+            if name and effects:
+                canvas.prose(f"in {name}", DIM, "  ")
+            draw(canvas, effects, full)
 
 
 def _is_removed(effect: Effect) -> bool:
@@ -53,10 +48,6 @@ def _is_removed(effect: Effect) -> bool:
 
 def _is_replaced(effect: Effect) -> bool:
     return effect.is_destroyed and effect.action is Action.REPLACED
-
-
-def _has_another_provider(effect: Effect) -> bool:
-    return effect.has_object and any(not edit.may_change for edit in effect.provider_edits)
 
 
 def _draw_provider_edits(canvas: Canvas, effects: list[Effect], full: bool) -> None:
@@ -83,7 +74,7 @@ def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> No
     names = shortened([first.address, *map(label_of, effects[1:])], full)
     left = f"{mark:<4}{names}  ".ljust(_COLUMN)
     why = _why(effects)
-    if cells(left + why) <= canvas.width:
+    if cell_len(left + why) <= canvas.width:
         canvas.add((left if why else left.rstrip(), OLD), (why, DIM))
     else:
         canvas.prose(names, OLD, f"{mark:<4}", f"{mark:<4}  ")

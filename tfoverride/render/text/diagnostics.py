@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from tfoverride.render.escape import printable
-from tfoverride.render.text.canvas import BOLD, DIM, PLAIN, SEVERITY, Canvas, cells
+from tfoverride.render.text.canvas import BOLD, DIM, PLAIN, SEVERITY, Canvas, cell_len
 from tfoverride.report.model import Diagnostic, Related, Report, Severity
 from tfoverride.wording import count
 
@@ -62,7 +62,7 @@ def _draw_label(
     # A tab's width depends on the terminal, and would put the underline in the wrong place.
     before, marked, after = (printable(part).replace("\t", "    ") for part in label.excerpt)
     canvas.add((f"{label.line:>{len(margin)}} | ", DIM), (before + marked + after, PLAIN))
-    pointer = " " * cells(before) + underline * max(1, cells(marked))
+    pointer = " " * cell_len(before) + underline * max(1, cell_len(marked))
     canvas.add((f"{margin} | ", DIM), (f"{pointer} {label.message}".rstrip(), style))
 
 

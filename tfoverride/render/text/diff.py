@@ -1,9 +1,10 @@
 """The lines of one setting, before and after."""
 
 from collections.abc import Hashable, Sequence
+from itertools import chain, groupby
 
 from tfoverride.alignment import counterparts
-from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cells
+from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cell_len
 from tfoverride.render.text.rows import DiffRow, RowMark, compared, folded, key, whole
 from tfoverride.report.model import Layer, Snippet, SourceLine
 from tfoverride.wording import count
@@ -36,10 +37,23 @@ def draw_replacement(
     """What was in effect and what replaces it, compared by line where they are alike."""
     before = [_lines(snippet, width) for snippet in old.snippets]
     after = [_lines(snippet, width) for snippet in new.snippets]
-    if len(before) == len(after) == 1:
-        _draw_one_for_one(canvas, old, new, indent, width, full)
-    else:
+    if not len(before) == len(after) == 1:
         _draw_blocks(canvas, before, after, indent, full)
+        return
+    (old_lines,), (new_lines,) = before, after
+    rows = compared(old_lines, new_lines)
+    if len(old_lines) == len(new_lines) == 1 and len(rows) == 2:
+        for row, layer in zip(rows, (old, new), strict=True):
+            _draw_rows(canvas, [row], indent)
+            _draw_value(canvas, row.mark, layer, indent)
+    elif min(len(old_lines), len(new_lines)) > 1 and _are_alike(old_lines, new_lines):
+        _draw_compared(canvas, rows, indent, full)
+        for mark, layer in ((RowMark.REMOVED, old), (RowMark.ADDED, new)):
+            if layer.value and old.value != new.value:
+                canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
+    else:
+        draw_layer(canvas, RowMark.REMOVED, old, indent, width)
+        draw_layer(canvas, RowMark.ADDED, new, indent, width)
 
 
 def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
@@ -48,7 +62,7 @@ def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
         return snippet.lines
     first, *rest = snippet.lines
     # As in `terraform fmt`, only the values of one line are lined up.
-    padding = "" if rest else " " * (width - cells(snippet.name))
+    padding = "" if rest else " " * (width - cell_len(snippet.name))
     return [first._replace(text=f"{snippet.name}{padding} = {first.text}"), *rest]
 
 
@@ -68,27 +82,6 @@ def _draw_value(canvas: Canvas, mark: RowMark, layer: Layer, indent: str) -> Non
     hint = f"  # {layer.value}"
     if not canvas.extend_last(hint, DIM):
         canvas.add((f"{mark} {indent}{hint}", DIM))
-
-
-def _draw_one_for_one(
-    canvas: Canvas, old: Layer, new: Layer, indent: str, width: int, full: bool
-) -> None:
-    before = _lines(old.snippets[0], width)
-    after = _lines(new.snippets[0], width)
-    rows = compared(before, after)
-    if len(before) == len(after) == 1 and len(rows) == 2:
-        for row, layer in zip(rows, (old, new), strict=True):
-            _draw_rows(canvas, [row], indent)
-            _draw_value(canvas, row.mark, layer, indent)
-    elif min(len(before), len(after)) > 1 and _are_alike(before, after):
-        _draw_compared(canvas, rows, indent, full)
-        if old.value != new.value:
-            for mark, layer in ((RowMark.REMOVED, old), (RowMark.ADDED, new)):
-                if layer.value:
-                    canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
-    else:
-        draw_layer(canvas, RowMark.REMOVED, old, indent, width)
-        draw_layer(canvas, RowMark.ADDED, new, indent, width)
 
 
 def _are_alike(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> bool:
@@ -125,31 +118,18 @@ def _draw_blocks(
     for position, lines in enumerate(old):
         if position not in taken:
             _draw_rows(canvas, whole(RowMark.REMOVED, lines), indent)
-    repeated: list[Sequence[SourceLine]] = []
-    for position, lines in enumerate(new):
-        if position in partners:
-            rows = compared(old[partners[position]], lines)
+    diffs = [
+        compared(old[partners[at]], lines) if at in partners else whole(RowMark.ADDED, lines)
+        for at, lines in enumerate(new)
+    ]
+    for is_same, run in groupby(diffs, lambda rows: all(row.mark is RowMark.SAME for row in rows)):
+        if is_same and not full:
+            canvas.add((f"  {indent}... {count(len(list(run)), 'block')} the same", DIM))
+        elif is_same:
+            _draw_rows(canvas, list(chain.from_iterable(run)), indent)
         else:
-            rows = whole(RowMark.ADDED, lines)
-        if all(row.mark is RowMark.SAME for row in rows):
-            repeated.append(lines)
-            continue
-        _draw_repeated(canvas, repeated, indent, full)
-        repeated = []
-        _draw_compared(canvas, rows, indent, full)
-    _draw_repeated(canvas, repeated, indent, full)
+            for rows in run:
+                _draw_compared(canvas, rows, indent, full)
     old_order = [partners[position] for position in sorted(partners)]
     if old_order != sorted(old_order):
         canvas.add((f"{RowMark.CHANGED} {indent}... the blocks are in another order", CHANGED))
-
-
-def _draw_repeated(
-    canvas: Canvas, blocks: list[Sequence[SourceLine]], indent: str, full: bool
-) -> None:
-    """Blocks that follow each other, and that the new side repeats as they were."""
-    if full:
-        for lines in blocks:
-            _draw_rows(canvas, whole(RowMark.SAME, lines), indent)
-    elif blocks:
-        summary = count(len(blocks), "block")
-        canvas.add((f"  {indent}... {summary} the same", DIM))

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas
+from tfoverride.render.text.grouping import MANY, grouped, grouped_if_many, unique
 from tfoverride.render.text.instances import (
     INDENT,
     MOST_NAMED,
@@ -15,7 +16,6 @@ from tfoverride.render.text.instances import (
     sure_edits,
     through_text,
 )
-from tfoverride.render.text.sections import FEWEST_FOLDED, folded, grouped, unique
 from tfoverride.report.model import Action, Effect, Existence, Expansion, Module
 from tfoverride.wording import listing
 
@@ -74,7 +74,9 @@ def _worth_telling(module: Module) -> list[Effect]:
         if is_whole_block and effect.place in in_diff:
             continue
         edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
-        if edits or _comes_or_goes(effect) or effect.triggered_by or _is_doubt(effect):
+        # The section on provider settings has the doubt that one of those brings.
+        is_doubt = _is_doubt(effect) and not effect.has_another_provider
+        if edits or _comes_or_goes(effect) or effect.triggered_by or is_doubt:
             effects.append(effect._replace(edits=edits))
     return effects
 
@@ -92,7 +94,7 @@ def _rows(effects: list[Effect], full: bool) -> list[list[Effect]]:
     rows = grouped(effects, lambda effect: effect.block)
     if full:
         return rows
-    rows = _joined(folded(rows, lambda row: (row[0].place, local_name(row[0]))))
+    rows = _joined(grouped_if_many(rows, lambda row: (row[0].place, local_name(row[0]))))
     rows = _joined(grouped(rows, lambda row: _one_variant(row) or row[0].address))
     return _joined(grouped(rows, lambda row: _doubt(row) or row[0].address))
 
@@ -123,7 +125,7 @@ def _draw_row(canvas: Canvas, row: list[Effect], full: bool) -> None:
         mark, style = _MARKS.get(actions[0], (mark, style))
     if len(blocks) == 1:
         canvas.beside([(f"{mark}   {blocks[0]}", style)], str(row[0].place))
-    elif len(blocks) >= FEWEST_FOLDED and len({effect.place for effect in row}) == 1:
+    elif len(blocks) >= MANY and len({effect.place for effect in row}) == 1:
         title = f"{local_name(row[0])}, in {len(blocks)} module calls"
         canvas.beside([(f"{mark}   {title}", style)], str(row[0].place))
     else:

@@ -1,7 +1,6 @@
 """`explain` for a terminal: each setting through its layers, the winner first."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, LOSER, NEW, OLD, PLAIN, Canvas
 from tfoverride.render.text.destroyed import draw_destroyed
@@ -12,7 +11,6 @@ from tfoverride.report.model import (
     Instance,
     Layer,
     LayerOutcome,
-    Provider,
     Setting,
     Severity,
 )
@@ -21,23 +19,14 @@ from tfoverride.wording import count, listing
 # Where rules and places stand, if there is room.
 _COLUMN = 44
 _MOST_INSTANCES = 10
-
-
-class _Standing(NamedTuple):
-    """How a layer is marked, and what the legend says of that mark."""
-
-    mark: str
-    style: str
-    meaning: str
-
-
+# The mark and the style of a layer, by what the legend says of it.
 _STANDINGS = {
-    LayerOutcome.EFFECTIVE: _Standing(">", NEW, "in effect"),
-    LayerOutcome.REPLACED: _Standing("x", LOSER, "replaced"),
-    LayerOutcome.IGNORED: _Standing("?", CHANGED, "ignored"),
-    LayerOutcome.REJECTED: _Standing("#", OLD, "rejected"),
+    "in effect": (">", NEW),
+    "replaced": ("x", LOSER),
+    "ignored": ("?", CHANGED),
+    "rejected": ("#", OLD),
+    "unknown whether it applies": ("~", CHANGED),
 }
-_UNCERTAIN = _Standing("~", CHANGED, "unknown whether it applies")
 
 
 def draw_explanation(
@@ -47,11 +36,12 @@ def draw_explanation(
     canvas.prose(_origins(block))
     draw_destroyed(canvas, {"": block.effects}, full, is_headed=False)
     if block.provider:
-        canvas.prose(_provider_origins(block.provider))
+        places = ", then ".join(map(str, block.provider.overrides))
+        canvas.prose(f"Uses {block.provider.address}, which is overridden at {places}.")
     if block.value:
         canvas.prose(f"Value: {block.value}")
     for setting in block.settings:
-        draw_setting(canvas, setting)
+        _draw_setting(canvas, setting)
     if block.instances_unknown:
         canvas.gap()
         canvas.prose(f"The instances are unknown: {block.instances_unknown}.")
@@ -70,16 +60,10 @@ def _origins(block: Block) -> str:
     return f"{declared}; not overridden."
 
 
-def _provider_origins(provider: Provider) -> str:
-    places = ", then ".join(str(place) for place in provider.overrides)
-    return f"Uses {provider.address}, which is overridden at {places}."
-
-
 def _draw_legend(canvas: Canvas, block: Block) -> None:
     """Only the marks that are used."""
     used = {_standing(layer) for setting in block.settings for layer in setting.layers}
-    standings = [each for each in (*_STANDINGS.values(), _UNCERTAIN) if each in used]
-    legend = [f"{standing.mark} {standing.meaning}" for standing in standings]
+    legend = [f"{mark} {words}" for words, (mark, _) in _STANDINGS.items() if words in used]
     if any(setting.findings for setting in block.settings):
         legend.append("! finding")
     if legend:
@@ -87,13 +71,13 @@ def _draw_legend(canvas: Canvas, block: Block) -> None:
         canvas.prose("   ".join(legend), DIM)
 
 
-def _standing(layer: Layer) -> _Standing:
-    if layer.uncertain and layer.outcome is LayerOutcome.EFFECTIVE:
-        return _UNCERTAIN
-    return _STANDINGS[layer.outcome]
+def _standing(layer: Layer) -> str:
+    if layer.outcome is not LayerOutcome.EFFECTIVE:
+        return layer.outcome
+    return "unknown whether it applies" if layer.uncertain else "in effect"
 
 
-def draw_setting(canvas: Canvas, setting: Setting) -> None:
+def _draw_setting(canvas: Canvas, setting: Setting) -> None:
     canvas.gap()
     caption = "; ".join(filter(None, (setting.rule, setting.consequence)))
     canvas.beside([(setting.name, BOLD)], caption, _COLUMN)
@@ -115,7 +99,7 @@ def draw_setting(canvas: Canvas, setting: Setting) -> None:
 
 
 def _draw_source(canvas: Canvas, layer: Layer, lost: Collection[str]) -> None:
-    mark, style, _ = _standing(layer)
+    mark, style = _STANDINGS[_standing(layer)]
     first, *rest = [line for snippet in layer.snippets for line in snippet.lines]
     # The mark and the indent of a loser are not struck through with its text.
     mark_style = DIM if style == LOSER else style

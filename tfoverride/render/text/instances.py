@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from tfoverride.render.text.canvas import DIM, NEW, OLD, PLAIN, Canvas, cells
-from tfoverride.render.text.sections import grouped, unique
+from tfoverride.render.text.canvas import DIM, NEW, OLD, PLAIN, Canvas, cell_len
+from tfoverride.render.text.grouping import grouped, unique
 from tfoverride.report.model import Edit, Effect
 from tfoverride.wording import count, listing
 
@@ -65,7 +65,7 @@ def _draw_edit(canvas: Canvas, edit: Edit, indent: str, label: str) -> None:
         canvas.prose(name + edit.remark, PLAIN, indent, f"{indent}  ")
         return
     if not is_one_sided:
-        if cells(f"{indent}{name}{old} -> {new}") <= canvas.width:
+        if cell_len(f"{indent}{name}{old} -> {new}") <= canvas.width:
             canvas.add((indent + name, PLAIN), (old, OLD), (" -> ", PLAIN), (new, NEW))
             return
         if name:

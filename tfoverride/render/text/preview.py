@@ -1,32 +1,24 @@
 """`preview` for a terminal, at one revision or between two."""
 
 from collections.abc import Sequence
-from itertools import starmap
 
 from tfoverride.render.text.blocks import draw_block, is_prose
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
 from tfoverride.render.text.destroyed import draw_destroyed
-from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
+from tfoverride.render.text.diagnostics import draw_diagnostic
 from tfoverride.render.text.effects import draw_effects
+from tfoverride.render.text.grouping import grouped
 from tfoverride.render.text.not_judged import draw_not_judged
-from tfoverride.render.text.sections import (
-    Section,
-    alike_blocks,
-    destroyed_likeness,
-    grouped,
-    sections,
-    unique,
-)
-from tfoverride.report.model import Diagnostic, Effect, Existence, Module, Report, Severity, Tally
-from tfoverride.wording import count, listing
+from tfoverride.render.text.sections import Section, alike_blocks, destroyed_likeness, sections
+from tfoverride.render.text.sentences import headline, module_name, provider_caveat, summary
+from tfoverride.report.model import Diagnostic, Existence, Module, Report, Severity
+from tfoverride.wording import listing
 
 # After this many lines the first findings have left the screen, so the summary repeats them.
 _SCREEN_LINES = 50
 _MOST_REPEATED = 12
 _LONGEST_REPEATED = 140
 _MOST_NAMED = 4
-_ALWAYS_COUNTED = ("add", "change", "replace", "remove")
-_DOUBTS = {"may_change": "that may change", "may_replace": "that may be replaced"}
 
 
 def draw_preview(canvas: Canvas, report: Report, full: bool) -> None:
@@ -90,12 +82,8 @@ def draw_section(
 
 
 def _title(modules: Sequence[Module], full: bool) -> str:
-    labels = [_directory(module) for module in modules]
+    labels = [module_name(module) for module in modules]
     return listing(labels, len(labels) if full else _MOST_NAMED)
-
-
-def _directory(module: Module) -> str:
-    return "this directory" if module.label == "." else module.label
 
 
 def _draw_override_files(canvas: Canvas, module: Module, title: str) -> None:
@@ -119,7 +107,7 @@ def _draw_edits(canvas: Canvas, section: Section, full: bool) -> None:
     elif module.existence is Existence.REMOVED:
         canvas.prose(f"The {what} is deleted. That destroys nothing until a plan does.", OLD)
     if section.repeats:
-        canvas.prose(f"the same edits as in {_directory(section.repeats)}", CHANGED, "~ ")
+        canvas.prose(f"the same edits as in {module_name(section.repeats)}", CHANGED, "~ ")
     reworded = []
     for block, *others in alike_blocks(() if section.repeats else module.blocks, full):
         edited = [setting for setting in block.settings if setting.is_touched]
@@ -132,17 +120,12 @@ def _draw_edits(canvas: Canvas, section: Section, full: bool) -> None:
             canvas.prose(f"the same edit in {addresses}", CHANGED, "~ ")
     if reworded:
         canvas.prose(f"only the description of {listing(reworded)}", DIM, "~ ")
-    if section.similar:
-        labels = listing(map(_directory, section.similar), _MOST_NAMED)
-        canvas.prose(f"the same words change in {labels}", CHANGED, "~ ")
 
 
 def _told_in_full(report: Report) -> list[Diagnostic]:
     """Every error, and whatever has no place in a diff."""
-    placed: set[Diagnostic] = set()
-    for module in report.modules:
-        for block in module.blocks:
-            placed.update(block.all_findings)
+    blocks = (block for module in report.modules for block in module.blocks)
+    placed = {finding for block in blocks for finding in block.all_findings}
     return [
         found
         for found in report.diagnostics
@@ -165,98 +148,3 @@ def _draw_places(canvas: Canvas, diagnostics: Sequence[Diagnostic]) -> None:
         places = ", ".join(dict.fromkeys(str(found.place) for found in others))
         lead = f"{len(others)} more at" if repeated else "At"
         canvas.prose(f"{lead} {places}", SEVERITY[others[0].severity], "! ", "    ")
-
-
-def headline(report: Report) -> str:
-    """The opening sentence, which only a comparison of two revisions has."""
-    if report.since is None:
-        return ""
-    ref, commit, modules, not_judged = report.since
-    if commit is None:
-        start = "Before the first commit there was nothing"
-    elif commit.startswith(ref):
-        start = f"Since {commit[:7]}"
-    else:
-        start = f"Since {ref} ({commit[:7]})"
-    sentences = [f"{start}: {_what_changes(report, modules, bool(not_judged))}."]
-    if files := len({each.file for each in not_judged}):
-        sentences.append(f"{count(files, 'file')} {'was' if files == 1 else 'were'} not judged.")
-    if alone := unique(each.environment or "" for each in report.modules if each.is_taken_alone):
-        sentences.append(f"Taken alone, with no other variable file: {listing(alone, 3)}.")
-    return " ".join(sentences)
-
-
-def _what_changes(report: Report, modules: int, is_incomplete: bool) -> str:
-    changed = len({module.path for module in report.modules if module.has_changes})
-    verb = "changes" if changed == 1 else "change"
-    if changed and (modules == 1 or changed > modules):
-        return f"{count(changed, 'module')} {verb}"
-    if changed:
-        return f"{changed} of {modules} modules {verb}"
-    if is_incomplete:
-        return "no module that could be judged changes"
-    if any(module.notices for module in report.modules):
-        return "no block changes in effect"
-    return "nothing changes in effect"
-
-
-def provider_caveat(report: Report) -> str:
-    """How far the answers about replacement can be trusted."""
-    sentences = []
-    if versions := unique(version for module in report.modules for version in module.facts_from):
-        sentences.append(
-            f"What forces a replacement is known from {listing(versions)}, "
-            "and may differ in the major version that is used here."
-        )
-    effects = (each for module in report.modules for each in module.effects)
-    if types := unique(each.unindexed_type for each in effects if _rests_on_no_facts(each)):
-        sentences.append(
-            f"The provider index lacks {listing(types, 3)}, so no replacement can be ruled out."
-        )
-    return " ".join(sentences)
-
-
-def _rests_on_no_facts(effect: Effect) -> bool:
-    is_own = any(not path.startswith("provider.") for path in effect.may_be_forced_by)
-    return is_own and bool(effect.unindexed_type) and not effect.only_if_replaced
-
-
-def summary(report: Report) -> str:
-    """The closing sentence, which is empty if there is nothing to count."""
-    parts = [outcome(report, report.modules), ", ".join(severity_counts(report.diagnostics))]
-    sentence = "; ".join(filter(None, parts))
-    if report.elsewhere:
-        return f"{sentence}. There are some in {listing(report.elsewhere, 5)}: name one, or use -r."
-    return sentence and f"{sentence}."
-
-
-def outcome(report: Report, modules: Sequence[Module]) -> str:
-    """What happens to these modules of the report, in numbers."""
-    parts = []
-    if not report.since:
-        if not any(module.override_files for module in report.modules):
-            return f"No override files in {_directory(modules[0])}"
-        if any(module.override_files for module in modules):
-            blocks = sum(len(module.blocks) for module in modules)
-            parts.append(f"{count(blocks, 'block')} overridden")
-    elif not report.has_changes:
-        return ""
-    if effects := [effect for module in modules for effect in module.effects]:
-        parts.append(", ".join(starmap(_count_text, counted(Tally.of(effects)).items())))
-    elif report.since and report.since.not_judged:
-        return ""
-    elif any(module.is_compared for module in modules):
-        parts.append("no instance or output changes with these inputs")
-    text = ": ".join(parts)
-    return text[:1].upper() + text[1:]
-
-
-def _count_text(name: str, number: int) -> str:
-    if name == "outputs":
-        return f"{count(number, 'output')} to change"
-    return f"{number} {_DOUBTS.get(name, f'to {name}')}"
-
-
-def counted(tally: Tally) -> dict[str, int]:
-    """The numbers that every format gives."""
-    return {name: n for name, n in tally._asdict().items() if n or name in _ALWAYS_COUNTED}

@@ -27,14 +27,12 @@ def draw_index(canvas: Canvas, pages: Sequence[RulePage]) -> None:
 def draw_page(canvas: Canvas, page: RulePage) -> None:
     kind = page.severity or "merge rule"
     canvas.heading(page.name, f"{kind}, {' and '.join(page.engines)}")
-    for paragraph in page.paragraphs:
+    for position, paragraph in enumerate(page.paragraphs):
+        if position:
+            canvas.gap()
         canvas.prose(paragraph)
-        canvas.gap()
     for name, text in page.example.items():
         canvas.gap()
         canvas.add((name, BOLD))
         for line in text.splitlines():
             canvas.add((f"  {line}", PLAIN))
-    # A page with no example would end in the gap after its last paragraph.
-    while not canvas.lines[-1]:
-        canvas.lines.pop()

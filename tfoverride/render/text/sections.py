@@ -3,24 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from tfoverride.render.text.grouping import grouped, grouped_if_many
 from tfoverride.report.model import Block, Effect, Existence, Layer, Module, Place, Report, Setting
 
-_T = TypeVar("_T")
-# Fewer than this many are quicker to read one by one.
-FEWEST_FOLDED = 4
 _MOST_NEW_BLOCKS = 20
 _WORD = re.compile(r"[\w.]+|\S")
 
 
 class Section(NamedTuple):
-    """Modules whose diffs and effects are the same, but for their places."""
+    """Modules whose edits and effects are the same, but for their places."""
 
     modules: list[Module]
-    # Those in which the same words change, amid other text, and no instance does.
-    similar: Sequence[Module] = ()
-    # An earlier section's module that has the same diff of the source, with other effects.
+    # The module of an earlier section whose diff has the same edits, perhaps amid other text.
     repeats: Module | None = None
 
     @property
@@ -29,29 +25,7 @@ class Section(NamedTuple):
 
     @property
     def labels(self) -> list[str]:
-        return [module.label for module in (*self.modules, *self.similar)]
-
-
-def unique(items: Iterable[_T]) -> list[_T]:
-    return list(dict.fromkeys(items))
-
-
-def grouped(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]:
-    """In the order in which each key first appears."""
-    groups: dict[Hashable, list[_T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
-
-
-def folded(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[list[_T]]:
-    """Each item by itself, except where many share a key that is not None."""
-    keys = [(item, key(item)) for item in items]
-    sizes = Counter(each for _, each in keys if each is not None)
-    groups: dict[Hashable, list[_T]] = {}
-    for item, each in keys:
-        groups.setdefault(each if sizes[each] >= FEWEST_FOLDED else object(), []).append(item)
-    return list(groups.values())
+        return [module.label for module in self.modules]
 
 
 def sections(report: Report, full: bool) -> list[Section]:
@@ -64,16 +38,22 @@ def sections(report: Report, full: bool) -> list[Section]:
         or module.notices
         or (module.override_files and not report.since)
     ]
-    alike = grouped(modules, lambda module: _likeness(module, report))
+    if len(modules) == 1:
+        return [Section(modules)]
+    alike = grouped(modules, lambda module: (_source(module, _texts), _outcome(module, report)))
     if full or not report.since:
         return [Section(group) for group in alike]
-    found = []
+    found: dict[Hashable, Section] = {}
     first_with: dict[Hashable, Module] = {}
-    for first, *others in folded(alike, lambda group: _similarity(group[0])):
-        earlier = first_with.setdefault(_source(first[0]), first[0])
-        repeats = earlier if earlier is not first[0] and earlier.blocks else None
-        found.append(Section(first, [module for group in others for module in group], repeats))
-    return found
+    for group in alike:
+        module = group[0]
+        earlier = first_with.setdefault(_source(module, _words), module)
+        if earlier is module or not module.blocks:
+            found[module.label] = Section(group)
+        else:
+            key = (earlier.label, _outcome(module, report))
+            found.setdefault(key, Section([], earlier)).modules.extend(group)
+    return list(found.values())
 
 
 def _without_long_source(module: Module) -> Module:
@@ -90,7 +70,7 @@ def alike_blocks(blocks: Sequence[Block], full: bool) -> list[list[Block]]:
     def edit(block: Block) -> Hashable:
         return None if full or block.existence is not Existence.BOTH else _edits(block, _texts)
 
-    return folded(_with_locals_joined(blocks), edit)
+    return grouped_if_many(_with_locals_joined(blocks), edit)
 
 
 def _with_locals_joined(blocks: Sequence[Block]) -> list[Block]:
@@ -110,15 +90,16 @@ def _file(block: Block) -> str | None:
     return block.base.file if block.base else None
 
 
-def _source(module: Module) -> Hashable:
-    blocks = tuple((each.address, each.existence, _edits(each, _texts)) for each in module.blocks)
+def _source(module: Module, text: Callable[[Setting], Hashable]) -> Hashable:
+    blocks = tuple((each.address, each.existence, _edits(each, text)) for each in module.blocks)
     return module.existence, blocks
 
 
-def _likeness(module: Module, report: Report) -> Hashable:
+def _outcome(module: Module, report: Report) -> Hashable:
+    """All that is said of a module besides the diff of its source."""
     keys = tuple((each.block, each.dropped, each.added) for each in module.expansions)
     files = [] if report.since else [path.rpartition("/")[2] for path in module.override_files]
-    return _source(module), module.notices, _told(module.effects), keys, tuple(files)
+    return module.notices, _told(module.effects), keys, tuple(files)
 
 
 def destroyed_likeness(module: Module) -> Hashable:
@@ -130,16 +111,10 @@ def _told(effects: Iterable[Effect]) -> Hashable:
     return repr([each._replace(place=Place("", 0), arguments={}) for each in effects])
 
 
-def _similarity(module: Module) -> Hashable:
-    if module.effects or module.notices or module.existence is not Existence.BOTH:
-        return None
-    return tuple((each.address, each.existence, _edits(each, _words)) for each in module.blocks)
-
-
-def _edits(block: Block, source: Callable[[Setting], Hashable]) -> Hashable:
-    """What is said of a block's settings, with as much of their text as `source` gives."""
+def _edits(block: Block, text: Callable[[Setting], Hashable]) -> Hashable:
+    """What is said of a block's settings, with as much of their text as `text` gives."""
     return block.findings, tuple(
-        (each.name, each.change, each.rule, each.consequence, each.findings, source(each))
+        (each.name, each.change, each.rule, each.consequence, each.findings, text(each))
         for each in block.settings
         if each.is_touched
     )
@@ -159,4 +134,7 @@ def _words(setting: Setting) -> Hashable:
 
     old = words(setting.before)
     new = words(setting.after)
+    if old == new:
+        # Another order, or another secret, changes no word.
+        return _texts(setting)
     return frozenset((old - new).items()), frozenset((new - old).items())
