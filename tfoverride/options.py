@@ -47,6 +47,11 @@ class Options(NamedTuple):
     # The least severity that fails `check`. By default that is a warning.
     fail_on: Severity | None = None
 
+    @property
+    def given_files(self) -> list[str]:
+        """The variable files of the command line."""
+        return [text for option, text in self.inputs if option == "var-file"]
+
 
 class View(NamedTuple):
     """What a report shows."""

@@ -162,6 +162,8 @@ class Pipeline:
     def _preview_change(
         self, directory: str, recursive: bool, view: View, unreadable: list[OSError]
     ) -> Report:
+        from tfoverride.compare.left_over import all_not_judged
+
         assert self._revisions
         require_codes(view.ignore)
         change = self._revisions.change
@@ -189,7 +191,7 @@ class Pipeline:
             # Another root may show what was a secret only in one that is gone.
             compared = (compared if secrets == self._secrets else compare_kept()) + removed
         report = _joined([each.report for each in compared], selection).starting_with(top)
-        not_judged = self._revisions.not_judged(top, modules, [each.account for each in compared])
+        not_judged = all_not_judged(self._revisions, top, modules, [e.account for e in compared])
         return report._replace(since=self._since(len(modules))._replace(not_judged=not_judged))
 
     def for_each_revision(
@@ -210,7 +212,7 @@ class Pipeline:
             reached = revisions.reached(revisions.change.modules_below(directories, []))
             roots = [root for root, reach in reached.items() if reach is Reach.YES]
             for root in reached.keys() - roots:
-                if revisions.rule_out(self._loader.load(root)) is None:
+                if revisions.reads_a_changed_file(self._loader.load(root).unmasked()):
                     roots.append(root)
         if revisions is None:
             return self.for_each_root(roots, work, in_process=True)
@@ -246,7 +248,8 @@ class Pipeline:
         def is_root(directory: str) -> bool:
             if directory not in covered or not loader.setups.is_plain_module(directory):
                 return True
-            return bool(self._revisions and self._revisions.has_variable_file(directory))
+            revisions = self._revisions
+            return bool(revisions and revisions.counterparts.inferred.has_variable_file(directory))
 
         def loaded_family(directory: str) -> list[str]:
             return [merge.directory for merge in loader.load(directory).merges]
@@ -337,13 +340,14 @@ class Pipeline:
     def _compare_root(
         self, view: View, selection: Selection, reached: dict[str, Reach], root: Configuration
     ) -> _Compared:
+        from tfoverride.compare.not_judged import account_for, account_without_change
         from tfoverride.report.preview import preview_report
 
         assert self._revisions
         is_doubtful = reached[root.setup.name] is Reach.PERHAPS
-        if is_doubtful and (account := self._revisions.rule_out(root)) is not None:
+        if is_doubtful and not self._revisions.reads_a_changed_file(probe := root.unmasked()):
             selection.find_in(root)
-            return _Compared(Report((), ()), account)
+            return _Compared(Report((), ()), account_without_change(self._revisions, probe))
         change = self._revisions.pair(root)
         impact, analysis = self._revisions.compare(change)
         found = self._diagnose(analysis, change, view._replace(only_new=True), impact)
@@ -355,7 +359,7 @@ class Pipeline:
         )
         if is_doubtful and not any(module.has_changes for module in report.modules):
             report = Report((), ())
-        account = self._revisions.account_for(change, impact)
+        account = account_for(self._revisions, change, impact)
         return _Compared(report, account, [merge.directory for merge in change.old.merges])
 
     def _diagnose(

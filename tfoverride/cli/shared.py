@@ -128,8 +128,8 @@ class Command(click.Command):
             disk.reads_settings = not given.pop("no_config")
             given["disk"] = disk
             # A pipe gives its text once, so that cannot be left to the worker processes.
-            for option, path in inputs:
-                if option == "var-file" and not disk.is_file(path):
+            for path in given["options"].given_files:
+                if not disk.is_file(path):
                     with suppress(Unreadable):
                         disk.read_input(path)
             return super().invoke(ctx)

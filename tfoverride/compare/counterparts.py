@@ -75,7 +75,7 @@ class Counterparts:
         inferred = [pair.new for pair in self._inferred_pairs(directory) if pair.new]
         if not inferred:
             return [None]
-        root = self._new.unmasked(self._new.load(directory))
+        root = self._new.load(directory).unmasked()
         # With a value for every variable, it may well be planned with none of these files.
         if root.has_values and root.after.lacks_inputs:
             return [*inferred]

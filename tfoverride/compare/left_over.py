@@ -4,29 +4,20 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from tfoverride.compare.counterparts import Counterparts
 from tfoverride.compare.edits import is_edited
-from tfoverride.compare.not_judged import OTHER_PLAN
+from tfoverride.compare.not_judged import OTHER_PLAN, Account
+from tfoverride.compare.pairing import Revisions
 from tfoverride.compare.state import NEW_STATE
 from tfoverride.module import discover
-from tfoverride.options import Options
 from tfoverride.providers.lock_file import LockFile
-from tfoverride.roots.changes import is_module_input
+from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
-from tfoverride.roots.since import Change, NotJudged, despite_old_settings
+from tfoverride.roots.since import NotJudged, despite_old_settings
 from tfoverride.workspace.changes import why_unreadable
 from tfoverride.workspace.paths import is_inside, shown_path
 
 # Any other `.hcl` file may be Terragrunt's, or hold the settings of a backend.
 _OTHER_TOOLS = r"(\.(tflint|tftest|tofutest|tfmock|pkr|pkrvars|nomad)|docker-bake.*)\.hcl$"
-_OF_TERRAGRUNT = r"terragrunt(\.\w+)?\.hcl(\.json)?"
-
-
-def has_known_kind(path: str) -> bool:
-    """Whether its name shows that a file is configuration, variables, a lock or settings."""
-    name = os.path.basename(path)
-    is_named = name in (discover.LOCK_FILE, SETTINGS_FILE) or re.fullmatch(_OF_TERRAGRUNT, name)
-    return bool(is_named) or is_module_input(path)
 
 
 def _may_bear_on_infrastructure(path: str) -> bool:
@@ -34,28 +25,35 @@ def _may_bear_on_infrastructure(path: str) -> bool:
     return is_hcl or has_known_kind(path)
 
 
-class LeftOver:
-    """Accounts for the files of a change that concern `modules`, which are real paths."""
+def all_not_judged(
+    revisions: Revisions, top: str, modules: Sequence[str], accounts: Sequence[Account]
+) -> tuple[NotJudged, ...]:
+    """All that a run over these modules in `top` has left unjudged."""
+    read = set[str]().union(*(account.read for account in accounts))
+    found = [each for account in accounts for each in account.not_judged]
+    told = read | {each.file for each in found}
+    found += [each for account in accounts for each in account.unless_read if each.file not in told]
+    listed = _LeftOver(revisions, modules).among(top, read, found)
+    return tuple(sorted({each._replace(file=shown_path(each.file)) for each in listed}))
 
-    def __init__(
-        self,
-        change: Change,
-        counterparts: Counterparts,
-        options: Options,
-        modules: Sequence[str],
-    ) -> None:
-        self._change = change
-        self._old = change.old.workspace
-        self._new = change.new.workspace
-        self._inferred = counterparts.inferred
-        self._old_names = counterparts.old_names
-        self._options = options
-        self._modules = set(modules)
+
+class _LeftOver:
+    """Accounts for the files of a change that concern `modules`."""
+
+    def __init__(self, revisions: Revisions, modules: Sequence[str]) -> None:
+        self._change = revisions.change
+        self._old = revisions.change.old.workspace
+        self._new = revisions.change.new.workspace
+        self._inferred = revisions.counterparts.inferred
+        self._old_names = revisions.counterparts.old_names
+        self._options = revisions.new.options
+        self._modules = set(map(self._new.real_path, modules))
 
     def among(
         self, top: str, read: Collection[str], found: Iterable[NotJudged]
     ) -> Iterator[NotJudged]:
         """What the roots have `found`, and each file that none has `read`."""
+        top = self._new.real_path(top)
         by_file: dict[str, list[NotJudged]] = {}
         for each in found:
             by_file.setdefault(each.file, []).append(each)

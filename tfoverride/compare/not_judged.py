@@ -13,6 +13,7 @@ from tfoverride.compare.edits import is_edited
 from tfoverride.compare.file_readers import READS_FILES
 from tfoverride.compare.inputs import edited_inputs
 from tfoverride.compare.named_files import is_document, named_files
+from tfoverride.compare.pairing import Revisions
 from tfoverride.compare.root_change import RootChange
 from tfoverride.compare.state import (
     NEW_STATE,
@@ -31,6 +32,7 @@ from tfoverride.merge.model import Target
 from tfoverride.merge.slots import meta_slot
 from tfoverride.module import discover
 from tfoverride.module.address import TERRAFORM_BLOCK
+from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.since import Change, NotJudged
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
@@ -62,13 +64,33 @@ class Account(NamedTuple):
     unless_read: Sequence[NotJudged] = ()
 
 
-def account_for(
-    change: Change, root: RootChange, impact: Impact | None, nameable: Collection[str]
-) -> Account:
-    """`nameable` has the changed files of no known kind that the root's paths could lead to."""
-    accountant = _Accountant(change, root)
-    not_judged = list(accountant.not_judged(impact, nameable))
-    return Account(accountant.read | accountant.opened, not_judged)
+def account_for(revisions: Revisions, root: RootChange, impact: Impact | None) -> Account:
+    accountant = _Accountant(revisions.change, root)
+    not_judged = list(accountant.not_judged(impact, _nameable(revisions, root.new)))
+    unless_read = _with_other_inputs(revisions, root.new)
+    return Account(accountant.read | accountant.opened, not_judged, unless_read)
+
+
+def account_without_change(revisions: Revisions, root: Configuration) -> Account:
+    """That of a root which reads no changed file, and is not compared."""
+    if not root.has_values:
+        return account_for(revisions, RootChange(root, root), None)
+    named = named_files(root, _nameable(revisions, root))
+    return Account((), named, _with_other_inputs(revisions, root))
+
+
+def _nameable(revisions: Revisions, root: Configuration) -> list[str]:
+    """The changed files of no known kind that a root's paths could lead to."""
+    return [path for path in revisions.paths.of(root.setup.name) if not has_known_kind(path)]
+
+
+def _with_other_inputs(revisions: Revisions, root: Configuration) -> list[NotJudged]:
+    """What a root could name in an environment that we do not know of."""
+    environment = root.setup.environment
+    is_inferred = environment and environment.is_inferred and root.has_values
+    if not (is_inferred and (files := _nameable(revisions, root))):
+        return []
+    return named_files(revisions.new.load(root.setup.name).unmasked(), files)
 
 
 class _Accountant:

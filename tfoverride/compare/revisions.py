@@ -1,14 +1,81 @@
-"""The comparison of the values of one root at two revisions."""
+"""Compares a root at two revisions, starting from its edited settings, inputs and files."""
+
+from collections.abc import Iterator
 
 from tfoverride.compare.comparison import Impact, compare
-from tfoverride.compare.edited_settings import edited_settings
+from tfoverride.compare.edits import EditedBlock, SettingEdit, same_entry
+from tfoverride.compare.file_readers import Reader, file_readers, may_read
+from tfoverride.compare.inputs import edited_inputs
 from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.starting_points import StartingPoint
+from tfoverride.evaluate import meta_arguments
+from tfoverride.module.address import Address
 from tfoverride.roots.changes import ChangedFiles
+from tfoverride.syntax.body import arguments_in
+from tfoverride.syntax.walk import is_constant
 
 
 def compare_revisions(change: RootChange, files: ChangedFiles) -> Impact | None:
     """The effects of a change, or None if one of its sides has no values."""
     if not change.has_values:
         return None
-    starting_points = edited_settings(change.old, change.new, change.modules, files)
-    return compare(change.old.after, change.new.after, starting_points, is_edit=True)
+    return compare(change.old.after, change.new.after, _edited(change, files), is_edit=True)
+
+
+def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
+    old, new = change.old, change.new
+    by_merge = {module.new: module for module in change.modules}
+    readers = file_readers(new)
+    reads_a_changed_file = may_read(readers, files, new)
+    # Of two starting points for one setting the later counts, so the more telling come last.
+    for reader in readers:
+        if not reader.has_value:
+            yield _at_reader(reader)
+    for call in new.after.root.descendants():
+        if module := by_merge.get(call.merge):
+            for block in module.blocks.values():
+                if block.address.type != "terraform":
+                    yield from _in_block(call.path, block)
+    for name, given in edited_inputs(old, new).items():
+        address = Address("variable", (name,))
+        if target := new.root.targets.get(address):
+            at = (given and given.at) or target.first_block.header
+            yield StartingPoint((), address, meta_arguments.VALUE, at, is_in_diff=False)
+    if reads_a_changed_file:
+        for reader in readers:
+            yield _at_reader(reader)._replace(at=reader.entry.at)
+
+
+def _at_reader(reader: Reader) -> StartingPoint:
+    return StartingPoint(reader.module_path, reader.target.address, reader.slot, is_in_diff=False)
+
+
+def _in_block(path: tuple[str, ...], block: EditedBlock) -> Iterator[StartingPoint]:
+    target = block.new or block.old
+    assert target
+    header = target.first_block.header
+    if block.old and block.new:
+        yield StartingPoint(path, block.address)
+    else:
+        yield StartingPoint(path, block.address, at=header)
+        # This reaches all its settings, and so those that it had before it was moved.
+        yield StartingPoint(path, block.address, meta_arguments.COUNT)
+    if block.address.type == "variable" and (type := block.settings.get(meta_arguments.TYPE)):
+        # The defaults in the base's type apply even where an override replaces the type.
+        written = type.new.before if type.new else None
+        if type.old and written and not same_entry(type.old.before, written):
+            yield StartingPoint(
+                path, block.address, meta_arguments.TYPE, written.at, is_in_diff=False
+            )
+    for slot, setting in block.settings.items():
+        if setting.is_changed:
+            at = setting.after.at if setting.after else header
+            # The diff shows a new block as a whole, and not against the one that it is moved from.
+            is_in_diff = bool(block.old and block.new) and not path and _is_plain(setting)
+            yield StartingPoint(path, block.address, slot, at, is_in_diff=is_in_diff)
+
+
+def _is_plain(setting: SettingEdit) -> bool:
+    """Whether the diff of its text says all about its value, so that no effect need repeat it."""
+    items = [item for entry in (setting.before, setting.after) if entry for item in entry.items]
+    return all(is_constant(argument.expr) for argument in arguments_in(items))

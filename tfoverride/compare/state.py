@@ -10,7 +10,6 @@ from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.equivalence import expression_meaning
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant
-from tfoverride.terragrunt.config import attributes
 from tfoverride.values.identity import identity_of
 from tfoverride.values.value import Value
 
@@ -72,7 +71,8 @@ def _of_unit(root: Configuration) -> dict[str, Value]:
     settings = root.setup.unit.settings if root.setup.unit else {}
     parts: dict[str, Value] = {}
     for name in filter(settings.__contains__, STATE_OF_UNIT):
-        parts |= attributes(settings[name].value) or {name: settings[name].value}
+        value = settings[name].value
+        parts |= value.data if isinstance(value.data, dict) else {name: value}
     return {name: value for name, value in parts.items() if _is_of_address(name)}
 
 

@@ -33,6 +33,11 @@ class Configuration:
         # The two sides have most of their text and values in common.
         self._memo = Memo()
 
+    def unmasked(self) -> "Configuration":
+        """A copy that is quicker to evaluate, since it looks for no secret. Show none of it."""
+        options = self.options._replace(show_secrets=True)
+        return Configuration(self.project, self.root, self.setup._replace(options=options))
+
     def share_with(self, other: "Configuration") -> None:
         """Pool secrets and results with another revision of the root, before any evaluation."""
         self.redactor.share_secrets_with(other.redactor)

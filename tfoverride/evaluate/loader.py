@@ -77,8 +77,3 @@ class Loader:
                     self._outputs[directory] = as_applied(unit, self.output_values(unit))
             self._open_dependencies -= 1
         return self._outputs.get(directory)
-
-    def unmasked(self, root: Configuration) -> Configuration:
-        """A copy that is quicker to evaluate, since it looks for no secret. Show none of it."""
-        options = root.options._replace(show_secrets=True)
-        return Configuration(root.project, root.root, root.setup._replace(options=options))

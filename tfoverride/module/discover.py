@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -55,6 +56,8 @@ class Listing(NamedTuple):
     unread: tuple[str, ...]
 
 
+# A repository has the same few names in each of its directories.
+@lru_cache(maxsize=1024)
 def split_name(name: str, engine: Engine = OPENTOFU) -> tuple[str, str] | None:
     """The stem and suffix of a file that `engine` reads."""
     if not name.startswith("."):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
 _FILE_CALL = rb"file\w*+\s*+[(/#]"
+_OF_TERRAGRUNT = r"terragrunt(\.\w+)?\.hcl(\.json)?"
 _ENGINE_HCL = (".lock.hcl", ".tftest.hcl")
 
 
@@ -39,6 +40,13 @@ def is_hook_input(path: str) -> bool:
     stem = name.removesuffix(".json")
     is_for_terragrunt = stem.endswith(".hcl") and not stem.endswith(_ENGINE_HCL)
     return is_module_input(path) or is_for_terragrunt or name == SETTINGS_FILE
+
+
+def has_known_kind(path: str) -> bool:
+    """Whether its name shows that a file is configuration, variables, a lock or settings."""
+    name = os.path.basename(path)
+    is_named = name in (discover.LOCK_FILE, SETTINGS_FILE) or re.fullmatch(_OF_TERRAGRUNT, name)
+    return bool(is_named) or is_module_input(path)
 
 
 class ChangedFiles:

@@ -28,8 +28,7 @@ class InferredEnvironments:
     """
 
     def __init__(self, change: Change, options: Options) -> None:
-        has_var_file = any(option == "var-file" for option, _ in options.inputs)
-        self._is_wanted = options.infers_environments and not has_var_file
+        self._is_wanted = options.infers_environments and not options.given_files
         self._change = change
         self._prescan = change.new
         self._workspace = change.new.workspace
@@ -52,8 +51,9 @@ class InferredEnvironments:
     def has_changed_file(self, root: str) -> bool:
         return self._is_wanted and root in self._changed_by_root
 
-    def has_variable_file(self, module: str) -> bool:
+    def has_variable_file(self, directory: str) -> bool:
         """Whether a module is planned by itself, whatever else calls it."""
+        module = self._workspace.real_path(directory)
         has_automatic = any(map(is_automatic, self._prescan.names(module)))
         return (self._is_wanted and has_automatic) or bool(self.of(module))
 

@@ -6,24 +6,26 @@ A relative path starts in the root's directory. To get out of there it needs `pa
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from tfoverride.module import discover
-from tfoverride.roots.prescan import Prescan
+from tfoverride.options import Options
+from tfoverride.roots.environments import InferredEnvironments
+from tfoverride.roots.since import Change
 from tfoverride.values.printing import to_plain
 from tfoverride.workspace.base import EntryKind, Unreadable
+from tfoverride.workspace.disk import expand_home
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import is_inside
 
 _KNOWN_PART = r"((?:/[\w.@+-]*)*)"
 _IN_MODULE = rf"path\.module(?:\}}{_KNOWN_PART})?"
 _CLIMB = rf"\.\.(?<![.\w]\.\.)(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
-_HOME = r"~(?<=[\s\"'=]~)(?=[/\"'])"
 _COMMENT_LINE = r"(?m)^[ \t]*(?:#|//).*"
 # Any directory can be made from these by cutting and replacing.
-_ANYWHERE = (r"abspath\s*\(", r"path\.cwd", r"dirname\s*\(\s*(?:dirname|path\.module)")
+_ANYWHERE = (r"abspath\s*\(", r"path\.cwd", r"dirname\s*\(\s*(?:dirname|path\.module)", r'"~/?[$"]')
 _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tfvars")
 _NOT_SEARCHED = (*discover.SKIPPED_DIRECTORIES, "node_modules")
 
@@ -38,23 +40,46 @@ class _Clues(NamedTuple):
 
 
 class PathReach:
-    """Answers for the roots of one revision. `paths` are the changed files' locations."""
+    """Answers for the roots of the new side of a change."""
 
-    def __init__(self, prescan: Prescan, top: str, paths: Iterable[str]) -> None:
-        self._prescan = prescan
-        self._workspace = prescan.workspace
-        self._top = top
-        self.paths = sorted(paths)
+    def __init__(self, change: Change, options: Options, inferred: InferredEnvironments) -> None:
+        self._prescan = change.new
+        self._workspace = change.new.workspace
+        self._top = change.repository.root
+        self._home = os.path.join(self._workspace.real_path(expand_home("~")), "")
+        self._options = options
+        self._inferred = inferred
+        names = {path: os.path.basename(path) for path in change.paths}
+        self._paths = sorted(path for path in names if not discover.split_name(names[path]))
+        self._by_root: dict[str, list[str]] = {}
         self._modules: dict[str, _Clues] = {}
         self._below: dict[str, tuple[set[str], set[str]]] = {}
 
-    def of(self, root: str, inputs: Iterable[str]) -> list[str]:
-        """The changed files that a root may name. `inputs` has the text of what it is given."""
-        if all(is_inside(path, root) for path in self.paths):
-            return self.paths
+    def of(self, directory: str) -> list[str]:
+        """The changed files, other than configuration, that a root may name."""
+        root = self._workspace.real_path(directory)
+        if all(is_inside(path, root) for path in self._paths):
+            return self._paths
+        if root not in self._by_root:
+            self._by_root[root] = self._within_reach(root)
+        return self._by_root[root]
+
+    def _inputs(self, root: str) -> Iterator[str]:
+        """The text of all that a root is given."""
+        settings_file = self._prescan.settings_file(root)
+        files = settings_file.for_module(root).input_files if settings_file else []
+        if self._inferred.has_changed_file(root):
+            files += [each.name for each in self._inferred.of(root)]
+        yield from map(self._text_of, [*files, *self._options.given_files])
+        yield from (text for _, text in self._options.inputs)
+        variables = self._workspace.environment.items()
+        yield from (text for name, text in variables if name.startswith(("TF_VAR_", "TF_CLI_ARGS")))
+
+    def _within_reach(self, root: str) -> list[str]:
         modules = list(map(self._in_module, self._prescan.family(root)))
         directories = {root}.union(*(clues.directories for clues in modules))
-        parts = set[str]().union(*(clues.parts for clues in modules), *map(self._parts, inputs))
+        parts = set[str]().union(*(clues.parts for clues in modules))
+        parts.update(*map(self._parts, self._inputs(root)))
         if assembly := self._prescan.assembly(root):
             directories.add(assembly.workspace.base)
             for value, _ in assembly.unit.inputs.given.values() if assembly.unit else ():
@@ -68,10 +93,10 @@ class PathReach:
         # A data file out there, which we have not searched, may hold a path in turn.
         may_be_data = any(os.path.splitext(part)[1] in ("", *_DATA_SUFFIXES) for part in parts)
         if may_be_data and any(clues.decodes for clues in modules):
-            return self.paths
+            return self._paths
         return [
             path
-            for path in self.paths
+            for path in self._paths
             if any(is_inside(path, directory) for directory in directories)
             or any(part in path.replace(os.sep, "/") for part in parts)
         ]
@@ -96,7 +121,7 @@ class PathReach:
 
     def _parts(self, text: str) -> set[str]:
         """What is known of each path that climbs, from where it starts to go down again."""
-        text = re.sub(_HOME, "..", text.replace(self._top, ".."))
+        text = text.replace("~/", self._home).replace(self._top, "..")
         if not re.search(_CLIMB, text):
             return set()
         found = re.findall(_CLIMB, re.sub(_COMMENT_LINE, "", text))
@@ -115,7 +140,7 @@ class PathReach:
                 elif kind is EntryKind.LINK:
                     targets.add(self._workspace.real_path(path))
                 if path.endswith(_DATA_SUFFIXES):
-                    parts |= self._parts(self.text_of(path))
+                    parts |= self._parts(self._text_of(path))
             self._below[directory] = parts, targets
         return self._below[directory]
 
@@ -127,7 +152,7 @@ class PathReach:
                 if name not in _NOT_SEARCHED:
                     yield os.path.join(directory, name), kind
 
-    def text_of(self, path: str) -> str:
+    def _text_of(self, path: str) -> str:
         try:
             return self._workspace.read(path).decode(errors="replace")
         except (Unreadable, GitError):
