@@ -115,8 +115,8 @@ def computed_identity(instance: BlockInstance, decision: Decision) -> Identity:
         return kept.part(step).unless(decision.renewal.conditions or _if_replaced(instance))
 
     if decision.renewal == CERTAIN:
-        return after_apply.with_parts(of_new_object)
-    return other.with_parts(of_updated_object)
+        return after_apply.with_parts(of_new_object, side=instance.module.evaluator)
+    return other.with_parts(of_updated_object, side=instance.module.evaluator)
 
 
 def _is_computed(instance: BlockInstance, name: str) -> bool | None:

@@ -301,7 +301,8 @@ def _unknown_instances(block: EvaluatedBlock, computed: Identity) -> Identity:
             return keys
         return one_of(derived(keys, step), [whole.with_parts(member)])
 
-    whole = computed
+    # The digest leaves out the arguments, since few are ever asked for.
+    whole = computed.with_parts(member, side=block.module.evaluator)
     if instance.entered:
         whole = identity_of(instance.setting(meta_arguments.OBJECT).value)
     if block.repetition and block.repetition.slot == meta_arguments.ENABLED:

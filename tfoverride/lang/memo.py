@@ -40,8 +40,11 @@ class Memo:
             # The type of a tuple or an object follows from its elements, and may be large.
             kind = value.type.kind
             return value.type if kind in COLLECTIONS else kind, value.marks, self._token(data)
-        if type(data) is Unknown and data.attributes is not None:
-            return value.marks, data.reason, data.identity, self._token(data.attributes)
+        if type(data) is Unknown:
+            side = data.identity.side if data.identity else None
+            if data.attributes is None:
+                return value.type, value.marks, data, side
+            return value.marks, data.reason, data.identity, side, self._token(data.attributes)
         # Python counts `True`, 1 and `Int64(1)` as equal.
         return value.type, value.marks, type(data).__name__, data
 

@@ -33,6 +33,7 @@ class InferredEnvironments:
         self._prescan = change.new
         self._workspace = change.new.workspace
         self._declared: dict[str, set[str]] = {}
+        self._set: dict[str, set[str]] = {}
 
     def of(self, root: str) -> list[Environment]:
         """The files in or below a root, and the changed ones elsewhere that are meant for it."""
@@ -158,8 +159,11 @@ class InferredEnvironments:
 
     def _variables_in(self, file: str) -> set[str]:
         """Those that a file sets now, or else used to. A template that does not parse has none."""
-        items = self._items(self._workspace, file) or self._items(self._change.old.workspace, file)
-        return {item.name for item in items}
+        if file not in self._set:
+            items = self._items(self._workspace, file)
+            items = items or self._items(self._change.old.workspace, file)
+            self._set[file] = {item.name for item in items}
+        return self._set[file]
 
     def _variables_of(self, module: str) -> set[str]:
         """From a search of the text, which may find a few too many."""

@@ -49,9 +49,18 @@ class Identity:
     `after_apply` names a new or changed instance for which a plan has to wait to know the value.
     It `is_unsettled` if it holds something that a plan would know and we do not.
     `parts` gives the identity of a key or an attribute, where one can stay while another changes.
+    If that looks into the values of a `side`, the same digest may have other parts on another.
     """
 
-    __slots__ = ("_known_parts", "_parts", "after_apply", "conditions", "digest", "is_unsettled")
+    __slots__ = (
+        "_known_parts",
+        "_parts",
+        "after_apply",
+        "conditions",
+        "digest",
+        "is_unsettled",
+        "side",
+    )
 
     def __init__(
         self,
@@ -60,7 +69,9 @@ class Identity:
         after_apply: str = "",
         is_unsettled: bool = True,
         parts: Callable[[Step], Identity] | None = None,
+        side: object = None,
     ) -> None:
+        self.side = side
         self.digest = digest
         self.conditions = conditions
         self.after_apply = after_apply
@@ -84,8 +95,11 @@ class Identity:
             self._known_parts[step] = found
         return self._known_parts[step]
 
-    def with_parts(self, parts: Callable[[Step], Identity]) -> Identity:
-        return Identity(self.digest, self.conditions, self.after_apply, self.is_unsettled, parts)
+    def with_parts(self, parts: Callable[[Step], Identity], side: object = None) -> Identity:
+        side = side or self.side
+        return Identity(
+            self.digest, self.conditions, self.after_apply, self.is_unsettled, parts, side
+        )
 
     def unless(self, conditions: Conditions) -> Identity:
         """The same value, for as long as none of these instances is replaced."""
@@ -105,10 +119,12 @@ def derived(*operands: object, uses_all: bool = False) -> Identity:
     conditions = []
     after_apply = ""
     is_unsettled = False
+    side = None
     for operand in operands:
         if isinstance(operand, Identity):
             after_apply = after_apply or operand.after_apply
             is_unsettled |= operand.is_unsettled
+            side = side or operand.side
             if operand.conditions:
                 conditions.append(operand.conditions)
             operand = operand.digest
@@ -117,7 +133,7 @@ def derived(*operands: object, uses_all: bool = False) -> Identity:
         after_apply = ""
     digest = blake2b(repr(written).encode(), digest_size=16).digest()
     merged = any_condition(conditions) if conditions else NO_CONDITIONS
-    return Identity(digest, merged, after_apply, is_unsettled)
+    return Identity(digest, merged, after_apply, is_unsettled, side=side)
 
 
 def named(*name: object) -> Identity:
