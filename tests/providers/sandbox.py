@@ -123,14 +123,17 @@ class _Mock(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = answer
 
     def _reply(self):
-        if self.path in FILES:
-            return 200, FILES[self.path]
+        if (path := self.path.partition("?")[0]) in FILES:
+            return 200, FILES[path]
         if self.path.startswith("/metadata/endpoints"):
             return 200, _azure_endpoints(f"https://{MOCK_TLS_HOST}")
         if self.path.endswith("/token"):
             return 200, {"access_token": _token(), "token_type": "Bearer", "expires_in": 86400}
-        # `aws_dynamodb_table` asks for its table while it plans.
-        if self.headers.get("X-Amz-Target", "").endswith(".DescribeTable"):
+        # `aws_sfn_state_machine` and `aws_dynamodb_table` ask these while they plan.
+        operation = self.headers.get("X-Amz-Target", "").rpartition(".")[2]
+        if operation == "ValidateStateMachineDefinition":
+            return 200, {"result": "OK", "diagnostics": []}
+        if operation == "DescribeTable":
             return 400, {"__type": "com.amazonaws.dynamodb.v20120810#ResourceNotFoundException"}
         return 400, {"error": {"code": 400, "message": "mock"}}
 

@@ -22,6 +22,12 @@ AWS = {
     "https_proxy": MOCK_URL,
 }
 
+_FARMS = f"/subscriptions/{NO_UUID}/resourceGroups/group/providers/Microsoft.Web/serverFarms"
+_SERVICE_PLANS = {
+    f"{_FARMS}/{name}": {"name": name, "tier": tier}
+    for name, tier in [("B1", "Basic"), ("S1", "Standard"), ("Y1", "Dynamic")]
+}
+
 
 def configuration(provider):
     """Fake keys, with every endpoint at the mock."""
@@ -55,6 +61,9 @@ def configuration(provider):
             "vault_version_override": "1.21.0",
         },
     }
+    if provider == "azurerm":
+        # A function app looks up its service plan while it plans.
+        FILES.update({path: {"sku": sku, "properties": {}} for path, sku in _SERVICE_PLANS.items()})
     if provider == "helm":
         _publish_charts()
     return settings.get(provider, {})
@@ -90,6 +99,11 @@ SAMPLES = {
     "aws_elasticache_cluster.engine_version": ["6.2", "7.0"],
     "aws_elasticache_replication_group.engine_version": ["6.2", "7.0"],
     "aws_lightsail_instance.availability_zone": ["eu-north-1a", "eu-north-1b"],
+    "aws_s3_directory_bucket.bucket": ["one--eun1-az1--x-s3", "two--eun1-az1--x-s3"],
+    "azurerm_linux_function_app.service_plan_id": list(_SERVICE_PLANS),
+    "azurerm_monitor_activity_log_alert.location": ["global", "westeurope"],
+    "azurerm_redis_cache.capacity": [1, 2],
+    "azurerm_windows_function_app.service_plan_id": list(_SERVICE_PLANS),
     "helm_release.chart": ["one", "two"],
     "helm_release.repository": [f"{MOCK_URL}/a", f"{MOCK_URL}/b"],
     "helm_release.version": ["1.0.0", "2.0.0"],
@@ -99,5 +113,8 @@ BASES = {
     "aws_elasticache_cluster": {"engine": "redis"},
     "aws_lb_target_group": {"port": 80, "protocol": "HTTP", "vpc_id": "vpc-1"},
     "aws_alb_target_group": {"port": 80, "protocol": "HTTP", "vpc_id": "vpc-1"},
+    "aws_s3_directory_bucket": {"location": [{"name": "eun1-az1"}]},
+    "aws_vpc_ipam": {"operating_regions": [{"region_name": INHERITED["region"]}]},
+    "azurerm_redis_cache": {"sku_name": "Standard", "family": "C"},
     "helm_release": {"repository": f"{MOCK_URL}/a"},
 }
