@@ -113,7 +113,7 @@ def test_writers_leave_it_alone(directory, module, run):
     assert (top / COPY / "main.tf").read_text() == CHILD
     patch = run("merge", "--patch", directory)
     assert patch.out == ""
-    assert "`init` installed it" in patch.words
+    assert "it is a downloaded copy" in patch.words
 
 
 def test_export_leaves_it_behind(module, run):

@@ -1,6 +1,7 @@
 """Objects that a plan would destroy in spite of a guard, or could not destroy at all."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from tfoverride.checks.definition import Finding, Sides, check, in_gone_text
 from tfoverride.compare.actions import Action
@@ -55,7 +56,8 @@ def protected_instance(sides: Sides) -> Iterator[Finding]:
     """An override or a change removes or replaces an instance that `prevent_destroy` protects.
 
     If that instance exists, every plan fails. That also holds inside a module whose call loses
-    an instance. An instance that a `moved` block keeps is left alone.
+    an instance. An instance that a `moved` block keeps is left alone. One that only may be replaced
+    gets a note.
 
     The guard is no help if its block goes too, as in a rename with no `moved` block: the plan then
     destroys the object. That is reported as well, unless a `removed` block names it.
@@ -92,16 +94,45 @@ def protected_instance(sides: Sides) -> Iterator[Finding]:
         )
 
 
+@check("protected-instance", Severity.NOTE)
+def protected_instance_in_doubt(sides: Sides) -> Iterator[Finding]:
+    doubts: dict[tuple[Span, Argument], list[InstanceEffect]] = {}
+    for effect in (*_objects(sides, Action.CHANGED), *_objects(sides, Action.MOVED)):
+        now = _declaration(sides.new, effect.path)
+        if effect.may_be_forced_by and now and (guard := _guard(sides.new, now[1])):
+            doubts.setdefault((effect.cause_at or effect.at, guard), []).append(effect)
+    for (cause, guard), effects in doubts.items():
+        paths = dict.fromkeys(path for each in effects for path in each.may_be_forced_by)
+        yield Finding(
+            f"this may replace {_names(effects)}, which `prevent_destroy` protects: if so, a plan "
+            "fails",
+            _label(sides, cause, "may replace an instance"),
+            (Label(guard.header, "still in effect"),),
+            f"run a plan to see what a change of {listing(paths)} does",
+        )
+
+
 def _label(sides: Sides, span: Span, message: str) -> Label:
-    """Of text that only the old revision has, just the file can be shown."""
-    source = span.in_file.source
-    is_gone = _has_file(sides.old, source) and not _has_file(sides.new, source)
-    return in_gone_text(source.path) if is_gone else Label(span, message)
+    """Text that only the old revision has is shown by the line that has taken its place."""
+    was = span.in_file.source
+    now = {source.path: source for source in _sources(sides.new)}
+    if was not in _sources(sides.old) or was in _sources(sides.new):
+        return Label(span, message)
+    source = now.get(was.path)
+    if source is None or not source.text.strip():
+        return in_gone_text(was.path)
+    old_lines, lines = was.text.split("\n"), source.text.rstrip().split("\n")
+    line = span.in_file.line - 1
+    steps = SequenceMatcher(None, old_lines, lines).get_opcodes()
+    kind, old_start, _, start, _ = next(step for step in steps if line < step[2])
+    line = start + line - old_start if kind == "equal" else start
+    at = source.line_span(min(line + 1, len(lines)))
+    side = "below" if line >= len(lines) else "above" if kind == "delete" else "at"
+    return Label(at._replace(end=at.start), f"an edit {side} this line {message}")
 
 
-def _has_file(side: Evaluation, source: Source) -> bool:
-    merges = side.context.project.merges
-    return any(file.source is source for merge in merges for file in merge.module.files)
+def _sources(side: Evaluation) -> list[Source]:
+    return [file.source for merge in side.context.project.merges for file in merge.module.files]
 
 
 def _refused(

@@ -10,16 +10,10 @@ from tfoverride.diagnostics import Label, Severity
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation, UnknownInstances
-from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance, Trace
-from tfoverride.evaluate.resolve import Resolver
-from tfoverride.facts.moves import AnyKey, Import, InstancePath, Key, Move, statements_in
-from tfoverride.lang.errors import EvalError
-from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.references import split_steps, static_key
-from tfoverride.syntax import tree
+from tfoverride.evaluate.imports import import_targets, imported
+from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance
+from tfoverride.facts.moves import AnyKey, InstancePath, Key, Move, statements_in
 from tfoverride.syntax.body import Block
-from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.value import Value, object_value
 from tfoverride.wording import did_you_mean
 
 
@@ -217,10 +211,9 @@ def import_target_unless_imported(sides: Sides) -> Iterator[Finding]:
 
 def _unfit_imports(sides: Sides) -> Iterator[tuple[Finding, bool]]:
     """Each finding, and whether a plan fails whatever the state holds."""
-    old_imports = statements_in(sides.old.root.merge).imports
-    had = {path for each in old_imports for path in _targets(sides.old, each)}
+    had = imported(sides.old.root_instance)
     for statement in statements_in(sides.new.root.merge).imports:
-        for path in _targets(sides.new, statement):
+        for path in import_targets(sides.new.root_instance, statement):
             now = _find(sides.new, path)
             if not now.is_missing:
                 continue
@@ -245,33 +238,3 @@ def _unfit_imports(sides: Sides) -> Iterator[tuple[Finding, bool]]:
             )
             yield finding, not may_pass
             break
-
-
-def _targets(side: Evaluation, statement: Import) -> list[InstancePath]:
-    """The addresses that an `import` gives. A key that cannot be worked out stays `AnyKey.ANY`."""
-    for_each = statement.block.argument("for_each")
-    to = statement.block.argument("to")
-    assert to
-    _, steps = split_steps(to.expr)
-    computed = [s.key for s in steps if isinstance(s, tree.Index) and static_key(s) is None]
-    scope = Resolver(Trace(), side.root_instance, None).scope
-    paths = []
-    try:
-        scopes = [scope]
-        if for_each:
-            collection = evaluate(for_each.expr, scope)
-            pairs = collection.items() if collection.is_known else ()
-            each = [object_value({"key": key, "value": value}) for key, value in pairs]
-            scopes = [scope.bind({"each": one}) for one in each]
-        for inner in scopes:
-            keys = (_key(evaluate(expr, inner)) for expr in computed)
-            paths.append(
-                tuple((at, next(keys) if key is AnyKey.ANY else key) for at, key in statement.to)
-            )
-    except (EvalError, LimitExceeded):
-        return []
-    return paths
-
-
-def _key(value: Value) -> Key:
-    return value.data if type(value.data) in (int, str) else AnyKey.ANY

@@ -1,6 +1,7 @@
 """`tfoverride merge`"""
 
 import json
+import os
 from collections.abc import Iterator
 
 import click
@@ -12,6 +13,7 @@ from tfoverride.cli.writing import print_source, require_empty, write_export
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.functions.call import UNKNOWN_PART
+from tfoverride.module.discover import STACK_FILE
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render import json as json_format
@@ -23,8 +25,10 @@ from tfoverride.rewrite.export import Export
 from tfoverride.rewrite.flatten import as_hcl
 from tfoverride.rewrite.retire import Patch, PatchRefused
 from tfoverride.rewrite.templates import with_escapes
-from tfoverride.wording import count
+from tfoverride.roots.prescan import Prescan
+from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.paths import shown_path
 
 
 @click.command("merge", cls=shared.Command)
@@ -60,6 +64,11 @@ def command(
         raise UsageError("--origins adds comments, and --format json has none")
     if out is not None:
         require_empty(out)
+
+    if disk.is_file(os.path.join(directory, STACK_FILE)):
+        units = Prescan(disk).with_stacks_expanded([directory])
+        if shown_path(disk.real_path(directory)) not in units:
+            raise UsageError(f"{directory} is a stack; name one of its units: {listing(units, 5)}")
 
     # A patch is for the files that are there, and these options only choose among them.
     loaded = options._replace(with_files=(), without_files=()) if patch else options

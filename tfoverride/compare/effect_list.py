@@ -1,5 +1,7 @@
 """The effects of one comparison: the plan's decisions, with their causes, in a plan's order."""
 
+from functools import cached_property
+
 from tfoverride.compare.actions import Action
 from tfoverride.compare.causes import Causes
 from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect, plan_order
@@ -9,6 +11,7 @@ from tfoverride.compare.starting_points import Origins
 from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule
+from tfoverride.evaluate.imports import imported
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.facts.moves import InstancePath
 from tfoverride.values.identity import identity_of
@@ -37,6 +40,10 @@ class EffectList:
     @property
     def expansions(self) -> list[ExpansionChange]:
         return [self._expansions[path] for path in sorted(self._expansions, key=plan_order)]
+
+    @cached_property
+    def _imported(self) -> set[InstancePath]:
+        return imported(self._twins.new_root)
 
     def add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
         """For a block whose known keys differ."""
@@ -98,8 +105,10 @@ class EffectList:
         if effect.action is Action.MAY_CHANGE and not (is_added or effect.reason):
             reason = "a `moved` block takes it to instances that are not known"
             return effect._replace(arguments={}, reason=reason)
+        if is_added:
+            return effect._replace(is_imported=instance.path in self._imported)
         removal = None
-        if not is_added and instance.block.type in ("resource", "module"):
+        if instance.block.type in ("resource", "module"):
             removal = self._plan.moves.removal_of(instance.path)
         return effect._replace(keeps_object=removal.keeps_object) if removal else effect
 

@@ -53,6 +53,8 @@ class InstanceEffect(NamedTuple):
     old_path: InstancePath | None = None
     # Whether the object outlives its removal, if a `removed` block or a move says.
     keeps_object: bool | None = None
+    # An `import` block names the added instance, so a plan adopts an object and creates none.
+    is_imported: bool = False
     # The argument paths that force its replacement, and those that may.
     forced_by: tuple[str, ...] = ()
     may_be_forced_by: tuple[str, ...] = ()

@@ -51,7 +51,13 @@ class UnitEdit(NamedTuple):
     after: Input | None
 
 
+def has_unread_unit(old: Configuration, new: Configuration) -> bool:
+    return any(side.setup.unit and side.setup.unit.is_unread for side in (old, new))
+
+
 def unit_edits(old: Configuration, new: Configuration) -> Iterator[UnitEdit]:
+    if has_unread_unit(old, new):
+        return
     had, has = (side.setup.unit.settings if side.setup.unit else {} for side in (old, new))
     for name in {**has, **had}:
         before, after = had.get(name), has.get(name)

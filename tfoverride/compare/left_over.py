@@ -16,13 +16,14 @@ from tfoverride.roots.since import NotJudged, despite_old_settings
 from tfoverride.workspace.changes import why_unreadable
 from tfoverride.workspace.paths import is_inside, shown_path
 
+_OF_BACKEND = r"\.tfbackend$|backend.*\.hcl$|backend[^/]*\.(conf|config|cfg)$"
 # Any other `.hcl` file may be Terragrunt's, or hold the settings of a backend.
 _OTHER_TOOLS = r"(\.(tflint|tftest|tofutest|tfmock|pkr|pkrvars|nomad)|docker-bake.*)\.hcl$"
 
 
 def _may_bear_on_infrastructure(path: str) -> bool:
-    is_hcl = path.endswith((".hcl", ".tfbackend")) and not re.search(_OTHER_TOOLS, path)
-    return is_hcl or has_known_kind(path)
+    is_hcl = path.endswith(".hcl") and not re.search(_OTHER_TOOLS, path)
+    return is_hcl or has_known_kind(path) or re.search(_OF_BACKEND, path) is not None
 
 
 def all_not_judged(
@@ -133,7 +134,7 @@ class _LeftOver:
                 f"name it in {SETTINGS_FILE}, as `var-files` of `[module.environments.NAME]` "
                 "under the root's `[[module]]`, or pass it with `--var-file`"
             )
-        if name.endswith(".tfbackend") or re.search(r"backend.*\.hcl$", file):
+        if re.search(_OF_BACKEND, file):
             return f"`init` may take it as the backend's settings; if so, {NEW_STATE}", ""
         if not self._new.exists(file) and directory in self._modules:
             return "it is deleted, and was not read", ""

@@ -17,6 +17,7 @@ from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
 from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance
 from tfoverride.lang.errors import ErrorKind
+from tfoverride.lang.references import Reference
 from tfoverride.source import Span
 
 # The kinds that another value can cure.
@@ -78,7 +79,7 @@ class MissingInputs:
         for setting in upstream(origin):
             if is_unset_variable(setting):
                 variables.append(str(setting.block.target.address))
-            if self._reads_default_workspace(setting):
+            if reads_default_workspace(self._after, setting):
                 needs_workspace = True
         if not (variables or needs_workspace or failure.lacks_file):
             return None
@@ -128,9 +129,8 @@ class MissingInputs:
 
     def _cannot_run(self, origin: EvaluatedSetting) -> bool:
         """Whether the module evidently gets more inputs than this run has."""
-        if self._after.lacks_inputs or any(map(self._reads_default_workspace, upstream(origin))):
-            return True
-        return self._fails_on_defaults
+        in_workspace = (reads_default_workspace(self._after, each) for each in upstream(origin))
+        return self._after.lacks_inputs or any(in_workspace) or self._fails_on_defaults
 
     @cached_property
     def _fails_on_defaults(self) -> bool:
@@ -143,14 +143,15 @@ class MissingInputs:
                 return True
         return False
 
-    def _reads_default_workspace(self, setting: EvaluatedSetting) -> bool:
-        if self._after.context.selected_workspace != DEFAULT_WORKSPACE:
-            return False
-        for slot in setting.source_slots:
-            for reference in self._after.graph.references(setting.block.target, slot):
-                if reference.root in ("terraform", "tofu") and reference.steps == ("workspace",):
-                    return True
-        return False
+
+def is_default_workspace(side: Evaluation, reference: Reference) -> bool:
+    is_workspace = reference.root in ("terraform", "tofu") and reference.steps == ("workspace",)
+    return is_workspace and side.context.selected_workspace == DEFAULT_WORKSPACE
+
+
+def reads_default_workspace(side: Evaluation, setting: EvaluatedSetting) -> bool:
+    found = (side.graph.references(setting.block.target, slot) for slot in setting.source_slots)
+    return any(is_default_workspace(side, each) for references in found for each in references)
 
 
 def is_unset_variable(setting: EvaluatedSetting) -> bool:

@@ -10,10 +10,17 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from tfoverride.compare.file_readers import file_readers
+from tfoverride.compare.missing_inputs import (
+    is_default_workspace,
+    is_unset_variable,
+    reads_default_workspace,
+    upstream,
+)
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.instances import BlockInstance
+from tfoverride.evaluate.instances import BlockInstance, Trace
 from tfoverride.evaluate.loose import instances_of, loose_value
+from tfoverride.lang.references import references
 from tfoverride.merge.model import Target
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.roots.since import NotJudged
@@ -39,11 +46,30 @@ def is_document(path: str) -> bool:
 
 def named_files(root: Configuration, files: Collection[str]) -> list[NotJudged]:
     """Those of the files that a provider may read, or a function whose call is not worked out."""
-    found: dict[str, str] = {}
     # Only once the readers are evaluated is it known which files they open.
     paths = dict(_unknown_reads(root)) if files else {}  # not secret: the paths are only matched
     if files := [file for file in files if file not in root.files.opened]:
         paths.update(_paths_in_arguments(root))
+        paths.update(_paths_of_unread_module(root))
+    return _matched(root, paths, files)
+
+
+def read_with_other_values(root: Configuration, files: Collection[str]) -> list[NotJudged]:
+    """Those that a function would read in another workspace, or without a variable's default."""
+    paths = {}
+    for reader in file_readers(root):
+        for call, instance in reader.calls(root):
+            path = _path_read_by(root, call, instance, trusts_defaults=False)
+            # With no known end, it would match every file that nothing reads.
+            if GAP in path and not path.endswith(GAP):
+                name = instance.block.name
+                paths[path] = f"`{name}` may read it, in another workspace or with other inputs"
+    return _matched(root, paths, files)
+
+
+def _matched(root: Configuration, paths: dict[str, str], files: Collection[str]) -> list[NotJudged]:
+    """`paths` gives the reason for each."""
+    found: dict[str, str] = {}
     for path, reason in paths.items():
         for file in _matching(root, path, files):  # not secret: they are names of changed files
             found.setdefault(file, reason)
@@ -60,11 +86,25 @@ def _unknown_reads(root: Configuration) -> Iterator[tuple[str, str]]:
                 yield _path_read_by(root, call, instance), reason
 
 
-def _path_read_by(root: Configuration, call: tree.Call, instance: BlockInstance) -> str:
-    if not call.name.endswith("fileset"):
-        return "".join(_outline(root, path, instance) for path in call.arguments[:1])
-    pattern = "/".join(_outline(root, part, instance) for part in call.arguments)
-    return re.sub(r"\*\*/|[*?]|\{.*?\}|\[.*?\]", GAP, pattern)
+def _path_read_by(
+    root: Configuration, call: tree.Call, instance: BlockInstance, trusts_defaults: bool = True
+) -> str:
+    is_pattern = call.name.endswith("fileset")
+    parts = call.arguments if is_pattern else call.arguments[:1]
+    path = "/".join(_outline(root, part, instance, trusts_defaults) for part in parts)
+    if is_pattern and (trusts_defaults or GAP in path):
+        return re.sub(r"\*\*/|[*?]|\{.*?\}|\[.*?\]", GAP, path)
+    return path
+
+
+def _paths_of_unread_module(root: Configuration) -> Iterator[tuple[str, str]]:
+    """A unit's module gets all the unit's files, and may read any that an input names."""
+    unit = root.setup.unit
+    if unit and unit.why_unknown:
+        reason = f"the unit's module may read it, and cannot be read: {unit.why_unknown}"
+        yield GAP, reason
+        for text in _strings(to_plain(unit.inputs.as_value(), reveal=True, known_parts=True)):
+            yield from ((path, reason) for path in _paths_in(text))
 
 
 def _paths_in_arguments(root: Configuration) -> Iterator[tuple[str, str]]:
@@ -116,15 +156,25 @@ def _paths_in(text: str) -> Iterator[str]:
             yield path
 
 
-def _outline(root: Configuration, expr: tree.Expr, instance: BlockInstance) -> str:
+def _outline(
+    root: Configuration, expr: tree.Expr, instance: BlockInstance, trusts_defaults: bool = True
+) -> str:
     """The known text of a string. Its parts tell some even if a loop's variable is one."""
-    plain = to_plain(loose_value(root.after, expr, instance), reveal=True, known_parts=True)
+    trace = Trace()
+    plain = to_plain(loose_value(root.after, expr, instance, trace), reveal=True, known_parts=True)
     expr = unwrap(expr)
-    if type(plain) is str:
+    if type(plain) is str and (trusts_defaults or not _rests_on_defaults(root, expr, trace)):
         return plain
     if isinstance(expr, tree.Template):
-        return "".join(_outline(root, part, instance) for part in expr.parts)
+        return "".join(_outline(root, part, instance, trusts_defaults) for part in expr.parts)
     return GAP
+
+
+def _rests_on_defaults(root: Configuration, expr: tree.Expr, trace: Trace) -> bool:
+    settings = (setting for read in trace.reads for setting in upstream(read.setting))
+    return any(is_default_workspace(root.after, each) for each in references(expr)) or any(
+        is_unset_variable(each) or reads_default_workspace(root.after, each) for each in settings
+    )
 
 
 def _matching(root: Configuration, path: str, files: Collection[str]) -> Iterator[str]:

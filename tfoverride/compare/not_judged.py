@@ -11,8 +11,8 @@ from tfoverride.compare.actions import Action
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import is_edited
 from tfoverride.compare.file_readers import READS_FILES
-from tfoverride.compare.inputs import edited_inputs
-from tfoverride.compare.named_files import is_document, named_files
+from tfoverride.compare.inputs import edited_inputs, has_unread_unit
+from tfoverride.compare.named_files import is_document, named_files, read_with_other_values
 from tfoverride.compare.pairing import Revisions
 from tfoverride.compare.root_change import RootChange
 from tfoverride.compare.state import (
@@ -28,17 +28,22 @@ from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance, Trace
 from tfoverride.evaluate.loose import NO_VALUE, instances_of, loose_value
-from tfoverride.merge.model import Target
-from tfoverride.merge.slots import meta_slot
+from tfoverride.facts.providers import source_of
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.slots import Entry, meta_slot
+from tfoverride.merge.sources import requirement_part
 from tfoverride.module import discover
 from tfoverride.module.address import TERRAFORM_BLOCK
+from tfoverride.providers.addresses import short_source
+from tfoverride.providers.lock_file import LockFile
+from tfoverride.providers.versions import allows
 from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.since import Change, NotJudged
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.tree import Expr, Index
-from tfoverride.syntax.walk import children, walk
+from tfoverride.syntax.walk import children, plain_text, walk
 from tfoverride.values.identity import Difference, difference
 
 OTHER_PLAN = "and what that version plans is not worked out"
@@ -87,9 +92,11 @@ def _nameable(revisions: Revisions, root: Configuration) -> list[str]:
 def _with_other_inputs(revisions: Revisions, root: Configuration) -> list[NotJudged]:
     """What a root could name in an environment that we do not know of."""
     environment = root.setup.environment
-    is_inferred = environment and environment.is_inferred and root.has_values
-    if not (is_inferred and (files := _nameable(revisions, root))):
+    is_named = environment and not environment.is_inferred
+    if is_named or not (root.has_values and (files := _nameable(revisions, root))):
         return []
+    if environment is None:
+        return read_with_other_values(root, files)
     return named_files(revisions.new.load(root.setup.name).unmasked(), files)
 
 
@@ -109,6 +116,7 @@ class _Accountant:
         if root.why_unknown:
             # An included file may be edited only in what this unit does not use.
             differs = root.unit_edits or any(module.blocks for module in root.modules)
+            differs = differs or has_unread_unit(self._old, self._new)
             is_same = not (differs or (root.has_values and edited_inputs(self._old, self._new)))
             files = [file for file in self._edited if not (is_same and file.endswith(".hcl"))]
             yield from self._each([*files, *data_files], root.why_unknown)
@@ -128,6 +136,7 @@ class _Accountant:
             yield from self._each(self._edited, "the evaluation stopped at a limit")
         yield from named_files(root.either, nameable)
         yield from self._unread_modules(impact)
+        yield from self._lost_children()
         if self._is_on_both_sides:
             yield from self._state()
             yield from self._provider_versions()
@@ -211,6 +220,15 @@ class _Accountant:
                     listed.add(entry.file)
                     yield entry
 
+    def _lost_children(self) -> Iterator[NotJudged]:
+        """The files of a child that is still called, and is no longer there to be read."""
+        for was in self._old.after.root.descendants():
+            caller = self._new.after.call(was.path[:-1])
+            target = caller.merge.targets.get(was.target.address) if caller and was.target else None
+            if caller and target and isinstance(child := caller.child(target), UnreadModule):
+                files = (file.source.path for file in was.merge.module.files)
+                yield from self._each(files, child.reason)
+
     def _state(self) -> Iterator[NotJudged]:
         old, new = map(backend_of, (self._old, self._new))
         backends = [entry.file for entry in (old, new) if entry]
@@ -226,20 +244,30 @@ class _Accountant:
             yield from self._blame(files, NEW_STATE)
 
     def _provider_versions(self) -> Iterator[NotJudged]:
-        """With a lock file, it is that file's edit that brings another version."""
-        if self._new.workspace.is_file(os.path.join(self._new.root.directory, discover.LOCK_FILE)):
-            return
         for module in self._root.modules:
             block = module.blocks.get(TERRAFORM_BLOCK)
             for slot, edit in block.settings.items() if block else ():
-                if (
-                    slot.path[0] == "required_providers"
-                    and edit.before
-                    and edit.after
-                    and edit.is_changed
-                ):
-                    reason = f"it may bring another version of the provider `{slot.path[-1]}`"
+                is_requirement = slot.path[0] == "required_providers" and edit.is_changed
+                name = slot.path[-1]
+                if not (is_requirement and edit.before and edit.after):
+                    continue
+                if not self._is_held_by_lock(module.new, name, edit.after):
+                    reason = f"it may bring another version of the provider `{name}`"
                     yield from self._blame([edit.after.file], f"{reason}, {OTHER_PLAN}")
+
+    def _is_held_by_lock(self, merge: Merge, name: str, requirement: Entry) -> bool:
+        """If so, it is the lock file's edit that brings another version."""
+        workspace = self._new.workspace
+        path = os.path.join(self._new.root.directory, discover.LOCK_FILE)
+        version = requirement_part(requirement, "version")
+        constraint = (version and plain_text(version)) or ">= 0"
+        locked = LockFile(workspace, path).selections
+        provider = short_source(source_of(merge, name, Side.AFTER)).lower()
+        fits = any(
+            short_source(source) == provider and allows(constraint, selection.version)
+            for source, selection in locked.items()
+        )
+        return fits and not workspace.is_ignored(path)
 
     def _unplanned_values(self, impact: Impact) -> Iterator[NotJudged]:
         """The values that differ where they are no argument of an instance."""

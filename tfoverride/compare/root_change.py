@@ -52,7 +52,9 @@ class RootChange(NamedTuple):
 
     @property
     def has_values(self) -> bool:
-        return self.new.has_values and self.old_problem is None and not self.is_one_sided
+        """A variable file that cannot be read must not pass for one that sets nothing."""
+        has_both = self.new.has_values and self.old_problem is None and not self.is_one_sided
+        return has_both and not self.new.inputs.errors
 
     @property
     def beaten(self) -> list[BeatenEdit]:

@@ -24,22 +24,22 @@ class Twins:
         after: ModuleInstance,
         moves: Iterable[tuple[InstancePath, InstancePath]] = (),
     ) -> None:
-        self._before = before
-        self._after = after
+        self._old_root = before
+        self.new_root = after
         self._new_paths = dict(moves)
         self._old_paths = {new: old for old, new in self._new_paths.items()}
         self._modules: dict[ModuleInstance, ModuleInstance | None] = {before: after, after: before}
 
     def is_new(self, instance: BlockInstance) -> bool:
-        return instance.module.evaluator is self._after.evaluator
+        return instance.module.evaluator is self.new_root.evaluator
 
     def moved(self, instance: BlockInstance) -> BlockInstance | None:
         """The twin of an instance, if that has another address."""
         if not self._new_paths:
             return None
         if self.is_new(instance):
-            return self._before.instance_at(self._old_paths.get(instance.path, ()))
-        return self._after.instance_at(self._new_paths.get(instance.path, ()))
+            return self._old_root.instance_at(self._old_paths.get(instance.path, ()))
+        return self.new_root.instance_at(self._new_paths.get(instance.path, ()))
 
     def setting(self, setting: EvaluatedSetting) -> EvaluatedSetting | None:
         """None if the other side lacks the instance. A twin need not be written there."""

@@ -88,7 +88,7 @@ def gather_inputs(
     inputs = Inputs({}, [], [], [], [], [unit.inputs.why_incomplete] if unit else [])
     if unit:
         inputs = inputs._replace(others=unit.inputs.others)
-        for name, (value, at) in unit.inputs.given.items():
+        for name, (value, at) in (*unit.inputs.replaced, *unit.inputs.given.items()):
             inputs.give(name, Given(at.source.path, at, value))
     for name, text in workspace.environment.items():
         if name.startswith(_PREFIX):

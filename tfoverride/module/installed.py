@@ -83,8 +83,9 @@ class Installed:
 
 
 def is_download(workspace: Workspace, directory: str) -> bool:
-    """Whether a directory lies where `init` installs modules, so that it is not ours to change."""
+    """Whether `init` or Terragrunt has put a directory there, so that it is not ours to change."""
     chosen = os.path.normpath(discover.data_directory(workspace, "."))
     names = (discover.DATA_DIRECTORY, os.path.basename(chosen))
     parts = workspace.real_path(directory).split(os.sep)
-    return any(parent in names and name == "modules" for parent, name in pairwise(parts))
+    is_installed = any(parent in names and name == "modules" for parent, name in pairwise(parts))
+    return is_installed or ".terragrunt-cache" in parts

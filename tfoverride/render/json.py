@@ -29,7 +29,9 @@ def preview(report: Report) -> str:
 
 
 def check(report: Report) -> str:
-    return document(report.diagnostics, **_since(report))
+    """It has no `not_judged`: it gives no verdict on effects, and an empty list would be one."""
+    since = {"since": _pick(report.since, "ref commit")} if report.since else {}
+    return document(report.diagnostics, **since)
 
 
 def _since(report: Report) -> Json:
@@ -148,7 +150,7 @@ def _effect(effect: Effect) -> Json:
         **_pick(effect, "address action arguments through reason only_if_replaced triggered_by"),
         **_pick(effect, "forced_by may_be_forced_by ignored create_first"),
         **_optional({"from": effect.moved_from, "to": effect.moved_to}),
-        **_optional({"keeps_object": effect.keeps_object}),
+        **_optional({"keeps_object": effect.keeps_object, "imported": effect.is_imported or None}),
     }
 
 

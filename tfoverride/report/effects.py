@@ -68,6 +68,7 @@ def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
         moved_from=found.moved_from,
         moved_to=found.moved_to,
         keeps_object=found.keeps_object,
+        is_imported=found.is_imported,
     )
 
 

@@ -269,6 +269,8 @@ class Effect(NamedTuple):
     moved_to: str | None
     # What a `removed` block says of the object, if there is such a block.
     keeps_object: bool | None
+    # An `import` block names the added instance.
+    is_imported: bool
     # How its block's `count` changes, as in `count: 3 -> 2`, if that adds or removes it.
     new_count: str = ""
     # The differences that the diff of the source does not show.
@@ -300,6 +302,7 @@ class Tally(NamedTuple):
     remove: int = 0
     move: int = 0
     forget: int = 0
+    imports: int = 0
     may_change: int = 0
     # These are also among those that change, or that may.
     may_replace: int = 0
@@ -324,7 +327,7 @@ class Tally(NamedTuple):
                 case Action.REPLACED:
                     counts["replace"] += 1
                 case Action.ADDED:
-                    counts["add"] += effect.moved_from is None
+                    counts["imports" if effect.is_imported else "add"] += effect.moved_from is None
                 case Action.REMOVED:
                     counts["forget" if effect.keeps_object else "remove"] += 1
                 case Action.CHANGED:

@@ -118,7 +118,7 @@ def _root(
         return root
     if change and change.old_problem:
         notice = f"Values are left out, since the old revision does not load: {change.old_problem}."
-    elif not configuration.has_values:
+    elif not (change or configuration).has_values:
         notice = "Values are left out until the errors are fixed."
     else:
         blocks = [block for module in modules for block in module.blocks]

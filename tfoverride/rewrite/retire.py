@@ -60,8 +60,9 @@ class Patch:
             if not merge.module.override_files:
                 continue
             keeps = f"{merge.directory} keeps its override files"
-            if self.project.is_installed(merge) or is_download(self.disk, merge.directory):
-                self.notes.append(f"{keeps}: `init` installed it")
+            site = self.project.site(merge.directory)
+            if site.is_remote or site.package or is_download(self.disk, merge.directory):
+                self.notes.append(f"{keeps}: it is a downloaded copy")
             elif self.disk.repository(merge.directory) is not self.repository:
                 self.notes.append(f"{keeps}: it is not in this repository")
             else:

@@ -24,6 +24,8 @@ class UnitInputs(NamedTuple):
 
     given: Mapping[str, Input] = {}
     others: Value | None = None
+    # Those that a later file replaces, the earliest first.
+    replaced: tuple[tuple[str, Input], ...] = ()
 
     @classmethod
     def unknown_because(cls, reason: str) -> UnitInputs:
@@ -47,7 +49,8 @@ class UnitInputs(NamedTuple):
             elif deep and earlier.others:
                 value = _deep_merge(earlier.others, value)
             given[name] = Input(value, later.at)
-        return UnitInputs(given, others)
+        replaced = [(n, each) for n, each in earlier.given.items() if n in self.given and not deep]
+        return UnitInputs(given, others, (*earlier.replaced, *replaced, *self.replaced))
 
     def as_value(self) -> Value:
         values = {name: each.value for name, each in self.given.items()}

@@ -63,7 +63,8 @@ class UnitReader:
         if self._is_only_included(config):
             return None
         self._start(config, applies_to)
-        for problem in repeated_names(config):
+        repeated = list(repeated_names(config))
+        for problem in repeated:
             copy.refuse(problem)
         generated = files_to_generate(config)
         for generate in generated.values():
@@ -89,6 +90,7 @@ class UnitReader:
             files.policy,
             partial(_settings, config, generated, self._components),
             self._why_unknown,
+            is_broken=bool(repeated),
             arguments=arguments,
             engine=engine,
             copied=copied,

@@ -23,7 +23,7 @@ class Unit:
     read_settings: Callable[[], Mapping[str, Input]]
     # Why the module's own files cannot be had, if so. Then nothing is known of its objects.
     why_unknown: str = ""
-    # Whether Terragrunt cannot read the configuration either.
+    # Whether Terragrunt refuses the configuration.
     is_broken: bool = False
     # The `-var` and `-var-file` options that Terragrunt adds to a plan.
     arguments: Sequence[tuple[str, str]] = ()
@@ -43,6 +43,11 @@ class Unit:
     @property
     def looked_at(self) -> Collection[str]:
         return self.files.looked_at
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether not even its settings are known."""
+        return bool(self.why_unknown) and not self.settings
 
     @cached_property
     def settings(self) -> Mapping[str, Input]:

@@ -99,6 +99,8 @@ class WorkingDirectory:
         if package and rules.exclude:
             top = workspace.real_path(package)
             paths = [os.path.join(base.directory, n) for n in workspace.file_names(base.directory)]
+            for module, found in discover.walk_modules(workspace, top, []):
+                paths += [os.path.join(module, n) for n in filter(discover.split_name, found)]
             by_name = {os.path.relpath(path, top).replace(os.sep, "/"): path for path in paths}
             self._removed.update(map(by_name.__getitem__, rules.left_out(by_name)))
         if base.directory != self._unit and workspace.is_directory(self._unit):

@@ -70,7 +70,8 @@ def _worth_telling(module: Module) -> list[Effect]:
             continue
         if effect.moved_from:
             effect = effect._replace(action=Action.MOVED)
-        is_whole_block = effect.action in _MARKS and not (label_of(effect) or effect.keeps_object)
+        has_more = label_of(effect) or effect.keeps_object or effect.is_imported
+        is_whole_block = effect.action in _MARKS and not has_more
         if is_whole_block and effect.place in in_diff:
             continue
         edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
@@ -165,6 +166,10 @@ def _draw_moves(canvas: Canvas, row: list[Effect], full: bool) -> None:
         canvas.prose(f"and {rest} more moved", DIM, f"  {INDENT}... ")
     if any(effect.keeps_object for effect in row):
         text = "a `removed` block keeps the object, and only forgets it"
+        canvas.prose(text, PLAIN, f"  {INDENT}")
+    if labels := [label_of(effect) for effect in row if effect.is_imported]:
+        adopted = listing(labels, 3) or "an object"
+        text = f"an `import` block adopts {adopted}, which a plan may then change"
         canvas.prose(text, PLAIN, f"  {INDENT}")
 
 

@@ -9,7 +9,11 @@ from tfoverride.report.model import Effect, Module, Report, Tally
 from tfoverride.wording import count, listing
 
 _ALWAYS_COUNTED = ("add", "change", "replace", "remove")
-_DOUBTS = {"may_change": "that may change", "may_replace": "that may be replaced"}
+_COUNTED_AS = {
+    "imports": "to import",
+    "may_change": "that may change",
+    "may_replace": "that may be replaced",
+}
 
 
 def module_name(module: Module) -> str:
@@ -103,7 +107,7 @@ def outcome(report: Report, modules: Sequence[Module]) -> str:
 def _count_text(name: str, number: int) -> str:
     if name == "outputs":
         return f"{count(number, 'output')} to change"
-    return f"{number} {_DOUBTS.get(name, f'to {name}')}"
+    return f"{number} {_COUNTED_AS.get(name, f'to {name}')}"
 
 
 def counted(tally: Tally) -> dict[str, int]:
