@@ -15,6 +15,7 @@ WORDS = {
     "remove": "to remove",
     "move": "to move",
     "forget": "to forget",
+    "imports": "to import",
     "may_change": "that may change",
     "may_replace": "that may be replaced",
     "outputs": "outputs? to change",
