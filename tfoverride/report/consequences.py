@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.effects import InstanceEffect
-from tfoverride.merge.model import Cascade, Merge, Side, Target
+from tfoverride.merge.model import Cascade, Side, Target
 from tfoverride.merge.rules.resources import ignores_all
-from tfoverride.merge.slots import STATE, Entry
 from tfoverride.merge.sources import provider_constraint, provider_source
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.argument_kinds import flag_value
@@ -61,20 +60,6 @@ def remarks(target: Target, cascade: Cascade) -> Iterator[str]:
         yield "the instances' addresses change, and references now need a key"
 
 
-def notices(merge: Merge) -> Iterator[str]:
-    """What belongs at the top, as it concerns the whole module."""
-    settings = merge.targets.get(TERRAFORM_BLOCK)
-    if settings is None or not settings.layers:
-        return
-    cascade = settings.cascades.get(STATE)
-    if cascade is None or cascade.after is None:
-        return
-    old = state_store(cascade.before)
-    new = state_store(cascade.after)
-    if old != new:
-        yield f"State goes to {new}, and not to {old}: {cascade.after.at.place}."
-
-
 def facts_from(analysis: Analysis) -> tuple[str, ...]:
     """The indexed providers that have planned an object, where another major version is in use."""
     found = set()
@@ -89,11 +74,3 @@ def facts_from(analysis: Analysis) -> tuple[str, ...]:
             if version := configuration.project.schemas.other_major(source, constraint):
                 found.add(f"{short_source(source)} {version}")
     return tuple(sorted(found))
-
-
-def state_store(entry: Entry | None) -> str:
-    """Where a `backend` or `cloud` block keeps the state."""
-    if entry is None:
-        return "the local backend"
-    block = entry.blocks[0]
-    return f"the {block.labels[0]} backend" if block.labels else "the `cloud` workspace"

@@ -29,11 +29,10 @@ def edits(name: str, old: Any, new: Any, within: str = "") -> Iterator[Edit]:
     whole = Edit(name, _text(old), _text(new), within=within)
     room = 2 * _SHORT if old is ABSENT or new is ABSENT else _SHORT
     is_short = len(f"{whole.before}{whole.after}") <= room and whole.before != whole.after
-    if is_short and not (has_document(old) or has_document(new)):
+    old_text, new_text = _as_text(old, new), _as_text(new, old)
+    if is_short and not has_document([old, new]):
         yield whole
-    elif (old_text := _as_text(old, new)) is not None and (
-        new_text := _as_text(new, old)
-    ) is not None:
+    elif old_text is not None and new_text is not None:
         yield from _string_edits(whole, old_text, new_text)
     elif found := differences(_as_container(old, new), _as_container(new, old)):
         yield from _part_edits(whole, found)

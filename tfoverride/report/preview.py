@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tfoverride import diagnostics
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.comparison import Impact
-from tfoverride.compare.edits import ModuleEdits, other_edited_blocks
+from tfoverride.compare.edits import ModuleEdits
 from tfoverride.compare.upgrades import is_folded, shown_edits
 from tfoverride.diagnostics import Severity
 from tfoverride.merge.model import Merge, Target
-from tfoverride.merge.slots import STATE
-from tfoverride.module.address import ADDRESSED_TYPES, TERRAFORM_BLOCK
+from tfoverride.module.address import ADDRESSED_TYPES
 from tfoverride.options import View
 from tfoverride.report.blocks import BlockBuilder
-from tfoverride.report.consequences import facts_from, notices, state_store
+from tfoverride.report.consequences import facts_from
 from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import Findings, bare_module
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Existence, Module, Report
+from tfoverride.report.notices import edit_notices, input_notices, override_notices
 from tfoverride.report.unit_edits import repeats_remote_state, unit_blocks
-from tfoverride.wording import did_you_mean, listing
 
 if TYPE_CHECKING:
     from tfoverride.compare.root_change import RootChange
@@ -53,12 +50,12 @@ def preview_report(
         if change is None:
             targets = [each for each in _overridden(merge) if chosen is None or each in chosen]
             blocks = tuple(builder.block(merge, target) for target in targets)
-            module = module._replace(blocks=blocks, notices=tuple(notices(merge)))
+            module = module._replace(blocks=blocks, notices=tuple(override_notices(merge)))
         elif merge in edits:
             blocks = tuple(_edited_blocks(builder, edits[merge], chosen, change))
             is_partial = is_folded(change, view.full) or change.why_unknown
             is_whole = merge is not change.new.root or not is_partial
-            said = tuple(_edit_notices(edits[merge])) if is_whole and only is None else ()
+            said = tuple(edit_notices(edits[merge])) if is_whole and only is None else ()
             module = module._replace(blocks=blocks, notices=said, has_other_edits=bool(said))
         modules.append(module)
     modules[0] = _root(modules, analysis, view, change)
@@ -83,18 +80,6 @@ def _edited_blocks(
         is_chosen = chosen is None or edit.old in chosen or edit.new in chosen
         if target and is_chosen and builder.is_worth_showing(edit):
             yield builder.block(module.new, target, edit)
-
-
-def _edit_notices(module: ModuleEdits) -> Iterator[str]:
-    if not (module.old.module.files and module.new.module.files):
-        return
-    settings = module.blocks.get(TERRAFORM_BLOCK)
-    state = settings.settings.get(STATE) if settings else None
-    if state and state_store(state.before) != state_store(state.after):
-        yield f"State goes to {state_store(state.after)}, and not to {state_store(state.before)}."
-    others = other_edited_blocks(module.old, module.new)
-    if places := [f"`{block.type}` at {block.header.place}" for block in others]:
-        yield f"Blocks with no address also differ: {listing(places, 4)}."
 
 
 def _root(
@@ -123,33 +108,13 @@ def _root(
     else:
         blocks = [block for module in modules for block in module.blocks]
         return root._replace(
-            notices=(*root.notices, *_input_notices(change, analysis.impact)),
+            notices=(*root.notices, *input_notices(change, analysis.impact)),
             effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
             facts_from=facts_from(analysis),
             is_compared=not change.why_unknown if change else configuration.has_overrides,
         )
     return root._replace(notices=(*root.notices, notice))
-
-
-def _input_notices(change: RootChange | None, impact: Impact) -> Iterator[str]:
-    """Why the edit of an argument or an input does nothing."""
-    if change is None:
-        return
-    for name, instances in impact.disregarded.items():
-        yield (
-            f"`{name}` differs in {listing(instances, 3)}, but the provider plans nothing "
-            "for that: an object that exists keeps what it has."
-        )
-    for name, origin, winner in change.beaten:
-        yield f"The edit of `{name}` in {origin} does nothing, since {winner} sets it later."
-    variables = [each.address.names[0] for each in change.new.root.of_type("variable")]
-    own = change.new.setup.name
-    for name, edit in change.unused_inputs.items():
-        # An included file gives its inputs to every unit, whether or not that takes them.
-        if edit.after and (os.path.dirname(edit.after.at.source.path) or ".") == own:
-            hint = did_you_mean(name, variables, "remove it, or declare one.")
-            yield f"The input `{name}` does nothing, since the module has no such variable; {hint}"
 
 
 def _narrowed(report: Report, only: Sequence[Found], is_change: bool) -> Report:
