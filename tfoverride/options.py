@@ -64,3 +64,5 @@ class View(NamedTuple):
     notes: bool = True
     # With two revisions, leave out the warnings and notes that the old one had too.
     only_new: bool = False
+    # With two revisions, name the objects that are replaced where an override is edited.
+    replacements: bool = False

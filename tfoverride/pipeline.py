@@ -10,6 +10,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from tfoverride.checks.run import codes, diagnose, require_codes
+from tfoverride.compare.actions import Action
 from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.compare.comparison import NO_IMPACT, Impact
 from tfoverride.diagnostics import Diagnostic, UsageError
@@ -323,19 +324,36 @@ class Pipeline:
         return name is None or (environment is not None and environment.name == name)
 
     def _check_root(self, view: View, root: Configuration) -> Report:
-        change = self.pair(root)
-        analysis = compare_overrides(root, wants_effects=False)
-        report = findings_report(root, self._diagnose(analysis, change, view))
-        return report._replace(stopped_early=bool(analysis.impact.gave_up))
+        analysis, found, replaced = self._judge(view, root, wants_effects=False)
+        report = findings_report(root, found)
+        return report._replace(stopped_early=bool(analysis.impact.gave_up), replaced=replaced)
 
     def _preview_root(self, view: View, selection: Selection, root: Configuration) -> Report:
         # `check` does not pay for importing all that only a preview needs.
         from tfoverride.report.preview import preview_report
 
+        analysis, found, replaced = self._judge(view, root, wants_effects=True)
+        report = preview_report(analysis, found, view, selection.find_in(root))
+        return report._replace(replaced=replaced)
+
+    def _judge(
+        self, view: View, root: Configuration, wants_effects: bool
+    ) -> tuple[Analysis, list[Diagnostic], tuple[str, ...]]:
+        """What a root's overrides do, its findings, and what an edit of them replaces."""
         change = self.pair(root)
-        analysis = compare_overrides(root)
-        found = self._diagnose(analysis, change, view)
-        return preview_report(analysis, found, view, selection.find_in(root))
+        analysis = compare_overrides(root, wants_effects=wants_effects)
+        impact = None
+        if self._revisions and change and view.replacements:
+            from tfoverride.compare.revisions import compare_revisions, edits_an_override
+
+            if edits_an_override(change):
+                impact = compare_revisions(change, self._revisions.files_for(root))
+        where = "" if root.setup.name == "." else f" in {root.setup.name}"
+        effects = impact.effects if impact else ()
+        replaced = tuple(each.address + where for each in effects if each.action is Action.REPLACED)
+        # Without notes the checks go by a plan only where it may be refused, whatever is edited.
+        found = self._diagnose(analysis, change, view, impact if view.notes else None)
+        return analysis, found, replaced
 
     def _compare_root(
         self, view: View, selection: Selection, reached: dict[str, Reach], root: Configuration

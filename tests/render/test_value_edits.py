@@ -48,6 +48,11 @@ CASES = {
         ],
     ),
     "a new document": ("null", "jsonencode({ a = 1.5 })", ["input, as JSON:", "+ a: 1.5"]),
+    "new text that only looks like a document": (
+        "null",
+        f'"{{ \\"a\\": {LONG}{LONG}"',
+        ["input:", "- null", f'+ "{{ "a": {LONG}{LONG}"'],
+    ),
     "a document in a document": (
         "{ a = jsonencode({ b = jsonencode({ c = 1 }) }) }",
         "{ a = jsonencode({ b = jsonencode({ c = 2 }) }) }",

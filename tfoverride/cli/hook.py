@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 import click
@@ -10,7 +9,6 @@ import click
 from tfoverride.cli import check, shared
 from tfoverride.cli.console import say
 from tfoverride.diagnostics import Severity
-from tfoverride.module.discover import is_override
 from tfoverride.options import Options, View
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
@@ -20,7 +18,6 @@ from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
     from tfoverride.evaluate.configuration import Configuration
-    from tfoverride.pipeline import Pipeline
 
 
 @click.command("hook", cls=shared.Command, hidden=True)
@@ -55,7 +52,8 @@ def command(
     is_preview = mode == "preview" and bool(directories)
     options = options._replace(effects=is_preview, fail_on=fail_on)
     only_new = since is not None and commit.change is not None and not is_preview
-    view = View(for_people=True, ignore=ignore, notes=is_preview or notes, only_new=only_new)
+    notes = notes or is_preview
+    view = View(for_people=True, ignore=ignore, notes=notes, only_new=only_new, replacements=True)
     pipeline = Pipeline(commit.prescan.workspace, options, change=commit.change)
     changed = commit.changed
     directories = [
@@ -63,48 +61,17 @@ def command(
         for directory in directories
         if commit.modules[directory] is Reach.YES or pipeline.reads_any(directory, changed)
     ]
-    if note := _replacement_note(commit, pipeline, directories):
-        say(note)
+    report = (pipeline.preview if is_preview else pipeline.check)(directories, view)
+    if report.replaced:
+        say(f"note: an override is edited, and a plan would replace {listing(report.replaced, 4)}")
     if not is_preview:
-        report = pipeline.check(directories, view)
         check.write_findings(report, format, color, disk)
         return int(report.fails)
     from tfoverride.cli import preview
 
-    report = pipeline.preview(directories, view)
     if report.diagnostics or any(module.override_files for module in report.modules):
         preview.write_preview(report, "text", False, color)
     return int(report.has_errors)
-
-
-def _replacement_note(commit: Commit, pipeline: Pipeline, directories: list[str]) -> str:
-    """One line on the objects that are replaced, in the roots whose overrides are edited."""
-    names = map(os.path.basename, commit.change.paths) if commit.change else ()
-    # Terragrunt can generate an override file.
-    if not any(is_override(name) or name.endswith(".hcl") for name in names):
-        return ""
-
-    from tfoverride.compare.actions import Action
-    from tfoverride.compare.revisions import compare_revisions
-
-    def replaced_in(root: Configuration) -> list[str]:
-        change = pipeline.pair(root)
-        assert change
-        blocks = (block for module in change.modules for block in module.blocks.values())
-        edits = (edit for block in blocks for edit in block.settings.values() if edit.is_changed)
-        if not any(entry and entry.layer for edit in edits for entry in (edit.before, edit.after)):
-            return []
-        impact = compare_revisions(change, commit.changed)
-        where = "" if root.setup.name == "." else f" in {root.setup.name}"
-        effects = impact.effects if impact else ()
-        return [each.address + where for each in effects if each.action is Action.REPLACED]
-
-    replaced = [
-        name for names in pipeline.for_each_root(directories, replaced_in) for name in names
-    ]
-    if not replaced:
-        return ""
-    return f"note: an override is edited, and a plan would replace {listing(replaced, 4)}"
 
 
 def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:

@@ -22,6 +22,12 @@ def compare_revisions(change: RootChange, files: ChangedFiles) -> Impact | None:
     return compare(change.old.after, change.new.after, _edited(change, files), is_edit=True)
 
 
+def edits_an_override(change: RootChange) -> bool:
+    blocks = (block for module in change.modules for block in module.blocks.values())
+    edits = (edit for block in blocks for edit in block.settings.values() if edit.is_changed)
+    return any(entry and entry.layer for edit in edits for entry in (edit.before, edit.after))
+
+
 def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
     old, new = change.old, change.new
     by_merge = {module.new: module for module in change.modules}

@@ -106,7 +106,8 @@ def _string_edits(whole: Edit, old: str, new: str) -> Iterator[Edit]:
         yield whole
     else:
         for before, after in _excerpts(old, new):
-            yield Edit("", before, after, within=name)
+            sides = (before if old else whole.before, after if new else whole.after)
+            yield Edit("", *sides, within=name)
 
 
 def _line_edits(within: str, old: str, new: str) -> Iterator[Edit]:

@@ -115,6 +115,7 @@ def joined(reports: Sequence[Report]) -> Report:
     return Report(
         tuple(map(_for_all_roots, records.values())),
         tuple(found.values()),
+        replaced=tuple(name for report in reports for name in report.replaced),
         fails=any(report.fails for report in reports),
         stopped_early=any(report.stopped_early for report in reports),
     )

@@ -437,6 +437,8 @@ class Report(NamedTuple):
     stopped_early: bool = False
     # Whether `check` fails. Each root has a threshold of its own, which its settings may give.
     fails: bool = False
+    # The objects that the view's `replacements` asks for.
+    replaced: tuple[str, ...] = ()
 
     def starting_with(self, path: str) -> "Report":
         """This report, with the module in `path` first."""
