@@ -173,7 +173,9 @@ class BlockBuilder:
         # A variable's default is a constant, but its type may convert it or fill it in.
         is_default = kind is ArgumentKind.CONSTANT
         is_computed = kind is ArgumentKind.EXPRESSION and not is_constant(expr)
-        if not (is_default or is_computed):
+        # In a child it depends on the call, so the effects of each tell it.
+        has_one_call = merge is self._analysis.configuration.root or self._explained is not None
+        if not (is_default or (is_computed and has_one_call)):
             return None
         value = self._analysis.configuration.value(merge, target, slot, side, self._explained)
         if value is None or self._analysis.redactor.hides(value):

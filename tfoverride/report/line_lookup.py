@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
@@ -40,11 +39,8 @@ def reads_file(configuration: Configuration, path: str) -> bool:
     return any(location(source.path) == location(path) for source in _sources(configuration))
 
 
-def _sources(configuration: Configuration) -> Iterator[Source]:
-    blocks = all_blocks(configuration, every_call=False)
-    for merge in dict.fromkeys(found.merge for found in blocks):
-        for file in merge.module.files:
-            yield file.source
+def _sources(configuration: Configuration) -> list[Source]:
+    return [file.source for merge in configuration.merges for file in merge.module.files]
 
 
 def _line_as_read(configuration: Configuration, place: FileLine) -> tuple[Source, int]:
