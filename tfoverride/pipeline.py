@@ -20,7 +20,8 @@ from tfoverride.evaluate.loader import Loader
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options, View
-from tfoverride.report.findings import findings_report, joined
+from tfoverride.report.findings import findings_report
+from tfoverride.report.joining import joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report, Since
 from tfoverride.roots import select
