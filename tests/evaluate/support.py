@@ -17,7 +17,7 @@ from tfoverride.merge.project import Project
 from tfoverride.providers.schema import Schemas
 from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
-from tfoverride.values.printing import NumberText, to_data
+from tfoverride.values.printing import to_data
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.paths import shown_path
 
@@ -38,8 +38,6 @@ def strict(data):
         return {name: strict(item) for name, item in data.items()}
     if isinstance(data, list):
         return [strict(item) for item in data]
-    if isinstance(data, NumberText):
-        return Decimal(data)
     return ("bool", data) if isinstance(data, bool) else data
 
 

@@ -1,4 +1,5 @@
 import random
+from decimal import Decimal
 
 import pytest
 
@@ -7,7 +8,7 @@ from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values import numbers
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.printing import NumberText, inline, to_console, to_data, to_hcl, to_plain
+from tfoverride.values.printing import inline, to_console, to_data, to_hcl, to_plain
 from tfoverride.values.value import Mark, from_python, same, string
 
 PIECES = ["$", "%", "{", "}", '"', "\\", "\n", "\0", "é", "😀", "\u2028", " ", "-", "a", "1", "for"]
@@ -55,8 +56,7 @@ def test_inline_text_is_short():
 
 def test_data_keeps_every_digit():
     third = to_data(from_python(numbers.divide(1, 3)))
-    assert isinstance(third, NumberText)
-    assert third == "0." + "3" * 154 + "5"
+    assert third == Decimal("0." + "3" * 154 + "5")
 
 
 def test_text_that_indentation_would_blow_up_is_refused():

@@ -149,7 +149,7 @@ def _told(plain: Any) -> str:
 
 def _sides(redactor: Redactor, change: ArgumentChange) -> dict[str, Any]:
     sides = {"before": change.before, "after": change.after}
-    return {side: redact.data(redactor, value) for side, value in sides.items() if value}
+    return {side: redactor.data(value) for side, value in sides.items() if value}
 
 
 def expansions(analysis: Analysis) -> tuple[Expansion, ...]:

@@ -104,7 +104,7 @@ def _with_instances(block: Block, configuration: Configuration, found: Found) ->
         for name, value in instance.arguments.items():
             if not found.has_setting(name):
                 continue
-            arguments[name] = redact.data(redactor, value)
+            arguments[name] = redactor.data(value)
             argument_lines = _lines(name, redactor.plain(value), name in generated)
             lines += argument_lines
             # The source may not show the order of a list's objects.

@@ -1,8 +1,5 @@
 """Spans and values as the records of a report. Each goes through the Redactor on the way."""
 
-from decimal import Decimal
-from typing import Any
-
 from tfoverride import diagnostics
 from tfoverride.report.model import Diagnostic, Excerpt, Place, Related, Snippet
 from tfoverride.report.source_lines import source_lines
@@ -10,8 +7,7 @@ from tfoverride.secrets.redactor import Redactor
 from tfoverride.source import Span
 from tfoverride.syntax import write
 from tfoverride.syntax.body import Argument, Item
-from tfoverride.values.printing import MASKED, NumberText
-from tfoverride.values.value import Value
+from tfoverride.values.printing import MASKED
 
 # A minified file is one line, so an excerpt keeps only this much around the start of its mark.
 _MOST_BEFORE = 120
@@ -105,21 +101,3 @@ def _as_native(redactor: Redactor, item: Item) -> str:
     if isinstance(item, Argument):
         return write.native_value(item.expr, mask)
     return write.native_block(item, mask)
-
-
-def data(redactor: Redactor, value: Value) -> Any:
-    """A value for the JSON documents and the public API, and for nothing else.
-
-    A number that is not whole is a `Decimal`, so that it keeps every digit.
-    """
-    return _with_decimals(redactor.data(value))
-
-
-def _with_decimals(found: Any) -> Any:
-    if isinstance(found, NumberText):
-        return Decimal(found)
-    if isinstance(found, dict):
-        return {key: _with_decimals(item) for key, item in found.items()}
-    if isinstance(found, list):
-        return [_with_decimals(item) for item in found]
-    return found

@@ -6,7 +6,6 @@ from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.errors import BadReference, EvalError
 from tfoverride.merge.model import Side
-from tfoverride.report import redact
 from tfoverride.source import Source
 from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_expression
@@ -81,7 +80,7 @@ def _result(configuration: Configuration, value: Value) -> Result:
     if not value.is_wholly_known:
         return _unknown(text, value.reason)
     type = _visible_type(value) if redactor.hides_any_of(value) else value.type
-    fields = {"value": redact.data(redactor, value), "type": type_to_json(type)}
+    fields = {"value": redactor.data(value), "type": type_to_json(type)}
     if value.contains(Mark.SENSITIVE):
         fields["sensitive"] = True
     return Result(fields, text)

@@ -1,6 +1,7 @@
 """Values as text and as plain data. Unless told to reveal, nothing marked is shown."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from tfoverride.source import WHITESPACE
@@ -235,18 +236,21 @@ def _short_number(text: str) -> str:
 def to_data(value: Value, reveal: bool = False) -> Any:
     """A value as the JSON formats give it.
 
-    It is for output only, as a user's own map could be mistaken for one of its two markers.
+    A number that is not whole is a `Decimal`, so that it keeps every digit. The result is for
+    output only, as a user's own map could be mistaken for one of its two markers.
     """
-    return _with_markers(to_plain(value, reveal))
+    return _as_data(to_plain(value, reveal))
 
 
-def _with_markers(plain: Any) -> Any:
+def _as_data(plain: Any) -> Any:
     if plain is UNKNOWN:
         return {"$unknown": True}
     if plain is MASKED:
         return {"$sensitive": True}
+    if isinstance(plain, NumberText):
+        return Decimal(plain)
     if isinstance(plain, dict):
-        return {name: _with_markers(element) for name, element in plain.items()}
+        return {name: _as_data(element) for name, element in plain.items()}
     if isinstance(plain, list):
-        return [_with_markers(element) for element in plain]
+        return [_as_data(element) for element in plain]
     return plain
