@@ -1,5 +1,6 @@
 """How the difference inside one value reads."""
 
+import deepdiff
 import pytest
 
 ID = "terraform_data.table.id"
@@ -110,3 +111,22 @@ def test_a_value_is_shown_only_where_its_source_does_not_say_it(module, run):
     module(files("main.tf", "x", "local.some") | files("override.tf", "y", "local.none") | names)
     effects = run("preview").words.partition("Changed indirectly")[2]
     assert '- [0]: { who = "ci" }' in effects and "terraform_data.literal" not in effects
+
+
+def test_instances_that_change_alike_are_compared_once(module, run, monkeypatch):
+    calls = []
+    compare = deepdiff.DeepDiff
+    monkeypatch.setattr(deepdiff, "DeepDiff", lambda *a, **k: calls.append(a) or compare(*a, **k))
+    resource = f"""
+        resource "terraform_data" "a" {{
+          count = 50
+          input = merge(local.tags, {{ name = "{LONG}${{count.index}}" }})
+        }}
+    """
+    base = resource + 'locals { tags = { only_here = "old" } }'
+    module({"main.tf": base, "override.tf": 'locals { tags = { only_there = "new" } }'})
+    assert (
+        '(50 instances) - input.only_here: "old" + input.only_there: "new"' in run("preview").words
+    )
+    # One is for the check on lost keys.
+    assert len(calls) == 2

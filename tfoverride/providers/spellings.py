@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 _PROTOCOL_NUMBERS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
 
 
+# The instances of a block often share a document.
+@lru_cache(maxsize=16)
 def _json(text: str, simplify: Callable[[Any], Any] = lambda document: document) -> str:
     try:
         return json.dumps(simplify(json.loads(text)), sort_keys=True)

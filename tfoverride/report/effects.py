@@ -29,6 +29,7 @@ def effects(
     counts = {each.block: _new_count(each) for each in reversed(analysis.impact.expansions)}
     evident = _evident(analysis.redactor, found, blocks) if view.for_people else set()
     records = []
+    worked_out: dict[str, list[Edit]] = {}
     for effect in found:
         record = _effect(analysis.redactor, effect)
         if effect.action in (Action.ADDED, Action.REMOVED):
@@ -40,7 +41,7 @@ def effects(
                 is_evident = change.direct and (record.place, name) in evident
                 if not (is_evident or (change.may_change and name in effect.ignored)):
                     shown = of_provider if name.startswith("provider.") else own
-                    shown += _edits(analysis.redactor, name, change)
+                    shown += _edits(analysis.redactor, name, change, worked_out)
             record = record._replace(edits=tuple(own), provider_edits=tuple(of_provider))
         records.append(record)
     return tuple(records)
@@ -89,11 +90,17 @@ def _plain_sides(redactor: Redactor, change: ArgumentChange) -> list[Any]:
     return [redactor.plain(side, known_parts=True) if side else ABSENT for side in sides]
 
 
-def _edits(redactor: Redactor, name: str, change: ArgumentChange) -> Iterable[Edit]:
+def _edits(
+    redactor: Redactor, name: str, change: ArgumentChange, worked_out: dict[str, list[Edit]]
+) -> list[Edit]:
+    """`worked_out` keeps the edits of each two sides, for the instances that have the same."""
     old, new = _plain_sides(redactor, change)
     # The unknown parts might make up for a difference in the known ones, which is still shown.
     if not (is_same(old, new) or (change.may_change and UNKNOWN in (old, new))):
-        return edits(name, old, new)
+        key = repr((name, old, new))
+        if key not in worked_out:
+            worked_out[key] = list(edits(name, old, new))
+        return worked_out[key]
     source = identity_of(change.after).after_apply if change.after else ""
     if source and not change.only_if_replaced:
         return [Edit(name, remark=f"known after apply, from {source}", source=source)]
