@@ -50,12 +50,12 @@ def named_files(root: Configuration, files: Collection[str]) -> list[NotJudged]:
     paths = dict(_unknown_reads(root)) if files else {}  # not secret: the paths are only matched
     if files := [file for file in files if file not in root.files.opened]:
         paths.update(_paths_in_arguments(root))
-        paths.update(_paths_of_unread_module(root))
+        paths.update(_paths_of_unit(root))
     return _matched(root, paths, files)
 
 
 def read_with_other_values(root: Configuration, files: Collection[str]) -> list[NotJudged]:
-    """Those that a function would read in another workspace, or without a variable's default."""
+    """Those that a function would read in another workspace, or with other inputs."""
     paths = {}
     for reader in file_readers(root):
         for call, instance in reader.calls(root):
@@ -97,14 +97,20 @@ def _path_read_by(
     return path
 
 
-def _paths_of_unread_module(root: Configuration) -> Iterator[tuple[str, str]]:
-    """A unit's module gets all the unit's files, and may read any that an input names."""
+def _paths_of_unit(root: Configuration) -> Iterator[tuple[str, str]]:
+    """A module that is not read gets all the unit's files, and may read any that an input names."""
     unit = root.setup.unit
-    if unit and unit.why_unknown:
-        reason = f"the unit's module may read it, and cannot be read: {unit.why_unknown}"
-        yield GAP, reason
-        for text in _strings(to_plain(unit.inputs.as_value(), reveal=True, known_parts=True)):
-            yield from ((path, reason) for path in _paths_in(text))
+    if unit is None:
+        return
+    unread = f"the unit's module may read it, and cannot be read: {unit.why_unknown}"
+    if unit.why_unknown:
+        yield GAP, unread
+    for name, (value, _) in unit.settings.items():
+        is_command = name.endswith(".execute")
+        if is_command or (unit.why_unknown and name.startswith("inputs")):
+            reason = f"Terragrunt's `{name}` names it" if is_command else unread
+            for text in _strings(to_plain(value, reveal=True, known_parts=True)):
+                yield from ((path, reason) for path in _paths_in(text))
 
 
 def _paths_in_arguments(root: Configuration) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,7 @@ from tfoverride.compare.state import (
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
 from tfoverride.evaluate.instances import BlockInstance, Trace
 from tfoverride.evaluate.loose import NO_VALUE, instances_of, loose_value
 from tfoverride.facts.providers import source_of
@@ -39,6 +40,7 @@ from tfoverride.providers.lock_file import LockFile
 from tfoverride.providers.versions import allows
 from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
+from tfoverride.roots.select import is_automatic
 from tfoverride.roots.since import Change, NotJudged
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.equivalence import meaning
@@ -52,6 +54,7 @@ _WORKED_OUT_IN_A_UNIT = (
     r"(inputs|values|dependency|dependencies|remote_state|catalog)(\..*)?|(terraform\.)?source"
     r"|terraform\.(extra_arguments\..*_var_files|(include_in|exclude_from)_copy)"
 )
+_FILE_CALL = rf"{READS_FILES}\s*\("
 _UNPLANNED = (
     meta_slot("provisioner"),
     meta_slot("connection"),
@@ -123,7 +126,7 @@ class _Accountant:
             return
         yield from self._hidden_on_this_machine()
         if impact is None:
-            files = [*self._edited, *(data_files if _calls_file_function(self._new) else ())]
+            files = [*self._edited, *(data_files if _mentions(self._new, _FILE_CALL) else ())]
             if not self._new.options.values:
                 files = [file for file in files if not discover.split_name(os.path.basename(file))]
                 yield from self._each(files, "--no-values leaves its effect out")
@@ -141,6 +144,7 @@ class _Accountant:
             yield from self._state()
             yield from self._provider_versions()
             yield from self._unplanned_values(impact)
+            yield from self._for_other_workspaces(impact)
 
     @property
     def _is_on_both_sides(self) -> bool:
@@ -229,6 +233,18 @@ class _Accountant:
                 files = (file.source.path for file in was.merge.module.files)
                 yield from self._each(files, child.reason)
 
+    def _for_other_workspaces(self, impact: Impact) -> Iterator[NotJudged]:
+        """An edit of values that does nothing in the default workspace may be meant for another."""
+        environment = self._new.setup.environment
+        if impact.effects or (environment and not environment.is_inferred):
+            return
+        given = edited_inputs(self._old, self._new).values()
+        files = {*self.opened, *(each.origin for each in given if each and each.at)}
+        is_default = self._new.after.context.selected_workspace == DEFAULT_WORKSPACE
+        if files and is_default and _mentions(self._new, r"(terraform|tofu)\.workspace"):
+            reason = "it changes nothing in the default workspace, and others are not judged"
+            yield from self._each(files, reason, f"name their environments in {SETTINGS_FILE}")
+
     def _state(self) -> Iterator[NotJudged]:
         old, new = map(backend_of, (self._old, self._new))
         backends = [entry.file for entry in (old, new) if entry]
@@ -247,15 +263,20 @@ class _Accountant:
         for module in self._root.modules:
             block = module.blocks.get(TERRAFORM_BLOCK)
             for slot, edit in block.settings.items() if block else ():
-                is_requirement = slot.path[0] == "required_providers" and edit.is_changed
                 name = slot.path[-1]
-                if not (is_requirement and edit.before and edit.after):
+                entry = edit.after or edit.before
+                if not (slot.path[0] == "required_providers" and edit.is_changed and entry):
                     continue
-                if not self._is_held_by_lock(module.new, name, edit.after):
+                # A requirement that comes or goes with the provider's objects upgrades nothing.
+                stays = (edit.before and edit.after) or all(
+                    merge.module.files and _mentions(side, f'"{re.escape(name)}_')
+                    for side, merge in ((self._old, module.old), (self._new, module.new))
+                )
+                if stays and not self._is_held_by_lock(module.new, name, edit.after):
                     reason = f"it may bring another version of the provider `{name}`"
-                    yield from self._blame([edit.after.file], f"{reason}, {OTHER_PLAN}")
+                    yield from self._blame([entry.file], f"{reason}, {OTHER_PLAN}")
 
-    def _is_held_by_lock(self, merge: Merge, name: str, requirement: Entry) -> bool:
+    def _is_held_by_lock(self, merge: Merge, name: str, requirement: Entry | None) -> bool:
         """If so, it is the lock file's edit that brings another version."""
         workspace = self._new.workspace
         path = os.path.join(self._new.root.directory, discover.LOCK_FILE)
@@ -271,6 +292,8 @@ class _Accountant:
 
     def _unplanned_values(self, impact: Impact) -> Iterator[NotJudged]:
         """The values that differ where they are no argument of an instance."""
+        arguments = (name for effect in impact.effects for name in effect.arguments)
+        reaches_objects = any(name.startswith(("provider.", "tags_all")) for name in arguments)
         for call in self._new.after.root.descendants():
             old_call = self._old.after.call(call.path)
             if old_call is None:
@@ -278,7 +301,7 @@ class _Accountant:
             for target in call.merge.targets.values():
                 twin = old_call.merge.targets.get(target.address)
                 # A provider's settings are judged through its objects, if they reach any.
-                if twin and not (target.address.type == "provider" and impact.effects):
+                if twin and not (target.address.type == "provider" and reaches_objects):
                     yield from self._in_block(old_call, twin, call, target)
         old_imports = {meaning([block]): block for block in _imports(self._old)}
         for block in _imports(self._new):
@@ -341,6 +364,8 @@ def _files_of(side: Configuration) -> Iterator[str]:
     paths += [os.path.join(m.directory, file.name) for m in side.merges for file in m.module.files]
     with suppress(UsageError):
         paths += [source.path for source in side.inputs.sources]
+    names = side.workspace.file_names(side.root.directory) if side.root.module.files else ()
+    paths += [os.path.join(side.root.directory, name) for name in names if is_automatic(name)]
     if setup.unit:
         paths += setup.unit.looked_at
     if setup.settings_file:
@@ -368,9 +393,9 @@ def _files_behind(traces: Iterable[Trace]) -> set[str]:
     return files
 
 
-def _calls_file_function(root: Configuration) -> bool:
+def _mentions(root: Configuration, pattern: str) -> bool:
     texts = (file.source.text for merge in root.merges for file in merge.module.files)
-    return any(re.search(rf"{READS_FILES}\s*\(", text) for text in texts)
+    return any(re.search(pattern, text) for text in texts)
 
 
 def _imports(side: Configuration) -> list[Block]:
