@@ -1,7 +1,11 @@
-"""What release 0.1.0 promised. Add to the product freely, but never edit these lists to pass."""
+"""What releases 0.1.0 and 0.2.0 promised. Add to the product freely, but never cut these lists.
+
+`cli/test_settings.py` holds version 1 of the settings to its meaning.
+"""
 
 import inspect
 import re
+import subprocess
 from pathlib import Path
 
 import click
@@ -29,10 +33,12 @@ SHARED = {
     "--allow-read": MANY,
     "--schema": ONE,
     "--show-secrets": FLAG,
+    "--no-config": FLAG,
 }
 CHECK = {
     **SHARED,
-    "--format": ["text", "concise", "json", "github", "sarif"],
+    "--format": ["text", "concise", "json", "github", "gitlab", "sarif"],
+    "--since": ONE,
     "--fail-on": ["error", "warning", "note"],
     "--ignore": MANY,
     "--notes": FLAG,
@@ -46,11 +52,12 @@ OPTIONS = {
         "--full": FLAG,
         "--no-values": FLAG,
         "--exit-code": FLAG,
+        "--since": ONE,
         "--ignore": MANY,
     },
     "explain": {**SHARED, "--format": ["text", "json"], "--full": FLAG, "--no-values": FLAG},
     "check": {**CHECK, **RECURSIVE},
-    "merge": {**SHARED, "--out": ONE, "--origins": FLAG},
+    "merge": {**SHARED, "--out": ONE, "--origins": FLAG, "--patch": FLAG, "--format": ["json"]},
     "eval": {**SHARED, "--format": ["text", "json"], "--before": FLAG, "--impure": FLAG},
     "annotate": {**SHARED, **RECURSIVE, "--check": FLAG, "--diff": FLAG, "--remove": FLAG},
     "rules": {**COLOR, "--format": ["text", "markdown"]},
@@ -78,6 +85,12 @@ CODES = """
     lost-blocks lost-keys lost-provider-source lost-provisioner shadowed unknown-ignore
 
     evaluation-limit guard-off hidden-file near-miss-name untracked-override unused-ignore
+
+    base-unavailable cut-off-input cut-off-variable dropped-argument incomplete-provisioner
+    lifecycle-destroy locked-version lost-attribute masked-edit missing-attribute missing-inputs
+    newer-syntax override-removed protected-instance provider-wiring redundant-override
+    required-version-by-file terragrunt undeclared-attribute unknown-instances untouched-provider
+    version-conflict
 """
 
 # The fields of each record, in JSON and as Python attributes alike.
@@ -87,8 +100,8 @@ FIELDS = {
     "Place": "file line",
     "Setting": "name change rule before after layers lost converted",
     "Layer": "file line text outcome rule reason uncertain",
-    "Effect": "address action arguments through reason",
-    "Diagnostic": "code severity message file line column end_line end_column related help",
+    "Effect": "address action arguments through reason only_if_replaced triggered_by",
+    "Diagnostic": "code severity message file line column end_line end_column related help lost",
     "Related": "file line column message",
 }
 ANALYSE_DEFAULTS = {
@@ -104,6 +117,8 @@ ANALYSE_DEFAULTS = {
     "ignore": (),
     "recursive": False,
     "show_secrets": False,
+    "since": None,
+    "no_config": False,
 }
 LOAD_DEFAULTS = {"directory": ".", "engine": None, "schema": None}
 
@@ -171,6 +186,11 @@ def test_command_has_its_options_and_choices(name):
         ("merge clean --out flat", 0),
         ("merge clean --out broken", 2),
         ("merge broken", 1),
+        ("merge clean --patch", 0),
+        ("merge clean --format json", 0),
+        ("merge broken --format json", 1),
+        ("explain main.tf:2", 0),
+        ("preview --since HEAD", 2),
         ("eval 1 var.size", 0),
         ("eval 1 var.absent", 1),
         ("annotate clean", 0),
@@ -282,6 +302,77 @@ def test_json_of_eval(modules, run):
     assert failed["error"]
 
 
+def test_json_of_merge_and_of_an_overridden_provider(module, run):
+    module(
+        {
+            "main.tf": 'provider "aws" { region = "a" }\nresource "aws_vpc" "a" {}\n',
+            "override.tf": 'provider "aws" { region = "b" }\n',
+        }
+    )
+    assert run("merge", "--format", "json").json == tfoverride.load()
+    provider = run("explain", "aws_vpc.a", "--format", "json").json["block"]["provider"]
+    assert provider["address"] == "provider.aws"
+    assert [(each["file"], each["line"]) for each in provider["overrides"]] == [("override.tf", 1)]
+
+
+COMMITTED = """\
+variable "size" { default = 1 }
+resource "terraform_data" "old" {}
+resource "terraform_data" "kept" {}
+"""
+EDITED = """\
+variable "size" { default = 3 }
+resource "terraform_data" "new" {}
+moved {
+  from = terraform_data.old
+  to   = terraform_data.new
+}
+removed {
+  from = terraform_data.kept
+  lifecycle { destroy = false }
+}
+"""
+
+
+@pytest.fixture
+def change(module):
+    """A masked edit, a move and an object that is forgotten, none of them committed."""
+    module({"main.tf": COMMITTED, "override.tf": 'variable "size" { default = 2 }\n'})
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ("init -q", "add .", "commit -qm base"):
+        subprocess.run([*git, *command.split()], check=True)
+    module({"main.tf": EDITED})
+
+
+def test_json_of_a_change(change, run):
+    previewed = run("preview", "--since", "HEAD", "--format", "json").json
+    checked = run("check", "--since", "HEAD", "--format", "json").json
+    for document in (previewed, checked):
+        assert document["since"]["ref"] == "HEAD"
+        assert re.fullmatch(r"[0-9a-f]{40}", document["since"]["commit"])
+        assert [found["code"] for found in document["diagnostics"]] == ["masked-edit"]
+    (root,) = previewed["modules"]
+    blocks = {block["address"]: block for block in root["blocks"]}
+    assert blocks["resource.terraform_data.kept"]["existence"] == "removed"
+    (setting,) = blocks["var.size"]["settings"]
+    assert setting["change"] == "masked"
+    assert [setting["masked_edit"][side]["text"] for side in ("before", "after")] == ["1", "3"]
+    effects = {effect["action"]: effect for effect in root["effects"]}
+    assert effects["moved"]["from"] == "terraform_data.old"
+    assert effects["removed"]["keeps_object"] is True
+
+
+def test_report_of_a_change(change):
+    report = tfoverride.analyse(since="HEAD")
+    (root,) = report.modules
+    assert (report.since.ref, root.existence, len(root.notices)) == ("HEAD", "both", 1)
+    assert {block.existence for block in root.blocks} >= {"both", "removed"}
+    effects = {effect.action: effect for effect in root.effects}
+    assert effects["moved"].moved_from == "terraform_data.old"
+    assert effects["removed"].keeps_object
+    assert report.to_dict()["since"]["commit"] == report.since.commit
+
+
 @pytest.mark.parametrize(
     ("name", "defaults"), [("analyse", ANALYSE_DEFAULTS), ("load", LOAD_DEFAULTS)]
 )
@@ -347,6 +438,8 @@ def test_stored_annotate_comments_are_up_to_date_and_can_be_removed(module, run)
         "# tfoverride:ignore lost-keys (agreed with the owner)\n{argument}",
         "# tfoverride:ignore shadowed , lost-keys\n{argument}",
         "# tfoverride:ignore lost-keys\n# another comment\n{argument}",
+        "# tfoverride:ignore lost-keys(Owner)\n{argument}",
+        "{argument} # tfoverride:ignore lost-keys(Owner, Role) staging has no owner",
     ],
 )
 def test_stored_ignore_comment_accepts_its_finding(line, modules, run):
@@ -354,3 +447,24 @@ def test_stored_ignore_comment_accepts_its_finding(line, modules, run):
     Path("override.tf").write_text(LOSES_A_KEY.replace(argument, line.format(argument=argument)))
     result = run("check", "--format", "json")
     assert (result.status, result.json["diagnostics"]) == (0, [])
+
+
+@pytest.mark.parametrize(("accepted", "lost"), [("Owner", [["Role"]]), ("Owner, Role", [])])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("override.tf", 'locals {\n  tags = { Name = "a" } # COMMENT\n}\n'),
+        ("override.tf.json", '{"locals": {"//": "COMMENT", "tags": {"Name": "a"}}}'),
+    ],
+)
+def test_stored_comment_accepts_only_the_losses_that_it_names(
+    name, text, accepted, lost, module, run
+):
+    module(
+        {
+            "main.tf": 'locals { tags = { Name = "a", Owner = "b", Role = "c" } }\n',
+            name: text.replace("COMMENT", f"tfoverride:ignore lost-keys({accepted})"),
+        }
+    )
+    found = run("check", "--format", "json").json["diagnostics"]
+    assert [each["lost"] for each in found] == lost
