@@ -1,8 +1,10 @@
 """The public API. `docs/api.md` describes it, and says what is promised about it."""
 
+import gc
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from tfoverride.checks.run import diagnose
@@ -32,6 +34,20 @@ class Report(model.Report):
         """The document of `preview --format json`, as `json.loads` gives it."""
         document: dict[str, Any] = json.loads(json_format.preview(self))
         return document
+
+
+@contextmanager
+def _one_run(no_config: bool) -> Iterator[Disk]:
+    # What a run builds lives to its end, so collecting only costs time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with deep_stack(), Disk() as disk:
+            disk.reads_settings = not no_config
+            yield disk
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def analyse(
@@ -70,8 +86,7 @@ def analyse(
         allow_read=[os.fspath(path) for path in allow_read],
         show_secrets=show_secrets,
     )
-    with deep_stack(), Disk() as disk:
-        disk.reads_settings = not no_config
+    with _one_run(no_config) as disk:
         path = directory_of(disk, os.fspath(directory))
         view = View(ignore=list(ignore))
         change = None if since is None else find_change(disk, path, since)
@@ -96,8 +111,7 @@ def load(
 
     path = None if schema is None else os.fspath(schema)
     options = Options(engine=engine, effects=False, schema=path)
-    with deep_stack(), Disk() as disk:
-        disk.reads_settings = not no_config
+    with _one_run(no_config) as disk:
         analysis = Pipeline(disk, options).analyse(os.fspath(directory))
         errors = errors_in(diagnose(analysis, notes=False))
         if errors:
