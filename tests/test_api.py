@@ -1,5 +1,6 @@
 """The released surface. A name here may never be removed."""
 
+import gc
 import inspect
 import re
 from decimal import Decimal
@@ -56,3 +57,15 @@ def test_all_else_is_private():
     assert all(getattr(tfoverride, name) for name in tfoverride.__all__)
     with pytest.raises(AttributeError):
         tfoverride.Options  # noqa: B018
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_a_call_leaves_the_garbage_collector_as_it_was(switch, tmp_path):
+    switch()
+    was_enabled = gc.isenabled()
+    try:
+        with pytest.raises(tfoverride.UsageError):
+            tfoverride.analyse(tmp_path / "missing")
+        assert gc.isenabled() is was_enabled
+    finally:
+        gc.enable()

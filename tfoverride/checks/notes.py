@@ -1,6 +1,7 @@
 """Things that are worth knowing, and are often meant."""
 
 from collections.abc import Iterable, Iterator
+from weakref import WeakSet
 
 from tfoverride.checks.definition import Finding, check, in_gone_text, overridden_blocks
 from tfoverride.compare.analysis import Analysis
@@ -31,6 +32,8 @@ _GUARDS = {
     "ephemeral": "its value may now be saved in plans and state",
 }
 _MOST_OTHER_PLACES = 3
+# Roots share their children's files, which need only one search.
+_WITH_KNOWN_CALLS: WeakSet[Source] = WeakSet()
 
 
 def _own_merges(analysis: Analysis) -> list[Merge]:
@@ -249,7 +252,12 @@ def _unknown_names(merge: Merge) -> Iterator[tuple[str, Span]]:
     for file in merge.module.base_files:
         for item, path in file.unknown_items:
             yield _subject(item, path), item.header
-        for noun, call in _newer_calls(file.items, merge.module.grammar):
+        if file.source in _WITH_KNOWN_CALLS:
+            continue
+        calls = list(_newer_calls(file.items, merge.module.grammar))
+        if not calls:
+            _WITH_KNOWN_CALLS.add(file.source)
+        for noun, call in calls:
             yield (
                 f"{noun} `{call.name}`",
                 Span(call.source, call.start, call.start + len(call.name)),
