@@ -120,9 +120,10 @@ class Pipeline:
         """The findings of these modules."""
         require_codes(view.ignore)
         if len(directories) <= _FEW_MODULES and not self._loader.options.show_secrets:
-            # To find the secrets is a good part of the work, and a clean check shows nothing.
+            # To find the secrets is a good part of the work, and a clean check shows only the
+            # names of files. A report with any more in it is made again.
             report = self._unmasked().check(directories, view)
-            if not report.diagnostics:
+            if report == Report(report.modules, (), since=report.since):
                 return report
         report = joined(self.for_each_root(directories, partial(self._check_root, view)))
         return report._replace(since=self._since(len(directories))) if view.only_new else report
