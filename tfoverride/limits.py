@@ -1,4 +1,4 @@
-"""The sizes past which tfoverride refuses input. `docs/limits.md` lists them."""
+"""The sizes past which tfoverride refuses input. `docs/commands.md` lists them."""
 
 import sys
 from collections.abc import Iterator

@@ -157,7 +157,7 @@ def test_huge_value_costs_a_note_and_not_the_diff(module, spawn, kind):
 
 
 def test_docs_list_every_limit():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| `(\w+)` \| ([\d,]+) \|", page)
     listed = {name: int(number.replace(",", "")) for name, number in rows}
     assert listed == {name: value for name, value in vars(limits).items() if name.isupper()}
