@@ -3,9 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 # Comparing two names takes time in the product of their lengths.
 _LONGEST_NAME = 200
+_FEW_NAMES = 50
+_LIKELIEST = 8
 FAR = 3
 _ENDINGS = ("s", "es", "d", "ed", "r")
 _SHORT_WORD = 5
@@ -25,7 +29,18 @@ def nearest(name: str, candidates: Iterable[str], most: int = 1, cutoff: float =
 
     if len(name) > _LONGEST_NAME:
         return []
-    return get_close_matches(name, sorted(set(candidates)), most, cutoff)
+    names = sorted(set(candidates))
+    if len(names) > _FEW_NAMES:
+        # To count the pairs of letters that differ is far quicker than a real comparison.
+        pairs = _letter_pairs(name)
+        names.sort(key=lambda other: len(pairs ^ _letter_pairs(other)))
+        del names[_LIKELIEST:]
+    return get_close_matches(name, names, most, cutoff)
+
+
+@lru_cache(maxsize=1024)
+def _letter_pairs(name: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(f" {name} "))
 
 
 def bare_letters(name: str) -> str:
