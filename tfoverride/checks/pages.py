@@ -90,6 +90,8 @@ PAGES = (
         "terragrunt",
         """Terragrunt refuses a unit: its source is missing, or a generated file is in the way.
 
+    That includes two `generate` blocks with one name.
+
     terragrunt.hcl:
         terraform { source = "./nowhere" }
     override.tf:
@@ -100,8 +102,8 @@ PAGES = (
         "base-unavailable",
         """A part of a Terragrunt unit is not available, so what depends on it is not checked.
 
-    For a remote source, run `terragrunt init`, which fills `.terragrunt-cache`. Or name a local
-    copy of the module with `applies-to` in `.tfoverride.toml`.
+    For a remote source, run `tfoverride fetch` or `terragrunt init`. Or name a local copy of the
+    module with `applies-to` in `.tfoverride.toml`.
 
     terragrunt.hcl:
         terraform { source = "git::https://example.com/modules.git//app" }
