@@ -63,6 +63,9 @@ def _argument_answers(shape, notes, details):
     added = _agreed(notes.get("added", ""), changed)
     removed = _agreed(notes.get("removed", ""), changed)
     unknown = _agreed(notes.get("unknown", ""), changed)
+    if changed is REPLACE and NOTHING in notes.get("added", "") and not shape.is_computed:
+        # The provider takes some value as equal to none, though it plans no default.
+        added = removed = EITHER
     if changed is REPLACE and unknown is UPDATE:
         # The provider looks at the values, and others than the samples may be updated.
         changed = EITHER

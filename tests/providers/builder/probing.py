@@ -84,7 +84,7 @@ class _Resource:
         created = self.create(old)
         if created.problems:
             return None, created
-        state = applied(self.shape, created.state)
+        state = applied(self.shape, created.state, setups.made_up(self.type_name))
         return state, self._plan(state, new)
 
     def _plan(self, state, written):

@@ -69,6 +69,14 @@ def configuration(provider):
     return settings.get(provider, {})
 
 
+def made_up(type_name):
+    """What the state holds for some attributes that a first plan leaves unknown."""
+    if type_name.startswith("time_"):
+        names = ["id", "rfc3339", "base_rfc3339", "rotation_rfc3339"]
+        return dict.fromkeys(names, "2030-01-01T00:00:00Z")
+    return dict.fromkeys(["id", "arn"], "arn:aws:iam::123456789012:role/made")
+
+
 def _publish_charts():
     """`helm_release` downloads its chart while it plans."""
     entries = {"one": [], "two": []}
@@ -107,6 +115,11 @@ SAMPLES = {
     "helm_release.chart": ["one", "two"],
     "helm_release.repository": [f"{MOCK_URL}/a", f"{MOCK_URL}/b"],
     "helm_release.version": ["1.0.0", "2.0.0"],
+    **{
+        f"{type}.{name}_permission": ["0600", "0644"]
+        for type in ("local_file", "local_sensitive_file")
+        for name in ("file", "directory")
+    },
 }
 # What the least configuration of a type or a block sets, besides what its schema requires.
 BASES = {

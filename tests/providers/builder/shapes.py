@@ -148,19 +148,22 @@ def _propose(shape, prior, configured):
     return _collect(shape, proposed)
 
 
-def applied(shape, planned):
-    """A planned object as a state might hold it."""
-    return {name: _applied(name, member, planned[name]) for name, member in shape.members.items()}
+def applied(shape, planned, made_up):
+    """A planned object as a state might hold it. `made_up` has texts for some unknowns, by name."""
+    return {
+        name: _applied(name, member, planned[name], made_up)
+        for name, member in shape.members.items()
+    }
 
 
-def _applied(name, shape, planned):
+def _applied(name, shape, planned, made_up):
     if planned is UNKNOWN:
-        if shape.type == "string" and name in ("id", "arn"):
-            return "arn:aws:iam::123456789012:role/made"
+        if shape.type == "string" and name in made_up:
+            return made_up[name]
         # The older SDK plans a computed collection that is null as unknown for ever.
         return {"list": [], "set": [], "map": {}}.get(shape.kind)
     if shape.members is not None and planned is not None:
-        return _collect(shape, [applied(shape, each) for each in objects(shape, planned)])
+        return _collect(shape, [applied(shape, each, made_up) for each in objects(shape, planned)])
     return None if holds_unknown(planned) else planned
 
 
