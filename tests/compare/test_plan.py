@@ -217,3 +217,9 @@ def test_data_source_under_another_name_gives_the_same(tmp_path, file, expected)
     main = 'module "m" { source = "./v1" }'
     found = actions(tmp_path, main, main.replace("v1", "v2"), files)
     assert [address for address in found if "local_file" not in address] == expected
+
+
+def test_reason_is_that_of_the_unknown_that_differs(tmp_path):
+    main = 'variable "a" {}\nvariable "b" {}\n' + data("r", "input = [var.a, var.b.x]")
+    found = effects(tmp_path, main, data("r", "input = [var.a, var.b.y]"))
+    assert found["r"].reason == "`var.b` has no value"

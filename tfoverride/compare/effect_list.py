@@ -14,8 +14,9 @@ from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.imports import imported
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.facts.moves import InstancePath
-from tfoverride.values.identity import identity_of
+from tfoverride.values.identity import difference, identity_of
 from tfoverride.values.unknown import Aspect, Identity
+from tfoverride.values.value import Value
 
 
 class EffectList:
@@ -169,8 +170,8 @@ def _effect(
 ) -> InstanceEffect:
     block = instance.block
     sides = [side for side in (instance, twin) if side]
-    values = [side for change in arguments.values() for side in (change.after, change.before)]
-    reasons = [*map(_why_unknown, sides), reason, *(value.reason for value in values if value)]
+    differing = (_why_in_doubt(change.before, change.after) for change in arguments.values())
+    reasons = [*map(_why_unknown, sides), reason, *differing]
     return InstanceEffect(
         address=_address(instance),
         path=instance.path,
@@ -182,6 +183,15 @@ def _effect(
         reason=next(filter(None, reasons), ""),
         cause_at=next(iter(origins.values()), None),
     )
+
+
+def _why_in_doubt(before: Value | None, after: Value | None) -> str:
+    """The reason of the first unknown that differs, which need not be the first of all."""
+    if before and after and before.is_known and after.is_known and after.reason:
+        for was, now in zip(before.elements, after.elements, strict=False):
+            if difference(was, now) and (reason := _why_in_doubt(was, now)):
+                return reason
+    return next((side.reason for side in (after, before) if side and side.reason), "")
 
 
 def _why_unknown(instance: BlockInstance) -> str:
