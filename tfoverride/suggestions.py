@@ -43,6 +43,7 @@ def _letter_pairs(name: str) -> frozenset[tuple[str, str]]:
     return frozenset(pairwise(f" {name} "))
 
 
+@lru_cache(maxsize=1024)
 def bare_letters(name: str) -> str:
     """What `for_each`, `foreach` and `forEach` have in common."""
     return name.lower().replace("_", "").replace("-", "")
@@ -94,6 +95,8 @@ def misspelling_of(name: str, known: Iterable[str]) -> str | None:
 def _is_typo(name: str, other: str) -> bool:
     if bare_letters(name) == bare_letters(other):
         return True
+    if abs(len(name) - len(other)) >= FAR:
+        return False
     words = name.split("_")
     other_words = other.split("_")
     if len(words) != len(other_words):

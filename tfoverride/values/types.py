@@ -100,14 +100,14 @@ class Type:
         return Type(self.kind, tuple(map(change, self.parts)), self.names)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Type)
-            and self.kind == other.kind
-            and self.size == other.size
-            and self.names == other.names
-            and self.optional == other.optional
-            and self.parts == other.parts
-        )
+        if not isinstance(other, Type) or self.kind != other.kind or self.size != other.size:
+            return False
+        if self.parts is not other.parts or self.names is not other.names:
+            if self.names != other.names or self.parts != other.parts:
+                return False
+            # Every instance of a block may ask again, and then finds that they are the very same.
+            self.parts, self.names = other.parts, other.names
+        return self.optional == other.optional
 
     def __hash__(self) -> int:
         self._hash = self._hash or hash((self.kind, self.names, self.parts))
