@@ -9,12 +9,14 @@ from tfoverride.compare.effects import InstanceEffect
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.loose import loose_value
 from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.facts.moves import AnyKey, InstancePath
 from tfoverride.facts.providers import has_configuration, provider_of
 from tfoverride.merge.model import Target
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
+from tfoverride.values.types import BOOL, STRING
 from tfoverride.wording import listing
 
 _MOST_ADDRESSES = 3
@@ -27,9 +29,13 @@ def _declaration(side: Evaluation, path: InstancePath) -> tuple[ModuleCall, Targ
     return (call, target) if call and target else None
 
 
-def _guard(side: Evaluation, target: Target) -> Argument | None:
-    lifecycle = lifecycle_of(target, side.side)
-    return lifecycle.prevent_destroy if lifecycle.destroys else None
+def _guard(side: Evaluation, call: ModuleCall, target: Target) -> Argument | None:
+    """Its `prevent_destroy`, if that is surely true. OpenTofu lets a variable decide."""
+    guard = target.argument("lifecycle.prevent_destroy", side.side)
+    if guard is None or not lifecycle_of(target, side.side).destroys:
+        return None
+    value = loose_value(side, guard.expr, side.representative(call).block(target).representative)
+    return guard if value.type in (BOOL, STRING) and value.data in (True, "true", "1") else None
 
 
 def _objects(sides: Sides, action: Action) -> Iterator[InstanceEffect]:
@@ -76,11 +82,11 @@ def protected_instance(sides: Sides) -> Iterator[Finding]:
         is_removed = effect.action is Action.REMOVED
         path = sides.new.moves.destination(effect.path) if is_removed else effect.path
         if now := _declaration(sides.new, path):
-            if guard := _guard(sides.new, now[1]):
+            if guard := _guard(sides.new, *now):
                 refused.setdefault((effect.action, effect.cause_at, guard), []).append(effect)
             continue
         was = _declaration(sides.old, effect.path)
-        if was and (guard := _guard(sides.old, was[1])) and not sides.new.moves.removal_of(path):
+        if was and (guard := _guard(sides.old, *was)) and not sides.new.moves.removal_of(path):
             unguarded.setdefault(guard, []).append(effect)
     for (action, cause, guard), effects in refused.items():
         yield _refused(sides, action, cause, guard, effects)
@@ -99,7 +105,7 @@ def protected_instance_in_doubt(sides: Sides) -> Iterator[Finding]:
     doubts: dict[tuple[Span, Argument], list[InstanceEffect]] = {}
     for effect in (*_objects(sides, Action.CHANGED), *_objects(sides, Action.MOVED)):
         now = _declaration(sides.new, effect.path)
-        if effect.may_be_forced_by and now and (guard := _guard(sides.new, now[1])):
+        if effect.may_be_forced_by and now and (guard := _guard(sides.new, *now)):
             doubts.setdefault((effect.cause_at or effect.at, guard), []).append(effect)
     for (cause, guard), effects in doubts.items():
         paths = dict.fromkeys(path for each in effects for path in each.may_be_forced_by)

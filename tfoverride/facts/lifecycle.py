@@ -41,8 +41,6 @@ class Lifecycle(NamedTuple):
     replace_triggered_by: tuple[Trigger, ...]
     # Its own. The engines also give it to everything that the block depends on.
     create_before_destroy: bool
-    # The argument, if it is surely true.
-    prevent_destroy: Argument | None
     # With OpenTofu's `destroy = false`, an object is forgotten instead.
     destroys: bool
 
@@ -59,12 +57,10 @@ _READ: dict[Side, WeakKeyDictionary[Target, Lifecycle]] = {
 
 def lifecycle_of(target: Target, side: Side = Side.AFTER) -> Lifecycle:
     if target not in _READ[side]:
-        guard = target.argument("lifecycle.prevent_destroy", side)
         _READ[side][target] = Lifecycle(
             _ignored(target.argument("lifecycle.ignore_changes", side)),
             _triggers(target.argument("lifecycle.replace_triggered_by", side)),
             create_before_destroy=target.flag("lifecycle.create_before_destroy", side),
-            prevent_destroy=guard if flag_value(guard) else None,
             destroys=flag_value(target.argument("lifecycle.destroy", side), default=True),
         )
     return _READ[side][target]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tfoverride.compare.actions import Action
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import ModuleEdits, other_edited_blocks
 from tfoverride.merge.model import Merge
@@ -37,10 +38,20 @@ def edit_notices(module: ModuleEdits) -> Iterator[str]:
         yield f"Blocks with no address also differ: {listing(places, 4)}."
 
 
-def input_notices(change: RootChange | None, impact: Impact) -> Iterator[str]:
+def unread_notices(impact: Impact) -> Iterator[str]:
+    """The diff shows that the call of a module changes, and must not pass for all that does."""
+    calls = [
+        effect
+        for effect in impact.effects
+        if effect.path[-1][0].type == "module" and effect.action is Action.CHANGED and effect.reason
+    ]
+    if calls:
+        names = listing(dict.fromkeys(f"`{each.block}`" for each in calls), 3)
+        yield f"What happens inside {names} is not known. {calls[0].reason}."
+
+
+def input_notices(change: RootChange, impact: Impact) -> Iterator[str]:
     """Why the edit of an argument or an input does nothing."""
-    if change is None:
-        return
     for name, instances in impact.disregarded.items():
         yield (
             f"`{name}` differs in {listing(instances, 3)}, but the provider plans nothing "

@@ -19,7 +19,7 @@ from tfoverride.report.effects import effects, expansions
 from tfoverride.report.findings import Findings, bare_module
 from tfoverride.report.lookup import Found
 from tfoverride.report.model import Block, Diagnostic, Existence, Module, Report
-from tfoverride.report.notices import edit_notices, input_notices, override_notices
+from tfoverride.report.notices import edit_notices, input_notices, override_notices, unread_notices
 from tfoverride.report.unit_edits import repeats_remote_state, unit_blocks
 
 if TYPE_CHECKING:
@@ -107,8 +107,9 @@ def _root(
         notice = "Values are left out until the errors are fixed."
     else:
         blocks = [block for module in modules for block in module.blocks]
+        said = input_notices(change, analysis.impact) if change else unread_notices(analysis.impact)
         return root._replace(
-            notices=(*root.notices, *input_notices(change, analysis.impact)),
+            notices=(*root.notices, *said),
             effects=effects(analysis, analysis.impact.effects, blocks, view),
             expansions=expansions(analysis),
             facts_from=facts_from(analysis),

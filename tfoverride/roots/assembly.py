@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
-from tfoverride.module.resolver import ModuleResolver, Site
+from tfoverride.module.resolver import ModuleResolver, Package, Site
 from tfoverride.options import Options
 from tfoverride.roots.settings import NamedPath
 from tfoverride.terragrunt.files import OutputsOf, Shared, UnitFiles
@@ -34,7 +34,8 @@ class Assembly(NamedTuple):
         """Where its root module is. `workspace` is its own, perhaps with more files laid over."""
         unit = self.unit
         resolver = ModuleResolver(workspace, (unit and unit.initialised) or directory)
-        return Site(resolver, directory, package=unit.package if unit else None)
+        top = unit.download if unit and unit.is_fetched else None
+        return Site(resolver, directory, package=Package(top, top) if top else None)
 
 
 class Assembler:

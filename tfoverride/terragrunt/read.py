@@ -7,7 +7,6 @@ from functools import partial
 from tfoverride.diagnostics import error
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.module import discover
-from tfoverride.module.resolver import Package
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.terragrunt import source as sources
@@ -15,7 +14,7 @@ from tfoverride.terragrunt.arguments import extra_arguments
 from tfoverride.terragrunt.config import Config, attributes
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
 from tfoverride.terragrunt.functions import text_of
-from tfoverride.terragrunt.generate import Generate, files_to_generate, repeated_names
+from tfoverride.terragrunt.generate import Generate, files_to_generate
 from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.terragrunt.source import Base, has_configuration
 from tfoverride.terragrunt.stack import Component
@@ -63,10 +62,9 @@ class UnitReader:
         if self._is_only_included(config):
             return None
         self._start(config, applies_to)
-        repeated = list(repeated_names(config))
+        generated, repeated = files_to_generate(config)
         for problem in repeated:
             copy.refuse(problem)
-        generated = files_to_generate(config)
         for generate in generated.values():
             copy.generate(generate)
         inputs = config.inputs
@@ -97,7 +95,7 @@ class UnitReader:
             dependencies=files.dependencies,
             remotes=self._remotes,
             download=copy.base.download,
-            package=_package(copy.base),
+            is_fetched=copy.base.is_fetched,
             initialised=self._initialised,
         )
 
@@ -183,10 +181,6 @@ class UnitReader:
         raise Unavailable(message, error("terragrunt", message, at, help="correct the path"))
 
 
-def _package(base: Base) -> Package | None:
-    return Package(base.download, base.download) if base.download and base.is_fetched else None
-
-
 def _engine(config: Config, generated: Iterable[Generate]) -> str | None:
     for layer in reversed(config.layers):
         if argument := layer.argument("terraform_binary"):
@@ -220,8 +214,8 @@ def _settings(
 ) -> dict[str, Input]:
     settings = dict(_stack_settings(components))
     for layer in config.layers:
-        items = [item for item in layer.items if _type_of(item) not in _NO_SETTINGS]
-        if any(_type_of(item) == "remote_state" for item in items):
+        items = [item for item in layer.items if item.name not in _NO_SETTINGS]
+        if any(item.name == "remote_state" for item in items):
             # Of all blocks, only this one is never merged.
             settings = {k: v for k, v in settings.items() if not k.startswith("remote_state.")}
         settings |= _flattened(layer, items, "")
@@ -232,10 +226,6 @@ def _settings(
         if (argument := layer.argument("inputs")) and config.inputs.others:
             settings["inputs"] = Input(config.inputs.others, argument.header)
     return settings | {f"inputs.{name}": each for name, each in config.inputs.given.items()}
-
-
-def _type_of(item: Item) -> str:
-    return item.type if isinstance(item, Block) else item.name
 
 
 def _flattened(config: Config, items: Iterable[Item], prefix: str) -> Iterator[tuple[str, Input]]:

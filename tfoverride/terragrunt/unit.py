@@ -6,7 +6,6 @@ from functools import cached_property
 
 from tfoverride.lang.files import FilePolicy
 from tfoverride.module.remote import Remote
-from tfoverride.module.resolver import Package
 from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.workspace.working_copy import WorkingCopy
 
@@ -34,9 +33,9 @@ class Unit:
     dependencies: Mapping[str, set[str]] = field(default_factory=dict)
     # Its source, and those of the stack that generates it, where they are remote.
     remotes: Collection[Remote] = ()
-    # The top of its source's package, if that is remote, and the same if it is in our cache.
+    # The top of its source's package, if that is remote, and whether that is in our cache.
     download: str | None = None
-    package: Package | None = None
+    is_fetched: bool = False
     # Where Terragrunt has run `init`, if that is not where the module is read from.
     initialised: str | None = None
 
