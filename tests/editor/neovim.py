@@ -17,7 +17,7 @@ README_LINES = 9
 def test_hints_hover_definition_and_a_fix(tmp_path, up_to_date):
     module = shutil.copytree(ROOT / "examples/vpc", tmp_path / "vpc")
     subprocess.run(["git", "init", "-q", module], check=True)
-    (configuration,) = fences(ROOT / "docs/ci.md", "lua")
+    (configuration,) = fences(ROOT / "docs/editor.md", "lua")
     (tmp_path / "init.lua").write_text(configuration, encoding="utf-8")
     programs = [Path(sys.executable).parent, ROOT / ".engines/neovim/bin", os.environ["PATH"]]
     environment = os.environ | {"PATH": os.pathsep.join(map(str, programs))}
