@@ -127,7 +127,8 @@ def _label(sides: Sides, span: Span, message: str) -> Label:
     source = now.get(was.path)
     if source is None or not source.text.strip():
         return in_gone_text(was.path)
-    old_lines, lines = was.text.split("\n"), source.text.rstrip().split("\n")
+    old_lines = was.text.split("\n")  # not secret: only a line's number comes of it
+    lines = source.text.rstrip().split("\n")  # not secret: likewise
     line = span.in_file.line - 1
     steps = SequenceMatcher(None, old_lines, lines).get_opcodes()
     kind, old_start, _, start, _ = next(step for step in steps if line < step[2])

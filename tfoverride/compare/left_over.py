@@ -138,6 +138,8 @@ class _LeftOver:
             return f"`init` may take it as the backend's settings; if so, {NEW_STATE}", ""
         if not self._new.exists(file) and directory in self._modules:
             return "it is deleted, and was not read", ""
+        if name == SETTINGS_FILE:
+            return "no module that was judged has these settings", ""
         if (root or directory) not in self._modules and has_known_kind(file):
             return "it is no part of the modules that were judged", "use -r, from higher up"
         if discover.split_name(name):
