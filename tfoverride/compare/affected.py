@@ -71,6 +71,7 @@ class Affected:
         self._whole_modules: set[_CallNames] = set()
         self._followed: set[tuple[_CallNames, Address, str | None]] = set()
         self._awaited: set[ModuleCall] = set()
+        self._by_provider: dict[ModuleCall, dict[Target | None, list[_Reached]]] = {}
         self._starts: dict[tuple[_CallNames, Address], dict[Slot | None, StartingPoint]] = {}
         pending: deque[_Reached] = deque()
         for start in starting_points:
@@ -172,17 +173,17 @@ class Affected:
             if address.type == "resource":
                 yield from self._waiting_for(call)
 
-    def _objects_of(self, call: ModuleCall, provider: Target | None) -> Iterator[_Reached]:
+    def _objects_of(self, call: ModuleCall, provider: Target | None) -> list[_Reached]:
         """All that may use a provider block of this module. None stands for a deleted one."""
-        for inner in call.all_below() if self._is_for_plan else ():
-            for target in inner.merge.targets.values():
-                type = target.address.type
-                if type == "module" and isinstance(inner.child(target), ModuleCall):
-                    continue
-                if type == "module" or type in RESOURCE_TYPES:
-                    uses = providers_of(inner, target, self._after.side).values()
-                    if provider is None or any(use.block is provider for use in uses):
-                        yield _Reached(inner, target, meta_arguments.PROVIDER)
+        if not self._is_for_plan:
+            return []
+        if call not in self._by_provider:
+            by_provider = self._by_provider[call] = {}
+            for user in _users_of_providers(call):
+                uses = providers_of(user.call, user.target, self._after.side).values()
+                for block in {None, *(use.block for use in uses)}:
+                    by_provider.setdefault(block, []).append(user)
+        return self._by_provider[call].get(provider, [])
 
     def _deferred(self, call: ModuleCall, target: Target) -> Iterator[_Reached]:
         """What uses the data sources whose reads the `depends_on` of a block may put off."""
@@ -229,3 +230,13 @@ class Affected:
             self._followed.add((call.path, address, output))
             for target, slot in users_in(call.merge).of(address, output):
                 yield _Reached(call, target, slot)
+
+
+def _users_of_providers(call: ModuleCall) -> Iterator[_Reached]:
+    """The resources in and below a module, and the calls there that we cannot look into."""
+    for inner in call.all_below():
+        for target in inner.merge.targets.values():
+            type = target.address.type
+            is_unread = type == "module" and not isinstance(inner.child(target), ModuleCall)
+            if is_unread or type in RESOURCE_TYPES:
+                yield _Reached(inner, target, meta_arguments.PROVIDER)

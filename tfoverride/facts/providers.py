@@ -198,10 +198,16 @@ def has_configuration(call: Call, wanted: ProviderKey, side: Side) -> bool:
 
 
 def _block_for(merge: Merge, wanted: ProviderKey, side: Side) -> Target | None:
+    return _blocks_by_key(merge).get((side, wanted))
+
+
+@once_per_merge
+def _blocks_by_key(merge: Merge) -> dict[tuple[Side, ProviderKey], Target]:
+    blocks: dict[tuple[Side, ProviderKey], Target] = {}
     for block in merge.of_type("provider"):
-        if block.exists(side) and provider_key(merge, block.address.names, side) == wanted:
-            return block
-    return None
+        for side in filter(block.exists, Side):
+            blocks.setdefault((side, provider_key(merge, block.address.names, side)), block)
+    return blocks
 
 
 def _passed_for(
