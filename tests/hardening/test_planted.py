@@ -1,7 +1,7 @@
 """Secrets and harmless values as people write them, each in a base and in an override.
 
-`@@` stands for the value that differs between the two. Tokens are put together here, so that no
-scanner takes this file for a leak.
+`@@` stands for the value that differs between the two. It is a plain word, which is masked only
+where it is known to be a secret. Tokens are put together here, so that no scanner reports them.
 """
 
 import pytest
@@ -110,6 +110,23 @@ SECRETS = {
     "join": line('a = join("", ["password: ", "@@"])'),
     "join with a sign": local(resource('a = join("=", ["DB_PASS", local.x])')),
     "replace": line('a = replace(file("t"), "__A__", "@@")', t="password: __A__"),
+    "template in a computed directory": local(
+        resource('a = templatefile("t/${lower("A")}/b.conf", { a = local.x })'),
+        **{"t/a/b.conf": "password: ${a}"},
+    ),
+    "template with a computed path": local(
+        resource('a = templatefile(abspath("t/a.tftpl"), { a = local.x })'),
+        **{"t/a.tftpl": "password: ${a}"},
+    ),
+    "template in a template": local(
+        resource('a = templatefile("t", { b = local.x })'),
+        t='${templatefile("u", { a = b })}',
+        u="password: ${a}",
+    ),
+    "deep in a sensitive output": local(
+        block('output "o"', "sensitive = true", "value = { for k, v in local.x : k => [v] }"), USERS
+    ),
+    "key of a set": local(resource("for_each = toset(local.x)", "password = each.key"), '["@@"]'),
     "key of a zipmap": line('a = zipmap(["user", "password"], ["me", "@@"])'),
     "GitHub": token("gh", "p_", TAIL),
     "GitHub, fine-grained": token("github_", "pat_11ABCDEFG0abcdefghijkl_", TAIL),
@@ -127,8 +144,14 @@ SECRETS = {
     "Slack's webhook": token("https://hooks.sl", "ack.com/services/T0/B0/", TAIL),
     "Discord's webhook": token("https://disc", "ord.com/api/webhooks/1/", TAIL),
     "Teams' webhook": token("https://a.webhook.off", "ice.com/webhookb2/", TAIL),
+    "Stripe, prod": token("rk", "_prod_", TAIL),
+    "OpenAI, admin": token("sk-", "admin-", TAIL),
+    "Entra": token("abc8", "Q~", TAIL),
+    "Doppler": token("dp.", "st.prod.", TAIL, "abcde"),
+    "Tailscale": token("tsk", "ey-auth-k1-", TAIL),
+    "Grafana": token("gl", "sa_", TAIL),
     "SAS": token("https://a.blob.core.windows.net/c?sv=2022-11-02&s", "ig=", TAIL, "%3D"),
-    "Bearer": line('headers = { X-Auth = "Bearer @@" }'),
+    "Bearer": line('headers = { X-Auth = "Bearer @@1" }'),
     "Bearer of a local": local(resource('a = "Bearer ${local.x}"')),
     "mysql": text("mysql -h db -u root -p@@ app < init.sql"),
     "mysqldump": text("mysqldump -u root \\\n  -p'@@' app"),
@@ -172,7 +195,24 @@ SECRETS = {
     "name in a format": line('a = format("%s=%s", "PASSWORD", "@@")'),
     "joined lists": local(resource('a = join(": ", concat(["password"], [local.x]))')),
     "column": line('a = csvdecode("user,password\\nme,@@")'),
-    "copy of a secret": line('password = "@@"', 'command = "login admin @@"'),
+    "command as a list": line('a = ["mysql", "-u", "root", "-p@@"]'),
+    "command in JSON": text('{"command": ["redis-server", "--requirepass", "@@"]}'),
+    "command in YAML": text("args:\n  - --password\n  - @@"),
+    "option with one dash": text('New-User -Password "@@"'),
+    "value before its label": text('[{"value": "@@", "name": "DB_PASSWORD"}]'),
+    "flag in YAML": text("- key: a\n  value: @@\n  sensitive: true"),
+    "label in XML": text('<add key="DbPassword" value="@@" />'),
+    "value on the next line": text("password:\n  @@\nuser: a"),
+    "list in YAML": text("api_keys:\n- @@"),
+    "list in JSON": text('{"tokens": ["@@"]}'),
+    "map in YAML": text("secrets:\n  db: @@"),
+    "argument of a call": text("define('DB_PASSWORD', '@@');"),
+    "Dockerfile": text("ENV DB_PASSWORD @@"),
+    "manifest in a script": text("f() {\nkind: Secret\nrefs:\n  - a\ndata:\n  a: @@\n}"),
+    "netrc": text("machine h login a password @@"),
+    "piped": text('echo "@@" | docker login -u a --password-stdin'),
+    "compared": line('a = acme_db.b.password != "@@"'),
+    "copy of a secret": line('password = "@@-1"', 'command = "login admin @@-1"'),
 }
 
 HARMLESS = {
@@ -232,6 +272,14 @@ HARMLESS = {
     "next command": text("docker login --password-stdin && mkdir -p /srv/@@"),
     "config map": line('manifest = { kind = "ConfigMap", data = { a = "@@" } }'),
     "config map beside a secret": text("kind: Secret\n---\nkind: ConfigMap\ndata:\n  a: @@"),
+    "item after a secret's": text("- name: TOKEN\n  valueFrom: a\n- value: @@\n  name: HOST"),
+    "name in other mapping": text("metadata:\n  name: db-password\nspec:\n  data: @@"),
+    "pointer in YAML": text("password:\n  secretKeyRef:\n    name: @@"),
+    "word after a secret's": line('a = ["run", "--password", "x-1", "--host", "@@"]'),
+    "key that is part of a secret": local(
+        resource("for_each = toset(local.x)", 'password = "${each.key}-${uuid()}"'), '["@@"]'
+    ),
+    "negated option": line('a = ["--no-password", "@@"]'),
     "flag that is off": line('value = "@@"', "sensitive = false"),
     "name of a secret": alone(block('resource "github_actions_secret" "s"', 'secret_name = "@@"')),
 }
@@ -239,8 +287,8 @@ HARMLESS = {
 
 def outputs(case, module, run):
     changed, rest, files = case
-    base = changed.replace("@@", "Canary1") + rest
-    module({"main.tf": base, "override.tf": changed.replace("@@", "Canary2"), **files})
+    base = changed.replace("@@", "canaryone") + rest
+    module({"main.tf": base, "override.tf": changed.replace("@@", "canarytwo"), **files})
     as_json = run("preview", "--format", "json")
     assert as_json.json["modules"][0]["blocks"], as_json.words
     return run("preview", "--full", "--no-values").words.lower(), as_json.words.lower()
@@ -255,4 +303,4 @@ def test_secret_is_masked(name, module, run):
 @pytest.mark.parametrize("name", HARMLESS)
 def test_harmless_value_is_shown(name, module, run):
     for output in outputs(HARMLESS[name], module, run):
-        assert "canary1" in output and "canary2" in output
+        assert "canaryone" in output and "canarytwo" in output

@@ -70,6 +70,31 @@ def test_part_that_only_the_old_revision_shows(commit, module, run):
     assert "canary" not in run("preview", "--since", "HEAD").words
 
 
+@pytest.mark.parametrize(("also", "is_shown"), [("", False), ('engine = "canary"', True)])
+def test_plain_word_that_was_a_secret(also, is_shown, commit, module, run):
+    commit({"main.tf": resource('password = "canary"', also)})
+    module({"main.tf": resource('note = "canary"', also)})
+    assert ('note = "canary"' in run("preview", "--since", "HEAD").words) == is_shown
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        '{ v = [{ password = "@@" }][0].password }',
+        '{ v = yamldecode("db: { pwd: @@ }").db.pwd }',
+        '{ v = "@@", db_password = "@@" }',
+        '{ v = base64encode("redis://:@@@h") }',
+    ],
+)
+def test_secret_in_a_terragrunt_unit(inputs, commit, module, run):
+    unit = f"inputs = {inputs}\n"
+    main = variable() + block('variable "db_password"', "default = null") + resource("a = var.v")
+    commit({"main.tf": main, "terragrunt.hcl": unit.replace("@@", "Canary1")})
+    module({"terragrunt.hcl": unit.replace("@@", "Canary2")})
+    assert "inputs.v = (sensitive)" in (shown := run("preview", "--since", "HEAD").words)
+    assert "Canary" not in shown
+
+
 LOSES_A_KEY = {"main.tf": resource('tags = { a = "x", b = "y" }')}
 PRIVATE = {
     "override": LOSES_A_KEY | {"private_override.tf": resource('tags = { a = "canary" } # canary')},

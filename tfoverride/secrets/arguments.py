@@ -21,15 +21,9 @@ from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.providers.model import BodySchema
-from tfoverride.secrets.expressions import (
-    Secret,
-    is_harmless,
-    label_secrecy,
-    named_secret,
-    secrets_in_expression,
-)
+from tfoverride.secrets.expressions import Secret, is_harmless, label_secrecy, named_secret
 from tfoverride.secrets.names import NO_SCHEMA, PAYLOADS, Rules, Secrecy, guess
-from tfoverride.secrets.templates import Templates, interpolated_secrets
+from tfoverride.secrets.templates import Templates
 from tfoverride.secrets.unparsed import FLAGS, unread_words
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in, by_name, iterator_name
 
@@ -186,13 +180,12 @@ class ModuleArguments:
         expr, secrecy, _, _ = judged.whole
         if secrecy and not is_harmless(expr, secrecy):
             yield judged.whole
-        yield from secrets_in_expression(expr, judged.rules)
-        yield from interpolated_secrets(expr)
-        yield from self._templates.secret_arguments(expr)
+        yield from self._templates.secrets_in(expr, judged.rules)
         if judged.key.name == "vars":
             # The data source `template_file` has its template in another argument.
             for template in self.with_key(judged.key._replace(name="template")):
-                yield from self._templates.secret_variables(template.argument.expr, expr)
+                texts = self._templates.texts(template.argument.expr)
+                yield from self._templates.secret_variables(texts, expr)
 
     def _in_value(self, address: Address, item: Item) -> Iterator[JudgedArgument]:
         key = SettingKey(self.merge.directory, address, VALUE_SETTING[address.type])

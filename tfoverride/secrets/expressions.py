@@ -1,9 +1,8 @@
 """The secret parts of an expression, as far as its own text shows them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import permutations
+from typing import NamedTuple, TypeGuard
 
 from tfoverride.secrets.names import (
     LABELS,
@@ -15,9 +14,9 @@ from tfoverride.secrets.names import (
     is_pointer,
 )
 from tfoverride.secrets.origins import WHOLE, Origin, Path
-from tfoverride.secrets.shapes import KEY_FOOTER, is_ordinary
+from tfoverride.secrets.shapes import is_ordinary
 from tfoverride.secrets.strings import known_text
-from tfoverride.secrets.text import opens_a_private_key
+from tfoverride.secrets.text import secret_words
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import (
@@ -33,8 +32,6 @@ from tfoverride.syntax.walk import (
 
 # Functions whose arguments are secret.
 HIDING_CALLS = ("sensitive", "core::sensitive", "bcrypt", "rsadecrypt")
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-_OPTION = r"--[\w.-]+"
 
 
 class Secret(NamedTuple):
@@ -54,11 +51,10 @@ class Secret(NamedTuple):
 
 
 def secrets_in_expression(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[Secret]:
-    """The values of secret keys and options, the calls that hide, and the lines of a private key.
+    """The values of secret keys, the secret words of lists, and the calls that hide.
 
     `rules` has a schema where the expression may be blocks that are written in JSON.
     """
-    may_hold_a_key = "PRIVATE KEY" in expr.span.text
     pending = [(expr, rules)]
     while pending:
         expr, rules = pending.pop()
@@ -74,10 +70,15 @@ def secrets_in_expression(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[Secr
                 pending.append((key, NO_SCHEMA))
                 pending.append((value, rules.inside(name, secret.secrecy is Secrecy.WEAK)))
             continue
-        if may_hold_a_key and isinstance(expr, tree.TupleExpr | tree.Call):
-            yield from _lines_of_a_key(children(expr))
-        if isinstance(expr, tree.TupleExpr):
-            yield from _values_of_options(expr.items)
+        if words := elements(expr):
+            for index in secret_words(list(map(known_text, words))):
+                if not is_harmless(words[index], Secrecy.LIKELY):
+                    yield Secret(words[index])
+        elif _is_comparison(expr):
+            for side, other in permutations((expr.left, expr.right)):
+                is_named = isinstance(side, tree.GetAttr) and guess(side.name) >= Secrecy.LIKELY
+                if is_named and plain_text(other) and not is_harmless(other, Secrecy.LIKELY):
+                    yield Secret(other)
         elif isinstance(expr, tree.Call) and expr.name == "csvdecode" and expr.arguments:
             columns = known_text(expr.arguments[0]).partition("\n")[0].split(",")
             if max(map(guess, columns)) >= Secrecy.LIKELY:
@@ -142,30 +143,11 @@ def label_secrecy(named: Iterable[tuple[str | None, Expr]]) -> Secrecy:
     return guess_from_labels((name, known_text(expr)) for name, expr in named if name in LABELS)
 
 
-def _values_of_options(words: Sequence[Expr]) -> Iterator[Secret]:
-    """What follows an option such as `"--password"` in the list of a command's arguments."""
-    for word, following in pairwise(words):
-        option = plain_text(word) or ""
-        if not re.fullmatch(_OPTION, option):
-            continue
-        secrecy = guess(option)
-        is_value = not known_text(following).startswith("-")
-        if secrecy >= Secrecy.LIKELY and is_value and not is_harmless(following, secrecy):
-            yield Secret(following, secrecy)
-
-
-def _lines_of_a_key(siblings: Sequence[Expr]) -> Iterator[Secret]:
-    """What stands between the first and last line of a private key, as in a `join` of its lines."""
-    is_in_key = False
-    for sibling in siblings:
-        source = sibling.span.text
-        is_only_footer = known_text(sibling).lstrip().startswith(KEY_FOOTER)
-        if is_in_key and not is_only_footer and not is_switch(sibling):
-            yield Secret(sibling, Secrecy.UNMISTAKABLE)
-        if KEY_FOOTER in source:
-            is_in_key = False
-        if opens_a_private_key(source):
-            is_in_key = True
+def elements(expr: Expr) -> list[Expr]:
+    """Those of a list, as far as it writes them out."""
+    if isinstance(expr, tree.Call) and expr.name in ("concat", "compact", "flatten"):
+        return [item for each in expr.arguments for item in elements(each) or [each]]
+    return list(expr.items) if isinstance(expr, tree.TupleExpr) else []
 
 
 def written_out(expr: Expr, secrecy: Secrecy) -> Iterator[Expr]:
@@ -176,11 +158,11 @@ def written_out(expr: Expr, secrecy: Secrecy) -> Iterator[Expr]:
     keeps_its_keys = secrecy is Secrecy.WEAK and is_structure(expr)
     if is_text or (is_constant(expr) and not keeps_its_keys):
         yield expr
-    elif isinstance(expr, tree.Binary) and expr.operator in COMPARISONS:
-        yield from _in_test(expr, secrecy)
+    elif _is_comparison(expr):
+        # A number there is no secret.
+        if secrecy is Secrecy.DECLARED:
+            yield from filter(plain_text, walk(expr))
     elif traversal(expr) is None:
-        if isinstance(expr, tree.Conditional | tree.For) and expr.condition:
-            yield from _in_test(expr.condition, secrecy)
         for child in _data_children(expr, secrecy):
             if is_hiding_call(expr) or not is_harmless(child, secrecy):
                 yield from written_out(child, secrecy)
@@ -188,8 +170,10 @@ def written_out(expr: Expr, secrecy: Secrecy) -> Iterator[Expr]:
 
 def _data_children(expr: Expr, secrecy: Secrecy) -> Sequence[Expr]:
     """The children that may become part of the value, unlike those that only pick it."""
-    if isinstance(expr, tree.Conditional | tree.For):
-        return [child for child in children(expr) if child is not expr.condition]
+    if isinstance(expr, tree.Conditional) and secrecy < Secrecy.DECLARED:
+        return [expr.then, expr.otherwise]
+    if isinstance(expr, tree.For) and secrecy < Secrecy.DECLARED:
+        return [expr.collection, expr.value]
     if isinstance(expr, tree.Index):
         return [expr.target]
     if isinstance(expr, tree.Call) and expr.name == "lookup":
@@ -200,20 +184,13 @@ def _data_children(expr: Expr, secrecy: Secrecy) -> Sequence[Expr]:
     return [child for child in children(expr) if not isinstance(child, tree.BareKey)]
 
 
-def _in_test(test: Expr, secrecy: Secrecy) -> Iterator[Expr]:
-    """The strings that a condition may compare a secret with. A number there is no secret."""
-    nodes = list(walk(test))
-    names = [node.name for node in nodes if isinstance(node, tree.GetAttr)]
-    if secrecy < Secrecy.DECLARED and not any(guess(name) >= Secrecy.LIKELY for name in names):
-        return
-    for node in nodes:
-        if isinstance(node, tree.Literal) and not is_switch(node):
-            yield node
+def _is_comparison(expr: Expr) -> TypeGuard[tree.Binary]:
+    return isinstance(expr, tree.Binary) and expr.operator in ("==", "!=", "<", "<=", ">", ">=")
 
 
 def asks_whether_set(expr: Expr) -> bool:
     """Whether this is a test such as `x != null`, `x == ""` or `length(x) > 0`."""
-    if not (isinstance(expr, tree.Binary) and expr.operator in COMPARISONS):
+    if not _is_comparison(expr):
         return False
     left = unwrap(expr.left)
     right = unwrap(expr.right)

@@ -18,20 +18,14 @@ from tfoverride.secrets.arguments import (
 )
 from tfoverride.secrets.expressions import HIDING_CALLS
 from tfoverride.secrets.names import Secrecy, sensitive_names
-from tfoverride.secrets.origins import (
-    WHOLE,
-    Origin,
-    Path,
-    from_first_name,
-)
-from tfoverride.secrets.strings import secrets_in_strings
+from tfoverride.secrets.origins import WHOLE, Origin, Path, from_first_name
+from tfoverride.secrets.strings import known_text, secrets_in_strings
 from tfoverride.secrets.templates import TEMPLATE_CALLS
 from tfoverride.secrets.text import may_hold_a_secret
 from tfoverride.secrets.trace import Modules, SettingPath, Trace, is_whole
-from tfoverride.syntax import tree
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.tree import Expr
-from tfoverride.syntax.walk import unwrap
+from tfoverride.syntax.walk import plain_text, unwrap
 
 # Roots and revisions have most of their text in common.
 _REMEMBERED_TEXTS = 8192
@@ -43,7 +37,7 @@ _SIGNS = (*HIDING_CALLS, *TEMPLATE_CALLS, "template_file", *_LABELS)
 class Flows:
     """What is secret because a secret takes its value from it, in any revision of one root.
 
-    `strings` are the secrets that the source writes out whole.
+    `literals` write a secret out whole. `strings` has their texts, and the secrets inside others.
     """
 
     def __init__(self, revisions: Sequence[Revision]) -> None:
@@ -52,9 +46,6 @@ class Flows:
         self.strings: set[str] = set()
         self._whole = Trace(self.modules, is_whole)
         self._parts = Trace(self.modules, bool)
-        # One sensitive entry makes a whole output sensitive, and a provider flags the `content`
-        # of every file. That says little of what else is in such a bundle.
-        self._parts_of_bundles = Trace(self.modules, _is_no_collection)
         self._secrets: set[Expr] = set()
         self._flagged: dict[int, set[str]] = {}
         for module in self.modules.by_merge.values():
@@ -70,11 +61,10 @@ class Flows:
                         self._start_at(module, judged)
             for address in module.declared:
                 key = SettingKey(module.merge.directory, address, VALUE_SETTING[address.type])
-                parts = self._parts_of_bundles if address.type == "output" else self._parts
-                parts.from_setting(key)
+                self._parts.from_setting(key)
                 self._whole.from_setting(key)
-        literals = (each for each in self._whole.expressions if isinstance(each, tree.Literal))
-        self.strings.update(each.value for each in literals if isinstance(each.value, str))
+        self.literals = {unwrap(each) for each in self._whole.expressions if plain_text(each)}
+        self.strings.update(map(known_text, self.literals))
 
     def is_whole_secret(self, key: SettingKey) -> bool:
         return WHOLE in self._whole.paths.get(key, ())
@@ -82,7 +72,7 @@ class Flows:
     def secret_paths(self, key: SettingKey) -> Collection[Path]:
         """A mere part of a secret is left out if the module also shows it in the clear."""
         whole = self._whole.paths.get(key, ())
-        parts = (*self._parts.paths.get(key, ()), *self._parts_of_bundles.paths.get(key, ()))
+        parts = self._parts.paths.get(key, ())
         if not parts or WHOLE in whole:
             return whole
         return {*whole, *(path for path in parts if path in whole or not self._is_shown(key, path))}
@@ -90,8 +80,7 @@ class Flows:
     @property
     def places(self) -> set[SettingPath]:
         """What this root makes secret in the modules that it calls, which other roots may too."""
-        traces = (self._whole, self._parts, self._parts_of_bundles)
-        places = (place for trace in traces for place in trace.in_children)
+        places = self._whole.in_children | self._parts.in_children
         return {(key, path) for key, path in places if path in self.secret_paths(key)}
 
     def secret_names(self, directory: str) -> set[str]:
@@ -120,17 +109,11 @@ class Flows:
                 continue
             origins = self.modules.origins(judged).of(secret.origin)
             self._secrets.update(each.expr for each in origins if not each.path)
-            parts = self._parts
-            if secret is whole and (key.address.type == "output" or secret.is_part):
-                parts = self._parts_of_bundles
-                if isinstance(whole.expr, tree.ObjectExpr):
-                    for _, entry in whole.expr.items:
-                        parts.from_expression(judged, Origin(entry))
             # The other revision may have another schema, another label or no `sensitive()`.
-            is_all = secret is whole or (secret.expr is unwrap(whole.expr) and not secret.path)
-            for trace in (parts,) if secret.is_part else (parts, self._whole):
+            is_all = secret is whole or secret.expr is unwrap(whole.expr)
+            for trace in (self._parts,) if secret.is_part else (self._parts, self._whole):
                 if is_all and secret.secrecy >= Secrecy.LIKELY and not judged.is_labelled:
-                    trace.from_setting(key)
+                    trace.from_setting(key, secret.path)
                 trace.from_expression(judged, secret.origin)
 
     def _is_shown(self, key: SettingKey, path: Path) -> bool:
@@ -140,8 +123,7 @@ class Flows:
     @cached_property
     def _shown(self) -> list["_Shown"]:
         secrets = self._secrets | self._whole.expressions
-        reached = self._parts.paths | self._parts_of_bundles.paths
-        return [_Shown(revision, secrets, reached) for revision in self._revisions]
+        return [_Shown(revision, secrets, self._parts.paths) for revision in self._revisions]
 
 
 class _Shown:
@@ -166,10 +148,6 @@ class _Shown:
                 return False
             self._trace.from_expression(judged, Origin(judged.argument.expr))
         return True
-
-
-def _is_no_collection(origin: Origin) -> bool:
-    return bool(origin.path) or not isinstance(origin.expr, tree.ObjectExpr | tree.For | tree.Splat)
 
 
 def _covers(shown: Path, path: Path) -> bool:

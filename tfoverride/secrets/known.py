@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from tfoverride.merge.model import Merge
@@ -12,7 +13,7 @@ from tfoverride.secrets.exposure import Exposure, Secrets, has_one
 from tfoverride.secrets.flows import Flows
 from tfoverride.secrets.origins import Path
 from tfoverride.secrets.private import PrivateFiles
-from tfoverride.secrets.shapes import is_distinctive
+from tfoverride.secrets.shapes import is_distinctive, is_ordinary
 
 
 class KnownSecrets:
@@ -25,7 +26,8 @@ class KnownSecrets:
         self.revisions = revisions
         self.private = PrivateFiles([each.project.workspace for each in revisions], options)
         self.of_run = of_run
-        self._evaluated: set[str] = set()
+        # The secrets that evaluation has shown. They count when the root is worked on again.
+        self.evaluated: set[str] = set()
         self._ordinary_strings: set[str] = set()
         self._asked_settings: set[SettingKey] = set()
 
@@ -36,6 +38,24 @@ class KnownSecrets:
     @cached_property
     def _strings(self) -> frozenset[str]:
         return self.of_run.strings.union(filter(is_distinctive, self.flows.strings))
+
+    @cached_property
+    def _moved_words(self) -> set[str]:
+        """Common words that one revision has only as a secret, and the other has as none."""
+        if len(self.revisions) == 1 or not self.flows.literals:
+            return set()
+        secret_in: set[str] = set()
+        only_secret = set()
+        for revision in self.revisions:
+            merges = revision.project.family(revision.root)
+            sources = {file.source for merge in merges for file in merge.module.files}
+            uses = Counter(each.span.text for each in self.flows.literals if each.source in sources)
+            secret_in ^= set(uses)
+            for text, count in uses.items():
+                if sum(source.text.count(text) for source in sources) == count:
+                    only_secret.add(text)
+        words = (text.strip('"') for text in secret_in & only_secret)
+        return {word for word in words if not is_ordinary(word)}
 
     @cached_property
     def _paths_of_run(self) -> dict[SettingKey, list[Path]]:
@@ -68,20 +88,16 @@ class KnownSecrets:
         """Whether `text` is a string that is secret elsewhere, or has one among its words."""
         if text in self._ordinary_strings:
             return False
-        if any(map(text.__contains__, self._generated)):
+        if text in self._moved_words or any(map(text.__contains__, self._generated)):
             return True
         if self._strings and has_one(self._strings, text):
             return True
         self._ordinary_strings.add(text)
         return False
 
-    def note(self, secrets: Iterable[str]) -> None:
-        """Take in secrets that only evaluation has shown. They count when a root is done again."""
-        self._evaluated.update(secrets)
-
     def exposure(self) -> Exposure:
-        if not self._asked_settings and not self._evaluated:
+        if not self._asked_settings and not self.evaluated:
             return Exposure()
-        strings = self._strings.union(filter(is_distinctive, self._evaluated))
+        strings = self._strings.union(filter(is_distinctive, self.evaluated))
         found = Secrets(strings, self.of_run.places | self.flows.places)
         return Exposure(found, self._ordinary_strings, self._asked_settings)

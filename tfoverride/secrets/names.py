@@ -30,22 +30,24 @@ class Secrecy(IntEnum):
 # run together with the one before it, as in PGPASSWORD.
 _SECRET_WORDS = {
     Secrecy.UNMISTAKABLE: (
-        r"passwords?|passwd|passphrases?|_pwd?|_psk|_(db|pg|ssh|smtp|admin|root|user)?pass"
+        r"passwords?|passwd|pass(phrase|code)s?|_psk"
+        r"|_(db|pg|ssh|smtp|admin|root|user|bind|require)?(pass|pwd?)"
         r"|(private|secret|access|api|auth|account|shared)_?keys?|(api|client)_?secrets?"
         r"|(access|api|auth|bearer|jwt|refresh|sas|session)_?tokens?"
     ),
     Secrecy.LIKELY: (
         r"secret|tokens?|credentials?|_creds|_pats?|_dsn|connection_strings?"
         r"|webhook_?ur[li]s?|(slack|discord|teams)_webhooks?$"
-        r"|(client|encryption|license|master|signing|_app|hmac)_?keys?"
-        r"|(application|integration|subscription)_?keys?"
+        r"|(client|encryption|license|master|signing|_app|hmac|jwt|tls|ssl)_?keys?"
+        r"|(application|integration|subscription|pagerduty_routing)_?keys?"
+        r"|basic_?auth$|kube_?config_raw"
     ),
-    Secrecy.WEAK: r"_(secrets|authorization|set_sensitive|sensitive_\w*(values|body|vars))$",
+    Secrecy.WEAK: r"_(secrets|auths|authorization|set_sensitive|sensitive_\w*(values|body|vars))$",
 }
 _ORDINARY = (
     # It asks a question or sets a bound.
     r"^_(allow|enable|disable|use|create|manage|generate|require|rotate|has|is|skip|max|min|num)_"
-    r"|_allow_credentials"
+    r"|^_+no_|_allow_credentials"
     # It holds an identifier, or says where a secret is kept.
     r"|(http|creation|client|idempotency|request|next|page|continuation|change|update)_?token"
     r"|(existing|image_?pull|tls)_?secrets?$|kms_encryption_key"
@@ -76,13 +78,15 @@ _VAGUE = ("_secret", "_token", "_tokens", "_credential", "_credentials", "_pass"
 _LONGEST_ENDING = 3
 
 # Every secret name holds one of these, or else matches `_RARE_HINTS`.
-_HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "authoriz", "sensitive")
+_HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "sensitive")
 _RARE_HINTS = {
-    "key": r"(vate|ess|api|auth|ount|ent|ared|tion|nse|ster|ning|app|mac).?key",
+    "key": r"(vate|ess|api|ount|ent|ared|tion|nse|ster|ing|app|mac|jwt|tls|ssl).?key",
+    "auth": "auth(s|oriz|.?key)|basic.?auth",
     "pat": r"pat(?!h|t|ch|i)",
     "connection": "connection.?string",
     "dsn": "dsn",
     "webhook": "webhook",
+    "raw": "config.?raw",
 }
 HINTS = (*_HINTS, *_RARE_HINTS)
 

@@ -60,6 +60,11 @@ def from_first_name(path: Path) -> Path:
     return tuple(dropwhile(lambda step: step is None or _is_index(step), path))
 
 
+def is_set(expr: Expr) -> bool:
+    """The keys of a set are its values."""
+    return isinstance(expr, tree.Call) and expr.name == "toset"
+
+
 class Origins:
     """Finds origins within one expression, whose loops say what their names stand for."""
 
@@ -147,7 +152,7 @@ class Origins:
         if isinstance(loop, tree.Splat):
             # A splat takes a lone value for a list of one.
             yield from (Origin(loop.target, (None, *path)), Origin(loop.target, path))
-        elif loop and _is_name(name, loop.value_name):
+        elif loop and (_is_name(name, loop.value_name) or is_set(loop.collection)):
             yield Origin(loop.collection, (dict(picked).get(loop), *path))
 
 

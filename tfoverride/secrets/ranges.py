@@ -183,14 +183,13 @@ def _in_secret(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
     literals = _joined(map(_range, written_out(expr, secrecy)))
     yield from literals
     source, start, end = expr.span.in_file
-    if source.is_json or (secrecy is Secrecy.WEAK and not literals):
+    if source.is_json or not literals:
         return
     for literal_start, literal_end in literals:
         yield from comments_between(source, start, literal_start)
         start = literal_end
     yield from comments_between(source, start, end)
-    if literals:
-        yield from comment_after(source, end)
+    yield from comment_after(source, end)
 
 
 def _in_type(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:

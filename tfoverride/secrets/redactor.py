@@ -67,7 +67,7 @@ class Redactor:
         """What marks the secrets of an expression while it is evaluated."""
         if self._show_secrets:
             return {}
-        return self._marking.markers(expr)
+        return self._marking.markers(self._revision.root.directory, expr)
 
     def mark(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
         """The value of the setting `name`, with a mark on each part that is secret."""

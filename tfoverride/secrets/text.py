@@ -1,12 +1,23 @@
 """Secrets that show by their look inside a text: a string, a comment or a file."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import TypeAlias
 
-from tfoverride.secrets.names import HINTS, Secrecy, guess, may_name_a_secret
-from tfoverride.secrets.shapes import KEY_FOOTER, KEY_HEADER, SHAPES, is_ordinary
+from tfoverride.secrets.names import (
+    HINTS,
+    LABELS,
+    PAYLOADS,
+    Secrecy,
+    guess,
+    guess_from_labels,
+    is_pointer,
+    may_name_a_secret,
+)
+from tfoverride.secrets.shapes import SHAPES, is_ordinary
 from tfoverride.values.outlines import GAP
 
 Range: TypeAlias = tuple[int, int]
@@ -22,18 +33,25 @@ _SIGN = r"(?P<sign>:=|=>|=(?!=)|:(?!:|//))"
 # Each of these ends where the value starts.
 # `TOKEN=`, `"password": `
 _ASSIGNMENT = rf"(?i){_NAME}{_QUOTE}[ \t]*+{_SIGN}[ \t]*+"
-# `--password `, unless another option follows.
-_OPTION = rf"(?i)(?<![\w-])(?=--){_NAME}[ \t]++(?![-\\=])"
+# `--password `, also in a list of JSON or YAML, unless another option follows.
+_OPTION = rf"(?i)(?<![\w-])(?=-){_NAME}(?:\\*+[\"'],\s*+|\s++- |[ \t]++)(?![\"']?-|\\(?![\"'])|=)"
 # `<password>`
 _ELEMENT = rf"(?i)<{_NAME}>"
-# `"name": "DB_PASSWORD", "value": ` in JSON, and the same over two lines in YAML.
-_PAIR = (
-    rf"(?i)\b(?:name|key){_QUOTE}[ \t]*+[:=][ \t]*+{_QUOTE}{_NAME}{_QUOTE}"
-    rf"[\s,]++{_QUOTE}value{_QUOTE}[ \t]*+[:=][ \t]*+"
+# `define("DB_PASSWORD", `, `ENV DB_PASSWORD `, `aws configure set aws_secret_access_key `
+_ARGUMENT = (
+    rf"(?:\w\(\\*+[\"'](?=[a-z.-]*+[_A-Z])|\b(?:ENV|config(?:ure)? set) )(?i:{_NAME})"
+    r"(?:\\*+[\"'], *+(?=\\*+[\"'])| ++(?![=:]))"
 )
-# The manifest of a Kubernetes secret in YAML or JSON, and each key that holds its payload.
-_SECRET_KIND = r"""kind["']?: *["']?Secret\b"""
-_PAYLOAD = r"""(?<![\w-])"?(?:stringD|d)ata"?: *+(?:\{([^{}]*+)\}|\r?\n)"""
+# Each with what a text must hold for it.
+_FORMS = {_ASSIGNMENT: "", _OPTION: "-", _ELEMENT: "</", _ARGUMENT: ""}
+_ENTRY = rf"(?<![\w.-])(?P<name>[\w.-]++){_QUOTE}[ \t]*+{_SIGN}[ \t]*+"
+# The start of a line or a tag, a brace, or the key of a label or a payload.
+_PART_OF_A_RECORD = (
+    r"(?m)^(?P<indent>[ \t]*+(?P<item>- +|(?=---))?)(?=\S)|<(?=\w)|[{}]"
+    rf"|(?<![\w.-])(?P<name>{'|'.join(LABELS | PAYLOADS)}){_QUOTE}[ \t]*+{_SIGN}[ \t]*+"
+)
+# After its brace, an object has a key. A shell function or an interpolation has none.
+_OBJECT = r"\s*+(?:\\*+[\"']|[\w-]++ *+[:=] )"
 
 # What may stand for a secret and is none: an interpolation; `${...}`, `$(...)`, `{{ ... }}` or
 # backquotes; a shell variable whose name is all in one case.
@@ -44,8 +62,9 @@ _REFERENCE = (
 # An unquoted value ends, at the earliest, at a space or a separator, or with the text around it.
 _WORD_END = r"(?=\s|[;&,]+(?:\s|[\w\"]+[=\"])|[\"'\\;,}\])]++(?:\s|\Z)|</|\Z)"
 _SWITCH = rf"(?i)(?:true|false|null|none|~){_WORD_END}"
-# An object or a list starts here, and the names inside it speak for themselves.
-_STRUCTURE = r"[{\[]\s*+(?:[\\\"{\[\]}]|\Z)|[{\[][ \t]*+\r?\n"
+# An object or a list starts here, in brackets or on the lines below.
+_BRACKETS = r"[{\[](?:\s*+(?:[\\\"{\[\]}]|\Z)|[ \t]*+\r?\n)"
+_KEY = r"[\w\"'][ \t]*+(?::(?!\S)|:[\\\"{\[]|= )"
 # The text inside each kind of quotes, up to the closing one or the end of the line. An inner quote
 # is written `\"` in double quotes, and `''` or `'\''` in single ones.
 _INSIDE_QUOTES = {
@@ -55,12 +74,16 @@ _INSIDE_QUOTES = {
 }
 # `<<EOT`, and the lines up to the marker.
 _HEREDOC = r"<<-?['\"]?(\w++)['\"]?[ \t\r]*+\n([\s\S]*?)(?=^[ \t]*+\1\b|\Z)"
-# YAML's `|` and `>`, after which the value is on the lines below.
-_BLOCK_SCALAR = r"[|>][+-]?[ \t\r]*+\n"
-_REST_OF_LINE = r"[^\r\n]*"
+# In YAML, the value is on the lines below after these: `|`, `>` or nothing.
+_BELOW = r"(?:([|>][+-]?)|(?<=:) *+|(?<=: ))[ \t\r]*+\n"
+# A tab stands between the words of a list.
+_REST_OF_LINE = r"[^\t\r\n]*"
+_PROSE = r"(?:[A-Za-z]++ ){3}"
 _INTERPOLATION = r"\$\{[^}]{0,256}\}|%[sv]"
 # No shorter text holds both a secret and the sign of one.
 _SHORTEST = 4
+# A value with more brackets open runs to the end of the text, which keeps the search linear.
+_DEEPEST = 16
 _REMEMBERED_TEXTS = 4096
 
 
@@ -79,27 +102,29 @@ def secrets_in_text(text: str) -> tuple[Range, ...]:
     if len(text) < _SHORTEST:
         return ()
     found = list(_by_shape(text))
-    if not may_name_a_secret(text):
-        return tuple(found)
-    if ":" in text or "=" in text:
-        found += _named_values(_ASSIGNMENT, text)
-        if "value" in text.lower():
-            found += _named_values(_PAIR, text)
-        if "kind" in text:
-            found += _in_manifests(text)
-    if "--" in text:
-        found += _named_values(_OPTION, text)
-    if "</" in text:
-        found += _named_values(_ELEMENT, text)
+    if may_name_a_secret(text):
+        for pattern, sign in _FORMS.items():
+            found += _named_values(pattern, text) if sign in text else ()
+        if any(map(text.__contains__, PAYLOADS)):
+            found += _labelled_values(text)
     return tuple(found)
 
 
-def opens_a_private_key(text: str) -> bool:
-    """Whether a private key starts in `text` and does not end there."""
-    if "PRIVATE KEY" not in text:
-        return False
-    after_last_footer = text.rpartition(KEY_FOOTER)[2]
-    return re.search(KEY_HEADER, after_last_footer) is not None
+def secret_pieces(pieces: Sequence[str], joint: str = "") -> Iterator[tuple[int, bool]]:
+    """The pieces that only the joined text shows a secret in, and whether each is all of one."""
+    offsets = list(accumulate((len(piece) + len(joint) for piece in pieces), initial=0))
+    for start, end in secrets_in_text(joint.join(pieces)):
+        for index in range(bisect_right(offsets, start) - 1, bisect_left(offsets, end)):
+            piece = pieces[index]
+            if offsets[index] >= start or not secrets_in_text(piece):
+                yield index, offsets[index] == start and len(piece) >= end - start
+
+
+def secret_words(words: Sequence[str]) -> set[int]:
+    """The secrets in a list of a command's arguments, or of the lines of a private key."""
+    if not any(word.lstrip().startswith("-") for word in words):
+        return set()
+    return {index for index, _ in secret_pieces(words, "\t")}
 
 
 def _by_shape(text: str) -> Iterator[Range]:
@@ -108,14 +133,46 @@ def _by_shape(text: str) -> Iterator[Range]:
             yield from _unless_reference(text, *match.span(match.lastindex or 0))
 
 
-def _in_manifests(text: str) -> Iterator[Range]:
-    start = 0
-    for document in text.split("\n---"):
-        if re.search(_SECRET_KIND, document):
-            for key in re.compile(_PAYLOAD).finditer(text, start, start + len(document)):
-                payload = key.span(1) if key[1] else _lines_below(text, key.start(), key.end())
-                yield from _unless_reference(text, *payload)
-        start += len(document) + len("\n---")
+def _labelled_values(text: str) -> Iterator[Range]:
+    """The payloads that a label beside them calls secret, in JSON, YAML or XML."""
+    for record in _records(text):
+        labels = (key for key in record if key["name"] in LABELS)
+        if guess_from_labels((key["name"], _first_word(key)) for key in labels) >= Secrecy.LIKELY:
+            for key in record:
+                if key["name"] in PAYLOADS:
+                    yield from _unless_ordinary(text, *_extent_of_value(key)[0])
+
+
+def _records(text: str) -> Iterable[list[re.Match[str]]]:
+    """The keys of labels and payloads, grouped by the braces, tag or YAML mapping that has them."""
+    records: dict[int, list[re.Match[str]]] = {}
+    # Where each open record starts. Inside the braces of an object, columns mean nothing.
+    columns = [(0, 0)]
+    braces: list[int | None] = [None]
+    for part in re.finditer(_PART_OF_A_RECORD, text):
+        if part["name"]:
+            records.setdefault(braces[-1] or columns[-1][1], []).append(part)
+        elif part[0] == "{":
+            braces.append(part.end() if re.compile(_OBJECT).match(text, part.end()) else None)
+        elif part[0] == "}":
+            del braces[max(1, len(braces) - 1) :]
+        else:
+            column = columns[-1][0] if part[0] == "<" else len(part["indent"])
+            is_new = part[0] == "<" or part["item"] is not None
+            while columns and columns[-1][0] > column - is_new:
+                columns.pop()
+            if not columns or columns[-1][0] < column:
+                columns.append((column, part.end()))
+    return records.values()
+
+
+def _first_word(key: re.Match[str]) -> str:
+    _, end = _span_of(rf"{_QUOTE}[\w./{GAP}-]{{0,256}}", key.string, key.end())
+    return key.string[key.end() : end].lstrip("\\\"'")
+
+
+def _unless_ordinary(text: str, start: int, end: int) -> list[Range]:
+    return [] if is_ordinary(text[start:end]) else _unless_reference(text, start, end)
 
 
 def _unless_reference(text: str, start: int, end: int) -> list[Range]:
@@ -132,11 +189,29 @@ def _named_values(pattern: str, text: str) -> Iterator[Range]:
     offset = 0
     while match := search(text, offset):
         offset = match.end()
-        if guess(match["name"]) >= Secrecy.LIKELY and not _is_part_of_an_identifier(match):
-            start, end = _extent_of_value(match)
-            if not is_ordinary(text[start:end]):
-                yield from _unless_reference(text, start, end)
-            offset = max(offset, end)
+        secrecy = guess(match["name"])
+        if not secrecy or _is_part_of_an_identifier(match):
+            continue
+        (start, end), is_mapping = _extent_of_value(match)
+        if is_mapping:
+            yield from _entries(text, start, end)
+        elif secrecy >= Secrecy.LIKELY:
+            yield from _unless_ordinary(text, start, end)
+        else:
+            continue
+        offset = max(offset, end)
+
+
+def _entries(text: str, offset: int, end: int) -> Iterator[Range]:
+    """The values in a mapping with a secret name, but for those that say where a secret is kept."""
+    while match := re.compile(_ENTRY).search(text, offset, end):
+        offset = match.end()
+        if not (is_pointer(match["name"]) or match["name"] == "key"):
+            value, is_mapping = _extent_of_value(match)
+            # A description may list the attributes of such a mapping.
+            if not (is_mapping or re.match(_PROSE, text[offset : value[1]])):
+                yield from _unless_ordinary(text, *value)
+                offset = max(offset, value[1])
 
 
 def _is_part_of_an_identifier(match: re.Match[str]) -> bool:
@@ -145,8 +220,8 @@ def _is_part_of_an_identifier(match: re.Match[str]) -> bool:
     return before in (":", "/") and match[0] == match["name"] + ":"
 
 
-def _extent_of_value(match: re.Match[str]) -> Range:
-    """Where the value after `match` starts and ends. The range is empty if it is no secret."""
+def _extent_of_value(match: re.Match[str]) -> tuple[Range, bool]:
+    """Where the value after `match` starts and ends, and whether it has keys."""
     text = match.string
     start = match.end()
 
@@ -155,18 +230,32 @@ def _extent_of_value(match: re.Match[str]) -> Range:
 
     for quote, inside in _INSIDE_QUOTES.items():
         if text.startswith(quote, start):
-            return _span_of(inside, text, start + len(quote))
+            return _span_of(inside, text, start + len(quote)), False
     if heredoc := at_start(_HEREDOC):
-        return heredoc.span(2)
-    if block_scalar := at_start(_BLOCK_SCALAR):
-        return _lines_below(text, match.start(), block_scalar.end())
+        return heredoc.span(2), False
     if reference := at_start(f"(?:{_REFERENCE}){_WORD_END}"):
-        return reference.span()
+        return reference.span(), False
     if at_start(_SWITCH):
-        return start, start
-    if at_start(_STRUCTURE) and guess(match["name"]) < Secrecy.UNMISTAKABLE:
-        return start, start
-    return _span_of(_unquoted_value(match), text, start)
+        return (start, start), False
+    if below := at_start(_BELOW):
+        extent = _lines_below(text, match.start(), below.end())
+    elif at_start(_BRACKETS):
+        extent = (start + 1, _closing_bracket(text, start))
+    else:
+        return _span_of(_unquoted_value(match), text, start), False
+    is_text = below and below[1]
+    return extent, not is_text and re.compile(_KEY).search(text, *extent) is not None
+
+
+def _closing_bracket(text: str, start: int) -> int:
+    depth = 0
+    for bracket in re.compile(r'"[^"\n]*+"|([{\[])|([}\]])').finditer(text, start):
+        depth += bool(bracket[1]) - bool(bracket[2])
+        if not depth:
+            return bracket.start()
+        if depth > _DEEPEST:
+            break
+    return len(text)
 
 
 def _unquoted_value(match: re.Match[str]) -> str:
@@ -184,9 +273,10 @@ def _unquoted_value(match: re.Match[str]) -> str:
 
 
 def _lines_below(text: str, name_start: int, start: int) -> Range:
-    """The lines from `start` on that are blank, or are indented further than the name."""
+    """The lines from `start` on that are blank, items of a list, or further in than the name."""
     column = name_start - text.rfind("\n", 0, name_start) - 1
-    return _span_of(rf"(?:(?:[ \t]{{{column + 1}}}[^\n]*+|[ \t\r]*+)(?:\n|\Z))*", text, start)
+    line = rf"[ \t]{{{column}}}(?:[ \t]|- )[^\n]*+|[ \t\r]*+"
+    return _span_of(rf"(?:(?:{line})(?:\n|\Z))*", text, start)
 
 
 def _span_of(pattern: str, text: str, start: int) -> Range:

@@ -21,6 +21,7 @@ from tfoverride.secrets.origins import (
     Path,
     from_first_name,
     inside,
+    is_set,
 )
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
@@ -104,10 +105,9 @@ class Modules:
                 is_shown |= block.type == "module" and key not in self.children
                 is_shown |= block.type == "output" and module.merge is module.revision.root
                 for judged in module.in_item(block) if is_shown else ():
-                    expr = judged.argument.expr
                     # The elements of a set are in the addresses of its instances.
-                    is_set = isinstance(expr, tree.Call) and expr.name == "toset"
-                    if is_set or judged.argument.name not in ("for_each", "depends_on"):
+                    argument = judged.argument
+                    if is_set(argument.expr) or argument.name not in ("for_each", "depends_on"):
                         yield judged
 
     def within_instance(self, block: SettingKey, path: Path) -> Path:
@@ -139,8 +139,8 @@ class Trace:
         self._follow_expression(judged, start, ())
         self._finish()
 
-    def from_setting(self, key: SettingKey) -> None:
-        self._reach(key, WHOLE, ())
+    def from_setting(self, key: SettingKey, path: Path = WHOLE) -> None:
+        self._reach(key, path, ())
         self._finish()
 
     def _finish(self) -> None:
@@ -194,8 +194,9 @@ class Trace:
         """For a reference that starts `root.name`, in the argument `user`."""
         directory = user.key.directory
         if root in user.loops or root == "each":
-            if name == "value":
-                for_each = user.loops.get(root) or user.key._replace(name="for_each")
+            for_each = user.loops.get(root) or user.key._replace(name="for_each")
+            written = self.modules.arguments(for_each) if self._follows is is_whole else ()
+            if name == "value" or any(is_set(each.argument.expr) for each in written):
                 self._reach(for_each, (None, *path), calls)
         elif root in ("var", "local"):
             # `secret = var.name` counts as a mere part: that is masked only if nothing shows it.

@@ -12,11 +12,7 @@ from operator import is_
 from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
 from tfoverride.secrets.arguments import VALUE_SETTING, ModuleArguments, SettingKey
-from tfoverride.secrets.expressions import (
-    HIDING_CALLS,
-    asks_whether_set,
-    secrets_in_expression,
-)
+from tfoverride.secrets.expressions import HIDING_CALLS, asks_whether_set, secrets_in_expression
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import (
     IN_WEAK_GUESS,
@@ -30,8 +26,9 @@ from tfoverride.secrets.names import (
     may_name_a_secret,
 )
 from tfoverride.secrets.origins import DECODERS, Path, inside
+from tfoverride.secrets.private import PrivateFiles
 from tfoverride.secrets.shapes import is_ordinary
-from tfoverride.secrets.text import opens_a_private_key, secrets_in_text
+from tfoverride.secrets.text import secret_words, secrets_in_text
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap, walk
@@ -47,55 +44,31 @@ _SEARCHED_CALLS = (*DECODERS, *_READERS, *_MAKERS, "base64decode", "textdecodeba
 _WORTH_REMEMBERING = 16
 
 
-class Marking:
-    """Marks the secrets of one root, by what is known of it and by their names and their look."""
+class Search:
+    """Marks the values that have a secret name or come from a private file.
 
-    def __init__(self, known: KnownSecrets) -> None:
-        self._known = known
-        self._markers: dict[Expr, Mapping[Expr, Marker]] = {}
+    That is enough for a Terragrunt file. Its texts reach a module or are generated into one, and
+    are searched there. `found` gets each string that turns out to be a secret.
+    """
+
+    def __init__(self, private: PrivateFiles, found: set[str]) -> None:
+        self._private = private
+        self._found = found
+        self._markers: dict[tuple[str, Expr], Mapping[Expr, Marker]] = {}
         # A large value is passed on by many references, and may hold one part many times.
         self._searched: dict[tuple[Value, bool], Value] = {}
-
-    def of_setting(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
-        """For the setting `name`, which is dotted inside nested blocks."""
-        module = self._known.module(merge)
-        flows = self._known.flows
-        key = SettingKey(merge.directory, target.address, name)
-        if type(value.data) is str and flows.is_whole_secret(key):
-            self._known.note([value.data])
-        if flows.modules.is_declared(key):
-            return value.marked(Mark.MASKED)
-        if key.address.type == "variable" and self._is_given_in_private(module, target):
-            return masked(value, Secrecy.DECLARED)
-        secrecy, rules = _judged(module, key, _is_structure(value))
-        if secrecy >= Secrecy.LIKELY:
-            return masked(value, secrecy)
-        for path in self._known.paths(key):
-            value = _masked_at(path, value)
-        return self._search(value, rules)
 
     def of_name(self, name: str, value: Value) -> Value:
         """For a value that belongs to no block, so that only its name and its look can tell."""
         marked: Value = self._search(object_value({name: value})).data[name]
         return marked
 
-    def markers(self, root: Expr) -> Mapping[Expr, Marker]:
+    def markers(self, directory: str, root: Expr) -> Mapping[Expr, Marker]:
         """The nodes of a setting or a template whose values need a mark, or a search."""
-        if root not in self._markers:
-            directory = self._known.revisions[0].root.directory
-            self._markers[root] = self._choose(root) | self._known.private.markers(directory, root)
-        return self._markers[root]
-
-    def _is_given_in_private(self, module: ModuleArguments, variable: Target) -> bool:
-        """The merge evaluates defaults and sets no marks, and the environment has no nodes."""
-        if given := module.inputs.get(variable.address.names[0]):
-            if given.origin.startswith(("TF_VAR_", "TF_CLI_ARGS")):
-                return self._known.private.is_posted
-            if given.origin in self._known.private:
-                return True
-        blocks = variable.bases + variable.overrides
-        written = (each for each in blocks if each.argument("default") or each.argument("type"))
-        return any(block.source.path in self._known.private for block in written)
+        if (directory, root) not in self._markers:
+            found = self._choose(root) | self._private.markers(directory, root)
+            self._markers[directory, root] = found
+        return self._markers[directory, root]
 
     def _choose(self, root: Expr) -> dict[Expr, Marker]:
         markers: dict[Expr, Marker] = {}
@@ -121,7 +94,7 @@ class Marking:
                 if secrecy is Secrecy.WEAK:
                     markers[expr] = partial(self._search, rules=IN_WEAK_GUESS)
                 elif not path:
-                    markers[expr] = partial(masked, secrecy=secrecy)
+                    markers[expr] = partial(self._named, secrecy=secrecy)
         return markers
 
     def _marker(self, node: Expr) -> Marker | None:
@@ -130,7 +103,7 @@ class Marking:
                 return masked if self._holds_a_secret(text) else None
             case tree.Template():
                 return self._search
-            case tree.Call(name="filebase64"):
+            case tree.Call(name="filebase64" | "base64encode"):
                 return self._search_base64
             case tree.Call():
                 return self._search if node.name.removeprefix("core::") in _SEARCHED_CALLS else None
@@ -144,17 +117,24 @@ class Marking:
         return _unmasked if asks_whether_set(node) else None
 
     def _search_base64(self, value: Value) -> Value:
-        if not isinstance(value.data, str):
+        if value.marks or not isinstance(value.data, str):
             return value
         text = binascii.a2b_base64(value.data).decode("utf-8", "replace")
-        return masked(value) if self._holds_a_secret(text) else value
+        return masked(value) if self._looks_secret(text) or self._holds_a_secret(text) else value
 
     def _holds_a_secret(self, text: str) -> bool:
+        return False
+
+    def _looks_secret(self, text: str) -> bool:
         found = [text[start:end] for start, end in secrets_in_text(text)]
-        if any(secret.strip(GAP + " \r\n") for secret in found):
-            self._known.note(found)
-            return True
-        return self._known.is_in(text)
+        self._found.update(found)
+        return any(secret.strip(GAP + " \r\n") for secret in found)
+
+    def _named(self, value: Value, secrecy: Secrecy) -> Value:
+        """A value with a secret name. Under a vaguer name, it may be ordinary elsewhere."""
+        if type(value.data) is str and secrecy is Secrecy.UNMISTAKABLE:
+            self._found.add(value.data)
+        return masked(value, secrecy)
 
     def _search(self, value: Value, rules: Rules = NO_SCHEMA) -> Value:
         """The same value, with a mark on each secret in it."""
@@ -175,12 +155,11 @@ class Marking:
         return self._searched[key]
 
     def _in_sequence(self, sequence: Value, rules: Rules) -> Value:
-        elements = []
-        for element in sequence.data:
-            if type(element.data) is str and opens_a_private_key(element.data):
-                # The elements that follow are the lines of the key.
-                return masked(sequence)
-            elements.append(self._search(element, rules))
+        secrets = secret_words(list(map(_text_of, sequence.data)))
+        elements = [
+            masked(element) if index in secrets else self._search(element, rules)
+            for index, element in enumerate(sequence.data)
+        ]
         return _with_elements(sequence, elements)
 
     def _in_mapping(self, mapping: Value, rules: Rules) -> Value:
@@ -192,10 +171,50 @@ class Marking:
         for name, element in mapping.data.items():
             secrecy = rules.secrecy(name, _is_structure(element), label)
             if secrecy >= Secrecy.LIKELY:
-                elements.append(masked(element, secrecy))
+                elements.append(self._named(element, secrecy))
             else:
                 elements.append(self._search(element, rules.inside(name, secrecy is Secrecy.WEAK)))
         return _with_elements(mapping, elements)
+
+
+class Marking(Search):
+    """Marks the secrets of one root: also by their look, and by all that is known of the root."""
+
+    def __init__(self, known: KnownSecrets) -> None:
+        super().__init__(known.private, known.evaluated)
+        self._known = known
+
+    def of_setting(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
+        """For the setting `name`, which is dotted inside nested blocks."""
+        module = self._known.module(merge)
+        flows = self._known.flows
+        key = SettingKey(merge.directory, target.address, name)
+        if type(value.data) is str and flows.is_whole_secret(key):
+            self._found.add(value.data)
+        if flows.modules.is_declared(key):
+            return value.marked(Mark.MASKED)
+        if key.address.type == "variable" and self._is_given_in_private(module, target):
+            return masked(value, Secrecy.DECLARED)
+        secrecy, rules = _judged(module, key, _is_structure(value))
+        if secrecy >= Secrecy.LIKELY:
+            return self._named(value, secrecy)
+        for path in self._known.paths(key):
+            value = _masked_at(path, value)
+        return self._search(value, rules)
+
+    def _is_given_in_private(self, module: ModuleArguments, variable: Target) -> bool:
+        """The merge evaluates defaults and sets no marks, and the environment has no nodes."""
+        if given := module.inputs.get(variable.address.names[0]):
+            if given.origin.startswith(("TF_VAR_", "TF_CLI_ARGS")):
+                return self._known.private.is_posted
+            if given.origin in self._known.private:
+                return True
+        blocks = variable.bases + variable.overrides
+        written = (each for each in blocks if each.argument("default") or each.argument("type"))
+        return any(block.source.path in self._known.private for block in written)
+
+    def _holds_a_secret(self, text: str) -> bool:
+        return self._looks_secret(text) or self._known.is_in(text)
 
 
 def masked(value: Value, secrecy: Secrecy = Secrecy.LIKELY) -> Value:

@@ -8,13 +8,10 @@ from functools import cached_property, partial
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.reuse import is_self_contained
 from tfoverride.lang.scope import Environment, Scope
 from tfoverride.module import discover
-from tfoverride.secrets.names import Secrecy, guess
-from tfoverride.secrets.values import masked
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
@@ -75,7 +72,7 @@ class Config:
             directory=os.path.dirname(path),
             files=files.policy,
             budget=files.budget,
-            markers=partial(files.shared.private.markers, os.path.dirname(path)),
+            markers=partial(files.shared.secrets.markers, os.path.dirname(path)),
             other_functions=context.call,
             memo=files.shared.memo,
         )
@@ -153,7 +150,7 @@ class Config:
         return [self.scope.resolver(reference)[0] for reference in found]
 
     def setting_value(self, argument: Argument) -> Value:
-        return self._with_secrets_marked(argument.name, self.value(argument.expr))
+        return self.files.shared.secrets.of_name(argument.name, self.value(argument.expr))
 
     def terraform_setting(self, name: str) -> Input | None:
         """An argument of the `terraform` block, from the last file that has it."""
@@ -329,19 +326,12 @@ class Config:
 
     def _local(self, name: str) -> Value:
         def work_out() -> Value:
-            return self._with_secrets_marked(name, self.value(self.locals[name]))
+            return self.files.shared.secrets.of_name(name, self.value(self.locals[name]))
 
         return self._once(f"local.{name}", work_out)
 
     def _all_locals(self) -> Value:
         return object_value({name: self._local(name) for name in self.locals})
-
-    def _with_secrets_marked(self, name: str, value: Value) -> Value:
-        if value.size < WORTH_REMEMBERING:
-            return _with_secrets_marked(name, value)
-        memo = self.files.shared.memo
-        key = (_with_secrets_marked, name, memo.key(value))
-        return memo.once(key, value.size, lambda: _with_secrets_marked(name, value))
 
     def _stack_values(self) -> Value:
         """What a stack gives a unit or a stack that it generates."""
@@ -385,16 +375,6 @@ def attributes(value: Value) -> Mapping[str, Value] | None:
     if value.is_known and value.type.kind in MAPPINGS:
         return {name: each.marked(value.marks) for name, each in value.data.items()}
     return None
-
-
-def _with_secrets_marked(name: str, value: Value) -> Value:
-    """The module sees only values, so a secret's name has to be heeded here."""
-    if isinstance(value.data, dict):
-        parts = {key: _with_secrets_marked(key, each) for key, each in value.data.items()}
-        if any(parts[key] is not each for key, each in value.data.items()):
-            return object_value(parts).marked(value.marks)
-        return value
-    return masked(value) if guess(name) >= Secrecy.LIKELY else value
 
 
 def _inputs_in(value: Value, at: Span) -> UnitInputs:

@@ -14,6 +14,7 @@ from tfoverride.module.grammar import ArgumentKind, BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.options import Options
 from tfoverride.secrets.private import PrivateFiles
+from tfoverride.secrets.values import Search
 from tfoverride.source import Source
 from tfoverride.syntax.body import Item
 from tfoverride.syntax.parser import Parsed, parse_file
@@ -61,7 +62,7 @@ class Shared:
 
     def __init__(self, workspace: Workspace, options: Options) -> None:
         self.allow_read = options.allow_read
-        self.private = PrivateFiles([workspace], options)
+        self.secrets = Search(PrivateFiles([workspace], options), set())
         self.parsed: dict[str, Parsed] = {}
         self.memo = Memo()
         self.readings: dict[tuple[str, str], _Reading] = {}
