@@ -58,7 +58,7 @@ def secrets_in_expression(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[Secr
     pending = [(expr, rules)]
     while pending:
         expr, rules = pending.pop()
-        if is_hiding_call(expr):
+        if _is_hiding_call(expr):
             yield Secret(expr, Secrecy.DECLARED)
         if isinstance(expr, tree.ObjectExpr):
             label = label_secrecy((plain_text(key), value) for key, value in expr.items)
@@ -104,7 +104,7 @@ def named_secret(name: str, value: Expr, rules: Rules, label: Secrecy) -> Secret
     return Secret(value, secrecy, name in ("value", "content") and not label)
 
 
-def is_hiding_call(expr: Expr) -> bool:
+def _is_hiding_call(expr: Expr) -> bool:
     return isinstance(expr, tree.Call) and expr.name in HIDING_CALLS
 
 
@@ -164,7 +164,7 @@ def written_out(expr: Expr, secrecy: Secrecy) -> Iterator[Expr]:
             yield from filter(plain_text, walk(expr))
     elif traversal(expr) is None:
         for child in _data_children(expr, secrecy):
-            if is_hiding_call(expr) or not is_harmless(child, secrecy):
+            if _is_hiding_call(expr) or not is_harmless(child, secrecy):
                 yield from written_out(child, secrecy)
 
 

@@ -23,6 +23,7 @@ from tfoverride.secrets.strings import known_text, secrets_in_strings
 from tfoverride.secrets.templates import TEMPLATE_CALLS
 from tfoverride.secrets.text import may_hold_a_secret
 from tfoverride.secrets.trace import Modules, SettingPath, Trace, is_whole
+from tfoverride.syntax import tree
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap
@@ -46,6 +47,10 @@ class Flows:
         self.strings: set[str] = set()
         self._whole = Trace(self.modules, is_whole)
         self._parts = Trace(self.modules, bool)
+        # One sensitive entry makes a whole output sensitive, and a provider flags the `content`
+        # of every file. So the collections in such a bundle say little of the modules it reads.
+        self._bundles = [Trace(self.modules, _is_no_collection), Trace(self.modules, _is_no_module)]
+        self._traces = [self._whole, self._parts, *self._bundles]
         self._secrets: set[Expr] = set()
         self._flagged: dict[int, set[str]] = {}
         for module in self.modules.by_merge.values():
@@ -61,8 +66,11 @@ class Flows:
                         self._start_at(module, judged)
             for address in module.declared:
                 key = SettingKey(module.merge.directory, address, VALUE_SETTING[address.type])
-                self._parts.from_setting(key)
-                self._whole.from_setting(key)
+                parts = self._bundles if address.type == "output" else [self._parts]
+                for trace in (*parts, self._whole):
+                    trace.from_setting(key)
+        self._reached = {key for trace in self._traces for key in trace.paths}
+        self._paths: dict[SettingKey, list[Path]] = {}
         self.literals = {unwrap(each) for each in self._whole.expressions if plain_text(each)}
         self.strings.update(map(known_text, self.literals))
 
@@ -72,20 +80,22 @@ class Flows:
     def secret_paths(self, key: SettingKey) -> Collection[Path]:
         """A mere part of a secret is left out if the module also shows it in the clear."""
         whole = self._whole.paths.get(key, ())
-        parts = self._parts.paths.get(key, ())
-        if not parts or WHOLE in whole:
+        if key not in self._reached or WHOLE in whole:
             return whole
-        return {*whole, *(path for path in parts if path in whole or not self._is_shown(key, path))}
+        if key not in self._paths:
+            paths = {path for trace in self._traces for path in trace.paths.get(key, ())}
+            self._paths[key] = [p for p in paths if p in whole or not self._is_shown(key, p)]
+        return self._paths[key]
 
     @property
     def places(self) -> set[SettingPath]:
         """What this root makes secret in the modules that it calls, which other roots may too."""
-        places = self._whole.in_children | self._parts.in_children
+        places = (place for trace in self._traces for place in trace.in_children)
         return {(key, path) for key, path in places if path in self.secret_paths(key)}
 
     def secret_names(self, directory: str) -> set[str]:
         """The names of the variables, locals and outputs of a module that have a secret part."""
-        keys = [key for key in self._whole.paths | self._parts.paths if key.directory == directory]
+        keys = [key for key in self._reached if key.directory == directory]
         return {key.address.names[-1] for key in keys if key.address.type in VALUE_SETTING}
 
     def _may_hold_a_secret(self, module: ModuleArguments, item: Item) -> bool:
@@ -109,9 +119,15 @@ class Flows:
                 continue
             origins = self.modules.origins(judged).of(secret.origin)
             self._secrets.update(each.expr for each in origins if not each.path)
+            parts = [self._parts]
+            if secret is whole and (key.address.type == "output" or secret.is_part):
+                parts = self._bundles
+                if isinstance(whole.expr, tree.ObjectExpr):
+                    for _, entry in whole.expr.items:
+                        self._parts.from_expression(judged, Origin(entry))
             # The other revision may have another schema, another label or no `sensitive()`.
             is_all = secret is whole or secret.expr is unwrap(whole.expr)
-            for trace in (self._parts,) if secret.is_part else (self._parts, self._whole):
+            for trace in parts if secret.is_part else (*parts, self._whole):
                 if is_all and secret.secrecy >= Secrecy.LIKELY and not judged.is_labelled:
                     trace.from_setting(key, secret.path)
                 trace.from_expression(judged, secret.origin)
@@ -123,7 +139,7 @@ class Flows:
     @cached_property
     def _shown(self) -> list["_Shown"]:
         secrets = self._secrets | self._whole.expressions
-        return [_Shown(revision, secrets, self._parts.paths) for revision in self._revisions]
+        return [_Shown(revision, secrets, self._reached) for revision in self._revisions]
 
 
 class _Shown:
@@ -148,6 +164,14 @@ class _Shown:
                 return False
             self._trace.from_expression(judged, Origin(judged.argument.expr))
         return True
+
+
+def _is_no_collection(origin: Origin) -> bool:
+    return bool(origin.path) or not isinstance(origin.expr, tree.ObjectExpr | tree.For | tree.Splat)
+
+
+def _is_no_module(origin: Origin) -> bool:
+    return not (isinstance(origin.expr, tree.Variable) and origin.expr.name == "module")
 
 
 def _covers(shown: Path, path: Path) -> bool:

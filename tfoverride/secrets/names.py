@@ -211,7 +211,7 @@ class Rules(NamedTuple):
             # JSON spells a `dynamic` block as keys, and these lead to the same settings.
             if name == "dynamic" or self.passes_through(name):
                 return self
-        return IN_WEAK_GUESS if is_weak_guess else NO_SCHEMA
+        return Rules(is_in_weak_guess=is_weak_guess)
 
     def passes_through(self, name: str) -> bool:
         """Whether a block of this name holds settings of this very body."""
@@ -219,7 +219,6 @@ class Rules(NamedTuple):
 
 
 NO_SCHEMA = Rules()
-IN_WEAK_GUESS = Rules(is_in_weak_guess=True)
 
 
 def sensitive_names(schema: BodySchema) -> set[str]:

@@ -1,5 +1,6 @@
 """The ranges of source text that write a secret out."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
@@ -9,18 +10,16 @@ from tfoverride.merge.model import Merge
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.secrets.arguments import JudgedArgument, ModuleArguments
-from tfoverride.secrets.comments import comment_after, comments_between, secrets_in_comments
 from tfoverride.secrets.expressions import Secret, is_harmless, is_switch, written_out
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import Secrecy, guess
 from tfoverride.secrets.strings import secrets_in_strings
-from tfoverride.secrets.text import Range, secrets_in_text
+from tfoverride.secrets.text import Range, may_hold_a_secret, secrets_in_text
 from tfoverride.secrets.unparsed import (
     Hide,
     called_for,
     gaps,
     in_unparsed,
-    names_a_sensitive_attribute,
     unread_words,
     words_in,
 )
@@ -30,6 +29,19 @@ from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.json import JsonObject, JsonString
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import walk
+
+# The rest of a line, unless the comment is one of our own directives.
+_REST = r"(?! ?tfoverride:)[^\r\n]*"
+# `#...`, `//...` and `/*...*/`. Strings are not skipped, so a `//` after a colon is taken for a
+# URL, and a `/*` after a word for a glob. Each branch starts with a plain character, which makes
+# the search many times faster.
+_COMMENT = rf"#{_REST}|/(?<!:/)/{_REST}|/(?<![^\s,(\[{{]/)\*[\s\S]*?(?:\*/|\Z)"
+# Comments with only white space between them.
+_RUN_OF_COMMENTS = rf"(?:{_COMMENT})(?:\s*+(?:{_COMMENT}))*"
+# What starts each line of a run: `#`, `//`, or the `*` that lines up a long comment.
+_LINE_MARKER = r"(?m)^[ \t]*+(?:#++|//++|/?\*++(?=\s))"
+# A comment that follows on the same line, perhaps after closing brackets.
+_FOLLOWING_COMMENT = rf"[ \t,}}\])]*+({_COMMENT})"
 
 
 class _File(NamedTuple):
@@ -66,9 +78,9 @@ class SecretRanges:
         return _joined(found)
 
     def _file(self, source: Source) -> _File:
-        found = list(secrets_in_comments(source))
+        found = [] if source.is_json else list(_in_comments(source))
         if source.path in self._known.private and not source.is_json:
-            found += comments_between(source, 0, len(source.text))
+            found += _comments(source, 0, len(source.text))
         if source.generated:
             found += source.generated.secrets
         for revision in self._known.revisions:
@@ -89,10 +101,10 @@ class SecretRanges:
         names = self._known.flows.secret_names(merge.directory)
         # A schema, or another broken block, may be what makes a value secret.
         is_in_doubt = self._schemas.is_given or any(
-            self._called_for(words, names) for words in unread_words(merge)
+            called_for(words, names, self._schemas) for words in unread_words(merge)
         )
         for start, end in gaps(source, items):
-            hide = self._called_for(words_in(source.text[start:end]), names)
+            hide = called_for(words_in(source.text[start:end]), names, self._schemas)
             if source.path in self._known.private:
                 hide = Hide.KEYS
             elif is_in_doubt:
@@ -101,12 +113,6 @@ class SecretRanges:
             if source.is_json and items:
                 hide = min(hide, Hide.STRINGS)
             yield from in_unparsed(source, start, end, hide)
-
-    def _called_for(self, words: set[str], secret_names: set[str]) -> Hide:
-        hide = called_for(words, secret_names)
-        if hide < Hide.VALUES and names_a_sensitive_attribute(words, self._schemas):
-            return Hide.VALUES
-        return hide
 
     def _in_top_level(self, merge: Merge, item: Item) -> Iterator[Range]:
         module = self._known.module(merge)
@@ -186,10 +192,24 @@ def _in_secret(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
     if source.is_json or not literals:
         return
     for literal_start, literal_end in literals:
-        yield from comments_between(source, start, literal_start)
+        yield from _comments(source, start, literal_start)
         start = literal_end
-    yield from comments_between(source, start, end)
-    yield from comment_after(source, end)
+    yield from _comments(source, start, end)
+    if following := re.compile(_FOLLOWING_COMMENT).match(source.text, end):
+        yield following.span(1)
+
+
+def _comments(source: Source, start: int, end: int) -> list[Range]:
+    return [match.span() for match in re.compile(_COMMENT).finditer(source.text, start, end)]
+
+
+def _in_comments(source: Source) -> Iterator[Range]:
+    """Each runs to the end of its line. Comments in a row are read as one text, as a key is."""
+    for run in re.finditer(_RUN_OF_COMMENTS, source.text):
+        text = re.sub(_LINE_MARKER, lambda marker: " " * len(marker[0]), run[0]) + "\n"
+        for start, end in secrets_in_text(text):
+            rest_of_line = text[end : text.find("\n", end)]
+            yield run.start() + start, run.start() + end + len(rest_of_line.rstrip())
 
 
 def _in_type(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
@@ -217,7 +237,7 @@ def _is_invalid_and_may_be_secret(expr: Expr, json_text: str) -> bool:
     """JSON that the engines refuse has no tree to find its secrets in."""
     if not any(isinstance(node, tree.Invalid) for node in walk(expr)):
         return False
-    return called_for(words_in(json_text), ()) >= Hide.VALUES or bool(secrets_in_text(json_text))
+    return may_hold_a_secret(json_text) or "ephemeral" in json_text
 
 
 def _in_dropped_json(block: Block) -> Iterator[Range]:

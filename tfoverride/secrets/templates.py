@@ -5,9 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from fnmatch import fnmatchcase
 from functools import lru_cache
-from glob import escape
 from itertools import islice
 
 from tfoverride.lang.files import FilePolicy, OffLimits
@@ -33,8 +31,8 @@ _VERB = r"(%%|%[-+ #0-9.]*(?:\[([0-9]{1,9})\])?[a-zA-Z])"
 # How many references are followed to find a text, and how many texts one string may stand for.
 _MOST_STEPS = 4
 _MOST_TEXTS = 16
-# A template with no known ending has one of these, and is among so many directories.
-_ENDINGS = ("*.tftpl", "*.tpl", "*.tmpl")
+# A template whose name is computed is sought under these names, and in so many directories.
+_ANY_TEMPLATE = r".*\.(?:tftpl|tpl|tmpl)"
 _MOST_DIRECTORIES = 64
 
 # A stretch of the text that a function makes, and the argument that gives it, if any.
@@ -143,8 +141,8 @@ class Templates:
         if not gap:
             yield os.path.join(self._root.directory, path)
             return
-        name = escape(os.path.basename(path)).replace(GAP, "*")
-        patterns = [name] if name.strip("*") else _ENDINGS
+        name = os.path.basename(path)
+        pattern = ".*".join(map(re.escape, name.split(GAP))) if name.strip(GAP) else _ANY_TEMPLATE
         tops = {os.path.join(self._root.directory, os.path.dirname(start))}
         directories = sorted(tops if start else tops | {self._merge.directory})
         for directory in islice(directories, _MOST_DIRECTORIES):
@@ -152,7 +150,7 @@ class Templates:
                 for entry, kind in files.workspace.entries(files.resolve(directory)).items():
                     if kind is EntryKind.DIRECTORY and not entry.startswith("."):
                         directories.append(os.path.join(directory, entry))
-                    elif any(fnmatchcase(entry, pattern) for pattern in patterns):
+                    elif re.fullmatch(pattern, entry):
                         yield os.path.join(directory, entry)
 
 

@@ -63,7 +63,7 @@ _REFERENCE = (
 _WORD_END = r"(?=\s|[;&,]+(?:\s|[\w\"]+[=\"])|[\"'\\;,}\])]++(?:\s|\Z)|</|\Z)"
 _SWITCH = rf"(?i)(?:true|false|null|none|~){_WORD_END}"
 # An object or a list starts here, in brackets or on the lines below.
-_BRACKETS = r"[{\[](?:\s*+(?:[\\\"{\[\]}]|\Z)|[ \t]*+\r?\n)"
+_BRACKETS = r"[{\[](?:\s*+(?:[\\\"{\[\]}]|\Z)|[ \t]*+\r?\n)|\{ *+\w++: "
 _KEY = r"[\w\"'][ \t]*+(?::(?!\S)|:[\\\"{\[]|= )"
 # The text inside each kind of quotes, up to the closing one or the end of the line. An inner quote
 # is written `\"` in double quotes, and `''` or `'\''` in single ones.
@@ -138,9 +138,11 @@ def _labelled_values(text: str) -> Iterator[Range]:
     for record in _records(text):
         labels = (key for key in record if key["name"] in LABELS)
         if guess_from_labels((key["name"], _first_word(key)) for key in labels) >= Secrecy.LIKELY:
+            end = 0
             for key in record:
-                if key["name"] in PAYLOADS:
-                    yield from _unless_ordinary(text, *_extent_of_value(key)[0])
+                if key["name"] in PAYLOADS and key.start() >= end:
+                    (start, end), _ = _extent_of_value(key)
+                    yield from _unless_ordinary(text, start, end)
 
 
 def _records(text: str) -> Iterable[list[re.Match[str]]]:
@@ -191,6 +193,8 @@ def _named_values(pattern: str, text: str) -> Iterator[Range]:
         offset = match.end()
         secrecy = guess(match["name"])
         if not secrecy or _is_part_of_an_identifier(match):
+            continue
+        if secrecy is Secrecy.WEAK and not re.compile(f"{_BELOW}|{_BRACKETS}").match(text, offset):
             continue
         (start, end), is_mapping = _extent_of_value(match)
         if is_mapping:

@@ -69,11 +69,11 @@ def unread_words(merge: Merge) -> Iterator[set[str]]:
                 yield words_in(file.source.text[start:end])
 
 
-def called_for(words: set[str], secret_names: Collection[str]) -> Hide:
+def called_for(words: set[str], secret_names: Collection[str], schemas: Schemas) -> Hide:
     """What the words of a stretch call for, given the module's secret variables and locals."""
     if words & FLAGS or not words.isdisjoint(secret_names):
         return Hide.KEYS
-    if any(map(guess, words)):
+    if any(map(guess, words)) or _names_a_sensitive_attribute(words, schemas):
         return Hide.VALUES
     # The called module may hold any input to be sensitive.
     if "module" in words:
@@ -81,7 +81,7 @@ def called_for(words: set[str], secret_names: Collection[str]) -> Hide:
     return Hide.EVIDENT
 
 
-def names_a_sensitive_attribute(words: set[str], schemas: Schemas) -> bool:
+def _names_a_sensitive_attribute(words: set[str], schemas: Schemas) -> bool:
     """Whether the words hold a provider or a type of resource, and a secret attribute of it."""
     for block_type in words.intersection((*RESOURCE_TYPES, "provider")):
         for word in words:

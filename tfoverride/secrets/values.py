@@ -12,10 +12,9 @@ from operator import is_
 from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
 from tfoverride.secrets.arguments import VALUE_SETTING, ModuleArguments, SettingKey
-from tfoverride.secrets.expressions import HIDING_CALLS, asks_whether_set, secrets_in_expression
+from tfoverride.secrets.expressions import HIDING_CALLS, asks_whether_set
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import (
-    IN_WEAK_GUESS,
     LABELS,
     NO_SCHEMA,
     PAYLOADS,
@@ -23,11 +22,11 @@ from tfoverride.secrets.names import (
     Secrecy,
     guess,
     guess_from_labels,
-    may_name_a_secret,
 )
 from tfoverride.secrets.origins import DECODERS, Path, inside
 from tfoverride.secrets.private import PrivateFiles
 from tfoverride.secrets.shapes import is_ordinary
+from tfoverride.secrets.strings import known_text
 from tfoverride.secrets.text import secret_words, secrets_in_text
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
@@ -88,13 +87,6 @@ class Search:
                     each for each in map(unwrap, node.arguments) if isinstance(each, tree.Call)
                 )
                 searched_later.update(call for call in calls if call.name in _READERS)
-        text = root.span.text
-        if may_name_a_secret(text) or any(map(text.__contains__, HIDING_CALLS)):
-            for expr, secrecy, _, path in secrets_in_expression(root):
-                if secrecy is Secrecy.WEAK:
-                    markers[expr] = partial(self._search, rules=IN_WEAK_GUESS)
-                elif not path:
-                    markers[expr] = partial(self._named, secrecy=secrecy)
         return markers
 
     def _marker(self, node: Expr) -> Marker | None:
@@ -105,14 +97,20 @@ class Search:
                 return self._search
             case tree.Call(name="filebase64" | "base64encode"):
                 return self._search_base64
+            case tree.Call() if node.name in HIDING_CALLS:
+                return partial(masked, secrecy=Secrecy.DECLARED)
             case tree.Call():
                 return self._search if node.name.removeprefix("core::") in _SEARCHED_CALLS else None
+            case tree.TupleExpr():
+                words = map(known_text, node.items)
+                return self._search if any(word.startswith("-") for word in words) else None
             case tree.For():
                 return self._search if node.key else None
             case tree.ObjectExpr():
                 # Only evaluation can tell a computed key, or the label beside a payload.
                 keys = [plain_text(key) for key, _ in node.items]
-                return self._search if None in keys or not PAYLOADS.isdisjoint(keys) else None
+                may_tell = any(key is None or key in PAYLOADS or guess(key) for key in keys)
+                return self._search if may_tell else None
         # That a secret is set is no secret. A mark on that would hide all that depends on it.
         return _unmasked if asks_whether_set(node) else None
 
