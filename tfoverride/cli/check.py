@@ -103,6 +103,12 @@ def command(
     with Progress() as progress:
         pipeline = Pipeline(disk, options, directories[0], change, partial(spread, disk, progress))
         report = pipeline.check(chosen, view)
+        if report.since and format == "json":
+            # An empty list is a verdict, so it takes the whole comparison to give one.
+            previews = [pipeline.preview_tree(each, recursive, View(), []) for each in directories]
+            listed = [entry for each in previews if each.since for entry in each.since.not_judged]
+            since_then = report.since._replace(not_judged=tuple(dict.fromkeys(listed)))
+            report = report._replace(since=since_then)
     write_findings(report, format, color, disk)
     return int(report.fails)
 

@@ -29,9 +29,7 @@ def preview(report: Report) -> str:
 
 
 def check(report: Report) -> str:
-    """It has no `not_judged`: it gives no verdict on effects, and an empty list would be one."""
-    since = {"since": _pick(report.since, "ref commit")} if report.since else {}
-    return document(report.diagnostics, **since)
+    return document(report.diagnostics, **_since(report))
 
 
 def _since(report: Report) -> Json:
