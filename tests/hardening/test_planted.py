@@ -209,6 +209,8 @@ SECRETS = {
     "argument of a call": text("define('DB_PASSWORD', '@@');"),
     "Dockerfile": text("ENV DB_PASSWORD @@"),
     "manifest in a script": text("f() {\nkind: Secret\nrefs:\n  - a\ndata:\n  a: @@\n}"),
+    "htpasswd": text("htpasswd -bc /etc/h admin @@ && true"),
+    "ldap": text("ldapsearch -D cn=a -w @@"),
     "netrc": text("machine h login a password @@"),
     "piped": text('echo "@@" | docker login -u a --password-stdin'),
     "compared": line('a = acme_db.b.password != "@@"'),

@@ -171,7 +171,9 @@ def _is_no_collection(origin: Origin) -> bool:
 
 
 def _is_no_module(origin: Origin) -> bool:
-    return not (isinstance(origin.expr, tree.Variable) and origin.expr.name == "module")
+    """What is made from the outputs of a module is left out, unlike the entries beside it."""
+    expr = origin.expr
+    return isinstance(expr, tree.ObjectExpr | tree.TupleExpr) or "module." not in expr.span.text
 
 
 def _covers(shown: Path, path: Path) -> bool:

@@ -79,6 +79,8 @@ SHAPES = {
     "sshpass": rf"\bsshpass\s+-p\s*{_WORD}",
     "redis-cli": rf"\bredis-cli{_BETWEEN}-a[ \t]+{_WORD}",
     "machine": rf"\blogin +\S+\s+password +{_WORD}",  # .netrc
+    "ldap": rf"\bldap[a-z]+{_BETWEEN}-w[ \t]+{_WORD}",
+    "htpasswd": rf"\bhtpasswd +-\w*b\w* +(?:[^\s|;&>]+ +){{1,4}}(?![|;&>]){_WORD}",
     "requirepass": rf"\brequirepass[ \t]+{_WORD}",
     "SecureString": rf"ConvertTo-SecureString +(?:-String +)?(?!-){_WORD}",
     "chpasswd": rf"echo +\\?[\"']?[^\s:]{{1,64}}:{_PIPED}chpasswd",

@@ -168,11 +168,14 @@ class Trace:
                 self._reach(given, path, calls[:-1])
             if calls and self.modules.arguments(inputs[0]):
                 return
-        only_passes_on = bool(calls)
-        for judged in self.modules.arguments(key):
-            origins = self._follow_expression(judged, Origin(judged.argument.expr, path), calls)
-            only_passes_on &= all(isinstance(each.expr, _READ_THROUGH) for each in origins)
-        if not only_passes_on:
+        written = self.modules.arguments(key)
+        origins = [
+            origin
+            for judged in written
+            for origin in self._follow_expression(judged, Origin(judged.argument.expr, path), calls)
+        ]
+        only_passes_on = calls and all(isinstance(each.expr, _READ_THROUGH) for each in origins)
+        if not only_passes_on and (origins or not written):
             self.paths.setdefault(key, set()).add(path)
             if calls:
                 self.in_children.add((key, path))
