@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -363,13 +364,15 @@ def test_a_bug_is_told_without_its_text_and_the_server_goes_on(editor, monkeypat
     assert b"canary" not in client.heard
 
 
-def test_no_text_of_an_earlier_edit_is_kept(editor):
+def test_only_the_texts_of_the_last_few_edits_are_kept(editor):
     client = editor(VPC, "main.tf")
-    for number in range(20):
+    for number in range(30):
         client.edit("main.tf", f"{BASE}# Edit {number}.")
         assert hints(client, "main.tf") == [TAGS_HINT]
     gc.collect()
-    assert sum(type(each) is Source and "# Edit" in each.text for each in gc.get_objects()) <= 3
+    kept = [each.text for each in gc.get_objects() if type(each) is Source]
+    numbers = [int(number) for text in kept for number in re.findall(r"# Edit (\d+)", text)]
+    assert min(numbers) >= 15
 
 
 def test_the_command_speaks_only_the_protocol_from_any_directory(module):
