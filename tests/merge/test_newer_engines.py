@@ -247,10 +247,10 @@ def test_an_unknown_function_in_a_template_is_no_error(preview):
     ],
 )
 def test_call_that_only_one_next_release_accepts(module, run, engine, expression, value):
-    module({"main.tf": ""})
+    module({"main.tf": f"locals {{ x = {expression} }}"})
     (other,) = {"terraform", "opentofu"} - {engine}
-    (accepted,) = run("eval", expression, "--format=json", "--engine", engine).json["results"]
-    (refused,) = run("eval", expression, "--format=json", "--engine", other).json["results"]
+    (accepted,) = run("eval", "local.x", "--format=json", "--engine", engine).json["results"]
+    (refused,) = run("eval", "local.x", "--format=json", "--engine", other).json["results"]
     assert accepted["value"] == value and "error" in refused
 
 

@@ -1,6 +1,7 @@
 """A root module and all that it calls, without or with the override files."""
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -119,7 +120,11 @@ class Evaluation:
                 raise BadReference(invalid.summary, invalid.detail, invalid.span)
             self.graph.explore_from(self.root, reference)
         trace = Trace()
-        value = evaluate(expr, Resolver(trace, self.root_instance, None).scope)
+        scope = Resolver(trace, self.root_instance, None).scope
+        # A module may be written for the next release, but this is asked of today's console.
+        engine = scope.environment.engine._replace(takes_nulls=False, merges_yaml_lists=False)
+        environment = replace(scope.environment, engine=engine, memo=Memo())
+        value = evaluate(expr, scope._replace(environment=environment))
         failure = trace.failure
         if failure and failure.limit:
             failure.limit.span = failure.span
