@@ -23,8 +23,11 @@ def test_merge_prints_the_same_dictionary_as_json(write):
     assert b"##[" not in output
 
 
-def test_text_that_hcl2_refuses_gives_its_line_and_no_value(write):
-    write({"a.tf": "locals { a = 1 }\n", "b.tf": 'locals {\n  b = ["secret", !!true]\n}\n'})
+def test_text_that_hcl2_refuses_gives_its_line_and_no_value(write, monkeypatch):
+    # Each of its releases refuses other valid text, so this makes it refuse one word.
+    loads = hcl2.loads
+    monkeypatch.setattr(hcl2, "loads", lambda text: loads(text.replace("true", "? ?")))
+    write({"a.tf": "locals { a = 1 }\n", "b.tf": 'locals {\n  b = ["secret", true]\n}\n'})
     with pytest.raises(LoadError, match=r"cannot read line 2 of b\.tf") as raised:
         load()
     assert "secret" not in str(raised.value)
