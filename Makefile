@@ -8,6 +8,7 @@ RANDOM_EDITS ?= 400
 RANDOM_TOKENS ?= 6
 
 .PHONY: demo test lint docs snapshots engines conformance index bench packaging neovim
+.PHONY: conformance-terraform conformance-opentofu conformance-actions
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -34,10 +35,15 @@ snapshots: $(READY)
 engines: $(READY)
 	$(BIN)/python -m tests.conformance.install .engines --aws
 
+conformance: conformance-terraform conformance-opentofu conformance-actions
+
+conformance-terraform conformance-opentofu: conformance-%: $(READY)
+	$(BIN)/python -m tests.conformance --engine $* --cases --terragrunt \
+		--random $(RANDOM_MODULES) --pairs $(RANDOM_PAIRS) --tokens $(RANDOM_TOKENS)
+
 # VPC names a checkout of terraform-aws-vpc, whose inputs and version are then edited too.
-conformance: $(READY)
-	$(BIN)/python -m tests.conformance --cases --terragrunt --random $(RANDOM_MODULES) \
-		--pairs $(RANDOM_PAIRS) --tokens $(RANDOM_TOKENS) --actions $(RANDOM_EDITS) $(if $(VPC),--vpc $(VPC))
+conformance-actions: $(READY)
+	$(BIN)/python -m tests.conformance --actions $(RANDOM_EDITS) $(if $(VPC),--vpc $(VPC))
 	REQUIRE_ENGINES=1 $(BIN)/pytest -q --numprocesses=auto tests/fetch
 
 # Needs micromamba: it installs the providers from conda-forge. It runs them under `unshare --net`.

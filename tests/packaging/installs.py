@@ -28,7 +28,7 @@ def environment(path, *requirements):
 
 def assert_works(programs, directory):
     shutil.copytree(ROOT / "examples", directory)
-    assert "drops [2]" in call(programs / "tfoverride", "preview", "vpc", cwd=directory)
+    assert "2 to replace" in call(programs / "tfoverride", "preview", "vpc", cwd=directory)
     assert "lost-keys" in call(programs / "python", "-m", "tfoverride", "rules", cwd=directory)
     # Only the provider index knows this, so its data files were installed.
     unset = ["eval", "random_pet.x.prefix == null"]
@@ -61,7 +61,8 @@ def test_wheel_works_with_the_lowest_dependencies(clone, tmp_path):
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path / "dist", clone)
     (wheel,) = (tmp_path / "dist").iterdir()
     project = tomllib.loads((clone / "pyproject.toml").read_text())["project"]
-    bounds = project["dependencies"] + project["optional-dependencies"]["rsa"]
+    extras = project["optional-dependencies"]
+    bounds = project["dependencies"] + extras["rsa"] + extras["lsp"]
     lowest = [bound.replace(">=", "==") for bound in bounds]
     for_tests = ["pytest", "pytest-xdist", "hypothesis", "pygohcl"]
     programs = environment(tmp_path / "env", wheel, *lowest, *for_tests)
