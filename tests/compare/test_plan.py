@@ -71,6 +71,14 @@ CASES = {
         data("a", 'triggers_replace = tolist(["a"])') + data("b", 'triggers_replace = "1"'),
         {"a": "replaced", "b": "replaced"},
     ),
+    "type of an unknown or of an empty list counts too": (
+        data("s")
+        + data("a", "triggers_replace = length(terraform_data.s.id)")
+        + data("b", "triggers_replace = tolist([])"),
+        data("a", 'triggers_replace = true ? length(terraform_data.s.id) : "none"')
+        + data("b", 'triggers_replace = slice(tolist(["a"]), 0, 0)'),
+        {"a": "replaced", "b": "replaced"},
+    ),
     "value that becomes sensitive is an update": (
         data("a", 'input = "x"'),
         data("a", 'input = sensitive("x")'),

@@ -47,6 +47,9 @@ def hidden_part_edits(
     before = _written(old, old_redactor, is_type)
     after = _written(new, new_redactor, is_type)
     had, has, kept = map(_by_path, (before, after, _written(override, new_redactor, is_type)))
+    if not (before and after) and any(each.default for each in (*before, *after)):
+        # A type that comes or goes whole takes its `optional()` defaults along, and those apply.
+        return [], None
     edits = []
     for path in {**has, **had}:
         was, now, stays = (side.get(path, []) for side in (had, has, kept))

@@ -99,11 +99,10 @@ def _in_block(path: tuple[str, ...], block: EditedBlock) -> Iterator[StartingPoi
         yield StartingPoint(path, block.address, meta_arguments.COUNT)
     if block.address.type == "variable" and (type := block.settings.get(meta_arguments.TYPE)):
         # The defaults in the base's type apply even where an override replaces the type.
-        written = type.new.before if type.new else None
-        if type.old and written and not same_entry(type.old.before, written):
-            yield StartingPoint(
-                path, block.address, meta_arguments.TYPE, written.at, is_in_diff=False
-            )
+        had, has = (side.before if side else None for side in (type.old, type.new))
+        if not same_entry(had, has):
+            at = has.at if has else header
+            yield StartingPoint(path, block.address, meta_arguments.TYPE, at, is_in_diff=False)
     for slot, setting in block.settings.items():
         if setting.is_changed:
             at = setting.after.at if setting.after else header

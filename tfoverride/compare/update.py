@@ -31,7 +31,7 @@ from tfoverride.providers.behaviour import Behaviour, find_behaviour
 from tfoverride.providers.planning import plan_object
 from tfoverride.source import Span
 from tfoverride.syntax.paths import Path, path_text
-from tfoverride.values.identity import identity_of
+from tfoverride.values.identity import differ_in_type, identity_of
 from tfoverride.values.types import TypeKind
 from tfoverride.values.value import NULL, Mark, Value, object_value, tuple_value
 
@@ -111,10 +111,9 @@ class _Differences:
             self._to_plan[slot.name] = chance
 
     def _chance(self, before: Value | None, after: Value | None) -> Chance | None:
-        chance = chance_of_difference(before, after)
-        if self._keeps_types and before and after and before.type != after.type:
-            return chance if before.type.has_any or after.type.has_any else CERTAIN
-        return chance
+        if self._keeps_types and differ_in_type(before, after):
+            return CERTAIN
+        return chance_of_difference(before, after)
 
     def _changes_sensitivity(self, name: str, before: Value | None, after: Value | None) -> bool:
         """The state records which arguments are sensitive, so the engines plan an update."""

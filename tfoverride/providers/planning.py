@@ -16,9 +16,9 @@ from tfoverride.providers.spellings import SPELLINGS
 from tfoverride.providers.supplement import Undecided
 from tfoverride.syntax.paths import Path
 from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.identity import Difference, difference, identity_of
+from tfoverride.values.identity import Difference, differ_in_type, difference, identity_of
 from tfoverride.values.types import STRING, TypeKind
-from tfoverride.values.value import Value, from_python, rebuilt, same, string, tuple_value
+from tfoverride.values.value import Value, from_python, rebuilt, string, tuple_value
 
 Arguments: TypeAlias = Mapping[str, Value]
 
@@ -282,8 +282,8 @@ class _Planner:
 
 
 def _difference(member: Member, old: Value | None, new: Value | None) -> Difference:
-    if member.keeps_type and old and new and old.is_wholly_known and new.is_wholly_known:
-        return Difference.SAME if same(old, new) else Difference.CERTAIN
+    if member.keeps_type and differ_in_type(old, new):
+        return Difference.CERTAIN
     # Of two sets, only the elements that one of them lacks are compared.
     if member.type.kind is TypeKind.SET and old and new and old.is_known and new.is_known:
         olds = {identity_of(each).digest: each for each in old.elements}

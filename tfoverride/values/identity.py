@@ -123,6 +123,13 @@ def difference(old: Value | None, new: Value | None) -> Difference:
     return Difference.CERTAIN if _surely_differ(old, new) else _of_unknown(new)
 
 
+def differ_in_type(old: Value | None, new: Value | None) -> bool:
+    """Whether their types surely differ, which `difference` disregards."""
+    if old is None or new is None or old.type == new.type:
+        return False
+    return not any(side.reason and side.type.has_any for side in (old, new))
+
+
 def _of_unknown(new: Value | None) -> Difference:
     if new and identity_of(new).after_apply:
         return Difference.KNOWN_AFTER_APPLY
