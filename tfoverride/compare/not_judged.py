@@ -23,15 +23,14 @@ from tfoverride.compare.state import (
     state_address,
     written_address,
 )
+from tfoverride.compare.unplanned import behind_values, files_behind, unplanned_values
 from tfoverride.diagnostics import UsageError
-from tfoverride.evaluate.calls import ModuleCall, UnreadModule
+from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
-from tfoverride.evaluate.instances import BlockInstance, Trace
-from tfoverride.evaluate.loose import NO_VALUE, instances_of, loose_value
 from tfoverride.facts.providers import source_of
-from tfoverride.merge.model import Merge, Side, Target
-from tfoverride.merge.slots import Entry, meta_slot
+from tfoverride.merge.model import Merge, Side
+from tfoverride.merge.slots import Entry
 from tfoverride.merge.sources import requirement_part
 from tfoverride.module import discover
 from tfoverride.module.address import TERRAFORM_BLOCK
@@ -42,11 +41,7 @@ from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.select import is_automatic
 from tfoverride.roots.since import Change, NotJudged
-from tfoverride.syntax.body import Argument, Block, Item, arguments_in
-from tfoverride.syntax.equivalence import meaning
-from tfoverride.syntax.tree import Expr, Index
-from tfoverride.syntax.walk import children, plain_text, walk
-from tfoverride.values.identity import Difference, difference
+from tfoverride.syntax.walk import plain_text
 
 OTHER_PLAN = "and what that version plans is not worked out"
 _NOT_WORKED_OUT = "and what that does is not worked out"
@@ -55,12 +50,6 @@ _WORKED_OUT_IN_A_UNIT = (
     r"|terraform\.(extra_arguments\..*_var_files|(include_in|exclude_from)_copy)"
 )
 _FILE_CALL = rf"{READS_FILES}\s*\("
-_UNPLANNED = (
-    meta_slot("provisioner"),
-    meta_slot("connection"),
-    meta_slot("lifecycle", "prevent_destroy"),
-    meta_slot("encryption"),
-)
 
 
 class Account(NamedTuple):
@@ -143,7 +132,8 @@ class _Accountant:
         if self._is_on_both_sides:
             yield from self._state()
             yield from self._provider_versions()
-            yield from self._unplanned_values(impact)
+            for behind, reason in unplanned_values(root, impact):
+                yield from self._blame(behind, f"{reason}, {_NOT_WORKED_OUT}")
             yield from self._for_other_workspaces(impact)
 
     @property
@@ -216,7 +206,7 @@ class _Accountant:
                     files.add(target.first_block.source.path)
                     for slot in target.settings():
                         if slot.name in effect.arguments:
-                            files |= _files_behind(side.after.settings(path, target, slot))
+                            files |= files_behind(side.after.settings(path, target, slot))
                     if isinstance(child := call.child(target), UnreadModule):
                         reason = child.reason
             for entry in self._blame(files, reason):
@@ -253,7 +243,7 @@ class _Accountant:
         elif self._root.old_name and not names_its_store(self._new):
             reason = f"it is taken for {self._root.old_name} renamed, since both give their state "
             yield from self._blame(backends[-1:], reason + "one name; `init` gets the rest")
-        elif old and new and (files := self._behind_values(old.items, new.items, None, None)):
+        elif old and new and (files := behind_values(self._root, old.items, new.items, None, None)):
             yield from self._blame(files, NEW_STATE)
         if self._old.after.context.selected_workspace != self._new.after.context.selected_workspace:
             files = {file for file in self.read if os.path.basename(file) == SETTINGS_FILE}
@@ -290,71 +280,6 @@ class _Accountant:
         )
         return fits and not workspace.is_ignored(path)
 
-    def _unplanned_values(self, impact: Impact) -> Iterator[NotJudged]:
-        """The values that differ where they are no argument of an instance."""
-        arguments = (name for effect in impact.effects for name in effect.arguments)
-        reaches_objects = any(name.startswith(("provider.", "tags_all")) for name in arguments)
-        for call in self._new.after.root.descendants():
-            old_call = self._old.after.call(call.path)
-            if old_call is None:
-                continue
-            for target in call.merge.targets.values():
-                twin = old_call.merge.targets.get(target.address)
-                # A provider's settings are judged through its objects, if they reach any.
-                if twin and not (target.address.type == "provider" and reaches_objects):
-                    yield from self._in_block(old_call, twin, call, target)
-        old_imports = {meaning([block]): block for block in _imports(self._old)}
-        for block in _imports(self._new):
-            earlier = old_imports.get(meaning([block]))
-            if earlier and (files := self._behind_values([earlier], [block], None, None)):
-                reason = f"it changes a value in the `import` block at {block.header.place}"
-                yield from self._blame(files, f"{reason}, {_NOT_WORKED_OUT}")
-
-    def _in_block(
-        self, old_call: ModuleCall, old: Target, call: ModuleCall, new: Target
-    ) -> Iterator[NotJudged]:
-        is_provider = new.address.type == "provider"
-        for slot in new.cascades if is_provider else _UNPLANNED:
-            was, now = old.entry(slot), new.entry(slot)
-            if not (was and now):
-                continue
-            twins = {each.address: each for each in instances_of(self._old.after, old_call, old)}
-            for instance in instances_of(self._new.after, call, new):
-                twin = twins.get(instance.address)
-                if twin and (files := self._behind_values(was.items, now.items, twin, instance)):
-                    reason = f"it changes `{slot.name}` of `{call.prefix}{new.address}`"
-                    yield from self._blame(files, f"{reason}, {_NOT_WORKED_OUT}")
-                    break
-
-    def _behind_values(
-        self,
-        old_items: Sequence[Item],
-        new_items: Sequence[Item],
-        old: BlockInstance | None,
-        new: BlockInstance | None,
-    ) -> set[str]:
-        """The files behind the values that differ in some text that is itself the same."""
-        files: set[str] = set()
-        if meaning(old_items) != meaning(new_items):
-            return files
-        pending = [expr for argument in arguments_in(new_items) for expr in _values_in(argument)]
-        for expr in pending:
-            traces = Trace(), Trace()
-            before = loose_value(self._old.after, expr, old, traces[0])
-            after = loose_value(self._new.after, expr, new, traces[1])
-            if before is NO_VALUE or after is NO_VALUE:
-                pending += children(expr)
-            elif difference(before, after) in (Difference.POSSIBLE, Difference.CERTAIN):
-                files |= _files_behind(traces) | {expr.source.path}
-        return files
-
-
-def _values_in(argument: Argument) -> list[Expr]:
-    """The `to` of an `import` is an address, of which only the keys are values."""
-    if argument.name == "to":
-        return [node.key for node in walk(argument.expr) if isinstance(node, Index)]
-    return [argument.expr]
-
 
 def _files_of(side: Configuration) -> Iterator[str]:
     """The locations of the configuration, variables and settings that make up a root."""
@@ -375,28 +300,6 @@ def _files_of(side: Configuration) -> Iterator[str]:
         yield side.workspace.real_path(path)
 
 
-def _files_behind(traces: Iterable[Trace]) -> set[str]:
-    """Those with the settings and the inputs that some computations read, directly or not."""
-    files = set()
-    pending = list(traces)
-    seen = set(pending)
-    for trace in pending:
-        for setting, _ in trace.reads:
-            if setting not in seen:
-                seen.add(setting)
-                pending.append(setting)
-                block = setting.block
-                files.add(block.target.first_block.source.path)
-                if block.type == "variable" and block.module.caller is None:
-                    given = block.context.inputs.given.get(block.target.address.names[0])
-                    files.update([given.origin] if given else [])
-    return files
-
-
 def _mentions(root: Configuration, pattern: str) -> bool:
     texts = (file.source.text for merge in root.merges for file in merge.module.files)
     return any(re.search(pattern, text) for text in texts)
-
-
-def _imports(side: Configuration) -> list[Block]:
-    return [block for block in side.root.module.base_blocks if block.type == "import"]
