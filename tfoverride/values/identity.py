@@ -73,11 +73,11 @@ def _part(value: Value, step: Step) -> Identity:
         return one_of(identity_of(value).part(Aspect.KEYS), list(map(identity_of, value.elements)))
     if value.type.kind is TypeKind.SET:
         return derived(identity_of(value), step)
-    members = data if type(data) is dict else dict(enumerate(data))
     if step is Aspect.KEYS:
-        return derived(list(members))
-    if step in members:
-        return identity_of(members[step])
+        return derived(list(data if type(data) is dict else range(len(data))))
+    is_position = type(data) is tuple and isinstance(step, int) and 0 <= step < len(data)
+    if is_position or (type(data) is dict and step in data):
+        return identity_of(data[step])
     # A key of another type may still name an element, once it is converted.
     is_absent = isinstance(step, str) == (type(data) is dict)
     return derived("absent") if is_absent else derived(identity_of(value), step)
