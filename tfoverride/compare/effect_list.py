@@ -144,7 +144,7 @@ class EffectList:
         if action is Action.REPLACED:
             effect = effect._replace(create_first=self._plan.dependencies.creates_first(new.block))
         if self._twins.moved(new):
-            effect = effect._replace(moved_from=_address(old), old_path=old.path)
+            effect = effect._replace(moved_from=_address(old))
         self._effects.append(effect)
 
 

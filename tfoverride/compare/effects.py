@@ -50,7 +50,6 @@ class InstanceEffect(NamedTuple):
     # The address that a moved instance had, and on its removal the address that it gets.
     moved_from: str | None = None
     moved_to: str | None = None
-    old_path: InstancePath | None = None
     # Whether the object outlives its removal, if a `removed` block or a move says.
     keeps_object: bool | None = None
     # An `import` block names the added instance, so a plan adopts an object and creates none.

@@ -8,7 +8,7 @@ from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.providers import providers_of
 from tfoverride.values.identity import difference, result_of
 from tfoverride.values.types import ANY
-from tfoverride.values.value import Value, object_value, unknown
+from tfoverride.values.value import Value, marks_of, object_value, unknown
 
 # These say how a provider calls its service, and not which objects it finds there.
 _HARMLESS_PREFIXES = ("skip_", "max_retries", "retry_", "request_", "user_agent", "batching")
@@ -81,9 +81,7 @@ def with_defaults(defaults: Value | None, arguments: Mapping[str, Value], own: s
         # `default_tags` is a block that holds the map.
         defaults = defaults.data[0].data.get(own)
     maps = [each for each in (defaults, arguments.get(own)) if each and not each.is_null]
-    marks = 0
-    for each in maps:
-        marks |= each.marks
+    marks = marks_of(maps)
     if all(type(each.data) is dict for each in maps):
         merged = {key: value for each in maps for key, value in each.data.items()}
         return object_value(merged).marked(marks)
