@@ -38,10 +38,6 @@ def test_expression_has_the_recorded_result(row, engine):
             sides.value(row["expr"])
         return
     value = sides.value(row["expr"])
-    if "base64gzip(" in row["expr"]:
-        # Only the engines' own compressor gives these bytes.
-        assert "compressor" in value.reason
-        return
     if wanted.get("unknown"):
         assert value.reason
     else:

@@ -106,7 +106,7 @@ def test_the_reason_survives_every_function(run, name):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ('base64gzip("to be or not to be")', "compressor"),
+        ('base64gzip(format("%65001s", ""))', "65,000 bytes"),
         ("pow(8, 1 / 3)", "processor"),
         ('regex("\\\\p{Letter}", "a")', "Unicode class"),
         ('regex("(?P<a>x)|(?P<a>y)", "y")', "one name"),

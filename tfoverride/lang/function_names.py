@@ -16,7 +16,8 @@ _FAMILIES = {
     "sets": "setintersection setproduct setsubtract setunion",
     "conversion": """ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber
         toset tostring""",
-    "encoding": "base64decode base64encode base64gunzip base64gzip csvdecode urldecode urlencode",
+    "encoding": "base64decode base64encode csvdecode urldecode urlencode",
+    "compression": "base64gunzip base64gzip",
     "charsets": "textdecodebase64 textencodebase64",
     "json": "jsondecode jsonencode",
     "yaml_reader": "yamldecode",

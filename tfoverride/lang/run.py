@@ -19,8 +19,9 @@ Handler: TypeAlias = Callable[["Run", Any, Scope], Value]
 _FAILED = "an expression failed"
 # The result of these holds, or is made from, the whole of every argument.
 _USE_ALL_ARGUMENTS = frozenset(
-    {"base64encode", "compact", "concat", "distinct", "flatten", "format", "formatlist", "join"}
-    | {"jsonencode", "lower", "md5", "replace", "sha1", "sha256", "sort", "upper", "yamlencode"}
+    {"base64encode", "base64gzip", "compact", "concat", "distinct", "flatten", "format"}
+    | {"formatlist", "join", "jsonencode", "lower", "md5", "replace", "sha1", "sha256", "sort"}
+    | {"upper", "yamlencode"}
 )
 
 

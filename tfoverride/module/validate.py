@@ -48,12 +48,12 @@ def check_file(
     errors = checker.errors
     for item in items:
         if isinstance(item, Block) and item.type in _NAMED and item.type in grammar.blocks:
-            errors += __provider_name_errors(item)
+            errors += _label_errors(item)
             if item.type not in ("variable", "output"):
                 errors += _repetition_errors(item)
                 errors += _escape_errors(item)
         elif isinstance(item, Block) and is_override:
-            errors += _provider__provider_name_errors(item)
+            errors += _local_name_errors(item)
     return tuple(errors), tuple(checker.unknown)
 
 
@@ -173,7 +173,7 @@ def _repeated(block: Block, first: Block) -> Diagnostic:
     return error(BLOCK_CODE, f"Duplicate {name} block", block.header, also, help="join the two")
 
 
-def __provider_name_errors(block: Block) -> Iterator[ItemError]:
+def _label_errors(block: Block) -> Iterator[ItemError]:
     for label in block.labels:
         if block.type == "variable" and label in _RESERVED_VARIABLES:
             help = "choose another name; a `module` block uses this one itself"
@@ -185,7 +185,7 @@ def __provider_name_errors(block: Block) -> Iterator[ItemError]:
         yield ItemError(block, error(BLOCK_CODE, message, block.header, help=help))
 
 
-def _provider__provider_name_errors(block: Block) -> Iterator[ItemError]:
+def _local_name_errors(block: Block) -> Iterator[ItemError]:
     if block.type == "provider" and block.labels:
         for problem in _provider_name_errors(BLOCK_CODE, block.labels[0], block):
             yield ItemError(block, problem)

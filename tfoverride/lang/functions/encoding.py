@@ -1,15 +1,12 @@
-"""Base64, gzip, URL and CSV text."""
+"""Base64, URL and CSV text."""
 
 import binascii
 import re
-import zlib
 from collections.abc import Iterator
 from urllib.parse import quote_plus, unquote_to_bytes
 
-from tfoverride import limits
 from tfoverride.lang.functions.call import CallError, Param, Unsure, function
 from tfoverride.lang.scope import Scope
-from tfoverride.values.budget import check_length
 from tfoverride.values.outlines import outline_of, outlined
 from tfoverride.values.text import nfc
 from tfoverride.values.types import STRING, object_of
@@ -37,15 +34,17 @@ def as_text(data: bytes) -> str:
         raise Unsure("the result is not valid UTF-8") from None
 
 
+def encoded_unknown(encoding: str, text: Value) -> Value:
+    """No character of the result is known, but it changes whenever the text does."""
+    pending = unknown(STRING, text.reason, not_null=True)
+    return outlined(pending, f"{encoding}({outline_of(text)})") if outline_of(text) else pending
+
+
 @function(Param(STRING, unknown=True), returns=STRING)
 def base64encode(text: Value) -> str | Value:
-    if text.is_known:
-        return to_base64(text.data.encode())
-    pending = unknown(STRING, text.reason, not_null=True)
-    if not outline_of(text):
-        return pending
-    # No character of the result is known, but it changes whenever the text does.
-    return outlined(pending, f"base64encode({outline_of(text)})")
+    if not text.is_known:
+        return encoded_unknown("base64encode", text)
+    return to_base64(text.data.encode())
 
 
 @function(STRING, returns=STRING)
@@ -102,27 +101,3 @@ def csvdecode(scope: Scope, text: str) -> Value:
             raise CallError("a line has the wrong number of fields")
         records.append(object_value(dict(zip(names, map(string, row), strict=True))))
     return list_value(object_of(dict.fromkeys(names, STRING)), records)
-
-
-@function(STRING, returns=STRING)
-def base64gzip(text: str) -> str:
-    raise Unsure("the bytes of `base64gzip` depend on the engine's compressor")
-
-
-@function(STRING, returns=STRING, scoped=True)
-def base64gunzip(scope: Scope, text: str) -> str:
-    rest = from_base64(text)
-    data = bytearray()
-    while True:
-        scope.environment.budget.spend(1 + len(rest) // 1000)
-        member = zlib.decompressobj(wbits=31)
-        try:
-            data += member.decompress(rest, limits.STRING_LENGTH + 1)
-        except zlib.error:
-            raise CallError("the data is not valid gzip") from None
-        check_length(len(data))
-        if not member.eof:
-            raise CallError("the gzip data is cut short")
-        rest = member.unused_data
-        if not rest:
-            return as_text(bytes(data))
