@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from tfoverride.checks.definition import Finding, check
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.missing_inputs import upstream
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.failures import Failure, FailureKind
-from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, upstream
 from tfoverride.values.types import TypeKind
 from tfoverride.values.value import Value
 from tfoverride.wording import listing

@@ -5,13 +5,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from tfoverride.checks.definition import Finding, Sides, check
-from tfoverride.compare.missing_inputs import is_unset_variable, upstream
+from tfoverride.compare.missing_inputs import is_unset_variable
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation, UnknownInstances
 from tfoverride.evaluate.imports import import_targets, imported
-from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance
+from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance, upstream
 from tfoverride.facts.moves import AnyKey, InstancePath, Key, Move, statements_in
 from tfoverride.syntax.body import Block
 from tfoverride.wording import did_you_mean
@@ -40,7 +40,7 @@ class _Found(NamedTuple):
     def rests_on_defaults(self) -> bool:
         """Whether a variable file that this run was not given could change the instances."""
         expansions = (block.expansion for block in self.blocks if block.repetition)
-        return any(is_unset_variable(each) for start in expansions for each in upstream(start))
+        return any(map(is_unset_variable, upstream(*expansions)))
 
     @property
     def labels(self) -> tuple[Label, ...]:

@@ -168,7 +168,7 @@ class Affected:
             return
         elif address.type == "module":
             yield from self._reach_child(call, target, slot)
-        elif self._may_have_instances(call, target):
+        elif self._may_have_instances(call, target, slot):
             yield from self._users_of(call, address)
             if address.type == "resource":
                 yield from self._waiting_for(call)
@@ -215,12 +215,18 @@ class Affected:
             yield _Reached(child, variable, meta_arguments.VALUE)
             yield from self._waiting_for(child)
 
-    def _may_have_instances(self, call: ModuleCall, target: Target) -> bool:
+    def _may_have_instances(self, call: ModuleCall, target: Target, slot: Slot) -> bool:
         """Large modules switch most of their resources off, and nothing spreads through those."""
         old = self._before.call(call.path)
         if target.layers or old is None or old.merge is not call.merge:
             return True
-        modules = (self._after.representative(call), self._before.representative(old))
+        # The side that the comparison evaluates anyway comes first. A plan has values of its own.
+        modules = [self._after.representative(call), self._before.representative(old)]
+        if self._is_for_plan:
+            modules.reverse()
+        if slot not in meta_arguments.REPETITION:
+            # If the other side has other instances, this is asked again for that reason.
+            modules.pop()
         return any(module.block(target).instances != {} for module in modules)
 
     def _users_of(

@@ -1,6 +1,7 @@
 """Why a value differs between the two sides: the starting points that its inputs lead back to."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from tfoverride.compare.affected import Affected
 from tfoverride.compare.plan import Plan
@@ -27,6 +28,7 @@ class Causes:
         self._affected = affected
         self._plan = plan
         self._found: dict[EvaluatedSetting, Origins] = {}
+        self._of_failure: dict[EvaluatedSetting, Origins] = {}
 
     def of(self, setting: EvaluatedSetting) -> Origins:
         return self.of_reads([Read(setting)])
@@ -48,6 +50,23 @@ class Causes:
         if start and start.at:
             return {_name(block): start.at}
         return self._of_module(block.module)
+
+    def of_failure(self, setting: EvaluatedSetting) -> Origins:
+        """The first starting point that a setting reads, whether or not a value differs.
+
+        A value can make another fail and stay equal: `sensitive = true` only marks it.
+        """
+        if setting not in self._of_failure:
+            # Stands in until the answer is known, in case a setting leads back to itself.
+            self._of_failure[setting] = {}
+            block = setting.block
+            is_one_value = block.type in ("variable", "output")
+            starts = self._affected.starting_points(block).values()
+            own = (s.at for s in starts if s.at and (is_one_value or s.slot == setting.slot))
+            read = (r.setting for r in setting.reads if self._affected.touches(r.setting.block))
+            found = chain(({_name(block): at} for at in own), map(self.of_failure, read))
+            self._of_failure[setting] = next(filter(None, found), {})
+        return self._of_failure[setting]
 
     def is_in_diff(self, setting: EvaluatedSetting) -> bool:
         """Whether the diff of the source already shows how the value differs."""

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.compare.affected import Affected
-from tfoverride.compare.blame import Blame
 from tfoverride.compare.causes import Causes
-from tfoverride.compare.effect_list import EffectList, may_have_other_keys
+from tfoverride.compare.effect_list import EffectList
 from tfoverride.compare.effects import LISTED_TYPES, ExpansionChange, InstanceEffect
 from tfoverride.compare.missing_inputs import MissingInput, MissingInputs
 from tfoverride.compare.order import Reordering, reorderings
-from tfoverride.compare.plan import Plan
+from tfoverride.compare.plan import Plan, may_have_other_keys
 from tfoverride.compare.sameness import configured
 from tfoverride.compare.starting_points import Origins, StartingPoint
 from tfoverride.evaluate import meta_arguments
@@ -92,7 +91,6 @@ class _Comparison:
         self._twins = plan.twins
         self._wants_effects = wants_effects
         self._causes = Causes(plan, self._affected)
-        self._blame = Blame(self._affected)
         self._validator = Validator(self._after, "edited" if is_edit else "overridden")
         self._missing_inputs = MissingInputs(before, self._after)
         self._effects = EffectList(plan, self._causes, lists_moves=is_edit)
@@ -207,5 +205,5 @@ class _Comparison:
             origins = self._causes.of(new)
             is_old = old and old.failure and new.failure.repeats(old.failure)
             if not origins and not is_old:
-                origins = self._blame.of(new)
+                origins = self._causes.of_failure(new)
         self._validator.check_settings(old, new, origins)

@@ -58,6 +58,8 @@ class Decision(NamedTuple):
     """The plan for one instance. With no `action` nothing happens to it."""
 
     action: Action | None = None
+    # The action needs one of these instances to be replaced.
+    only_if: Conditions = NO_CONDITIONS
     # The instance whose object it has.
     old: BlockInstance | None = None
     arguments: Mapping[str, ArgumentChange] = {}

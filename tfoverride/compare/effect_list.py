@@ -1,21 +1,17 @@
 """The effects of one comparison: the plan's decisions, with their causes, in a plan's order."""
 
-from functools import cached_property
-
 from tfoverride.compare.actions import Action
 from tfoverride.compare.causes import Causes
 from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect, plan_order
-from tfoverride.compare.plan import Plan
+from tfoverride.compare.plan import Plan, may_have_other_keys
 from tfoverride.compare.sameness import configured
 from tfoverride.compare.starting_points import Origins
 from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule
-from tfoverride.evaluate.imports import imported
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.facts.moves import InstancePath
-from tfoverride.values.identity import difference, identity_of
-from tfoverride.values.unknown import Aspect, Identity
+from tfoverride.values.identity import difference
 from tfoverride.values.value import Value
 
 
@@ -41,10 +37,6 @@ class EffectList:
     @property
     def expansions(self) -> list[ExpansionChange]:
         return [self._expansions[path] for path in sorted(self._expansions, key=plan_order)]
-
-    @cached_property
-    def _imported(self) -> set[InstancePath]:
-        return imported(self._twins.new_root)
 
     def add_expansion(self, old: EvaluatedBlock, new: EvaluatedBlock) -> None:
         """For a block whose known keys differ."""
@@ -107,7 +99,7 @@ class EffectList:
             reason = "a `moved` block takes it to instances that are not known"
             return effect._replace(arguments={}, reason=reason)
         if is_added:
-            return effect._replace(is_imported=instance.path in self._imported)
+            return effect._replace(is_imported=instance.path in self._plan.imported)
         removal = None
         if instance.block.type in ("resource", "module"):
             removal = self._plan.moves.removal_of(instance.path)
@@ -117,11 +109,8 @@ class EffectList:
         decision = self._plan.of(new)
         origins = self._causes.of_decision(new) if decision.arguments or decision.change else {}
         action = decision.action
-        conditions = decision.change.conditions if decision.change else frozenset()
         if may_have_other_keys(old, new):
             origins = {**self._causes.of(new.block.expansion), **origins}
-            conditions = frozenset() if action else _keys(new.block).conditions
-            action = action if action is Action.MOVED else Action.MAY_CHANGE
         if action is None:
             for name, change in decision.arguments.items():
                 if not change.may_change:
@@ -134,7 +123,7 @@ class EffectList:
             for name, change in decision.arguments.items()
         }
         effect = _effect(new, action, arguments, origins, decision.reason, old)._replace(
-            only_if_replaced=tuple(sorted(condition.address for condition in conditions)),
+            only_if_replaced=tuple(sorted(condition.address for condition in decision.only_if)),
             triggered_by=decision.triggered_by,
             forced_by=decision.forced_by,
             may_be_forced_by=decision.may_be_forced_by,
@@ -146,18 +135,6 @@ class EffectList:
         if self._twins.moved(new):
             effect = effect._replace(moved_from=_address(old))
         self._effects.append(effect)
-
-
-def may_have_other_keys(old: BlockInstance, new: BlockInstance) -> bool:
-    """For the two sides of an instance that stands for unknown ones."""
-    return new.is_unexpanded and _keys(old.block) != _keys(new.block)
-
-
-def _keys(block: EvaluatedBlock) -> Identity:
-    """The identity of a block's instance keys."""
-    expansion = identity_of(block.expansion.value)
-    has_values = block.repetition and block.repetition.slot == meta_arguments.FOR_EACH
-    return expansion.part(Aspect.KEYS) if has_values else expansion
 
 
 def _effect(

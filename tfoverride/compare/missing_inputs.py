@@ -15,7 +15,7 @@ from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, FailureKind
 from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE
-from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance
+from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, ModuleInstance, upstream
 from tfoverride.lang.errors import ErrorKind
 from tfoverride.lang.references import Reference
 from tfoverride.source import Span
@@ -190,15 +190,3 @@ def _origin(setting: EvaluatedSetting) -> EvaluatedSetting:
         if read.setting.failure is setting.failure:
             return _origin(read.setting)
     return setting
-
-
-def upstream(start: EvaluatedSetting) -> Iterator[EvaluatedSetting]:
-    """A setting and all that went into it, the nearest first."""
-    pending = [start]
-    seen = {start}
-    for setting in pending:
-        yield setting
-        for read in setting.reads:
-            if read.setting not in seen:
-                seen.add(read.setting)
-                pending.append(read.setting)

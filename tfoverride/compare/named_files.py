@@ -14,11 +14,10 @@ from tfoverride.compare.missing_inputs import (
     is_default_workspace,
     is_unset_variable,
     reads_default_workspace,
-    upstream,
 )
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.instances import BlockInstance, Trace
+from tfoverride.evaluate.instances import BlockInstance, Trace, upstream
 from tfoverride.evaluate.loose import instances_of, loose_value
 from tfoverride.lang.references import references
 from tfoverride.merge.model import Target
@@ -177,7 +176,7 @@ def _outline(
 
 
 def _rests_on_defaults(root: Configuration, expr: tree.Expr, trace: Trace) -> bool:
-    settings = (setting for read in trace.reads for setting in upstream(read.setting))
+    settings = upstream(trace)
     return any(is_default_workspace(root.after, each) for each in references(expr)) or any(
         is_unset_variable(each) or reads_default_workspace(root.after, each) for each in settings
     )

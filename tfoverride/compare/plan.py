@@ -1,6 +1,7 @@
 """Plans the new side against the old, which plays the state. This alone decides an action."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from tfoverride.compare.actions import Action
 from tfoverride.compare.affected import Affected
@@ -16,12 +17,17 @@ from tfoverride.compare.twins import Twins
 from tfoverride.compare.update import update_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting, ModuleInstance
+from tfoverride.evaluate.imports import imported
+from tfoverride.evaluate.instances import (
+    BlockInstance,
+    EvaluatedBlock,
+    EvaluatedSetting,
+    ModuleInstance,
+)
 from tfoverride.facts.moves import InstancePath, statements_in, without_keys
 from tfoverride.merge.slots import Slot
-from tfoverride.values.unknown import Identity
-
-_NOTHING = Decision()
+from tfoverride.values.identity import identity_of
+from tfoverride.values.unknown import NO_CONDITIONS, Aspect, Identity
 
 
 class Plan:
@@ -42,9 +48,16 @@ class Plan:
         self.dependencies = Dependencies(self.planned, self.twins, affected, self.of)
         self._after = after
         self._affected = affected
-        self._imported = {without_keys(each.to) for each in statements_in(after.root.merge).imports}
+        imports = statements_in(after.root.merge).imports
+        self._may_be_imported = {without_keys(each.to) for each in imports}
         self._decisions: dict[BlockInstance, Decision] = {}
-        self._stand_ins = 0
+        # The instances that are being decided, and whether each rests on a `stand_in` so far.
+        self._under_way: dict[BlockInstance, bool] = {}
+
+    @cached_property
+    def imported(self) -> set[InstancePath]:
+        """The instances that an `import` block surely names."""
+        return imported(self.planned.root_instance)
 
     def kept_argument(self, instance: BlockInstance, slot: Slot) -> EvaluatedSetting | None:
         if instance.block.type != "resource" or not self._affected.touches(instance.block):
@@ -68,21 +81,25 @@ class Plan:
         An input of a module that we cannot read may come from another output of that module. That
         is no cycle to the engine, but we have to take each output to depend on every input.
         """
-        self._stand_ins += 1
+        self._under_way = dict.fromkeys(self._under_way, True)
         stand_in = EvaluatedSetting(setting.instance, setting.slot)
         if unplanned := self._after.instance_at(setting.instance.path):
             stand_in.value = unplanned.setting(setting.slot).value
         return stand_in
 
     def of(self, new: BlockInstance) -> Decision:
+        if new in self._under_way:
+            return Decision()  # It leads back to itself.
         if new not in self._decisions:
-            # Stands in until the answer is known, in case an instance leads back to itself.
-            self._decisions[new] = _NOTHING
-            stand_ins = self._stand_ins
-            self._decisions[new] = self._decide(self.twins.instance(new), new)
-            if self._stand_ins != stand_ins:
+            self._under_way[new] = False
+            try:
+                decision = self._decide(self.twins.instance(new), new)
+            finally:
+                is_provisional = self._under_way.pop(new)
+            if is_provisional:
                 # It is decided again once its settings have their real values.
-                return self._decisions.pop(new)
+                return decision
+            self._decisions[new] = decision
         return self._decisions[new]
 
     def _decide(self, old: BlockInstance | None, new: BlockInstance) -> Decision:
@@ -105,7 +122,11 @@ class Plan:
             action = Action.MAY_CHANGE
         if action is not Action.REPLACED and self.twins.moved(new):
             action = Action.MOVED
-        return decision._replace(action=action)
+        only_if = decision.change.conditions if decision.change else NO_CONDITIONS
+        if may_have_other_keys(old, new):
+            only_if = NO_CONDITIONS if action else _keys(new.block).conditions
+            action = action if action is Action.MOVED else Action.MAY_CHANGE
+        return decision._replace(action=action, only_if=only_if)
 
     def lone_action(self, instance: BlockInstance) -> Action:
         """The action for an instance of either side that has no twin."""
@@ -119,11 +140,12 @@ class Plan:
         return Action.MAY_CHANGE if is_caller_in_doubt else Action.REMOVED
 
     def _addition(self, new: BlockInstance) -> Decision:
-        is_new = self.twins.is_surely_absent(new) and without_keys(new.path) not in self._imported
+        may_be_imported = without_keys(new.path) in self._may_be_imported
+        is_new = self.twins.is_surely_absent(new) and not may_be_imported
         decision = Decision(Action.ADDED, change=CERTAIN if is_new else POSSIBLE, may_differ=None)
         if new.block.type == "data":
             if old := self._same_read(new):
-                decision = Decision(Action.ADDED, old)
+                decision = Decision(Action.ADDED, old=old)
             return self._with_deferral(new, decision, waits_for_apply=False)._replace(reason="")
         if new.block.type == "resource" and is_new:
             return decision._replace(renewal=CERTAIN)
@@ -171,6 +193,18 @@ class Plan:
             change=any_chance([decision.change, awaited.chance]),
             renewal=awaited.chance,
         )
+
+
+def may_have_other_keys(old: BlockInstance, new: BlockInstance) -> bool:
+    """For the two sides of an instance that stands for unknown ones."""
+    return new.is_unexpanded and _keys(old.block) != _keys(new.block)
+
+
+def _keys(block: EvaluatedBlock) -> Identity:
+    """The identity of a block's instance keys."""
+    expansion = identity_of(block.expansion.value)
+    has_values = block.repetition and block.repetition.slot == meta_arguments.FOR_EACH
+    return expansion.part(Aspect.KEYS) if has_values else expansion
 
 
 def _action(new: BlockInstance, decision: Decision, is_visible: bool) -> Action | None:

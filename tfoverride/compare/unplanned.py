@@ -6,12 +6,12 @@ from typing import NamedTuple
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.root_change import RootChange
 from tfoverride.evaluate.calls import ModuleCall
-from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.instances import BlockInstance, Trace
+from tfoverride.evaluate.instances import BlockInstance, Trace, upstream
 from tfoverride.evaluate.loose import NO_VALUE, instances_of, loose_value
+from tfoverride.facts.moves import statements_in
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import meta_slot
-from tfoverride.syntax.body import Argument, Block, Item, arguments_in
+from tfoverride.syntax.body import Argument, Item, arguments_in
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.tree import Expr, Index
 from tfoverride.syntax.walk import children, walk
@@ -44,8 +44,8 @@ def unplanned_values(root: RootChange, impact: Impact) -> Iterator[UnplannedValu
             # A provider's settings are judged through its objects, if they reach any.
             if twin and not (target.address.type == "provider" and reaches_objects):
                 yield from _in_block(root, old_call, twin, call, target)
-    old_imports = {meaning([block]): block for block in _imports(root.old)}
-    for block in _imports(root.new):
+    old_imports = {meaning([e.block]): e.block for e in statements_in(root.old.root).imports}
+    for block in (each.block for each in statements_in(root.new.root).imports):
         earlier = old_imports.get(meaning([block]))
         if earlier and (files := behind_values(root, [earlier], [block], None, None)):
             reason = f"it changes a value in the `import` block at {block.header.place}"
@@ -102,20 +102,9 @@ def _values_in(argument: Argument) -> list[Expr]:
 def files_behind(traces: Iterable[Trace]) -> set[str]:
     """Those with the settings and the inputs that some computations read, directly or not."""
     files = set()
-    pending = list(traces)
-    seen = set(pending)
-    for trace in pending:
-        for setting, _ in trace.reads:
-            if setting not in seen:
-                seen.add(setting)
-                pending.append(setting)
-                block = setting.block
-                files.add(block.target.first_block.source.path)
-                if block.type == "variable" and block.module.caller is None:
-                    given = block.context.inputs.given.get(block.target.address.names[0])
-                    files.update([given.origin] if given else [])
+    for block in {setting.block for setting in upstream(*traces)}:
+        files.add(block.target.first_block.source.path)
+        if block.type == "variable" and block.module.caller is None:
+            given = block.context.inputs.given.get(block.target.address.names[0])
+            files.update([given.origin] if given else [])
     return files
-
-
-def _imports(side: Configuration) -> list[Block]:
-    return [block for block in side.root.module.base_blocks if block.type == "import"]

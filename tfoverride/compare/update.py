@@ -73,8 +73,6 @@ class _Differences:
         self._old = old
         self._new = new
         self._lifecycle = lifecycle_of(new.target, new.context.side)
-        # No schema converts its arguments, so a value of another type is another value.
-        self._keeps_types = new.target.address.names[0] == "terraform_data"
         self.arguments: dict[str, ArgumentChange] = {}
         self._sources: list[EvaluatedSetting] = []
         self._ignored: list[str] = []
@@ -89,12 +87,17 @@ class _Differences:
     def _behaviour(self) -> Behaviour | None:
         return behaviour_of(self._new)
 
+    def _keeps_type(self, name: str) -> bool:
+        """Whether no schema converts an argument, so that `1` and `"1"` differ."""
+        member = self._behaviour.members.get(name) if self._behaviour else None
+        return member is not None and member.keeps_type
+
     def compare(self, old: BlockInstance, new: BlockInstance, slot: Slot) -> None:
         was = old.setting(slot)
         now = new.setting(slot)
         before = configured(was)
         after = configured(now)
-        chance = self._chance(before, after)
+        chance = self._chance(slot.name, before, after)
         if chance is None and not self._changes_sensitivity(slot.name, before, after):
             return
         if before and after and new.block.type == "output":
@@ -110,8 +113,8 @@ class _Differences:
         elif chance := self._unless_ignored(was, now, chance):
             self._to_plan[slot.name] = chance
 
-    def _chance(self, before: Value | None, after: Value | None) -> Chance | None:
-        if self._keeps_types and differ_in_type(before, after):
+    def _chance(self, name: str, before: Value | None, after: Value | None) -> Chance | None:
+        if differ_in_type(before, after) and self._keeps_type(name):
             return CERTAIN
         return chance_of_difference(before, after)
 
@@ -141,11 +144,11 @@ class _Differences:
         before = configured(was)
         after = configured(now)
         for path, at in ignored:
-            if self._keeps_types and _is_key_of_object(after, path, at):
+            if _is_key_of_object(after, path, at) and self._keeps_type(name):
                 # The engines heed a key only in a map, and otherwise ignore the whole value.
                 path = ()
             after = _with_old_part(before, after, path)
-        if remaining := self._chance(before, after):
+        if remaining := self._chance(name, before, after):
             self._kept[name] = copy(now if now.block.entry(now.slot) else was)
             self._kept[name].value = after or NULL
             return remaining
@@ -183,10 +186,15 @@ class _Differences:
         change = any_chance([*self._to_plan.values(), *self._doubts.values()])
         changes = [self.arguments[name] for name in self._to_plan]
         decision = Decision(
-            None, self._old, self.arguments, self._sources, self._why_doubted(), change
+            old=self._old,
+            arguments=self.arguments,
+            sources=self._sources,
+            reason=self._why_doubted(),
+            change=change,
+            may_differ=None,
         )
         return Update(
-            decision._replace(may_differ=None),
+            decision,
             is_visible=not all(each.may_change for each in changes),
             waits_for_apply=any(identity_of(each.after or NULL).after_apply for each in changes),
         )

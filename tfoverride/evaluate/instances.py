@@ -6,6 +6,7 @@ each setting, once.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from tfoverride.evaluate import meta_arguments
@@ -289,6 +290,19 @@ class Trace:
         self.approximate |= setting.approximate
         self.untyped |= setting.untyped or bool(value.reason and value.type.has_any)
         return value
+
+
+def upstream(*traces: Trace) -> Iterator[EvaluatedSetting]:
+    """Each of these that is a setting, and all that went into them, the nearest first."""
+    pending = list(traces)
+    seen = set(pending)
+    for trace in pending:
+        if isinstance(trace, EvaluatedSetting):
+            yield trace
+        for read in trace.reads:
+            if read.setting not in seen:
+                seen.add(read.setting)
+                pending.append(read.setting)
 
 
 class EvaluatedSetting(Trace):
