@@ -14,6 +14,7 @@ import tfoverride
 PACKAGE = Path(tfoverride.__file__).parent
 ORDER = [
     "limits",
+    "records",
     "alignment",
     "suggestions",
     "wording",

@@ -97,13 +97,13 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        source, start, _ = self.in_file
-        return source.line_at(start)
+        span = self.in_file
+        return span.source.line_at(span.start)
 
     @property
     def column(self) -> int:
-        source, start, _ = self.in_file
-        return max(1, start - source.line_starts[self.line - 1] + 1)
+        span = self.in_file
+        return max(1, span.start - span.source.line_starts[self.line - 1] + 1)
 
     @property
     def as_written(self) -> Span:

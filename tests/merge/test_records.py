@@ -1,15 +1,16 @@
 """Parsed files are shared between roots and revisions, so nothing may change them."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple
 
 from tfoverride.engines import TERRAFORM
 from tfoverride.merge.project import Project
 from tfoverride.module import load
+from tfoverride.records import Record
 from tfoverride.source import Source
 from tfoverride.syntax.tree import Node
 from tfoverride.workspace.disk import Disk
@@ -25,8 +26,9 @@ def fingerprint(part):
     if isinstance(part, Source):
         return part.path, part.text
     if isinstance(part, Node):
-        fields = [getattr(part, field.name) for field in dataclasses.fields(part)]
-        return id(part), fingerprint(fields)
+        return id(part), fingerprint(astuple(part))
+    if isinstance(part, Record):
+        return fingerprint(astuple(part))
     if isinstance(part, list | tuple):
         return [fingerprint(each) for each in part]
     return part
@@ -71,10 +73,10 @@ def test_the_record_of_a_merge_refuses_changes(module):
     module({"main.tf": 'variable "a" {}\nlocals { b = 1 }', "override.tf": 'variable "a" {}'})
     merge = Project(Disk(), TERRAFORM).merge(".")
     for record in (merge, merge.module, *merge.targets.values()):
-        for field in dataclasses.fields(record):
-            assert not isinstance(getattr(record, field.name), list | dict | set), field.name
-            with pytest.raises(dataclasses.FrozenInstanceError):
-                setattr(record, field.name, None)
+        for name in record.__struct_fields__:
+            assert not isinstance(getattr(record, name), list | dict | set), name
+            with pytest.raises(AttributeError):
+                setattr(record, name, None)
     for target in merge.targets.values():
         assert isinstance(target.cascades, Mapping) and not isinstance(target.cascades, dict)
         assert all(isinstance(each.decisions, tuple) for each in target.cascades.values())

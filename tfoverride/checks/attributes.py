@@ -14,8 +14,9 @@ from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.without_values import WithoutValues
 from tfoverride.facts.providers import is_unused_provider
 from tfoverride.lang.errors import ErrorKind
-from tfoverride.merge.model import Merge, Side, Target, once_per_merge
+from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
+from tfoverride.records import remembered
 from tfoverride.source import Source, Span
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import ANY, TypeKind, describe
@@ -171,7 +172,7 @@ def _unreported(analysis: Analysis, reads: list[MissingRead]) -> list[MissingRea
     return [read for read in reads if read.span.place not in failed]
 
 
-@once_per_merge
+@remembered
 def _reads(merge: Merge) -> _Reads:
     try:
         with limits.deep_stack():

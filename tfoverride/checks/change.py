@@ -112,7 +112,7 @@ class _Subjects:
         self._indexed: set[Merge] = set()
 
     def key_of(self, found: Diagnostic) -> Hashable:
-        source, start, _ = found.at.span.in_file
+        source, start = found.at.span.in_file.source, found.at.span.in_file.start
         merge = self._merges.get(source)
         if merge and merge not in self._indexed:
             self._index(merge)

@@ -182,10 +182,10 @@ def provider_removed(sides: Sides) -> Iterator[Finding]:
         # A block that is still declared says itself which configuration it uses.
         if was is None or _declaration(sides.new, sides.new.moves.destination(effect.path)):
             continue
-        call, configuration, block, _ = provider_of(*was, sides.old.side)
-        now = sides.new.call(call.path)
-        if block and not (now and has_configuration(now, configuration, sides.new.side)):
-            orphans.setdefault((call.prefix, block), []).append(effect)
+        used = provider_of(*was, sides.old.side)
+        now = sides.new.call(used.call.path)
+        if used.block and not (now and has_configuration(now, used.key, sides.new.side)):
+            orphans.setdefault((used.call.prefix, used.block), []).append(effect)
     for (prefix, block), effects in orphans.items():
         yield Finding(
             f"Provider configuration not present: this change removes `{prefix}{block.address}`, "

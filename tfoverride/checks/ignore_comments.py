@@ -72,7 +72,7 @@ def _comments_about(found: Diagnostic, modules: Sequence[LoadedModule]) -> list[
 def _idle_comments(
     comments: Iterable[IgnoreComment], skipped: Collection[str], codes: Collection[str]
 ) -> Iterator[Diagnostic]:
-    for code, _, comment, _ in comments:
+    for code, comment in ((each.code, each.comment) for each in comments):
         at = Label(comment)
         if code not in codes:
             message = f"there is no rule or check `{code}`" if code else "the comment names no code"

@@ -104,9 +104,10 @@ def _moves(sides: Sides) -> Iterator[tuple[InstancePath, Move, bool]]:
             callers = sides.new.instances(call.path[:-1], call.target.address)
             prefixes = [] if isinstance(callers, UnknownInstances) else [c.path for c in callers]
         old_call = sides.old.call(call.path)
-        had = {move[:2] for move in statements_in(old_call.merge).moves} if old_call else set()
+        old_moves = statements_in(old_call.merge).moves if old_call else []
+        had = {(move.start, move.end) for move in old_moves}
         for prefix in prefixes:
-            yield from ((prefix, move, move[:2] not in had) for move in moves)
+            yield from ((prefix, move, (move.start, move.end) not in had) for move in moves)
 
 
 @check("moved-still-declared", Severity.ERROR)

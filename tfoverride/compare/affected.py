@@ -1,6 +1,5 @@
 """Which settings a difference can reach, by following references."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -73,12 +72,12 @@ class Affected:
         self._awaited: set[ModuleCall] = set()
         self._by_provider: dict[ModuleCall, dict[Target | None, list[_Reached]]] = {}
         self._starts: dict[tuple[_CallNames, Address], dict[Slot | None, StartingPoint]] = {}
-        pending: deque[_Reached] = deque()
+        pending: list[_Reached] = []
         for start in starting_points:
             self._starts.setdefault((start.module_path, start.address), {})[start.slot] = start
             pending += self._start_at(start)
-        while pending:
-            pending += self._reach(*pending.popleft())
+        for reached in pending:
+            pending += self._reach(reached.call, reached.target, reached.slot)
 
     def is_whole(self, path: _CallNames) -> bool:
         """Whether anything in this module may differ, because its call does."""
@@ -200,9 +199,9 @@ class Affected:
         """What `depends_on` a call of this module or of one above, where an object may change."""
         while self._is_for_plan and call.parent and call.target and call not in self._awaited:
             self._awaited.add(call)
-            for target, slot in users_in(call.parent.merge).of(call.target.address):
-                if slot == meta_arguments.DEPENDS_ON:
-                    yield _Reached(call.parent, target, slot)
+            for user in users_in(call.parent.merge).of(call.target.address):
+                if user.slot == meta_arguments.DEPENDS_ON:
+                    yield _Reached(call.parent, user.target, user.slot)
             call = call.parent
 
     def _reach_child(self, call: ModuleCall, block: Target, slot: Slot) -> Iterator[_Reached]:
@@ -234,8 +233,8 @@ class Affected:
     ) -> Iterator[_Reached]:
         if (call.path, address, output) not in self._followed:
             self._followed.add((call.path, address, output))
-            for target, slot in users_in(call.merge).of(address, output):
-                yield _Reached(call, target, slot)
+            for user in users_in(call.merge).of(address, output):
+                yield _Reached(call, user.target, user.slot)
 
 
 def _users_of_providers(call: ModuleCall) -> Iterator[_Reached]:

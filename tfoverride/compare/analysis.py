@@ -52,7 +52,8 @@ def _reaches_a_guard(configuration: Configuration, starts: list[StartingPoint]) 
     """Whether the overrides bear on a protected resource, or on a whole module."""
     with limits.deep_stack():
         affected = Affected(configuration.before, configuration.after, starts, is_for_plan=True)
-    for call, target in affected.nodes:
+    for node in affected.nodes:
+        call, target = node.call, node.target
         if target.address.type == "module" and affected.is_whole(call.path + target.address.names):
             return True
         if any(target.argument("lifecycle.prevent_destroy", side) for side in Side):

@@ -122,9 +122,9 @@ class Dependencies:
             return
         inputs = _named_in(block.unexpanded, block.target.settings(block.context.side))
         nodes = [GraphNode(each.call, each.target) for each in inputs]
-        for call, target in self._after.graph.with_dependencies(nodes):
-            if target.address.type == "resource":
-                yield from (each.block(target) for each in self._after.module_instances(call))
+        for node in self._after.graph.with_dependencies(nodes):
+            if node.target.address.type == "resource":
+                yield from (m.block(node.target) for m in self._after.module_instances(node.call))
 
     def _pending_in(self, block: EvaluatedBlock) -> Pending | None:
         if block.type not in ("resource", "module") or not self._affected.touches(block):

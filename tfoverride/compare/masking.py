@@ -88,15 +88,15 @@ class _Search:
             parts, at = hidden_part_edits(old, new, override, redactors, is_type)
             if parts:
                 at = at or (new.at if new else use.target.first_block.header)
-                yield MaskedEdit(*use, at, [use], True, old, new, parts)
+                yield MaskedEdit(use.merge, use.target, use.slot, at, [use], True, old, new, parts)
 
     def _are_unedited(self, uses: Sequence[Use]) -> bool:
         """Whether there are any, and each has in effect what it had at the old revision."""
-        for merge, target, slot in uses:
-            if merge not in self._modules:
+        for use in uses:
+            if use.merge not in self._modules:
                 return False
-            block = self._modules[merge].blocks.get(target.address)
-            if block and block.settings[slot].is_changed:
+            block = self._modules[use.merge].blocks.get(use.target.address)
+            if block and block.settings[use.slot].is_changed:
                 return False
         return bool(uses)
 

@@ -1,7 +1,6 @@
 """Generated blocks that come in another order on the second side."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -14,6 +13,7 @@ from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.providers.model import Nesting
+from tfoverride.records import replace
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.paths import Path

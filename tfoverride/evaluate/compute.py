@@ -121,7 +121,7 @@ def _expansion(setting: EvaluatedSetting) -> Value:
     setting.source_slots = meta_arguments.REPETITION
     if block.repetition is None:
         return TRUE
-    slot, argument = block.repetition
+    slot, argument = block.repetition.slot, block.repetition.argument
     written = block.unexpanded.setting(slot)
     # As the other arm of a conditional, a set whose type we lack would make a tuple a set too.
     setting.approximate = written.untyped and written.value.type.kind == "tuple"
@@ -186,6 +186,6 @@ def _place(setting: EvaluatedSetting) -> Span:
     block = setting.block
     slot = setting.slot
     if slot == meta_arguments.EXPANSION and block.repetition:
-        slot, _ = block.repetition
+        slot = block.repetition.slot
     entry = block.entry(slot)
     return entry.at if entry else block.target.first_block.header

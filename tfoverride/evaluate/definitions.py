@@ -27,7 +27,7 @@ class Definition(NamedTuple):
     module: ModuleInstance
 
     def part(self, expr: Expr) -> "Definition":
-        return self._replace(expr=expr)
+        return Definition(expr, self.scope, self.module)
 
     def followed(self) -> "Definition":
         """Follow locals, module inputs and defaults to the expression that builds the value."""

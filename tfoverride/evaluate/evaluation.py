@@ -1,7 +1,6 @@
 """A root module and all that it calls, without or with the override files."""
 
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,6 +32,7 @@ from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.module.grammar import ArgumentKind
+from tfoverride.records import replace
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value, same

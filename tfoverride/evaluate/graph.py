@@ -145,7 +145,7 @@ class Graph:
             self.cycles |= dict.fromkeys(members, _cycle_failure(list(members), inside))
 
     def _edges(self, node: GraphNode) -> Iterator[_Edge]:
-        call, target = node
+        call, target = node.call, node.target
         type = target.address.type
         if call.parent and call.target:
             yield _Edge(GraphNode(call.parent, call.target))

@@ -328,5 +328,5 @@ class EvaluatedSetting(Trace):
             return False
         return all(
             used.instance is self.instance and used.slot == meta_arguments.EXPANSION
-            for used, _ in self.reads
+            for used in (read.setting for read in self.reads)
         )

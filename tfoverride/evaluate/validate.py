@@ -52,7 +52,7 @@ class Validator:
 
     def check_block(self, node: GraphNode, reached: set[Slot] | None = None) -> None:
         """What holds even for a block with no instances. With no `reached` slots, all count."""
-        call, target = node
+        call, target = node.call, node.target
         if is_unused_provider(call.merge, target):
             return
         if target.layers or reached is None:

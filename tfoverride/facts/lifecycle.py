@@ -1,13 +1,13 @@
 """What the `lifecycle` block of a resource says."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tfoverride.facts.moves import AnyKey
 from tfoverride.lang.references import split_steps, static_key
 from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
+from tfoverride.records import remembered
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
@@ -50,20 +50,14 @@ class Lifecycle(NamedTuple):
         return [Ignored(item.path[1:], item.at) for item in items]
 
 
-_READ: dict[Side, WeakKeyDictionary[Target, Lifecycle]] = {
-    side: WeakKeyDictionary() for side in Side
-}
-
-
+@remembered
 def lifecycle_of(target: Target, side: Side = Side.AFTER) -> Lifecycle:
-    if target not in _READ[side]:
-        _READ[side][target] = Lifecycle(
-            _ignored(target.argument("lifecycle.ignore_changes", side)),
-            _triggers(target.argument("lifecycle.replace_triggered_by", side)),
-            create_before_destroy=target.flag("lifecycle.create_before_destroy", side),
-            destroys=flag_value(target.argument("lifecycle.destroy", side), default=True),
-        )
-    return _READ[side][target]
+    return Lifecycle(
+        _ignored(target.argument("lifecycle.ignore_changes", side)),
+        _triggers(target.argument("lifecycle.replace_triggered_by", side)),
+        create_before_destroy=target.flag("lifecycle.create_before_destroy", side),
+        destroys=flag_value(target.argument("lifecycle.destroy", side), default=True),
+    )
 
 
 def _ignored(argument: Argument | None) -> tuple[Ignored, ...]:

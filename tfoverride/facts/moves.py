@@ -5,9 +5,10 @@ from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from tfoverride.lang.references import split_steps, static_key
-from tfoverride.merge.model import Merge, once_per_merge
+from tfoverride.merge.model import Merge
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
+from tfoverride.records import remembered
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
 
@@ -105,7 +106,7 @@ class Statements:
         return [self.moves[position] for position in sorted(positions)]
 
 
-statements_in = once_per_merge(Statements)
+statements_in = remembered(Statements)
 
 
 class Moves:

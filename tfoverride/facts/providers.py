@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
-from tfoverride.merge.model import Merge, Side, Target, once_per_merge
+from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry
 from tfoverride.merge.sources import (
     REQUIRED_PROVIDERS,
@@ -15,6 +15,7 @@ from tfoverride.merge.sources import (
 )
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address
 from tfoverride.providers.addresses import short_source
+from tfoverride.records import remembered
 from tfoverride.source import Span
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
 from tfoverride.syntax.walk import children
@@ -201,7 +202,7 @@ def _block_for(merge: Merge, wanted: ProviderKey, side: Side) -> Target | None:
     return _blocks_by_key(merge).get((side, wanted))
 
 
-@once_per_merge
+@remembered
 def _blocks_by_key(merge: Merge) -> dict[tuple[Side, ProviderKey], Target]:
     blocks: dict[tuple[Side, ProviderKey], Target] = {}
     for block in merge.of_type("provider"):
@@ -219,7 +220,7 @@ def _passed_for(
     return None
 
 
-@once_per_merge
+@remembered
 def configurations_in_use(merge: Merge) -> dict[Address, Target]:
     """For each configuration of a module, a resource that uses it or a call that passes it on."""
     users: dict[Address, Target] = {}

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from weakref import WeakKeyDictionary
 
 from tfoverride.lang.references import Reference, references
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
+from tfoverride.records import remembered
 from tfoverride.syntax.body import Argument, Item, iterator_name
 
-# By the entry's first item, since both sides have most of their entries in common.
-_FOUND: WeakKeyDictionary[Target, dict[Item, list[Reference]]] = WeakKeyDictionary()
 
-
+@remembered
 def references_in(target: Target, slot: Slot, side: Side = Side.AFTER) -> list[Reference]:
     """The references that the engines follow in one setting."""
+    if side is Side.BEFORE and not target.layers:
+        return references_in(target, slot, Side.AFTER)
     entry = target.entry(slot, side)
-    if entry is None:
-        return []
-    found = _FOUND.setdefault(target, {})
-    if entry.items[0] not in found:
-        found[entry.items[0]] = entry_references(target, slot, entry)
-    return found[entry.items[0]]
+    return entry_references(target, slot, entry) if entry else []
 
 
 def named_block(reference: Reference) -> tuple[Address, int] | None:

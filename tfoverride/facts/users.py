@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from tfoverride.facts.references import named_block, named_output, references_in
 from tfoverride.lang.references import Reference, references
-from tfoverride.merge.model import Merge, Side, Target, once_per_merge
+from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.records import remembered
 from tfoverride.syntax.body import Item, arguments_in
 
 # These blocks can refer to a value, and no override can replace them.
@@ -112,7 +113,7 @@ class Users:
         entry = user.target.entry(user.slot, side)
         if entry is None:
             return
-        found: Iterable[Reference] = references_in(*user, side)
+        found: Iterable[Reference] = references_in(user.target, user.slot, side)
         if user.slot.is_meta and not found:
             # Some meta-arguments name blocks and are never evaluated, as `replace_triggered_by`.
             found = _all_references(entry.items)
@@ -124,7 +125,7 @@ class Users:
                 yield address, named_output(reference, call, side) if call else None
 
 
-users_in = once_per_merge(Users)
+users_in = remembered(Users)
 
 
 def _all_references(items: Iterable[Item]) -> Iterable[Reference]:
@@ -188,10 +189,10 @@ class CutOff:
         users = users_in(merge)
         if address in users.used_by_unmerged_blocks:
             return None
-        found = [Use(merge, *user) for user in users.former(address)]
-        for target, slot in users.of(address):
-            # A variable's own validation does nothing with its value.
-            further = [] if target.address == address else self._passed_on(merge, target, slot)
+        found = [Use(merge, user.target, user.slot) for user in users.former(address)]
+        # A variable's own validation does nothing with its value.
+        for user in (each for each in users.of(address) if each.target.address != address):
+            further = self._passed_on(merge, user.target, user.slot)
             if further is None:
                 return None
             found += further

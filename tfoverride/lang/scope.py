@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct, field
 
 from tfoverride.engines import TERRAFORM, Engine
 from tfoverride.lang.files import FilePolicy
@@ -29,8 +30,7 @@ def no_markers(expr: Expr) -> Mapping[Expr, Marker]:
     return {}
 
 
-@dataclass(eq=False, repr=False)
-class Environment:
+class Environment(Struct, eq=False):
     """What all the expressions of one evaluation share. By default no file can be read."""
 
     engine: Engine = TERRAFORM

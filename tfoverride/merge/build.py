@@ -1,7 +1,6 @@
 """The merge of one module: match its blocks, then fold the layers of each. The rules decide."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache
 from types import MappingProxyType
 from typing import TypeAlias
@@ -20,6 +19,7 @@ from tfoverride.merge.validate import merged_errors
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.load import LoadedModule
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import replace
 from tfoverride.source import Span
 from tfoverride.syntax.body import Block, Item
 

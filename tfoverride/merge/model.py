@@ -1,12 +1,10 @@
 """The record of a merge. Nothing here changes once it is built."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple, TypeVar
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.engines import ENGINES, Engine
@@ -17,6 +15,7 @@ from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import LoadedModule
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import Subject
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.values.budget import LimitExceeded
@@ -197,8 +196,7 @@ class OverrideLayer(NamedTuple):
     blocks: tuple[Block, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class MatchedBlock:
+class MatchedBlock(Subject):
     """One block of the module, paired with the layers that override it.
 
     Only `terraform` has several `bases`, and only it and a default provider may have none.
@@ -234,7 +232,6 @@ class MatchedBlock:
         return entries
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Target(MatchedBlock):
     """One block of the module, with every decision that the merge took about it.
 
@@ -287,8 +284,7 @@ class Target(MatchedBlock):
         return flag_value(self.argument(name, side))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Merge:
+class Merge(Subject):
     """One module with its override files applied.
 
     `targets` has every block that exists. `unmatched_blocks` override none of them.
@@ -350,18 +346,3 @@ class Merge:
                 for cascade in target.cascades.values():
                     found += [each.finding for each in cascade.decisions if each.finding]
         return list(dict.fromkeys(found))
-
-
-_Fact = TypeVar("_Fact")
-
-
-def once_per_merge(work_out: Callable[[Merge], _Fact]) -> Callable[[Merge], _Fact]:
-    """Remember a fact for as long as its merge lives. So the fact must not refer to the merge."""
-    facts: WeakKeyDictionary[Merge, _Fact] = WeakKeyDictionary()
-
-    def remembered(merge: Merge) -> _Fact:
-        if merge not in facts:
-            facts[merge] = work_out(merge)
-        return facts[merge]
-
-    return remembered

@@ -1,7 +1,6 @@
 """A root module and the modules that it calls, merged."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +21,7 @@ from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
 from tfoverride.module.resolver import ModuleResolver, Site
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.schema import Schemas
+from tfoverride.records import replace
 from tfoverride.syntax.body import Block
 from tfoverride.workspace.base import Unreadable, Workspace
 

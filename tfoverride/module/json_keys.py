@@ -7,11 +7,11 @@ Parsed files are shared, so a key that turns out to be blocks is read again into
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY
 from tfoverride.module.json_syntax import as_blocks, may_be_blocks
 from tfoverride.providers.model import BodySchema, Nesting
+from tfoverride.records import replace
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject
 

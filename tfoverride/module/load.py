@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +13,7 @@ from tfoverride.module.grammar import GRAMMARS, BlockSchema
 from tfoverride.module.ignore_comments import IgnoreComment, ignore_comments
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import ItemError, UnknownItem, check_file
+from tfoverride.records import Subject
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.equivalence import forget_comparisons
@@ -46,8 +46,7 @@ class ConfigFile(NamedTuple):
         return not self.read_errors
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class LoadedModule:
+class LoadedModule(Subject):
     """The files of one directory as one engine reads them, before any merge.
 
     Reports call it `name`, which is another directory where a patch or a unit is laid over it.
@@ -111,9 +110,9 @@ class LoadedModule:
 
     def comments_about(self, span: Span, code: str) -> list[IgnoreComment]:
         """The `tfoverride:ignore` comments for `code` that cover the start of `span`."""
-        source, start, _ = span.in_file
-        on_line = self._ignore_comments.get((source.path, span.line, code), ())
-        return [each for each in on_line if each.about.start <= start <= each.about.end]
+        span = span.in_file
+        on_line = self._ignore_comments.get((span.source.path, span.line, code), ())
+        return [each for each in on_line if each.about.start <= span.start <= each.about.end]
 
     @cached_property
     def _ignore_comments(self) -> dict[tuple[str, int, str], list[IgnoreComment]]:

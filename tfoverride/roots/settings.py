@@ -1,12 +1,12 @@
 """What a `.tfoverride.toml` says, and what that comes to for one module."""
 
 import os
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
+from tfoverride.records import Subject
 from tfoverride.workspace.paths import glob_matches, segments
 
 MODULE_NAME = "{name}"
@@ -78,8 +78,7 @@ class ModuleTable(NamedTuple):
     settings: Settings
 
 
-@dataclass(frozen=True)
-class SettingsFile:
+class SettingsFile(Subject):
     """One file. Its patterns start at `directory`, which is a real path."""
 
     directory: str

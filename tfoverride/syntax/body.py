@@ -7,11 +7,10 @@ from typing import TypeAlias
 
 from tfoverride.source import Span
 from tfoverride.syntax.json import JsonNode
-from tfoverride.syntax.tree import Expr, Node, syntax_node
+from tfoverride.syntax.tree import Expr, Node
 from tfoverride.syntax.walk import traversal
 
 
-@syntax_node
 class Argument(Node):
     """An argument, `name = expr`.
 
@@ -28,7 +27,6 @@ class Argument(Node):
         return Span(self.source, self.start, self.name_end)
 
 
-@syntax_node
 class Block(Node):
     """A block, `type labels { body }`.
 

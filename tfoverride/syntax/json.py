@@ -16,24 +16,21 @@ from tfoverride.syntax.errors import (
     syntax_error,
     too_deep,
 )
-from tfoverride.syntax.tree import Literal, Node, Number, syntax_node
+from tfoverride.syntax.tree import Literal, Node, Number
 
 
-@syntax_node
 class JsonString(Node):
     """A JSON string. `value` has its escapes decoded."""
 
     value: str
 
 
-@syntax_node
 class JsonArray(Node):
     """A JSON array."""
 
     items: Sequence[JsonNode]
 
 
-@syntax_node
 class JsonObject(Node):
     """A JSON object, with its members in order and any repeated names kept."""
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from tfoverride.source import WHITESPACE, Span
 from tfoverride.syntax.errors import bad_character, syntax_error
@@ -34,8 +35,7 @@ _DIRECTIVES = ("if", "else", "endif", "for", "endfor")
 _WITH_EXPRESSION = (_PieceKind.INTERPOLATION, _PieceKind.IF, _PieceKind.FOR)
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class _Piece:
+class _Piece(Struct):
     """Text up to a line end, an interpolation, or one directive such as `if` or `endfor`."""
 
     kind: _PieceKind

@@ -3,25 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias, TypeVar, dataclass_transform
+from typing import TypeAlias
 
+from tfoverride.records import Record
 from tfoverride.source import Source, Span
 
-_Class = TypeVar("_Class")
 
-
-@dataclass_transform(eq_default=False, frozen_default=True)
-def syntax_node(cls: type[_Class]) -> type[_Class]:
-    """Declare a node. Roots and revisions share parsed files, so a node never changes once built.
-
-    mypy and the tests hold us to that. Freezing at run time would halve the parser's speed.
-    """
-    return dataclass(slots=True, eq=False, repr=False)(cls)
-
-
-@syntax_node
-class Node:
+class Node(Record, eq=False):
     """A range of a source."""
 
     source: Source
@@ -33,21 +21,18 @@ class Node:
         return Span(self.source, self.start, self.end)
 
 
-@syntax_node
 class Literal(Node):
     """`true`, `false`, `null`, a string with no interpolation, or the text in a template."""
 
     value: str | bool | None
 
 
-@syntax_node
 class Number(Node):
     """A number, kept as written, since only the value layer knows the engines' precision."""
 
     digits: str
 
 
-@syntax_node
 class Template(Node):
     """A string with interpolations or directives: parts that are joined as strings.
 
@@ -58,28 +43,24 @@ class Template(Node):
     parts: Sequence[Expr]
 
 
-@syntax_node
 class Join(Node):
     """`%{ for }`: the strings that a loop yields, joined."""
 
     loop: For
 
 
-@syntax_node
 class Wrapped(Node):
     """`(x)`, or a template that is one interpolation and so keeps the type of `x`."""
 
     inner: Expr
 
 
-@syntax_node
 class Variable(Node):
     """The name that a reference starts with."""
 
     name: str
 
 
-@syntax_node
 class GetAttr(Node):
     """An attribute access, `target.name`."""
 
@@ -87,7 +68,6 @@ class GetAttr(Node):
     name: str
 
 
-@syntax_node
 class Index(Node):
     """An index, `target[key]`, or the older `target.0`."""
 
@@ -95,7 +75,6 @@ class Index(Node):
     key: Expr
 
 
-@syntax_node
 class Splat(Node):
     """A splat, `target[*].a` or `target.*.a`. `each` is a traversal from a `SplatItem`."""
 
@@ -103,12 +82,10 @@ class Splat(Node):
     each: Expr
 
 
-@syntax_node
 class SplatItem(Node):
     """The current element of the nearest `Splat`."""
 
 
-@syntax_node
 class Call(Node):
     """A function call, `name(arguments)`. It `expands` its last argument if `...` follows."""
 
@@ -117,7 +94,6 @@ class Call(Node):
     expands: bool
 
 
-@syntax_node
 class Unary(Node):
     """An operation on one value, `-x` or `!x`."""
 
@@ -125,7 +101,6 @@ class Unary(Node):
     operand: Expr
 
 
-@syntax_node
 class Binary(Node):
     """An operation on two values, such as `left + right`."""
 
@@ -134,7 +109,6 @@ class Binary(Node):
     right: Expr
 
 
-@syntax_node
 class Conditional(Node):
     """A conditional, `condition ? then : otherwise`."""
 
@@ -143,28 +117,24 @@ class Conditional(Node):
     otherwise: Expr
 
 
-@syntax_node
 class TupleExpr(Node):
     """A tuple written out, `[a, b]`."""
 
     items: Sequence[Expr]
 
 
-@syntax_node
 class BareKey(Node):
     """An object key written as a plain name."""
 
     name: str
 
 
-@syntax_node
 class ObjectExpr(Node):
     """An object written out, `{ key = value }`, with any repeated keys."""
 
     items: Sequence[tuple[Expr, Expr]]
 
 
-@syntax_node
 class For(Node):
     """A `for` expression. It builds an object when it has a `key`, and a tuple otherwise.
 
@@ -180,7 +150,6 @@ class For(Node):
     groups: bool
 
 
-@syntax_node
 class Invalid(Node):
     """JSON content that the engines refuse only when they evaluate it."""
 

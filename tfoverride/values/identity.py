@@ -27,7 +27,7 @@ class Difference(IntEnum):
 
 def identity_of(value: Value) -> Identity:
     """The identity of any value, whatever its marks. A list and a tuple can share one."""
-    if not hasattr(value, "identity"):
+    if value.identity is None:
         value.identity = _identity(value)
     return value.identity
 

@@ -10,6 +10,8 @@ from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
+from msgspec import Struct, field
+
 # Past this many instances a condition names their blocks. Each of thousands of values could
 # otherwise name thousands of instances.
 _MOST_INSTANCES = 32
@@ -43,7 +45,7 @@ def any_condition(groups: Iterable[Conditions]) -> Conditions:
     return conditions
 
 
-class Identity:
+class Identity(Struct, eq=False):
     """Which value an unknown is. Two with one `digest` are equal, unless a condition holds.
 
     `after_apply` names a new or changed instance for which a plan has to wait to know the value.
@@ -52,35 +54,20 @@ class Identity:
     If that looks into the values of a `side`, the same digest may have other parts on another.
     """
 
-    __slots__ = (
-        "_known_parts",
-        "_parts",
-        "after_apply",
-        "conditions",
-        "digest",
-        "is_unsettled",
-        "side",
-    )
-
-    def __init__(
-        self,
-        digest: bytes,
-        conditions: Conditions = NO_CONDITIONS,
-        after_apply: str = "",
-        is_unsettled: bool = True,
-        parts: Callable[[Step], Identity] | None = None,
-        side: object = None,
-    ) -> None:
-        self.side = side
-        self.digest = digest
-        self.conditions = conditions
-        self.after_apply = after_apply
-        self.is_unsettled = is_unsettled
-        self._parts = parts
-        self._known_parts: dict[Step, Identity] = {}
+    digest: bytes
+    conditions: Conditions = NO_CONDITIONS
+    after_apply: str = ""
+    is_unsettled: bool = True
+    parts: Callable[[Step], Identity] | None = None
+    side: object = None
+    _known_parts: dict[Step, Identity] = field(default_factory=dict)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Identity) and self._key == other._key
+
+    def __ne__(self, other: object) -> bool:
+        # The one of `Struct` does not ask `__eq__`.
+        return not self == other
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -91,7 +78,7 @@ class Identity:
 
     def part(self, step: Step) -> Identity:
         if step not in self._known_parts:
-            found = self._parts(step) if self._parts else derived("part", self, step)
+            found = self.parts(step) if self.parts else derived("part", self, step)
             self._known_parts[step] = found
         return self._known_parts[step]
 

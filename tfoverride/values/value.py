@@ -8,6 +8,8 @@ from functools import cmp_to_key, wraps
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from tfoverride.values import numbers
 from tfoverride.values.budget import check_length, check_size
 from tfoverride.values.numbers import Int64, Number, Real
@@ -62,7 +64,7 @@ class Unknown(NamedTuple):
     identity: Identity | None = None
 
 
-class Value:
+class Value(Struct, eq=False):
     """A value of the language, with its type and its marks.
 
     It never changes once built. Use the functions below to get one.
@@ -72,40 +74,17 @@ class Value:
     It `is_anonymous` if an unknown at any depth has no identity yet.
     """
 
-    __slots__ = (
-        "comparisons",
-        "data",
-        "deep_marks",
-        "identity",
-        "is_anonymous",
-        "marks",
-        "reason",
-        "size",
-        "type",
-    )
-
-    # Set only by `remembering`, and only on a large value.
-    comparisons: dict[tuple[object, Value], bool]
+    type: Type
+    data: Any
+    marks: int = 0
+    deep_marks: int = 0
+    size: int = 1
+    reason: str = ""
+    is_anonymous: bool = False
     # Set only by `identity_of`.
-    identity: Identity
-
-    def __init__(
-        self,
-        type: Type,
-        data: Any,
-        marks: int = 0,
-        deep_marks: int = 0,
-        size: int = 1,
-        reason: str = "",
-        is_anonymous: bool = False,
-    ) -> None:
-        self.type = type
-        self.data = data
-        self.marks = marks
-        self.deep_marks = deep_marks
-        self.size = size
-        self.reason = reason
-        self.is_anonymous = is_anonymous
+    identity: Identity | None = None
+    # Set only by `remembering`, and only on a large value.
+    comparisons: dict[tuple[object, Value], bool] | None = None
 
     @property
     def is_null(self) -> bool:
@@ -384,7 +363,7 @@ def remembering(compare: Callable[[Value, Value], bool]) -> Callable[[Value, Val
     def remembered(left: Value, right: Value) -> bool:
         if left.size < _LARGE:
             return compare(left, right)
-        if not hasattr(left, "comparisons"):
+        if left.comparisons is None:
             left.comparisons = {}
         key = (compare, right)
         if key not in left.comparisons:
