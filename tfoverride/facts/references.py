@@ -63,7 +63,7 @@ def entry_references(
 ) -> list[Reference]:
     """Without `generated`, this leaves out the content of `dynamic` blocks."""
     if entry.argument and (not slot.is_meta or slot == meta_slot("depends_on")):
-        return list(references(entry.argument.expr))
+        return references(entry.argument.expr)
     found: list[Reference] = []
 
     def collect(items: Iterable[Item], grammar: BlockSchema, bound: frozenset[str]) -> None:

@@ -1,6 +1,7 @@
 """An expression and a scope give a value."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from tfoverride import limits
@@ -72,6 +73,8 @@ def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:
     return _plain(node.value)
 
 
+# Modules spell the same few keys and strings over and over.
+@lru_cache(maxsize=4096)
 def _plain(written: str | bool | None) -> Value:
     if isinstance(written, str):
         return string(written)
@@ -141,7 +144,7 @@ def _tuple(run: Run, node: tree.TupleExpr, scope: Scope) -> Value:
 
 def _object_key(run: Run, expr: Expr, scope: Scope) -> Value:
     try:
-        if isinstance(expr, tree.GetAttr | tree.Index) and _is_dotted_name(expr):
+        if isinstance(expr, (tree.GetAttr, tree.Index)) and _is_dotted_name(expr):
             raise EvalError(ErrorKind.AMBIGUOUS_KEY, "put a reference in parentheses")
         key = run.value(expr, scope)
         if key.is_null:
@@ -313,7 +316,7 @@ def _join(run: Run, node: tree.Join, scope: Scope) -> Value:
 _HANDLERS: dict[type, Handler] = {
     tree.Literal: _literal,
     tree.Number: _number,
-    tree.BareKey: lambda run, node, scope: string(node.name),
+    tree.BareKey: lambda run, node, scope: _plain(node.name),
     tree.Wrapped: lambda run, node, scope: run.value(node.inner, scope),
     tree.Template: _template,
     tree.Join: _join,

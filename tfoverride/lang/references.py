@@ -1,6 +1,6 @@
 """What an expression refers to, found without evaluating it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from tfoverride.source import Span
@@ -8,8 +8,6 @@ from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import children
 from tfoverride.values.text import nfc
-
-_LEAVES = frozenset({tree.Literal, tree.BareKey, tree.Number})
 
 
 class Reference(NamedTuple):
@@ -28,7 +26,7 @@ class Reference(NamedTuple):
 def split_steps(expr: Expr) -> tuple[Expr, list[tree.GetAttr | tree.Index]]:
     """Split `start.a[b].c` into its start and its steps."""
     steps = []
-    while isinstance(expr, tree.GetAttr | tree.Index):
+    while isinstance(expr, (tree.GetAttr, tree.Index)):
         steps.append(expr)
         expr = expr.target
     steps.reverse()
@@ -63,34 +61,43 @@ def short_reference(expr: Expr, bound: Container[str]) -> Reference | None:
 
 
 def static_key(step: tree.GetAttr | tree.Index) -> str | int | None:
-    match step:
-        case tree.GetAttr(name=name) | tree.Index(key=tree.Literal(value=str(name))):
+    if isinstance(step, tree.GetAttr):
+        return nfc(step.name)
+    match step.key:
+        case tree.Literal(value=str(name)):
             return nfc(name)
-        case tree.Index(key=tree.Number(digits=digits)) if digits.isdigit() and len(digits) < 19:
+        case tree.Number(digits=digits) if digits.isdigit() and len(digits) < 19:
             return int(digits)
     return None
 
 
-def references(expr: Expr) -> Iterator[Reference]:
+def references(expr: Expr) -> list[Reference]:
     """Each reference that no `for` binds, in source order, with its constant steps."""
-    pending: list[tuple[Expr, frozenset[str]]] = [(expr, frozenset())]
-    while pending:
-        node, bound = pending.pop()
-        if type(node) in _LEAVES:
-            continue
-        if short := short_reference(node, bound):
-            yield short
-            continue
-        start, steps = split_steps(node)
-        if isinstance(start, tree.Variable) and start.name not in bound:
-            yield make_reference(start, steps, [static_key(step) for step in steps])
-        pending += [(step.key, bound) for step in reversed(steps) if isinstance(step, tree.Index)]
-        if isinstance(start, tree.For):
-            inner = bound | {start.value_name, start.key_name or start.value_name}
-            pending += [(e, inner) for e in (start.condition, start.value, start.key) if e]
-            pending.append((start.collection, bound))
-        else:
-            pending += [(child, bound) for child in reversed(_children(start))]
+    found: list[Reference] = []
+    _collect(expr, frozenset(), found)
+    return found
+
+
+def _collect(expr: Expr, bound: frozenset[str], found: list[Reference]) -> None:
+    if isinstance(expr, tree.For):
+        _collect(expr.collection, bound, found)
+        inner = bound | {expr.value_name, expr.key_name or expr.value_name}
+        for part in children(expr)[1:]:
+            _collect(part, inner, found)
+    elif not isinstance(expr, (tree.GetAttr, tree.Index, tree.Variable)):
+        for part in _children(expr):
+            _collect(part, bound, found)
+    elif short := short_reference(expr, bound):
+        found.append(short)
+    else:
+        start, steps = split_steps(expr)
+        if not isinstance(start, tree.Variable):
+            _collect(start, bound, found)
+        elif start.name not in bound:
+            found.append(make_reference(start, steps, list(map(static_key, steps))))
+        for step in steps:
+            if isinstance(step, tree.Index):
+                _collect(step.key, bound, found)
 
 
 def _children(expr: Expr) -> Sequence[Expr]:

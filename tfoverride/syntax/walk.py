@@ -1,47 +1,33 @@
 """Ways to look at an expression without evaluating it."""
 
-from collections.abc import Iterator, Sequence
-from typing import assert_never
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any
 
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 
+# A table, since a `match` over this many classes takes five times as long.
+_CHILDREN: dict[type, Callable[[Any], Sequence[Expr]]] = {
+    tree.GetAttr: lambda expr: (expr.target,),
+    tree.Index: attrgetter("target", "key"),
+    tree.Splat: attrgetter("target", "each"),
+    tree.Call: attrgetter("arguments"),
+    tree.TupleExpr: attrgetter("items"),
+    tree.ObjectExpr: lambda expr: [part for item in expr.items for part in item],
+    tree.Template: attrgetter("parts"),
+    tree.Join: lambda expr: (expr.loop,),
+    tree.Wrapped: lambda expr: (expr.inner,),
+    tree.Unary: lambda expr: (expr.operand,),
+    tree.Binary: attrgetter("left", "right"),
+    tree.Conditional: attrgetter("condition", "then", "otherwise"),
+    tree.For: lambda expr: [*filter(None, (expr.collection, expr.key, expr.value, expr.condition))],
+}
+
 
 def children(expr: Expr) -> Sequence[Expr]:
-    match expr:
-        case tree.Literal() | tree.Variable() | tree.Number() | tree.BareKey():
-            return []
-        case tree.GetAttr():
-            return [expr.target]
-        case tree.Call():
-            return expr.arguments
-        case tree.TupleExpr():
-            return expr.items
-        case tree.ObjectExpr():
-            return [part for item in expr.items for part in item]
-        case tree.Template():
-            return expr.parts
-        case tree.Index():
-            return [expr.target, expr.key]
-        case tree.Binary():
-            return [expr.left, expr.right]
-        case tree.Conditional():
-            return [expr.condition, expr.then, expr.otherwise]
-        case tree.Wrapped():
-            return [expr.inner]
-        case tree.Unary():
-            return [expr.operand]
-        case tree.Splat():
-            return [expr.target, expr.each]
-        case tree.Join():
-            return [expr.loop]
-        case tree.For():
-            parts = (expr.collection, expr.key, expr.value, expr.condition)
-            return [part for part in parts if part]
-        case tree.SplatItem() | tree.Invalid():
-            return []
-        case _:
-            assert_never(expr)
+    of_node = _CHILDREN.get(type(expr))
+    return of_node(expr) if of_node else ()
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -50,7 +36,7 @@ def walk(expr: Expr) -> Iterator[Expr]:
     while pending:
         expr = pending.pop()
         yield expr
-        pending.extend(reversed(children(expr)))
+        pending += children(expr)[::-1]
 
 
 def unwrap(expr: Expr) -> Expr:
