@@ -134,7 +134,6 @@ PURE = re.compile(
 READERS = {"subprocess", "shutil", "tempfile", "pathlib", "glob"}
 # The command line owns the process, its streams and all writing.
 PROCESS = (
-    "cli/download.py",
     "cli/fetch.py",
     "cli/lsp.py",
     "cli/main.py",

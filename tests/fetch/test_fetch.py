@@ -106,7 +106,7 @@ def test_upgrade_follows_the_modules_moved_blocks_and_hides_its_source(library, 
 def test_both_sides_of_an_override_and_their_children(library, run, tmp_path):
     outer = Library(tmp_path / "outer")
     for tag in library.tags:
-        # The engine stops at this module, before it has downloaded the child.
+        # The engine would refuse this module, but that is no reason not to fetch it.
         refusal = 'terraform { required_version = "< 0.12" }\n'
         child = call(library.source(tag), name="inner")
         outer.release(tag, {"a/main.tf": refusal + call("../b", name="b"), "b/main.tf": child})
@@ -114,6 +114,26 @@ def test_both_sides_of_an_override_and_their_children(library, run, tmp_path):
     write({"main.tf": old, "override.tf": new})
     assert run("fetch").out.startswith("4 modules fetched")
     assert effects(run) == {f"module.b.module.inner.{name}": how for name, how in RENAMED.items()}
+
+
+def test_a_new_parent_does_not_download_a_cached_child_again(library, run, tmp_path):
+    child = call(f"{HOST}/acme/child/aws", "1.0.0", name="inner")
+    for tag in ("v3.0.0", "v4.0.0", "v5.0.0"):
+        library.release(tag, {"main.tf": f"# {tag}\n{child}"})
+    parents = [call(library.source(tag)) for tag in ("v3.0.0", "v4.0.0")]
+    with registry(library, tmp_path / "cli.tfrc") as requests:
+        for parent in (*parents, call(f"{HOST}/acme/parent/aws", "5.0.0")):
+            write({"main.tf": parent})
+            assert run("fetch").status == 0
+    assert len([path for path in requests if "/child/" in path and "download" in path]) == 1
+
+
+def test_subdirectory_may_be_a_pattern(library, run):
+    library.release("v3.0.0", {"app-3/main.tf": 'output "n" { value = 3 }', "other/main.tf": ""})
+    write({"main.tf": call(library.source("v3.0.0", "//app-*"))})
+    assert (run("fetch").status, values(run, "module.m.n")) == (0, [3])
+    write({"main.tf": call(library.source("v3.0.0", "//*"))})
+    assert "matches 2 paths" in run("fetch").err
 
 
 def test_since_fetches_only_for_the_roots_that_are_reached(library, run, tmp_path):
@@ -148,10 +168,11 @@ def test_failure_names_the_source_and_the_reason_and_spares_the_rest(library, ru
     )
     write({"main.tf": bad + call(library.source("v2.0.0"))})
     result = run("fetch")
-    assert (result.status, len(cached(tmp_path))) == (1, 1)
+    assert (result.status, len(cached(tmp_path))) == (1, 2)
     tag, directory = sorted(line for line in result.err.splitlines() if "error" in line)[::-1]
     assert library.source("v9") in tag and "v9" in tag.partition("error downloading")[2]
-    assert 'subdir "no" not found' in directory and "main.tf.json" not in result.err
+    assert "no such directory" in directory
+    assert "main.tf.json" not in result.err and "nowhere" not in result.err
 
 
 def test_registry_range_is_resolved_by_the_registry_alone(library, run, tmp_path):
