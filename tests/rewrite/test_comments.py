@@ -8,7 +8,7 @@ import pytest
 
 from tests.conformance.generate import generate
 from tfoverride.rewrite.errors import MergeError
-from tfoverride.rewrite.flatten import flatten
+from tfoverride.rewrite.flatten import as_hcl, flatten
 from tfoverride.source import Source
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.parser import parse_file
@@ -80,6 +80,33 @@ def test_comments_cross_between_the_syntaxes(merged):
         merged({"z_override.tf.json": in_json, "override.tf": resource("b {}\n")})
     ).texts
     assert texts["merged.tf"].count("# json") == 2
+
+
+NESTED = {"resource": {"x_y": {"a": {"b": {"//": "why", "c": 1}}}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "override"),
+    [
+        ("override.tf.json", {"//": "why", "locals": {"a": 2}}),
+        ("override.tf.json", [{"//": ["", "why"]}, {"resource": {"x_y": {"a": {"d": 1}}}}]),
+        ("override.tf.json", {"//": {"why": 1}, "locals": {"a": 2}}),
+        ("override.tf.json", {"//": "why", "resource": {"x_y": {"a": []}}}),
+        ("override.tf.json", {"//": "why"}),
+        ("override.tf.json", NESTED),
+        ("override.tf", "# why\n"),
+        ("override.tf", "locals {\n  # why\n}\n"),
+        ("override.tf", resource("lifecycle {\n  # why\n}\n")),
+        ("override.tf", "# why\n# why\nlocals { a = 2 }\n"),
+        ("a_override.tf", "# why\nlocals { z = 2 }\n"),
+    ],
+)
+def test_a_comment_that_is_about_no_lost_setting_is_kept(merged, name, override):
+    text = override if isinstance(override, str) else json.dumps(override)
+    base = resource("  b {}\n") + "locals {\n  a = 1\n  z = 1\n}\n"
+    merge = merged({"main.tf": base, "z_override.tf": "locals { z = 3 }", name: text})
+    for written in (flatten(merge), as_hcl(merge)):
+        assert "".join(written.texts.values()).count("why") == text.count("why")
 
 
 def test_comments_on_any_line_change_no_meaning(merged, tmp_path):

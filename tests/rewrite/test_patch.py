@@ -125,6 +125,12 @@ def test_crlf_files_keep_their_bytes(write, saved, autocrlf):
     assert files() == {"main.tf": saved(FOLDED)}
 
 
+def test_the_comment_at_the_top_of_a_json_override_is_kept(write):
+    write({"main.tf": BASE, "override.tf.json": '{"//": "Why.", "locals": {"a": 2}}'})
+    retire()
+    assert files() == {"main.tf": FOLDED.replace("  a", "  # Why.\n  a")}
+
+
 def test_files_that_are_empty_or_lack_a_last_line_end(write):
     write({"main.tf": "locals { a = 1 }", "override.tf": OVERRIDE.strip(), "b_override.tf": ""})
     retire()

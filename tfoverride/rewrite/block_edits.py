@@ -4,16 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
-from tfoverride.merge.model import Merge, Target
-from tfoverride.merge.slots import Entry, Slot, split
-from tfoverride.module.address import TERRAFORM_BLOCK, Address
-from tfoverride.rewrite.body_context import BodyContext
-from tfoverride.rewrite.carried_comments import CarriedComments
-from tfoverride.rewrite.comments import Comments
+from tfoverride.merge.model import Cascade, Merge, Target
+from tfoverride.merge.slots import split
+from tfoverride.module.address import address_of
+from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, BlockSchema
+from tfoverride.module.json_keys import Spellings, read_key
+from tfoverride.providers.model import BodySchema
+from tfoverride.rewrite.comments import CarriedComments, Comments
 from tfoverride.rewrite.variables import rewritten_arguments
 from tfoverride.syntax.body import Argument, Block, Item
+
+
+class BodyContext(NamedTuple):
+    """What is known about the names in one body.
+
+    `spellings` has what any layer wrote in this body, or in one like it.
+    """
+
+    grammar: BlockSchema
+    schema: BodySchema | None = None
+    spellings: Spellings = Spellings()
+
+    def inside(self, block: Block) -> BodyContext:
+        grammar = self.grammar.blocks.get(block.type)
+        if grammar and block.type in (ESCAPE, "content"):
+            return self._replace(grammar=grammar)
+        if grammar and block.type == "provisioner":
+            # No provisioner has blocks of its own.
+            return BodyContext(grammar._replace(nests=False))
+        schema = self.schema if grammar and block.type == "config" else None
+        is_providers = grammar is None or block.type == "dynamic"
+        if is_providers and self.schema and self.schema.settles(block.name):
+            schema = self.schema.nested(block.name)
+        return BodyContext(grammar or PROVIDER_BODY, schema, self.spellings.inside(block.name))
+
+    def resolve(self, item: Item) -> list[Item] | None:
+        """What a JSON property stands for, or None if only the provider could tell."""
+        if not self.grammar.nests or item.name in self.grammar.arguments:
+            return [item]
+        return read_key(item, self.schema, self.spellings)
 
 
 class BlockEdit:
@@ -34,175 +65,143 @@ class BlockEdit:
 
     @property
     def body(self) -> list[Part]:
-        """The items as they are to be written, in order."""
-        parts: list[Part] = []
-        if not self.is_new:
-            for item in self.block.body:
-                parts += self.replacements.get(item, [item])
-        return parts + self.added
-
-    def child(self, like: Block) -> BlockEdit:
-        """The edit of the nested block with the header of `like`. It is added if there is none."""
-        for part in self.body:
-            block = item_of(part)
-            if isinstance(block, Argument) or block.is_empty_json:
-                continue
-            if (block.type, block.labels) != (like.type, like.labels):
-                continue
-            if isinstance(part, BlockEdit):
-                return part
-            child = BlockEdit(block, self.context.inside(block))
-            self.replacements[block] = [child]
-            return child
-        child = BlockEdit(like, self.context.inside(like), is_new=True)
-        self.added.append(child)
-        return child
-
-    def descendant(self, path: Iterable[Block]) -> BlockEdit:
-        """The edit of the block that `path` leads to, one level of nesting at a time."""
-        edit = self
-        for block in path:
-            edit = edit.child(block)
-        return edit
+        """What is to be written, in order."""
+        old = () if self.is_new else self.block.body
+        parts = [part for item in old for part in self.replacements.get(item, [item])]
+        return declared(parts + self.added)
 
 
 # One thing in a body to be written: an item as it is, or a nested block with changes.
 Part: TypeAlias = Item | BlockEdit
+_Part = TypeVar("_Part", bound=Part)
 
 
 def item_of(part: Part) -> Item:
     return part.block if isinstance(part, BlockEdit) else part
 
 
-def module_edits(merge: Merge, comments: CarriedComments) -> list[BlockEdit]:
-    """An edit for each top-level block that the override files change, then for each they add."""
-    of_targets = [edit for target in merge.overridden for edit in _target_edits(target, comments)]
-    by_base: dict[Item, BlockEdit] = {edit.block: edit for edit in of_targets if not edit.is_new}
-    edits = []
-    for block in merge.module.base_blocks:
-        if block in by_base:
-            edits.append(by_base[block])
-        elif block.type in ("check", "locals"):
-            # These two are not overridden themselves, but hold things that are.
-            container = BlockEdit(block, BodyContext(merge.module.grammar.blocks[block.type]))
-            for item in block.body:
-                if item in by_base:
-                    container.replacements[item] = [by_base[item]]
-                elif block.type == "locals":
-                    target = merge.targets[Address("locals", (item.name,))]
-                    _replace_local(container, item, target, comments)
-            if container.replacements:
-                edits.append(container)
-    return edits + [edit for edit in of_targets if edit.is_new]
+def declared(parts: Iterable[_Part]) -> list[_Part]:
+    """A JSON `[]` or `null` declares no block, so there is nothing to write for it."""
+    return [part for part in parts if not (isinstance(part, Block) and part.is_empty_json)]
 
 
-def _replace_local(edit: BlockEdit, old: Item, target: Target, comments: CarriedComments) -> None:
-    if target.layers and (new := target.argument("value")):
-        edit.replacements[old] = [new]
-        # These are the comments of each `locals` block that starts with this local.
-        comments[new].inside = [c for o in target.overrides for c in comments[o.body[0]].inside]
-        comments.carry(new, [old], new.header, edit.gained)
+class ModuleEdits:
+    """The edits of one module. `changed` has those of its top-level blocks, the new ones last."""
 
+    def __init__(self, merge: Merge, comments: CarriedComments) -> None:
+        self._merge = merge
+        self._comments = comments
+        self._edits: dict[Block, BlockEdit] = {}
+        bases = merge.module.base_blocks
+        self._parents = dict(_with_parents(bases))
+        edits = [edit for target in merge.overridden for edit in self._fold(target)]
+        self.changed = [self._edits[block] for block in bases if block in self._edits]
+        self.changed += [edit for edit in edits if edit.is_new]
 
-def _target_edits(target: Target, comments: CarriedComments) -> list[BlockEdit]:
-    """An edit for each base block of a target. Only `terraform` can have several."""
-    if target.address.type == "locals":
-        return []
-    context = BodyContext.of(target.grammar, target.known_schema, target.bases + target.overrides)
-    roots = [BlockEdit(block, context) for block in target.bases]
-    base_entries = {root: split(0, [root.block], target.grammar) for root in roots}
-    if not roots:
-        roots.append(BlockEdit(target.first_block, context, is_new=True))
-    gained = roots[0].gained
-    for block in target.overrides:
-        comments.adopt(block, gained)
-    rewritten = rewritten_arguments(target) if target.address.type == "variable" else {}
+    def of(self, block: Block) -> BlockEdit:
+        """The edit of a base's block at any depth. The blocks around it get one too."""
+        if block not in self._edits:
+            holder = self.of(self._parents[block]) if block in self._parents else None
+            outside = holder.context if holder else BodyContext(self._merge.module.grammar)
+            context = outside.inside(block)
+            target = self._merge.targets.get(address_of(block))
+            if target and block in target.bases:
+                context = _context_of(target)
+            self._edits[block] = BlockEdit(block, context)
+            if holder:
+                holder.replacements[block] = [self._edits[block]]
+        return self._edits[block]
 
-    for slot, cascade in target.cascades.items():
+    def _fold(self, target: Target) -> list[BlockEdit]:
+        """The edits of the blocks that hold a target's settings. Only `terraform` has several."""
+        comments = self._comments
+        # The base of a local is a `locals` block that holds only that local.
+        bases = [self._parents[b.body[0]] if b.type == "locals" else b for b in target.bases]
+        roots = list(map(self.of, bases))
+        roots = roots or [BlockEdit(target.first_block, _context_of(target), is_new=True)]
+        for block in target.overrides:
+            comments.adopt(block, roots[0].gained)
+        rewritten = rewritten_arguments(target) if target.address.type == "variable" else {}
+        in_bases = split(0, target.bases, target.grammar)
+        for slot, cascade in target.cascades.items():
+            for entry in dict.fromkeys(decision.entry for decision in cascade.decisions):
+                if entry.layer > 0 and entry is not cascade.after:
+                    comments.rescue(entry.items, roots[0].gained)
+            if cascade.after is None or cascade.after.layer > 0 or slot.name in rewritten:
+                old = in_bases[slot].items if slot in in_bases else ()
+                self._replace(old, cascade, rewritten.get(slot.name), roots)
+        for block in target.overrides:
+            for path in _merged_blocks(block, target.grammar):
+                # One with labels counts even if it is empty: `method "unencrypted" "x" {}`.
+                holder = self._block_at(roots, path) if path[-1].labels else roots[0]
+                comments.adopt(path[-1], holder.gained)
+        return roots
+
+    def _replace(
+        self,
+        old: tuple[Item, ...],
+        cascade: Cascade,
+        rewritten: Argument | None,
+        roots: list[BlockEdit],
+    ) -> None:
+        """Take the bases' items out of a slot, and put in those that are in effect."""
+        comments = self._comments
+        for item in old:
+            self.of(self._parents[item]).replacements[item] = []
         entry = cascade.after
-        for other in dict.fromkeys(decision.entry for decision in cascade.decisions):
-            if other.layer > 0 and other is not entry:
-                comments.rescue(other.items, gained)
-        if entry and entry.layer == 0 and slot.name not in rewritten:
-            continue
-        removed = _remove_from_bases(slot, base_entries)
-        old = [item for _, item in removed]
-        items = _declared_items(entry) if entry else []
-        comments.rescue(old[len(items) :], gained)
-        if entry is None:
-            continue
-        for position, item in enumerate(items):
-            origin = item.header
-            if slot.name in rewritten:
-                comments[rewritten[slot.name]] = replace(comments[item])
-                item = rewritten[slot.name]
-            if position > 0 and isinstance(item, Argument) and slot.is_meta:
+        new = declared(entry.items) if entry else []
+        comments.rescue(old[len(new) :], roots[0].gained)
+        for position, written in enumerate(new):
+            assert entry
+            item = rewritten or written
+            comments[item] = replace(comments[written])
+            if position > 0 and isinstance(item, Argument) and cascade.slot.is_meta:
                 # Several `required_version` arguments can be in effect, and a block holds one.
-                holder = BlockEdit(entry.parents[0], context, is_new=True)
+                holder = BlockEdit(entry.parents[0], roots[0].context, is_new=True)
                 holder.added.append(item)
                 roots.append(holder)
-            elif removed:
+            elif old:
                 # The new items go where the first of the old ones stood.
-                holder, replaced = removed[0]
-                holder.replacements[replaced].append(item)
+                holder = self.of(self._parents[old[0]])
+                holder.replacements[old[0]].append(item)
             else:
-                holder = _block_to_add_to(roots, entry.parents[1:])
+                holder = self._block_at(roots, entry.parents[1:])
                 holder.added.append(item)
-            comments.carry(item, old[position : position + 1], origin, gained)
+            comments.carry(item, old[position : position + 1], written.header, roots[0].gained)
             if entry.layer > 0:
                 comments.adopt(entry.parents[-1], holder.gained)
-    for path in _encryption_blocks(target):
-        _block_to_add_to(roots, path)
-    return roots
+
+    def _block_at(self, holders: list[BlockEdit], path: tuple[Block, ...]) -> BlockEdit:
+        """The edit of the nested block with the headers of `path`, added if no holder has it."""
+        if not path:
+            return holders[0]
+        header = path[0].type, path[0].labels
+        for part in (part for holder in holders for part in holder.body):
+            block = item_of(part)
+            if isinstance(block, Block) and (block.type, block.labels) == header:
+                edit = part if isinstance(part, BlockEdit) else self.of(block)
+                break
+        else:
+            edit = BlockEdit(path[0], holders[0].context.inside(path[0]), is_new=True)
+            holders[0].added.append(edit)
+        return self._block_at([edit], path[1:])
 
 
-def _remove_from_bases(
-    slot: Slot, base_entries: dict[BlockEdit, dict[Slot, Entry]]
-) -> list[tuple[BlockEdit, Item]]:
-    """Remove what the bases have for a slot. Returns each item with the edit of its block."""
-    removed = []
-    for root, entries in base_entries.items():
-        if slot in entries:
-            for item in entries[slot].items:
-                holder = _holder(root, entries[slot], item)
-                holder.replacements[item] = []
-                removed.append((holder, item))
-    return removed
+def _context_of(target: Target) -> BodyContext:
+    written = (item for block in target.bases + target.overrides for item in block.body)
+    return BodyContext(target.grammar, target.known_schema, Spellings(written))
 
 
-def _declared_items(entry: Entry) -> list[Item]:
-    """A JSON `[]` or `null` declares no block, so there is nothing to write for it."""
-    return [item for item in entry.items if isinstance(item, Argument) or not item.is_empty_json]
+def _with_parents(items: Iterable[Item]) -> Iterator[tuple[Item, Block]]:
+    for block in items:
+        if isinstance(block, Block):
+            yield from ((item, block) for item in block.body)
+            yield from _with_parents(block.body)
 
 
-def _holder(root: BlockEdit, entry: Entry, item: Item) -> BlockEdit:
-    """The edit of the base block that holds `item`. One slot may lie both in `_` and outside."""
-    if item in root.block.body:
-        return root
-    if item in entry.parents[-1].body:
-        return root.descendant(entry.parents[1:])
-    nested = (block for block in root.block.body if isinstance(block, Block))
-    return root.child(next(block for block in nested if item in block.body))
-
-
-def _block_to_add_to(roots: list[BlockEdit], path: tuple[Block, ...]) -> BlockEdit:
-    """The edit of the nested block at `path`, which is added if no base has it."""
-    if path:
-        # Of several `terraform` blocks, only one may have `required_providers` or `encryption`.
-        for root in roots:
-            if not root.is_new and root.block.blocks(path[0].type):
-                return root.descendant(path)
-    return roots[0].descendant(path)
-
-
-def _encryption_blocks(target: Target) -> Iterator[tuple[Block, ...]]:
-    """The path of each key provider and method in an override.
-
-    These count even when they are empty, and so fill no slot: `method "unencrypted" "x" {}`.
-    """
-    if target.address != TERRAFORM_BLOCK:
-        return
-    for settings in target.overrides:
-        for encryption in settings.blocks("encryption"):
-            for block in encryption.blocks("key_provider") + encryption.blocks("method"):
-                yield encryption, block
+def _merged_blocks(block: Block, grammar: BlockSchema) -> Iterator[tuple[Block, ...]]:
+    """The path of each nested block, such as `lifecycle`, that is merged and not replaced."""
+    for type, inner in grammar.blocks.items():
+        for nested in block.blocks(type) if inner.merges else ():
+            yield (nested,)
+            yield from ((nested, *path) for path in _merged_blocks(nested, inner))

@@ -9,19 +9,14 @@ from tfoverride.evaluate.meta_arguments import DEPENDS_ON
 from tfoverride.facts.references import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
-from tfoverride.module.address import address_of
 from tfoverride.module.load import ConfigFile
 from tfoverride.rewrite.annotate import annotate
-from tfoverride.rewrite.block_edits import BlockEdit, Part, module_edits
-from tfoverride.rewrite.body_context import BodyContext
-from tfoverride.rewrite.carried_comments import CarriedComments
-from tfoverride.rewrite.comments import CommentIndex
+from tfoverride.rewrite.block_edits import BlockEdit, BodyContext, ModuleEdits, Part, declared
+from tfoverride.rewrite.comments import CarriedComments, CommentIndex
 from tfoverride.rewrite.edits import TextEdit, apply, newline_of
 from tfoverride.rewrite.errors import MergeError
-from tfoverride.rewrite.json_blocks import edited_json, json_file
-from tfoverride.rewrite.json_values import suits_json
+from tfoverride.rewrite.json import edited_json, json_file, suits_json
 from tfoverride.rewrite.native import NativeWriter, NotNative
-from tfoverride.rewrite.splice import splice
 from tfoverride.source import BOM, Source, Span
 from tfoverride.syntax.body import Argument, Block
 
@@ -39,7 +34,7 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
     """Every base file under its own name, and a new one for blocks that fit in none of them."""
     notes = _require_certain(merge)
     comments = CarriedComments(merge.module, origins)
-    edits = module_edits(merge, comments)
+    edits = ModuleEdits(merge, comments).changed
     writer = NativeWriter(comments)
     native_name, json_name = _spare_names(merge)
     in_json = {edit for edit in edits if _goes_in_json(edit, writer, notes)}
@@ -50,29 +45,23 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
     texts = {}
     for file in merge.module.base_files:
         own = by_source.get(file.source, [])
-        if not file.source.is_json:
-            pointers = [_pointer(edit.block, json_name) for edit in own if edit in in_json]
-            staying = [edit for edit in own if edit not in in_json]
-            texts[file.name] = _spliced(file, staying, writer, pointers)
-        elif own:
+        if file.source.is_json:
             bodies = {edit.block: edit if edit in in_json else None for edit in own}
             texts[file.name] = edited_json(file.source, bodies)
         else:
-            texts[file.name] = file.source.text
-
-    to_json = []
-    to_native = []
-    for edit in edits:
-        if edit in in_json:
-            if edit.is_new or not edit.block.json:
-                to_json.append(edit)
-        elif edit.is_new or edit.block.json:
-            to_native.append(edit)
-    if to_json:
+            pointers = [_pointer(edit.block, json_name) for edit in own if edit in in_json]
+            staying = [edit for edit in own if edit not in in_json]
+            texts[file.name] = _spliced(file, staying, writer, pointers)
+    homeless = [edit for edit in edits if edit.is_new or bool(edit.block.json) != (edit in in_json)]
+    if to_json := [edit for edit in homeless if edit in in_json]:
         texts[json_name] = json_file(to_json)
+    to_native = [edit for edit in homeless if edit not in in_json]
+    unplaced = [
+        comment for file in merge.module.override_files for comment in comments[file.source].inside
+    ]
     # A directory with no configuration file at all would not be a module.
-    if to_native or not texts:
-        texts[native_name] = _native_file(to_native, writer)
+    if to_native or unplaced or not texts:
+        texts[native_name] = _native_file(unplaced, to_native, writer)
     return FlatModule(texts, notes)
 
 
@@ -81,21 +70,17 @@ def as_hcl(merge: Merge, origins: bool = False) -> FlatModule:
     notes = _require_certain(merge, is_for_reading=True)
     comments = CarriedComments(merge.module, origins)
     writer = NativeWriter(comments, lenient=True)
-    by_source = _by_source(module_edits(merge, comments))
-    top = BodyContext(merge.module.grammar)
+    edits = ModuleEdits(merge, comments)
+    by_source = _by_source(edits.changed)
     texts = {}
     for file in merge.module.files:
         own = by_source.get(file.source, [])
         if file.is_override:
-            text = _native_file(own, writer)
+            text = _native_file(comments[file.source].inside, own, writer)
         elif file.source.is_json:
-            changed = {edit.block: edit for edit in own}
-            every = [
-                changed.get(block) or _unchanged(block, top, merge)
-                for block in file.items
-                if isinstance(block, Block) and not block.is_empty_json
-            ]
-            text = _native_file(every, writer) + "".join(_unknown_blocks(file, notes))
+            own = [edits.of(block) for block in declared(file.items) if isinstance(block, Block)]
+            text = _native_file(comments[file.source].inside, own, writer)
+            text += "".join(_unknown_blocks(file, notes))
         else:
             text = _spliced(file, own, writer, []).removeprefix(BOM)
         if text.strip():
@@ -117,13 +102,6 @@ def _by_source(edits: list[BlockEdit]) -> dict[Source, list[BlockEdit]]:
     for edit in edits:
         grouped.setdefault(edit.block.source, []).append(edit)
     return grouped
-
-
-def _unchanged(block: Block, top: BodyContext, merge: Merge) -> BlockEdit:
-    target = merge.targets.get(address_of(block))
-    return BlockEdit(
-        block, top.inside(block)._replace(schema=target.known_schema if target else None)
-    )
 
 
 def _require_certain(merge: Merge, is_for_reading: bool = False) -> list[str]:
@@ -208,7 +186,7 @@ def _json_doubts(parts: list[Part], context: BodyContext) -> Iterator[Part]:
         elif part.json:
             continue
         elif isinstance(part, Argument):
-            if not suits_json(part.expr, context.kind(part)):
+            if not suits_json(part.expr, context.grammar.kind_of(part.name)):
                 yield part
         else:
             # Where a provider takes both spellings, the engines read JSON as the argument.
@@ -242,7 +220,7 @@ def _spliced(
     writer = writer._replace(newline=newline_of(file.source.text))
     changes = list(pointers)
     for edit in edits:
-        changes += splice(edit, writer)
+        changes += writer.splice(edit)
     # The comments of `annotate` would name files that are gone. One that stands inside text that
     # is replaced goes with that text.
     removals = [
@@ -253,5 +231,6 @@ def _spliced(
     return apply(file.source.text, changes + removals)
 
 
-def _native_file(edits: list[BlockEdit], writer: NativeWriter) -> str:
-    return "\n".join(f"{writer.block(edit)}\n" for edit in edits)
+def _native_file(heading: list[Span], edits: list[BlockEdit], writer: NativeWriter) -> str:
+    paragraphs = [writer.lines(heading), *(f"{writer.block(edit)}\n" for edit in edits)]
+    return "\n".join(filter(None, paragraphs))

@@ -10,7 +10,7 @@ from tfoverride.module.discover import is_local_source, source_directory
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import parse_config
 from tfoverride.rewrite.edits import TextEdit, apply
-from tfoverride.rewrite.json_values import quote
+from tfoverride.rewrite.json import quote
 from tfoverride.rewrite.layout import Layout
 from tfoverride.source import Source, Span
 from tfoverride.syntax import tree

@@ -10,14 +10,22 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Side, Target, VariableState
 from tfoverride.merge.slots import meta_slot
-from tfoverride.rewrite.constants import Unwritable, constant_text
 from tfoverride.rewrite.errors import MergeError
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.parser import parse_body
+from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.printing import to_hcl
+from tfoverride.values.text import hcl_key
 from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, Type, format_type
 from tfoverride.values.value import Value, same
+
+_SAMPLES = {"string": '""', "number": "0", "bool": "false", "dynamic": "null"}
+
+
+class _Unwritable(Exception):
+    """No constant and no type constraint says this."""
 
 
 def rewritten_arguments(target: Target) -> dict[str, Argument]:
@@ -35,7 +43,9 @@ def rewritten_arguments(target: Target) -> dict[str, Argument]:
     if default and default.argument and variable.default:
         # OpenTofu warns of surplus attributes, but only beside the type that lacks them.
         is_beside = type is None or type.layer == default.layer
-        is_quiet = is_beside or not _has_surplus(_constant(default.argument), variable.type)
+        is_quiet = is_beside or not _has_surplus(
+            evaluate_constant(default.argument.expr), variable.type
+        )
         if not (is_quiet and _evaluates_alike(default.argument, constraint, variable)):
             rewritten["default"] = _default_argument(target, default.argument, constraint)
     return rewritten
@@ -45,10 +55,6 @@ def _argument(name: str, text: str) -> Argument:
     (argument,) = parse_body(Source("", f"{name} = {text}\n"))
     assert isinstance(argument, Argument)
     return argument
-
-
-def _constant(argument: Argument) -> Value:
-    return evaluate_constant(argument.expr)
 
 
 def _fills_alike(new: Constraint, base: Constraint) -> bool:
@@ -65,7 +71,7 @@ def _type_argument(target: Target, written: Argument) -> Argument:
     variable = target.variable[Side.AFTER]
     try:
         return _argument("type", _type_text(variable.type, variable.base))
-    except (Unwritable, ConversionError):
+    except (_Unwritable, ConversionError):
         message = (
             f"`{target.address}` cannot be written as one block: the base type's `optional()` "
             "defaults still apply, and this type has no place for them"
@@ -95,7 +101,7 @@ def _type_text(type: Type, base: Constraint) -> str:
     # them: to one name of a map, or to one position of a list.
     key_type = str if type.kind == "map" else int
     if type is ANY or any(isinstance(key, key_type) for key in (*base.defaults, *base.children)):
-        raise Unwritable
+        raise _Unwritable
     return f"{type.kind}({_type_text(type.element, inner(None))})"
 
 
@@ -104,7 +110,7 @@ def _attribute(type: Type, name: str, base: Constraint, inner: Constraint) -> st
     text = _type_text(part, inner)
     if name in base.defaults:
         default = convert(inner.apply_defaults(base.defaults[name]), part)
-        text = f"optional({text}, {constant_text(default, part)})"
+        text = f"optional({text}, {_constant_text(default, part)})"
     elif name in type.optional:
         text = f"optional({text})"
     return f"{name} = {text}"
@@ -115,7 +121,7 @@ def _evaluates_alike(default: Argument, constraint: Constraint, variable: Variab
     merged = variable.filled_default
     try:
         # The engines do this twice: as they load the block, and as they use its default.
-        held = convert(constraint.apply_defaults(_constant(default)), constraint.type)
+        held = convert(constraint.apply_defaults(evaluate_constant(default.expr)), constraint.type)
         flat = convert(constraint.apply_defaults(held), constraint.type)
         return merged is not None and same(flat, merged)
     except (ConversionError, EvalError):
@@ -141,10 +147,10 @@ def _default_argument(target: Target, written: Argument, constraint: Constraint)
     variable = target.variable[Side.AFTER]
     assert variable.default
     try:
-        argument = _argument("default", constant_text(variable.default, variable.type))
+        argument = _argument("default", _constant_text(variable.default, variable.type))
         if _evaluates_alike(argument, constraint, variable):
             return argument
-    except Unwritable:
+    except _Unwritable:
         pass
     message = (
         f"`{target.address}` cannot be written as one block: an earlier type made its default "
@@ -154,3 +160,75 @@ def _default_argument(target: Target, written: Argument, constraint: Constraint)
     also = Label(type.header, "the last type")
     help = "repeat the `default` beside the last type, or make that type exact"
     raise MergeError([error("variable-convert", message, written.header, also, help=help)])
+
+
+def has_exact_literal(value: Value) -> bool:
+    """Whether a literal, native or JSON, gives this value with its own type.
+
+    None gives a list, a map, a set, a typed null or an infinite number.
+    """
+    if value.is_null:
+        return value.type is ANY
+    if value.type.kind in COLLECTIONS or numbers.is_infinite(value.data):
+        return False
+    return all(map(has_exact_literal, value.elements))
+
+
+def _constant_text(value: Value, type: Type) -> str:
+    """A constant that gives `value` once converted to `type`. Raises `_Unwritable`."""
+    # Only where `type` says `any` does the constant have to bring a type of its own.
+    if not type.has_any or has_exact_literal(value):
+        return to_hcl(value)
+    if value.is_null:
+        return "null" if value.type.has_any else _unified("null", _sample(value.type))
+    if not isinstance(value.data, dict | tuple):
+        return to_hcl(value)
+
+    if type.kind in COLLECTIONS:
+        element_types = [type.element] * len(value.data)
+    else:
+        element_types = list(type.parts) or [ANY] * len(value.data)
+    texts = list(map(_constant_text, value.elements, element_types))
+    if isinstance(value.data, dict):
+        text = _object(dict(zip(value.data, texts, strict=True)))
+    else:
+        text = f"[{', '.join(texts)}]"
+
+    # Converting makes the collection, and takes its element type from the elements.
+    conversion_suffices = type is not ANY and bool(value.data)
+    if value.type.kind not in COLLECTIONS or conversion_suffices:
+        return text
+    if value.type.kind == "set" and type is ANY:
+        raise _Unwritable
+    is_map = isinstance(value.data, dict)
+    if value.data:
+        return _unified(text, "{}" if is_map else "[]")
+    element = _sample(value.type.element)
+    return _unified(text, f"{{ a = {element} }}" if is_map else f"[{element}]")
+
+
+def _sample(type: Type) -> str:
+    """Any constant of this type."""
+    if type.kind in _SAMPLES:
+        return _SAMPLES[type.kind]
+    if type.kind == "object":
+        return _object({name: _sample(part) for name, part in type.attributes.items()})
+    if type.kind == "tuple":
+        return f"[{', '.join(map(_sample, type.parts))}]"
+    if type.kind == "map":
+        return _unified(f"{{ a = {_sample(type.element)} }}", "{}")
+    if type.kind == "list":
+        return _unified(f"[{_sample(type.element)}]", "[]")
+    raise _Unwritable
+
+
+def _unified(text: str, other: str) -> str:
+    """`text`, converted to the type that it has in common with `other`.
+
+    A constant can call no function, so this does the work of `tolist` and `tomap`.
+    """
+    return f"(true ? {text} : {other})"
+
+
+def _object(texts: dict[str, str]) -> str:
+    return "{" + ", ".join(f"{hcl_key(name)} = {text}" for name, text in texts.items()) + "}"
