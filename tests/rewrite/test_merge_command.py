@@ -122,6 +122,54 @@ def test_paths_that_leave_the_module_still_lead_to_their_files(write, old, new):
     assert tree("deep") == files(new)
 
 
+COMPUTED = [
+    'locals { a = file(format("%s/../t/a", path.module)) }',
+    'locals { a = file(join("/", [path.module, "..", "t", "a"])) }',
+    'locals { a = file("${dirname(abspath(path.module))}/t/a") }',
+    'locals { a = [for path in ["../t/a"] : fileexists(path)] }',
+    "locals { a = file(var.up) }",
+    'locals { a = [file("${path.module}/../t/a"), file("${path.module}/${var.up}")] }',
+    'resource "x_y" "a" { source_dir = "../t" }',
+    'resource "x_y" "a" { files = [format("%s/../t/a", path.module)] }',
+]
+
+
+@pytest.mark.parametrize("text", COMPUTED)
+def test_a_computed_path_that_would_lead_elsewhere_is_refused(write, text):
+    write({"m/main.tf": f'variable "up" {{}}\n{text}\n', "t/a": ""})
+    write({"m/terraform.tfvars": 'up = "../t/a"'})
+    status, _, errors = run("merge", "m", "--out", "deep/m")
+    assert (status, sorted(os.listdir())) == (1, ["m", "t"])
+    assert "m/main.tf:2" in errors and "would lead elsewhere" in errors
+    assert run("merge", "m", "--out", "beside").status == 0
+
+
+@posix
+@pytest.mark.parametrize(
+    "expression",
+    [
+        'file("${local.shared}/a")',
+        '"${abspath(path.module)}/../t/a"',
+        'file(join("/", [path.module, "x", "..", "main.tf"]))',
+        '[file("${path.module}/link/a"), fileset(path.module, "**")]',
+        '["/", "../nothing", "sh ${path.module}/../t/a"]',
+    ],
+)
+def test_a_computed_path_that_still_leads_to_its_file_is_not(write, expression):
+    text = f'resource "x_y" "a" {{ b = {expression} }}\n'
+    write({"m/main.tf": text + 'locals { shared = "${path.module}/../t" }', "t/a": ""})
+    os.symlink("../t", "m/link")
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert run("merge", "m", "--out", "deep/m").status == 0
+
+
+def test_a_computed_path_out_of_a_module_that_is_copied_from_outside_is_refused(write):
+    reads = 'locals { b = file(format("%s/../t/a", path.module)) }'
+    write({"app/main.tf": call("../m"), "m/b.tf": reads, "t/a": "", **BASE})
+    status, _, errors = run("merge", "app", "--out", "flat")
+    assert status == 1 and "m/b.tf:1" in errors
+
+
 def test_text_that_may_be_such_a_path_gets_a_note(write):
     write({"m/main.tf": 'locals { a = "../src" }'})
     assert "note: deep/m/main.tf:1: if this is" in run("merge", "m", "--out", "deep/m").errors

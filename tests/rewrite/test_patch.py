@@ -12,7 +12,7 @@ import pytest
 from tests.conformance.generate import generate
 from tests.conformance.product import run
 from tests.rewrite.test_cases import errors, meaning, merge_of
-from tfoverride.rewrite.git_diff import FileChange, git_diff
+from tfoverride.rewrite.retire import FileChange, git_diff
 
 CASES = Path(__file__).parent.parent / "cases"
 BASE = "locals {\n  a = 1\n}\n"

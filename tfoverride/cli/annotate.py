@@ -1,6 +1,8 @@
 """`tfoverride annotate`"""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 import click
 
@@ -14,15 +16,23 @@ from tfoverride.cli.writing import (
 )
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.merge.model import Merge
+from tfoverride.module import discover
 from tfoverride.module.installed import is_download
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render.escape import inert, printable
-from tfoverride.rewrite.annotate import Annotation, annotate, overriding_files
-from tfoverride.rewrite.annotate_scope import command_scope, hook_scope
+from tfoverride.rewrite.annotate import PREFIX, Annotation, annotate, overriding_files
+from tfoverride.roots import select
+from tfoverride.roots.commit import find_commit
+from tfoverride.roots.pre_commit import exclude_patterns
+from tfoverride.roots.prescan import Prescan
 from tfoverride.wording import count
-from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.paths import join
+from tfoverride.workspace.base import Unreadable, Workspace
+from tfoverride.workspace.overlay import Overlay
+from tfoverride.workspace.paths import join, shown_path
+from tfoverride.workspace.repository import Repository
+
+_HOOK_ID = "tfoverride-annotate"
 
 
 @click.command("annotate", cls=shared.Command)
@@ -51,18 +61,25 @@ def command(
     """
     if options.with_files or options.without_files:
         raise UsageError("annotate describes the files that are there: drop --with and --without")
-    if hook:
-        scope = hook_scope(disk, paths, remove)
+    repository = disk.repository(".") if hook else None
+    excluded: set[str] = set()
+    if repository:
+        directories = _touched_modules(disk, repository, paths)
+        excluded = _excluded_from_hook(disk, _files(disk, directories))
     else:
-        unreadable: list[OSError] = []
-        scope = command_scope(disk, paths, recursive, remove, unreadable)
-        shared.warn_unreadable(unreadable)
-    for path in scope.untracked:
-        say(f"skipped {path}: git does not track it")
+        directories = select.directories_of(disk, paths)
+        if recursive and not hook:
+            unreadable: list[OSError] = []
+            directories = select.modules_below(disk, directories, unreadable, as_written=True)
+            shared.warn_unreadable(unreadable)
+    unread = _unread(disk, _files(disk, directories), remove, is_commit=bool(repository))
+    workspace = Overlay(disk, {}, list(map(disk.location, unread)))
 
-    pipeline = Pipeline(scope.workspace, options)
+    pipeline = Pipeline(workspace, options)
     has_failed = False
-    for directory in scope.directories:
+    for directory in directories:
+        if not any(_is_involved(workspace, path) for path in _files(workspace, [directory])):
+            continue
         if is_download(disk, directory):
             say(f"skipped {directory}: `init` installed it")
             continue
@@ -74,13 +91,80 @@ def command(
             say(f"skipped {directory}: {count(len(errors), 'error')}")
             has_failed = True
             continue
-        for annotation in _annotations(merge, directory, scope.excluded):
+        for annotation in _annotations(merge, directory, excluded):
             if not _carry_out(annotation, check, diff, remove):
                 has_failed = True
     return int(has_failed)
 
 
-def _annotations(merge: Merge, directory: str, excluded: frozenset[str]) -> Iterator[Annotation]:
+def _touched_modules(disk: Workspace, repository: Repository, paths: Sequence[str]) -> list[str]:
+    """The modules that a commit touches.
+
+    pre-commit passes only files. A directory comes from the hook's `args`, and then the modules
+    below it are taken instead.
+    """
+    if tops := list(filter(disk.is_directory, paths)):
+        files = _files(disk, select.modules_below(disk, tops, [], as_written=True))
+        # The files of a submodule are not in this index.
+        touched = [path for path in files if disk.location(path) in repository.index]
+    else:
+        changed = find_commit(disk, paths).changed.paths
+        touched = sorted(path for path in changed if discover.split_name(os.path.basename(path)))
+    excluded = _excluded_from_hook(disk, touched)
+    parents = (os.path.dirname(disk.location(path)) for path in touched if path not in excluded)
+    prescan = Prescan(disk)
+    return [
+        shown_path(parent)
+        for parent in dict.fromkeys(parents)
+        # A module may have been deleted whole.
+        if disk.is_directory(parent) and not prescan.is_excluded(parent, repository.root)
+    ]
+
+
+def _excluded_from_hook(disk: Workspace, paths: list[str]) -> set[str]:
+    """Those of the files that the hook may read, but must not change."""
+    patterns = exclude_patterns(disk, _HOOK_ID)
+    return {
+        path
+        for path, name in zip(paths, map(shown_path, paths), strict=True)
+        # prek runs a hook for each project of a repository, in that project's directory.
+        if name.startswith("../") or any(pattern.search(name) for pattern in patterns)
+    }
+
+
+def _files(workspace: Workspace, directories: Sequence[str]) -> list[str]:
+    """The configuration files of these modules."""
+    return [
+        join(directory, name)
+        for directory in directories
+        for name in sorted(filter(discover.split_name, workspace.file_names(directory)))
+    ]
+
+
+def _unread(disk: Workspace, paths: list[str], remove: bool, is_commit: bool) -> Iterator[str]:
+    """The files to do without. A comment about one that git lacks would be false in any clone."""
+    for path in paths:
+        if not discover.is_override(os.path.basename(path)):
+            if is_commit and disk.is_untracked(path):
+                yield path
+        elif remove:
+            # Taking comments out needs only the base files, so no override file can prevent it.
+            yield path
+        elif disk.is_untracked(path):
+            say(f"skipped {path}: git does not track it")
+            yield path
+
+
+def _is_involved(workspace: Workspace, path: str) -> bool:
+    """Whether it is an override file, or has a comment that may be left over from one."""
+    with suppress(Unreadable):
+        return discover.is_override(os.path.basename(path)) or PREFIX.encode() in workspace.read(
+            path
+        )
+    return False
+
+
+def _annotations(merge: Merge, directory: str, excluded: Collection[str]) -> Iterator[Annotation]:
     wanted = overriding_files(merge)
     for file in merge.module.base_files:
         # A file from elsewhere, or a generated one, is not overridden for all who use it.

@@ -20,10 +20,10 @@ from tfoverride.render import json as json_format
 from tfoverride.render.escape import command_offsets, inert, printable
 from tfoverride.report.findings import findings_report
 from tfoverride.rewrite.dictionary import merged_dictionary
-from tfoverride.rewrite.errors import MergeError
+from tfoverride.rewrite.errors import MergeError, Refused
 from tfoverride.rewrite.export import Export
 from tfoverride.rewrite.flatten import as_hcl
-from tfoverride.rewrite.retire import Patch, PatchRefused
+from tfoverride.rewrite.retire import Patch
 from tfoverride.rewrite.templates import with_escapes
 from tfoverride.roots.prescan import Prescan
 from tfoverride.wording import count, listing
@@ -72,8 +72,7 @@ def command(
 
     # A patch is for the files that are there, and these options only choose among them.
     loaded = options._replace(with_files=(), without_files=()) if patch else options
-    pipeline = Pipeline(disk, loaded._replace(effects=False), directory)
-    analysis = pipeline.analyse(directory)
+    analysis = Pipeline(disk, loaded._replace(effects=False), directory).analyse(directory)
     configuration = analysis.configuration
     shared.say_environment(configuration.setup)
     errors = errors_in(diagnose(analysis, notes=False))
@@ -81,8 +80,7 @@ def command(
         configuration.require_whole()
         try:
             if out is not None:
-                # Loaded again, so that files which only a replaced value reads are not copied.
-                notes = _write(pipeline.load(directory), out, origins)
+                notes = _write(configuration, out, origins)
             elif patch:
                 made = Patch(configuration.project, configuration.root, options, origins)
                 print_source(made.text)
@@ -93,9 +91,9 @@ def command(
             for note in notes if patch else (*notes, *_terragrunt_notes(configuration)):
                 say(f"note: {note}")
             return 0
-        except PatchRefused as refusal:
+        except Refused as refusal:
             say(f"error: {refusal}")
-            say("No patch was made.")
+            say("No patch was made." if patch else "Nothing was written.")
             return 1
         except MergeError as refusal:
             errors = refusal.diagnostics

@@ -11,3 +11,7 @@ class MergeError(Exception):
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = list(diagnostics)
         super().__init__("\n".join(f"{d.at.span.place}: {d.message}" for d in self.diagnostics))
+
+
+class Refused(Exception):
+    """What would be written could mean something else than the module. The message says why."""

@@ -4,8 +4,11 @@ Whatever else reads the changed files is merged before and after, and must come 
 """
 
 import os
+import re
 from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
+from tfoverride.alignment import changed_runs
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.engines import ENGINES, OPENTOFU, Engine
 from tfoverride.merge.model import Merge, Side
@@ -15,8 +18,8 @@ from tfoverride.module.installed import is_download
 from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.rewrite.annotate import PREFIX, annotate, overriding_files
+from tfoverride.rewrite.errors import Refused
 from tfoverride.rewrite.flatten import flatten
-from tfoverride.rewrite.git_diff import FileChange, git_diff
 from tfoverride.roots.prescan import Prescan
 from tfoverride.source import Source
 from tfoverride.syntax.equivalence import meaning
@@ -29,17 +32,31 @@ from tfoverride.workspace.overlay import Overlay
 from tfoverride.workspace.paths import is_inside, join, shown_path
 
 _READ_BY_OTHERS = 0o044
+_CONTEXT = 3
+_NO_FILE = "/dev/null"
+_NO_NEWLINE = "\n\\ No newline at end of file\n"
+# Git ends a line at LF only. A CR is part of the line's text.
+_LINE = r"[^\n]*\n|[^\n]+"
+_PLAIN_PATH = rb"[\w./+@=~-]+"
 
 
-class PatchRefused(Exception):
-    """No patch can be given that leaves every module as it is in effect. It says why."""
+class FileChange(NamedTuple):
+    """The text of a file before and after, or None where there is no file.
+
+    The text of a symbolic link is its target.
+    """
+
+    path: str
+    old: str | None
+    new: str | None
+    mode: Mode = Mode.FILE
 
 
 class Patch:
     """The diff for a module and its local children, and notes for the person who applies it.
 
     The files of `--without` stay, and so do private ones that `--with` does not name. All paths
-    are locations. Raises `PatchRefused` or `MergeError`.
+    are locations. Raises `Refused` or `MergeError`.
     """
 
     def __init__(self, project: Project, root: Merge, chosen: Options, origins: bool) -> None:
@@ -80,7 +97,10 @@ class Patch:
         if self.repository:
             # Git reads these paths from the top of the repository, wherever `git apply` runs.
             top = self.repository.root
-        self._require_the_same(top)
+        self._require_the_same(top, [])
+        if untracked := list(filter(self.disk.is_untracked, self.staying)):
+            # Every other clone lacks these.
+            self._require_the_same(top, untracked)
         if not (are_below_here and is_inside(here, top)):
             self.notes.append(
                 f"apply this with `git -C {shown_path(top)} apply`, "
@@ -95,7 +115,7 @@ class Patch:
             path = join(directory, file.name)
             if disk.location(file.source.path) != path or not disk.exists(path):
                 reason = f"{file.source.path} is not in {merge.directory}, but is laid over it"
-                raise PatchRefused(f"{reason}; `merge --out` writes the merged module")
+                raise Refused(f"{reason}; `merge --out` writes the merged module")
         engines = self._engines(disk, directory)
         names = sorted(disk.file_names(directory))
         overrides = [n for n in names if any(discover.is_override(n, each) for each in engines)]
@@ -144,12 +164,12 @@ class Patch:
 
     def _rewrite(self, path: str, old: str | None, new: str, going: list[str]) -> None:
         if self.disk.is_link(path):
-            raise PatchRefused(
+            raise Refused(
                 f"{shown_path(path)} is a link to {shown_path(self.disk.real_path(path))}, which "
                 "other modules may share; replace the link with a copy first"
             )
         if self.disk.is_ignored(path) and not all(map(self.disk.is_ignored, going)):
-            raise PatchRefused(f"git ignores {shown_path(path)}, so it would lose what goes there")
+            raise Refused(f"git ignores {shown_path(path)}, so it would lose what goes there")
         self.changes[path] = FileChange(path, old, new)
 
     def _delete(self, path: str) -> None:
@@ -161,7 +181,7 @@ class Patch:
         try:
             self.changes[path] = FileChange(path, self.disk.source(path).text, None)
         except Unreadable as cause:
-            raise PatchRefused(f"cannot read {shown_path(path)}: {cause}") from None
+            raise Refused(f"cannot read {shown_path(path)}: {cause}") from None
 
     def _annotate_again(self, directory: str, engine: Engine) -> None:
         """Files that had the comments of `annotate` keep those for the files that stay."""
@@ -180,25 +200,8 @@ class Patch:
         laid = {c.path: Source(shown_path(c.path), c.new) for c in changes if c.new is not None}
         return Overlay(self.disk, laid, [*absent, *(c.path for c in changes if c.new is None)])
 
-    def _require_the_same(self, top: str) -> None:
-        """Compare the merges, both here and in a clone that lacks the untracked files."""
-        untracked = list(filter(self.disk.is_untracked, self.staying))
-        for absent in [[], untracked] if untracked else [[]]:
-            for name, before, after, directory in self._readers_of_changes(top, absent):
-                for engine in self._engines(before, directory):
-                    old = _settings(self._merged(before, directory, engine))
-                    new = _settings(self._merged(after, directory, engine))
-                    if differing := [key for key in old | new if old.get(key) != new.get(key)]:
-                        raise PatchRefused(
-                            f"with the patch, {engine.title} would merge {shown_path(name)} "
-                            f"differently: {listing(differing, 3)}; "
-                            "leave the override files that set this in place with `--without`"
-                        )
-
-    def _readers_of_changes(
-        self, top: str, absent: list[str]
-    ) -> Iterator[tuple[str, Workspace, Workspace, str]]:
-        """Each module that flattening alone does not vouch for, with its views and its place."""
+    def _require_the_same(self, top: str, absent: list[str]) -> None:
+        """Compare each merge that flattening alone does not vouch for, without the absent files."""
         before = Overlay(self.disk, {}, absent)
         after = self._patched(absent)
         changed = set(map(os.path.dirname, self.changes))
@@ -206,15 +209,26 @@ class Patch:
         prescans = Prescan(before), Prescan(after)
         for directory, names in discover.walk_modules(self.disk, top, []):
             paths = [join(directory, name) for name in filter(discover.split_name, names)]
-            links = filter(self.disk.is_link, paths)
+            links = [path for path in paths if path not in self.changes and self.disk.is_link(path)]
+            is_linked = any(after.real_path(link) in self.changes for link in links)
             has_doubt = directory in is_partial or OPENTOFU in map(discover.engine_of_name, names)
-            if (directory in changed and has_doubt) or any(
-                after.real_path(link) in self.changes for link in links if link not in self.changes
-            ):
-                yield directory, before, after, directory
+            if is_linked or (directory in changed and has_doubt):
+                self._compare(directory, before, after, directory)
             old = prescans[0].assembly(directory)
             if old and old.workspace.base in changed and (new := prescans[1].assembly(directory)):
-                yield directory, old.workspace, new.workspace, old.workspace.base
+                self._compare(directory, old.workspace, new.workspace, old.workspace.base)
+
+    def _compare(self, name: str, before: Workspace, after: Workspace, directory: str) -> None:
+        for engine in self._engines(before, directory):
+            old, new = (
+                _settings(self._merged(view, directory, engine)) for view in (before, after)
+            )
+            if differing := [key for key in old | new if old.get(key) != new.get(key)]:
+                raise Refused(
+                    f"with the patch, {engine.title} would merge {shown_path(name)} "
+                    f"differently: {listing(differing, 3)}; "
+                    "leave the override files that set this in place with `--without`"
+                )
 
     def _engines(self, workspace: Workspace, directory: str) -> list[Engine]:
         """The chosen engine, and the other if it reads other files here and can merge them."""
@@ -242,3 +256,60 @@ def _settings(merge: Merge) -> dict[str, Hashable]:
             found[f"`type` of {address}"] = without_optional(variable.type)
             found[f"`default` of {address}"] = default and to_console(default, reveal=True)
     return found
+
+
+def git_diff(change: FileChange, top: str) -> str:
+    """The diff, with its path given from the directory `top`."""
+    path = os.path.relpath(change.path, top).replace(os.sep, "/")
+    old_name = _quoted(f"a/{path}")
+    new_name = _quoted(f"b/{path}")
+    lines = [f"diff --git {old_name} {new_name}\n"]
+    if change.old is None:
+        lines.append(f"new file mode {change.mode}\n")
+        old_name = _NO_FILE
+    if change.new is None:
+        lines.append(f"deleted file mode {change.mode}\n")
+        new_name = _NO_FILE
+    old_lines = re.findall(_LINE, change.old or "")
+    new_lines = re.findall(_LINE, change.new or "")
+    # For a file that is empty, the lines so far say it all.
+    if old_lines or new_lines:
+        lines += [f"--- {old_name}\n", f"+++ {new_name}\n", *_hunks(old_lines, new_lines)]
+    return "".join(line if line.endswith("\n") else line + _NO_NEWLINE for line in lines)
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    """difflib would take time that grows with the square of the number of changes."""
+    hunks: list[list[tuple[range, range]]] = []
+    for gone, added in changed_runs(old, new):
+        if not hunks or gone.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
+            hunks.append([])
+        hunks[-1].append((gone, added))
+    for runs in hunks:
+        (first_gone, first_added), (last_gone, last_added) = runs[0], runs[-1]
+        before = min(_CONTEXT, first_gone.start)
+        after = min(_CONTEXT, len(old) - last_gone.stop)
+        old_range = _range(first_gone.start - before, last_gone.stop + after)
+        yield f"@@ -{old_range} +{_range(first_added.start - before, last_added.stop + after)} @@\n"
+        position = first_gone.start - before
+        for gone, added in runs:
+            yield from (" " + line for line in old[position : gone.start])
+            yield from ("-" + old[number] for number in gone)
+            yield from ("+" + new[number] for number in added)
+            position = gone.stop
+        yield from (" " + line for line in old[position : position + after])
+
+
+def _range(start: int, end: int) -> str:
+    """An empty range is named by the line before it."""
+    first = start + 1 if end > start else start
+    return f"{first},{end - start}"
+
+
+def _quoted(path: str) -> str:
+    """A path with an unusual character goes in quotes, with octal escapes as in C."""
+    data = os.fsencode(path)
+    if re.fullmatch(_PLAIN_PATH, data):
+        return path
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda found: b"\\%03o" % ord(found[0]), data)
+    return f'"{escaped.decode()}"'
