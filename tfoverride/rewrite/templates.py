@@ -9,7 +9,7 @@ from tfoverride.syntax import tree
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.parser import parse_file
 from tfoverride.syntax.tree import Expr
-from tfoverride.syntax.walk import walk
+from tfoverride.syntax.walk import plain_text, walk
 from tfoverride.values.text import hcl_quote
 
 _STRINGS = (tree.Literal, tree.Template, tree.Wrapped)
@@ -24,13 +24,9 @@ def heredocs(expr: Expr) -> Iterator[Expr]:
                 yield node
 
 
-def ends_in_heredoc(expr: Expr) -> bool:
-    return any(node.end == expr.end for node in heredocs(expr))
-
-
 def enclosed(expr: Expr) -> str:
     """The text of an expression, ready for a closing bracket."""
-    if ends_in_heredoc(expr):
+    if any(node.end == expr.end for node in heredocs(expr)):
         # A heredoc's closing word must be alone on its line.
         return expr.span.text + "\n"
     return expr.span.text
@@ -42,12 +38,10 @@ def native_template(expr: tree.Template) -> str:
 
 def json_template(expr: Expr) -> str:
     """The content of a JSON string that evaluates as `expr` does."""
-    if isinstance(expr, tree.Literal) and isinstance(expr.value, str):
-        return _json_text(expr.value, is_last=True)
+    if (text := plain_text(expr)) is not None:
+        return _json_text(text, is_last=True)
     if isinstance(expr, tree.Template):
         return _content(expr, _json_text)
-    if isinstance(expr, tree.Wrapped):
-        return _interpolation(enclosed(expr.inner))
     return _interpolation(enclosed(expr))
 
 
@@ -71,15 +65,11 @@ def _json_text(text: str, is_last: bool) -> str:
 
 
 def _content(expr: tree.Template, escape: _Escape) -> str:
-    values = [part for part in expr.parts if _text(part) != ""]
+    values = [part for part in expr.parts if plain_text(part) != ""]
     # Alone, an interpolation would keep its type, and this template makes a string of it.
-    is_lone = len(values) == 1 and _text(values[0]) is None and not _is_directive(values[0])
+    is_lone = len(values) == 1 and plain_text(values[0]) is None and not _is_directive(values[0])
     text = _parts(expr.parts, escape, is_last=True)
     return text + '${""}' if is_lone else text
-
-
-def _text(part: Expr) -> str | None:
-    return part.value if isinstance(part, tree.Literal) and isinstance(part.value, str) else None
 
 
 def _is_directive(part: Expr) -> bool:
@@ -105,10 +95,10 @@ def _parts(parts: Sequence[Expr], escape: _Escape, is_last: bool) -> str:
         return _interpolation(enclosed(part))
 
     pieces: list[str] = []
-    for is_text, group in groupby(parts, key=lambda part: _text(part) is not None):
+    for is_text, group in groupby(parts, key=lambda part: plain_text(part) is not None):
         run = list(group)
         if is_text:
-            text = "".join(_text(part) or "" for part in run)
+            text = "".join(plain_text(part) or "" for part in run)
             pieces.append(escape(text, is_last and run[-1] is parts[-1]))
         else:
             pieces += map(sequence, run)

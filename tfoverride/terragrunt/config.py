@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
@@ -12,17 +13,17 @@ from tfoverride.lang.references import Reference, references
 from tfoverride.lang.reuse import is_self_contained
 from tfoverride.lang.scope import Environment, Scope
 from tfoverride.module import discover
-from tfoverride.source import Span
+from tfoverride.source import Source, Span
 from tfoverride.syntax import tree
-from tfoverride.syntax.body import Argument, Block
+from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
-from tfoverride.terragrunt.functions import CallSite, flag_of, text_of
+from tfoverride.terragrunt.functions import Functions, flag_of, path_of, text_of
 from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.identity import identity_of, result_of
-from tfoverride.values.types import ANY, MAPPINGS
+from tfoverride.values.types import ANY, MAPPINGS, SEQUENCES
 from tfoverride.values.unknown import Identity, named
 from tfoverride.values.value import (
     FALSE,
@@ -34,12 +35,45 @@ from tfoverride.values.value import (
     string,
     unknown,
 )
-from tfoverride.workspace.paths import is_inside
+from tfoverride.workspace.paths import is_inside, shown_path
 
 VALUES_FILE = "terragrunt.values.hcl"
 AUTOINCLUDE_FILES = ("terragrunt.autoinclude.hcl", "terragrunt.autoinclude.stack.hcl")
 # A shorter expression is evaluated as quickly as it is looked up.
 _LONG_EXPRESSION = 400
+
+
+class Body(NamedTuple):
+    """A whole Terragrunt file or one of its blocks, with the file that evaluates it."""
+
+    config: Config
+    items: Sequence[Item]
+    at: Span
+    type: str = ""
+    label: str = ""
+
+    def blocks(self, type: str) -> list[Body]:
+        found = (item for item in self.items if isinstance(item, Block) and item.type == type)
+        return [Body(self.config, b.body, b.header, type, "".join(b.labels)) for b in found]
+
+    def argument(self, name: str) -> Argument | None:
+        arguments = (item for item in self.items if isinstance(item, Argument))
+        return next((argument for argument in arguments if argument.name == name), None)
+
+    def value(self, name: str) -> Value:
+        argument = self.argument(name)
+        return self.config.value(argument.expr) if argument else NULL
+
+    def values(self) -> dict[str, Value]:
+        arguments = (item for item in self.items if isinstance(item, Argument))
+        return {argument.name: self.config.value(argument.expr) for argument in arguments}
+
+    def texts(self, name: str) -> list[str]:
+        """A list of strings. Raises `Unavailable`."""
+        value = self.value(name)
+        if not (value.is_null or (value.is_wholly_known and value.type.kind in SEQUENCES)):
+            raise Unavailable(f"`{name}` of the `{self.type}` at {self.at.place} is not known")
+        return [text for text in map(text_of, value.elements) if text is not None]
 
 
 class Config:
@@ -60,66 +94,68 @@ class Config:
     ) -> None:
         self.files = files
         self.path = path
-        self.items = files.items(path)
+        self.body = Body(self, files.items(path), Span(Source(shown_path(path), ""), 0, 0))
         self.strategy = strategy
         self._directory = directory
         self._owner = owner or self
         self._results: dict[str, Value] = {}
         self._includes: dict[str, Config] = {}
         self._autoincludes: list[Config] = []
-        context = CallSite(files, directory, self._included_directories, self._read_config)
         environment = Environment(
             directory=os.path.dirname(path),
             files=files.policy,
             budget=files.budget,
             markers=partial(files.shared.secrets.markers, os.path.dirname(path)),
-            other_functions=context.call,
+            other_functions=Functions(files, directory, self._include_paths, self._read_config),
             memo=files.shared.memo,
         )
         self.scope = Scope(environment, self._resolve)
         # Terragrunt allows only one level of includes.
         if owner is None:
-            blocks = self.blocks("include")
-            self._includes = {"".join(block.labels): self._include(block) for block in blocks}
+            self._includes = {b.label: self._include(b) for b in self.body.blocks("include")}
 
     @classmethod
-    def top(cls, files: UnitFiles, path: str, inline: tuple[Config, Block] | None = None) -> Config:
+    def top(cls, files: UnitFiles, path: str, component: Body | None = None) -> Config:
         """A unit's or a stack's own file, with what is automatically included over it.
 
-        That is the `autoinclude` block of the stack that generates it, or else a file beside it.
+        That is the `autoinclude` block of the `component` that generates it, or a file beside it.
         """
         directory, name = os.path.split(path)
         config = cls(files, path, directory)
         beside = os.path.join(directory, AUTOINCLUDE_FILES[name == discover.STACK_FILE])
-        if inline:
-            config._autoincludes.append(inline[0]._body_of(inline[1], config))
+        if inline := component and component.blocks("autoinclude"):
+            config._autoincludes.append(inline[0].config._as_file_of(config, inline[0]))
         elif (name in (*discover.UNIT_FILES, discover.STACK_FILE)) and files.exists(beside):
             config._autoincludes.append(cls(files, beside, directory, config))
         return config
 
-    def _body_of(self, block: Block, owner: Config) -> Config:
+    def _as_file_of(self, owner: Config, block: Body) -> Config:
         """A block of this file as a file of `owner`. Only `dependency` means what it does there."""
 
         def resolve(reference: Reference) -> tuple[Value, int]:
             return (owner if reference.root == "dependency" else self)._resolve(reference)
 
         inner = Config(self.files, self.path, self._directory, owner)
-        inner.items = block.body
+        inner.body = block._replace(config=inner)
         inner.scope = self.scope._replace(resolver=resolve)
         return inner
 
     @property
-    def layers(self) -> list[Config]:
+    def layers(self) -> list[Body]:
         """The files that are merged, each of which beats those before it."""
         merged = [each for each in self._includes.values() if each.strategy != "no_merge"]
-        return [*merged, self, *self._autoincludes]
+        return [each.body for each in (*merged, self, *self._autoincludes)]
 
-    def blocks(self, type: str) -> list[Block]:
-        return [item for item in self.items if isinstance(item, Block) and item.type == type]
+    def blocks(self, type: str) -> list[Body]:
+        """Those of all its layers."""
+        return [block for layer in self.layers for block in layer.blocks(type)]
 
-    def argument(self, name: str) -> Argument | None:
-        arguments = (item for item in self.items if isinstance(item, Argument))
-        return next((argument for argument in arguments if argument.name == name), None)
+    def setting(self, name: str, block_type: str = "") -> Input | None:
+        """An argument at the top or in a block, from the last file that has it."""
+        for body in reversed(self.blocks(block_type) if block_type else self.layers):
+            if argument := body.argument(name):
+                return Input(body.value(name), argument.header)
+        return None
 
     def value(self, expr: Expr, scope: Scope | None = None) -> Value:
         try:
@@ -149,28 +185,9 @@ class Config:
         found = self.files.shared.memo.once((Config, expr), 1, distinct)
         return [self.scope.resolver(reference)[0] for reference in found]
 
-    def setting_value(self, argument: Argument) -> Value:
-        return self.files.shared.secrets.of_name(argument.name, self.value(argument.expr))
-
-    def terraform_setting(self, name: str) -> Input | None:
-        """An argument of the `terraform` block, from the last file that has it."""
-        for layer in reversed(self.layers):
-            for block in layer.blocks("terraform"):
-                if argument := block.argument(name):
-                    return Input(layer.value(argument.expr), argument.header)
-        return None
-
-    def setting(self, block: Block, name: str) -> Value:
-        argument = block.argument(name)
-        return self.value(argument.expr) if argument else NULL
-
-    def settings(self, block: Block) -> dict[str, Value]:
-        arguments = (item for item in block.body if isinstance(item, Argument))
-        return {argument.name: self.value(argument.expr) for argument in arguments}
-
     @cached_property
     def locals(self) -> dict[str, Expr]:
-        items = (item for block in self.blocks("locals") for item in block.body)
+        items = (item for block in self.body.blocks("locals") for item in block.items)
         return {item.name: item.expr for item in items if isinstance(item, Argument)}
 
     @cached_property
@@ -179,7 +196,8 @@ class Config:
         inputs = UnitInputs()
         for layer in reversed(self.layers):
             if argument := layer.argument("inputs"):
-                inputs = inputs.over(layer._inputs_of(argument.expr), layer.strategy == "deep")
+                config = layer.config
+                inputs = inputs.over(config._inputs_of(argument.expr), config.strategy == "deep")
         return inputs
 
     def _inputs_of(self, expr: Expr) -> UnitInputs:
@@ -195,36 +213,37 @@ class Config:
                 return UnitInputs(
                     {str(name): Input(self.value(v), k.span) for name, (k, v) in given.items()}
                 )
-        return _inputs_in(self.value(expr), expr.span)
+        value = self.value(expr)
+        if (found := attributes(value)) is not None:
+            return UnitInputs({name: Input(each, expr.span) for name, each in found.items()})
+        reason = value.reason or f"the inputs at {expr.span.place} are no object"
+        return UnitInputs({}, unknown(ANY, reason, identity=identity_of(value)).marked(value.marks))
 
     @cached_property
-    def components(self) -> dict[tuple[str, str], tuple[Config, Block]]:
+    def components(self) -> dict[tuple[str, str], Body]:
         """A stack's `unit` and `stack` blocks, by type and name."""
         return {
-            (type, "".join(block.labels)): (layer, block)
-            for layer in self.layers
-            for type in ("unit", "stack")
-            for block in layer.blocks(type)
+            (each.type, each.label): each for each in self.blocks("unit") + self.blocks("stack")
         }
 
-    def directory_of(self, component: Block) -> str | None:
+    def directory_of(self, component: Body) -> str | None:
         """Where one of a stack's blocks is generated, if that is known and inside the stack."""
-        top = self._owner._directory
-        if not flag_of(self.setting(component, "no_dot_terragrunt_stack")):
+        top = self._directory
+        if not flag_of(component.value("no_dot_terragrunt_stack")):
             top = os.path.join(top, discover.STACK_DIRECTORY)
-        directory = _located(top, self.setting(component, "path"))
+        directory = _located(top, component.value("path"))
         return directory if directory and is_inside(directory, top) else None
 
-    def _include(self, block: Block) -> Config:
-        path = self.setting(block, "path")
+    def _include(self, block: Body) -> Config:
+        path = block.value("path")
         location = _located(self._directory, path)
         if location is None:
             cause = path.reason or "it names no file"
-            raise Unavailable(f"the `include` at {block.header.place} is not known: {cause}")
-        strategy = text_of(self.setting(block, "merge_strategy")) or "shallow"
+            raise Unavailable(f"the `include` at {block.at.place} is not known: {cause}")
+        strategy = text_of(block.value("merge_strategy")) or "shallow"
         return Config(self.files, location, self._directory, self, strategy)
 
-    def _included_directories(self) -> Mapping[str, str]:
+    def _include_paths(self) -> Mapping[str, str]:
         if self._owner is not self:
             return {"": os.path.dirname(self.path)}
         return {label: os.path.dirname(each.path) for label, each in self._includes.items()}
@@ -241,23 +260,17 @@ class Config:
     @cached_property
     def exposed(self) -> Value:
         """What another file sees of this one."""
-        attributes = {"locals": self._all_locals(), "inputs": self.inputs.as_value()}
-        generate = {}
-        dependencies = {}
-        for layer in self.layers:
-            for block in layer.blocks("terraform"):
-                attributes["terraform"] = _partly_read(layer.settings(block))
-            for block in layer.blocks("remote_state"):
-                attributes["remote_state"] = object_value(layer.settings(block))
-            for block in layer.blocks("generate"):
-                generate["".join(block.labels)] = object_value(layer.settings(block))
-            for block in layer.blocks("dependency"):
-                name = "".join(block.labels)
-                dependencies[name] = _partly_read({"outputs": self._outputs(name)})
-        attributes["dependency"] = object_value(dependencies)
+        seen = {"locals": self._all_locals(), "inputs": self.inputs.as_value()}
+        for block in self.blocks("terraform"):
+            seen["terraform"] = _partly_read(block.values())
+        for block in self.blocks("remote_state"):
+            seen["remote_state"] = object_value(block.values())
         if not any(layer.argument("generate") for layer in self.layers):
-            attributes["generate"] = object_value(generate)
-        return _partly_read(attributes)
+            blocks = {each.label: object_value(each.values()) for each in self.blocks("generate")}
+            seen["generate"] = object_value(blocks)
+        names = (each.label for each in self.blocks("dependency"))
+        dependencies = {name: _partly_read({"outputs": self._outputs(name)}) for name in names}
+        return _partly_read(seen | {"dependency": object_value(dependencies)})
 
     def _resolve(self, reference: Reference) -> tuple[Value, int]:
         name = reference.steps[0] if reference.steps else None
@@ -290,24 +303,19 @@ class Config:
 
     def _path_of(self, type: str, name: str) -> Value:
         found = self._owner.components.get((type, name))
-        directory = found[0].directory_of(found[1]) if found else None
+        directory = self._owner.directory_of(found) if found else None
         return string(directory) if directory else _only_terragrunt(f"{type}.{name}.path")
 
     def _dependency(self, name: str) -> Value:
         """The settings of a `dependency` block, from all the layers that have it."""
-        settings: dict[str, Value] = {}
-        for layer in self.layers:
-            for block in layer.blocks("dependency"):
-                if block.labels == (name,):
-                    settings |= layer.settings(block)
-        return object_value(settings)
+        blocks = (each for each in self.blocks("dependency") if each.label == name)
+        return object_value({key: v for block in blocks for key, v in block.values().items()})
 
     def _outputs(self, name: str, wanted: str = "") -> Value:
         """What the unit that a `dependency` names gives, once it is applied."""
         owner = self._owner
-        settings = (
-            attributes(owner._once(f"dependency.{name}", lambda: owner._dependency(name))) or {}
-        )
+        block = owner._once(f"dependency.{name}", lambda: owner._dependency(name))
+        settings = attributes(block) or {}
         self.files.is_particular = True
         outputs = None
         directory = _located(owner._directory, settings.get("config_path", NULL))
@@ -343,8 +351,7 @@ class Config:
         except Unavailable as cause:
             self.files.lacks_values = True
             return unknown(ANY, str(cause), identity=named("values"))
-        arguments = (item for item in items if isinstance(item, Argument))
-        return object_value({argument.name: self.value(argument.expr) for argument in arguments})
+        return object_value(self.body._replace(items=items).values())
 
     def _once(self, name: str, work_out: Callable[[], Value]) -> Value:
         if name not in self._results:
@@ -364,8 +371,8 @@ def _partly_read(attributes: Mapping[str, Value]) -> Value:
 
 
 def _located(directory: str, path: Value) -> str | None:
-    text = text_of(path)
-    return os.path.normpath(os.path.join(directory, text)) if text and "\0" not in text else None
+    text = path_of(path)
+    return os.path.normpath(os.path.join(directory, text)) if text else None
 
 
 def attributes(value: Value) -> Mapping[str, Value] | None:
@@ -375,11 +382,3 @@ def attributes(value: Value) -> Mapping[str, Value] | None:
     if value.is_known and value.type.kind in MAPPINGS:
         return {name: each.marked(value.marks) for name, each in value.data.items()}
     return None
-
-
-def _inputs_in(value: Value, at: Span) -> UnitInputs:
-    found = attributes(value)
-    if found is None:
-        reason = value.reason or f"the inputs at {at.place} are no object"
-        return UnitInputs({}, unknown(ANY, reason, identity=identity_of(value)).marked(value.marks))
-    return UnitInputs({name: Input(each, at) for name, each in found.items()})

@@ -2,26 +2,28 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from tfoverride.diagnostics import error
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.module import discover
+from tfoverride.options import variable_options
 from tfoverride.source import Source, Span
-from tfoverride.syntax.body import Argument, Block, Item
-from tfoverride.terragrunt import source as sources
-from tfoverride.terragrunt.arguments import extra_arguments
-from tfoverride.terragrunt.config import Config, attributes
+from tfoverride.syntax.body import Block, Item
+from tfoverride.terragrunt.config import Body, Config, attributes
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
 from tfoverride.terragrunt.functions import text_of
 from tfoverride.terragrunt.generate import Generate, files_to_generate
 from tfoverride.terragrunt.inputs import Input, UnitInputs
-from tfoverride.terragrunt.source import Base, has_configuration
+from tfoverride.terragrunt.source import Base, ModuleSource, has_configuration
 from tfoverride.terragrunt.stack import Component
 from tfoverride.terragrunt.unit import Unit
 from tfoverride.terragrunt.working_directory import CopyRules, WorkingDirectory, unit_file
-from tfoverride.values.types import SEQUENCES
-from tfoverride.workspace.paths import shown_path
+from tfoverride.values.value import NULL, string
+from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.working_copy import WorkingCopy
 
 _BINARIES = {"terraform": TERRAFORM.name, "tofu": OPENTOFU.name}
 # These matter only through what they give the other settings.
@@ -40,58 +42,75 @@ class UnitReader:
         self._files = files
         self._component = component
         self._is_template = is_template
-        self._copy = WorkingDirectory(files.workspace, files.directory)
-        self._why_unknown = ""
         self._components = [*component.around, component] if component else []
         self._remotes = [each.remote for each in self._components if each.remote]
         self._initialised: str | None = None
 
     def read(self, applies_to: str | None) -> Unit | None:
         """None if the file is only there to be included. `applies_to` beats the unit's source."""
-        files, component, copy = self._files, self._component, self._copy
+        files, component = self._files, self._component
         path = unit_file(files.workspace, files.directory)
-        if component:
-            files.count_as_read(component.stack.policy)
         try:
             if component and component.problem:
                 raise component.problem
             assert path
-            config = Config.top(files, path, component.autoinclude if component else None)
+            config = Config.top(files, path, component.written if component else None)
         except Unavailable as cause:
             return self._unreadable(path, applies_to, cause)
         if self._is_only_included(config):
             return None
-        self._start(config, applies_to)
+        copy = self._copy(config, applies_to)
         generated, repeated = files_to_generate(config)
-        for problem in repeated:
-            copy.refuse(problem)
+        copy.gaps += repeated
         for generate in generated.values():
             copy.generate(generate)
         inputs = config.inputs
         try:
-            arguments = list(extra_arguments(config, copy.view()))
+            arguments = list(_extra_arguments(config, copy.view()))
         except Unavailable as cause:
             arguments = []
             inputs = UnitInputs.unknown_because(str(cause))
         if copy.why_no_variables:
             inputs = UnitInputs.unknown_because(copy.why_no_variables)
-        engine = _engine(config, generated.values())
         copied = [] if copy.base.directory == files.directory else [files.directory]
+        if component and component.template:
+            copied.append(component.template.directory)
+        engine = _engine(config, generated.values())
+        unit = self._unit(copy, inputs, partial(_settings, config, generated), bool(repeated))
+        return replace(unit, arguments=arguments, engine=engine, copied=copied)
+
+    def _unreadable(self, path: str | None, applies_to: str | None, cause: Unavailable) -> Unit:
+        files, component = self._files, self._component
         if component:
-            # An `autoinclude` block may have made the stack read more.
-            files.count_as_read(component.stack.policy)
-            copied += [component.template.directory] if component.template else []
+            path = os.path.join(component.stack.directory, discover.STACK_FILE)
+        assert path
+        at = Span(Source(files.workspace.origin(shown_path(path)), ""), 0, 0)
+        if component and component.written:
+            at = component.written.at
+        copy = WorkingDirectory(
+            files.workspace, files.directory, Base(applies_to or files.directory)
+        )
+        copy.give_up("the unit's configuration", cause, at)
+        return self._unit(copy, UnitInputs.unknown_because(str(cause)), dict, bool(cause.error))
+
+    def _unit(
+        self,
+        copy: WorkingDirectory,
+        inputs: UnitInputs,
+        own_settings: Callable[[], dict[str, Input]],
+        is_broken: bool,
+    ) -> Unit:
+        files = self._files
+        if self._component:
+            files.count_as_read(self._component.stack.policy)
         return Unit(
             files.directory,
             copy.view(),
             inputs,
             files.policy,
-            partial(_settings, config, generated, self._components),
-            self._why_unknown,
-            is_broken=bool(repeated),
-            arguments=arguments,
-            engine=engine,
-            copied=copied,
+            lambda: dict(_stack_settings(self._components)) | own_settings(),
+            copy.why_unknown,
+            is_broken,
             dependencies=files.dependencies,
             remotes=self._remotes,
             download=copy.base.download,
@@ -99,80 +118,51 @@ class UnitReader:
             initialised=self._initialised,
         )
 
-    def _unreadable(self, path: str | None, applies_to: str | None, cause: Unavailable) -> Unit:
-        files, component, copy = self._files, self._component, self._copy
-        copy.start_from(Base(applies_to or files.directory))
-        if component:
-            path = os.path.join(component.stack.directory, discover.STACK_FILE)
-        assert path
-        at = Span(Source(files.workspace.origin(shown_path(path)), ""), 0, 0)
-        if cause.error:
-            copy.refuse(cause.error)
-        else:
-            copy.lacks("the unit's configuration", cause, (component and component.at) or at)
-        return Unit(
-            files.directory,
-            copy.view(),
-            UnitInputs.unknown_because(str(cause)),
-            files.policy,
-            lambda: dict(_stack_settings(self._components)),
-            str(cause),
-            is_broken=cause.error is not None,
-            remotes=self._remotes,
-        )
-
     def _is_only_included(self, config: Config) -> bool:
         """Older layouts keep the shared settings in a `terragrunt.hcl` above the units."""
         workspace = self._files.workspace
         directory = self._files.directory
-        if self._component or config.blocks("include") or has_configuration(workspace, directory):
+        is_own = config.body.blocks("include") or has_configuration(workspace, directory)
+        if self._component or is_own:
             return False
-        if written := config.terraform_setting("source"):
+        with suppress(Unavailable):
             # Such a file may have a `source` too, which leads to a module only from those units.
-            source = text_of(written.value) or ""
-            local = os.path.join(directory, source)
-            if "\0" in source or sources.remote_of(workspace, directory, source):
-                return False
-            if has_configuration(workspace, local):
+            source = self._source(config)
+            if source.remote or has_configuration(workspace, source.local):
                 return False
         below = discover.walk_modules(workspace, directory, [])
         return any(found != directory and discover.is_unit(names) for found, names in below)
 
-    def _start(self, config: Config, applies_to: str | None) -> None:
+    def _source(self, config: Config) -> ModuleSource:
+        source, version = (config.setting(name, "terraform") for name in ("source", "version"))
+        value = source.value if source and not source.value.is_null else string(".")
+        constraint = text_of(version.value if version else NULL) or ""
+        return ModuleSource(self._files.workspace, self._files.directory, value, constraint)
+
+    def _copy(self, config: Config, applies_to: str | None) -> WorkingDirectory:
         """Take the source module, and copy the unit's files over it."""
         workspace = self._files.workspace
         unit = self._files.directory
-        written = config.terraform_setting("source")
-        source = "." if written is None or written.value.is_null else text_of(written.value)
-        at = written.at if written else Span(Source(shown_path(config.path), ""), 0, 0)
+        at = (config.setting("source", "terraform") or config.body).at
         try:
             rules = _copy_rules(config)
             if applies_to:
-                self._copy.start_from(Base(applies_to), rules)
-                return
-            if source is None or "\0" in source:
-                raise Unavailable((written and written.value.reason) or "`source` is no path")
-            version = config.terraform_setting("version")
-            constraint = text_of(version.value) if version else None
-            remote = sources.remote_of(workspace, unit, source, constraint or "")
-            self._remotes += [remote] if remote else []
-            base = sources.find_base(workspace, unit, source, remote)
+                return WorkingDirectory(workspace, unit, Base(applies_to), rules)
+            source = self._source(config)
+            self._remotes += [source.remote] if source.remote else []
+            base = source.base()
             self._files.policy.looked_at.add(base.directory)
             if not workspace.exists(base.directory):
                 self._refuse_missing_source(at)
             elif base.directory != unit and not has_configuration(workspace, base.directory):
                 raise Unavailable("the source has no configuration files")
         except Unavailable as cause:
-            self._why_unknown = str(cause)
-            self._copy.start_from(Base(unit))
-            if cause.error:
-                self._copy.refuse(cause.error)
-            else:
-                self._copy.lacks("the base", cause, at)
-            return
-        self._initialised = sources.initialised_copy(workspace, unit, source)
-        package = None if remote else sources.local_package(unit, source)
-        self._copy.start_from(base, rules, package)
+            copy = WorkingDirectory(workspace, unit, Base(unit))
+            copy.give_up("the base", cause, at)
+            return copy
+        self._initialised = source.initialised_copy()
+        package = None if source.remote else source.package
+        return WorkingDirectory(workspace, unit, base, rules, package)
 
     def _refuse_missing_source(self, at: Span) -> None:
         if self._component.stack.lacks_values if self._component else self._is_template():
@@ -182,43 +172,68 @@ class UnitReader:
 
 
 def _engine(config: Config, generated: Iterable[Generate]) -> str | None:
-    for layer in reversed(config.layers):
-        if argument := layer.argument("terraform_binary"):
-            name = os.path.basename(text_of(layer.value(argument.expr)) or "")
-            if name in _BINARIES:
-                return _BINARIES[name]
-            break
+    binary = config.setting("terraform_binary")
+    if binary and (engine := _BINARIES.get(os.path.basename(text_of(binary.value) or ""))):
+        return engine
     # Terraform cannot encrypt its state.
     return OPENTOFU.name if any(each.encrypts_state for each in generated) else None
 
 
 def _copy_rules(config: Config) -> CopyRules:
     """A deep merge joins the lists. A shallow one keeps those of the included `terraform` block."""
-    patterns: dict[str, list[str]] = {"include_in_copy": [], "exclude_from_copy": []}
-    for layer in config.layers:
-        for block in layer.blocks("terraform"):
-            for name, found in patterns.items():
-                value = layer.setting(block, name)
-                if value.is_null:
-                    continue
-                if not value.is_wholly_known or value.type.kind not in SEQUENCES:
-                    raise Unavailable(f"`{name}` at {block.header.place} is not known")
-                found += filter(None, map(text_of, value.data))
-            if layer.strategy != "deep":
-                return CopyRules(*patterns.values())
-    return CopyRules(*patterns.values())
+    include: list[str] = []
+    exclude: list[str] = []
+    for block in config.blocks("terraform"):
+        include += filter(None, block.texts("include_in_copy"))
+        exclude += filter(None, block.texts("exclude_from_copy"))
+        if block.config.strategy != "deep":
+            break
+    return CopyRules(include, exclude)
 
 
-def _settings(
-    config: Config, generated: dict[str, Generate], components: list[Component]
-) -> dict[str, Input]:
-    settings = dict(_stack_settings(components))
+def _extra_arguments(config: Config, view: WorkingCopy) -> Iterator[tuple[str, str]]:
+    """The variables for `plan`, as `Options.inputs` has them. Raises `Unavailable`."""
+    blocks = (
+        each for block in config.blocks("terraform") for each in block.blocks("extra_arguments")
+    )
+    for block in {each.label: each for each in blocks}.values():
+        options = list(_variable_options(block, view))
+        names = attributes(block.value("env_vars"))
+        if names is None or any(name.startswith(("TF_VAR_", "TF_CLI_ARGS")) for name in names):
+            raise Unavailable(f"`env_vars` at {block.at.place} may set variables")
+        if options and "plan" in block.texts("commands"):
+            yield from options
+
+
+def _variable_options(block: Body, view: WorkingCopy) -> Iterator[tuple[str, str]]:
+    options = list(variable_options(block.texts("arguments")))
+    for name in ("required_var_files", "optional_var_files"):
+        options += [(name, path) for path in block.texts(name)]
+    for option, text in options:
+        if option == "var":
+            yield option, text
+            continue
+        if "\0" in text:
+            raise Unavailable("`extra_arguments` names an impossible file")
+        location = os.path.normpath(os.path.join(view.base, text))
+        block.config.files.policy.looked_at.add(location)
+        if view.exists(location):
+            if not is_inside(real := view.real_path(location), view.base):
+                # This refuses a file that is out of bounds.
+                block.config.files.source(real)
+            yield "var-file", shown_path(location)
+        elif option != "optional_var_files":
+            raise Unavailable(f"{shown_path(location)}, of `extra_arguments`, does not exist")
+
+
+def _settings(config: Config, generated: dict[str, Generate]) -> dict[str, Input]:
+    settings: dict[str, Input] = {}
     for layer in config.layers:
         items = [item for item in layer.items if item.name not in _NO_SETTINGS]
         if any(item.name == "remote_state" for item in items):
             # Of all blocks, only this one is never merged.
             settings = {k: v for k, v in settings.items() if not k.startswith("remote_state.")}
-        settings |= _flattened(layer, items, "")
+        settings |= _flattened(layer.config, items, "")
     for name, generate in generated.items():
         for key, value in generate.unread_settings.items():
             settings[f"generate.{name}.{key}"] = Input(value, generate.at)
@@ -231,27 +246,22 @@ def _settings(
 def _flattened(config: Config, items: Iterable[Item], prefix: str) -> Iterator[tuple[str, Input]]:
     for item in items:
         if isinstance(item, Block):
-            yield from _flattened(
-                config, item.body, f"{prefix}{'.'.join((item.type, *item.labels))}."
-            )
+            header = ".".join((item.type, *item.labels))
+            yield from _flattened(config, item.body, f"{prefix}{header}.")
+            continue
+        name = prefix + item.name
+        value = config.files.shared.secrets.of_name(item.name, config.value(item.expr))
+        parts = attributes(value) if name in ("remote_state", "values") else None
+        if parts is None:
+            yield name, Input(value, item.header)
         else:
-            yield from _flattened_argument(config, item, prefix + item.name)
-
-
-def _flattened_argument(config: Config, item: Argument, name: str) -> Iterator[tuple[str, Input]]:
-    value = config.setting_value(item)
-    parts = attributes(value) if name in ("remote_state", "values") else None
-    if parts is None:
-        yield name, Input(value, item.header)
-    else:
-        yield from ((f"{name}.{key}", Input(each, item.header)) for key, each in parts.items())
+            yield from ((f"{name}.{key}", Input(each, item.header)) for key, each in parts.items())
 
 
 def _stack_settings(components: list[Component]) -> Iterator[tuple[str, Input]]:
     """The blocks that generate a unit, where no template is at hand to show what they mean."""
     for component in components:
-        if component.written and component.template is None:
-            config, block = component.written
+        if (block := component.written) and component.template is None:
             # Without a problem, an earlier run's copy is read, which may be of any version.
-            prefix = "" if component.problem else ".".join((block.type, *block.labels, ""))
-            yield from _flattened(config, block.body, prefix)
+            prefix = "" if component.problem else f"{block.type}.{block.label}."
+            yield from _flattened(block.config, block.items, prefix)

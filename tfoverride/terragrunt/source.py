@@ -13,7 +13,9 @@ from tfoverride.module import discover
 from tfoverride.module.remote import Remote, parts_of
 from tfoverride.module.resolver import ModuleResolver, NoSuchDirectory
 from tfoverride.terragrunt.files import Unavailable
+from tfoverride.terragrunt.functions import path_of
 from tfoverride.terragrunt.generate import SIGNATURE
+from tfoverride.values.value import Value
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 
 _CACHE = ".terragrunt-cache"
@@ -35,57 +37,73 @@ class Base(NamedTuple):
     is_fetched: bool = False
 
 
-def remote_of(workspace: Workspace, unit: str, source: str, version: str = "") -> Remote | None:
-    """The source as an engine would be given it. None if it is local."""
-    if not re.match(_REMOTE, _path_in(source)) or workspace.is_directory(_local(unit, source)):
+class ModuleSource:
+    """The `source` of the unit or the stack in `owner`. Raises `Unavailable` if it is no path.
+
+    `remote` is the source as an engine would be given it. If there is none, it is the directory
+    `local`, for which Terragrunt copies `package`: all that is before `//`.
+    """
+
+    def __init__(self, workspace: Workspace, owner: str, value: Value, version: str = "") -> None:
+        source = path_of(value)
+        if source is None:
+            raise Unavailable(value.reason or "`source` is no path")
+        self._workspace = workspace
+        self._owner = owner
+        path = source.removeprefix("file://").partition("?")[0]
+        self.local = os.path.normpath(os.path.join(owner, path))
+        self.package = os.path.normpath(os.path.join(owner, path.partition("//")[0]))
+        address, below, query = _parts_of(owner, source)
+        self._address, self._subdirectory, self._query = address, below, query
+        self.remote = None
+        if re.match(_REMOTE, path) and not workspace.is_directory(self.local):
+            below = f"//{below}" if below else ""
+            self.remote = Remote(f"{address}{below}?{query}".removesuffix("?"))
+            if address.startswith("tfr://"):
+                self._query = query or (version and f"version={version}")
+                version = dict(parse_qsl(query)).get("version", version)
+                self.remote = Remote(address.removeprefix("tfr://").lstrip("/") + below, version)
+
+    def base(self) -> Base:
+        """A local source need not exist. Raises `Unavailable` for any other that is not at hand."""
+        workspace = self._workspace
+        resolver = ModuleResolver(workspace, self._owner)
+        try:
+            if self.remote is None:
+                with suppress(NoSuchDirectory):
+                    resolver.require_module(workspace.real_path(self.local))
+                return Base(workspace.real_path(self.local))
+            wanted = _digest(urlencode(sorted(parse_qsl(self._query, keep_blank_values=True))))
+            why_needed = "the source is remote"
+            for download, directory in self._downloads():
+                version = _bytes(workspace, os.path.join(download, _VERSION_FILE)).strip()
+                if version not in (wanted.encode(), b""):
+                    why_needed = f"the source is remote, and {_CACHE} has another version of it"
+                elif has_configuration(workspace, directory):
+                    return Base(workspace.real_path(directory), workspace.real_path(download))
+            return Base(*resolver.fetched(self.remote, why_needed), is_fetched=True)
+        except Unreadable as cause:
+            raise Unavailable(str(cause)) from None
+
+    def initialised_copy(self) -> str | None:
+        """The directory in which Terragrunt has run `init` for it, of whichever version."""
+        for _, directory in self._downloads():
+            if self._workspace.is_directory(discover.data_directory(self._workspace, directory)):
+                return directory
         return None
-    address, subdirectory, query = _parts_of(unit, source)
-    below = f"//{subdirectory}" if subdirectory else ""
-    if address.startswith("tfr://"):
-        version = dict(parse_qsl(query)).get("version", version)
-        return Remote(address.removeprefix("tfr://").lstrip("/") + below, version)
-    return Remote(f"{address}{below}?{query}".removesuffix("?"))
 
+    def _downloads(self) -> Iterator[tuple[str, str]]:
+        """The copies of its package in Terragrunt's cache, each with the module in it.
 
-def find_base(workspace: Workspace, unit: str, source: str, remote: Remote | None) -> Base:
-    """A local source need not exist. Raises `Unavailable` for any other that is not at hand."""
-    resolver = ModuleResolver(workspace, unit)
-    try:
-        if remote is None:
-            base = Base(workspace.real_path(_local(unit, source)))
-            with suppress(NoSuchDirectory):
-                resolver.require_module(base.directory)
-            return base
-        _, subdirectory, query = _parts_of(unit, source)
-        if remote.constraint and not query:
-            query = f"version={remote.constraint}"
-        wanted = _digest(urlencode(sorted(parse_qsl(query, keep_blank_values=True))))
-        why_needed = "the source is remote"
-        for download in _downloads(workspace, unit, source):
-            directory = workspace.real_path(os.path.join(download, subdirectory))
-            version = _bytes(workspace, os.path.join(download, _VERSION_FILE)).strip()
-            if version not in (wanted.encode(), b""):
-                why_needed = f"the source is remote, and {_CACHE} has another version of it"
-            elif has_configuration(workspace, directory):
-                return Base(directory, workspace.real_path(download))
-        return Base(*resolver.fetched(remote, why_needed), is_fetched=True)
-    except Unreadable as cause:
-        raise Unavailable(str(cause)) from None
-
-
-def initialised_copy(workspace: Workspace, unit: str, source: str) -> str | None:
-    """The directory in which Terragrunt has run `init` for this source, of whichever version."""
-    _, subdirectory, _ = _parts_of(unit, source)
-    for download in _downloads(workspace, unit, source):
-        directory = os.path.join(download, subdirectory)
-        if workspace.is_directory(discover.data_directory(workspace, directory)):
-            return directory
-    return None
-
-
-def local_package(unit: str, source: str) -> str:
-    """The directory that Terragrunt copies for a local source: all that is before `//`."""
-    return _local(unit, _path_in(source).partition("//")[0])
+        Terragrunt names the cache's two levels for the unit's path and for the package's address.
+        The first differs if the repository was moved, but the second tells another package.
+        """
+        places = _subdirectories(self._workspace, os.path.join(self._owner, _CACHE))
+        for place in sorted(places, key=lambda path: not path.endswith(_digest(self._owner))):
+            for download in _subdirectories(self._workspace, place):
+                name = os.path.basename(download)
+                if name == _digest(self._address) or not re.fullmatch(_DIGEST, name):
+                    yield download, os.path.join(download, self._subdirectory)
 
 
 def has_configuration(workspace: Workspace, directory: str) -> bool:
@@ -111,39 +129,16 @@ def leftovers(workspace: Workspace, directory: str, manifest: str = _MANIFEST) -
             yield path
 
 
-def _path_in(source: str) -> str:
-    return source.removeprefix("file://").partition("?")[0]
-
-
-def _local(unit: str, source: str) -> str:
-    return os.path.normpath(os.path.join(unit, _path_in(source)))
-
-
-def _parts_of(unit: str, source: str) -> tuple[str, str, str]:
+def _parts_of(owner: str, source: str) -> tuple[str, str, str]:
     """As `parts_of`, with the address for which Terragrunt names its copy."""
-    if re.match(r"git::[./]", source) or not re.match(_REMOTE, _path_in(source)):
+    if re.match(r"file://|git::[./]", source) or not re.match(_REMOTE, source):
         getter = "git::" if source.startswith("git::") else ""
         path, _, query = source.removeprefix(getter).removeprefix("file://").partition("?")
         package, _, subdirectory = path.partition("//")
-        address = f"{getter}file://{_local(unit, package).replace(os.sep, '/')}"
-        return address, subdirectory.strip("/"), query
+        path = os.path.normpath(os.path.join(owner, package)).replace(os.sep, "/")
+        return f"{getter}file://{path}", subdirectory.strip("/"), query
     # Unlike the engines, Terragrunt takes a web address on these hosts for a repository.
     return parts_of(re.sub(r"^https?://(?=(github\.com|gitlab\.com|bitbucket\.org)/)", "", source))
-
-
-def _downloads(workspace: Workspace, unit: str, source: str) -> Iterator[str]:
-    """The copies of a source's package in the unit's cache.
-
-    Terragrunt names the cache's two levels for the unit's path and for the package's address.
-    The first differs if the repository was moved, but the second tells another package.
-    """
-    places = _subdirectories(workspace, os.path.join(unit, _CACHE))
-    address, _, _ = _parts_of(unit, source)
-    for place in sorted(places, key=lambda path: os.path.basename(path) != _digest(unit)):
-        for download in _subdirectories(workspace, place):
-            name = os.path.basename(download)
-            if name == _digest(address) or not re.fullmatch(_DIGEST, name):
-                yield download
 
 
 def _subdirectories(workspace: Workspace, directory: str) -> list[str]:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.module import discover
 from tfoverride.module.remote import Remote
-from tfoverride.source import Span
-from tfoverride.syntax.body import Block
-from tfoverride.terragrunt.config import AUTOINCLUDE_FILES, VALUES_FILE, Config
+from tfoverride.terragrunt.config import AUTOINCLUDE_FILES, VALUES_FILE, Body, Config
 from tfoverride.terragrunt.files import Shared, Unavailable, UnitFiles
-from tfoverride.terragrunt.functions import flag_of, text_of
-from tfoverride.terragrunt.source import Base, find_base, leftovers, remote_of
+from tfoverride.terragrunt.functions import flag_of
+from tfoverride.terragrunt.source import Base, ModuleSource, leftovers
 from tfoverride.terragrunt.working_directory import files_below
 from tfoverride.values.value import Value
 from tfoverride.workspace.base import Workspace
@@ -34,7 +31,7 @@ class Component(NamedTuple):
     directory: str
     workspace: Workspace
     stack: UnitFiles
-    written: tuple[Config, Block] | None = None
+    written: Body | None = None
     template: Base | None = None
     problem: Unavailable | None = None
     remote: Remote | None = None
@@ -42,21 +39,9 @@ class Component(NamedTuple):
     around: tuple[Component, ...] = ()
 
     @property
-    def at(self) -> Span | None:
-        return self.written[1].header if self.written else None
-
-    @property
     def values(self) -> Value | None:
-        value = self.written[0].setting(self.written[1], "values") if self.written else None
+        value = self.written.value("values") if self.written else None
         return None if value is None or value.is_null else value
-
-    @property
-    def autoinclude(self) -> tuple[Config, Block] | None:
-        if self.written:
-            config, block = self.written
-            for inner in block.blocks("autoinclude"):
-                return config, inner
-        return None
 
 
 class Stack:
@@ -83,16 +68,16 @@ class Stack:
         generated = os.path.join(files.directory, discover.STACK_DIRECTORY)
         whole = Component(generated, files.workspace, files, around=around)
         try:
-            config = Config.top(files, path, around[-1].autoinclude if around else None)
+            config = Config.top(files, path, around[-1].written if around else None)
         except Unavailable as cause:
             self.units[generated] = whole._replace(problem=cause)
             return
-        found = list(map(self._with_template, _components(config, whole)))
+        blocks = [b for b in config.components.values() if flag_of(b.value("enabled")) is not False]
+        found = [self._component(whole, block, config.directory_of(block)) for block in blocks]
         workspace = _with_templates(files.workspace, found)
-        for component in found:
+        for block, component in zip(blocks, found, strict=True):
             component = component._replace(workspace=workspace)
-            assert component.written
-            if component.problem or component.written[1].type == "unit":
+            if component.problem or block.type == "unit":
                 self.units[component.directory] = component
                 continue
             inner = UnitFiles(workspace, component.directory, self._shared, component.values)
@@ -100,48 +85,32 @@ class Stack:
             inner.lacks_values = files.lacks_values
             self._expand(inner, (*around, component))
 
-    def _with_template(self, component: Component) -> Component:
-        if component.problem:
-            return component
-        assert component.written
-        config, block = component.written
-        files = component.stack
-        value = config.setting(block, "source")
-        source = text_of(value)
+    def _component(self, whole: Component, block: Body, directory: str | None) -> Component:
+        """`whole` stands for all that the stack generates, as a block with no known path does."""
+        component = whole._replace(written=block, directory=directory or whole.directory)
+        if directory is None:
+            cause = Unavailable(f"the `path` of the {block.type} at {block.at.place} is not known")
+            return component._replace(problem=cause)
+        files = whole.stack
         try:
-            if not source or "\0" in source:
-                raise Unavailable(value.reason or "`source` is no path")
-            remote = remote_of(files.workspace, files.directory, source)
-            component = component._replace(remote=remote)
-            template = find_base(files.workspace, files.directory, source, remote)
+            source = ModuleSource(files.workspace, files.directory, block.value("source"))
+            component = component._replace(remote=source.remote)
+            template = source.base()
             files.policy.looked_at.add(template.directory)
             if not _holds(files.workspace, template.directory, block.type):
-                raise Unavailable(f"the `source` at {block.header.place} is no {block.type}")
+                raise Unavailable(f"the `source` at {block.at.place} is no {block.type}")
             if not (template.download or files.is_in_bounds(template.directory)):
-                raise Unavailable(f"the `source` at {block.header.place} is outside the repository")
+                raise Unavailable(f"the `source` at {block.at.place} is outside the repository")
             is_again = any(outer.template == template for outer in component.around)
             if is_again or len(self.units) > limits.INSTANCES:
-                raise Unavailable(f"the stacks at {block.header.place} nest without end")
-        except Unavailable as cause:
+                raise Unavailable(f"the stacks at {block.at.place} nest without end")
+        except Unavailable as problem:
             # What `terragrunt stack generate` has left there is better than nothing.
             if _holds(files.workspace, component.directory, block.type):
                 return component
-            return component._replace(problem=cause)
+            return component._replace(problem=problem)
         self.templates.add(template.directory)
         return component._replace(template=template)
-
-
-def _components(stack: Config, whole: Component) -> Iterator[Component]:
-    """`whole` stands for all that the stack generates, and so for a block with an unknown path."""
-    for (type, _), (config, block) in stack.components.items():
-        if flag_of(config.setting(block, "enabled")) is False:
-            continue
-        component = whole._replace(written=(config, block))
-        if directory := config.directory_of(block):
-            yield component._replace(directory=directory)
-        else:
-            cause = f"the `path` of the {type} at {block.header.place} is not known"
-            yield component._replace(problem=Unavailable(cause))
 
 
 def _holds(workspace: Workspace, directory: str, type: str) -> bool:

@@ -8,9 +8,8 @@ from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.lang.functions.filesystem import alternatives
 from tfoverride.module import discover
 from tfoverride.source import Source, Span
-from tfoverride.terragrunt.contents import generated_source
 from tfoverride.terragrunt.files import Unavailable
-from tfoverride.terragrunt.functions import flag_of, text_of
+from tfoverride.terragrunt.functions import flag_of, path_of, text_of
 from tfoverride.terragrunt.generate import Generate
 from tfoverride.terragrunt.source import Base, is_signed, leftovers
 from tfoverride.values.budget import Budget
@@ -54,12 +53,9 @@ class CopyRules(NamedTuple):
         """Which files Terragrunt does not copy, by their paths from the top of the copy."""
         # Terragrunt compares the start of a path, so that `a.tf` also excludes `a.tf.json`.
         excluded = tuple(_matching(self.exclude, paths))
-        included = set(_matching(self.include, paths))
-        hidden = (path for path in paths if "/." in f"/{path}" and path not in included)
-        return {
-            *(path for path in paths if path.startswith(excluded)),
-            *(path for path in hidden if path != discover.LOCK_FILE),
-        }
+        included = {*_matching(self.include, paths), discover.LOCK_FILE}
+        hidden = {path for path in paths if "/." in f"/{path}"} - included
+        return hidden | {path for path in paths if path.startswith(excluded)}
 
 
 def _matching(patterns: Sequence[str], paths: Collection[str]) -> Iterator[str]:
@@ -69,31 +65,30 @@ def _matching(patterns: Sequence[str], paths: Collection[str]) -> Iterator[str]:
             yield from (path for path in paths if glob_matches(at_or_below, segments(path)))
 
 
-_NO_RULES = CopyRules()
-
-
 class WorkingDirectory:
-    """The working directory that Terragrunt would fill for one unit. All paths are real."""
+    """The working directory that Terragrunt would fill for one unit. All paths are real.
 
-    def __init__(self, workspace: Workspace, unit: str) -> None:
+    It starts as the source module, with the unit's files copied over it. `package` is the top of a
+    local source, which is copied by the same rules.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        unit: str,
+        base: Base,
+        rules: CopyRules | None = None,
+        package: str | None = None,
+    ) -> None:
+        self.base = base
+        self.why_unknown = ""
         self.why_no_variables = ""
-        self.base = Base(unit)
+        self.gaps: list[Diagnostic] = []
         self._workspace = workspace
         self._unit = unit
         self._laid: dict[str, LaidFile | Source] = {}
-        self._removed: set[str] = set()
-        self._gaps: list[Diagnostic] = []
-
-    def start_from(
-        self, base: Base, rules: CopyRules = _NO_RULES, package: str | None = None
-    ) -> None:
-        """Take the source module, and copy the unit's files over it.
-
-        `package` is the top of a local source, which is copied by the same rules.
-        """
-        self.base = base
-        workspace = self._workspace
-        self._removed.update(os.path.join(base.directory, name) for name in discover.UNIT_FILES)
+        self._removed = {os.path.join(base.directory, name) for name in discover.UNIT_FILES}
+        rules = rules or CopyRules()
         if base.download and not base.is_fetched:
             self._removed.update(leftovers(workspace, base.directory))
         if package and rules.exclude:
@@ -112,51 +107,61 @@ class WorkingDirectory:
 
     def generate(self, generate: Generate) -> None:
         path = generate.setting("path")
-        name = text_of(path)
+        name = path_of(path)
         disable = generate.setting("disable")
-        if not name or "\0" in name:
+        if not name:
             if not flag_of(disable):
-                cause = path.reason or generate.contents[0].why_unknown or "it has no `path`"
-                self.lacks("a generated file", Unavailable(cause), generate.at)
+                cause = path.reason or generate.contents[0].value.reason or "it has no `path`"
+                self._lacks("a generated file", cause, generate.at)
             return
         location = os.path.normpath(os.path.join(self.base.directory, name))
         if not is_inside(location, self.base.directory) or location == self.base.directory:
             # The engine does not look there.
             return
         name = os.path.basename(location)
-        view = self._view(self._laid)
+        view = self.view()
         is_replaceable = not view.exists(location) or is_signed(view, location)
         if flag_of(disable):
             when = text_of(generate.setting("if_disabled"))
             if when == "remove" or (when == "remove_terragrunt" and is_replaceable):
-                self._laid.pop(location, None)
-                self._removed.add(location)
+                self._remove(location)
             return
 
         if_exists = generate.setting("if_exists")
         if view.exists(location) and text_of(if_exists) == "skip":
             return
         if not is_replaceable and text_of(if_exists) in ("error", "overwrite_terragrunt"):
-            self._gaps.append(_conflict(name, view.origin(location), generate.at))
+            message = (
+                f"Terragrunt refuses to generate {name}, because {view.origin(location)} exists"
+            )
+            help = "rename one of them, or change `if_exists`"
+            self.gaps.append(error("terragrunt", message, generate.at, help=help))
             return
         try:
             if disable.reason or (if_exists.reason and view.exists(location)):
                 raise Unavailable(disable.reason or if_exists.reason)
-            self._laid[location] = generated_source(name, generate.signed_contents)
+            self._laid[location] = generate.source(name)
         except Unavailable as cause:
-            self._lay_unknown(location, cause, generate.at)
+            if name.endswith(discover.VARIABLE_SUFFIXES):
+                self.why_no_variables = f"{name} is not known: {cause}"
+                self._remove(location)
+            else:
+                note = _note(f"the generated {name}", str(cause), generate.at)
+                self._laid[location] = MissingFile(note)
 
-    def _lay_unknown(self, location: str, cause: Unavailable, at: Span) -> None:
-        name = os.path.basename(location)
-        if name.endswith(discover.VARIABLE_SUFFIXES):
-            self.why_no_variables = f"{name} is not known: {cause}"
-            self._laid.pop(location, None)
-            self._removed.add(location)
+    def _remove(self, location: str) -> None:
+        self._laid.pop(location, None)
+        self._removed.add(location)
+
+    def give_up(self, what: str, cause: Unavailable, at: Span) -> None:
+        """Record that the module's own files cannot be had."""
+        self.why_unknown = str(cause)
+        if cause.error:
+            self.gaps.append(cause.error)
         else:
-            self._laid[location] = MissingFile(_note(f"the generated {name}", cause, at))
+            self._lacks(what, str(cause), at)
 
-    def lacks(self, what: str, cause: Unavailable, at: Span) -> None:
-        """Record that some of the module's ordinary files cannot be had."""
+    def _lacks(self, what: str, cause: str, at: Span) -> None:
         note = _note(what, cause, at)
         # It sits where the user looks for a verdict.
         is_there = self._workspace.is_directory(self._unit)
@@ -164,29 +169,18 @@ class WorkingDirectory:
         if name := min(filter(discover.is_override, names), default=None):
             path = self._workspace.origin(shown_path(os.path.join(self._unit, name)))
             note = note._replace(at=Label(Span(Source(path, ""), 0, 0)), also=(note.at,))
-        self._gaps.append(note)
-
-    def refuse(self, problem: Diagnostic) -> None:
-        self._gaps.append(problem)
+        self.gaps.append(note)
 
     def view(self) -> WorkingCopy:
         laid = dict(self._laid)
-        for number, gap in enumerate(self._gaps):
+        for number, gap in enumerate(self.gaps):
             # As a file that could not be read, it keeps a missing base from being an error.
             laid[os.path.join(self.base.directory, f"terragrunt-{number}.tf")] = MissingFile(gap)
-        return self._view(laid)
-
-    def _view(self, laid: dict[str, LaidFile | Source]) -> WorkingCopy:
         directory, download, _ = self.base
         return WorkingCopy(self._workspace, self._unit, directory, laid, self._removed, download)
 
 
-def _note(what: str, cause: Unavailable, at: Span) -> Diagnostic:
+def _note(what: str, cause: str, at: Span) -> Diagnostic:
     message = f"{what} is not available: {cause}"
     help = "what depends on it is not checked"
     return Diagnostic("base-unavailable", Severity.NOTE, message, Label(at), help=help)
-
-
-def _conflict(name: str, existing: str, at: Span) -> Diagnostic:
-    message = f"Terragrunt refuses to generate {name}, because {existing} exists"
-    return error("terragrunt", message, at, help="rename one of them, or change `if_exists`")
