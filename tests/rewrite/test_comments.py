@@ -109,6 +109,13 @@ def test_a_comment_that_is_about_no_lost_setting_is_kept(merged, name, override)
         assert "".join(written.texts.values()).count("why") == text.count("why")
 
 
+def test_a_json_base_gets_the_comments_of_a_json_local(merged):
+    override = '{"//": "top", "locals": {"//": "own", "a": 2}}'
+    merge = merged({"main.tf.json": '{"locals": {"a": 1}}', "override.tf.json": override})
+    (text,) = flatten(merge).texts.values()
+    assert json.loads(text) == {"locals": {"//": ["top", "own"], "a": 2}}
+
+
 def test_comments_on_any_line_change_no_meaning(merged, tmp_path):
     def commented(name, text):
         if name.endswith(".json") or "<<" in text or "/*" in text:

@@ -32,6 +32,11 @@ from tfoverride.workspace.working_copy import MissingFile
 # Stands in an output directory that lies inside its module. Users' directories hold this name.
 MARKER = ".tfoverride-output"
 _MARKER_TEXT = "`tfoverride merge --out` wrote this directory, and will not copy it again.\n"
+# Only settings with such a name, or such text, are worth evaluating for their paths.
+_MAY_HOLD_A_PATH = (
+    r"\bpath\.|\./|file\w*\s*\(|(chart|context|dir|directory|file|filename|folder|path|program"
+    r"|script|source|src)s?\"?\s*[=:]"
+)
 
 
 class OutputFile(NamedTuple):
@@ -306,7 +311,7 @@ class _Written(Overlay):
 
 
 def _reaches(configuration: Configuration) -> dict[Hashable, _Reach]:
-    """Evaluate every setting with the present inputs, and tell where each one leads."""
+    """Where the settings lead, with the present inputs."""
     files = configuration.files
     # The engine runs there, so that is where a provider starts a relative path.
     root = configuration.workspace.real_path(configuration.root.directory)
@@ -315,6 +320,8 @@ def _reaches(configuration: Configuration) -> dict[Hashable, _Reach]:
         for target in call.merge.targets.values():
             hands_out = _hands_out(target)
             for slot, entry in target.settings().items():
+                if not any(re.search(_MAY_HOLD_A_PATH, item.span.text) for item in entry.items):
+                    continue
                 settings = configuration.after.settings(call.path, target, slot)
                 texts = (text for each in settings if hands_out for text in _strings(each.value))
                 given = {os.path.normpath(os.path.join(root, text)) for text in texts}

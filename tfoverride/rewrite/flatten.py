@@ -39,7 +39,7 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
     native_name, json_name = _spare_names(merge)
     in_json = {edit for edit in edits if _goes_in_json(edit, writer, notes)}
     for edit in in_json:
-        edit.gained.inside += _native_comments(edit, comments)
+        edit.gained.inside += _comments_of_settings(edit, comments)
     by_source = _by_source(edits)
 
     texts = {}
@@ -196,14 +196,16 @@ def _json_doubts(parts: list[Part], context: BodyContext) -> Iterator[Part]:
             yield from _json_doubts(list(part.body), inner)
 
 
-def _native_comments(edit: BlockEdit, comments: CommentIndex) -> Iterator[Span]:
+def _comments_of_settings(edit: BlockEdit, comments: CommentIndex) -> Iterator[Span]:
     """JSON has comments only for whole blocks, so those of the settings are gathered there."""
     if not (edit.is_new or edit.block.json):
         yield from comments[edit.block].inside
     for part in edit.body:
         if isinstance(part, BlockEdit):
-            yield from _native_comments(part, comments)
-        elif not part.json:
+            yield from _comments_of_settings(part, comments)
+        elif part.json:
+            yield from comments[part].above
+        else:
             yield from comments.within(part)
 
 
