@@ -101,9 +101,10 @@ class CarriedComments(CommentIndex):
 
     def _heading(self, file: ConfigFile) -> list[Span]:
         loose = self[file.source].inside
-        for first in file.items:
-            return [each for each in loose if each.start < first.start] + self[first].above
-        return loose
+        if not file.items:
+            return loose
+        first = file.items[0]
+        return [each for each in loose if each.start < first.start] + self[first].above
 
     def _hand_down(self, file: ConfigFile, unwanted: set[Span]) -> None:
         """Give the comments of an override file, and of its `locals` blocks, to what follows.
@@ -124,7 +125,9 @@ class CarriedComments(CommentIndex):
             if block.type != "locals":
                 heir = own.above
                 continue
-            self.adopt(block, Comments(above=waiting, inside=waiting))
+            gathered = Comments()
+            self.adopt(block, gathered)
+            waiting = gathered.above + gathered.inside
             if block.body:
                 heir = self[block.body[0]].inside
                 heir += waiting
@@ -159,9 +162,7 @@ class CarriedComments(CommentIndex):
         """Of the comments of settings that go, keep those that are about more than the setting."""
         for item in gone:
             own = self[item]
-            root.inside += [
-                each for each in own.above + own.beside if _ABOUT_THE_BLOCK in each.text
-            ]
+            root.inside += [c for c in own.above + own.beside if _ABOUT_THE_BLOCK in c.text]
             # A local holds the comments that were handed down to it.
             if isinstance(item, Argument) and not item.source.is_ordinary:
                 root.inside += own.inside

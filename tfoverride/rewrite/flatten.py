@@ -56,9 +56,7 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
     if to_json := [edit for edit in homeless if edit in in_json]:
         texts[json_name] = json_file(to_json)
     to_native = [edit for edit in homeless if edit not in in_json]
-    unplaced = [
-        comment for file in merge.module.override_files for comment in comments[file.source].inside
-    ]
+    unplaced = [c for file in merge.module.override_files for c in comments[file.source].inside]
     # A directory with no configuration file at all would not be a module.
     if to_native or unplaced or not texts:
         texts[native_name] = _native_file(unplaced, to_native, writer)

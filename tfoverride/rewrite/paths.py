@@ -107,7 +107,8 @@ class Layout:
         starts = dict(start for node in nodes for start in self._path_starts(node, directory))
         for literal, start in starts.items():
             changes.update(self._ascent(literal, start))
-        if os.path.dirname(self.out) != os.path.dirname(self.root):
+        is_beside = os.path.dirname(self.out) == os.path.dirname(self.root)
+        if not (is_beside and self.anchor_of(directory) == self.root):
             for node in nodes:
                 is_unexplained = isinstance(node, tree.Literal) and node not in starts
                 if is_unexplained and ".." in segments(plain_text(node) or ""):
