@@ -91,6 +91,60 @@ def test_unknown_names_of_inputs_make_defaults_unknown(unit, values):
     assert values("var.name", "var.size") == ["unknown", "2"]
 
 
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("get_path_from_repo_root()", "unit"),
+        ("get_path_to_repo_root()", ".."),
+        ("path_relative_from_include()", ".."),
+        ('path_relative_to_include("root")', "unit"),
+        ("get_repo_root(1)", "unknown"),
+        ('find_in_parent_folders("none.hcl", "fallback")', "fallback"),
+        ('read_terragrunt_config("none.hcl", "default")', "default"),
+        ('jsondecode(read_tfvars_file("a.tfvars")).name', "from a"),
+        ("include.root.remote_state.backend", "local"),
+        ("include.root.generate.shared.path", "shared"),
+    ],
+)
+def test_terragrunts_own_functions_and_names(expression, value, unit, values):
+    root = 'remote_state { backend = "local" }\n' + generate('""', "shared")
+    include = 'include "root" { path = "../root.hcl" }\n'
+    files = {"root.hcl": root, "unit/a.tfvars": 'name = "from a"'}
+    unit(f"{SOURCE}{include}inputs = {{ name = {expression} }}", files)
+    assert values("var.name") == [value]
+
+
+@pytest.mark.parametrize(
+    ("setting", "name"),
+    [
+        ('arguments = ["-var", "name=b"]', "b"),
+        ('arguments = ["-var-file=a.tfvars"]', "from a"),
+        ('optional_var_files = ["none.tfvars", "a.tfvars"]', "from a"),
+        ('required_var_files = ["none.tfvars"]', "unknown"),
+        ('arguments = [get_env("A")]', "unknown"),
+        ('env_vars = { TF_VAR_name = "b" }', "unknown"),
+    ],
+)
+def test_extra_arguments_set_variables(setting, name, unit, values):
+    block = f'extra_arguments "a" {{\n commands = ["plan"]\n {setting}\n}}'
+    source = 'source = "../modules//app"'
+    unit(f"terraform {{\n {source}\n {block}\n}}", {"unit/a.tfvars": 'name = "from a"'})
+    assert values("var.name") == [name]
+
+
+@pytest.mark.parametrize(
+    "configuration",
+    [
+        'generate = read_terragrunt_config("../common.hcl").generate',
+        f"locals {{\n text = <<T\n{OVERRIDE}T\n}}\n" + generate("local.text"),
+        generate(f'(true ? <<T\n{OVERRIDE}T\n : "")'),
+    ],
+)
+def test_generated_text_may_be_written_elsewhere(configuration, unit, values):
+    unit(SOURCE + configuration, {"common.hcl": generate(f"<<T\n{OVERRIDE}T")})
+    assert values("terraform_data.app.input") == ["large"]
+
+
 def test_environment_beats_inputs(unit, values, monkeypatch):
     unit(SOURCE + 'inputs = { name = "unit" }')
     monkeypatch.setenv("TF_VAR_name", "environment")
