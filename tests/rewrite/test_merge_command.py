@@ -129,7 +129,7 @@ COMPUTED = [
     'locals { a = [for path in ["../t/a"] : fileexists(path)] }',
     "locals { a = file(var.up) }",
     'locals { a = [file("${path.module}/../t/a"), file("${path.module}/${var.up}")] }',
-    'resource "x_y" "a" { source_dir = "../t" }',
+    'resource "x_y" "a" { anything = "../t" }',
     'resource "x_y" "a" { files = [format("%s/../t/a", path.module)] }',
 ]
 
@@ -161,6 +161,14 @@ def test_a_computed_path_that_still_leads_to_its_file_is_not(write, expression):
     os.symlink("../t", "m/link")
     subprocess.run(["git", "init", "-q"], check=True)
     assert run("merge", "m", "--out", "deep/m").status == 0
+
+
+def test_a_path_that_goes_straight_to_a_provider_is_re_pointed(write):
+    text = 'resource "x_y" "a" {\n  source_dir = "../t"\n  key_path = "../nothing"\n}\n'
+    write({"m/main.tf": text, "t/a": ""})
+    assert run("merge", "m", "--out", "deep/m").status == 0
+    with open("deep/m/main.tf") as copy:
+        assert copy.read() == text.replace("../t", "../../t")
 
 
 def test_a_computed_path_out_of_a_module_that_is_copied_from_outside_is_refused(write):

@@ -28,10 +28,8 @@ from tfoverride.syntax.body import Argument, arguments_in
 from tfoverride.syntax.walk import unwrap
 from tfoverride.values.outlines import GAP
 from tfoverride.values.printing import to_plain
+from tfoverride.workspace.paths import PATH_WORDS, glob_escaped
 
-_PATH_ARGUMENT = (
-    r"(chart|command|context|dir|directory|file|filename|folder|path|program|script|source|src)s?$"
-)
 _PATH_IN_TEXT = r"\bpath\.|\./"
 _DOCUMENT = r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]+|licen[cs]e|notice|codeowners)$|/\.git(hub|lab)/"
 # A longer string is the content of something, and no path or command.
@@ -139,7 +137,7 @@ def _path_arguments(call: ModuleCall, target: Target) -> list[Argument]:
         for slot, entry in target.settings().items()
         if type != "module" or not slot.is_meta
         for argument in arguments_in(entry.items)
-        if re.search(_PATH_ARGUMENT, argument.name)
+        if argument.name.removesuffix("s").endswith(PATH_WORDS)
         or re.search(_PATH_IN_TEXT, argument.expr.span.text)
         if type != "module" or not isinstance(call.child(target), ModuleCall)
     ]
@@ -197,15 +195,10 @@ def _matching(root: Configuration, path: str, files: Collection[str]) -> Iterato
         for base in {root.root.directory, root.setup.name}:
             known = root.workspace.real_path(os.path.join(base, directory)).replace(os.sep, "/")
             patterns.append(known if name is None else f"{known}/{name}{GAP}{rest}")
+    globs = [glob_escaped(each).replace(GAP, "*") for each in patterns]
     is_vague = path.endswith(GAP) or os.path.normpath(path) == "."
     for file in files:
         if not (is_vague and is_document(file)):
             spelt = file.replace(os.sep, "/")
-            if any(
-                fnmatchcase(spelt, _glob(each) + end) for each in patterns for end in ("", "/*")
-            ):
+            if any(fnmatchcase(spelt, glob + end) for glob in globs for end in ("", "/*")):
                 yield file
-
-
-def _glob(outline: str) -> str:
-    return re.sub(r"[*?[]", r"[\g<0>]", outline).replace(GAP, "*")

@@ -18,7 +18,7 @@ from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.rewrite.errors import Refused
 from tfoverride.rewrite.flatten import flatten
-from tfoverride.rewrite.paths import Layout, escaped, is_never_copied, path_patterns
+from tfoverride.rewrite.paths import Layout, is_never_copied, path_patterns
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import arguments_in
 from tfoverride.values.value import Value
@@ -26,17 +26,21 @@ from tfoverride.wording import listing
 from tfoverride.workspace.base import EntryKind
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.overlay import LaidFile, Overlay
-from tfoverride.workspace.paths import glob_matches, is_inside, join, shown_path
+from tfoverride.workspace.paths import (
+    PATH_WORDS,
+    glob_escaped,
+    glob_matches,
+    is_inside,
+    join,
+    shown_path,
+)
 from tfoverride.workspace.working_copy import MissingFile
 
 # Stands in an output directory that lies inside its module. Users' directories hold this name.
 MARKER = ".tfoverride-output"
 _MARKER_TEXT = "`tfoverride merge --out` wrote this directory, and will not copy it again.\n"
 # Only settings with such a name, or such text, are worth evaluating for their paths.
-_MAY_HOLD_A_PATH = (
-    r"\bpath\.|\./|file\w*\s*\(|(chart|context|dir|directory|file|filename|folder|path|program"
-    r"|script|source|src)s?\"?\s*[=:]"
-)
+_MAY_HOLD_A_PATH = rf'\bpath\.|\./|file\w*\s*\(|({"|".join(PATH_WORDS)})s?"?\s*[=:]'
 
 
 class OutputFile(NamedTuple):
@@ -159,7 +163,7 @@ class Export:
         def is_on_the_way(path: str) -> bool:
             names = names_of(path)
             steps = (*pattern, "**")[: len(names)]
-            if steps == tuple(map(escaped, names)):
+            if steps == tuple(map(glob_escaped, names)):
                 return True
             # A file that may hold secrets is not copied on a guess.
             if names[-1].startswith(".env") or names[-1].endswith(discover.VARIABLE_SUFFIXES):

@@ -8,6 +8,7 @@ from itertools import chain, count
 
 from tfoverride.merge.model import Merge
 from tfoverride.module import discover
+from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.module.load import parse_config
 from tfoverride.rewrite.edits import TextEdit, apply
 from tfoverride.rewrite.json import quote
@@ -15,10 +16,10 @@ from tfoverride.source import Source, Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Block, Item, arguments_in
 from tfoverride.syntax.tree import Expr
-from tfoverride.syntax.walk import children, plain_text, traversal, walk
+from tfoverride.syntax.walk import children, plain_text, traversal, unwrap, walk
 from tfoverride.values.text import hcl_quote
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.paths import segments
+from tfoverride.workspace.paths import PATH_WORDS, glob_escaped, segments
 
 _STATE = r".*\.tfstate(\..*)?"
 # The part of a path up to its last step upwards.
@@ -105,6 +106,7 @@ class Layout:
             node for expr in climbing if expr.span.in_file not in changes for node in walk(expr)
         ]
         starts = dict(start for node in nodes for start in self._path_starts(node, directory))
+        starts |= dict.fromkeys(self._given_to_providers(items), self.root)
         for literal, start in starts.items():
             changes.update(self._ascent(literal, start))
         is_beside = os.path.dirname(self.out) == os.path.dirname(self.root)
@@ -128,6 +130,15 @@ class Layout:
             span = argument.expr.span.in_file
             is_same = os.path.normpath(new) == os.path.normpath(old)
             yield span, span.text if is_same else _quoted(new, span)
+
+    def _given_to_providers(self, items: Sequence[Item]) -> Iterator[Expr]:
+        """The strings that are a path both by their argument's name and by what they lead to."""
+        blocks = [item for item in items if item.name in (*RESOURCE_TYPES, "provider")]
+        for argument in arguments_in(blocks):
+            text = plain_text(argument.expr) or ""
+            is_path = text.startswith("..") and argument.name.endswith(PATH_WORDS)
+            if is_path and self._workspace.exists(os.path.join(self.root, text)):
+                yield unwrap(argument.expr)
 
     def _path_starts(self, node: Expr, directory: str) -> Iterator[tuple[Expr, str]]:
         """Each text that is certainly a relative path, with the directory that it starts from."""
@@ -164,7 +175,7 @@ def path_patterns(expr: Expr) -> Iterator[tuple[Expr, tuple[str, ...] | None]]:
             if name == "module":
                 explained.update(walk(use))
                 texts = map(plain_text, following)
-                glob = "".join("*" if text is None else escaped(text) for text in texts)
+                glob = "".join("*" if text is None else glob_escaped(text) for text in texts)
                 is_bounded = glob.startswith("/") and glob.strip("/*.")
                 yield use, segments(re.sub(r"\*+", "*", glob)) if is_bounded else None
         if isinstance(node, tree.Call) and node.name == "fileset" and node.arguments:
@@ -172,11 +183,6 @@ def path_patterns(expr: Expr) -> Iterator[tuple[Expr, tuple[str, ...] | None]]:
             explained.update(walk(node.arguments[0]))
         elif traversal(node) == ("path", "module") and node not in explained:
             yield node, None
-
-
-def escaped(text: str) -> str:
-    """A glob that matches just this text."""
-    return re.sub(r"[*?[]", r"[\g<0>]", text)
 
 
 def _after_path_objects(node: Expr) -> Iterator[tuple[Expr, str, Sequence[Expr]]]:

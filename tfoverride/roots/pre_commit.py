@@ -6,14 +6,15 @@ such as the generated base of an edited override, so it has to know them.
 
 import re
 import tomllib
+from fnmatch import translate
 from typing import Any
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.workspace.base import Unreadable, Workspace
+from tfoverride.workspace.paths import glob_alternatives
 
 # In the order in which prek looks for them. A hook runs in the directory that has the file.
 _NAMES = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
-_WILDCARDS = {"**/": "(.*/)?", "*": ".*", "?": ".", "{": "(", ",": "|", "}": ")"}
 
 
 def exclude_patterns(disk: Workspace, hook_id: str) -> list[re.Pattern[str]]:
@@ -40,11 +41,7 @@ def _pattern(exclude: Any) -> re.Pattern[str]:
     if isinstance(exclude, str):
         return re.compile(exclude)
     globs = [exclude["glob"]] if isinstance(exclude["glob"], str) else exclude["glob"]
-    pieces = re.findall(r"\*\*/|\[[^]]+]|.", "{" + ",".join(globs) + "}")
-    return re.compile("^" + "".join(map(_glob_piece, pieces)) + "$")
-
-
-def _glob_piece(piece: str) -> str:
-    if piece.startswith("["):
-        return piece.replace("[!", "[^")
-    return _WILDCARDS.get(piece) or re.escape(piece)
+    choices = [choice for glob in globs for choice in glob_alternatives(glob)]
+    # Its `*` crosses a `/`, as that of `fnmatch` does, and `**/` may be no directory at all.
+    choices += [choice.replace("**/", "") for choice in choices]
+    return re.compile(f"^(?:{'|'.join(map(translate, choices))})")

@@ -1,8 +1,16 @@
 """The spelling of paths. Nothing here looks at a file."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import product
+
+# An argument whose name ends in one of these, or in its plural, is likely to hold a path.
+PATH_WORDS = (
+    *("chart", "command", "context", "dir", "directory", "file", "filename", "folder", "path"),
+    *("program", "script", "source", "src"),
+)
 
 
 def join(directory: str, name: str) -> str:
@@ -42,3 +50,16 @@ def glob_matches(pattern: Sequence[str], names: Sequence[str]) -> bool:
         else:
             taken = {n + 1 for n in taken if n < len(names) and fnmatchcase(names[n], segment)}
     return len(names) in taken
+
+
+def glob_alternatives(pattern: str) -> Iterator[str]:
+    """The patterns that `{a,b}` stands for, as `fnmatch` spells them. They can be very many."""
+    pieces = re.split(r"\{([^}]*)\}", pattern.replace("[^", "[!"))
+    # `split` gives what was inside the braces at the odd positions.
+    choices = [piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces)]
+    return map("".join, product(*choices))
+
+
+def glob_escaped(text: str) -> str:
+    """A glob that matches just this text."""
+    return re.sub(r"[*?[]", r"[\g<0>]", text)

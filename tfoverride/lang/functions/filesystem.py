@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import product, takewhile
+from itertools import takewhile
 
 from tfoverride.lang.files import OffLimits
 from tfoverride.lang.functions.call import CallError, FileMissing, Unsure, function
@@ -16,6 +16,7 @@ from tfoverride.values.types import BOOL, STRING, set_of
 from tfoverride.values.value import Value, set_value, string
 from tfoverride.workspace.base import EntryKind
 from tfoverride.workspace.disk import expand_home
+from tfoverride.workspace.paths import glob_alternatives
 
 _WILDCARD = re.compile(r"[*?\[]")
 
@@ -116,13 +117,10 @@ def _check_pattern(pattern: str) -> None:
 
 
 def alternatives(pattern: str, budget: Budget) -> Iterator[str]:
-    """The patterns that `{a,b}` stands for, as `fnmatch` spells them."""
-    pieces = re.split(r"\{([^}]*)\}", pattern.replace("[^", "[!"))
-    # `split` gives what was inside the braces at the odd positions.
-    choices = [piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces)]
-    for choice in product(*choices):
+    """As `glob_alternatives`, but no more than the budget allows."""
+    for choice in glob_alternatives(pattern):
         budget.spend(len(pattern))
-        yield "".join(choice)
+        yield choice
 
 
 def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
