@@ -24,7 +24,16 @@ def test_check_loads_neither_the_preview_nor_the_optional_features(module):
         "multiprocessing",
         "subprocess",
         "tfoverride.report.preview",
+        "tfoverride.report.redact",
         "tfoverride.compare.root_change",
         "tfoverride.roots.settings_reader",
         "tfoverride.terragrunt.config",
     }
+
+
+def test_preview_loads_deepdiff_only_where_an_element_may_have_moved(module):
+    module({"main.tf": "locals { a = { x = 1, y = [1, 2] } }"})
+    module({"override.tf": "locals { a = { y = [1] } }"})
+    assert not loaded_by("preview") & {"deepdiff", "tfoverride.report.revisions"}
+    module({"override.tf": "locals { a = { y = [2] } }"})
+    assert "deepdiff" in loaded_by("preview")

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import TypeAlias
 
 # A position in the old sequence, and one in the new.
@@ -67,6 +66,9 @@ def _match_middle(
     old_part = old[left.start : left.stop]
     new_part = new[right.start : right.stop]
     if max(len(left), len(right)) <= _MOST_FOR_DIFFLIB:
+        # A clean `check` does not pay for this import.
+        from difflib import SequenceMatcher
+
         for run in SequenceMatcher(None, old_part, new_part, autojunk=False).get_matching_blocks():
             for offset in range(run.size):
                 yield left[run.a + offset], right[run.b + offset]
@@ -89,14 +91,14 @@ def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
 
     If there are none, the first of each item goes with the first, the second with the second.
     """
-    pairs = same_occurrences(old, new)
+    pairs = _same_occurrences(old, new)
     old_counts = Counter(old)
     new_counts = Counter(new)
     unique = [(i, j) for i, j in pairs if old_counts[old[i]] == new_counts[new[j]] == 1]
     return _longest_rising(unique or pairs)
 
 
-def same_occurrences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+def _same_occurrences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     """Each new item with the first equal old one that is still free, in the new order."""
     free: dict[Hashable, list[int]] = {}
     for position in reversed(range(len(old))):
@@ -127,7 +129,7 @@ def counterparts(
 
     An item is given as the parts that tell it from others. No old item is used twice.
     """
-    found = {new_at: old_at for old_at, new_at in same_occurrences(old, new)}
+    found = {new_at: old_at for old_at, new_at in _same_occurrences(old, new)}
     taken = set(found.values())
     old_left = {at: set(parts) for at, parts in enumerate(old) if at not in taken}
     new_left = {at: set(parts) for at, parts in enumerate(new) if at not in found}

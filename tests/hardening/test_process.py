@@ -136,9 +136,7 @@ def test_nothing_is_written_to_the_installation_or_the_home(module, spawn, tmp_p
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 def test_progress_shows_on_a_terminal_and_is_wiped(module, start):
-    module(
-        {"main.tf": "locals { a = { x = 1, y = 2 } }", "override.tf": "locals { a = { x = 1 } }"}
-    )
+    module({"main.tf": "locals { a = [1, 2] }", "override.tf": "locals { a = [2] }"})
     ours, theirs = os.openpty()
     # An audit hook runs outside the import lock, which the status line needs to import rich.
     prelude = (

@@ -102,3 +102,16 @@ def test_a_finding_in_a_shared_file_is_told_once_and_counts_for_each_module(modu
     module({"base/main.tf": "locals {\n a = [1 2]\n}"})
     out = run("preview", "-r", "--format", "markdown").out
     assert out.count("**Error**") == 1 and out.count("| 1 error |") >= 2
+
+
+def test_environments_that_share_a_section_name_their_root_once(module, run):
+    table = '[module.environments.{0}]\nvar-files = ["{0}.tfvars"]\n'
+    sizes = {"dev": 1, "test": 1, "prod": 2}
+    files = {f"{name}.tfvars": f"size = {size}" for name, size in sizes.items()}
+    files[".tfoverride.toml"] = '[[module]]\npath = "app"\n' + "".join(map(table.format, sizes))
+    files["app/main.tf"] = 'variable "size" {}\nresource "terraform_data" "a" { count = var.size }'
+    module(files | {"app/override.tf": 'resource "terraform_data" "a" { count = 2 * var.size }'})
+    words = run("preview", "app").words
+    assert "In app (dev, test), Terraform" in words and "In app (prod), Terraform" in words
+    comment = run("preview", "app", "--format", "markdown").out
+    assert "<summary><code>app (dev, test)</code>" in comment and "| `app (test)` |" in comment

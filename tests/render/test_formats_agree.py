@@ -64,6 +64,13 @@ EDITS = [
 ]
 
 
+def commit(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in ("init -q", "add -A", "commit -qm first"):
+        subprocess.run([*git, *step.split()], check=True)
+
+
 def in_sentence(text):
     found = {name: re.search(rf"(\d+) {words}", text) for name, words in WORDS.items()}
     return +Counter({name: int(match[1]) for name, match in found.items() if match})
@@ -85,10 +92,7 @@ def test_every_format_has_one_tally_and_names_what_is_destroyed(seed, module, ru
         after[f"{root}/main.tf"] = resource("kept") + "".join(edit[1] for edit in edits)
         expected += sum((Counter(edit[2]) for edit in edits), Counter())
     module(before)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for step in ("init -q", "add -A", "commit -qm first"):
-        subprocess.run([*git, *step.split()], check=True)
+    commit(monkeypatch)
     module(after)
 
     text, markdown, data = (

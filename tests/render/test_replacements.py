@@ -1,5 +1,9 @@
 """How a replacement, a doubt and a provider's edit read in each format."""
 
+import pytest
+
+from tests.render.test_formats_agree import commit
+
 NETWORK = {
     "main.tf": """
         resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }
@@ -111,3 +115,25 @@ def test_an_ignored_argument_is_shown_as_ignored_and_never_as_a_doubt(module, ru
     words = run("preview").words
     assert "input: 1 -> 2 ignored for an object that exists: input" in words
     assert "may change" not in words and "0 to change" in words
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("count = 3", "count = 2", "count: 3 -> 2"),
+        ("count = 3", 'for_each = toset(["a", "b", "c"])', "count -> for_each"),
+        ("count = 3", "for_each = {}", "count -> for_each"),
+        ('for_each = toset(["a", "b", "c"])', "count = 3", "for_each -> count"),
+    ],
+)
+@pytest.mark.parametrize(
+    "start", ['resource "terraform_data" "a" {', 'module "a" {\nsource = "./m"']
+)
+def test_dropped_instances_say_how_the_repetition_changes(
+    start, old, new, reason, module, run, monkeypatch
+):
+    module({"main.tf": f"{start}\n{old}\n}}", "m/main.tf": ""})
+    commit(monkeypatch)
+    module({"main.tf": f"{start}\n{new}\n}}"})
+    words = run("preview", "--since", "HEAD").words
+    assert reason in words and "3 -> 3" not in words and "3 -> 0" not in words

@@ -120,13 +120,20 @@ def test_instances_that_change_alike_are_compared_once(module, run, monkeypatch)
     resource = f"""
         resource "terraform_data" "a" {{
           count = 50
-          input = merge(local.tags, {{ name = "{LONG}${{count.index}}" }})
+          input = concat(local.zones, ["{LONG}${{count.index}}"])
         }}
     """
-    base = resource + 'locals { tags = { only_here = "old" } }'
-    module({"main.tf": base, "override.tf": 'locals { tags = { only_there = "new" } }'})
-    assert (
-        '(50 instances) - input.only_here: "old" + input.only_there: "new"' in run("preview").words
-    )
-    # One is for the check on lost keys.
+    base = resource + 'locals { zones = ["old", "kept"] }'
+    module({"main.tf": base, "override.tf": 'locals { zones = ["kept", "new"] }'})
+    assert '(50 instances) - input[0]: "old" + input[1]: "new"' in run("preview").words
+    # One is for the elements that the local loses.
     assert len(calls) == 2
+
+
+@pytest.mark.parametrize("wrap", ["{}", "[{}]"])
+def test_numbers_that_round_alike_keep_their_digits(wrap, module, run):
+    old, new = "123456789012345678901", "123456789012345678902"
+    base, override = (f"locals {{ v = {wrap.format(number)} }}" for number in (old, new))
+    reader = 'resource "terraform_data" "a" { input = local.v }'
+    module({"main.tf": base, "reader.tf": reader, "override.tf": override})
+    assert f"{old} -> {new}" in run("preview").words

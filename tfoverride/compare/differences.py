@@ -1,12 +1,11 @@
 """The differences inside one replaced value: its keys, its elements and their order.
 
-Both sides are plain data that is already masked. deepdiff finds what comes, goes and moves. Its
-own ways with lists, long strings and deep values are quadratic or worse, so it is given one level
-at a time: a map as the text of each member, and a list as the position of each element.
+Both sides are plain data that is already masked. The members of two maps pair by their keys. In
+two lists, deepdiff tells the elements that come and go from those that only move.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Set
+from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
@@ -14,7 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 from tfoverride.alignment import counterparts
 from tfoverride.syntax.paths import Path, path_text
 
-_Members: TypeAlias = frozenset[tuple[str, Hashable]]
+# The text of each element of a list, with its position.
+_Elements: TypeAlias = frozenset[tuple[str, int]]
 
 
 class _Absent(Enum):
@@ -23,7 +23,6 @@ class _Absent(Enum):
     ABSENT = "absent"
 
 
-# Stands for the side on which a key or an element does not exist.
 ABSENT = _Absent.ABSENT
 
 
@@ -49,44 +48,35 @@ def is_same(old: Any, new: Any) -> bool:
     return repr(old) == repr(new)
 
 
-def differences(old: Any, new: Any, into_lists: bool = True) -> list[Difference]:
+def differences(old: Any, new: Any) -> list[Difference]:
     """In the order of the old side's keys, then the new side's."""
-    return list(_compare((), old, new, into_lists))
+    return list(_compare((), old, new, into_lists=True))
 
 
 def removals(old: Any, new: Any, into_lists: bool) -> list[Difference]:
     """The keys, and with `into_lists` the elements, that the new side no longer has."""
-    if not _may_remove(old, new, into_lists):
-        return []
-    return [found for found in differences(old, new, into_lists) if found.new is ABSENT]
-
-
-def _may_remove(old: Any, new: Any, into_lists: bool) -> bool:
-    """Says no only when sure. It spares a clean `check` the import of deepdiff."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return any(key not in new or _may_remove(old[key], new[key], into_lists) for key in old)
-    return into_lists and isinstance(old, list) and isinstance(new, list) and not is_same(old, new)
+    return [found for found in _compare((), old, new, into_lists) if found.new is ABSENT]
 
 
 def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[Difference]:
+    if is_same(old, new):
+        return
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in _changed_keys(_texts(old), _texts(new)):
+        for key in old | new:
             before, after = old.get(key, ABSENT), new.get(key, ABSENT)
             yield from _compare((*path, key), before, after, into_lists)
     elif into_lists and isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(path, old, new)
-    elif not is_same(old, new):
+    else:
         yield Difference(path, old, new)
 
 
 def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[Difference]:
-    had, has = _positions(old), _positions(new)
-    found = _changed_keys(had, has)
-    gone = [had[element] for element in found if element not in has]
-    added = [has[element] for element in found if element not in had]
+    had, has = _elements(old), _elements(new)
+    # Without what stays in its place, the instances of a block mostly ask the same question.
+    gone, added = _gone_and_added(had - has, has - had)
     if not gone and not added:
-        if found:
-            yield Difference(path, old, new)
+        yield Difference(path, old, new)
         return
     # Each new element, by the old one of which it is most likely an edit.
     edited = counterparts([_leaves(old[at]) for at in gone], [_leaves(new[at]) for at in added])
@@ -114,43 +104,27 @@ def _leaves(item: Any, key: str = "") -> tuple[str, ...]:
     return (f"{key} {item!r}",)
 
 
-def _positions(items: list[Any]) -> dict[str, int]:
-    """The position of each element, by its text. Equal elements are told apart by a number."""
+def _elements(items: list[Any]) -> _Elements:
+    """Equal elements are told apart by a number."""
     seen: Counter[str] = Counter()
-    positions = {}
-    for position, item in enumerate(items):
-        text = repr(item)
+    elements = []
+    for position, text in enumerate(map(repr, items)):
         seen[text] += 1
-        positions[f"{seen[text]} {text}"] = position
-    return positions
-
-
-def _texts(members: dict[str, Any]) -> dict[str, str]:
-    return {key: repr(member) for key, member in members.items()}
-
-
-def _changed_keys(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> list[str]:
-    """The keys that come, go or get another value, the old side's first."""
-    if not (old and new):
-        return [*old, *new]
-    # Without what stays, the instances of a block mostly ask the same question.
-    gone = frozenset(old.items() - new.items())
-    come = frozenset(new.items() - old.items())
-    changed = dict(gone).keys() if old.keys() == new.keys() else _deepdiff(gone, come)
-    return [key for key in {**old, **new} if key in changed]
+        elements.append((f"{seen[text]} {text}", position))
+    return frozenset(elements)
 
 
 @lru_cache(maxsize=64)
-def _deepdiff(old: _Members, new: _Members) -> Set[str]:
-    # The import is slow, so it waits for a key or an element that comes or goes.
+def _gone_and_added(old: _Elements, new: _Elements) -> tuple[list[int], list[int]]:
+    """Of the elements that are not in their place, the positions of those that have not moved."""
+    if not (old and new) or len(old) == len(new) == 1:
+        return sorted(at for _, at in old), sorted(at for _, at in new)
+    # The import is slow, so it waits until an element may have moved.
     from deepdiff import DeepDiff
 
-    # By default it hides the keys of a mostly replaced map, and keys that start with `__`.
-    found = DeepDiff(
-        dict(old),
-        dict(new),
-        view="tree",
-        threshold_to_diff_deeper=0,
-        ignore_private_variables=False,
-    )
-    return {level.path(output_format="list")[0] for levels in found.values() for level in levels}
+    # Its own way with lists is quadratic, and by default it hides the keys of a map that is
+    # mostly replaced.
+    found = DeepDiff(dict(old), dict(new), view="tree", threshold_to_diff_deeper=0)
+    gone = sorted(level.t1 for level in found.get("dictionary_item_removed", ()))
+    added = sorted(level.t2 for level in found.get("dictionary_item_added", ()))
+    return gone, added

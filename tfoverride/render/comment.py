@@ -8,11 +8,10 @@ from textwrap import indent
 
 from tfoverride.render import gfm
 from tfoverride.render.escape import inert
-from tfoverride.render.text import preview, sentences
+from tfoverride.render.text import preview
 from tfoverride.render.text.canvas import Canvas
 from tfoverride.render.text.diagnostics import severity_counts
-from tfoverride.render.text.not_judged import draw_not_judged
-from tfoverride.render.text.sections import Section, sections
+from tfoverride.render.text.grouping import Section, sections
 from tfoverride.report.model import Diagnostic, Module, Report, Severity
 from tfoverride.wording import count, listing
 
@@ -34,7 +33,7 @@ _MOST_PATHS_IN_A_SUMMARY = 5
 
 def comment(report: Report, full: bool) -> str:
     """The whole comment, cut to GitHub's limit."""
-    lead = sentences.headline(report), sentences.summary(report), sentences.provider_caveat(report)
+    lead = preview.headline(report), preview.summary(report), preview.provider_caveat(report)
     parts = [f"{MARKER}\n### tfoverride", gfm.prose(" ".join(filter(None, lead)))]
     shown = sections(report, full)
     # How many there are of each kind of thing that is left out.
@@ -48,7 +47,7 @@ def comment(report: Report, full: bool) -> str:
 
     destroyed, not_judged = Canvas(_WIDTH), Canvas(_WIDTH)
     preview.draw_all_destroyed(destroyed, shown, full)
-    draw_not_judged(not_judged, report, full)
+    preview.draw_not_judged(not_judged, report, full)
     for canvas, whole in ((destroyed, "what is destroyed"), (not_judged, "what was not judged")):
         if unfolded := fitting(canvas.plain_lines(), _MOST_UNFOLDED_BYTES, "line", f" of {whole}"):
             parts.append(_fenced(unfolded))
@@ -68,8 +67,9 @@ def comment(report: Report, full: bool) -> str:
         canvas = Canvas(_WIDTH)
         preview.draw_section(canvas, report, section, full, is_alone=True)
         lines = canvas.plain_lines()
-        paths = listing(map(gfm.html_code, section.labels), _MOST_PATHS_IN_A_SUMMARY)
-        title = f"{paths}: {sentences.outcome(report, [section.module]) or 'edits'}"
+        labels = preview.labels(section.modules, full)
+        paths = listing(map(gfm.html_code, labels), _MOST_PATHS_IN_A_SUMMARY)
+        title = f"{paths}: {preview.outcome(report, [section.module]) or 'edits'}"
         # What happens to instances is what the commit's own diff cannot show.
         is_open = bool(section.module.effects) and open_lines + len(lines) <= _MOST_OPEN_LINES
         open_lines += len(lines) * is_open
@@ -89,8 +89,8 @@ def _table(report: Report, shown: Sequence[Section]) -> tuple[list[str], list[st
     for diagnostic in report.diagnostics:
         for path in (diagnostic.module, *diagnostic.also_in):
             findings.setdefault(path, []).append(diagnostic)
-    labels = {label for section in shown for label in section.labels}
-    columns = sentences.counted(report.tally)
+    labels = {module.label for section in shown for module in section.modules}
+    columns = preview.counted(report.tally)
 
     def row(module: Module) -> str:
         tally = module.tally._asdict()

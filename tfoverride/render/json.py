@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from tfoverride.render.escape import inert
@@ -19,6 +20,7 @@ from tfoverride.report.model import (
 )
 
 _FORMAT_VERSION = "1.0"
+_CONSTANTS = {None: "null", True: "true", False: "false"}
 Json = dict[str, Any]
 
 
@@ -63,12 +65,14 @@ def _text(data: Any, margin: str) -> str:
     if isinstance(data, str):
         return _string(data)
     inner = margin + "  "
-    if isinstance(data, dict) and data:
+    if isinstance(data, dict):
         members = [f"{inner}{_string(key)}: {_text(item, inner)}" for key, item in data.items()]
-        return "{" + ",".join(members) + margin + "}"
-    if isinstance(data, list | tuple):
+        return "{" + ",".join(members) + margin + "}" if data else "{}"
+    if isinstance(data, (list, tuple)):
         elements = [inner + _text(item, inner) for item in data]
         return "[" + ",".join(elements) + margin + "]" if data else "[]"
+    if data is None or isinstance(data, bool):
+        return _CONSTANTS[data]
     return f"{data:f}" if isinstance(data, Decimal) else json.dumps(data)
 
 
@@ -76,7 +80,7 @@ def _string(text: str) -> str:
     if not text.isascii():
         # A byte that was not UTF-8 has no place in JSON.
         text = text.encode(errors="replace").decode()
-    return json.dumps(text)
+    return encode_basestring_ascii(text)
 
 
 def _pick(record: Any, names: str) -> Json:

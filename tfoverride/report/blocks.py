@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tfoverride.checks.losses import lost_names
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.differences import is_same
+from tfoverride.compare.effects import InstanceEffect
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import (
@@ -19,23 +22,26 @@ from tfoverride.merge.model import (
     SlotChange,
     Target,
 )
+from tfoverride.merge.rules.resources import ignores_all
 from tfoverride.merge.slots import Entry, Slot, meta_slot
+from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.options import View
 from tfoverride.report import redact
-from tfoverride.report.consequences import consequences, remarks
-from tfoverride.report.documents import has_document
+from tfoverride.report.edits import has_document
 from tfoverride.report.findings import Findings
+from tfoverride.report.lookup import Found
 from tfoverride.report.model import (
     Block,
+    Consequence,
     Existence,
     Layer,
     LayerOutcome,
     MaskedEdit,
     Setting,
-    Snippet,
 )
 from tfoverride.secrets.redactor import Redactor
+from tfoverride.source import Span
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_constant
 from tfoverride.syntax.write import block_header
@@ -46,6 +52,16 @@ from tfoverride.values.value import Value
 if TYPE_CHECKING:
     from tfoverride.compare.edits import EditedBlock, SettingEdit
     from tfoverride.compare.root_change import RootChange
+
+# What it means to turn a meta-argument on or off. The note `guard-off` tells of a guard that goes.
+_TURNED = {
+    "lifecycle.create_before_destroy": {
+        True: "a replacement now creates the new object before it destroys the old",
+        False: "a replacement now destroys the old object before it creates the new",
+    },
+    "lifecycle.prevent_destroy": {True: "a plan that would destroy or replace this now fails"},
+    "nullable": {False: "a null that is passed in now gives the default"},
+}
 
 
 class BlockBuilder:
@@ -68,7 +84,7 @@ class BlockBuilder:
         self._view = view
         self._change = change
         self._explained = explained
-        self._consequences = consequences(analysis.impact.effects)
+        self._consequences = _consequences(analysis.impact.effects)
         masked = change.masked if change else ()
         self._masked = {(edit.target, edit.slot): edit for edit in masked if edit.is_direct}
 
@@ -132,7 +148,7 @@ class BlockBuilder:
         return self._setting(target, cascade, layers, is_touched)._replace(
             lost=lost_names(self._analysis, merge, target, cascade),
             converted=self._converted(merge, target, cascade),
-            remarks=tuple(remarks(target, cascade)),
+            remarks=tuple(_remarks(target, cascade)),
         )
 
     def _edited(self, target: Target, slot: Slot, edit: SettingEdit) -> Setting:
@@ -199,6 +215,12 @@ class BlockBuilder:
         return redactor.inline(redactor.mark(merge, target, "default", default))
 
 
+def narrowed(block: Block, asked: Sequence[Found]) -> Block:
+    """The block with only the settings that one of these addresses asks for."""
+    kept = (each for each in block.settings if any(at.has_setting(each.name) for at in asked))
+    return block._replace(settings=tuple(kept))
+
+
 def _layers(
     redactor: Redactor, cascade: Cascade | None, with_snippets: bool
 ) -> dict[Entry | None, Layer]:
@@ -208,9 +230,6 @@ def _layers(
     layers: dict[Entry | None, Layer] = {}
     for decision in _verdicts(cascade):
         entry = decision.entry
-        snippets: tuple[Snippet, ...] = ()
-        if with_snippets:
-            snippets = tuple(redact.snippet(redactor, item) for item in entry.items)
         layers[entry] = Layer(
             *redact.place(entry.at),
             text="\n".join(redact.text(redactor, item) for item in entry.items),
@@ -218,8 +237,7 @@ def _layers(
             rule=decision.rule or None,
             reason=decision.reason or None,
             uncertain=decision.uncertain,
-            snippets=snippets,
-            value=None,
+            snippets=tuple(redact.snippet(redactor, item) for item in entry.items if with_snippets),
         )
     return layers
 
@@ -278,3 +296,51 @@ def _differs_from_text(value: Value, expr: Expr) -> bool:
     except (EvalError, LimitExceeded):
         return False
     return not is_same(to_plain(written), to_plain(value, reveal=True))
+
+
+def _consequences(effects: Iterable[InstanceEffect]) -> dict[tuple[Span, str], Consequence | None]:
+    """The worst that each setting does to any instance, by its block's header and its name."""
+    found: dict[tuple[Span, str], Consequence | None] = {}
+    for effect in effects:
+        for consequence, paths in (
+            (Consequence.REPLACES, effect.forced_by),
+            (Consequence.MAY_REPLACE, effect.may_be_forced_by),
+            (Consequence.IGNORED, effect.ignored),
+        ):
+            for path in paths:
+                setting = (effect.at, re.split(r"[.\[]", path)[0])
+                found[setting] = Consequence.worst([consequence, found.get(setting)])
+    return found
+
+
+def _remarks(target: Target, cascade: Cascade) -> Iterator[str]:
+    """What belongs under the diff of one setting."""
+    name = cascade.slot.name
+    if not (cascade.slot.is_meta and cascade.after and cascade.is_changed):
+        return
+    if name in _TURNED:
+        default = name == "nullable"
+        was_on = flag_value(target.argument(name, Side.BEFORE), default)
+        is_on = flag_value(target.argument(name, Side.AFTER), default)
+        if was_on != is_on and is_on in _TURNED[name]:
+            yield _TURNED[name][is_on]
+    elif name == "lifecycle.ignore_changes" and ignores_all(cascade.after):
+        yield "once the resource exists, changes to all its arguments are now ignored"
+    elif name == "provisioner":
+        yield "provisioners run only when the resource is created or destroyed"
+    elif name in ("count", "for_each") and cascade.before is None:
+        yield "the instances' addresses change, and references now need a key"
+
+
+def state_move(before: Entry | None, after: Entry | None) -> str:
+    """A sentence on another kind of backend, or nothing."""
+    old, new = _state_store(before), _state_store(after)
+    return "" if old == new else f"State goes to {new}, and not to {old}"
+
+
+def _state_store(entry: Entry | None) -> str:
+    """Where a `backend` or `cloud` block keeps the state."""
+    if entry is None:
+        return "the local backend"
+    block = entry.blocks[0]
+    return f"the {block.labels[0]} backend" if block.labels else "the `cloud` workspace"

@@ -2,75 +2,85 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
 
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.differences import ABSENT, is_same
 from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect
-from tfoverride.options import View
+from tfoverride.evaluate.meta_arguments import FOR_EACH
+from tfoverride.merge.model import Side, Target
+from tfoverride.merge.sources import provider_constraint, provider_source
+from tfoverride.module.address import TERRAFORM_BLOCK
+from tfoverride.providers.addresses import short_source
 from tfoverride.report import redact
-from tfoverride.report.edits import edits
-from tfoverride.report.model import Action, Block, Edit, Effect, Expansion, Layer, Place
+from tfoverride.report.edits import EditFinder
+from tfoverride.report.model import Action, Block, Edit, Effect, Layer, Place
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.identity import identity_of
 from tfoverride.values.printing import MASKED, UNKNOWN, Written
 
-# The words that go, each after a `-`, and those that come, each after a `+`.
-_Words: TypeAlias = set[str]
+_ONE_SIDED = (Action.ADDED, Action.REMOVED)
+_PLANNED = (Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED)
 _LONGEST_LINE = 200
-_WORD = re.compile(r"\w+")
 
 
 def effects(
-    analysis: Analysis, found: Sequence[InstanceEffect], blocks: Iterable[Block], view: View
+    analysis: Analysis,
+    found: Sequence[InstanceEffect],
+    shown: Iterable[Block] | None,
+    with_values: bool,
 ) -> tuple[Effect, ...]:
-    """`blocks` are those whose source is shown beside these effects."""
-    counts = {each.block: _new_count(each) for each in reversed(analysis.impact.expansions)}
-    evident = _evident(analysis.redactor, found, blocks) if view.for_people else set()
+    """For people, `shown` has the blocks whose source stands beside these effects.
+
+    Only then do the effects get their edits.
+    """
+    redactor = analysis.redactor
+    repetitions = _repetitions(analysis)
+    evident = set() if shown is None else _evident(redactor, found, shown)
+    finder = EditFinder()
+    place_of = cache(redact.place)
     records = []
-    worked_out: dict[str, list[Edit]] = {}
     for effect in found:
-        record = _effect(analysis.redactor, effect)
-        if effect.action in (Action.ADDED, Action.REMOVED):
-            record = record._replace(new_count=counts.get(effect.block, ""))
-        elif view.for_people:
-            own: list[Edit] = []
-            of_provider: list[Edit] = []
-            for name, change in effect.arguments.items():
-                is_evident = change.direct and (record.place, name) in evident
-                if not (is_evident or (change.may_change and name in effect.ignored)):
-                    shown = of_provider if name.startswith("provider.") else own
-                    shown += _edits(analysis.redactor, name, change, worked_out)
-            record = record._replace(edits=tuple(own), provider_edits=tuple(of_provider))
+        address, _ = effect.path[-1]
+        place = place_of(effect.at)
+        arguments: dict[str, dict[str, Any]] = {}
+        own: list[Edit] = []
+        of_provider: list[Edit] = []
+        for name, change in effect.arguments.items():
+            arguments[name] = _sides(redactor, change) if with_values else {}
+            is_told = effect.action in _ONE_SIDED or (change.direct and (place, name) in evident)
+            if not (shown is None or is_told or (change.may_change and name in effect.ignored)):
+                told = of_provider if name.startswith("provider.") else own
+                told += _edits(redactor, name, change, finder)
+        record = Effect(
+            address=effect.address,
+            action=effect.action,
+            block=effect.block,
+            block_type=address.type,
+            place=place,
+            through=effect.through,
+            arguments=arguments,
+            reason=effect.reason or None,
+            only_if_replaced=effect.only_if_replaced,
+            triggered_by=effect.triggered_by,
+            forced_by=effect.forced_by,
+            may_be_forced_by=effect.may_be_forced_by,
+            may_be_replaced=_may_be_replaced(effect),
+            unindexed_type=address.names[0] if effect.is_unindexed else "",
+            ignored=effect.ignored,
+            create_first=effect.create_first,
+            moved_from=effect.moved_from,
+            moved_to=effect.moved_to,
+            keeps_object=effect.keeps_object,
+            is_imported=effect.is_imported,
+            repetition=repetitions.get(effect.block, "") if effect.action in _ONE_SIDED else "",
+            edits=tuple(own),
+            provider_edits=tuple(of_provider),
+        )
         records.append(record)
     return tuple(records)
-
-
-def _effect(redactor: Redactor, found: InstanceEffect) -> Effect:
-    address, _ = found.path[-1]
-    return Effect(
-        address=found.address,
-        action=found.action,
-        arguments={name: _sides(redactor, change) for name, change in found.arguments.items()},
-        through=found.through,
-        reason=found.reason or None,
-        block=found.block,
-        block_type=address.type,
-        place=redact.place(found.at),
-        only_if_replaced=found.only_if_replaced,
-        triggered_by=found.triggered_by,
-        forced_by=found.forced_by,
-        may_be_forced_by=found.may_be_forced_by,
-        may_be_replaced=_may_be_replaced(found),
-        unindexed_type=address.names[0] if found.is_unindexed else "",
-        ignored=found.ignored,
-        create_first=found.create_first,
-        moved_from=found.moved_from,
-        moved_to=found.moved_to,
-        keeps_object=found.keeps_object,
-        is_imported=found.is_imported,
-    )
 
 
 def _may_be_replaced(effect: InstanceEffect) -> bool:
@@ -90,17 +100,11 @@ def _plain_sides(redactor: Redactor, change: ArgumentChange) -> list[Any]:
     return [redactor.plain(side, known_parts=True) if side else ABSENT for side in sides]
 
 
-def _edits(
-    redactor: Redactor, name: str, change: ArgumentChange, worked_out: dict[str, list[Edit]]
-) -> list[Edit]:
-    """`worked_out` keeps the edits of each two sides, for the instances that have the same."""
+def _edits(redactor: Redactor, name: str, change: ArgumentChange, finder: EditFinder) -> list[Edit]:
     old, new = _plain_sides(redactor, change)
     # The unknown parts might make up for a difference in the known ones, which is still shown.
     if not (is_same(old, new) or (change.may_change and UNKNOWN in (old, new))):
-        key = repr((name, old, new))
-        if key not in worked_out:
-            worked_out[key] = list(edits(name, old, new))
-        return worked_out[key]
+        return finder.between(name, old, new)
     source = identity_of(change.after).after_apply if change.after else ""
     if source and not change.only_if_replaced:
         return [Edit(name, remark=f"known after apply, from {source}", source=source)]
@@ -120,21 +124,24 @@ def _evident(
         for each in block.settings
         if each.is_touched
     }
+    # The instances of a block mostly change alike.
+    changed_words = cache(_changed_words)
+    place_of = cache(redact.place)
     for effect in found:
-        if effect.action not in (Action.ADDED, Action.REMOVED):
-            for name, change in effect.arguments.items():
-                setting = (redact.place(effect.at), name)
-                if change.direct and setting in in_source:
-                    in_value = _changed_words(*map(_told, _plain_sides(redactor, change)))
-                    if not in_value <= in_source[setting]:
-                        del in_source[setting]
+        for name, change in effect.arguments.items():
+            setting = (place_of(effect.at), name)
+            if change.direct and setting in in_source and effect.action not in _ONE_SIDED:
+                in_value = changed_words(*map(_told, _plain_sides(redactor, change)))
+                if not in_value <= in_source[setting]:
+                    del in_source[setting]
     return set(in_source)
 
 
-def _changed_words(old: str, new: str) -> _Words:
-    before = Counter(_WORD.findall(old))
-    after = Counter(_WORD.findall(new))
-    return {f"-{word}" for word in before - after} | {f"+{word}" for word in after - before}
+def _changed_words(old: str, new: str) -> set[str]:
+    """The words that go, each after a `-`, and those that come, each after a `+`."""
+    surplus = Counter(re.findall(r"\w+", new))
+    surplus.subtract(re.findall(r"\w+", old))
+    return {f"+{word}" if more > 0 else f"-{word}" for word, more in surplus.items() if more}
 
 
 def _written(layer: Layer | None) -> str:
@@ -159,26 +166,53 @@ def _sides(redactor: Redactor, change: ArgumentChange) -> dict[str, Any]:
     return {side: redactor.data(value) for side, value in sides.items() if value}
 
 
-def expansions(analysis: Analysis) -> tuple[Expansion, ...]:
-    """Those of the blocks that have no effects of their own, so that only their keys tell."""
+def expansions(analysis: Analysis) -> Iterator[Effect]:
+    """The instances that come and go of the blocks that have no effects of their own."""
     told = {effect.block for effect in analysis.impact.effects}
-    found = {}
+    repetitions = _repetitions(analysis)
     for each in analysis.impact.expansions:
-        if each.name not in told and each.block not in found:
-            both = set(each.before) & set(each.after)
-            found[each.block] = Expansion(
-                block=each.block,
-                place=redact.place(each.at),
-                dropped=tuple(key for key in each.before if key not in both),
-                added=tuple(key for key in each.after if key not in both),
-                new_count=_new_count(each),
-                through=each.through,
-            )
-    return tuple(found.values())
+        if each.name in told or each.block not in repetitions:
+            continue
+        # One instance of its caller stands for the others.
+        repetition = repetitions.pop(each.block)
+        place = redact.place(each.at)
+        both = set(each.before) & set(each.after)
+        for action, keys in ((Action.REMOVED, each.before), (Action.ADDED, each.after)):
+            like = Effect("", action, each.block, "module", place, each.through, arguments={})
+            for key in keys:
+                if key not in both:
+                    yield like._replace(address=each.block + key, repetition=repetition)
 
 
-def _new_count(expansion: ExpansionChange) -> str:
-    # An empty key means that one side has no `count` at all.
-    if expansion.argument != "count" or "" in expansion.before + expansion.after:
+def _repetitions(analysis: Analysis) -> dict[str, str]:
+    """For each block whose keys differ, how its `count` changes, or nothing."""
+    changes = analysis.impact.expansions
+    merges = analysis.merges if changes else ()
+    targets = {each.first_block.header: each for merge in merges for each in merge.targets.values()}
+    return {each.block: _repetition(each, targets.get(each.at)) for each in reversed(changes)}
+
+
+def _repetition(change: ExpansionChange, new: Target | None) -> str:
+    # An empty key means that one side has a single instance.
+    if new is None or "" in change.before + change.after:
         return ""
-    return f"count: {len(expansion.before)} -> {len(expansion.after)}"
+    argument = "for_each" if new.entry(FOR_EACH, Side.AFTER) else "count"
+    if argument != change.argument:
+        return f"{change.argument} -> {argument}"
+    return f"count: {len(change.before)} -> {len(change.after)}" if argument == "count" else ""
+
+
+def facts_from(analysis: Analysis) -> tuple[str, ...]:
+    """The indexed providers that have planned an object, where another major version is in use."""
+    found = set()
+    configuration = analysis.configuration
+    planned = {each.block: each.path for each in analysis.impact.effects if each.action in _PLANNED}
+    for *callers, (address, _) in planned.values():
+        call = configuration.after.call(tuple(caller.names[0] for caller, _ in callers))
+        if call and address.type == "resource" and (target := call.merge.targets.get(address)):
+            settings = call.merge.targets.get(TERRAFORM_BLOCK)
+            source = provider_source(target, settings)
+            constraint = provider_constraint(target, settings)
+            if version := configuration.project.schemas.other_major(source, constraint):
+                found.add(f"{short_source(source)} {version}")
+    return tuple(sorted(found))

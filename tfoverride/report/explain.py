@@ -14,7 +14,7 @@ from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.options import View
 from tfoverride.report import redact
-from tfoverride.report.blocks import BlockBuilder
+from tfoverride.report.blocks import BlockBuilder, narrowed
 from tfoverride.report.effects import effects
 from tfoverride.report.findings import Findings
 from tfoverride.report.lookup import Found
@@ -37,11 +37,10 @@ def explain_block(
     view = View(for_people=True, full=True)
     builder = BlockBuilder(analysis, findings, view, explained=found.path)
     block = builder.block(found.merge, found.target)
-    settings = tuple(setting for setting in block.settings if found.has_setting(setting.name))
     wanted = _address_pattern(found)
     own = [each for each in analysis.impact.effects if wanted.fullmatch(each.address)]
-    block = block._replace(effects=effects(analysis, own, [block], view))
-    block = block._replace(address=found.prefix + block.address, settings=settings)
+    block = block._replace(effects=effects(analysis, own, [block], with_values=True))
+    block = narrowed(block, [found])._replace(address=found.prefix + block.address)
 
     block_type = found.target.address.type
     if block_type in RESOURCE_TYPES:

@@ -8,7 +8,6 @@ from tfoverride.diagnostics import Severity
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge
 from tfoverride.merge.slots import Entry
-from tfoverride.report import redact
 from tfoverride.report.model import Diagnostic, Module, Report
 from tfoverride.source import Source
 from tfoverride.syntax.body import Block, Item
@@ -33,6 +32,9 @@ class Findings:
         other_file = (configuration.setup.name, ())
         self.shown: dict[diagnostics.Diagnostic, Diagnostic] = {}
         for each in found:
+            # A clean `check` does not pay for this import.
+            from tfoverride.report import redact
+
             span = each.at.span.in_file
             directory, items = files.get(span.source, other_file)
             masked = redact.diagnostic(configuration.redactor, each)

@@ -146,12 +146,12 @@ class Layer(NamedTuple):
     line: int
     text: str
     outcome: LayerOutcome
-    rule: str | None
-    reason: str | None
-    uncertain: bool
     snippets: tuple[Snippet, ...]
+    rule: str | None = None
+    reason: str | None = None
+    uncertain: bool = False
     # What an argument comes to, if its text does not say.
-    value: str | None
+    value: str | None = None
 
     @property
     def place(self) -> Place:
@@ -176,11 +176,11 @@ class Setting(NamedTuple):
     after: Layer | None
     layers: tuple[Layer, ...]
     # The first lines of the nested blocks that hold it, such as `lifecycle`.
-    parents: tuple[str, ...]
-    findings: tuple[Diagnostic, ...]
+    parents: tuple[str, ...] = ()
+    findings: tuple[Diagnostic, ...] = ()
     # An override writes it or, between two revisions, the change edits it.
-    is_touched: bool
-    consequence: Consequence | None
+    is_touched: bool = True
+    consequence: Consequence | None = None
     lost: tuple[str, ...] = ()
     converted: str | None = None
     # What the change means, where the diff does not say.
@@ -237,42 +237,43 @@ class Edit(NamedTuple):
 class Effect(NamedTuple):
     """What happens to one resource instance or root output.
 
-    `arguments` maps each name to its `before` and `after`, as far as they are set.
+    `arguments` maps each name to its `before` and `after`, as far as they are set. A preview for
+    people has only the names, since it shows `edits`.
     """
 
     address: str
     action: Action
-    arguments: Mapping[str, Mapping[str, Any]]
-    through: tuple[str, ...]
-    reason: str | None
     # The address with no instance keys, and the type of that block, such as `resource`.
     block: str
     block_type: str
     place: Place
+    through: tuple[str, ...]
+    arguments: Mapping[str, Mapping[str, Any]]
+    reason: str | None = None
     # Nothing happens to it unless one of these instances is replaced.
-    only_if_replaced: tuple[str, ...]
+    only_if_replaced: tuple[str, ...] = ()
     # The instances in its `replace_triggered_by` that replace it, or that may.
-    triggered_by: tuple[str, ...]
+    triggered_by: tuple[str, ...] = ()
     # The argument paths that force its replacement, and those that may.
-    forced_by: tuple[str, ...]
-    may_be_forced_by: tuple[str, ...]
+    forced_by: tuple[str, ...] = ()
+    may_be_forced_by: tuple[str, ...] = ()
     # There is a ground for that, or a trigger, and the object is not destroyed in any case.
-    may_be_replaced: bool
+    may_be_replaced: bool = False
     # The type of a resource that the index lacks, or else nothing.
-    unindexed_type: str
+    unindexed_type: str = ""
     # The arguments that differ and that `ignore_changes` covers.
-    ignored: tuple[str, ...]
-    create_first: bool
+    ignored: tuple[str, ...] = ()
+    create_first: bool = False
     # The address that a moved instance had. Without two revisions a move is an addition that
     # has this, and a removal that has `moved_to`.
-    moved_from: str | None
-    moved_to: str | None
+    moved_from: str | None = None
+    moved_to: str | None = None
     # What a `removed` block says of the object, if there is such a block.
-    keeps_object: bool | None
+    keeps_object: bool | None = None
     # An `import` block names the added instance.
-    is_imported: bool
-    # How its block's `count` changes, as in `count: 3 -> 2`, if that adds or removes it.
-    new_count: str = ""
+    is_imported: bool = False
+    # What adds or removes it, as in `count: 3 -> 2` or `count -> for_each`.
+    repetition: str = ""
     # The differences that the diff of the source does not show.
     edits: tuple[Edit, ...] = ()
     # Those of its provider's configuration, such as another region.
@@ -359,17 +360,6 @@ class Block(NamedTuple):
         return set(self.findings).union(*(setting.findings for setting in self.settings))
 
 
-class Expansion(NamedTuple):
-    """The keys, such as `[0]`, that a module call drops and adds."""
-
-    block: str
-    place: Place
-    dropped: tuple[str, ...]
-    added: tuple[str, ...]
-    new_count: str
-    through: tuple[str, ...]
-
-
 class Module(NamedTuple):
     """One directory, with its overridden blocks and, for a root, the effects."""
 
@@ -379,7 +369,8 @@ class Module(NamedTuple):
     blocks: tuple[Block, ...]
     effects: tuple[Effect, ...]
     engine_title: str
-    expansions: tuple[Expansion, ...] = ()
+    # The instances that come and go of blocks with no effects of their own, such as module calls.
+    expansions: tuple[Effect, ...] = ()
     # What concerns the whole module, such as a new backend.
     notices: tuple[str, ...] = ()
     # Whether its values were compared. Only then does having no effects mean that none change.

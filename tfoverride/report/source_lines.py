@@ -6,7 +6,6 @@ HCL both move lines. It only decides what counts as layout and what encloses wha
 
 import re
 from collections.abc import Iterator, Sequence
-from textwrap import dedent
 from typing import NamedTuple
 
 from tfoverride.report.model import SourceLine
@@ -83,6 +82,8 @@ def _heredoc_lines(
         body.append(text)
     meanings = body
     if opening["flush"] and body:
+        from textwrap import dedent
+
         # `<<-` takes off the indent that all the lines share, so that much is only layout.
         meanings = dedent("\n".join(body)).split("\n")
         if all(text.startswith(indent) for text in body if text):

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cell_len
+from tfoverride.render.text.canvas import CHANGED, DIM, OLD, PLAIN, Canvas, cell_len
 from tfoverride.render.text.diagnostics import draw_in_place
-from tfoverride.render.text.diff import draw_layer, draw_replacement
-from tfoverride.render.text.rows import RowMark
+from tfoverride.render.text.diff import STYLES, draw_layer, draw_replacement
 from tfoverride.report.model import (
     Block,
     Consequence,
@@ -21,19 +20,16 @@ from tfoverride.wording import count, listing
 _STEP = "  "
 _MOST_FOLDED_NAMES = 6
 # The mark of an override that the engine does not apply.
-_DROPPED = {LayerOutcome.IGNORED: RowMark.DOUBTFUL, LayerOutcome.REJECTED: RowMark.REJECTED}
-_OUTLINES = {
-    Existence.BOTH: (RowMark.SAME, PLAIN),
-    Existence.ADDED: (RowMark.ADDED, NEW),
-    Existence.REMOVED: (RowMark.REMOVED, OLD),
-}
+_DROPPED = {LayerOutcome.IGNORED: "?", LayerOutcome.REJECTED: "!"}
+_MARKS = {Existence.BOTH: " ", Existence.ADDED: "+", Existence.REMOVED: "-"}
 # How many lines are shown of a block that only one revision has.
 _MOST_LINES = {Existence.ADDED: 24, Existence.REMOVED: 6}
 
 
 def draw_block(canvas: Canvas, block: Block, full: bool, is_headed: bool) -> None:
     """A headed block stands apart, and accounts for its other settings too."""
-    mark, style = _OUTLINES[block.existence]
+    mark = _MARKS[block.existence]
+    style = STYLES[mark]
     is_empty = not (is_headed or block.settings)
     opening = (f"{mark} {block.header} {{" + "}" * is_empty, style)
     if is_headed:
@@ -140,7 +136,7 @@ def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full
         words[0] = "no longer overridden"
     if after is None:
         if before and setting.change is SlotChange.REMOVED:
-            draw_layer(canvas, RowMark.REMOVED, before, indent, width)
+            draw_layer(canvas, "-", before, indent, width)
             _caption(canvas, words, before, indent)
             if setting.rule and before.reason:
                 canvas.prose(before.reason, DIM, f"    {indent}")
@@ -148,26 +144,26 @@ def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full
     if setting.masked_edit:
         _draw_masked_edit(canvas, setting, setting.masked_edit, indent, full)
         if full or _one_line(after):
-            draw_layer(canvas, RowMark.SAME, after, indent, 0)
+            draw_layer(canvas, " ", after, indent, 0)
     elif after.uncertain:
         if before:
-            draw_layer(canvas, RowMark.SAME, before, indent, width)
-        draw_layer(canvas, RowMark.DOUBTFUL, after, indent, width)
+            draw_layer(canvas, " ", before, indent, width)
+        draw_layer(canvas, "?", after, indent, width)
         words[0] = f"unknown whether it applies: {setting.rule}"
     elif setting.change is SlotChange.KEPT:
         if setting.converted:
             # The caption below gives the value.
-            draw_layer(canvas, RowMark.CHANGED, after._replace(value=None), indent, width)
+            draw_layer(canvas, "~", after._replace(value=None), indent, width)
         else:
-            draw_layer(canvas, RowMark.SAME, after, indent, width)
+            draw_layer(canvas, " ", after, indent, width)
         words = [after.rule]
     elif setting.change is SlotChange.RESTATED:
-        draw_layer(canvas, RowMark.SAME, after, indent, width, DIM)
+        draw_layer(canvas, " ", after, indent, width, DIM)
         words[0] = "restated"
     elif before:
         draw_replacement(canvas, before, after, indent, width, full)
     else:
-        draw_layer(canvas, RowMark.ADDED, after, indent, width)
+        draw_layer(canvas, "+", after, indent, width)
     _caption(canvas, words, after if after.rule or not (before and before.rule) else before, indent)
     if setting.converted:
         _caption(canvas, [f"variable-convert: becomes {setting.converted}"], after, indent)
@@ -183,7 +179,7 @@ def _draw_masked_edit(
         text = f"{setting.short_name} = {old} -> {new}"
     else:
         text = f"{setting.short_name} is edited, and the override's stays"
-    canvas.beside([(f"{RowMark.DOUBTFUL} {indent}{text}", CHANGED)], str(edit.place))
+    canvas.beside([(f"? {indent}{text}", CHANGED)], str(edit.place))
     if full and edit.before and edit.after and not (old and new):
         draw_replacement(canvas, edit.before, edit.after, indent + _STEP, 0, full=False)
 

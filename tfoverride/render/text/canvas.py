@@ -6,13 +6,15 @@ A style is given in rich's words. The text is always literal, and never rich's m
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from rich.cells import cell_len as cell_len
-from rich.text import Text
 
 from tfoverride.render.escape import inert, printable
 from tfoverride.report.model import Severity
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 # Some text and its style.
 Piece: TypeAlias = tuple[str, str]
@@ -131,8 +133,11 @@ class Canvas:
     def plain_lines(self) -> list[str]:
         return [inert(_plain(line)) for line in self.lines]
 
-    def styled(self) -> Text:
+    def styled(self) -> "Text":
         """All the lines, with their styles."""
+        # Output with no colour does not pay for this import.
+        from rich.text import Text
+
         text = Text()
         for line, safe in zip(self.lines, self.plain_lines(), strict=True):
             if safe == _plain(line):

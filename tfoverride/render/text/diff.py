@@ -1,33 +1,49 @@
-"""The lines of one setting, before and after."""
+"""The lines of one setting before and after, as the rows of a diff with equal runs folded."""
 
+import re
 from collections.abc import Hashable, Sequence
 from itertools import chain, groupby
+from typing import NamedTuple
 
-from tfoverride.alignment import counterparts
-from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cell_len
-from tfoverride.render.text.rows import DiffRow, RowMark, compared, folded, key, whole
+from tfoverride.alignment import changed_runs, counterparts, equal_items
+from tfoverride.render.text.canvas import (
+    CHANGED,
+    DIM,
+    EMPHASIS,
+    NEW,
+    OLD,
+    PLAIN,
+    Canvas,
+    Line,
+    cell_len,
+)
 from tfoverride.report.model import Layer, Snippet, SourceLine
 from tfoverride.wording import count
 
-_STYLES = {
-    RowMark.SAME: PLAIN,
-    RowMark.REMOVED: OLD,
-    RowMark.ADDED: NEW,
-    RowMark.CHANGED: CHANGED,
-    RowMark.DOUBTFUL: CHANGED,
-    RowMark.REJECTED: OLD,
-}
+# The style of each mark that stands in the first column.
+STYLES = {" ": PLAIN, "-": OLD, "+": NEW, "~": CHANGED, "?": CHANGED, "!": OLD}
+# A diff of no more rows than this is shown whole.
+_SHORT = 7
+_TOKEN = r"\w+|\s+|."
+
+
+class _Row(NamedTuple):
+    """One line of a diff. `pieces`, if there are any, are drawn in place of the line's text."""
+
+    mark: str
+    line: SourceLine
+    pieces: Line | None = None
 
 
 def draw_layer(
-    canvas: Canvas, mark: RowMark, layer: Layer, indent: str, width: int, style: str | None = None
+    canvas: Canvas, mark: str, layer: Layer, indent: str, width: int, style: str | None = None
 ) -> None:
     """All that one file wrote for a setting, under one mark.
 
     `width` is that of the longest name whose `=` lines up with this one's.
     """
     for snippet in layer.snippets:
-        _draw_rows(canvas, whole(mark, _lines(snippet, width)), indent, style)
+        _draw_rows(canvas, _whole(mark, _lines(snippet, width)), indent, style)
     _draw_value(canvas, mark, layer, indent)
 
 
@@ -40,20 +56,18 @@ def draw_replacement(
     if not len(before) == len(after) == 1:
         _draw_blocks(canvas, before, after, indent, full)
         return
-    (old_lines,), (new_lines,) = before, after
-    rows = compared(old_lines, new_lines)
-    if len(old_lines) == len(new_lines) == 1 and len(rows) == 2:
-        for row, layer in zip(rows, (old, new), strict=True):
-            _draw_rows(canvas, [row], indent)
-            _draw_value(canvas, row.mark, layer, indent)
-    elif min(len(old_lines), len(new_lines)) > 1 and _are_alike(old_lines, new_lines):
+    rows = _compared(before[0], after[0])
+    # Two sides that only close alike are easier to read one after the other.
+    if any(row.mark == " " and not row.line.closes for row in rows):
         _draw_compared(canvas, rows, indent, full)
-        for mark, layer in ((RowMark.REMOVED, old), (RowMark.ADDED, new)):
+        for mark, layer in (("-", old), ("+", new)):
             if layer.value and old.value != new.value:
                 canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
     else:
-        draw_layer(canvas, RowMark.REMOVED, old, indent, width)
-        draw_layer(canvas, RowMark.ADDED, new, indent, width)
+        for mark, layer in (("-", old), ("+", new)):
+            own = [row._replace(mark=mark) for row in rows if row.mark in (mark, " ")]
+            _draw_rows(canvas, own, indent)
+            _draw_value(canvas, mark, layer, indent)
 
 
 def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
@@ -66,17 +80,17 @@ def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
     return [first._replace(text=f"{snippet.name}{padding} = {first.text}"), *rest]
 
 
-def _draw_rows(canvas: Canvas, rows: list[DiffRow], indent: str, style: str | None = None) -> None:
+def _draw_rows(canvas: Canvas, rows: list[_Row], indent: str, style: str | None = None) -> None:
     for row in rows:
         margin = f"{row.mark} {indent}"
-        row_style = style or _STYLES[row.mark]
+        row_style = style or STYLES[row.mark]
         if row.pieces:
             canvas.add((margin, row_style), *row.pieces)
         else:
             canvas.add((f"{margin}{row.line.text}".rstrip(), row_style))
 
 
-def _draw_value(canvas: Canvas, mark: RowMark, layer: Layer, indent: str) -> None:
+def _draw_value(canvas: Canvas, mark: str, layer: Layer, indent: str) -> None:
     if layer.value is None:
         return
     hint = f"  # {layer.value}"
@@ -84,21 +98,17 @@ def _draw_value(canvas: Canvas, mark: RowMark, layer: Layer, indent: str) -> Non
         canvas.add((f"{mark} {indent}{hint}", DIM))
 
 
-def _are_alike(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> bool:
-    return key(old[0]) == key(new[0]) or bool(counterparts([_telling(old)], [_telling(new)]))
-
-
 def _telling(lines: Sequence[SourceLine]) -> tuple[Hashable, ...]:
     """The lines that tell a block from others of its type, which all open and close alike."""
     inner = [line for line in lines if line.meaning and not (line.opens or line.closes)]
-    return tuple(key(line) for line in inner)
+    return tuple(_key(line) for line in inner)
 
 
-def _draw_compared(canvas: Canvas, rows: list[DiffRow], indent: str, full: bool) -> None:
+def _draw_compared(canvas: Canvas, rows: list[_Row], indent: str, full: bool) -> None:
     if not full:
-        rows = folded(rows)
-    if rows[0].mark is RowMark.SAME:
-        rows = [rows[0]._replace(mark=RowMark.CHANGED), *rows[1:]]
+        rows = _folded(rows)
+    if rows[0].mark == " ":
+        rows = [rows[0]._replace(mark="~"), *rows[1:]]
     _draw_rows(canvas, rows, indent)
 
 
@@ -117,12 +127,12 @@ def _draw_blocks(
     taken = set(partners.values())
     for position, lines in enumerate(old):
         if position not in taken:
-            _draw_rows(canvas, whole(RowMark.REMOVED, lines), indent)
+            _draw_rows(canvas, _whole("-", lines), indent)
     diffs = [
-        compared(old[partners[at]], lines) if at in partners else whole(RowMark.ADDED, lines)
+        _compared(old[partners[at]], lines) if at in partners else _whole("+", lines)
         for at, lines in enumerate(new)
     ]
-    for is_same, run in groupby(diffs, lambda rows: all(row.mark is RowMark.SAME for row in rows)):
+    for is_same, run in groupby(diffs, lambda rows: all(row.mark == " " for row in rows)):
         if is_same and not full:
             canvas.add((f"  {indent}... {count(len(list(run)), 'block')} the same", DIM))
         elif is_same:
@@ -132,4 +142,99 @@ def _draw_blocks(
                 _draw_compared(canvas, rows, indent, full)
     old_order = [partners[position] for position in sorted(partners)]
     if old_order != sorted(old_order):
-        canvas.add((f"{RowMark.CHANGED} {indent}... the blocks are in another order", CHANGED))
+        canvas.add((f"~ {indent}... the blocks are in another order", CHANGED))
+
+
+def _key(line: SourceLine) -> Hashable:
+    """What two lines must share to be the same. The path keeps `}` from matching any other `}`."""
+    return line.path, line.meaning, line.secrets
+
+
+def _whole(mark: str, lines: Sequence[SourceLine]) -> list[_Row]:
+    return [_Row(mark, line) for line in lines]
+
+
+def _compared(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[_Row]:
+    """Every line of both sides, but for blank ones, which mean nothing outside a heredoc."""
+    old = [line for line in old if line.meaning]
+    new = [line for line in new if line.meaning]
+    rows: list[_Row] = []
+    start = 0
+    for gone, come in changed_runs([_key(line) for line in old], [_key(line) for line in new]):
+        rows += _whole(" ", new[start : come.start])
+        rows += _changed(old[gone.start : gone.stop], new[come.start : come.stop])
+        start = come.stop
+    return rows + _whole(" ", new[start:])
+
+
+def _changed(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[_Row]:
+    """One stretch of differences. Lines that set the same name show which words changed."""
+    removed = _whole("-", old)
+    added = _whole("+", new)
+    pairs = equal_items([line.path for line in old], [line.path for line in new])
+    if len(old) == len(new) == 1:
+        # Most likely an argument that was renamed.
+        pairs = [(0, 0)]
+    for old_at, new_at in pairs:
+        old_pieces, new_pieces = _emphasised(old[old_at].text, new[new_at].text)
+        removed[old_at] = _Row("-", old[old_at], old_pieces)
+        added[new_at] = _Row("+", new[new_at], new_pieces)
+    return removed + added
+
+
+def _emphasised(old: str, new: str) -> tuple[Line, Line]:
+    """Both lines in pieces. With no word in common, nothing is stressed, as all of it would be."""
+    old_tokens = re.findall(_TOKEN, old)
+    new_tokens = re.findall(_TOKEN, new)
+    pairs = equal_items(old_tokens, new_tokens)
+    if not any(old_tokens[old_at][0].isalnum() for old_at, _ in pairs):
+        return [(old, OLD)], [(new, NEW)]
+    return (
+        _pieces(old_tokens, {old_at for old_at, _ in pairs}, OLD),
+        _pieces(new_tokens, {new_at for _, new_at in pairs}, NEW),
+    )
+
+
+def _pieces(tokens: list[str], kept: set[int], style: str) -> Line:
+    def style_at(position: int) -> str:
+        # Padding that only lines up the `=` signs is no change.
+        if position in kept or tokens[position].isspace():
+            return style
+        return f"{EMPHASIS} {style}"
+
+    runs = groupby(range(len(tokens)), key=style_at)
+    return [("".join(tokens[at] for at in run), run_style) for run_style, run in runs]
+
+
+def _folded(rows: list[_Row]) -> list[_Row]:
+    """The rows, with each run of equal lines replaced by its count."""
+    if len(rows) <= _SHORT:
+        return rows
+    needed = _needed(rows)
+    result: list[_Row] = []
+    for is_needed, positions in groupby(range(len(rows)), key=needed.__contains__):
+        run = [rows[position] for position in positions]
+        if is_needed or len(run) == 1:
+            result += run
+        else:
+            indent = min((row.line.indent for row in run if row.line.text.strip()), default="")
+            result.append(_Row(" ", run[0].line, [(f"{indent}... {len(run)} the same", DIM)]))
+    return result
+
+
+def _needed(rows: list[_Row]) -> set[int]:
+    """The rows that differ, and the lines that open and close whatever holds them."""
+    needed = {0, len(rows) - 1}
+    # The rows that have opened a bracket which is still open, outermost first.
+    openers: list[int] = []
+    for position, (mark, line, _) in enumerate(rows):
+        if mark != "-":
+            while openers and rows[openers[-1]].line.level >= line.level:
+                if openers.pop() in needed and line.closes:
+                    needed.add(position)
+        if mark != " ":
+            needed.add(position)
+            needed.update(openers)
+        if mark != "-" and line.opens:
+            openers.append(position)
+    return needed

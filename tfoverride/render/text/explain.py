@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, LOSER, NEW, OLD, PLAIN, Canvas
-from tfoverride.render.text.destroyed import draw_destroyed
 from tfoverride.render.text.diagnostics import draw_diagnostic, draw_in_place
+from tfoverride.render.text.effects import draw_destroyed
 from tfoverride.report.model import (
     Block,
     Diagnostic,
