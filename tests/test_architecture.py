@@ -115,9 +115,8 @@ def test_no_two_files_import_each_other():
 
 def test_renderers_see_only_the_masked_report():
     used = {".".join(name[:2]) for file, name in OWN if file.startswith("render/")}
-    assert {
-        name for name in used if not name.startswith(("render.", "wording.", "alignment."))
-    } == {"report.model"}
+    harmless = ("render.", "records.", "wording.", "alignment.")
+    assert {name for name in used if not name.startswith(harmless)} == {"report.model"}
 
 
 @pytest.mark.parametrize("library", HOMES)

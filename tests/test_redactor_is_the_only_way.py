@@ -21,7 +21,7 @@ RAW_CALLS = {"plain_text", "outline_of", "to_plain", "to_data", "to_console", "t
 # Their results tell nothing of the text that they are given.
 BLIND_CALLS = {"len", "type", "isinstance", "bool", "any", "all", "is_same", "hash"}
 MESSAGES = {"Finding", "Label", "Failure", "error", "ignore", "reject", "listing", "Written"}
-RECORDS = {name for name, each in vars(model).items() if hasattr(each, "_fields")}
+RECORDS = {name for name, each in vars(model).items() if getattr(each, "__match_args__", ())}
 
 
 def name_of(call):
@@ -129,6 +129,7 @@ def test_only_the_redactor_turns_a_span_or_a_value_into_a_message():
         ("return listing(key.data for key in keys)", True),
         ("return Label(at, message=plain_text(expr))", True),
         ("return Excerpt(span.text)", True),
+        ("return Edit(name, span.text)", True),
         ("yield Finding(old())\ndef old() -> str: return item.span.text", True),
         ("return old() == new\ndef old() -> str: return item.span.text", False),
         ("yield Finding(plain_text(alias))  # not secret: a name", False),

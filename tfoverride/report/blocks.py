@@ -27,6 +27,7 @@ from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import ESCAPE, ArgumentKind
 from tfoverride.options import View
+from tfoverride.records import replace
 from tfoverride.report import redact
 from tfoverride.report.edits import has_document
 from tfoverride.report.findings import Findings
@@ -144,8 +145,9 @@ class BlockBuilder:
             for side in (Side.BEFORE, Side.AFTER):
                 if entry := cascade.on(side):
                     value = self._value(merge, target, cascade.slot, side)
-                    layers[entry] = layers[entry]._replace(value=value)
-        return self._setting(target, cascade, layers, is_touched)._replace(
+                    layers[entry] = replace(layers[entry], value=value)
+        return replace(
+            self._setting(target, cascade, layers, is_touched),
             lost=lost_names(self._analysis, merge, target, cascade),
             converted=self._converted(merge, target, cascade),
             remarks=tuple(_remarks(target, cascade)),
@@ -160,17 +162,18 @@ class BlockBuilder:
         old = _layers(self._change.old.redactor, edit.old, self._is_shown(is_touched))
         new = _layers(self._change.new.redactor, edit.new, self._is_shown(is_touched))
         after = new.get(edit.after)
-        setting = self._setting(target, cascade, new, is_touched)._replace(
+        setting = replace(
+            self._setting(target, cascade, new, is_touched),
             change=change,
             rule=after.rule if after else None,
             before=old.get(edit.before),
             is_documentation=slot == meta_slot("description"),
         )
         if not is_touched:
-            return setting._replace(findings=(), is_touched=False)
+            return replace(setting, findings=(), is_touched=False)
         if masked:
             hidden = MaskedEdit(old.get(masked.old), new.get(masked.new), redact.place(masked.at))
-            return setting._replace(masked_edit=hidden)
+            return replace(setting, masked_edit=hidden)
         return setting
 
     def _is_shown(self, is_touched: bool) -> bool:

@@ -1,5 +1,6 @@
 """Names the Terragrunt units that read a changed output, where the report does not judge them."""
 
+from tfoverride.records import replace
 from tfoverride.report.model import Module, Report
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.select import modules_below
@@ -33,7 +34,7 @@ def with_dependents(report: Report, prescan: Prescan, judged: set[str]) -> Repor
             else f"Its outputs may change, and are read by {listing(sorted(units), 5)}."
             for output, units in sorted(readers.get(workspace.real_path(module.path), {}).items())
         ]
-        return module._replace(notices=(*module.notices, *notices))
+        return replace(module, notices=(*module.notices, *notices))
 
     return report._replace(modules=tuple(map(with_notices, report.modules)))
 

@@ -14,6 +14,7 @@ from tfoverride.merge.model import Side, Target
 from tfoverride.merge.sources import provider_constraint, provider_source
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.providers.addresses import short_source
+from tfoverride.records import replace
 from tfoverride.report import redact
 from tfoverride.report.edits import EditFinder
 from tfoverride.report.model import Action, Block, Edit, Effect, Layer, Place
@@ -181,7 +182,7 @@ def expansions(analysis: Analysis) -> Iterator[Effect]:
             like = Effect("", action, each.block, "module", place, each.through, arguments={})
             for key in keys:
                 if key not in both:
-                    yield like._replace(address=each.block + key, repetition=repetition)
+                    yield replace(like, address=each.block + key, repetition=repetition)
 
 
 def _repetitions(analysis: Analysis) -> dict[str, str]:

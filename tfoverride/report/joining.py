@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tfoverride.records import replace
 from tfoverride.report.model import Consequence, Diagnostic, Module, Report, Setting
 
 
@@ -36,10 +37,10 @@ def _for_all_roots(records: list[Module]) -> Module:
 
     def for_all(address: str, setting: Setting) -> Setting:
         found = [each.consequence for each in settings[address, setting.name]]
-        return setting._replace(consequence=Consequence.worst(found))
+        return replace(setting, consequence=Consequence.worst(found))
 
     blocks = (
         block._replace(settings=tuple(for_all(block.address, each) for each in block.settings))
         for block in module.blocks
     )
-    return module._replace(blocks=tuple(blocks))
+    return replace(module, blocks=tuple(blocks))

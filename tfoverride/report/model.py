@@ -10,6 +10,7 @@ from tfoverride.compare.actions import Action as Action
 # The `as` makes these names part of this module, which is all that renderers may import.
 from tfoverride.diagnostics import Severity as Severity
 from tfoverride.merge.model import SlotChange as SlotChange
+from tfoverride.records import Record
 from tfoverride.roots.since import NotJudged as NotJudged
 
 
@@ -107,7 +108,7 @@ class Diagnostic(NamedTuple):
         return f"{text}\n{self.paste}" if self.paste else text
 
 
-class SourceLine(NamedTuple):
+class SourceLine(Record):
     """One line of a snippet, with what a diff needs to know about it."""
 
     text: str
@@ -132,14 +133,14 @@ class SourceLine(NamedTuple):
         return ".".join(self.path)
 
 
-class Snippet(NamedTuple):
+class Snippet(Record):
     """The value of the argument `name`, or with no name a whole block, without its indent."""
 
     name: str | None
     lines: tuple[SourceLine, ...]
 
 
-class Layer(NamedTuple):
+class Layer(Record):
     """What one file wrote for one setting, and the decision about it."""
 
     file: str
@@ -158,7 +159,7 @@ class Layer(NamedTuple):
         return Place(self.file, self.line)
 
 
-class MaskedEdit(NamedTuple):
+class MaskedEdit(Record):
     """An edit that an override masks: what the losing file said then and now, and where."""
 
     before: Layer | None
@@ -166,7 +167,7 @@ class MaskedEdit(NamedTuple):
     place: Place
 
 
-class Setting(NamedTuple):
+class Setting(Record):
     """One argument, or all the nested blocks of one type, through every file that sets it."""
 
     name: str
@@ -200,7 +201,7 @@ class Setting(NamedTuple):
         return not is_same or self.converted is not None
 
 
-class Instance(NamedTuple):
+class Instance(Record):
     """One instance of an explained block, with its arguments as data and as lines of text."""
 
     address: str
@@ -210,14 +211,14 @@ class Instance(NamedTuple):
     is_plain: bool
 
 
-class Provider(NamedTuple):
+class Provider(Record):
     """The provider configuration that a resource uses, and the blocks that override it."""
 
     address: str
     overrides: tuple[Place, ...]
 
 
-class Edit(NamedTuple):
+class Edit(Record):
     """One difference in an argument, ready to print. A side is None where nothing is set."""
 
     name: str
@@ -234,7 +235,7 @@ class Edit(NamedTuple):
     only_if_replaced: tuple[str, ...] = ()
 
 
-class Effect(NamedTuple):
+class Effect(Record):
     """What happens to one resource instance or root output.
 
     `arguments` maps each name to its `before` and `after`, as far as they are set. A preview for
@@ -360,7 +361,7 @@ class Block(NamedTuple):
         return set(self.findings).union(*(setting.findings for setting in self.settings))
 
 
-class Module(NamedTuple):
+class Module(Record):
     """One directory, with its overridden blocks and, for a root, the effects."""
 
     path: str
@@ -458,7 +459,7 @@ class Report(NamedTuple):
         return any(setting.is_changed for block in blocks for setting in block.settings)
 
 
-class RulePage(NamedTuple):
+class RulePage(Record):
     """The documentation of a check, or of a merge rule, which has no `severity`."""
 
     name: str

@@ -12,6 +12,7 @@ from tfoverride.merge.model import Merge
 from tfoverride.merge.slots import STATE
 from tfoverride.module.address import ADDRESSED_TYPES, TERRAFORM_BLOCK
 from tfoverride.options import View
+from tfoverride.records import replace
 from tfoverride.report.blocks import BlockBuilder, narrowed, state_move
 from tfoverride.report.effects import effects, expansions, facts_from
 from tfoverride.report.findings import Findings, bare_module
@@ -50,16 +51,17 @@ def preview_report(
         root, *children = (_overridden_module(builder, merge, only) for merge in analysis.merges)
         on_values = _unread_notices(analysis.impact)
     if environment := (change.either if change else configuration).setup.environment:
-        root = root._replace(environment=environment.name, is_taken_alone=environment.is_inferred)
+        root = replace(root, environment=environment.name, is_taken_alone=environment.is_inferred)
     blocks = [block for module in (root, *children) for block in module.blocks]
 
     if configuration.options.values and not (change and change.is_one_sided):
         if notice := _why_no_values(analysis, change):
-            root = root._replace(notices=(*root.notices, notice))
+            root = replace(root, notices=(*root.notices, notice))
         else:
             shown = blocks if view.for_people else None
             records = effects(analysis, analysis.impact.effects, shown, not view.for_people)
-            root = root._replace(
+            root = replace(
+                root,
                 notices=(*root.notices, *on_values),
                 effects=_chosen(records, only),
                 expansions=_chosen(expansions(analysis), only),
@@ -84,11 +86,11 @@ def _overridden_module(builder: BlockBuilder, merge: Merge, only: Sequence[Found
             blocks.append(builder.block(merge, target))
         elif asked := [found for found in only if found.target is target]:
             blocks.append(narrowed(builder.block(merge, target), asked))
-    module = bare_module(merge)._replace(blocks=tuple(blocks))
+    module = replace(bare_module(merge), blocks=tuple(blocks))
     settings = merge.targets.get(TERRAFORM_BLOCK)
     state = settings.cascades.get(STATE) if settings else None
     if state and state.after and (moved := state_move(state.before, state.after)):
-        return module._replace(notices=(f"{moved}: {state.after.at.place}.",))
+        return replace(module, notices=(f"{moved}: {state.after.at.place}.",))
     return module
 
 

@@ -1,11 +1,12 @@
 """The results of `eval`."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.errors import BadReference, EvalError
 from tfoverride.merge.model import Side
+from tfoverride.records import Record
 from tfoverride.source import Source
 from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_expression
@@ -17,7 +18,7 @@ from tfoverride.values.value import Mark, Value
 _TYPED_IN = "<expression>"
 
 
-class Result(NamedTuple):
+class Result(Record):
     """What one expression comes to: a value, an unknown or an error."""
 
     # The JSON form.

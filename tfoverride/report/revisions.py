@@ -13,6 +13,7 @@ from tfoverride.evaluate.variables import declared_marks
 from tfoverride.merge.model import Side, SlotChange
 from tfoverride.merge.slots import STATE
 from tfoverride.module.address import TERRAFORM_BLOCK, Address
+from tfoverride.records import replace
 from tfoverride.report import redact
 from tfoverride.report.blocks import BlockBuilder, narrowed, state_move
 from tfoverride.report.findings import bare_module
@@ -43,18 +44,18 @@ def edited_modules(
             blocks = tuple(_edited_blocks(builder, change, edits[merge], only))
             is_whole = only is None and not (is_partial and merge is change.new.root)
             said = tuple(_edit_notices(edits[merge])) if is_whole else ()
-            module = module._replace(blocks=blocks, notices=said, has_other_edits=bool(said))
+            module = replace(module, blocks=blocks, notices=said, has_other_edits=bool(said))
         modules.append(module)
     root, *children = modules
     if change.old_problem is None and not change.old.root.module.files:
-        root = root._replace(existence=Existence.ADDED)
+        root = replace(root, existence=Existence.ADDED)
     elif not change.new.root.module.files:
-        root = root._replace(existence=Existence.REMOVED)
+        root = replace(root, existence=Existence.REMOVED)
     if change.old_name:
         notice = f"It was {change.old_name}, and its state keeps its address."
-        root = root._replace(notices=(notice, *root.notices))
+        root = replace(root, notices=(notice, *root.notices))
     if only is None:
-        root = root._replace(blocks=(*_unit_blocks(change), *root.blocks))
+        root = replace(root, blocks=(*_unit_blocks(change), *root.blocks))
     return [root, *children]
 
 

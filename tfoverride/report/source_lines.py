@@ -6,8 +6,8 @@ HCL both move lines. It only decides what counts as layout and what encloses wha
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from tfoverride.records import Record, replace
 from tfoverride.report.model import SourceLine
 from tfoverride.values.printing import MASKED
 
@@ -19,7 +19,7 @@ _BLOCK = re.compile(r'(?P<type>[\w-]+)(?:\s+"(?P<label>[^"]*)")*\s*\{')
 _HEREDOC = re.compile(r"<<(?P<flush>-?)(?P<marker>[\w-]+)$")
 
 
-class _Scope(NamedTuple):
+class _Scope(Record):
     """A bracket that is still open."""
 
     level: int
@@ -42,7 +42,7 @@ def source_lines(text: str, indent: str, secrets: Sequence[int]) -> tuple[Source
     for position, masks in enumerate(counts):
         if masks:
             own = tuple(secrets[start : start + masks] if is_one_each else secrets)
-            lines[position] = lines[position]._replace(secrets=own)
+            lines[position] = replace(lines[position], secrets=own)
             start += masks
     return tuple(lines)
 
@@ -58,7 +58,7 @@ def _lines(texts: Iterator[str], indent: str) -> Iterator[SourceLine]:
         scope = _scope(stripped, level, scopes[-1]) if scopes else _outermost(stripped)
         while scopes and scopes[-1].level >= level:
             # A closing line goes by the name of what it closes.
-            scope = scopes.pop()._replace(level=level)
+            scope = replace(scopes.pop(), level=level)
         if depth > level:
             scopes.append(scope)
         heredoc = _HEREDOC.search(stripped)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tfoverride.records import replace
 from tfoverride.render.text.canvas import CHANGED, DIM, OLD, PLAIN, Canvas, cell_len
 from tfoverride.render.text.diagnostics import draw_in_place
 from tfoverride.render.text.diff import STYLES, draw_layer, draw_replacement
@@ -153,7 +154,7 @@ def _draw_change(canvas: Canvas, setting: Setting, indent: str, width: int, full
     elif setting.change is SlotChange.KEPT:
         if setting.converted:
             # The caption below gives the value.
-            draw_layer(canvas, "~", after._replace(value=None), indent, width)
+            draw_layer(canvas, "~", replace(after, value=None), indent, width)
         else:
             draw_layer(canvas, " ", after, indent, width)
         words = [after.rule]

@@ -27,7 +27,6 @@ OLD = "red"
 NEW = "green"
 CHANGED = "yellow"
 LOSER = "dim strike"
-EMPHASIS = "bold underline"
 SEVERITY = {Severity.ERROR: "bold red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
 # The least space between a text and what stands beside it.

@@ -3,20 +3,10 @@
 import re
 from collections.abc import Hashable, Sequence
 from itertools import chain, groupby
-from typing import NamedTuple
 
 from tfoverride.alignment import changed_runs, counterparts, equal_items
-from tfoverride.render.text.canvas import (
-    CHANGED,
-    DIM,
-    EMPHASIS,
-    NEW,
-    OLD,
-    PLAIN,
-    Canvas,
-    Line,
-    cell_len,
-)
+from tfoverride.records import Record, replace
+from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, Line, cell_len
 from tfoverride.report.model import Layer, Snippet, SourceLine
 from tfoverride.wording import count
 
@@ -24,10 +14,11 @@ from tfoverride.wording import count
 STYLES = {" ": PLAIN, "-": OLD, "+": NEW, "~": CHANGED, "?": CHANGED, "!": OLD}
 # A diff of no more rows than this is shown whole.
 _SHORT = 7
+_EMPHASIS = "bold underline"
 _TOKEN = r"\w+|\s+|."
 
 
-class _Row(NamedTuple):
+class _Row(Record):
     """One line of a diff. `pieces`, if there are any, are drawn in place of the line's text."""
 
     mark: str
@@ -65,7 +56,7 @@ def draw_replacement(
                 canvas.add((f"{mark} {indent}  # {layer.value}", DIM))
     else:
         for mark, layer in (("-", old), ("+", new)):
-            own = [row._replace(mark=mark) for row in rows if row.mark in (mark, " ")]
+            own = [replace(row, mark=mark) for row in rows if row.mark in (mark, " ")]
             _draw_rows(canvas, own, indent)
             _draw_value(canvas, mark, layer, indent)
 
@@ -77,7 +68,7 @@ def _lines(snippet: Snippet, width: int) -> Sequence[SourceLine]:
     first, *rest = snippet.lines
     # As in `terraform fmt`, only the values of one line are lined up.
     padding = "" if rest else " " * (width - cell_len(snippet.name))
-    return [first._replace(text=f"{snippet.name}{padding} = {first.text}"), *rest]
+    return [replace(first, text=f"{snippet.name}{padding} = {first.text}"), *rest]
 
 
 def _draw_rows(canvas: Canvas, rows: list[_Row], indent: str, style: str | None = None) -> None:
@@ -108,7 +99,7 @@ def _draw_compared(canvas: Canvas, rows: list[_Row], indent: str, full: bool) ->
     if not full:
         rows = _folded(rows)
     if rows[0].mark == " ":
-        rows = [rows[0]._replace(mark="~"), *rows[1:]]
+        rows = [replace(rows[0], mark="~"), *rows[1:]]
     _draw_rows(canvas, rows, indent)
 
 
@@ -200,7 +191,7 @@ def _pieces(tokens: list[str], kept: set[int], style: str) -> Line:
         # Padding that only lines up the `=` signs is no change.
         if position in kept or tokens[position].isspace():
             return style
-        return f"{EMPHASIS} {style}"
+        return f"{_EMPHASIS} {style}"
 
     runs = groupby(range(len(tokens)), key=style_at)
     return [("".join(tokens[at] for at in run), run_style) for run_style, run in runs]
@@ -227,7 +218,8 @@ def _needed(rows: list[_Row]) -> set[int]:
     needed = {0, len(rows) - 1}
     # The rows that have opened a bracket which is still open, outermost first.
     openers: list[int] = []
-    for position, (mark, line, _) in enumerate(rows):
+    for position, row in enumerate(rows):
+        mark, line = row.mark, row.line
         if mark != "-":
             while openers and rows[openers[-1]].line.level >= line.level:
                 if openers.pop() in needed and line.closes:

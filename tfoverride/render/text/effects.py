@@ -7,6 +7,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import groupby
 
+from tfoverride.records import replace
 from tfoverride.render.text.canvas import CHANGED, DIM, NEW, OLD, PLAIN, Canvas, cell_len
 from tfoverride.render.text.grouping import MANY, grouped, grouped_if_many, unique
 from tfoverride.report.model import Action, Edit, Effect, Existence, Module
@@ -85,7 +86,7 @@ def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> No
         if why:
             canvas.prose(why, DIM, _UNDER)
     # Where a new value comes from has just been said.
-    told = [each._replace(edits=tuple(e for e in each.edits if not e.source)) for each in effects]
+    told = [replace(each, edits=tuple(e for e in each.edits if not e.source)) for each in effects]
     _draw_variants(canvas, told, full)
 
 
@@ -147,14 +148,14 @@ def _worth_telling(module: Module) -> list[Effect]:
         if effect.is_destroyed or effect.only_if_replaced or effect.moved_to:
             continue
         if effect.moved_from:
-            effect = effect._replace(action=Action.MOVED)
+            effect = replace(effect, action=Action.MOVED)
         has_more = _label_of(effect) or effect.keeps_object or effect.is_imported
         is_whole_block = effect.action in _MARKS and not has_more
         if is_whole_block and effect.place in in_diff:
             continue
         if any(edit.only_if_replaced for edit in effect.edits):
             edits = tuple(edit for edit in effect.edits if not edit.only_if_replaced)
-            effect = effect._replace(edits=edits)
+            effect = replace(effect, edits=edits)
         # The section on provider settings has the doubt that one of those brings.
         is_doubt = _is_doubt(effect) and not effect.has_another_provider
         if effect.edits or _comes_or_goes(effect) or effect.triggered_by or is_doubt:
@@ -227,9 +228,7 @@ def _draw_moves(canvas: Canvas, row: list[Effect], full: bool) -> None:
     moved = [effect for effect in row if effect.moved_from]
     shown = moved if full else moved[:3]
     for effect in shown:
-        label = (
-            _label_of(effect) if effect.block == row[0].block == row[-1].block else effect.address
-        )
+        label = _label_of(effect) if row[0].block == row[-1].block else effect.address
         canvas.prose(f"{label} moved from {effect.moved_from}".lstrip(), PLAIN, _UNDER)
     if rest := len(moved) - len(shown):
         canvas.prose(f"and {rest} more moved", DIM, f"{_UNDER}... ")

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from tfoverride.records import Record, replace
 from tfoverride.report.model import Block, Effect, Existence, Layer, Module, Place, Report, Setting
 
 _T = TypeVar("_T")
@@ -36,7 +37,7 @@ def grouped_if_many(items: Iterable[_T], key: Callable[[_T], Hashable]) -> list[
     return list(groups.values())
 
 
-class Section(NamedTuple):
+class Section(Record):
     """Modules whose edits and effects are the same, but for their places."""
 
     modules: list[Module]
@@ -81,7 +82,7 @@ def _without_long_source(module: Module) -> Module:
     is_short = module.existence is Existence.ADDED and len(module.blocks) <= _MOST_NEW_BLOCKS
     if module.existence is Existence.BOTH or is_short or not module.effects:
         return module
-    return module._replace(blocks=tuple(block for block in module.blocks if block.all_findings))
+    return replace(module, blocks=tuple(block for block in module.blocks if block.all_findings))
 
 
 def alike_blocks(blocks: Sequence[Block], full: bool) -> list[list[Block]]:
@@ -127,7 +128,7 @@ def destroyed_likeness(module: Module) -> Hashable:
 
 def _told(effects: Iterable[Effect]) -> Hashable:
     # The edits hold all that is shown of the arguments, with the known parts of unknown strings.
-    return repr([each._replace(place=Place("", 0), arguments={}) for each in effects])
+    return repr([replace(each, place=Place("", 0), arguments={}) for each in effects])
 
 
 def _edits(block: Block, text: Callable[[Setting], Hashable]) -> Hashable:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from posixpath import basename, dirname
 
+from tfoverride.records import replace
 from tfoverride.render.text.blocks import draw_block, is_prose
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
 from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
@@ -106,7 +107,7 @@ def labels(modules: Sequence[Module], full: bool) -> list[str]:
     for alike in grouped(modules, lambda module: (module.path, module.environment is None)):
         names = [module.environment for module in alike if module.environment]
         environments = listing(names, len(names) if full else 2 * _MOST_NAMED)
-        found.append(alike[0]._replace(environment=environments).label)
+        found.append(replace(alike[0], environment=environments).label)
     return found
 
 
