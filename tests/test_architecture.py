@@ -175,7 +175,7 @@ def loaded_by(*arguments):
         "import sys; from tfoverride.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
     )
     done = subprocess.run(
-        [sys.executable, "-c", script, *arguments], capture_output=True, check=True
+        [sys.executable, "-c", script, *arguments], input=b"", capture_output=True, check=True
     )
     return set(done.stdout.decode(errors="replace").splitlines()[-1].split())
 

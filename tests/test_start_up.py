@@ -37,3 +37,9 @@ def test_preview_loads_deepdiff_only_where_an_element_may_have_moved(module):
     assert not loaded_by("preview") & {"deepdiff", "tfoverride.report.revisions"}
     module({"override.tf": "locals { a = { y = [2] } }"})
     assert "deepdiff" in loaded_by("preview")
+
+
+def test_output_with_no_terminal_and_no_colour_does_not_load_richs_console(module):
+    module({"main.tf": "locals { a = 1 }", "override.tf": "locals { a = 2 }"})
+    assert not loaded_by("preview") & {"rich.console", "rich.text"}
+    assert "rich.console" in loaded_by("preview", "--color", "always")

@@ -12,6 +12,8 @@ from tfoverride.render.escape import inert, printable
 from tfoverride.source import encode
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from tfoverride.render.text.canvas import Canvas
 
 _USUAL_WIDTH = 80
@@ -39,40 +41,47 @@ def emit(text: str) -> None:
 
 @contextmanager
 def drawing(colour: str, to_error: bool = False) -> Iterator["Canvas"]:
-    """A canvas that fits the stream, and is written to it at the end.
-
-    rich finds out how wide the stream is, and whether it takes colour if `colour` is `auto`.
-    """
-    from rich.console import Console
-    from rich.segment import Segments
-
+    """A canvas that fits the stream, and is written to it at the end."""
     from tfoverride.render.text.canvas import Canvas
 
     stream = sys.stderr if to_error else sys.stdout
-    # click shows ANSI colours on an old Windows console, so rich need not.
-    is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
-    if colour == "always":
-        console = Console(
-            file=stream, legacy_windows=False, color_system="standard", no_color=False
-        )
-    elif is_forced:
-        console = Console(file=stream, legacy_windows=False, color_system="standard")
-    else:
-        # Left to itself, rich would take `FORCE_COLOR=0` to force colour.
-        console = Console(file=stream, legacy_windows=False, force_terminal=stream.isatty())
-    width = min(console.width or _USUAL_WIDTH, _WIDEST)
-    canvas = Canvas(width, unicode=not console.options.ascii_only)
+    console = _console(stream, colour)
+    columns = str(console.width) if console else os.environ.get("COLUMNS", "")
+    width = int(columns) if columns.isdecimal() else 0
+    is_unicode = (stream.encoding or "utf-8").lower().startswith("utf")
+    canvas = Canvas(min(width or _USUAL_WIDTH, _WIDEST), is_unicode)
     yield canvas
 
     # Under NO_COLOR rich would still print bold and dim text.
-    if colour == "never" or console.no_color or console.color_system is None:
+    if console is None or colour == "never" or console.no_color or console.color_system is None:
         _write(stream, "".join(f"{line}\n" for line in canvas.plain_lines()))
         return
+    from rich.segment import Segments
+
     # Segments are printed as they are, where a `Text` would be wrapped and have its tabs expanded.
     # They are captured, since rich would turn a closed pipe into the status of a finding.
     with console.capture() as captured:
         console.print(Segments(canvas.styled().render(console)), crop=False, end="")
     _write(stream, captured.get())
+
+
+def _console(stream: TextIO, colour: str) -> "Console | None":
+    """rich's view of the terminal: how wide it is, and whether it takes colour.
+
+    With no terminal and no colour, as in a hook or in CI, there is none, which spares the import.
+    """
+    is_forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+    if not (colour == "always" or is_forced or stream.isatty() or any(map(os.isatty, range(3)))):
+        return None
+    from rich.console import Console
+
+    # click shows ANSI colours on an old Windows console, so rich need not.
+    if colour == "always":
+        return Console(file=stream, legacy_windows=False, color_system="standard", no_color=False)
+    if is_forced:
+        return Console(file=stream, legacy_windows=False, color_system="standard")
+    # Left to itself, rich would take `FORCE_COLOR=0` to force colour.
+    return Console(file=stream, legacy_windows=False, force_terminal=stream.isatty())
 
 
 def _write(stream: TextIO, text: str) -> None:
