@@ -20,8 +20,7 @@ from tfoverride.evaluate.loader import Loader
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options, View
-from tfoverride.report.findings import findings_report
-from tfoverride.report.joining import joined
+from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report, Since
 from tfoverride.roots import select
@@ -143,7 +142,7 @@ class Pipeline:
         With two revisions, it shows what the change does, to each root that it reaches.
         """
         # `check` does not pay for importing all that only a preview needs.
-        from tfoverride.report.dependents import with_dependents
+        from tfoverride.report.preview import with_dependents
 
         # A stack stands for its units.
         recursive |= self.workspace.is_file(os.path.join(directory, discover.STACK_FILE))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.differences import Difference, removals
+from tfoverride.compare.differences import PartDifference, removals
 from tfoverride.compare.setting_pairs import setting_pairs
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.definitions import known_merge_arguments
@@ -172,7 +172,7 @@ def _key_tree(value: Value | None) -> Hashable:
 
 def _removals(
     redactor: Redactor, setting: ReplacedSetting, values: _Values, into_lists: bool
-) -> Iterator[Difference]:
+) -> Iterator[PartDifference]:
     """The keys, and perhaps the elements, that a replaced setting no longer has."""
     for path, old, new in _argument_pairs(setting.old.items, setting.new.items):
         before = _known_data(redactor, values.before, path)

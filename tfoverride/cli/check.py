@@ -128,25 +128,20 @@ def is_silent_when_empty(format: str, ignore: Sequence[str]) -> bool:
 
 
 def write_findings(report: Report, format: str, color: str, disk: Workspace) -> None:
-    if format in ("github", "gitlab", "sarif"):
-        report = _in_linked_files(report, disk)
     if format == "json":
         from tfoverride.render import json
 
         emit(json.check(report))
-    elif format == "github":
-        from tfoverride.render import github
+    elif format in ("github", "gitlab", "sarif"):
+        from tfoverride.render import code_hosts
 
-        emit(github.check(report))
-    elif format == "gitlab":
-        from tfoverride.render import gitlab
+        report = _in_linked_files(report, disk)
+        if format == "sarif":
+            from tfoverride.report.pages import rule_pages
 
-        emit(gitlab.check(report))
-    elif format == "sarif":
-        from tfoverride.render import sarif
-        from tfoverride.report.pages import rule_pages
-
-        emit(sarif.check(report, rule_pages()))
+            emit(code_hosts.sarif(report, rule_pages()))
+        else:
+            emit(code_hosts.github(report) if format == "github" else code_hosts.gitlab(report))
     elif not report.diagnostics:
         # One plain line needs no canvas, which spares a clean run the import of rich.
         files = sum(len(module.override_files) for module in report.modules)

@@ -12,7 +12,7 @@ from tfoverride.pipeline import Pipeline
 from tfoverride.render import json
 from tfoverride.render.text.diagnostics import draw_check
 from tfoverride.render.text.explain import draw_explanation
-from tfoverride.report import line_lookup, lookup
+from tfoverride.report import lookup
 from tfoverride.report.explain import explain_block
 from tfoverride.report.findings import findings_report
 from tfoverride.roots import select
@@ -42,7 +42,7 @@ def command(
     it are searched.
     """
     directory = select.directory_of(disk, directory)
-    place = line_lookup.file_line(address)
+    place = lookup.file_line(address)
     if place:
         place = module_search.existing_place(disk, directory, place)
         directory = module_search.module_with_file(disk, options, directory, place.path)
@@ -53,7 +53,7 @@ def command(
         analysis = Pipeline(disk, options, directory).analyse(directory)
         try:
             if place:
-                found = line_lookup.find_at(analysis.configuration, place)
+                found = lookup.find_at(analysis.configuration, place)
             else:
                 found = lookup.find(analysis.configuration, address)
             block, diagnostics = explain_block(analysis, found, diagnose(analysis))

@@ -9,7 +9,7 @@ from tfoverride.module.address import parse_steps
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.report import lookup
-from tfoverride.report.line_lookup import FileLine, reads_file
+from tfoverride.report.lookup import FileLine, reads_file
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
 from tfoverride.wording import listing

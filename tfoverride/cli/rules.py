@@ -5,8 +5,7 @@ import click
 from tfoverride.checks.run import require_codes
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
-from tfoverride.render import markdown
-from tfoverride.render.text.rules import draw_index, draw_page
+from tfoverride.render.rules import draw_index, draw_page, reference
 from tfoverride.report.pages import rule_pages
 
 
@@ -19,7 +18,7 @@ def command(name: str | None, format: str, color: str) -> None:
     require_codes([name] if name else [])
     pages = [page for page in rule_pages() if name in (None, "", page.name)]
     if format == "markdown":
-        emit(markdown.rules(pages))
+        emit(reference(pages))
         return
     with drawing(color) as canvas:
         if name:

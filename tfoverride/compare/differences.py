@@ -26,7 +26,7 @@ class _Absent(Enum):
 ABSENT = _Absent.ABSENT
 
 
-class Difference(NamedTuple):
+class PartDifference(NamedTuple):
     """What the two sides have at one path into a value."""
 
     path: Path
@@ -48,17 +48,17 @@ def is_same(old: Any, new: Any) -> bool:
     return repr(old) == repr(new)
 
 
-def differences(old: Any, new: Any) -> list[Difference]:
+def differences(old: Any, new: Any) -> list[PartDifference]:
     """In the order of the old side's keys, then the new side's."""
     return list(_compare((), old, new, into_lists=True))
 
 
-def removals(old: Any, new: Any, into_lists: bool) -> list[Difference]:
+def removals(old: Any, new: Any, into_lists: bool) -> list[PartDifference]:
     """The keys, and with `into_lists` the elements, that the new side no longer has."""
     return [found for found in _compare((), old, new, into_lists) if found.new is ABSENT]
 
 
-def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[Difference]:
+def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[PartDifference]:
     if is_same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
@@ -68,15 +68,15 @@ def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[Diffe
     elif into_lists and isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(path, old, new)
     else:
-        yield Difference(path, old, new)
+        yield PartDifference(path, old, new)
 
 
-def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[Difference]:
+def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[PartDifference]:
     had, has = _elements(old), _elements(new)
     # Without what stays in its place, the instances of a block mostly ask the same question.
     gone, added = _gone_and_added(had - has, has - had)
     if not gone and not added:
-        yield Difference(path, old, new)
+        yield PartDifference(path, old, new)
         return
     # Each new element, by the old one of which it is most likely an edit.
     edited = counterparts([_leaves(old[at]) for at in gone], [_leaves(new[at]) for at in added])
@@ -89,7 +89,7 @@ def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[Diffe
         origins.update(zip(unmatched, gone, strict=True))
         gone = []
     for position in gone:
-        yield Difference((*path, position), old[position], ABSENT)
+        yield PartDifference((*path, position), old[position], ABSENT)
     for position in added:
         before = old[origins[position]] if position in origins else ABSENT
         yield from _compare((*path, position), before, new[position], into_lists=True)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from tfoverride.alignment import changed_runs
-from tfoverride.compare.differences import ABSENT, Difference, differences
+from tfoverride.compare.differences import ABSENT, PartDifference, differences
 from tfoverride.report.model import Edit
 from tfoverride.syntax.paths import Path
 from tfoverride.values.outlines import GAP
@@ -57,8 +57,8 @@ class EditFinder:
         else:
             yield _whole(name, old, new, within)
 
-    def _of_parts(self, whole: str, found: list[Difference], within: str) -> Iterator[Edit]:
-        by_path: dict[Path, Difference] = {}
+    def _of_parts(self, whole: str, found: list[PartDifference], within: str) -> Iterator[Edit]:
+        by_path: dict[Path, PartDifference] = {}
         for each in found:
             # An element that leaves a position, and one that takes it, make one edit.
             left = by_path.get(each.path)
@@ -122,7 +122,7 @@ def _as_text(side: Any, other: Any) -> str | None:
     return "" if _is_unset(side) and type(other) is str and has_document(other) else None
 
 
-def _differences(old: Any, new: Any) -> list[Difference]:
+def _differences(old: Any, new: Any) -> list[PartDifference]:
     """A side that is not set counts as empty beside a map or a list."""
     if _is_unset(old) and isinstance(new, dict | list):
         old = type(new)()
