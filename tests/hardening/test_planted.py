@@ -126,6 +126,26 @@ SECRETS = {
     "deep in a sensitive output": local(
         block('output "o"', "sensitive = true", "value = { for k, v in local.x : k => [v] }"), USERS
     ),
+    "key from a local": local(
+        block("locals", 'k = "password"') + resource("a = { (local.k) = local.x }")
+    ),
+    "key from a variable file": local(
+        block('variable "k"') + resource('a = { "${var.k}" = local.x }'),
+        **{"terraform.tfvars": 'k = "token"'},
+    ),
+    "key that a loop makes": local(
+        resource('a = { for k, v in local.x : "${k}_password" => v }'), '{ app = "@@" }'
+    ),
+    "label from a local": local(
+        block("locals", 'n = "DB_PASSWORD"') + resource("a = [{ name = local.n, value = local.x }]")
+    ),
+    "block's label from a local": local(
+        block("locals", 'n = "DB_PASSWORD"') + resource("name = local.n", "value = local.x")
+    ),
+    "part of an argument that is a secret": local(
+        block('resource "acme_seed" "t"', 'text = "${local.x}-1"')
+        + resource("password = acme_seed.t.text")
+    ),
     "key of a set": local(resource("for_each = toset(local.x)", "password = each.key"), '["@@"]'),
     "key of a zipmap": line('a = zipmap(["user", "password"], ["me", "@@"])'),
     "GitHub": token("gh", "p_", TAIL),
@@ -280,6 +300,12 @@ HARMLESS = {
     "word after a secret's": line('a = ["run", "--password", "x-1", "--host", "@@"]'),
     "key that is part of a secret": local(
         resource("for_each = toset(local.x)", 'password = "${each.key}-${uuid()}"'), '["@@"]'
+    ),
+    "ordinary key from a local": local(
+        block("locals", 'k = "host"') + resource("a = { (local.k) = local.x }")
+    ),
+    "name that also names a secret": local(
+        block("locals", "name = local.x") + resource("secret = local.name", "a = local.name")
     ),
     "negated option": line('a = ["--no-password", "@@"]'),
     "flag that is off": line('value = "@@"', "sensitive = false"),

@@ -37,6 +37,70 @@ def test_output_that_one_root_makes_secret(secret_root, use, commit, module, run
     assert "$sensitive" in shown and "canary" not in shown.lower()
 
 
+@pytest.mark.parametrize(
+    "value",
+    ["{ for k, m in module.shared : k => m.o }", "module.shared[*].o", "local.all"],
+)
+@pytest.mark.parametrize(("also", "is_shown"), [("", False), ("a = module.shared[0].o", True)])
+def test_output_that_a_loop_puts_into_a_sensitive_output(
+    value, also, is_shown, commit, module, run
+):
+    main = block('module "shared"', 'source = "../shared"', "count = 1") + resource(also)
+    main += block("locals", "all = [for m in module.shared : m.o]")
+    main += block('output "all"', "sensitive = true", f"value = {value}")
+    commit({"a/main.tf": main} | shared_output("canaryold"))
+    module(shared_output("canarynew"))
+    shown = run("preview", "-r", "--since", "HEAD").words
+    assert "output" in shown and ("canary" in shown) == is_shown
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "{ for e in local.env : e.k => e.v }",
+        "[for e in local.env : { name = upper(e.k), value = e.v }]",
+        "zipmap(local.env[*].k, local.env[*].v)",
+    ],
+)
+@pytest.mark.parametrize(("also", "is_shown"), [("", False), ('engine = "canary"', True)])
+def test_plain_word_under_a_computed_name(use, also, is_shown, module, run):
+    """Where the word also stands for something else, a mask there would give it away."""
+    env = 'env = [{ k = "token", v = "canary" }, { k = "host", v = "db" }]'
+    main = block("locals", "env = []") + resource(f"a = {use}", also)
+    module({"main.tf": main, "override.tf": block("locals", env)})
+    shown = run("preview", "--full").words
+    assert '"db"' in shown and ("canary" in shown) == is_shown
+
+
+@pytest.mark.parametrize("source", ["file", "environment"])
+def test_plain_word_from_outside_masks_no_other_use(source, module, run, monkeypatch):
+    main = variable("type = any", "default = {}") + resource("a = 1", 'engine = "mysql"')
+    secret = 'yamldecode(file("a.yaml"))' if source == "file" else "var.v"
+    override = resource(f"a = {secret}", 'engine = "postgres"')
+    module({"main.tf": main, "override.tf": override})
+    if source == "file":
+        module({"a.yaml": "password: postgres"})
+    else:
+        monkeypatch.setenv("TF_VAR_v", '{ password = "postgres" }')
+    shown = run("preview").words
+    assert 'engine = "postgres"' in shown and "password = (sensitive)" in shown
+
+
+@pytest.mark.parametrize("name", ["db_password", "token", "declared"])
+@pytest.mark.parametrize(("also", "is_shown"), [("", False), ('engine = "canary"', True)])
+def test_plain_word_in_a_terragrunt_local(name, also, is_shown, commit, module, run):
+    flag = "sensitive = true" if name == "declared" else ""
+    main = variable("default = 1") + block(f'variable "{name}"', flag) + resource("a = var.v", also)
+    unit = block('include "root"', 'path = "../root.hcl"', "expose = true")
+    unit += f"inputs = {{\n{name} = include.root.locals.pin\n@\n}}\n"
+    files = {"root.hcl": block("locals", 'pin = "canary"'), "u/main.tf": main}
+    commit(files | {"u/terragrunt.hcl": unit.replace("@", "")})
+    module({"u/terragrunt.hcl": unit.replace("@", 'v = "app:${include.root.locals.pin}"')})
+    for command in ("preview", "--since", "HEAD"), ("eval", "var.v"):
+        shown = run(*command, cwd="u").words
+        assert ("canary" in shown) == is_shown and ("(sensitive" in shown) != is_shown
+
+
 def test_secret_of_a_deleted_root(commit, module, run, tmp_path):
     commit({"a/main.tf": resource('password = "Canary1"'), "b/main.tf": resource("a = 1")})
     (tmp_path / "a/main.tf").unlink()

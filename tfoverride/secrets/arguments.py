@@ -1,19 +1,19 @@
-"""The arguments of one module, each with how secret its name, its flags or its provider make it.
+"""The arguments of a root's modules, each with how secret its name, flags or provider make it.
 
 A variable or an output counts as sensitive if any layer says so, as an override can turn that off.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.lang.files import FilePolicy
-from tfoverride.merge.model import Merge
+from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.project import Project
 from tfoverride.merge.sources import provider_source
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address, address_of
@@ -21,11 +21,12 @@ from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.providers.model import BodySchema
-from tfoverride.secrets.expressions import Secret, is_harmless, label_secrecy, named_secret
-from tfoverride.secrets.names import NO_SCHEMA, PAYLOADS, Rules, Secrecy, guess
-from tfoverride.secrets.templates import Templates
+from tfoverride.secrets.expressions import Finder, Secret, is_structure
+from tfoverride.secrets.names import ORDINARY, PAYLOADS, Rules, Secrecy, guess
+from tfoverride.secrets.origins import Origins
 from tfoverride.secrets.unparsed import FLAGS, unread_words
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in, by_name, iterator_name
+from tfoverride.syntax.tree import Expr
 
 # The blocks that stand for one value, and the name of the setting that gives it.
 VALUE_SETTING = {"variable": "default", "output": "value", "locals": "value"}
@@ -45,6 +46,9 @@ class Revision(Protocol):
     @property
     def inputs(self) -> Any: ...
 
+    @property
+    def setup(self) -> Any: ...
+
 
 class SettingKey(NamedTuple):
     """One setting, in every layer and revision. `name` is dotted inside nested blocks."""
@@ -54,31 +58,29 @@ class SettingKey(NamedTuple):
     name: str
 
     def nested(self, name: str) -> SettingKey:
-        return self._replace(name=f"{self.name}.{name}" if self.name else name)
+        return SettingKey(
+            self.directory, self.address, f"{self.name}.{name}" if self.name else name
+        )
+
+
+def value_key(directory: str, address: Address) -> SettingKey:
+    """The setting that gives a variable, a local or an output its value."""
+    return SettingKey(directory, address, VALUE_SETTING[address.type])
 
 
 class JudgedArgument(NamedTuple):
-    """An argument as one file writes it, and how secret it is as a `whole`.
+    """An argument as one file writes it, with the `rules` that say how secret it is.
 
-    `rules` are for the keys in its expression. `loops` has the `for_each` of each `dynamic` block
-    around it, by the name of the iterator. `is_labelled` says that it is secret only through a
-    label in the same nested block, and so others with its `key` need not be.
+    `loops` has the `for_each` of each `dynamic` block around it, by the name of the iterator.
+    `is_labelled` says that it is secret only through a label in the same nested block, and so
+    others with its `key` need not be.
     """
 
     key: SettingKey
     argument: Argument
-    whole: Secret
-    rules: Rules = NO_SCHEMA
-    loops: Mapping[str, SettingKey] = {}
-    is_labelled: bool = False
-
-
-class _Body(NamedTuple):
-    """What all the items of one block's body share."""
-
-    key: SettingKey
     rules: Rules
     loops: Mapping[str, SettingKey] = {}
+    is_labelled: bool = False
 
 
 class ModuleArguments:
@@ -87,7 +89,9 @@ class ModuleArguments:
     def __init__(self, revision: Revision, merge: Merge) -> None:
         self.revision = revision
         self.merge = merge
-        self._templates = Templates(merge, revision.root, lambda: revision.files)
+        self._finder = Finder(
+            merge.directory, revision.root.directory, lambda: revision.files, self._written
+        )
         self._rules: dict[Address, Rules] = {}
         self._by_address: dict[Address, dict[str, list[JudgedArgument]]] = {}
 
@@ -110,6 +114,14 @@ class ModuleArguments:
         sources = self.revision.inputs.sources if self.inputs else []
         return by_name(item for each in sources for item in parse_config(each, VARIABLE_FILE)[0])
 
+    @property
+    def context(self) -> tuple[Item, ...]:
+        """All items that may bear on the secrets of another block: values, and layered blocks."""
+        layered = (each for each in self.merge.targets.values() if each.overrides)
+        values = (block for block in self.blocks if block.type in ("variable", "locals"))
+        layers = (block for each in layered for block in each.bases + each.overrides)
+        return tuple(chain(values, layers, *self.given.values()))
+
     @cached_property
     def declared(self) -> set[Address]:
         """The variables and outputs that are sensitive or ephemeral."""
@@ -124,20 +136,26 @@ class ModuleArguments:
         return found
 
     def rules(self, address: Address) -> Rules:
-        """For the body of a top-level block."""
+        """For the value of a variable, a local or an output, or for the body of another block."""
+        if address.type in VALUE_SETTING and address.names:
+            return Rules(Secrecy.DECLARED if address in self.declared else guess(address.names[-1]))
         if address.type not in (*RESOURCE_TYPES, "provider"):
-            return NO_SCHEMA
+            return ORDINARY
         if address not in self._rules:
             # A plan never shows a provider's own settings, so few flag their credentials.
-            self._rules[address] = Rules(self._schema(address), address.type != "provider")
+            overrules = address.type != "provider"
+            self._rules[address] = Rules(schema=self._schema(address), schema_overrules=overrules)
         return self._rules[address]
 
-    def label(self, address: Address, body: Iterable[Item] = ()) -> Secrecy:
-        """How secret a block's payload is by its type, or by a label that any layer gives."""
-        if target := self.merge.targets.get(address):
-            body = [item for block in target.bases + target.overrides for item in block.body]
-        types = address.names[:1] if address.type in RESOURCE_TYPES else ()
-        return max([_label_of(body), *map(guess, types)])
+    def rules_of_setting(self, key: SettingKey, is_structure: bool) -> Rules:
+        """For an evaluated setting, which need not be written as one argument."""
+        if key.address.type in VALUE_SETTING:
+            is_value = key.name == VALUE_SETTING[key.address.type]
+            return self.rules(key.address) if is_value else ORDINARY.at(key.name, is_structure)
+        *parents, last = key.name.split(".")
+        rules = reduce(Rules.in_block, parents, self.rules(key.address))
+        label = self._label(key.address, ()) if key.name in PAYLOADS else Secrecy.NONE
+        return rules if rules.secrecy > Secrecy.WEAK else rules.at(last, is_structure, label)
 
     def in_item(self, item: Item) -> Iterator[JudgedArgument]:
         """Every argument of a top-level item, at any depth. An argument is of a variable file."""
@@ -151,17 +169,17 @@ class ModuleArguments:
                 yield from self._in_value(Address("locals", (local.name,)), local)
         elif item.type not in self.merge.module.grammar.blocks:
             for argument in arguments_in(item.body):
-                yield JudgedArgument(top, argument, Secret(argument.expr))
+                yield JudgedArgument(top, argument, Rules(Secrecy.LIKELY))
         elif item.type in VALUE_SETTING and item.labels:
             for each in item.body:
                 if each.name in _NOT_VALUES:
-                    yield from _in_body([each], _Body(top, NO_SCHEMA), Secrecy.NONE)
+                    yield from self._in_body([each], top, ORDINARY, {})
                 else:
                     yield from self._in_value(address, each)
         else:
             has_payload = any(each.name in PAYLOADS for each in item.body)
-            label = self.label(address, item.body) if has_payload else Secrecy.NONE
-            yield from _in_body(item.body, _Body(top, self.rules(address)), label)
+            label = self._label(address, item.body) if has_payload else Secrecy.NONE
+            yield from self._in_body(item.body, top, self.rules(address), {}, label)
 
     def with_key(self, key: SettingKey) -> Sequence[JudgedArgument]:
         """What each layer and each variable file writes for one setting."""
@@ -177,23 +195,68 @@ class ModuleArguments:
 
     def secrets_in(self, judged: JudgedArgument) -> Iterator[Secret]:
         """All that the argument itself shows to be secret."""
-        expr, secrecy, _, _ = judged.whole
-        if secrecy and not is_harmless(expr, secrecy):
-            yield judged.whole
-        yield from self._templates.secrets_in(expr, judged.rules)
+        expr = judged.argument.expr
+        yield from self._finder.secrets_in(expr, judged.rules)
         if judged.key.name == "vars":
             # The data source `template_file` has its template in another argument.
             for template in self.with_key(judged.key._replace(name="template")):
-                texts = self._templates.texts(template.argument.expr)
-                yield from self._templates.secret_variables(texts, expr)
+                texts = self._finder.texts(template.argument.expr)
+                yield from self._finder.secret_variables(texts, expr)
+
+    def _written(self, address: Address) -> list[Expr]:
+        judged = self.with_key(value_key(self.merge.directory, address))
+        return [each.argument.expr for each in judged if each.argument.name != "type"]
+
+    def _label(self, address: Address, body: Sequence[Item]) -> Secrecy:
+        """How secret a block's payload is by its type, or by a label that any layer gives."""
+        if target := self.merge.targets.get(address):
+            body = [item for block in target.bases + target.overrides for item in block.body]
+        types = address.names[:1] if address.type in RESOURCE_TYPES else ()
+        return max([self._label_in(body), *map(guess, types)])
+
+    def _label_in(self, body: Sequence[Item]) -> Secrecy:
+        return self._finder.label([(i.name, i.expr) for i in body if isinstance(i, Argument)])
 
     def _in_value(self, address: Address, item: Item) -> Iterator[JudgedArgument]:
-        key = SettingKey(self.merge.directory, address, VALUE_SETTING[address.type])
-        secrecy = Secrecy.DECLARED if address in self.declared else guess(address.names[-1])
-        rules = NO_SCHEMA.inside(key.name, secrecy is Secrecy.WEAK)
+        key = value_key(self.merge.directory, address)
+        rules = self.rules(address)
         for argument in arguments_in([item]):
-            own = secrecy if argument is item else max(secrecy, guess(argument.name))
-            yield JudgedArgument(key, argument, Secret(argument.expr, own), rules)
+            own = rules if argument is item else Rules(max(rules.secrecy, guess(argument.name)))
+            yield JudgedArgument(key, argument, own)
+
+    def _in_body(
+        self,
+        body: Sequence[Item],
+        key: SettingKey,
+        rules: Rules,
+        loops: Mapping[str, SettingKey],
+        label: Secrecy | None = None,
+    ) -> Iterator[JudgedArgument]:
+        label = self._label_in(body) if label is None else label
+        for item in body:
+            name = item.name
+            if isinstance(item, Argument):
+                # All that a flagged block holds is secret, but for the name that it goes by.
+                is_flagged = rules.secrecy is Secrecy.DECLARED and name != "name"
+                own = rules if is_flagged else rules.at(name, is_structure(item.expr), label)
+                is_labelled = bool(label and key.name) and name in PAYLOADS and not is_flagged
+                yield JudgedArgument(key.nested(name), item, own, loops, is_labelled)
+            elif item.type == "dynamic":
+                yield from self._in_dynamic(item, key.nested(name), rules.in_block(name), loops)
+            elif rules.passes_through(name):
+                yield from self._in_body(item.body, key, rules, loops)
+            else:
+                yield from self._in_body(item.body, key.nested(name), rules.in_block(name), loops)
+
+    def _in_dynamic(
+        self, block: Block, key: SettingKey, rules: Rules, loops: Mapping[str, SettingKey]
+    ) -> Iterator[JudgedArgument]:
+        inner_loops = {**loops, iterator_name(block): key.nested("for_each")}
+        for item in block.body:
+            if isinstance(item, Block):
+                yield from self._in_body(item.body, key, rules, inner_loops)
+            elif item.name != "iterator":
+                yield JudgedArgument(key.nested(item.name), item, Rules(rules.secrecy), loops)
 
     def _schema(self, address: Address) -> BodySchema | None:
         block = self.merge.targets.get(address)
@@ -214,47 +277,62 @@ class ModuleArguments:
         )
 
 
+class Modules:
+    """The modules of one root in all its revisions, and which of them calls which."""
+
+    def __init__(self, revisions: Sequence[Revision]) -> None:
+        self.by_merge: dict[Merge, ModuleArguments] = {}
+        self.by_directory: dict[str, list[ModuleArguments]] = {}
+        self.callers: dict[str, set[SettingKey]] = {}
+        self.children: dict[SettingKey, list[ModuleArguments]] = {}
+        self._origins: dict[Expr, Origins] = {}
+        for revision in revisions:
+            self.add(revision, revision.root)
+
+    def add(self, revision: Revision, merge: Merge) -> ModuleArguments:
+        """Take in a module and all that it calls."""
+        pending = [] if merge in self.by_merge else [self._enter(revision, merge)]
+        while pending:
+            caller = pending.pop().merge
+            for target in caller.of_type("module"):
+                call = SettingKey(caller.directory, target.address, "")
+                # An override may change the source.
+                for side in Side if target.layers else [Side.AFTER]:
+                    if directory := revision.project.child_directory(caller, target, side):
+                        child = revision.project.merge(directory)
+                        if child not in self.by_merge:
+                            pending.append(self._enter(revision, child))
+                        self.callers.setdefault(child.directory, set()).add(call)
+                        self.children.setdefault(call, []).append(self.by_merge[child])
+        return self.by_merge[merge]
+
+    def _enter(self, revision: Revision, merge: Merge) -> ModuleArguments:
+        module = self.by_merge[merge] = ModuleArguments(revision, merge)
+        self.by_directory.setdefault(merge.directory, []).append(module)
+        return module
+
+    def arguments(self, key: SettingKey) -> list[JudgedArgument]:
+        return [
+            each for module in self.by_directory[key.directory] for each in module.with_key(key)
+        ]
+
+    def origins(self, judged: JudgedArgument) -> Origins:
+        expr = judged.argument.expr
+        if expr not in self._origins:
+            self._origins[expr] = Origins(expr)
+        return self._origins[expr]
+
+    def is_declared(self, key: SettingKey) -> bool:
+        """Whether this is the value of what any revision calls sensitive or ephemeral."""
+        if key.name != VALUE_SETTING.get(key.address.type):
+            return False
+        return any(key.address in module.declared for module in self.by_directory[key.directory])
+
+    def has(self, key: SettingKey) -> bool:
+        return any(
+            key.address in each.merge.targets for each in self.by_directory.get(key.directory, ())
+        )
+
+
 def _may_be_on(flag: Item) -> bool:
     return isinstance(flag, Argument) and flag_value(flag, True)
-
-
-def _label_of(body: Iterable[Item]) -> Secrecy:
-    return label_secrecy((item.name, item.expr) for item in body if isinstance(item, Argument))
-
-
-def _in_body(body: Iterable[Item], within: _Body, label: Secrecy) -> Iterator[JudgedArgument]:
-    key, rules, loops = within
-    for item in body:
-        name = item.name
-        if isinstance(item, Argument):
-            whole = named_secret(name, item.expr, rules, label)
-            inner = rules.inside(name, whole.secrecy is Secrecy.WEAK)
-            is_labelled = bool(label and key.name) and name in PAYLOADS
-            yield JudgedArgument(key.nested(name), item, whole, inner, loops, is_labelled)
-        elif item.type != "dynamic" and rules.passes_through(name):
-            yield from _in_body(item.body, within, _label_of(item.body))
-        else:
-            yield from _in_nested_block(item, within)
-
-
-def _in_nested_block(block: Block, outer: _Body) -> Iterator[JudgedArgument]:
-    key = outer.key.nested(block.name)
-    secrecy = outer.rules.secrecy(block.name, is_structure=True)
-    loops = outer.loops
-    if block.type == "dynamic":
-        loops = {**loops, iterator_name(block): key.nested("for_each")}
-    # The name of a block is never more than a weak guess about each argument in it.
-    rules = outer.rules.inside(block.name, is_weak_guess=bool(secrecy))
-    if secrecy is Secrecy.DECLARED:
-        for argument in arguments_in(block.body):
-            if argument.name not in ("iterator", "name"):
-                yield JudgedArgument(key, argument, Secret(argument.expr, secrecy), loops=loops)
-    elif block.type != "dynamic":
-        yield from _in_body(block.body, _Body(key, rules, loops), _label_of(block.body))
-    else:
-        for item in block.body:
-            if isinstance(item, Block):
-                yield from _in_body(item.body, _Body(key, rules, loops), _label_of(item.body))
-            elif item.name != "iterator":
-                whole = Secret(item.expr, min(secrecy, Secrecy.WEAK))
-                yield JudgedArgument(key.nested(item.name), item, whole, loops=outer.loops)

@@ -8,26 +8,34 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tfoverride.secrets.arguments import SettingKey
-    from tfoverride.secrets.trace import SettingPath
+    from tfoverride.secrets.flows import SettingPath
 
 _SEPARATORS = r"""[\s"'=:@/,;&?]+"""
 
 
 class Secrets(NamedTuple):
-    """Secrets that hold for a whole run: strings, and places in modules that roots may share."""
+    """Secrets that hold for a whole run: strings, and places in modules that roots may share.
+
+    `words` are too common to be secret in every root, so each has the directory of its own.
+    """
 
     strings: frozenset[str] = frozenset()
     places: frozenset[SettingPath] = frozenset()
+    words: frozenset[tuple[str, str]] = frozenset()
 
     def with_those_of(self, exposures: Sequence[Exposure]) -> Secrets:
-        strings = self.strings.union(*(each.found.strings for each in exposures))
-        return Secrets(strings, self.places.union(*(each.found.places for each in exposures)))
+        return Secrets(
+            self.strings.union(*(each.found.strings for each in exposures)),
+            self.places.union(*(each.found.places for each in exposures)),
+            self.words.union(*(each.found.words for each in exposures)),
+        )
 
     def may_be_in(self, exposure: Exposure) -> bool:
         """Whether the work on a root took one of these for ordinary."""
         if any(key in exposure.settings for key, _ in self.places - exposure.found.places):
             return True
-        return bool(self.strings) and any(has_one(self.strings, each) for each in exposure.strings)
+        strings = self.strings.union(word for _, word in exposure.found.words)
+        return bool(strings) and any(has_one(strings, each) for each in exposure.strings)
 
 
 class Exposure(NamedTuple):

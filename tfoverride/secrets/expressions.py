@@ -1,23 +1,32 @@
-"""The secret parts of an expression, as far as its own text shows them."""
+"""The secret parts of an expression, as far as the source of its module shows them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations
-from typing import NamedTuple, TypeGuard
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from functools import lru_cache
+from itertools import chain, islice, permutations
+from typing import NamedTuple, TypeAlias, TypeGuard
 
+from tfoverride.lang.files import FilePolicy, OffLimits
+from tfoverride.module.address import TYPE_OF_PREFIX, Address
 from tfoverride.secrets.names import (
     LABELS,
-    NO_SCHEMA,
+    ORDINARY,
+    PAYLOADS,
     Rules,
     Secrecy,
     guess,
     guess_from_labels,
     is_pointer,
 )
-from tfoverride.secrets.origins import WHOLE, Origin, Path
-from tfoverride.secrets.shapes import is_ordinary
-from tfoverride.secrets.strings import known_text
-from tfoverride.secrets.text import secret_words
+from tfoverride.secrets.origins import WHOLE, Origin, Origins, Path
+from tfoverride.secrets.text import is_ordinary, may_hold_a_secret, secret_pieces, secret_words
+from tfoverride.source import Source
 from tfoverride.syntax import tree
+from tfoverride.syntax.errors import ParseError
+from tfoverride.syntax.parser import parse_template
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import (
     children,
@@ -29,9 +38,21 @@ from tfoverride.syntax.walk import (
     unwrap,
     walk,
 )
+from tfoverride.values.outlines import GAP
+from tfoverride.workspace.base import EntryKind
 
 # Functions whose arguments are secret.
 HIDING_CALLS = ("sensitive", "core::sensitive", "bcrypt", "rsadecrypt")
+_VERB = r"(%%|%[-+ #0-9.]*(?:\[([0-9]{1,9})\])?[a-zA-Z])"
+# How many references are followed to find a text, and how many texts one string may stand for.
+_MOST_STEPS = 4
+_MOST_TEXTS = 16
+# A template whose name is computed is sought under these names, and in so many directories.
+_ANY_TEMPLATE = r".*\.(?:tftpl|tpl|tmpl)"
+_MOST_DIRECTORIES = 64
+
+# A stretch of the text that a function makes, and the argument that gives it, if any.
+_Piece: TypeAlias = tuple[str, Expr | None]
 
 
 class Secret(NamedTuple):
@@ -50,62 +71,250 @@ class Secret(NamedTuple):
         return Origin(self.expr, self.path, self.is_part)
 
 
-def secrets_in_expression(expr: Expr, rules: Rules = NO_SCHEMA) -> Iterator[Secret]:
-    """The values of secret keys, the secret words of lists, and the calls that hide.
+class Finder:
+    """Finds the secrets in the expressions of the module in `directory`, with nothing evaluated.
 
-    `rules` has a schema where the expression may be blocks that are written in JSON.
+    `written` gives the expressions of one of its variables or locals.
     """
-    pending = [(expr, rules)]
-    while pending:
-        expr, rules = pending.pop()
-        if _is_hiding_call(expr):
-            yield Secret(expr, Secrecy.DECLARED)
-        if isinstance(expr, tree.ObjectExpr):
-            label = label_secrecy((plain_text(key), value) for key, value in expr.items)
-            for key, value in expr.items:
-                name = known_text(key)
-                secret = named_secret(name, value, rules, label)
-                if secret.secrecy and not is_harmless(value, secret.secrecy):
-                    yield secret
-                pending.append((key, NO_SCHEMA))
-                pending.append((value, rules.inside(name, secret.secrecy is Secrecy.WEAK)))
-            continue
-        if words := elements(expr):
+
+    def __init__(
+        self,
+        directory: str,
+        root_directory: str,
+        files: Callable[[], FilePolicy],
+        written: Callable[[Address], Iterable[Expr]],
+    ) -> None:
+        self._directory = directory
+        self._root_directory = root_directory
+        self._files = files
+        self._written = written
+        self._variables: dict[str, list[Secret]] = {}
+
+    def secrets_in(self, expr: Expr, rules: Rules = ORDINARY) -> Iterator[Secret]:
+        """The expression itself if `rules` make it secret, and all that is secret inside it."""
+        yield from _named(expr, rules)
+        pending = [(expr, rules)]
+        while pending:
+            expr, rules = pending.pop()
+            if isinstance(expr, tree.ObjectExpr):
+                label = self.label([(plain_text(key), value) for key, value in expr.items])
+                for key, value in expr.items:
+                    inner = rules.at(self._name(key), is_structure(value), label)
+                    yield from _named(value, inner)
+                    pending += [(key, ORDINARY), (value, inner)]
+            elif parts := children(expr):
+                yield from self._by_place(expr)
+                # What a function or a loop is given is no entry of the map that it makes.
+                if rules.secrecy is Secrecy.WEAK and not isinstance(expr, tree.TupleExpr):
+                    rules = ORDINARY
+                pending += [(part, rules) for part in parts]
+
+    def label(self, named: Sequence[tuple[str | None, Expr]]) -> Secrecy:
+        """How secret a payload is among these keys or arguments."""
+        if not any(name in PAYLOADS for name, _ in named):
+            return Secrecy.NONE
+        return guess_from_labels(
+            (name, text)
+            for name, expr in named
+            if name in LABELS
+            for text in (known_text(expr), *self.texts(expr))
+        )
+
+    def _name(self, key: Expr) -> str:
+        """The most secret name that a key may have."""
+        return plain_text(key) or max((known_text(key), *self.texts(key)), key=guess)
+
+    def _by_place(self, expr: Expr) -> Iterator[Secret]:
+        """What one node puts in a secret's place, such as after `password:` or `--token`."""
+        if words := _elements(expr):
             for index in secret_words(list(map(known_text, words))):
-                if not is_harmless(words[index], Secrecy.LIKELY):
-                    yield Secret(words[index])
-        elif _is_comparison(expr):
-            for side, other in permutations((expr.left, expr.right)):
-                is_named = isinstance(side, tree.GetAttr) and guess(side.name) >= Secrecy.LIKELY
-                if is_named and plain_text(other) and not is_harmless(other, Secrecy.LIKELY):
-                    yield Secret(other)
-        elif isinstance(expr, tree.Call) and expr.name == "csvdecode" and expr.arguments:
-            columns = known_text(expr.arguments[0]).partition("\n")[0].split(",")
-            if max(map(guess, columns)) >= Secrecy.LIKELY:
-                yield Secret(expr.arguments[0])
-        elif isinstance(expr, tree.Call) and expr.name == "zipmap" and len(expr.arguments) == 2:
-            for index, key in enumerate(children(expr.arguments[0])):
-                if guess(known_text(key)) >= Secrecy.LIKELY:
-                    yield Secret(expr.arguments[1], path=(str(index),))
-        # What a function or a loop is given is no entry of the map that it makes.
-        if rules.is_in_weak_guess and not isinstance(expr, tree.TupleExpr):
-            rules = NO_SCHEMA
-        pending += [(child, rules) for child in children(expr)]
+                yield from _named(words[index], Rules(Secrecy.LIKELY))
+        match expr:
+            case tree.Template():
+                yield from _in_pieces(
+                    (known_text(part), None) if is_text(part) else (GAP, part)
+                    for part in expr.parts
+                )
+            case tree.Binary() if is_comparison(expr):
+                for side, other in permutations((expr.left, expr.right)):
+                    is_named = isinstance(side, tree.GetAttr) and guess(side.name) >= Secrecy.LIKELY
+                    if is_named and plain_text(other):
+                        yield from _named(other, Rules(Secrecy.LIKELY))
+            case tree.For() if expr.key:
+                yield from _named(expr.value, ORDINARY.at(self._name(expr.key), True))
+            case tree.Call() if expr.name in HIDING_CALLS:
+                yield Secret(expr, Secrecy.DECLARED)
+            case tree.Call():
+                yield from self._in_call(expr)
+
+    def _in_call(self, call: tree.Call) -> Iterator[Secret]:
+        match call.name, call.arguments:
+            case "csvdecode", [table]:
+                columns = known_text(table).partition("\n")[0].split(",")
+                if max(map(guess, columns)) >= Secrecy.LIKELY:
+                    yield Secret(table)
+            case "zipmap", [keys, values]:
+                for index, key in enumerate(children(keys)):
+                    if guess(self._name(key)) >= Secrecy.LIKELY:
+                        yield Secret(values, path=(str(index),))
+            case "templatefile", [path, variables]:
+                yield from self.secret_variables(self._contents(path), variables)
+            case "templatestring", [template, variables]:
+                yield from self.secret_variables(self.texts(template), variables)
+            case "format" | "formatlist", [pattern, *arguments]:
+                for text in self.texts(pattern):
+                    yield from _in_pieces(_formatted(text, arguments))
+            case "join", [separator, items]:
+                joint = (known_text(separator), None)
+                pairs = (((known_text(item), item), joint) for item in _elements(items))
+                yield from _in_pieces(chain.from_iterable(pairs))
+            case "replace", [subject, sought, replacement] if marker := known_text(sought):
+                if guess(marker) >= Secrecy.LIKELY and marker.isupper():
+                    yield Secret(replacement)
+                for text in self.texts(subject):
+                    pairs = (((GAP, replacement), (rest, None)) for rest in text.split(marker))
+                    yield from _in_pieces(islice(chain.from_iterable(pairs), 1, None))
+
+    def secret_variables(self, templates: Sequence[str], variables: Expr) -> Iterator[Secret]:
+        """The parts of `variables` that any of the templates puts in a secret's place."""
+        for text in templates:
+            if text not in self._variables:
+                # A template may name itself.
+                self._variables[text] = []
+                self._variables[text] = list(self._in_template(text))
+            yield from (each._replace(expr=variables) for each in self._variables[text])
+
+    def _in_template(self, text: str) -> Iterator[Secret]:
+        """The path of each secret starts with the name of a variable."""
+        if template := _parsed_if_secret(text):
+            origins = Origins(template)
+            for secret in self.secrets_in(template):
+                for expr, path, is_part, _ in origins.of(secret.origin):
+                    if secret.secrecy >= Secrecy.LIKELY and isinstance(expr, tree.Variable):
+                        yield Secret(expr, is_part=is_part, path=(expr.name, *path))
+
+    def texts(self, expr: Expr, steps: int = _MOST_STEPS) -> list[str]:
+        """What a string may be, with a `GAP` for each part that only evaluation can tell."""
+        match expr := unwrap(expr):
+            case tree.Template():
+                texts = [""]
+                for part in expr.parts:
+                    endings = self.texts(part, steps)
+                    texts = [text + ending for text in texts for ending in endings][:_MOST_TEXTS]
+                return texts
+            case tree.Conditional():
+                return self.texts(expr.then, steps) + self.texts(expr.otherwise, steps)
+            case tree.Call(name="file", arguments=[path]):
+                return self._contents(path, steps) or [GAP]
+            case tree.Call(name="replace" | "chomp" | "trimspace", arguments=[text, *_]):
+                return self.texts(text, steps)
+        match traversal(expr):
+            case ("path", "module"):
+                return [self._files().workspace.real_path(self._directory)]
+            case ("path", "root" | "cwd"):
+                return ["."]
+            case ("var" | "local" as prefix, name) if steps:
+                written = self._written(Address(TYPE_OF_PREFIX[prefix], (name,)))
+                found = [text for each in written for text in self.texts(each, steps - 1)]
+                return [*found, GAP] if prefix == "var" or not found else found
+        return [known_text(expr)]
+
+    def _contents(self, path: Expr, steps: int = _MOST_STEPS) -> list[str]:
+        """The text of each file that a path may name."""
+        # A policy of our own, since a search for secrets is no sign that the module reads a file.
+        files = copy(self._files())
+        files.looked_at = set()
+        files.opened = set()
+        found = []
+        for text in self.texts(path, steps):
+            for each in self._named_by(text, files) if "\0" not in text else ():
+                with suppress(OSError, OffLimits):
+                    found.append(Source.decode(each, files.read(each)).text)
+        return found
+
+    def _named_by(self, path: str, files: FilePolicy) -> Iterator[str]:
+        """A path with gaps may name any file below its known start that has a fitting name."""
+        start, gap, _ = path.partition(GAP)
+        if not gap:
+            yield os.path.join(self._root_directory, path)
+            return
+        name = os.path.basename(path)
+        pattern = ".*".join(map(re.escape, name.split(GAP))) if name.strip(GAP) else _ANY_TEMPLATE
+        tops = {os.path.join(self._root_directory, os.path.dirname(start))}
+        directories = sorted(tops if start else tops | {self._directory})
+        for directory in islice(directories, _MOST_DIRECTORIES):
+            with suppress(OSError, OffLimits):
+                for entry, kind in files.workspace.entries(files.resolve(directory)).items():
+                    if kind is EntryKind.DIRECTORY and not entry.startswith("."):
+                        directories.append(os.path.join(directory, entry))
+                    elif re.fullmatch(pattern, entry):
+                        yield os.path.join(directory, entry)
 
 
-def named_secret(name: str, value: Expr, rules: Rules, label: Secrecy) -> Secret:
-    """The value of an argument or a key, with how secret its name makes it."""
-    secrecy = rules.secrecy(name, is_structure(value), label)
-    if secrecy is Secrecy.WEAK:
-        # A `key` mostly picks an entry of a secret that is kept elsewhere.
-        is_entry = rules.is_in_weak_guess and name != "key" and not is_structure(value)
-        return Secret(value, secrecy, is_entry or isinstance(value, tree.Template))
-    # A provider flags the `value` of every parameter, and most of those are ordinary.
-    return Secret(value, secrecy, name in ("value", "content") and not label)
+@lru_cache(256)
+def _parsed_if_secret(text: str) -> Expr | None:
+    with suppress(ParseError):
+        if may_hold_a_secret(text) or "templatefile(" in text:
+            return parse_template(Source("template", text, is_ordinary=True))
+    return None
 
 
-def _is_hiding_call(expr: Expr) -> bool:
-    return isinstance(expr, tree.Call) and expr.name in HIDING_CALLS
+def _formatted(pattern: str, arguments: Sequence[Expr]) -> list[_Piece]:
+    first, *rest = re.split(_VERB, pattern)
+    pieces: list[_Piece] = [(first, None)]
+    position = 0
+    for verb, number, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        if verb != "%%":
+            position = int(number) if number else position + 1
+            for argument in arguments[max(position - 1, 0) : position]:
+                pieces.append((known_text(argument), argument))
+        pieces.append((text, None))
+    return pieces
+
+
+def _in_pieces(found: Iterable[_Piece]) -> Iterator[Secret]:
+    pieces = list(found)
+    for index, is_whole in secret_pieces([text for text, _ in pieces]):
+        if argument := pieces[index][1]:
+            yield Secret(argument, is_part=not is_whole)
+
+
+def _named(value: Expr, rules: Rules) -> Iterator[Secret]:
+    if rules.secrecy and not is_harmless(value, rules.secrecy):
+        is_weak_template = rules.secrecy is Secrecy.WEAK and isinstance(value, tree.Template)
+        yield Secret(value, rules.secrecy, rules.is_part or is_weak_template)
+
+
+def _elements(expr: Expr) -> list[Expr]:
+    """Those of a list, as far as it writes them out."""
+    if isinstance(expr, tree.Call) and expr.name in ("concat", "compact", "flatten"):
+        return [item for each in expr.arguments for item in _elements(each) or [each]]
+    return list(expr.items) if isinstance(expr, tree.TupleExpr) else []
+
+
+def strings_in(expr: Expr) -> Iterator[Expr]:
+    """Every string of an expression. A template counts as one, interpolations and all."""
+    parts: set[Expr] = set()
+    for node in walk(expr):
+        if isinstance(node, tree.Template):
+            parts.update(node.parts)
+            yield node
+        elif is_text(node) and node not in parts:
+            yield node
+
+
+def known_text(string: Expr) -> str:
+    """The text of a string or a bool, with a `GAP` for each interpolation."""
+    string = unwrap(string)
+    if isinstance(string, tree.Template):
+        return "".join(known_text(part) if is_text(part) else GAP for part in string.parts)
+    if isinstance(string, tree.Literal):
+        return string.value if isinstance(string.value, str) else string.span.text
+    return string.name if isinstance(string, tree.BareKey) else GAP
+
+
+def is_text(part: Expr) -> bool:
+    return isinstance(part, tree.Literal) and isinstance(part.value, str)
 
 
 def is_structure(expr: Expr) -> bool:
@@ -138,33 +347,26 @@ def is_harmless(expr: Expr, secrecy: Secrecy) -> bool:
     return secrecy < Secrecy.DECLARED and is_ordinary(text)
 
 
-def label_secrecy(named: Iterable[tuple[str | None, Expr]]) -> Secrecy:
-    """How secret a payload is among these keys or arguments."""
-    return guess_from_labels((name, known_text(expr)) for name, expr in named if name in LABELS)
-
-
-def elements(expr: Expr) -> list[Expr]:
-    """Those of a list, as far as it writes them out."""
-    if isinstance(expr, tree.Call) and expr.name in ("concat", "compact", "flatten"):
-        return [item for each in expr.arguments for item in elements(each) or [each]]
-    return list(expr.items) if isinstance(expr, tree.TupleExpr) else []
+def is_comparison(expr: Expr) -> TypeGuard[tree.Binary]:
+    return isinstance(expr, tree.Binary) and expr.operator in ("==", "!=", "<", "<=", ">", ">=")
 
 
 def written_out(expr: Expr, secrecy: Secrecy) -> Iterator[Expr]:
     """The literals that write a secret out. References and function names tell nothing."""
     if is_null(expr):
         return
-    is_text = isinstance(expr, tree.Literal | tree.Template | tree.Invalid)
+    is_string = isinstance(expr, tree.Literal | tree.Template | tree.Invalid)
     keeps_its_keys = secrecy is Secrecy.WEAK and is_structure(expr)
-    if is_text or (is_constant(expr) and not keeps_its_keys):
+    if is_string or (is_constant(expr) and not keeps_its_keys):
         yield expr
-    elif _is_comparison(expr):
+    elif is_comparison(expr):
         # A number there is no secret.
         if secrecy is Secrecy.DECLARED:
             yield from filter(plain_text, walk(expr))
     elif traversal(expr) is None:
+        is_hidden = isinstance(expr, tree.Call) and expr.name in HIDING_CALLS
         for child in _data_children(expr, secrecy):
-            if _is_hiding_call(expr) or not is_harmless(child, secrecy):
+            if is_hidden or not is_harmless(child, secrecy):
                 yield from written_out(child, secrecy)
 
 
@@ -182,18 +384,3 @@ def _data_children(expr: Expr, secrecy: Secrecy) -> Sequence[Expr]:
         return [value for key, value in expr.items if not is_pointer(plain_text(key) or "")]
     # An object with references in it is code, and its bare keys are names.
     return [child for child in children(expr) if not isinstance(child, tree.BareKey)]
-
-
-def _is_comparison(expr: Expr) -> TypeGuard[tree.Binary]:
-    return isinstance(expr, tree.Binary) and expr.operator in ("==", "!=", "<", "<=", ">", ">=")
-
-
-def asks_whether_set(expr: Expr) -> bool:
-    """Whether this is a test such as `x != null`, `x == ""` or `length(x) > 0`."""
-    if not _is_comparison(expr):
-        return False
-    left = unwrap(expr.left)
-    right = unwrap(expr.right)
-    if isinstance(left, tree.Call) and left.name == "length":
-        return isinstance(right, tree.Number) and right.digits == "0"
-    return any(is_null(side) or plain_text(side) == "" for side in (left, right))

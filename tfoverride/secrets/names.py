@@ -44,7 +44,7 @@ _SECRET_WORDS = {
     ),
     Secrecy.WEAK: r"_(secrets|auths|authorization|set_sensitive|sensitive_\w*(values|body|vars))$",
 }
-_ORDINARY = (
+_NO_SECRET = (
     # It asks a question or sets a bound.
     r"^_(allow|enable|disable|use|create|manage|generate|require|rotate|has|is|skip|max|min|num)_"
     r"|^_+no_|_allow_credentials"
@@ -119,7 +119,7 @@ def guess(name: str) -> Secrecy:
     if not may_name_a_secret(name):
         return Secrecy.NONE
     words = _words(name)
-    if re.search(_ORDINARY, words):
+    if re.search(_NO_SECRET, words):
         return Secrecy.NONE
     for secrecy, pattern in _SECRET_WORDS.items():
         for found in re.finditer(f"(?:{pattern})(?![a-z])", words):
@@ -170,23 +170,50 @@ _BLOCKS_ABOUT_SECRETS = ("token_validity_units",)
 
 
 class Rules(NamedTuple):
-    """The rules for the names of one block body or object.
+    """How secret an argument, block or key is, and so the rules for the names inside it.
 
+    With `is_part` it may be only a part of a secret, or be kept where secrets are.
     `schema_overrules` says that a name which the schema has, and does not call sensitive, is no
-    secret unless it is unmistakable. `is_in_weak_guess` holds inside a `secrets` block or map.
+    secret unless it is unmistakable.
     """
 
+    secrecy: Secrecy = Secrecy.NONE
+    is_part: bool = False
     schema: BodySchema | None = None
     schema_overrules: bool = False
-    is_in_weak_guess: bool = False
     guesses: bool = True
 
-    def secrecy(self, name: str, is_structure: bool, label: Secrecy = Secrecy.NONE) -> Secrecy:
-        """Of one argument, block or key. `label` is what the labels beside it suggest.
+    def at(self, name: str, is_structure: bool, label: Secrecy = Secrecy.NONE) -> Rules:
+        """For one argument or key in this. `label` is what the labels beside it suggest.
 
         A structure is a block or an object. One called `secret` or `credentials` mostly describes
         a secret, so it counts as a weak guess.
         """
+        secrecy = max(
+            self._by_name(name, is_structure), label if name in PAYLOADS else Secrecy.NONE
+        )
+        if secrecy is Secrecy.WEAK:
+            # A `key` mostly picks an entry of a secret that is kept elsewhere.
+            is_part = self.secrecy is Secrecy.WEAK and name != "key" and not is_structure
+        else:
+            # A provider flags the `value` of every parameter, and most of those are ordinary.
+            is_part = name in ("value", "content") and not label
+        if self.schema:
+            if nested := self.schema.nested(name):
+                guesses = name not in _BLOCKS_ABOUT_SECRETS
+                return Rules(secrecy, is_part, nested, self.schema_overrules, guesses)
+            # JSON spells a `dynamic` block as keys, and these lead to the same settings.
+            if name == "dynamic" or self.passes_through(name):
+                return self._replace(secrecy=secrecy, is_part=is_part)
+        return Rules(secrecy, is_part) if secrecy else ORDINARY
+
+    def in_block(self, name: str) -> Rules:
+        """For a nested block. Its name is never more than a weak guess about what it holds."""
+        inner = self if self.secrecy > Secrecy.WEAK else self.at(name, is_structure=True)
+        is_a_guess = inner is not self and inner.secrecy is Secrecy.UNMISTAKABLE
+        return inner._replace(secrecy=Secrecy.WEAK) if is_a_guess else inner
+
+    def _by_name(self, name: str, is_structure: bool) -> Secrecy:
         schema = self.schema
         if schema and (schema.is_sensitive(name) or schema.is_write_only(name)):
             return Secrecy.DECLARED
@@ -197,28 +224,17 @@ class Rules(NamedTuple):
             elif schema.nested(name):
                 found = Secrecy.WEAK
         if is_structure and found is Secrecy.LIKELY:
-            found = Secrecy.WEAK
-        if self.is_in_weak_guess and not found and not is_pointer(name):
-            found = Secrecy.WEAK
-        return max(found, label) if name in PAYLOADS else found
-
-    def inside(self, name: str, is_weak_guess: bool = False) -> Rules:
-        """The rules for what the argument, block or key `name` holds."""
-        if self.schema:
-            if nested := self.schema.nested(name):
-                guesses = name not in _BLOCKS_ABOUT_SECRETS
-                return Rules(nested, self.schema_overrules, is_weak_guess, guesses)
-            # JSON spells a `dynamic` block as keys, and these lead to the same settings.
-            if name == "dynamic" or self.passes_through(name):
-                return self
-        return Rules(is_in_weak_guess=is_weak_guess)
+            return Secrecy.WEAK
+        if self.secrecy is Secrecy.WEAK and not found and not is_pointer(name):
+            return Secrecy.WEAK
+        return found
 
     def passes_through(self, name: str) -> bool:
         """Whether a block of this name holds settings of this very body."""
         return name in _TRANSPARENT_BLOCKS and not (self.schema and self.schema.knows(name))
 
 
-NO_SCHEMA = Rules()
+ORDINARY = Rules()
 
 
 def sensitive_names(schema: BodySchema) -> set[str]:

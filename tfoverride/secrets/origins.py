@@ -3,7 +3,7 @@
 This errs toward more origins. Conditions and keys only pick a value, and are not among them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 from itertools import dropwhile
 from types import EllipsisType
 from typing import NamedTuple, TypeAlias
@@ -82,8 +82,8 @@ class Origins:
                     if _is_name(node, loop.key_name) or _is_name(node, loop.value_name):
                         self._loops[node] = loop
 
-    def of(self, start: Origin, follows: Callable[[Origin], bool] = bool) -> Iterator[Origin]:
-        """`start`, and all that it may be taken from by way of origins that it `follows`.
+    def of(self, start: Origin, stops: Container[Expr] = ()) -> Iterator[Origin]:
+        """`start`, and all that it may be taken from by a way that leads past none of `stops`.
 
         A reference ends as its first name, with all else in the path.
         """
@@ -91,14 +91,14 @@ class Origins:
         pending = [start]
         while pending:
             origin = pending.pop()
-            if origin in seen or not follows(origin):
+            if origin in seen or origin.expr in stops:
                 continue
             seen.add(origin)
             if origin.expr not in self._loops:
                 yield origin
             for expr, path, is_part, picked in self._one_step_back(origin):
                 is_part = is_part or origin.is_part
-                picked = tuple(dict(origin.picked + picked).items())
+                picked = tuple(dict(origin.picked + picked).items()) if picked else origin.picked
                 pending.append(Origin(expr, path[:LONGEST_PATH], is_part, picked))
 
     def _one_step_back(self, origin: Origin) -> Iterator[Origin]:

@@ -10,10 +10,17 @@ from tfoverride.merge.model import Merge
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.secrets.arguments import JudgedArgument, ModuleArguments
-from tfoverride.secrets.expressions import Secret, is_harmless, is_switch, written_out
+from tfoverride.secrets.expressions import (
+    Secret,
+    is_harmless,
+    is_switch,
+    is_text,
+    known_text,
+    strings_in,
+    written_out,
+)
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import Secrecy, guess
-from tfoverride.secrets.strings import secrets_in_strings
 from tfoverride.secrets.text import Range, may_hold_a_secret, secrets_in_text
 from tfoverride.secrets.unparsed import (
     Hide,
@@ -29,6 +36,7 @@ from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.json import JsonObject, JsonString
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import walk
+from tfoverride.values.outlines import GAP
 
 # The rest of a line, unless the comment is one of our own directives.
 _REST = r"(?! ?tfoverride:)[^\r\n]*"
@@ -42,6 +50,8 @@ _RUN_OF_COMMENTS = rf"(?:{_COMMENT})(?:\s*+(?:{_COMMENT}))*"
 _LINE_MARKER = r"(?m)^[ \t]*+(?:#++|//++|/?\*++(?=\s))"
 # A comment that follows on the same line, perhaps after closing brackets.
 _FOLLOWING_COMMENT = rf"[ \t,}}\])]*+({_COMMENT})"
+# Text that is as long as an escape, and reads as it does.
+_SAME_LENGTH = {r"\n": "\r\n", r"\r": "\r\r", r"\t": " \t"}
 
 
 class _File(NamedTuple):
@@ -146,7 +156,13 @@ class SecretRanges:
         if modules.is_declared(key):
             yield expr, Secrecy.DECLARED
             return
-        secrets = [Secret(expr, path=path) for path in self._known.paths(key)]
+
+        def written(secret: Secret) -> list[Expr]:
+            origins = modules.origins(judged).of(secret.origin)
+            return [e for e, path, *_ in origins if not (path or is_harmless(e, Secrecy.LIKELY))]
+
+        paths = self._known.paths(key, lambda path: written(Secret(expr, path=path)))
+        secrets = [Secret(expr, path=path) for path in paths]
         secrets += module.secrets_in(judged)
         if expr.source.path in self._known.private and not isinstance(expr, tree.Variable):
             secrets += [] if is_switch(expr) else [Secret(expr, Secrecy.DECLARED)]
@@ -158,9 +174,7 @@ class SecretRanges:
             if secret.secrecy is not Secrecy.LIKELY and not secret.path:
                 yield secret.expr, secret.secrecy
             if secret.secrecy >= Secrecy.LIKELY:
-                for origin in modules.origins(judged).of(secret.origin):
-                    if not origin.path and not is_harmless(origin.expr, Secrecy.LIKELY):
-                        yield origin.expr, Secrecy.LIKELY
+                yield from ((each, Secrecy.LIKELY) for each in written(secret))
 
 
 def _joined(ranges: Iterable[Range]) -> list[Range]:
@@ -225,12 +239,47 @@ def _in_strings(argument: Argument) -> Iterator[Range]:
     """Secrets that show by their look, in any argument."""
     if argument.json and _is_invalid_and_may_be_secret(argument.expr, argument.json.span.text):
         yield _range(argument.json)
-    for secret in secrets_in_strings(argument.expr):
-        if secret.string.source.within is None:
-            yield from secret.ranges
-        elif secret.ranges:
+    for string in strings_in(argument.expr):
+        if found := secrets_in_text(known_text(string)):
+            # The source differs from the text in its escapes and indent, so it is searched again.
+            spelt, offsets = ("", []) if string.source.is_json else _spelling(string)
+            in_source = secrets_in_text(spelt)
+            written = [at for start, end in in_source for at in offsets[start:end] if at >= 0]
             # A template in JSON is masked with the whole string that it was decoded from.
-            yield _range(secret.string)
+            if len(in_source) < len(found) or (written and string.source.within):
+                yield _range(string)
+            else:
+                yield from ((at, at + 1) for at in written)
+
+
+def _spelling(string: Expr) -> tuple[str, list[int]]:
+    """A string's source with a `GAP` for each interpolation, and each character's offset or -1."""
+    spelt = ""
+    offsets: list[int] = []
+    for part in string.parts if isinstance(string, tree.Template) else [string]:
+        piece = GAP
+        if is_text(part):
+            start, end = _between_delimiters(part) if part is string else (part.start, part.end)
+            piece = string.source.text[start:end]
+            offsets += range(start, end)
+            # A heredoc has no escapes, and so keeps all its backslashes.
+            if piece.count("\\") > known_text(part).count("\\"):
+                piece = re.sub(r"\\.", lambda escape: _SAME_LENGTH.get(escape[0], escape[0]), piece)
+            # The span of a line of text leaves out its line end.
+            if known_text(part).endswith("\n") and not piece.endswith("\n"):
+                piece += "\n"
+        spelt += piece
+        offsets += [-1] * (len(spelt) - len(offsets))
+    return spelt, offsets
+
+
+def _between_delimiters(literal: Expr) -> Range:
+    source, start, end = literal.span
+    if source.text.startswith('"', start) and not known_text(literal).startswith(literal.span.text):
+        return start + 1, end - 1
+    if source.text.startswith("<<", start):
+        return source.text.find("\n", start, end) + 1, source.text.rfind("\n", start, end)
+    return start, end
 
 
 def _is_invalid_and_may_be_secret(expr: Expr, json_text: str) -> bool:

@@ -37,7 +37,7 @@ _NAME = r'\s*+"?[\w.-]++"?\s*+[=:][ \t]*+'
 _STRING = r"""["“”'‘’](?P<text>(?>(?:[^"“”\\\r\n]++|\\.)*))["“”]?(?P<colon>\s*+:(?!:))?"""
 # `<<EOT` at the end of a line.
 _HEREDOC_START = r"<<-?(\w++)$"
-_WORD = r"[\w-]+"
+WORD = r"[\w-]+"
 _LINE = r"[^\r\n]+"
 
 
@@ -58,7 +58,7 @@ def gaps(source: Source, items: Sequence[Item]) -> list[Range]:
 
 
 def words_in(text: str) -> set[str]:
-    return set(re.findall(_WORD, text))
+    return set(re.findall(WORD, text))
 
 
 def unread_words(merge: Merge) -> Iterator[set[str]]:

@@ -11,12 +11,12 @@ from operator import is_
 
 from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
-from tfoverride.secrets.arguments import VALUE_SETTING, ModuleArguments, SettingKey
-from tfoverride.secrets.expressions import HIDING_CALLS, asks_whether_set
+from tfoverride.secrets.arguments import ModuleArguments, SettingKey
+from tfoverride.secrets.expressions import HIDING_CALLS, is_comparison, known_text
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import (
     LABELS,
-    NO_SCHEMA,
+    ORDINARY,
     PAYLOADS,
     Rules,
     Secrecy,
@@ -25,19 +25,17 @@ from tfoverride.secrets.names import (
 )
 from tfoverride.secrets.origins import DECODERS, Path, inside
 from tfoverride.secrets.private import PrivateFiles
-from tfoverride.secrets.shapes import is_ordinary
-from tfoverride.secrets.strings import known_text
-from tfoverride.secrets.text import secret_words, secrets_in_text
+from tfoverride.secrets.text import is_distinctive, is_ordinary, secret_words, secrets_in_text
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
-from tfoverride.syntax.walk import plain_text, unwrap, walk
+from tfoverride.syntax.walk import is_null, plain_text, unwrap, walk
 from tfoverride.values.outlines import GAP, outline_of
 from tfoverride.values.types import BOOL
 from tfoverride.values.value import Mark, Value, object_value
 
 _READERS = ("file", "templatefile")
 # Their results may hold text or keys that none of their arguments shows.
-_MAKERS = ("templatestring", "format", "formatlist", "join", "replace", "zipmap", "urldecode")
+_MAKERS = ("templatestring", "format", "formatlist", "join", "replace", "urldecode")
 _SEARCHED_CALLS = (*DECODERS, *_READERS, *_MAKERS, "base64decode", "textdecodebase64")
 # A value with fewer parts than this is searched as quickly as it is looked up.
 _WORTH_REMEMBERING = 16
@@ -55,7 +53,7 @@ class Search:
         self._found = found
         self._markers: dict[tuple[str, Expr], Mapping[Expr, Marker]] = {}
         # A large value is passed on by many references, and may hold one part many times.
-        self._searched: dict[tuple[Value, bool], Value] = {}
+        self._searched: dict[tuple[Value, Secrecy], Value] = {}
 
     def of_name(self, name: str, value: Value) -> Value:
         """For a value that belongs to no block, so that only its name and its look can tell."""
@@ -97,6 +95,8 @@ class Search:
                 return self._search
             case tree.Call(name="filebase64" | "base64encode"):
                 return self._search_base64
+            case tree.Call(name="zipmap"):
+                return self._search_computed
             case tree.Call() if node.name in HIDING_CALLS:
                 return partial(masked, secrecy=Secrecy.DECLARED)
             case tree.Call():
@@ -105,14 +105,26 @@ class Search:
                 words = map(known_text, node.items)
                 return self._search if any(word.startswith("-") for word in words) else None
             case tree.For():
-                return self._search if node.key else None
+                return self._search_computed if node.key else None
             case tree.ObjectExpr():
-                # Only evaluation can tell a computed key, or the label beside a payload.
-                keys = [plain_text(key) for key, _ in node.items]
-                may_tell = any(key is None or key in PAYLOADS or guess(key) for key in keys)
-                return self._search if may_tell else None
+                keys = {plain_text(key): value for key, value in node.items}
+                labels = (value for key, value in keys.items() if key in LABELS)
+                has_payload = not PAYLOADS.isdisjoint(keys)
+                if None in keys or (has_payload and not all(map(plain_text, labels))):
+                    return self._search_computed
+                return self._search if has_payload or any(map(guess, keys)) else None
         # That a secret is set is no secret. A mark on that would hide all that depends on it.
-        return _unmasked if asks_whether_set(node) else None
+        return _unmasked if _asks_whether_set(node) else None
+
+    def _search_computed(self, mapping: Value) -> Value:
+        """Only evaluation tells its keys or labels, so its secrets are followed back by value."""
+        marked = self._search(mapping)
+        if marked is not mapping and type(mapping.data) is dict:
+            pairs = zip(mapping.elements, marked.elements, strict=True)
+            self._found.update(
+                old.data for old, new in pairs if old is not new and type(old.data) is str
+            )
+        return marked
 
     def _search_base64(self, value: Value) -> Value:
         if value.marks or not isinstance(value.data, str):
@@ -128,17 +140,16 @@ class Search:
         self._found.update(found)
         return any(secret.strip(GAP + " \r\n") for secret in found)
 
-    def _named(self, value: Value, secrecy: Secrecy) -> Value:
-        """A value with a secret name. Under a vaguer name, it may be ordinary elsewhere."""
-        if type(value.data) is str and secrecy is Secrecy.UNMISTAKABLE:
-            self._found.add(value.data)
-        return masked(value, secrecy)
-
-    def _search(self, value: Value, rules: Rules = NO_SCHEMA) -> Value:
+    def _search(self, value: Value, rules: Rules = ORDINARY) -> Value:
         """The same value, with a mark on each secret in it."""
+        if rules.secrecy >= Secrecy.LIKELY:
+            # Under a vaguer name, it may be ordinary elsewhere.
+            if type(value.data) is str and rules.secrecy is Secrecy.UNMISTAKABLE:
+                self._found.add(value.data)
+            return masked(value, rules.secrecy)
         data = value.data
         if type(data) is not dict and type(data) is not tuple:
-            if rules.is_in_weak_guess:
+            if rules.secrecy:
                 return masked(value)
             text = data if type(data) is str else outline_of(value)
             is_secret = text and not value.marks and self._holds_a_secret(text)
@@ -146,10 +157,10 @@ class Search:
         search = self._in_mapping if type(data) is dict else self._in_sequence
         if value.size < _WORTH_REMEMBERING or rules.schema:
             return search(value, rules)
-        key = (value, rules.is_in_weak_guess)
+        key = (value, rules.secrecy)
         if key not in self._searched:
             result = self._searched[key] = search(value, rules)
-            self._searched[result, rules.is_in_weak_guess] = result
+            self._searched[result, rules.secrecy] = result
         return self._searched[key]
 
     def _in_sequence(self, sequence: Value, rules: Rules) -> Value:
@@ -165,13 +176,10 @@ class Search:
         if not PAYLOADS.isdisjoint(mapping.data):
             labels = LABELS.intersection(mapping.data)
             label = guess_from_labels((name, _text_of(mapping.data[name])) for name in labels)
-        elements = []
-        for name, element in mapping.data.items():
-            secrecy = rules.secrecy(name, _is_structure(element), label)
-            if secrecy >= Secrecy.LIKELY:
-                elements.append(self._named(element, secrecy))
-            else:
-                elements.append(self._search(element, rules.inside(name, secrecy is Secrecy.WEAK)))
+        elements = [
+            self._search(element, rules.at(name, _is_structure(element), label))
+            for name, element in mapping.data.items()
+        ]
         return _with_elements(mapping, elements)
 
 
@@ -187,17 +195,17 @@ class Marking(Search):
         module = self._known.module(merge)
         flows = self._known.flows
         key = SettingKey(merge.directory, target.address, name)
-        if type(value.data) is str and flows.is_whole_secret(key):
+        if type(value.data) is str and flows.is_whole_secret(key) and is_distinctive(value.data):
             self._found.add(value.data)
         if flows.modules.is_declared(key):
             return value.marked(Mark.MASKED)
         if key.address.type == "variable" and self._is_given_in_private(module, target):
             return masked(value, Secrecy.DECLARED)
-        secrecy, rules = _judged(module, key, _is_structure(value))
-        if secrecy >= Secrecy.LIKELY:
-            return self._named(value, secrecy)
-        for path in self._known.paths(key):
-            value = _masked_at(path, value)
+        rules = module.rules_of_setting(key, _is_structure(value))
+        if rules.secrecy < Secrecy.LIKELY:
+            paths = list(self._known.paths(key, lambda path: _masked_at(path, value) is not value))
+            for path in paths:
+                value = _masked_at(path, value)
         return self._search(value, rules)
 
     def _is_given_in_private(self, module: ModuleArguments, variable: Target) -> bool:
@@ -222,24 +230,6 @@ def masked(value: Value, secrecy: Secrecy = Secrecy.LIKELY) -> Value:
     return value if _is_switch(value) else value.marked(Mark.MASKED)
 
 
-def _judged(module: ModuleArguments, key: SettingKey, is_structure: bool) -> tuple[Secrecy, Rules]:
-    """How secret a setting's name makes it, and the rules for its keys."""
-    address = key.address
-    if key.name == VALUE_SETTING.get(address.type):
-        secrecy = guess(address.names[-1])
-        return secrecy, NO_SCHEMA.inside(key.name, secrecy is Secrecy.WEAK)
-    rules = module.rules(address)
-    *parents, last = key.name.split(".")
-    for parent in parents:
-        secrecy = rules.secrecy(parent, is_structure=True)
-        if secrecy is Secrecy.DECLARED:
-            return secrecy, NO_SCHEMA
-        rules = rules.inside(parent, is_weak_guess=bool(secrecy))
-    label = module.label(address) if key.name in PAYLOADS else Secrecy.NONE
-    secrecy = rules.secrecy(last, is_structure, label)
-    return secrecy, rules.inside(last, secrecy is Secrecy.WEAK)
-
-
 def _text_of(value: Value) -> str:
     """A string, a bool or a small number as text, with a `GAP` for all else."""
     data = value.data
@@ -258,6 +248,17 @@ def _is_structure(value: Value) -> bool:
     """Whether this is a mapping, or a sequence that starts with one, as nested blocks are."""
     data = value.data
     return type(data[0].data if type(data) is tuple and data else data) is dict
+
+
+def _asks_whether_set(expr: Expr) -> bool:
+    """Whether this is a test such as `x != null`, `x == ""` or `length(x) > 0`."""
+    if not is_comparison(expr):
+        return False
+    left = unwrap(expr.left)
+    right = unwrap(expr.right)
+    if isinstance(left, tree.Call) and left.name == "length":
+        return isinstance(right, tree.Number) and right.digits == "0"
+    return any(is_null(side) or plain_text(side) == "" for side in (left, right))
 
 
 def _unmasked(value: Value) -> Value:
