@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
 from itertools import chain
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.lang.files import FilePolicy
@@ -21,6 +21,7 @@ from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import Record, replace
 from tfoverride.secrets.expressions import Finder, Secret, is_structure
 from tfoverride.secrets.names import ORDINARY, PAYLOADS, Rules, Secrecy, guess
 from tfoverride.secrets.origins import Origins
@@ -50,7 +51,7 @@ class Revision(Protocol):
     def setup(self) -> Any: ...
 
 
-class SettingKey(NamedTuple):
+class SettingKey(Record):
     """One setting, in every layer and revision. `name` is dotted inside nested blocks."""
 
     directory: str
@@ -68,7 +69,7 @@ def value_key(directory: str, address: Address) -> SettingKey:
     return SettingKey(directory, address, VALUE_SETTING[address.type])
 
 
-class JudgedArgument(NamedTuple):
+class JudgedArgument(Record):
     """An argument as one file writes it, with the `rules` that say how secret it is.
 
     `loops` has the `for_each` of each `dynamic` block around it, by the name of the iterator.
@@ -199,7 +200,7 @@ class ModuleArguments:
         yield from self._finder.secrets_in(expr, judged.rules)
         if judged.key.name == "vars":
             # The data source `template_file` has its template in another argument.
-            for template in self.with_key(judged.key._replace(name="template")):
+            for template in self.with_key(replace(judged.key, name="template")):
                 texts = self._finder.texts(template.argument.expr)
                 yield from self._finder.secret_variables(texts, expr)
 

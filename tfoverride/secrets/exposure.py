@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from tfoverride.records import Record
 
 if TYPE_CHECKING:
     from tfoverride.secrets.arguments import SettingKey
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 _SEPARATORS = r"""[\s"'=:@/,;&?]+"""
 
 
-class Secrets(NamedTuple):
+class Secrets(Record):
     """Secrets that hold for a whole run: strings, and places in modules that roots may share.
 
     `words` are too common to be secret in every root, so each has the directory of its own.
@@ -38,7 +40,7 @@ class Secrets(NamedTuple):
         return bool(strings) and any(has_one(strings, each) for each in exposure.strings)
 
 
-class Exposure(NamedTuple):
+class Exposure(Record):
     """The secrets that the work on one root found, and what it took for ordinary.
 
     Roots are worked on apart, perhaps at once, and few show another's secret. So each goes by its

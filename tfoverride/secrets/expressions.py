@@ -7,10 +7,11 @@ from contextlib import suppress
 from copy import copy
 from functools import lru_cache
 from itertools import chain, islice, permutations
-from typing import NamedTuple, TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard
 
 from tfoverride.lang.files import FilePolicy, OffLimits
 from tfoverride.module.address import TYPE_OF_PREFIX, Address
+from tfoverride.records import replace
 from tfoverride.secrets.names import (
     LABELS,
     ORDINARY,
@@ -21,7 +22,7 @@ from tfoverride.secrets.names import (
     guess_from_labels,
     is_pointer,
 )
-from tfoverride.secrets.origins import WHOLE, Origin, Origins, Path
+from tfoverride.secrets.origins import Origin, Origins
 from tfoverride.secrets.text import is_ordinary, may_hold_a_secret, secret_pieces, secret_words
 from tfoverride.source import Source
 from tfoverride.syntax import tree
@@ -55,20 +56,13 @@ _MOST_DIRECTORIES = 64
 _Piece: TypeAlias = tuple[str, Expr | None]
 
 
-class Secret(NamedTuple):
+class Secret(Origin):
     """An expression whose value is secret, or has a secret at `path`.
 
     With `is_part` it may be only a part of a secret, or be kept where secrets are.
     """
 
-    expr: Expr
     secrecy: Secrecy = Secrecy.LIKELY
-    is_part: bool = False
-    path: Path = WHOLE
-
-    @property
-    def origin(self) -> Origin:
-        return Origin(self.expr, self.path, self.is_part)
 
 
 class Finder:
@@ -143,7 +137,7 @@ class Finder:
             case tree.For() if expr.key:
                 yield from _named(expr.value, ORDINARY.at(self._name(expr.key), True))
             case tree.Call() if expr.name in HIDING_CALLS:
-                yield Secret(expr, Secrecy.DECLARED)
+                yield Secret(expr, secrecy=Secrecy.DECLARED)
             case tree.Call():
                 yield from self._in_call(expr)
 
@@ -182,16 +176,16 @@ class Finder:
                 # A template may name itself.
                 self._variables[text] = []
                 self._variables[text] = list(self._in_template(text))
-            yield from (each._replace(expr=variables) for each in self._variables[text])
+            yield from (replace(each, expr=variables) for each in self._variables[text])
 
     def _in_template(self, text: str) -> Iterator[Secret]:
         """The path of each secret starts with the name of a variable."""
         if template := _parsed_if_secret(text):
             origins = Origins(template)
             for secret in self.secrets_in(template):
-                for expr, path, is_part, _ in origins.of(secret.origin):
-                    if secret.secrecy >= Secrecy.LIKELY and isinstance(expr, tree.Variable):
-                        yield Secret(expr, is_part=is_part, path=(expr.name, *path))
+                for each in origins.of(secret) if secret.secrecy >= Secrecy.LIKELY else ():
+                    if isinstance(each.expr, tree.Variable):
+                        yield Secret(each.expr, (each.expr.name, *each.path), each.is_part)
 
     def texts(self, expr: Expr, steps: int = _MOST_STEPS) -> list[str]:
         """What a string may be, with a `GAP` for each part that only evaluation can tell."""
@@ -282,7 +276,7 @@ def _in_pieces(found: Iterable[_Piece]) -> Iterator[Secret]:
 def _named(value: Expr, rules: Rules) -> Iterator[Secret]:
     if rules.secrecy and not is_harmless(value, rules.secrecy):
         is_weak_template = rules.secrecy is Secrecy.WEAK and isinstance(value, tree.Template)
-        yield Secret(value, rules.secrecy, rules.is_part or is_weak_template)
+        yield Secret(value, is_part=rules.is_part or is_weak_template, secrecy=rules.secrecy)
 
 
 def _elements(expr: Expr) -> list[Expr]:

@@ -8,9 +8,10 @@ import re
 from collections.abc import Collection, Container, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.module.address import RESOURCE_TYPES, TYPE_OF_PREFIX, Address, address_of
+from tfoverride.records import Record, replace
 from tfoverride.secrets.arguments import (
     VALUE_SETTING,
     JudgedArgument,
@@ -133,15 +134,14 @@ class Flows:
             self._trace.from_setting(value_key(module.merge.directory, address))
 
     def _start_at(self, module: ModuleArguments, judged: JudgedArgument) -> None:
-        key, argument, rules = judged[:3]
-        expr = argument.expr
+        key, expr, rules = judged.key, judged.argument.expr, judged.rules
         if not (rules.secrecy or rules.schema or key.name == "vars" or _has_a_sign(expr.span.text)):
             return
         for text in map(known_text, strings_in(expr)):
             self.strings.update(text[start:end] for start, end in secrets_in_text(text))
         for secret in module.secrets_in(judged):
             if secret.secrecy >= Secrecy.LIKELY or secret.is_part:
-                origins = self._trace.from_expression(judged, secret.origin)
+                origins = self._trace.from_expression(judged, secret)
                 self._secrets.update(each.expr for each in origins if not each.path)
             # The other revision may have another schema, another label or no `sensitive()`.
             is_all = secret.expr in (expr, unwrap(expr)) and not judged.is_labelled
@@ -154,7 +154,7 @@ class Flows:
         return [_Shown(revision, secrets, self._trace.reached) for revision in self._revisions]
 
 
-class _Way(NamedTuple):
+class _Way(Record):
     """How a search has come to a setting.
 
     With `is_part`, the value is joined with others on that way. `calls` are the `module` blocks
@@ -209,7 +209,7 @@ class _Trace:
 
     def _follow_setting(self, key: SettingKey, path: Path, way: _Way) -> None:
         """What only passes on the input of a call is left out, so that other calls keep theirs."""
-        is_part, calls = way
+        is_part, calls = way.is_part, way.calls
         if key.address.type == "variable":
             callers = calls[-1:] or self._modules.callers.get(key.directory, ())
             inputs = [call.nested(key.address.names[0]) for call in callers]
@@ -238,7 +238,8 @@ class _Trace:
         self, user: JudgedArgument, start: Origin, calls: tuple[SettingKey, ...]
     ) -> list[Origin]:
         origins = list(self._modules.origins(user).of(start, self._stops))
-        for expr, path, is_part, _ in origins:
+        for origin in origins:
+            expr, path, is_part = origin.expr, origin.path, origin.is_part
             if not (path or is_part):
                 self.wholes.add(expr)
             elif path and isinstance(expr, tree.Variable) and isinstance(path[0], str):
@@ -251,7 +252,7 @@ class _Trace:
         """For a reference that starts `root.name`, in the argument `user`."""
         directory = user.key.directory
         if root in user.loops or root == "each":
-            for_each = user.loops.get(root) or user.key._replace(name="for_each")
+            for_each = user.loops.get(root) or replace(user.key, name="for_each")
             written = () if way.is_part else self._modules.arguments(for_each)
             if name == "value" or any(is_set(each.argument.expr) for each in written):
                 self._reach(for_each, (None, *path), way)

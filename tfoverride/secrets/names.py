@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
 
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import Record, replace
 from tfoverride.values.outlines import GAP
 
 
@@ -169,7 +169,7 @@ _TRANSPARENT_BLOCKS = ("content", "_", "config")
 _BLOCKS_ABOUT_SECRETS = ("token_validity_units",)
 
 
-class Rules(NamedTuple):
+class Rules(Record):
     """How secret an argument, block or key is, and so the rules for the names inside it.
 
     With `is_part` it may be only a part of a secret, or be kept where secrets are.
@@ -204,14 +204,14 @@ class Rules(NamedTuple):
                 return Rules(secrecy, is_part, nested, self.schema_overrules, guesses)
             # JSON spells a `dynamic` block as keys, and these lead to the same settings.
             if name == "dynamic" or self.passes_through(name):
-                return self._replace(secrecy=secrecy, is_part=is_part)
+                return replace(self, secrecy=secrecy, is_part=is_part)
         return Rules(secrecy, is_part) if secrecy else ORDINARY
 
     def in_block(self, name: str) -> Rules:
         """For a nested block. Its name is never more than a weak guess about what it holds."""
         inner = self if self.secrecy > Secrecy.WEAK else self.at(name, is_structure=True)
         is_a_guess = inner is not self and inner.secrecy is Secrecy.UNMISTAKABLE
-        return inner._replace(secrecy=Secrecy.WEAK) if is_a_guess else inner
+        return replace(inner, secrecy=Secrecy.WEAK) if is_a_guess else inner
 
     def _by_name(self, name: str, is_structure: bool) -> Secrecy:
         schema = self.schema

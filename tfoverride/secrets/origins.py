@@ -6,8 +6,9 @@ This errs toward more origins. Conditions and keys only pick a value, and are no
 from collections.abc import Container, Iterator
 from itertools import dropwhile
 from types import EllipsisType
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
+from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap, walk
@@ -34,7 +35,7 @@ _ASKING = ("length", "keys", "contains", "index", "can", "startswith", "endswith
 _ARITHMETIC = ("+", "-", "*", "/", "%")
 
 
-class Origin(NamedTuple):
+class Origin(Record):
     """What `expr` has at `path`. With `is_part`, that is joined with other values on its way.
 
     `picked` has each loop around it that keeps its keys, with the key that the path took into it.
@@ -96,13 +97,15 @@ class Origins:
             seen.add(origin)
             if origin.expr not in self._loops:
                 yield origin
-            for expr, path, is_part, picked in self._one_step_back(origin):
-                is_part = is_part or origin.is_part
-                picked = tuple(dict(origin.picked + picked).items()) if picked else origin.picked
-                pending.append(Origin(expr, path[:LONGEST_PATH], is_part, picked))
+            for each in self._one_step_back(origin):
+                picked = origin.picked
+                if each.picked:
+                    picked = tuple(dict(picked + each.picked).items())
+                is_part = each.is_part or origin.is_part
+                pending.append(Origin(each.expr, each.path[:LONGEST_PATH], is_part, picked))
 
     def _one_step_back(self, origin: Origin) -> Iterator[Origin]:
-        expr, path, _, _ = origin
+        expr, path = origin.expr, origin.path
         match expr:
             case tree.GetAttr():
                 yield Origin(expr.target, (expr.name, *path))
@@ -138,7 +141,7 @@ class Origins:
                 keeps_keys = path and path[0] is not ... and _is_name(expr.key, expr.key_name)
                 rest = path[1:] if expr.groups else path
                 for each in _element(expr.value, rest, None if expr.key else ...):
-                    yield each._replace(picked=((expr, path[0] if keeps_keys else None),))
+                    yield replace(each, picked=((expr, path[0] if keeps_keys else None),))
 
     def _key(self, key: Expr, origin: Origin) -> Step:
         loop = self._loops.get(key)
@@ -147,13 +150,13 @@ class Origins:
         return _step(key)
 
     def _in_collection(self, origin: Origin) -> Iterator[Origin]:
-        name, path, _, picked = origin
+        name, path = origin.expr, origin.path
         loop = self._loops.get(name)
         if isinstance(loop, tree.Splat):
             # A splat takes a lone value for a list of one.
             yield from (Origin(loop.target, (None, *path)), Origin(loop.target, path))
         elif loop and (_is_name(name, loop.value_name) or is_set(loop.collection)):
-            yield Origin(loop.collection, (dict(picked).get(loop), *path))
+            yield Origin(loop.collection, (dict(origin.picked).get(loop), *path))
 
 
 def _element(element: Expr, path: Path, key: Step) -> list[Origin]:
@@ -170,7 +173,7 @@ def _through_call(call: tree.Call, path: Path) -> list[Origin]:
         return [Origin(arguments[0], (None, *path))]
     if name in ("zipmap", "values"):
         found = _element(arguments[-1], path, None if name == "zipmap" else ...)
-        return [each._replace(path=(None, *each.path)) for each in found]
+        return [replace(each, path=(None, *each.path)) for each in found]
     if name in ("map", "list", "set"):
         return _element(arguments[0], path, None)
     if name in _KEEPING_KEYS:

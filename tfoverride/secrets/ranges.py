@@ -158,14 +158,14 @@ class SecretRanges:
             return
 
         def written(secret: Secret) -> list[Expr]:
-            origins = modules.origins(judged).of(secret.origin)
-            return [e for e, path, *_ in origins if not (path or is_harmless(e, Secrecy.LIKELY))]
+            whole = (each.expr for each in modules.origins(judged).of(secret) if not each.path)
+            return [each for each in whole if not is_harmless(each, Secrecy.LIKELY)]
 
-        paths = self._known.paths(key, lambda path: written(Secret(expr, path=path)))
-        secrets = [Secret(expr, path=path) for path in paths]
+        paths = self._known.paths(key, lambda path: written(Secret(expr, path)))
+        secrets = [Secret(expr, path) for path in paths]
         secrets += module.secrets_in(judged)
         if expr.source.path in self._known.private and not isinstance(expr, tree.Variable):
-            secrets += [] if is_switch(expr) else [Secret(expr, Secrecy.DECLARED)]
+            secrets += [] if is_switch(expr) else [Secret(expr, secrecy=Secrecy.DECLARED)]
         # Nothing says that the value for a variable which is not declared is safe to show.
         roots = modules.by_directory[key.directory]
         if is_given and not any(key.address in root.merge.targets for root in roots):

@@ -50,7 +50,7 @@ class Redactor:
         if not self._show_secrets:
             # Either may be a blank stand-in for a root that only the other revision has.
             options = self._options if self._options.is_posted else other._options
-            of_run = self._known.of_run if any(self._known.of_run) else other._known.of_run
+            of_run = other._known.of_run if self._known.of_run == Secrets() else self._known.of_run
             self._go_by([self._revision, other._revision], options, of_run)
             other._known, other._ranges, other._marking = self._known, self._ranges, self._marking
 
