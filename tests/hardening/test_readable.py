@@ -135,6 +135,13 @@ def test_rest_of_a_string_is_shown(module, run, text, shown):
     assert f'a = "{shown}"' in run("preview").words
 
 
+@pytest.mark.parametrize(("function", "is_shown"), [("upper", True), ("sha256", False)])
+def test_part_that_is_made_from_a_shown_value(module, run, function, is_shown):
+    main = variable('default = "prod"') + block("locals", f"part = {function}(var.v)")
+    module({"main.tf": main + resource('password = "${local.part}-1"', "name = var.v")})
+    assert (run("eval", "local.part").out != "(sensitive value)\n") == is_shown
+
+
 def test_masked_key_reads_only_its_own_instance(module, run):
     base = block('variable "token"', 'default = "a"') + block("locals", "n = 1")
     base += block('resource "acme_db" "a"', "for_each = { a = 1, b = local.n }", "n = each.value")

@@ -30,7 +30,6 @@ from tfoverride.secrets.expressions import (
 )
 from tfoverride.secrets.names import Secrecy, is_pointer, sensitive_names
 from tfoverride.secrets.origins import (
-    DECODERS,
     LONGEST_PATH,
     WHOLE,
     Origin,
@@ -52,6 +51,8 @@ _MOST_CALLS = 3
 _HANDED_ON = {"input": "input", "output": "input", "triggers": "triggers", "keepers": "keepers"}
 _HANDED_ON |= {"inputs": "inputs", "outputs": "inputs", "rendered": "vars"}
 _READ_THROUGH = tree.Variable | tree.GetAttr | tree.Index | tree.Wrapped | tree.Conditional
+# A function with one of these in its name gives data that its arguments do not show.
+_SOURCES = ("file", "decode", "sha", "md5", "uuid", "time")
 
 # A block may hold a secret with no secret name in it, if it has one of these: a call that hides,
 # a label, or a call that may take its text from another block or file.
@@ -337,9 +338,9 @@ class _Shown:
 
 
 def _is_source(origin: Origin) -> bool:
-    """Whether this writes data out, or reads it from a text or a file."""
+    """Whether this writes data out, or is a call that makes some."""
     expr = origin.expr
-    if isinstance(expr, tree.Call) and (expr.name in DECODERS or "file" in expr.name):
+    if isinstance(expr, tree.Call) and any(map(expr.name.__contains__, _SOURCES)):
         return True
     is_written = not (origin.path or is_harmless(expr, Secrecy.LIKELY))
     return is_written and any(written_out(expr, Secrecy.LIKELY))
