@@ -12,6 +12,7 @@ from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.limits import deep_stack
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import astuple
 from tfoverride.render import json as json_format
 from tfoverride.report import model
 from tfoverride.roots.select import directory_of
@@ -27,8 +28,6 @@ class LoadError(ValueError):
 
 class Report(model.Report):
     """All that one run found: its modules, and the diagnostics of them all."""
-
-    __slots__ = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The document of `preview --format json`, as `json.loads` gives it."""
@@ -91,7 +90,7 @@ def analyse(
         view = View(ignore=list(ignore))
         change = None if since is None else find_change(disk, path, since)
         report = Pipeline(disk, options, path, change).preview_tree(path, recursive, view, [])
-    return Report(*report)
+    return Report(*astuple(report))
 
 
 def load(

@@ -6,8 +6,8 @@ Prose holds names only. Source text travels as spans, which the report masks.
 import os
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.source import Span
 
 
@@ -19,14 +19,14 @@ class Severity(StrEnum):
     NOTE = "note"
 
 
-class Label(NamedTuple):
+class Label(Record):
     """A range of source that a diagnostic points at, and the words shown under it."""
 
     span: Span
     message: str = ""
 
 
-class Diagnostic(NamedTuple):
+class Diagnostic(Record):
     """An error, a warning or a note, with its places still as spans and not yet masked."""
 
     code: str

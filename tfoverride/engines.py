@@ -3,12 +3,12 @@
 The other differences are in the grammar (`module/grammar.py`) and the merge rules.
 """
 
-from typing import NamedTuple
+from tfoverride.records import Record
 
 NEWER_ENGINE_HINT = "a newer engine than tfoverride knows may accept it"
 
 
-class Engine(NamedTuple):
+class Engine(Record):
     """Terraform or OpenTofu."""
 
     name: str

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
+from tfoverride.records import Record
 
 _VARIABLE_OPTION = r"--?(var|var-file)(?:=(.*))?"
 
@@ -17,7 +17,7 @@ def variable_options(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield found[1], found[2] or next(words, "")
 
 
-class Options(NamedTuple):
+class Options(Record):
     """How modules are loaded and evaluated."""
 
     engine: str | None = None
@@ -53,7 +53,7 @@ class Options(NamedTuple):
         return [text for option, text in self.inputs if option == "var-file"]
 
 
-class View(NamedTuple):
+class View(Record):
     """What a report shows."""
 
     # The text formats need snippets and short values, which JSON and the API do without.

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from tfoverride.checks.run import codes, diagnose, require_codes
 from tfoverride.compare.actions import Action
@@ -20,6 +20,7 @@ from tfoverride.evaluate.loader import Loader
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options, View
+from tfoverride.records import Record, replace
 from tfoverride.report.findings import findings_report, joined
 from tfoverride.report.lookup import Selection
 from tfoverride.report.model import Report, Since
@@ -43,7 +44,7 @@ _Result = TypeVar("_Result")
 _FEW_MODULES = 4
 
 
-class _Finished(NamedTuple):
+class _Finished(Record):
     """What is kept of a root: the result of the work, and what it means for the modules called."""
 
     # One for each environment that is judged.
@@ -55,7 +56,7 @@ class _Finished(NamedTuple):
     engine: str | None
 
 
-class _Compared(NamedTuple):
+class _Compared(Record):
     """The report on one root at two revisions, and the modules that its old one loads."""
 
     report: Report
@@ -83,11 +84,11 @@ class Pipeline:
         parsed: ParsedFiles | None = None,
     ) -> None:
         self._parsed = parsed or ParsedFiles()
-        unmasked = options._replace(show_secrets=True)
+        unmasked = replace(options, show_secrets=True)
         self._unmasked = partial(Pipeline, workspace, unmasked, patched, change, map, self._parsed)
         if change:
             workspace = NamedByTarget(change.new.workspace)
-            options = options._replace(changed_files=change.paths)
+            options = replace(options, changed_files=change.paths)
         self._loader = Loader(workspace, options, patched, codes, self._parsed)
         self.workspace = self._loader.workspace
         self._spread = spread
@@ -125,7 +126,7 @@ class Pipeline:
             if report == Report(report.modules, (), since=report.since):
                 return report
         report = joined(self.for_each_root(directories, partial(self._check_root, view)))
-        return report._replace(since=self._since(len(directories))) if view.only_new else report
+        return replace(report, since=self._since(len(directories))) if view.only_new else report
 
     def preview(self, directories: Sequence[str], view: View) -> Report:
         """What the override files of these modules do, with the findings."""
@@ -159,7 +160,7 @@ class Pipeline:
         if recursive or any(module.override_files for module in report.modules):
             return report
         elsewhere = select.with_override_files(self.workspace, top)
-        return report._replace(elsewhere=tuple(each for each in elsewhere if each != top))
+        return replace(report, elsewhere=tuple(each for each in elsewhere if each != top))
 
     def _preview_change(
         self, directory: str, recursive: bool, view: View, unreadable: list[OSError]
@@ -194,7 +195,7 @@ class Pipeline:
             compared = (compared if secrets == self._secrets else compare_kept()) + removed
         report = _joined([each.report for each in compared], selection).starting_with(top)
         not_judged = all_not_judged(self._revisions, top, modules, [e.account for e in compared])
-        return report._replace(since=self._since(len(modules))._replace(not_judged=not_judged))
+        return replace(report, since=replace(self._since(len(modules)), not_judged=not_judged))
 
     def for_each_revision(
         self, directories: Sequence[str], recursive: bool, work: Callable[[Configuration], _Result]
@@ -307,8 +308,8 @@ class Pipeline:
                 finished.results.append(work(root))
                 finished.exposures.append(root.redactor.exposure())
                 finished.called.update(root.judged_directories)
-                finished = finished._replace(
-                    has_values=root.has_values, engine=root.root.engine.name
+                finished = replace(
+                    finished, has_values=root.has_values, engine=root.root.engine.name
                 )
                 del root
         return finished
@@ -327,7 +328,7 @@ class Pipeline:
     def _check_root(self, view: View, root: Configuration) -> Report:
         analysis, found, replaced = self._judge(view, root, wants_effects=False)
         report = findings_report(root, found)
-        return report._replace(stopped_early=bool(analysis.impact.gave_up), replaced=replaced)
+        return replace(report, stopped_early=bool(analysis.impact.gave_up), replaced=replaced)
 
     def _preview_root(self, view: View, selection: Selection, root: Configuration) -> Report:
         # `check` does not pay for importing all that only a preview needs.
@@ -335,7 +336,7 @@ class Pipeline:
 
         analysis, found, replaced = self._judge(view, root, wants_effects=True)
         report = preview_report(analysis, found, view, selection.find_in(root))
-        return report._replace(replaced=replaced)
+        return replace(report, replaced=replaced)
 
     def _judge(
         self, view: View, root: Configuration, wants_effects: bool
@@ -369,7 +370,7 @@ class Pipeline:
             return _Compared(Report((), ()), account_without_change(self._revisions, probe))
         change = self._revisions.pair(root)
         impact, analysis = self._revisions.compare(change)
-        found = self._diagnose(analysis, change, view._replace(only_new=True), impact)
+        found = self._diagnose(analysis, change, replace(view, only_new=True), impact)
         only = selection.find_in(change.new)
         if only is not None:
             only += selection.find_in(change.old) or ()

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast, dataclass_transform
 
 from msgspec import Struct
+from msgspec.structs import asdict, astuple
 
 if TYPE_CHECKING:
     # mypy checks the names and the types of the fields only for this one.
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 else:
     from msgspec.structs import replace
 
-__all__ = ["Record", "Subject", "remembered", "replace"]
+__all__ = ["Record", "Subject", "asdict", "astuple", "remembered", "replace"]
 
 
 @dataclass_transform(frozen_default=True)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import cached_property
-from typing import NamedTuple
+
+from tfoverride.records import Record
 
 BOM = "\ufeff"
 # Unlike `str.isspace`, this leaves out U+001C to U+001F.
@@ -15,7 +16,7 @@ WHITESPACE = (
 )
 
 
-class Generated(NamedTuple):
+class Generated(Record):
     """A file that a tool would write, called `name`.
 
     `lines` has, for each of its lines, the place in the user's files that it comes from.
@@ -79,12 +80,16 @@ class Source:
         return Span(self, start, end)
 
 
-class Span(NamedTuple):
+class Span(Record):
     """A range of characters in a source."""
 
     source: Source
     start: int
     end: int
+
+    @property
+    def extent(self) -> tuple[Source, int, int]:
+        return self.source, self.start, self.end
 
     @property
     def text(self) -> str:

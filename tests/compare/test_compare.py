@@ -5,6 +5,7 @@ import pytest
 from tests.evaluate.hcl import block, call, data, local, output, variable
 from tests.evaluate.support import module, plain
 from tfoverride.engines import OPENTOFU
+from tfoverride.records import astuple
 from tfoverride.values.value import Mark
 
 REMOTE = block('module "net"', 'source = "example/net/aws"', 'version = "1.0.0"', "size = local.x")
@@ -48,7 +49,7 @@ def test_override_in_a_child_is_named_with_its_path(tmp_path):
     (effect,), (expansion,) = impact.effects, impact.expansions
     assert effect.address == 'module.m["a"].terraform_data.r[1]'
     assert (effect.block, effect.through) == ("module.m.terraform_data.r", ("module.m.var.n",))
-    assert expansion[-4:] == ("count", ["[0]"], ["[0]", "[1]"], ("module.m.var.n",))
+    assert astuple(expansion)[-4:] == ("count", ["[0]"], ["[0]", "[1]"], ("module.m.var.n",))
 
 
 def test_instances_of_a_removed_module_instance_are_removed(tmp_path):
@@ -62,7 +63,7 @@ def test_enabled_removes_the_only_instance(tmp_path):
     main = data("r", block("lifecycle", "enabled = local.x")) + local("true")
     impact = module(tmp_path, main, local("false"), engine=OPENTOFU).impact()
     assert [(e.address, e.action) for e in impact.effects] == [("terraform_data.r", "removed")]
-    assert impact.expansions[0][-4:-1] == ("enabled", [""], [])
+    assert astuple(impact.expansions[0])[-4:-1] == ("enabled", [""], [])
 
 
 def test_unknown_may_change_only_if_one_of_its_inputs_changes(tmp_path):

@@ -15,6 +15,7 @@ from tfoverride.providers import index
 from tfoverride.providers.model import Nesting, Origin
 from tfoverride.providers.schema import Schemas
 from tfoverride.providers.schema_file import SchemaFile
+from tfoverride.records import replace
 from tfoverride.values.types import ANY
 from tfoverride.workspace.disk import Disk
 
@@ -77,11 +78,12 @@ def test_only_a_whole_type_name_is_found(name):
 
 
 def with_indexed_type(attribute):
-    return attribute if attribute.type in index.TYPES.values() else attribute._replace(type=ANY)
+    return attribute if attribute.type in index.TYPES.values() else replace(attribute, type=ANY)
 
 
 def as_indexed(schema):
-    return schema._replace(
+    return replace(
+        schema,
         attributes={name: with_indexed_type(found) for name, found in schema.attributes.items()},
         block_types={name: as_indexed(inner) for name, inner in schema.block_types.items()},
         origin=Origin.INDEX,

@@ -6,6 +6,7 @@ from tests.conformance.aws_edits import PROOFS
 from tfoverride.providers.behaviour import find_behaviour
 from tfoverride.providers.planning import plan_object
 from tfoverride.providers.supplement import SUPPLEMENT
+from tfoverride.records import replace
 from tfoverride.values.types import STRING
 from tfoverride.values.value import from_python, unknown
 
@@ -126,4 +127,4 @@ def test_each_row_of_the_supplement_names_an_argument_and_has_a_proof():
         member = find_behaviour("aws", type)
         for name in names:
             member = member.members[name]
-        assert member == member._replace(**fields)
+        assert member == replace(member, **fields)

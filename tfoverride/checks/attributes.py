@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.checks.definition import MOST_LABELS, Finding, check
@@ -16,14 +15,14 @@ from tfoverride.facts.providers import is_unused_provider
 from tfoverride.lang.errors import ErrorKind
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.records import remembered
+from tfoverride.records import Record, remembered, replace
 from tfoverride.source import Source, Span
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import ANY, TypeKind, describe
 from tfoverride.wording import did_you_mean, listing
 
 
-class _Reads(NamedTuple):
+class _Reads(Record):
     """The reads of missing attributes that a module's overrides cause."""
 
     # `validate` fails on these.
@@ -80,7 +79,7 @@ def missing_attribute(analysis: Analysis) -> Iterator[Finding]:
             cause = _cause(read)
             finding = _finding(read, message, Label(cause))
             if cause != read.span:
-                finding = finding._replace(also=(Label(read.span, "read here"), *finding.also))
+                finding = replace(finding, also=(Label(read.span, "read here"), *finding.also))
             yield finding
 
 

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from tfoverride.checks.definition import Check, Sides
 from tfoverride.checks.run import OF_CHANGE, diagnose, files_for_sides, run_checks
@@ -18,6 +17,7 @@ from tfoverride.evaluate.failures import FailureKind
 from tfoverride.evaluate.meta_arguments import SOURCE, VERSION
 from tfoverride.merge.model import Merge
 from tfoverride.options import View
+from tfoverride.records import Record
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.source import Source
 
@@ -92,7 +92,7 @@ def _loses_no_more(now: Sequence[str], before: Sequence[str]) -> bool:
     return Counter(now) <= Counter(before)
 
 
-class _Extent(NamedTuple):
+class _Extent(Record):
     """A range of a file, and the block or the setting that is written there."""
 
     start: int
@@ -112,7 +112,7 @@ class _Subjects:
         self._indexed: set[Merge] = set()
 
     def key_of(self, found: Diagnostic) -> Hashable:
-        source, start = found.at.span.in_file.source, found.at.span.in_file.start
+        source, start, _ = found.at.span.in_file.extent
         merge = self._merges.get(source)
         if merge and merge not in self._indexed:
             self._index(merge)

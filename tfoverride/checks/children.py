@@ -9,6 +9,7 @@ from tfoverride.merge.project import Project
 from tfoverride.merge.sources import module_source
 from tfoverride.module.address import ADDRESSED_TYPES
 from tfoverride.module.discover import is_local_source
+from tfoverride.records import replace
 from tfoverride.source import Span
 from tfoverride.syntax.body import Block, Item
 
@@ -35,7 +36,7 @@ def with_advice_on_children(configuration: Configuration) -> list[Diagnostic]:
                 if block.address.type == "variable":
                     help += ", or set this input in the call"
                 advice[block.first_block.header] = help
-    return [each._replace(help=advice.get(each.at.span, each.help)) for each in found]
+    return [replace(each, help=advice.get(each.at.span, each.help)) for each in found]
 
 
 def _nested_for_child(call: Target) -> Iterator[Item]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tfoverride.checks.pages import Page
 from tfoverride.compare.analysis import Analysis
@@ -10,6 +10,7 @@ from tfoverride.compare.effects import InstanceEffect
 from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.merge.model import Merge, Target
+from tfoverride.records import Record, astuple, replace
 from tfoverride.source import Source, Span
 
 # An `Analysis`, `Sides` or a `RootChange`.
@@ -17,7 +18,7 @@ _Subject = TypeVar("_Subject")
 MOST_LABELS = 5
 
 
-class Sides(NamedTuple):
+class Sides(Record):
     """The two sides of a comparison, of overrides or of revisions. `old` plays the state."""
 
     old: Evaluation
@@ -26,7 +27,7 @@ class Sides(NamedTuple):
     is_change: bool = False
 
 
-class Finding(NamedTuple):
+class Finding(Record):
     """A diagnostic as a check yields it. The check adds its own code and severity."""
 
     message: str
@@ -40,7 +41,7 @@ class Finding(NamedTuple):
         """With a label on the override that causes it, unless that line is shown already."""
         if any(label.span.place == override.place for label in (self.at, *self.also)):
             return self
-        return self._replace(also=(*self.also, Label(override, "this override causes it")))
+        return replace(self, also=(*self.also, Label(override, "this override causes it")))
 
 
 def overridden_blocks(
@@ -58,7 +59,7 @@ def in_gone_text(path: str) -> Label:
     return Label(Span(Source(path, ""), 0, 0))
 
 
-class Check(NamedTuple, Generic[_Subject]):
+class Check(Record, Generic[_Subject]):
     """One kind of finding, and the function that looks for it."""
 
     name: str
@@ -72,7 +73,7 @@ class Check(NamedTuple, Generic[_Subject]):
 
     def run(self, subject: _Subject) -> Iterator[Diagnostic]:
         for finding in self.find(subject):
-            yield Diagnostic(self.name, self.severity, *finding)
+            yield Diagnostic(self.name, self.severity, *astuple(finding))
 
 
 def check(

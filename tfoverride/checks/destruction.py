@@ -14,6 +14,7 @@ from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.facts.moves import AnyKey, InstancePath
 from tfoverride.facts.providers import has_configuration, provider_of
 from tfoverride.merge.model import Target
+from tfoverride.records import replace
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
 from tfoverride.values.types import BOOL, STRING
@@ -50,7 +51,7 @@ def _objects(sides: Sides, action: Action) -> Iterator[InstanceEffect]:
             for block in (*call.merge.of_type("resource"), *call.merge.of_type("module")):
                 path = (*effect.path, (block.address, None))
                 address = f"{effect.address}.{block.address.reference}"
-                pending.append(effect._replace(path=path, address=address))
+                pending.append(replace(effect, path=path, address=address))
 
 
 def _names(effects: list[InstanceEffect]) -> str:
@@ -135,7 +136,7 @@ def _label(sides: Sides, span: Span, message: str) -> Label:
     line = start + line - old_start if kind == "equal" else start
     at = source.line_span(min(line + 1, len(lines)))
     side = "below" if line >= len(lines) else "above" if kind == "delete" else "at"
-    return Label(at._replace(end=at.start), f"an edit {side} this line {message}")
+    return Label(replace(at, end=at.start), f"an edit {side} this line {message}")
 
 
 def _sources(side: Evaluation) -> list[Source]:

@@ -1,7 +1,7 @@
 """What the base had inside a setting that the override, replacing it whole, does not."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
@@ -14,6 +14,7 @@ from tfoverride.evaluate.meta_arguments import FOR_EACH
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
 from tfoverride.merge.sources import REQUIRED_PROVIDERS
+from tfoverride.records import Record, replace
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name
@@ -30,7 +31,7 @@ _UNKNOWN = object()
 _CODE = "lost-keys"
 
 
-class ReplacedSetting(NamedTuple):
+class ReplacedSetting(Record):
     """A setting that the base has as `old`, and an override replaces with `new`."""
 
     merge: Merge
@@ -44,7 +45,7 @@ class ReplacedSetting(NamedTuple):
         return self.cascade.slot
 
 
-class _Values(NamedTuple):
+class _Values(Record):
     """A setting's value on each side, or None where it has no single one."""
 
     before: Value | None
@@ -190,7 +191,7 @@ def _removals(
             if not isinstance(after, dict):
                 after = _written_data(redactor, new, is_whole=True)
         for removal in removals(before, after, has_elements):
-            yield removal._replace(path=(*path, *removal.path))
+            yield replace(removal, path=(*path, *removal.path))
 
 
 def _known_data(redactor: Redactor, value: Value | None, path: tuple[str, ...]) -> Any:

@@ -1,7 +1,6 @@
 """Nested blocks, and their arguments, that are lost because the engines replace them whole."""
 
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from tfoverride.checks.definition import MOST_LABELS, Finding, check
 from tfoverride.checks.ignore_comments import unaccepted_losses
@@ -20,6 +19,7 @@ from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.evaluate.resolve import Resolver
 from tfoverride.merge.model import SlotChange, Target
 from tfoverride.merge.slots import STATE
+from tfoverride.records import Record
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, plain_text, traversal
@@ -31,7 +31,7 @@ _SHORT_VALUE = 24
 _MOST_EXAMPLES = 3
 
 
-class _BlockCounts(NamedTuple):
+class _BlockCounts(Record):
     """How many blocks of one type there are without and with the override."""
 
     before: int

@@ -2,15 +2,15 @@
 
 import re
 from inspect import cleandoc
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
+from tfoverride.records import Record
 
 # A file's name alone on a line, above the file's indented text.
 _FILE_HEADING = r"(?m)^(\S+):\n(?= {4})"
 
 
-class Page(NamedTuple):
+class Page(Record):
     """The documentation of one merge rule or finding. Only a finding has a `severity`.
 
     `text` has a summary, more paragraphs, and then an example: `NAME:` above each indented file.

@@ -1,7 +1,6 @@
 """Overrides of `required_providers`: versions that others rule out, and parts that are lost."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfoverride.checks.definition import MOST_LABELS, Finding, check
 from tfoverride.checks.losses import replaced_settings
@@ -17,6 +16,7 @@ from tfoverride.module.discover import LOCK_FILE
 from tfoverride.providers.addresses import full_source, short_source
 from tfoverride.providers.lock_file import LockFile
 from tfoverride.providers.versions import allows, can_be_met, is_constraint
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.walk import plain_text
@@ -27,7 +27,7 @@ _SOURCE = "source"
 _ALIASES = "configuration_aliases"
 
 
-class _Pin(NamedTuple):
+class _Pin(Record):
     """One constraint on a provider's version. `override` is the line that brings it in, if any."""
 
     source: str

@@ -13,6 +13,7 @@ from tfoverride.diagnostics import Diagnostic, Severity, UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.failures import FailureKind
 from tfoverride.merge.rules import RULES
+from tfoverride.records import replace
 from tfoverride.roots.setup import RootSetup
 from tfoverride.syntax.body import Block
 
@@ -149,4 +150,4 @@ def _not_ignored(
             yield diagnostic
         elif diagnostic.severity is Severity.ERROR:
             advice = filter(None, [diagnostic.help, "errors cannot be ignored"])
-            yield diagnostic._replace(help="; ".join(advice))
+            yield replace(diagnostic, help="; ".join(advice))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import NamedTuple
 
 from tfoverride.checks.definition import Finding, Sides, check
 from tfoverride.compare.missing_inputs import is_unset_variable
@@ -13,6 +12,7 @@ from tfoverride.evaluate.evaluation import Evaluation, UnknownInstances
 from tfoverride.evaluate.imports import import_targets, imported
 from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance, upstream
 from tfoverride.facts.moves import AnyKey, InstancePath, Key, Move, statements_in
+from tfoverride.records import Record, replace
 from tfoverride.syntax.body import Block
 from tfoverride.wording import did_you_mean
 
@@ -26,7 +26,7 @@ class _Presence(Enum):
     UNKNOWN = auto()
 
 
-class _Found(NamedTuple):
+class _Found(Record):
     """How a search for an address ends, and the blocks that it has gone through."""
 
     presence: _Presence
@@ -207,7 +207,7 @@ def import_target(sides: Sides) -> Iterator[Finding]:
 def import_target_unless_imported(sides: Sides) -> Iterator[Finding]:
     for finding, is_sure in _unfit_imports(sides):
         if not is_sure:
-            yield finding._replace(message=f"{finding.message}, unless it is imported already")
+            yield replace(finding, message=f"{finding.message}, unless it is imported already")
 
 
 def _unfit_imports(sides: Sides) -> Iterator[tuple[Finding, bool]]:

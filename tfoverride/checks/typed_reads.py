@@ -1,7 +1,7 @@
 """Reads of attributes that the declared type of a variable lacks. Nothing here evaluates."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.facts.references import kind_of
@@ -9,6 +9,7 @@ from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import TYPE_OF_PREFIX, Address
 from tfoverride.module.grammar import ArgumentKind
+from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Item, iterator_name
@@ -32,7 +33,7 @@ _KEEP_TYPE = ("distinct", "nonsensitive", "reverse", "sensitive", "slice", "toli
 _SHARE_TYPE = ("coalesce", "coalescelist", "concat", "merge", "try")
 
 
-class Typed(NamedTuple):
+class Typed(Record):
     """The type of an expression, which comes from that of `variable`.
 
     `override` is an overridden local or `for_each` that the value has passed through.
@@ -43,10 +44,10 @@ class Typed(NamedTuple):
     override: Span | None = None
 
     def of_type(self, type: Type) -> "Typed":
-        return self._replace(type=type)
+        return replace(self, type=type)
 
 
-class MissingRead(NamedTuple):
+class MissingRead(Record):
     """A read of the attribute `name` of a value whose type has none.
 
     It `has_fallback` inside `try` or `can`, or as a `lookup` with a default.
@@ -63,7 +64,7 @@ class MissingRead(NamedTuple):
 _Bindings: TypeAlias = Mapping[str, Typed | None]
 
 
-class _Place(NamedTuple):
+class _Place(Record):
     """Where an expression stands, and the names that loops around it bind."""
 
     block: Target
@@ -72,7 +73,7 @@ class _Place(NamedTuple):
     has_fallback: bool = False
 
     def bind(self, bindings: _Bindings) -> "_Place":
-        return self._replace(bindings={**self.bindings, **bindings})
+        return replace(self, bindings={**self.bindings, **bindings})
 
 
 def missing_reads(merge: Merge, side: Side, blocks: Iterable[Target]) -> list[MissingRead]:
@@ -116,7 +117,7 @@ class _Reader:
             elif kind_of(block, entry) is ArgumentKind.EXPRESSION:
                 typed = self._type(entry.argument.expr, place)
                 if typed and entry.layer:
-                    typed = typed._replace(override=entry.at)
+                    typed = replace(typed, override=entry.at)
                 self._settings[block, slot] = typed
         return self._settings.get((block, slot))
 
@@ -227,7 +228,7 @@ class _Reader:
 
     def _call(self, call: tree.Call, place: _Place) -> Typed | None:
         if call.name in ("try", "can"):
-            place = place._replace(has_fallback=True)
+            place = replace(place, has_fallback=True)
         if call.name in _SHARE_TYPE and not call.expands:
             return self._shared(call.arguments, place)
         types = [self._type(argument, place) for argument in call.arguments]
@@ -238,7 +239,7 @@ class _Reader:
             if len(types) == 2:
                 return self._index(first, call.arguments[1], call, place)
             # The default may have attributes that the elements lack.
-            self._index(first, call.arguments[1], call, place._replace(has_fallback=True))
+            self._index(first, call.arguments[1], call, replace(place, has_fallback=True))
         if call.name in _KEEP_TYPE:
             return first
         if call.name in ("element", "one"):

@@ -15,6 +15,7 @@ from tfoverride.cli.progress import Progress
 from tfoverride.cli.workers import spread
 from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
+from tfoverride.records import replace
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import find_change
@@ -99,7 +100,7 @@ def command(
     from tfoverride.pipeline import Pipeline
 
     view = View(ignore=ignore, notes=notes, only_new=change is not None)
-    options = options._replace(effects=False, fail_on=fail_on)
+    options = replace(options, effects=False, fail_on=fail_on)
     with Progress() as progress:
         pipeline = Pipeline(disk, options, directories[0], change, partial(spread, disk, progress))
         report = pipeline.check(chosen, view)
@@ -107,8 +108,8 @@ def command(
             # An empty list is a verdict, so it takes the whole comparison to give one.
             previews = [pipeline.preview_tree(each, recursive, View(), []) for each in directories]
             listed = [entry for each in previews if each.since for entry in each.since.not_judged]
-            since_then = report.since._replace(not_judged=tuple(dict.fromkeys(listed)))
-            report = report._replace(since=since_then)
+            since_then = replace(report.since, not_judged=tuple(dict.fromkeys(listed)))
+            report = replace(report, since=since_then)
     write_findings(report, format, color, disk)
     return int(report.fails)
 
@@ -162,6 +163,6 @@ def _in_linked_files(report: Report, disk: Workspace) -> Report:
     """The report with each link replaced by its file, since a code host shows no link's text."""
     diagnostics = []
     for found in report.diagnostics:
-        related = tuple(each._replace(file=linked_file(disk, each.file)) for each in found.related)
-        diagnostics.append(found._replace(file=linked_file(disk, found.file), related=related))
-    return report._replace(diagnostics=tuple(diagnostics))
+        related = tuple(replace(each, file=linked_file(disk, each.file)) for each in found.related)
+        diagnostics.append(replace(found, file=linked_file(disk, found.file), related=related))
+    return replace(report, diagnostics=tuple(diagnostics))

@@ -8,6 +8,7 @@ from tfoverride.cli.progress import Progress
 from tfoverride.merge.model import Side
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import replace
 from tfoverride.render import json
 from tfoverride.report import redact
 from tfoverride.report.results import blocking_errors, evaluate, failure
@@ -34,7 +35,7 @@ def command(
     """
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
-        configuration = Pipeline(disk, options._replace(impure=impure)).load(".")
+        configuration = Pipeline(disk, replace(options, impure=impure)).load(".")
         errors = blocking_errors(configuration, side)
         if errors:
             results = [failure("the module has errors")] * len(expressions)

@@ -33,6 +33,7 @@ from tfoverride.module.remote import Remote, absolute_path, parts_of
 from tfoverride.module.resolver import ModuleResolver
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import replace
 from tfoverride.roots import select
 from tfoverride.roots.since import find_change
 from tfoverride.wording import count
@@ -291,7 +292,7 @@ class _Fetcher:
                     raise
             write(Path(cache.pointer(remote, self._is_pinned(remote, top))), name + below)
             if version:
-                write(Path(cache.pointer(remote._replace(constraint=version), True)), name + below)
+                write(Path(cache.pointer(replace(remote, constraint=version), True)), name + below)
 
 
 def _name(remote: Remote, version: str) -> str:

@@ -10,6 +10,7 @@ from tfoverride.cli import check, shared
 from tfoverride.cli.console import say
 from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
+from tfoverride.records import replace
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
 from tfoverride.roots.commit import Commit, find_commit, left_out_overrides
@@ -50,7 +51,7 @@ def command(
     from tfoverride.pipeline import Pipeline
 
     is_preview = mode == "preview" and bool(directories)
-    options = options._replace(effects=is_preview, fail_on=fail_on)
+    options = replace(options, effects=is_preview, fail_on=fail_on)
     only_new = since is not None and commit.change is not None and not is_preview
     notes = notes or is_preview
     view = View(for_people=True, ignore=ignore, notes=notes, only_new=only_new, replacements=True)
@@ -84,7 +85,7 @@ def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
     from tfoverride.pipeline import Pipeline
 
     change = commit.change.with_local_files(files)
-    pipeline = Pipeline(change.new.workspace, options._replace(values=False), change=change)
+    pipeline = Pipeline(change.new.workspace, replace(options, values=False), change=change)
 
     def hidden_in(root: Configuration) -> list[str]:
         paired = pipeline.pair(root)

@@ -16,6 +16,7 @@ from tfoverride.lang.functions.call import UNKNOWN_PART
 from tfoverride.module.discover import STACK_FILE
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import replace
 from tfoverride.render import json as json_format
 from tfoverride.render.escape import command_offsets, inert, printable
 from tfoverride.report.findings import findings_report
@@ -71,8 +72,8 @@ def command(
             raise UsageError(f"{directory} is a stack; name one of its units: {listing(units, 5)}")
 
     # A patch is for the files that are there, and these options only choose among them.
-    loaded = options._replace(with_files=(), without_files=()) if patch else options
-    analysis = Pipeline(disk, loaded._replace(effects=False), directory).analyse(directory)
+    loaded = replace(options, with_files=(), without_files=()) if patch else options
+    analysis = Pipeline(disk, replace(loaded, effects=False), directory).analyse(directory)
     configuration = analysis.configuration
     shared.say_environment(configuration.setup)
     errors = errors_in(diagnose(analysis, notes=False))

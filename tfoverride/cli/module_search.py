@@ -8,6 +8,7 @@ from tfoverride.module import discover
 from tfoverride.module.address import parse_steps
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import replace
 from tfoverride.report import lookup
 from tfoverride.report.lookup import FileLine, reads_file
 from tfoverride.roots import select
@@ -23,7 +24,7 @@ def existing_place(disk: Workspace, directory: str, place: FileLine) -> FileLine
     """The file is named from the working directory, as reports name it, or else from DIR."""
     for path in (place.path, os.path.join(directory, place.path)):
         if disk.is_file(path):
-            return place._replace(path=shown_path(path))
+            return replace(place, path=shown_path(path))
     raise UsageError(f"{place.path}: no such file")
 
 

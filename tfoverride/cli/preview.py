@@ -11,6 +11,7 @@ from tfoverride.cli.workers import spread
 from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import replace
 from tfoverride.report.model import Report
 from tfoverride.roots import select
 from tfoverride.roots.since import find_change
@@ -59,7 +60,7 @@ def command(
         raise UsageError("--fail-on-destroy needs the values that --no-values leaves out")
     directory = select.directory_of(disk, directory)
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
-    options = options._replace(values=not no_values)
+    options = replace(options, values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
         change = None if since is None else find_change(disk, directory, since)

@@ -9,10 +9,10 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
 
 from tfoverride.cli.console import emit
 from tfoverride.diagnostics import UsageError
+from tfoverride.records import Record
 from tfoverride.render.escape import printable
 from tfoverride.rewrite.export import Export
 from tfoverride.source import encode
@@ -32,7 +32,7 @@ class ChangedMeanwhile(Exception):
     """A file no longer has the text that its new text was made from."""
 
 
-class _Staging(NamedTuple):
+class _Staging(Record):
     """A free path to build something at, and the stop signals that came while it was built."""
 
     path: str

@@ -1,7 +1,7 @@
 """Which settings a difference can reach, by following references."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.compare.starting_points import StartingPoint
 from tfoverride.evaluate import meta_arguments
@@ -14,6 +14,7 @@ from tfoverride.facts.users import users_in
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import RESOURCE_TYPES, Address
+from tfoverride.records import Record
 
 _CallNames: TypeAlias = tuple[str, ...]
 
@@ -37,7 +38,7 @@ _PARTS_OF_VALUE = (
 )
 
 
-class _Reached(NamedTuple):
+class _Reached(Record):
     """One setting of one block, at one place in the tree of calls."""
 
     call: ModuleCall

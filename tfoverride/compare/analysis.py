@@ -1,17 +1,16 @@
 """What is known about one root once it has been loaded, merged, evaluated and compared."""
 
-from typing import NamedTuple
-
 from tfoverride import limits
 from tfoverride.compare.affected import Affected
 from tfoverride.compare.comparison import NO_IMPACT, Impact, compare
 from tfoverride.compare.starting_points import StartingPoint, overridden_settings
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge, Side
+from tfoverride.records import Record
 from tfoverride.secrets.redactor import Redactor
 
 
-class Analysis(NamedTuple):
+class Analysis(Record):
     """A configuration, and what its override files do to it. Checks and reports read this."""
 
     configuration: Configuration

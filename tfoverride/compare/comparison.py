@@ -24,6 +24,7 @@ from tfoverride.evaluate.instances import (
     ModuleInstance,
 )
 from tfoverride.evaluate.validate import Validator
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded, too_deep
 from tfoverride.values.identity import difference
@@ -37,7 +38,7 @@ class KeyChange(NamedTuple):
     at: Span
 
 
-class Impact(NamedTuple):
+class Impact(Record):
     """All that a comparison found."""
 
     effects: list[InstanceEffect]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tfoverride.compare.state import named_state
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
+from tfoverride.records import replace
 from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change, despite_old_settings
@@ -36,7 +37,7 @@ class Counterparts:
         return self.old_loader(self._change.old.workspace)
 
     def old_loader(self, view: Workspace) -> Loader:
-        options = self._new.options._replace(is_old_revision=True, changed_files=frozenset())
+        options = replace(self._new.options, is_old_revision=True, changed_files=frozenset())
         return self._new.over(NamedByTarget(view), options)
 
     def earlier(self, root: Configuration) -> tuple[str, Environment | None] | None:
@@ -119,7 +120,7 @@ class Counterparts:
 
         def without_file(lone: Environment) -> Environment | None:
             is_alternative = any(self.inferred.overlap(lone.name, other) for other in kept)
-            return None if is_alternative else lone._replace(var_files=())
+            return None if is_alternative else replace(lone, var_files=())
 
         pairs = [_Pair(old or (new and without_file(new)), new) for old, new in pairs]
         return pairs + [_Pair(each, without_file(each)) for each in gone]

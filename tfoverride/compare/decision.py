@@ -1,12 +1,12 @@
 """What a plan decides for one instance, and what a reference to that instance then sees."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from tfoverride.compare.actions import Action
 from tfoverride.compare.effects import ArgumentChange
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.merge.slots import Slot
+from tfoverride.records import Record
 from tfoverride.values.identity import Difference, difference, identity_of
 from tfoverride.values.unknown import (
     NO_CONDITIONS,
@@ -23,7 +23,7 @@ from tfoverride.values.value import NULL, Value
 IDENTIFIERS = frozenset({"id", "arn", "self_link", "unique_id", "owner_id"})
 
 
-class Chance(NamedTuple):
+class Chance(Record):
     """How likely something is that may happen. With `conditions`, it needs a replacement."""
 
     is_certain: bool = False
@@ -54,7 +54,7 @@ def chance_of_difference(old: Value | None, new: Value | None) -> Chance | None:
     return POSSIBLE
 
 
-class Decision(NamedTuple):
+class Decision(Record):
     """The plan for one instance. With no `action` nothing happens to it."""
 
     action: Action | None = None

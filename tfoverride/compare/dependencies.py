@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.compare.affected import Affected
 from tfoverride.compare.decision import (
@@ -31,11 +30,12 @@ from tfoverride.facts.references import named_block, references_in
 from tfoverride.lang.access import get_index
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.slots import Slot
+from tfoverride.records import Record, replace
 from tfoverride.syntax.paths import Path
 from tfoverride.values.value import Value, from_python
 
 
-class Pending(NamedTuple):
+class Pending(Record):
     """A change in the plan that something else waits for, or is replaced by."""
 
     address: str
@@ -174,7 +174,7 @@ def _any_pending(found: Iterable[Pending | None]) -> Pending | None:
     if chance is None:
         return None
     surest = max(real, key=lambda each: (each.chance.is_certain, not each.chance.conditions))
-    return surest._replace(chance=chance)
+    return replace(surest, chance=chance)
 
 
 def _filled_in(trigger: Trigger, instance: BlockInstance) -> tuple[object, ...]:

@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from tfoverride.alignment import counterparts
+from tfoverride.records import Record
 from tfoverride.syntax.paths import Path, path_text
 
 # The text of each element of a list, with its position.
@@ -26,7 +27,7 @@ class _Absent(Enum):
 ABSENT = _Absent.ABSENT
 
 
-class PartDifference(NamedTuple):
+class PartDifference(Record):
     """What the two sides have at one path into a value."""
 
     path: Path

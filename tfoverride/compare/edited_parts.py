@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
 
 from tfoverride.merge.slots import Entry
+from tfoverride.records import Record
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.source import Span
 from tfoverride.syntax import tree
@@ -16,7 +16,7 @@ from tfoverride.syntax.walk import plain_text, unwrap
 _CONSTRUCTORS = ("optional", "object", "list", "set", "map")
 
 
-class _Written(NamedTuple):
+class _Written(Record):
     """A part with its meaning. In a type, an optional attribute may have a default."""
 
     part: Part
@@ -24,7 +24,7 @@ class _Written(NamedTuple):
     default: Hashable = None
 
 
-class PartEdit(NamedTuple):
+class PartEdit(Record):
     """One part in the old base and in the new one. Repeated blocks repeat a part."""
 
     path: tuple[str, ...]

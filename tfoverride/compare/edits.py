@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Cascade, Merge, Target
@@ -10,6 +9,7 @@ from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import ADDRESSED_TYPES, Address
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
+from tfoverride.records import Record
 from tfoverride.roots.since import Change
 from tfoverride.secrets.unparsed import unread_words
 from tfoverride.syntax.body import Block
@@ -19,7 +19,7 @@ from tfoverride.workspace.paths import shown_path
 _PARSED_SUFFIXES = (".tf", ".tofu", ".tfvars", ".tfbackend", ".hcl", ".json")
 
 
-class SettingEdit(NamedTuple):
+class SettingEdit(Record):
     """One slot at both revisions. A side is None where no file writes in it."""
 
     old: Cascade | None
@@ -40,7 +40,7 @@ class SettingEdit(NamedTuple):
         return not same_entry(self.before, self.after)
 
 
-class EditedBlock(NamedTuple):
+class EditedBlock(Record):
     """A block whose text differs in some file, with all its settings.
 
     A side is None where that revision does not have the block.
@@ -59,7 +59,7 @@ class EditedBlock(NamedTuple):
         return any(setting.is_changed for setting in self.settings.values())
 
 
-class ModuleEdits(NamedTuple):
+class ModuleEdits(Record):
     """One directory that both revisions load, with its edited blocks in the new one's order."""
 
     old: Merge

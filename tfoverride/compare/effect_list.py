@@ -11,6 +11,7 @@ from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.facts.moves import InstancePath
+from tfoverride.records import replace
 from tfoverride.values.identity import difference
 from tfoverride.values.value import Value
 
@@ -74,9 +75,9 @@ class EffectList:
         removal = self._lone(old)
         addition = self._lone(new)
         if decision.action is not Action.REPLACED:
-            removal = removal._replace(keeps_object=True, moved_to=addition.address)
-            addition = addition._replace(
-                moved_from=removal.address, may_be_forced_by=decision.may_be_forced_by
+            removal = replace(removal, keeps_object=True, moved_to=addition.address)
+            addition = replace(
+                addition, moved_from=removal.address, may_be_forced_by=decision.may_be_forced_by
             )
         self._effects += [removal, addition]
 
@@ -97,13 +98,13 @@ class EffectList:
         effect = _effect(instance, self._plan.lone_action(instance), arguments, origins)
         if effect.action is Action.MAY_CHANGE and not (is_added or effect.reason):
             reason = "a `moved` block takes it to instances that are not known"
-            return effect._replace(arguments={}, reason=reason)
+            return replace(effect, arguments={}, reason=reason)
         if is_added:
-            return effect._replace(is_imported=instance.path in self._plan.imported)
+            return replace(effect, is_imported=instance.path in self._plan.imported)
         removal = None
         if instance.block.type in ("resource", "module"):
             removal = self._plan.moves.removal_of(instance.path)
-        return effect._replace(keeps_object=removal.keeps_object) if removal else effect
+        return replace(effect, keeps_object=removal.keeps_object) if removal else effect
 
     def _add_change(self, old: BlockInstance, new: BlockInstance) -> None:
         decision = self._plan.of(new)
@@ -119,10 +120,11 @@ class EffectList:
         settings = [setting for setting in decision.sources if setting.block is new.block]
         direct = {setting.slot.name for setting in settings if self._causes.is_in_diff(setting)}
         arguments = {
-            name: change._replace(direct=name in direct)
+            name: replace(change, direct=name in direct)
             for name, change in decision.arguments.items()
         }
-        effect = _effect(new, action, arguments, origins, decision.reason, old)._replace(
+        effect = replace(
+            _effect(new, action, arguments, origins, decision.reason, old),
             only_if_replaced=tuple(sorted(condition.address for condition in decision.only_if)),
             triggered_by=decision.triggered_by,
             forced_by=decision.forced_by,
@@ -131,9 +133,9 @@ class EffectList:
             is_unindexed=new.block.type == "resource" and behaviour_of(new) is None,
         )
         if action is Action.REPLACED:
-            effect = effect._replace(create_first=self._plan.dependencies.creates_first(new.block))
+            effect = replace(effect, create_first=self._plan.dependencies.creates_first(new.block))
         if self._twins.moved(new):
-            effect = effect._replace(moved_from=_address(old))
+            effect = replace(effect, moved_from=_address(old))
         self._effects.append(effect)
 
 

@@ -1,9 +1,10 @@
 """The records of a comparison: what happens to each instance, and how its arguments differ."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfoverride.compare.actions import Action
 from tfoverride.facts.moves import InstancePath, Key
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.values.value import Value
 
@@ -11,7 +12,7 @@ from tfoverride.values.value import Value
 LISTED_TYPES = ("data", "ephemeral", "resource", "action", "module", "output")
 
 
-class ArgumentChange(NamedTuple):
+class ArgumentChange(Record):
     """How one argument of an instance differs. A side is None where the argument is not set.
 
     One named `provider.NAME` is a setting of the provider configuration that the instance gets.
@@ -27,7 +28,7 @@ class ArgumentChange(NamedTuple):
     only_if_replaced: tuple[str, ...] = ()
 
 
-class InstanceEffect(NamedTuple):
+class InstanceEffect(Record):
     """What happens to one resource instance, root output or call of an unread module."""
 
     address: str
@@ -65,7 +66,7 @@ class InstanceEffect(NamedTuple):
     is_unindexed: bool = False
 
 
-class ExpansionChange(NamedTuple):
+class ExpansionChange(Record):
     """A block whose instance keys differ. A key is written as in an address: `[2]`."""
 
     # Its address, with and without the keys of the calls that it is in.

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
 
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.evaluate.loose import instances_of, loose_value
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
+from tfoverride.records import Record
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import arguments_in
@@ -19,7 +19,7 @@ from tfoverride.syntax.walk import walk
 READS_FILES = r"(core::)?(template)?file\w*"
 
 
-class Reader(NamedTuple):
+class Reader(Record):
     """A setting that calls a file function, in the module at `module_path`."""
 
     module_path: tuple[str, ...]

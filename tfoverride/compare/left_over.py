@@ -10,6 +10,7 @@ from tfoverride.compare.pairing import Revisions
 from tfoverride.compare.state import NEW_STATE
 from tfoverride.module import discover
 from tfoverride.providers.lock_file import LockFile
+from tfoverride.records import replace
 from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.since import NotJudged, despite_old_settings
@@ -35,7 +36,7 @@ def all_not_judged(
     told = read | {each.file for each in found}
     found += [each for account in accounts for each in account.unless_read if each.file not in told]
     listed = _LeftOver(revisions, modules).among(top, read, found)
-    return tuple(sorted({each._replace(file=shown_path(each.file)) for each in listed}))
+    return tuple(sorted({replace(each, file=shown_path(each.file)) for each in listed}))
 
 
 class _LeftOver:

@@ -1,7 +1,6 @@
 """Edits that change nothing, because an override that was not edited replaces them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from tfoverride.compare.edited_parts import PartEdit, hidden_part_edits
 from tfoverride.compare.edits import EditedBlock, ModuleEdits, SettingEdit, same_entry
@@ -12,10 +11,11 @@ from tfoverride.facts.users import CutOff, Use
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.records import Record
 from tfoverride.source import Span
 
 
-class MaskedEdit(NamedTuple):
+class MaskedEdit(Record):
     """An edit at `at`, of one setting, and the overridden settings that keep it from any effect.
 
     An override that replaces the setting itself makes it `is_direct`. Otherwise the setting

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.compare.actions import Action
 from tfoverride.compare.comparison import Impact
@@ -37,6 +36,7 @@ from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.providers.addresses import short_source
 from tfoverride.providers.lock_file import LockFile
 from tfoverride.providers.versions import allows
+from tfoverride.records import Record
 from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.select import is_automatic
@@ -52,7 +52,7 @@ _WORKED_OUT_IN_A_UNIT = (
 _FILE_CALL = rf"{READS_FILES}\s*\("
 
 
-class Account(NamedTuple):
+class Account(Record):
     """The changed files that one root reads, and those among them whose effect is not known."""
 
     read: Collection[str] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.compare.causes import Causes
 from tfoverride.diagnostics import Label
@@ -13,7 +13,7 @@ from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.providers.model import Nesting
-from tfoverride.records import replace
+from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.paths import Path
@@ -31,7 +31,7 @@ _NAME_LIKE = ("name", "filename", "id", "key")
 _Trait: TypeAlias = Callable[[NestedBlock], Value | None]
 
 
-class Reordering(NamedTuple):
+class Reordering(Record):
     """The nested blocks of one type that change places."""
 
     block: str

@@ -16,6 +16,7 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
 from tfoverride.evaluate.outputs import output_values
 from tfoverride.options import Options
+from tfoverride.records import replace
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.path_reach import PathReach
 from tfoverride.roots.since import Change
@@ -80,11 +81,11 @@ class Revisions:
         except GitError:
             raise
         except UsageError as problem:
-            return self._source_only(root)._replace(old_problem=str(problem))
+            return replace(self._source_only(root), old_problem=str(problem))
         change = self._compare_source(old, root)
         if problems:
             first = problems[0]
-            return change._replace(old_problem=f"`{first.code}` at {first.at.span.place}")
+            return replace(change, old_problem=f"`{first.code}` at {first.at.span.place}")
         return change
 
     def compare(self, change: RootChange) -> tuple[Impact | None, Analysis]:
@@ -97,7 +98,7 @@ class Revisions:
         found_by_either = [*impact.failures, *analysis.impact.failures]
         failures = list({(each.span, each.kind): each for each in found_by_either}.values())
         gave_up = analysis.impact.gave_up or impact.gave_up
-        with_both = analysis.impact._replace(failures=failures, gave_up=gave_up)
+        with_both = replace(analysis.impact, failures=failures, gave_up=gave_up)
         return impact, Analysis(change.new, with_both)
 
     def _planned_outputs(self, unit: Configuration) -> dict[str, Value]:

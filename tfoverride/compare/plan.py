@@ -26,6 +26,7 @@ from tfoverride.evaluate.instances import (
 )
 from tfoverride.facts.moves import InstancePath, statements_in, without_keys
 from tfoverride.merge.slots import Slot
+from tfoverride.records import replace
 from tfoverride.values.identity import identity_of
 from tfoverride.values.unknown import NO_CONDITIONS, Aspect, Identity
 
@@ -114,11 +115,11 @@ class Plan:
         action = _action(new, decision, update.is_visible)
         if action is Action.REPLACED:
             # The new object is made from the configuration, with nothing ignored.
-            decision = decision._replace(kept={}, may_be_forced_by=())
+            decision = replace(decision, kept={}, may_be_forced_by=())
         if action not in (None, Action.IGNORED) and _stands_for_unknown(new):
             # There may be no such object.
             doubts = (*decision.forced_by, *decision.may_be_forced_by)
-            decision = decision._replace(forced_by=(), may_be_forced_by=doubts)
+            decision = replace(decision, forced_by=(), may_be_forced_by=doubts)
             action = Action.MAY_CHANGE
         if action is not Action.REPLACED and self.twins.moved(new):
             action = Action.MOVED
@@ -126,7 +127,7 @@ class Plan:
         if may_have_other_keys(old, new):
             only_if = NO_CONDITIONS if action else _keys(new.block).conditions
             action = action if action is Action.MOVED else Action.MAY_CHANGE
-        return decision._replace(action=action, only_if=only_if)
+        return replace(decision, action=action, only_if=only_if)
 
     def lone_action(self, instance: BlockInstance) -> Action:
         """The action for an instance of either side that has no twin."""
@@ -146,9 +147,9 @@ class Plan:
         if new.block.type == "data":
             if old := self._same_read(new):
                 decision = Decision(Action.ADDED, old=old)
-            return self._with_deferral(new, decision, waits_for_apply=False)._replace(reason="")
+            return replace(self._with_deferral(new, decision, waits_for_apply=False), reason="")
         if new.block.type == "resource" and is_new:
-            return decision._replace(renewal=CERTAIN)
+            return replace(decision, renewal=CERTAIN)
         return decision
 
     def _same_read(self, new: BlockInstance) -> BlockInstance | None:
@@ -169,7 +170,8 @@ class Plan:
         if chance is None:
             return decision
         is_only_cause = not (chance.is_certain or decision.arguments)
-        return decision._replace(
+        return replace(
+            decision,
             sources=[*decision.sources, *(trigger.source for trigger in triggers)],
             reason="what its `replace_triggered_by` names may change" if is_only_cause else "",
             change=any_chance([decision.change, chance]),
@@ -182,12 +184,13 @@ class Plan:
     ) -> Decision:
         """A data source that is read during apply has only unknowns in the plan."""
         if waits_for_apply:
-            return decision._replace(renewal=CERTAIN)
+            return replace(decision, renewal=CERTAIN)
         awaited = self.dependencies.awaited(new)
         if awaited is None:
             return decision
         verb = "is" if awaited.chance.is_certain else "may be"
-        return decision._replace(
+        return replace(
+            decision,
             sources=[*decision.sources, awaited.source],
             reason=f"it {verb} read during apply, after the change of `{awaited.address}`",
             change=any_chance([decision.change, awaited.chance]),

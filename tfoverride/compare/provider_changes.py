@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tfoverride.compare.sameness import Arguments, configured
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.providers import providers_of
+from tfoverride.records import Record
 from tfoverride.values.identity import difference, result_of
 from tfoverride.values.types import ANY
 from tfoverride.values.value import Value, marks_of, object_value, unknown
@@ -27,7 +28,7 @@ DEFAULTS = {
 }
 
 
-class ProviderChange(NamedTuple):
+class ProviderChange(Record):
     """One setting that differs. A side is None where it is not set."""
 
     name: str

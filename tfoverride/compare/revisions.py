@@ -14,6 +14,7 @@ from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.instances import EvaluatedSetting
 from tfoverride.facts.moves import InstancePath
 from tfoverride.module.address import Address
+from tfoverride.records import replace
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import is_constant
@@ -55,7 +56,7 @@ def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
     if reads_a_changed_file:
         for reader in readers:
             if _may_differ(reader, old, new):
-                yield _at_reader(reader)._replace(at=reader.entry.at)
+                yield replace(_at_reader(reader), at=reader.entry.at)
 
 
 def _may_differ(reader: Reader, old: Configuration, new: Configuration) -> bool:

@@ -1,7 +1,6 @@
 """What is known about one root once both its revisions are loaded."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tfoverride.compare.edits import ModuleEdits
 from tfoverride.compare.inputs import BeatenEdit, UnitEdit, beaten_edits, unit_edits
@@ -9,9 +8,10 @@ from tfoverride.compare.masking import MaskedEdit
 from tfoverride.compare.sharing import Sharers
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.module.address import Address
+from tfoverride.records import Record
 
 
-class RootChange(NamedTuple):
+class RootChange(Record):
     """One root at two revisions, and how its source differs. Checks and reports read this.
 
     A revision that lacks the root has an empty module in its place.

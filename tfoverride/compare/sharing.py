@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.compare.masking import MaskedEdit
 from tfoverride.diagnostics import UsageError
@@ -12,12 +11,13 @@ from tfoverride.facts.users import CutOff
 from tfoverride.merge.slots import Slot
 from tfoverride.module import discover
 from tfoverride.module.address import Address
+from tfoverride.records import Record
 from tfoverride.roots.since import Change
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.paths import shown_path
 
 
-class Sharers(NamedTuple):
+class Sharers(Record):
     """The other modules that have an edited file, by whether the edit has an effect there."""
 
     reached: list[str]

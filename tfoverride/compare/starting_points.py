@@ -1,7 +1,7 @@
 """Where two configurations are known to differ, which is where a comparison of them starts."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
@@ -9,13 +9,14 @@ from tfoverride.merge.model import Cascade, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
+from tfoverride.records import Record
 from tfoverride.source import Span
 
 # The address of each block where a difference starts, and the line to blame there.
 Origins: TypeAlias = Mapping[str, Span]
 
 
-class StartingPoint(NamedTuple):
+class StartingPoint(Record):
     """One setting that may differ, or with no `slot` a block that must be looked at.
 
     `at` is the place to blame for a difference. It `is_in_diff` if the diff of the setting's text

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.compare.decision import (
     CERTAIN,
@@ -29,6 +28,7 @@ from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import provider_names
 from tfoverride.providers.behaviour import Behaviour, find_behaviour
 from tfoverride.providers.planning import plan_object
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.syntax.paths import Path, path_text
 from tfoverride.values.identity import differ_in_type, identity_of
@@ -40,7 +40,7 @@ _TIMEOUTS = "timeouts"
 _WIRING = frozenset({meta_arguments.PROVIDER, meta_arguments.PROVIDERS})
 
 
-class Update(NamedTuple):
+class Update(Record):
     """A decision with no action yet, since what the instance depends on may add to it."""
 
     decision: Decision

@@ -7,6 +7,7 @@ from tfoverride.compare.root_change import RootChange
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge, Target
+from tfoverride.records import replace
 from tfoverride.workspace.paths import is_inside
 
 
@@ -23,7 +24,7 @@ def shown_edits(change: RootChange, full: bool) -> dict[Merge, ModuleEdits]:
             for address, edit in root.blocks.items()
             if not (_is_downloaded(change.old, edit.old) and _is_downloaded(change.new, edit.new))
         }
-        edits[root.new] = root._replace(blocks=own)
+        edits[root.new] = replace(root, blocks=own)
     return edits
 
 

@@ -8,6 +8,7 @@ from tfoverride.compare.analysis import Analysis
 from tfoverride.merge.model import Cascade, Side, Target
 from tfoverride.merge.slots import Entry
 from tfoverride.options import View
+from tfoverride.records import replace
 from tfoverride.render.text.canvas import Canvas
 from tfoverride.render.text.explain import draw_explanation
 from tfoverride.report.blocks import BlockBuilder
@@ -58,7 +59,7 @@ def hints(analysis: Analysis) -> Iterator[Hint]:
             # A setting that is gone has given way to another, as `for_each` does to `count`.
             winner = cascade.after.at if cascade.after else target.overrides[-1].header
             for item in cascade.before.items:
-                at = item.span._replace(start=min(item.start, item.header.start))
+                at = replace(item.span, start=min(item.start, item.header.start))
                 yield Hint(at, value, winner, setting.consequence)
 
 
@@ -90,7 +91,7 @@ def hover(is_under_cursor: IsUnderCursor, analysis: Analysis) -> list[str]:
     if subject.cascade and not settings:
         return []
     canvas = Canvas(_HOVER_WIDTH)
-    block = block._replace(settings=settings, instances=None, instances_unknown=None)
+    block = replace(block, settings=settings, instances=None, instances_unknown=None)
     draw_explanation(canvas, block, (), full=False)
     for page in rule_pages():
         if any(setting.rule == page.name for setting in settings):

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from tfoverride.checks.losses import replaced_settings
 from tfoverride.checks.run import diagnose
@@ -12,6 +11,7 @@ from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, errors_in
 from tfoverride.editor.session import Session
 from tfoverride.module.json_syntax import COMMENT
+from tfoverride.records import Record, replace
 from tfoverride.rewrite.edits import TextEdit, apply, line_start, margin_at, newline_of, starts_line
 from tfoverride.source import Span
 from tfoverride.syntax import tree
@@ -24,7 +24,7 @@ from tfoverride.wording import listing
 _UNNAMEABLE = r'[(),"\r\n]'
 
 
-class Fix(NamedTuple):
+class Fix(Record):
     """Edits of the file that a finding is in."""
 
     title: str
@@ -74,7 +74,7 @@ def _proposals(analysis: Analysis, finding: Diagnostic) -> Iterator[Fix]:
 
 
 def _commenting(analysis: Analysis, at: Span, comment: str) -> Iterator[TextEdit]:
-    source, offset, _ = at.as_written
+    source, offset, _ = at.as_written.extent
     text = source.text
     if not source.is_json:
         start = line_start(text, offset)
@@ -118,7 +118,7 @@ def _missing_in(
     first, _ = next(iter(new_parts.values()))
     for name, (key, part) in old_parts.items():
         inner = [each.removeprefix(f"{name}.") for each in lost if each.startswith(f"{name}.")]
-        whole = key._replace(end=part.end)
+        whole = replace(key, end=part.end)
         if name in new_parts and inner:
             yield from _missing_in(analysis, part, new_parts[name][1], inner)
         elif name in lost and not analysis.redactor.secret_ranges(whole):

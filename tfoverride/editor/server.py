@@ -162,8 +162,8 @@ class Server(LanguageServer):
     def _diagnostic(self, found: Diagnostic) -> types.Diagnostic:
         message = f"{found.message}. Fix: {found.help}" if found.help else found.message
         related = [
-            types.DiagnosticRelatedInformation(self._location(span), printable(words))
-            for span, words in found.also
+            types.DiagnosticRelatedInformation(self._location(each.span), printable(each.message))
+            for each in found.also
         ]
         return types.Diagnostic(
             self._range(found.at.span),
@@ -180,7 +180,7 @@ class Server(LanguageServer):
         path = self._path(params)
         found = {}
         for at, value, winner, consequence in self._session.hints(path):
-            source, start, end = at.as_written
+            source, start, end = at.as_written.extent
             position = self._position(source, min(end, source.line_span(source.line_at(start)).end))
             winner = winner.as_written
             file = os.path.relpath(
@@ -241,7 +241,7 @@ class Server(LanguageServer):
         return types.Position(line - 1, self.workspace.position_codec.client_num_units(before))
 
     def _range(self, span: Span) -> types.Range:
-        source, start, end = span.as_written
+        source, start, end = span.as_written.extent
         return types.Range(self._position(source, start), self._position(source, end))
 
     def _location(self, span: Span) -> types.Location:
@@ -255,7 +255,7 @@ class Server(LanguageServer):
         def is_under_cursor(span: Span) -> bool:
             if not self._session.shows(path, span):
                 return False
-            source, start, _ = span.as_written
+            source, start, _ = span.as_written.extent
             found = self._range(span)
             if starts_line(source.text, start):
                 found.start.character = 0

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from tfoverride.checks.run import diagnose
 from tfoverride.compare.analysis import Analysis, compare_overrides
@@ -16,6 +16,7 @@ from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
+from tfoverride.records import Record, replace
 from tfoverride.roots import select
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.prescan import Prescan
@@ -30,21 +31,21 @@ _Result = TypeVar("_Result")
 _MOST_ROOTS_AT_ONCE = 8
 
 
-class Document(NamedTuple):
+class Document(Record):
     """An open file. While it has syntax errors, `text` is the last that had none."""
 
     text: str
     syntax_errors: tuple[Diagnostic, ...] = ()
 
 
-class _Readers(NamedTuple):
+class _Readers(Record):
     """The roots that have a file among their own, the nearest first, and those that call one."""
 
     holders: list[str]
     callers: list[str]
 
 
-class _Judged(NamedTuple):
+class _Judged(Record):
     """What is kept of the analysis of one root. `answers` tell when it is out of date."""
 
     answers: Mapping[tuple[Any, ...], Hashable]
@@ -80,7 +81,7 @@ class Session:
         self._parsed.forget_unused()
         errors = self._syntax_errors(path, text)
         if errors and path in self.documents:
-            self.documents[path] = self.documents[path]._replace(syntax_errors=errors)
+            self.documents[path] = replace(self.documents[path], syntax_errors=errors)
         else:
             self.documents[path] = Document(text)
 

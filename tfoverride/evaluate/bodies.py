@@ -13,6 +13,7 @@ from tfoverride.lang.loops import any_item
 from tfoverride.lang.references import references
 from tfoverride.lang.scope import Scope
 from tfoverride.providers.model import BodySchema, Nesting
+from tfoverride.records import replace
 from tfoverride.syntax.body import Argument, Block, Item, by_name, iterator_name
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.paths import Path
@@ -67,7 +68,7 @@ class BodyEvaluator:
                 reference, call.merge, self._context.side, self._block.target, self._setting.slot
             )
             if failure and reference.root not in scope.bindings:
-                raise EvaluationFailed(failure._replace(is_static=False, certain=call.is_whole))
+                raise EvaluationFailed(replace(failure, is_static=False, certain=call.is_whole))
 
     def _argument(self, argument: Argument, scope: Scope, schema: BodySchema | None) -> Value:
         value = self._evaluate(argument, scope)

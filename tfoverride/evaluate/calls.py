@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from tfoverride import limits
 from tfoverride.evaluate import meta_arguments
@@ -21,6 +21,7 @@ from tfoverride.merge.sources import module_source
 from tfoverride.module.discover import is_local_source
 from tfoverride.module.remote import Remote
 from tfoverride.module.resolver import NoSuchDirectory, Site
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.values.budget import LimitExceeded
@@ -29,7 +30,7 @@ from tfoverride.values.value import Value
 from tfoverride.workspace.base import Unreadable
 
 
-class UnreadModule(NamedTuple):
+class UnreadModule(Record):
     """A module that we cannot look into, with a `failure` if the engine could not either."""
 
     reason: str

@@ -17,6 +17,7 @@ from tfoverride.evaluate.instances import EvaluatedBlock, EvaluatedSetting, Stat
 from tfoverride.evaluate.resolve import Resolver, computed_reason
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.memo import WORTH_REMEMBERING
+from tfoverride.records import replace
 from tfoverride.source import Span
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.values.budget import LimitExceeded, too_deep
@@ -152,7 +153,8 @@ def _is_module_input(block: EvaluatedBlock) -> bool:
 
 
 def _fail(setting: EvaluatedSetting, failure: Failure, identity: Identity | None = None) -> None:
-    setting.failure = failure._replace(
+    setting.failure = replace(
+        failure,
         certain=failure.certain and _is_certain(failure, setting),
         origin=(setting.block.name, setting.slot),
     )

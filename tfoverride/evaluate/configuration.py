@@ -10,6 +10,7 @@ from tfoverride.lang.memo import Memo
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Slot
+from tfoverride.records import replace
 from tfoverride.roots.setup import RootSetup
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.value import Value
@@ -35,8 +36,8 @@ class Configuration:
 
     def unmasked(self) -> "Configuration":
         """A copy that is quicker to evaluate, since it looks for no secret. Show none of it."""
-        options = self.options._replace(show_secrets=True)
-        return Configuration(self.project, self.root, self.setup._replace(options=options))
+        options = replace(self.options, show_secrets=True)
+        return Configuration(self.project, self.root, replace(self.setup, options=options))
 
     def share_with(self, other: "Configuration") -> None:
         """Pool secrets and results with another revision of the root, before any evaluation."""
@@ -83,7 +84,7 @@ class Configuration:
             self.setup.unit,
         )
         # `--var` may set a variable that only the new revision declares.
-        return inputs._replace(named=[]) if self.options.is_old_revision else inputs
+        return replace(inputs, named=[]) if self.options.is_old_revision else inputs
 
     @cached_property
     def files(self) -> FilePolicy:

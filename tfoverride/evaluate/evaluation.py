@@ -2,7 +2,6 @@
 
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.evaluate import meta_arguments, variables
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
@@ -32,7 +31,7 @@ from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.module.grammar import ArgumentKind
-from tfoverride.records import replace
+from tfoverride.records import Record, replace
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value, same
@@ -46,7 +45,7 @@ _KINDS_WITH_A_VALUE = (
 )
 
 
-class UnknownInstances(NamedTuple):
+class UnknownInstances(Record):
     """The answer where the files do not settle which instances a block has."""
 
     reason: str
@@ -122,9 +121,9 @@ class Evaluation:
         trace = Trace()
         scope = Resolver(trace, self.root_instance, None).scope
         # A module may be written for the next release, but this is asked of today's console.
-        engine = scope.environment.engine._replace(takes_nulls=False, merges_yaml_lists=False)
+        engine = replace(scope.environment.engine, takes_nulls=False, merges_yaml_lists=False)
         environment = replace(scope.environment, engine=engine, memo=Memo())
-        value = evaluate(expr, scope._replace(environment=environment))
+        value = evaluate(expr, replace(scope, environment=environment))
         failure = trace.failure
         if failure and failure.limit:
             failure.limit.span = failure.span

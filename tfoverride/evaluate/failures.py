@@ -1,11 +1,11 @@
 """Why something has no value."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Label
 from tfoverride.lang.errors import ErrorKind, EvalError, NoSuchFile
 from tfoverride.merge.slots import Slot
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.values.budget import LimitExceeded
 
@@ -24,7 +24,7 @@ class FailureKind(StrEnum):
     LIMIT = "evaluation-limit"
 
 
-class Failure(NamedTuple):
+class Failure(Record):
     """Something that the engine would refuse, or a limit at which tfoverride gave up."""
 
     kind: FailureKind

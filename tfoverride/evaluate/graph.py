@@ -1,7 +1,6 @@
 """References between blocks, as the engines see them before they evaluate anything."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Label
 from tfoverride.evaluate import meta_arguments
@@ -13,6 +12,7 @@ from tfoverride.lang.references import Reference
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.wording import listing
 
@@ -22,7 +22,7 @@ _MAY_NAME_OWN_BLOCK = (*meta_arguments.SEES_SELF, meta_arguments.DEPENDS_ON)
 _CONFIGURATION = ("terraform", "provider")
 
 
-class GraphNode(NamedTuple):
+class GraphNode(Record):
     """One block, at one place in the tree of calls.
 
     A `module` block stands only for its expansion. Its inputs belong to the child's variables.
@@ -35,7 +35,7 @@ class GraphNode(NamedTuple):
         return self.call.prefix + self.target.address.reference
 
 
-class _Edge(NamedTuple):
+class _Edge(Record):
     """A dependency. It has no place if it is that of a block on the call of its module."""
 
     to: GraphNode
@@ -85,7 +85,7 @@ class Graph:
         for reference in references:
             if failure := invalid_reference(reference, call.merge, self._side, target, slot):
                 # The name may be declared in the part of a file that could not be read.
-                failures.append(failure._replace(certain=call.is_whole))
+                failures.append(replace(failure, certain=call.is_whole))
         return failures
 
     def with_dependencies(self, nodes: list[GraphNode]) -> Collection[GraphNode]:

@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, UsageError, error
 from tfoverride.engines import Engine
@@ -12,6 +11,7 @@ from tfoverride.module.discover import data_directory
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config, read_config
 from tfoverride.options import variable_options
+from tfoverride.records import Record, replace
 from tfoverride.roots.select import is_automatic
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
@@ -32,7 +32,7 @@ _PREFIX = "TF_VAR_"
 _ARGUMENT_VARIABLES = ("TF_CLI_ARGS_plan", "TF_CLI_ARGS")
 
 
-class Given(NamedTuple):
+class Given(Record):
     """The value that one variable is given, and where from.
 
     `written` is text where the variable's type decides how to read it.
@@ -44,7 +44,7 @@ class Given(NamedTuple):
     written: Expr | str | Value
 
 
-class Inputs(NamedTuple):
+class Inputs(Record):
     """All that the root module's variables are given."""
 
     given: dict[str, Given]
@@ -87,7 +87,7 @@ def gather_inputs(
     """`var_files` are those of the settings, which every option beats."""
     inputs = Inputs({}, [], [], [], [], [unit.inputs.why_incomplete] if unit else [])
     if unit:
-        inputs = inputs._replace(others=unit.inputs.others)
+        inputs = replace(inputs, others=unit.inputs.others)
         for name, (value, at) in (*unit.inputs.replaced, *unit.inputs.given.items()):
             inputs.give(name, Given(at.source.path, at, value))
     for name, text in workspace.environment.items():
@@ -196,7 +196,7 @@ def _read_file(workspace: Workspace, path: str, inputs: Inputs, engine: Engine) 
         reason = f"{shown_path(path)} is stored encrypted"
         inputs.unseen.append(reason)
         for name, given in inputs.given.items():
-            inputs.given[name] = given._replace(written=_perhaps_replaced(given.written, reason))
+            inputs.given[name] = replace(given, written=_perhaps_replaced(given.written, reason))
         return
     _add_file(source, parsed, inputs, engine)
 

@@ -7,7 +7,7 @@ each setting, once.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
@@ -17,6 +17,7 @@ from tfoverride.facts.moves import AnyKey, InstancePath, Key
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
+from tfoverride.records import Record
 from tfoverride.syntax.paths import Path
 from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
@@ -262,7 +263,7 @@ class BlockInstance:
         return self._child
 
 
-class Read(NamedTuple):
+class Read(Record):
     """One use of a setting by another. `steps` lead to the part of its value that was used."""
 
     setting: EvaluatedSetting

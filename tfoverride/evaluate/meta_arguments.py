@@ -1,10 +1,9 @@
 """The slots that evaluation gives a meaning to."""
 
-from typing import NamedTuple
-
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot, meta_slot
 from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.records import Record
 from tfoverride.syntax.body import Argument
 
 COUNT = meta_slot("count")
@@ -51,7 +50,7 @@ REPEATABLE = (*RESOURCE_TYPES, "module", "provider")
 MOVABLE = ("resource", "data", "module")
 
 
-class Repetition(NamedTuple):
+class Repetition(Record):
     """The `count`, `for_each` or `enabled` that decides which instances a block has."""
 
     slot: Slot

@@ -1,13 +1,12 @@
 """Evaluated nested blocks, and the `dynamic` blocks that generated them."""
 
-from typing import NamedTuple
-
 from tfoverride.lang.scope import Scope
+from tfoverride.records import Record
 from tfoverride.syntax.body import Argument
 from tfoverride.values.value import Value
 
 
-class DynamicLoop(NamedTuple):
+class DynamicLoop(Record):
     """The `for_each` of a `dynamic` block, as it was evaluated."""
 
     argument: Argument
@@ -17,7 +16,7 @@ class DynamicLoop(NamedTuple):
     reads: slice
 
 
-class NestedBlock(NamedTuple):
+class NestedBlock(Record):
     """One nested block. A generated one has the `loop`, `key` and `element` that it came from."""
 
     value: Value

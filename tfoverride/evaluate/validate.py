@@ -16,6 +16,7 @@ from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import STATE, Slot
 from tfoverride.module.address import TERRAFORM_BLOCK
 from tfoverride.module.discover import LOCK_FILE
+from tfoverride.records import replace
 from tfoverride.source import Span
 from tfoverride.workspace.paths import join
 
@@ -122,7 +123,7 @@ class Validator:
         if earlier and failure.repeats(earlier) and not failure.is_static:
             # No input cures it, so the engine refuses the module, but the causes are not to blame.
             help = failure.help or f"this also fails with nothing {self._verb}"
-            self.add(failure._replace(help=help))
+            self.add(replace(failure, help=help))
             return
         shown = {failure.span.place, *(label.span.place for label in failure.related)}
         labels = [
@@ -130,7 +131,7 @@ class Validator:
             for name, at in causes.items()
             if at.place not in shown
         ]
-        self.add(failure._replace(related=(*failure.related, *labels[:_MOST_CAUSES])))
+        self.add(replace(failure, related=(*failure.related, *labels[:_MOST_CAUSES])))
 
     def _may_pass_when_called(
         self, failure: Failure, earlier: Failure | None, block: EvaluatedBlock
@@ -161,4 +162,4 @@ def _naming_swap(failure: Failure | None, call: ModuleCall) -> Failure | None:
     if failure is None or call.source_override is None:
         return failure
     label = Label(call.source_override, "this override brings the module in")
-    return failure._replace(related=(*failure.related, label))
+    return replace(failure, related=(*failure.related, label))

@@ -14,6 +14,7 @@ from tfoverride.lang.reuse import converted
 from tfoverride.lang.scope import Scope
 from tfoverride.merge.model import Side, Target
 from tfoverride.merge.slots import Slot
+from tfoverride.records import replace
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.errors import ParseError
@@ -56,7 +57,7 @@ def variable_value(setting: EvaluatedSetting) -> Value:
     elif variable.default and not (variable.nullable or value.is_never_null):
         # An unknown that turns out to be null gives way to the default.
         identity = one_of("null", [identity_of(value), identity_of(variable.default)])
-        value = rebuilt(value, value.data._replace(identity=identity))
+        value = rebuilt(value, replace(value.data, identity=identity))
     if value is None:
         name = f"{block.call.prefix}{target.address}"
         of = without_optional(variable.type)
@@ -65,7 +66,7 @@ def variable_value(setting: EvaluatedSetting) -> Value:
     elif value.contains(Mark.EPHEMERAL) and not target.flag("ephemeral", side):
         raise EvaluationFailed(_exposed(block, "Ephemeral value not allowed", "ephemeral"))
     # The engines keep the `optional` defaults of the base when an override changes the type.
-    return _fitted(block, value, variable.base._replace(type=variable.type), at)
+    return _fitted(block, value, replace(variable.base, type=variable.type), at)
 
 
 def _given(setting: EvaluatedSetting) -> tuple[Value | None, Span]:
@@ -116,7 +117,7 @@ def _passed_as_text(given: Given, value: Value, block: EvaluatedBlock) -> Value:
     if value.is_null or not value.is_known:
         return value
     if value.type is STRING:
-        return _parsed(given._replace(written=value.data), block).marked(value.marks)
+        return _parsed(replace(given, written=value.data), block).marked(value.marks)
     if not takes_text:
         return as_decoded_json(value)
     if not value.is_wholly_known:
@@ -193,7 +194,7 @@ def output_value(setting: EvaluatedSetting, value: Value, at: Span) -> Value:
         raise EvaluationFailed(_exposed(block, "Ephemeral value not allowed", "ephemeral"))
     if is_root and value.contains(Mark.SENSITIVE) and not marks & Mark.SENSITIVE:
         failure = _exposed(block, "Output refers to sensitive values", "sensitive")
-        raise EvaluationFailed(failure._replace(root_only=True))
+        raise EvaluationFailed(replace(failure, root_only=True))
     if declared_type := _argument(block, "type"):
         return _fitted(block, value, parse_constraint(declared_type.expr), at)
     return value.marked(marks)

@@ -7,7 +7,7 @@ from tfoverride.lang.references import split_steps, static_key
 from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
-from tfoverride.records import remembered
+from tfoverride.records import Record, remembered
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
@@ -22,7 +22,7 @@ class Ignored(NamedTuple):
     at: Span
 
 
-class Trigger(NamedTuple):
+class Trigger(Record):
     """One item of `replace_triggered_by`.
 
     `steps` follow the resource's address: any instance key, then the path to an attribute.
@@ -34,7 +34,7 @@ class Trigger(NamedTuple):
     at: Span
 
 
-class Lifecycle(NamedTuple):
+class Lifecycle(Record):
     """The `lifecycle` of one block on one side. Get it from `lifecycle_of`."""
 
     ignore_changes: tuple[Ignored, ...]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from enum import Enum
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.lang.references import split_steps, static_key
 from tfoverride.merge.model import Merge
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.argument_kinds import flag_value
-from tfoverride.records import remembered
+from tfoverride.records import Record, remembered
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
 
@@ -28,7 +28,7 @@ def without_keys(path: InstancePath) -> tuple[Address, ...]:
     return tuple(address for address, _ in path)
 
 
-class Move(NamedTuple):
+class Move(Record):
     """One `moved` block. Both ends are relative to the module that has it."""
 
     start: InstancePath
@@ -50,14 +50,14 @@ class Move(NamedTuple):
         return self.end + path[length:] if path[:length] == self.start else None
 
 
-class Removal(NamedTuple):
+class Removal(Record):
     """One `removed` block: a resource or a module call, with all its instances."""
 
     keeps_object: bool
     block: Block
 
 
-class Import(NamedTuple):
+class Import(Record):
     """One `import` block. A computed key, such as `each.key`, is `AnyKey.ANY`."""
 
     to: InstancePath

@@ -15,13 +15,13 @@ from tfoverride.merge.sources import (
 )
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK, Address
 from tfoverride.providers.addresses import short_source
-from tfoverride.records import remembered
+from tfoverride.records import Record, remembered
 from tfoverride.source import Span
 from tfoverride.syntax.tree import Expr, Index, ObjectExpr
 from tfoverride.syntax.walk import children
 
 
-class ProviderReference(NamedTuple):
+class ProviderReference(Record):
     """`NAME` or `NAME.ALIAS`, where it is written. OpenTofu may add an instance key."""
 
     names: tuple[str, ...]
@@ -96,7 +96,7 @@ def source_of(merge: Merge, local_name: str, side: Side) -> str:
     return required_part(settings, local_name, "source", side) or implied_source(local_name)
 
 
-class ProviderKey(NamedTuple):
+class ProviderKey(Record):
     """What tells the configurations of one module apart. Two local names may share a source."""
 
     source: str
@@ -126,7 +126,7 @@ class Call(Protocol):
 _Call = TypeVar("_Call", bound=Call)
 
 
-class ProviderInUse(NamedTuple, Generic[_Call]):
+class ProviderInUse(Record, Generic[_Call]):
     """The configuration that a resource gets, and the module that has it.
 
     With no `block` it is the root's empty default, or an alias that nothing declares.

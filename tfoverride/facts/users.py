@@ -8,7 +8,6 @@ So the words lead to a few blocks, then to a few of their settings, and only tho
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.facts.references import named_block, named_output, references_in
 from tfoverride.lang.references import Reference, references
@@ -16,7 +15,7 @@ from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
-from tfoverride.records import remembered
+from tfoverride.records import Record, remembered
 from tfoverride.syntax.body import Item, arguments_in
 
 # These blocks can refer to a value, and no override can replace them.
@@ -26,7 +25,7 @@ _PUNCTUATION = b"!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~"
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 
-class User(NamedTuple):
+class User(Record):
     """A setting that refers to a block."""
 
     target: Target
@@ -142,7 +141,7 @@ def _words(items: Sequence[Item]) -> set[str] | None:
     return set(text.encode().translate(_TO_SPACES).decode().split())
 
 
-class Use(NamedTuple):
+class Use(Record):
     """One setting of one module."""
 
     merge: Merge

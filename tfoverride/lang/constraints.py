@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import starmap
-from typing import NamedTuple, cast
+from typing import cast
 
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.lang.function_names import may_be_newer
+from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import walk
@@ -45,7 +46,7 @@ _KEYWORDS = {"string": STRING, "number": NUMBER, "bool": BOOL, "any": ANY}
 _COLLECTIONS = {"list": list_of, "set": set_of, "map": map_of}
 
 
-class Constraint(NamedTuple):
+class Constraint(Record):
     """A type constraint, with the defaults of its optional attributes.
 
     `children` has the parts that hold defaults: by name, by position, or `None` for all.
@@ -73,7 +74,7 @@ class Constraint(NamedTuple):
             identity = self._filled(identity_of(value))
             return open_object(value.data.attributes, value.reason, identity).marked(value.marks)
         if not value.is_known:
-            return rebuilt(value, value.data._replace(identity=self._filled(identity_of(value))))
+            return rebuilt(value, replace(value.data, identity=self._filled(identity_of(value))))
         if isinstance(value.data, dict):
             given = dict(value.data)
             for name, default in self.defaults.items():
@@ -204,7 +205,7 @@ def _object(body: tree.ObjectExpr) -> Constraint:
             case _:
                 parts[name] = parse_type(expr)
     of = object_of({name: part.type for name, part in parts.items()}, optional)
-    return _holding(of, dict(parts.items()))._replace(defaults=defaults)
+    return replace(_holding(of, dict(parts.items())), defaults=defaults)
 
 
 def _default(expr: Expr, of: Type) -> Value:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.lang import loops, operators
@@ -13,6 +12,7 @@ from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.references import make_reference, short_reference, split_steps
 from tfoverride.lang.run import Handler, Run, failed
 from tfoverride.lang.scope import ChooseMarkers, Environment, Scope, no_markers
+from tfoverride.records import Record
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
@@ -251,7 +251,7 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     return operators.chosen(scope.environment, arm, of).marked(marks)
 
 
-class _Joined(NamedTuple):
+class _Joined(Record):
     """The parts of a template, put together."""
 
     # All that comes before the first unknown part.

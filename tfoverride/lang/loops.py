@@ -1,7 +1,6 @@
 """`for` expressions and splats."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
@@ -10,6 +9,7 @@ from tfoverride.lang.reuse import is_long_loop, repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
 from tfoverride.lang.search import positions_of
+from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.syntax.walk import unwrap
 from tfoverride.values.identity import identified, identity_of, result_of
@@ -53,7 +53,7 @@ def _inner_scope(run: Run, scope: Scope) -> tuple[Scope, dict[str, Value]]:
     """One scope serves a whole loop, which changes its bindings for each element."""
     run.budget.spend(len(scope.bindings) // 64)
     bindings = dict(scope.bindings)
-    return scope._replace(bindings=bindings), bindings
+    return replace(scope, bindings=bindings), bindings
 
 
 def _part(run: Run, expr: tree.Expr, scope: Scope, of: Type) -> Value:
@@ -207,14 +207,14 @@ def _splatted(run: Run, node: tree.Splat, scope: Scope, source: Value) -> Value:
     return list_value(items[0].type if items else type_of_each(source.type.element), items)
 
 
-class _Equality(NamedTuple):
+class _Equality(Record):
     """A loop's condition: the side that reads only the element, and the side that does not."""
 
     of_element: tree.Expr
     wanted: tree.Expr
 
 
-class _Column(NamedTuple):
+class _Column(Record):
     """The keys and elements of a collection, and what one side of the equality gives for each."""
 
     items: list[tuple[Value, Value]]
@@ -278,7 +278,7 @@ def _column(
     for key, element in items:
         bindings = {node.key_name: key} if node.key_name else {}
         bindings[node.value_name] = element
-        result = _plain_value(run, of_element, scope._replace(bindings=bindings))
+        result = _plain_value(run, of_element, replace(scope, bindings=bindings))
         if result is None:
             return None
         results.append(result)

@@ -1,8 +1,8 @@
 """What an expression refers to, found without evaluating it."""
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
@@ -10,7 +10,7 @@ from tfoverride.syntax.walk import children
 from tfoverride.values.text import nfc
 
 
-class Reference(NamedTuple):
+class Reference(Record):
     """A name that an expression refers to, with the attributes and keys that follow it.
 
     `aws_vpc.main[0].id` has the root `aws_vpc` and the steps `("main", 0, "id")`.

@@ -4,7 +4,7 @@ Each function here charges the budget only for the work that it really does.
 """
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.function_names import looks_around
@@ -12,6 +12,7 @@ from tfoverride.lang.memo import WORTH_REMEMBERING, Memo
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Environment, Resolver, Scope
+from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.syntax.walk import walk
 from tfoverride.values.convert import convert
@@ -62,7 +63,7 @@ def unified(environment: Environment, first: Type, second: Type) -> Type | None:
     return environment.memo.once((unify, first, second), parts, work_out)
 
 
-class _Answer(NamedTuple):
+class _Answer(Record):
     """What a resolver said to one reference."""
 
     reference: Reference
@@ -70,7 +71,7 @@ class _Answer(NamedTuple):
     steps_taken: int
 
 
-class _Recording(NamedTuple):
+class _Recording(Record):
     """One evaluation of a loop: the references that it reached, in order, and its result."""
 
     answers: list[_Answer]
@@ -126,7 +127,7 @@ def repeat_once(
         return earlier.result
     recorder = _Recorder(scope.resolver)
     errors_before = len(run.errors)
-    result = repeat(run, node, scope._replace(resolver=recorder.resolve), collection)
+    result = repeat(run, node, replace(scope, resolver=recorder.resolve), collection)
     if len(run.errors) == errors_before and not recorder.has_failed:
         answers = list(recorder.answers.values())
         memo.put(key, _Recording(answers, result), result.size + len(answers))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from msgspec import Struct, field
 
@@ -11,6 +11,7 @@ from tfoverride.engines import TERRAFORM, Engine
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import Reference
+from tfoverride.records import Record, replace
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
 from tfoverride.values.value import Value
@@ -49,7 +50,7 @@ class Environment(Struct, eq=False):
         return self.files, self.directory, self.other_functions
 
 
-class Scope(NamedTuple):
+class Scope(Record):
     """What an expression can see: names bound by `for` or `dynamic`, and a resolver for the rest.
 
     With no resolver the scope is constant: it allows neither references nor function calls.
@@ -63,4 +64,4 @@ class Scope(NamedTuple):
     depth: int = 0
 
     def bind(self, bindings: Mapping[str, Value]) -> Scope:
-        return self._replace(bindings={**self.bindings, **bindings})
+        return replace(self, bindings={**self.bindings, **bindings})

@@ -1,15 +1,15 @@
 """Finding a value in a list, a set or a tuple, through an index that is built once."""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 from tfoverride.lang.reuse import once_for
 from tfoverride.lang.scope import Scope
+from tfoverride.records import Record
 from tfoverride.values.ranges import equal
 from tfoverride.values.value import Value, content_key
 
 
-class _SearchIndex(NamedTuple):
+class _SearchIndex(Record):
     """The positions of a sequence's elements: the wholly known ones by content, and the rest."""
 
     known: dict[Hashable, list[int]]

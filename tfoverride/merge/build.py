@@ -87,11 +87,11 @@ def _decide(step: Step, item_errors: Mapping[Span, Diagnostic]) -> Iterator[Deci
     rejections = []
     for item in entry.items:
         if item_errors and (problem := _error_of(item, entry, item_errors)):
-            rejections.append(rejection(entry._replace(items=(item,)), problem))
+            rejections.append(rejection(replace(entry, items=(item,)), problem))
         else:
             sound.append(item)
     if sound:
-        yield from _ask_rules(step._replace(entry=entry._replace(items=tuple(sound))))
+        yield from _ask_rules(replace(step, entry=replace(entry, items=tuple(sound))))
     yield from rejections
 
 
@@ -101,7 +101,7 @@ def _ask_rules(step: Step) -> Iterator[Decision]:
     for rule in rules_for(step.engine, pattern):
         assert rule.decide, "a rule with patterns has a function"
         has_answered = False
-        for decision in rule.decide(step._replace(rule=rule.name)):
+        for decision in rule.decide(replace(step, rule=rule.name)):
             has_answered = True
             if decision.outcome is Outcome.IGNORED:
                 yield from _one_by_one(decision)
@@ -115,11 +115,11 @@ def _ask_rules(step: Step) -> Iterator[Decision]:
 def _one_by_one(decision: Decision) -> Iterator[Decision]:
     """Each dropped block gets its own warning, on its own line."""
     for item in decision.entry.items:
-        entry = decision.entry._replace(items=(item,))
+        entry = replace(decision.entry, items=(item,))
         finding = decision.finding
         if finding:
-            finding = finding._replace(at=finding.at._replace(span=entry.at))
-        yield decision._replace(entry=entry, finding=finding)
+            finding = replace(finding, at=replace(finding.at, span=entry.at))
+        yield replace(decision, entry=entry, finding=finding)
 
 
 def _error_of(item: Item, entry: Entry, errors: Mapping[Span, Diagnostic]) -> Diagnostic | None:

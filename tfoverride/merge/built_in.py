@@ -4,6 +4,7 @@ from tfoverride.engines import Engine
 from tfoverride.merge.model import MatchedBlock
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.providers.model import Attribute, BodySchema
+from tfoverride.records import replace
 from tfoverride.suggestions import is_misspelt
 from tfoverride.syntax.body import Item
 from tfoverride.values.types import BOOL
@@ -38,7 +39,7 @@ def schema_in_use(block: MatchedBlock, schema: BodySchema, engine: Engine) -> Bo
     written = (item.name for layer in block.bases + block.overrides for item in layer.body)
     if engine.has_data_store and block.address.type == "resource" and "store" in written:
         block_types = {"store": _STORE, **schema.block_types}
-        return schema._replace(block_types=block_types)
+        return replace(schema, block_types=block_types)
     return schema
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, errors_in
 from tfoverride.engines import ENGINES, Engine
@@ -15,7 +14,7 @@ from tfoverride.module.argument_kinds import flag_value
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import LoadedModule
 from tfoverride.providers.model import BodySchema
-from tfoverride.records import Subject
+from tfoverride.records import Record, Subject
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.values.budget import LimitExceeded
@@ -62,7 +61,7 @@ class SlotChange(StrEnum):
     MASKED = "masked"
 
 
-class Decision(NamedTuple):
+class Decision(Record):
     """What one rule decided about one entry, and why.
 
     `uncertain` marks an outcome that only a provider's schema could confirm.
@@ -86,7 +85,7 @@ def winner_of(decisions: Sequence[Decision]) -> Decision | None:
     return None
 
 
-class Cascade(NamedTuple):
+class Cascade(Record):
     """Every decision about one slot, in order."""
 
     slot: Slot
@@ -162,7 +161,7 @@ class Cascade(NamedTuple):
         return [decision for decision in applied if decision.entry is not after]
 
 
-class VariableState(NamedTuple):
+class VariableState(Record):
     """A variable as the engine holds it after some layer.
 
     `base` fills in optional attributes, whatever `type` has become. `default` is converted.
@@ -186,7 +185,7 @@ class VariableState(NamedTuple):
             return None
 
 
-class OverrideLayer(NamedTuple):
+class OverrideLayer(Record):
     """One override block, or all the `terraform` blocks of one override file.
 
     The layers of a module are numbered from 1, in the order in which the engine applies them.

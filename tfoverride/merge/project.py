@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.diagnostics import Diagnostic, error
@@ -21,12 +20,12 @@ from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
 from tfoverride.module.resolver import ModuleResolver, Site
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.schema import Schemas
-from tfoverride.records import replace
+from tfoverride.records import Record, replace
 from tfoverride.syntax.body import Block
 from tfoverride.workspace.base import Unreadable, Workspace
 
 
-class _Family(NamedTuple):
+class _Family(Record):
     """The modules that a root leads to, by directory, and the calls that could not be followed."""
 
     merges: dict[str, Merge]

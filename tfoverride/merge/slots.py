@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from tfoverride.module.grammar import ESCAPE, BlockSchema
 from tfoverride.module.json_keys import Spellings, read_keys
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block, Item
 
 
-class Slot(NamedTuple):
+class Slot(Record, order=True):
     """What an override replaces whole: one argument, or all nested blocks of one type.
 
     `is_meta` tells the engine's meta-argument from a provider's or a module's argument of the
@@ -31,7 +31,7 @@ def meta_slot(*path: str) -> Slot:
     return Slot(path)
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """All that one layer wrote in one slot: an argument, or the blocks of one type.
 
     Layer 0 is the base. `parents` are the blocks around the first item, outermost first.
@@ -134,6 +134,6 @@ def with_json_keys_read(
     def read(slot: Slot, entry: Entry) -> Entry:
         if slot not in spellings:
             return entry
-        return entry._replace(items=read_keys(entry.items, schema, spellings[slot]))
+        return replace(entry, items=read_keys(entry.items, schema, spellings[slot]))
 
     return [{slot: read(slot, entry) for slot, entry in layer.items()} for layer in layers]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.engines import ENGINES, Engine
@@ -11,12 +11,13 @@ from tfoverride.merge.ledger import Ledger, rejection
 from tfoverride.merge.model import Decision, MatchedBlock, Outcome, OverrideLayer
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.load import LoadedModule
+from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.syntax.walk import is_empty, is_null, plain_text
 
 
-class Step(NamedTuple):
+class Step(Record):
     """One entry of an override, arriving in its slot. `rule` names the rule that is asked."""
 
     module: LoadedModule
@@ -102,7 +103,7 @@ class Step(NamedTuple):
     def each_item(self) -> Iterator[Step]:
         """This step once for each of the entry's items."""
         for item in self.entry.items:
-            yield self._replace(entry=self.entry._replace(items=(item,)))
+            yield replace(self, entry=replace(self.entry, items=(item,)))
 
 
 Decide: TypeAlias = Callable[[Step], Iterator[Decision]]
@@ -110,7 +111,7 @@ Decide: TypeAlias = Callable[[Step], Iterator[Decision]]
 AfterLayerHook: TypeAlias = Callable[[Ledger, OverrideLayer], None]
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     """One behaviour of the engines' merge, with its page in `tfoverride rules`.
 
     A pattern is a slot's path such as `resource.lifecycle.enabled`, and `*` may start or end it.

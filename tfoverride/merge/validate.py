@@ -14,6 +14,7 @@ from tfoverride.module.unknown_names import spelling_help
 from tfoverride.module.validate import missing_argument, unsupported
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.versions import is_constraint, is_provider_constraint
+from tfoverride.records import replace
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.wording import did_you_mean
@@ -35,7 +36,7 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
         for slot in required_slots(target, target.schema):
             # An override that sets it is rejected by `required-in-base`, which says more.
             if slot not in target.cascades:
-                yield missing_argument(block, slot.name)._replace(also=_swap_labels(target))
+                yield replace(missing_argument(block, slot.name), also=_swap_labels(target))
     if target.schema:
         entries = (entry for slot, entry in target.settings().items() if not slot.is_meta)
         items = [item for entry in entries for item in entry.items]

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.walk import plain_text
 
@@ -17,7 +17,7 @@ _ENGINE_OBJECTS = ("each", "count", "self", "path", "terraform", "tofu")
 _STEP = r'\.?(?:(?P<name>[^.\[\]\s]+)|\[(?P<key>"(?:[^"\\]|\\.)*"|[^\]]+)\])'
 
 
-class Address(NamedTuple):
+class Address(Record, order=True):
     """What identifies a block in its module.
 
     `type` is the block's type as written: `variable` and `locals`, not `var` and `local`.
@@ -38,7 +38,7 @@ class Address(NamedTuple):
 TERRAFORM_BLOCK = Address("terraform")
 
 
-class AddressStep(NamedTuple):
+class AddressStep(Record):
     """One name of an address that a person typed, with the instance key that follows it, if any."""
 
     name: str

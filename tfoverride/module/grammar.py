@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import Enum, auto
-from typing import NamedTuple
 
 from tfoverride.engines import OPENTOFU, TERRAFORM
+from tfoverride.records import Record, replace
 
 
 class ArgumentKind(Enum):
@@ -30,7 +30,7 @@ class ArgumentKind(Enum):
     REQUIREMENT = auto()
 
 
-class BlockSchema(NamedTuple):
+class BlockSchema(Record):
     """The grammar of one type of block, or of a whole file."""
 
     arguments: Mapping[str, ArgumentKind] = {}
@@ -66,7 +66,8 @@ def _extended(
     grammar: BlockSchema, arguments: Mapping[str, ArgumentKind] = {}, **blocks: BlockSchema
 ) -> BlockSchema:
     """`grammar` with more names, which it then no longer refuses."""
-    return grammar._replace(
+    return replace(
+        grammar,
         arguments={**grammar.arguments, **arguments},
         blocks={**grammar.blocks, **blocks},
         refused_arguments=_without(grammar.refused_arguments, arguments),
@@ -96,14 +97,14 @@ ESCAPE = "_"
 
 _VALUES = BlockSchema(rest=ArgumentKind.EXPRESSION)
 _OPEN = BlockSchema(rest=ArgumentKind.EXPRESSION, nests=True)
-_MERGED_BODY = PROVIDER_BODY._replace(merges=True, once=True)
+_MERGED_BODY = replace(PROVIDER_BODY, merges=True, once=True)
 _REPETITION = _each(ArgumentKind.EXPRESSION, "count", "for_each")
 _META = {**_REPETITION, "provider": ArgumentKind.PROVIDER, "depends_on": ArgumentKind.REFERENCES}
 _CONDITION = BlockSchema(
     _each(ArgumentKind.EXPRESSION, "condition", "error_message"),
     required=("condition", "error_message"),
 )
-_CONNECTION = _VALUES._replace(once=True)
+_CONNECTION = replace(_VALUES, once=True)
 _PROVISIONER = BlockSchema(
     _each(ArgumentKind.REFERENCE, "when", "on_failure"),
     {"connection": _CONNECTION, ESCAPE: _OPEN},
@@ -176,7 +177,7 @@ _MODULE = BlockSchema(
         "depends_on": ArgumentKind.REFERENCES,
         "providers": ArgumentKind.PROVIDERS,
     },
-    {ESCAPE: _VALUES._replace(merges=True, once=True)},
+    {ESCAPE: replace(_VALUES, merges=True, once=True)},
     labels=1,
     rest=ArgumentKind.EXPRESSION,
     required=("source",),
@@ -201,8 +202,8 @@ def _settings(backend_values: ArgumentKind) -> BlockSchema:
     return BlockSchema(
         {"required_version": ArgumentKind.VERSION, "language": ArgumentKind.REFERENCE},
         {
-            "backend": state._replace(labels=1),
-            "cloud": _extended(state, workspaces=state._replace(nests=False)),
+            "backend": replace(state, labels=1),
+            "cloud": _extended(state, workspaces=replace(state, nests=False)),
             "required_providers": BlockSchema(rest=ArgumentKind.REQUIREMENT, merges=True),
             "provider_meta": BlockSchema(labels=1, rest=ArgumentKind.CONSTANT),
         },
@@ -258,10 +259,10 @@ def _encryption() -> BlockSchema:
     # A `fallback` may hold another, so the table is filled in two steps.
     fallbacks: dict[str, BlockSchema] = {}
     fallbacks["fallback"] = BlockSchema({"method": ArgumentKind.REFERENCE}, fallbacks, once=True)
-    target = fallbacks["fallback"]._replace(merges=True)
+    target = replace(fallbacks["fallback"], merges=True)
     enforceable = _extended(target, {"enforced": ArgumentKind.FLAG})
     named = BlockSchema(labels=2, rest=ArgumentKind.EXPRESSION, nests=True, merges=True)
-    sources = {"default": target, "remote_state_data_source": target._replace(labels=1, once=False)}
+    sources = {"default": target, "remote_state_data_source": replace(target, labels=1, once=False)}
     return BlockSchema(
         blocks={
             "key_provider": named,
@@ -292,7 +293,7 @@ def _opentofu() -> BlockSchema:
     return _file(
         _resource("data", enabled),
         resource=_resource("resource", lifecycle),
-        ephemeral=ephemeral._replace(refused_blocks=refused),
+        ephemeral=replace(ephemeral, refused_blocks=refused),
         variable=_VARIABLE,
         output=_OUTPUT,
         module=_extended(_MODULE, lifecycle=BlockSchema(enabled, merges=True, once=True)),

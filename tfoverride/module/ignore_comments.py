@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.source import Source, Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Block, Item, arguments_in
@@ -18,7 +18,7 @@ _CODE = r"([\w-]+)(?:\(([^()\n]*)\))?"
 _DIRECTIVE = rf"{_MARKER}\b[ \t]*(?P<codes>{_CODE}(?:[ \t]*,[ \t]*{_CODE})*)?"
 
 
-class IgnoreComment(NamedTuple):
+class IgnoreComment(Record):
     """One code of one comment. It accepts the findings that start within `about`.
 
     With `names`, as in `lost-keys(Owner)`, it accepts the loss of those names only.

@@ -3,16 +3,16 @@
 import os
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 from tfoverride.module import discover
 from tfoverride.module.remote import Remote, absolute_path
 from tfoverride.providers.versions import allows
+from tfoverride.records import Record
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside, shown_path
 
 
-class _Record(NamedTuple):
+class _Record(Record):
     """One entry of `modules.json`. `directory` is a real path."""
 
     source: str

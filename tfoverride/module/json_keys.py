@@ -97,7 +97,7 @@ def _with_body(block: Block, body: tuple[Item, ...]) -> Block:
 
 
 def _blocks(argument: Argument, labels: int) -> list[Item]:
-    return list(as_blocks(argument, PROVIDER_BODY._replace(labels=labels)))
+    return list(as_blocks(argument, replace(PROVIDER_BODY, labels=labels)))
 
 
 def _holds_dynamic(node: JsonNode | None) -> bool:

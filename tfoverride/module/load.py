@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError, error
 from tfoverride.engines import Engine
@@ -13,7 +13,7 @@ from tfoverride.module.grammar import GRAMMARS, BlockSchema
 from tfoverride.module.ignore_comments import IgnoreComment, ignore_comments
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.module.validate import ItemError, UnknownItem, check_file
-from tfoverride.records import Subject
+from tfoverride.records import Record, Subject
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block, Item
 from tfoverride.syntax.equivalence import forget_comparisons
@@ -26,7 +26,7 @@ _Made = TypeVar("_Made")
 _ROOTS_KEPT = 8
 
 
-class ConfigFile(NamedTuple):
+class ConfigFile(Record):
     """One file, with all that is wrong in it. Roots and revisions share it.
 
     `read_errors` are about the parts that could not be read or parsed, which `items` lacks.

@@ -2,9 +2,9 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from tfoverride.module.discover import is_registry
+from tfoverride.records import Record
 
 _FILE_SCHEME = "file://"
 _GIT_HOSTS = r"(?:github\.com|gitlab\.com|bitbucket\.org)"
@@ -18,7 +18,7 @@ _TOKEN = (
 )
 
 
-class Remote(NamedTuple):
+class Remote(Record, order=True):
     """A module to download. `source` is as an engine takes it, credentials included."""
 
     source: str

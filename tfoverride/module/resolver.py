@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
 from tfoverride.module.installed import Installed
 from tfoverride.module.remote import Remote, absolute_path
+from tfoverride.records import Record, replace
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside, shown_path
 
@@ -20,14 +21,14 @@ class NoSuchDirectory(Unreadable):
     """A local source that the engine would not find either."""
 
 
-class Package(NamedTuple):
+class Package(Record):
     """A fetched package: its `top` in the cache, and the place where the engine would have it."""
 
     top: str
     seen_at: str
 
 
-class Site(NamedTuple):
+class Site(Record):
     """Where a module is, among the files and in its root's tree of calls.
 
     `directory` is spelt as `shown_path` gives it, and `path` has the names of the calls that lead
@@ -70,7 +71,7 @@ class ModuleResolver:
         if discover.is_local_source(source):
             directory = self.local_directory(caller.directory, source)
             self.require_module(directory, caller.package)
-            return caller._replace(directory=directory, path=path)
+            return replace(caller, directory=directory, path=path)
         remote = Remote(source, version or "")
         try:
             return Site(self, self._installed.directory(path, remote), path, is_remote=True)

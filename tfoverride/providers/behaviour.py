@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfoverride.providers import index
 from tfoverride.providers.addresses import BUILT_IN, short_source
 from tfoverride.providers.supplement import SUPPLEMENT, Condition
+from tfoverride.records import Record
 from tfoverride.values.types import ANY, Type, type_from_json
 
 
@@ -28,7 +29,7 @@ class Answer(StrEnum):
     EITHER = "?"
 
 
-class Member(NamedTuple):
+class Member(Record):
     """How a provider plans one argument, or one type of nested block.
 
     For a list or set of objects, the four answers are about their number, and `members` has the
@@ -65,7 +66,7 @@ class Member(NamedTuple):
         return (self.members or {}).get(name, Member())
 
 
-class Behaviour(NamedTuple):
+class Behaviour(Record):
     """How a provider plans one type of resource.
 
     The older plugin SDK does not tell `false`, `0`, `""` or an empty collection from no value.

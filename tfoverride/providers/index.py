@@ -19,6 +19,7 @@ from typing import Any, Literal, TypeAlias
 
 from tfoverride.providers.addresses import is_public, short_source
 from tfoverride.providers.model import Attribute, BodySchema, Nesting, Origin
+from tfoverride.records import replace
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, list_of, map_of, set_of
 
 Part: TypeAlias = Literal["names", "plans"]
@@ -118,7 +119,7 @@ def _decode(line: Any, origin: Origin) -> BodySchema:
         attributes = {name: _attribute(letters) for name, letters in letters_by_name.items()}
         block_types = {name: bodies[position] for name, position in positions.items()}
         bodies.append(BodySchema(attributes, block_types, Nesting(nesting), origin))
-    return bodies[-1]._replace(has_hidden_defaults=has_hidden_defaults)
+    return replace(bodies[-1], has_hidden_defaults=has_hidden_defaults)
 
 
 @cache

@@ -1,9 +1,9 @@
 """The provider versions that a root module's `.terraform.lock.hcl` selects."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 from tfoverride.providers.addresses import is_public, short_source
+from tfoverride.records import Record
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.parser import parse_file
@@ -11,7 +11,7 @@ from tfoverride.syntax.walk import plain_text
 from tfoverride.workspace.base import Unreadable, Workspace
 
 
-class LockedProvider(NamedTuple):
+class LockedProvider(Record):
     """The version that a lock file selects of one provider, and where it says so."""
 
     version: str

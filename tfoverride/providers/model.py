@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.values.types import ANY, Type
 
 
@@ -33,7 +33,7 @@ class Nesting(StrEnum):
     MAP = "map"
 
 
-class Attribute(NamedTuple):
+class Attribute(Record):
     """One attribute of a block: an argument, or something that only the provider sets."""
 
     # The index has only primitive types and collections of them. Any other is `ANY` there.
@@ -56,7 +56,7 @@ class Attribute(NamedTuple):
         return self.is_required or self.is_optional or not self.is_computed
 
 
-class BodySchema(NamedTuple):
+class BodySchema(Record):
     """The attributes and nested blocks of one block type.
 
     `has_hidden_defaults` is set on a type of the older plugin SDK, which fills in defaults and

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from tfoverride.providers.behaviour import Answer, Behaviour, Member
 from tfoverride.providers.spellings import SPELLINGS
 from tfoverride.providers.supplement import Undecided
+from tfoverride.records import Record, replace
 from tfoverride.syntax.paths import Path
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import Difference, differ_in_type, difference, identity_of
@@ -28,7 +29,7 @@ _ZEROS: tuple[object, ...] = ("", 0, False, (), {})
 _MOST_PAIRS = 400
 
 
-class Change(NamedTuple):
+class Change(Record):
     """A difference that the provider does not disregard. As in a plan, a path ends at a set."""
 
     path: Path
@@ -36,7 +37,7 @@ class Change(NamedTuple):
     answer: Answer
 
 
-class Planned(NamedTuple):
+class Planned(Record):
     """A provider's plan for one object. With no `changes`, it leaves the object alone.
 
     The last two name the computed attributes that get a new value, if the object is updated.
@@ -191,7 +192,7 @@ class _Planner:
             yield from self._over_the_clouds_blocks(path, member, news)
         elif member.type.kind is TypeKind.SET:
             for change in self._set(path, member, olds, news):
-                yield change._replace(path=path)
+                yield replace(change, path=path)
         else:
             for position, (was, now) in enumerate(zip(olds, news, strict=False)):
                 yield from self._object(_inside(path, member, position), member, was, now)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from tfoverride.diagnostics import UsageError
 from tfoverride.providers.addresses import short_source
 from tfoverride.providers.model import Attribute, BodySchema, Nesting
+from tfoverride.records import replace
 from tfoverride.values.types import ANY, list_of, map_of, object_of, set_of, type_from_json
 from tfoverride.workspace.base import Unreadable, Workspace
 
@@ -75,7 +76,7 @@ class SchemaFile:
             schema = _body(holder)
         except RecursionError:
             raise UsageError(f"--schema: `{name}` nests too deeply") from None
-        return schema._replace(has_hidden_defaults=_is_of_older_sdk(source, block_type, schema))
+        return replace(schema, has_hidden_defaults=_is_of_older_sdk(source, block_type, schema))
 
 
 def _is_of_older_sdk(source: str, block_type: str, schema: BodySchema) -> bool:
@@ -137,7 +138,7 @@ def _attribute(facts: _Json) -> Attribute:
         type = ANY
     takes_blocks = type.kind in ("list", "set") and type.element.kind == "object"
     is_set = takes_blocks and type.kind == "set"
-    return flagged._replace(type=type, takes_blocks=takes_blocks, is_set=is_set)
+    return replace(flagged, type=type, takes_blocks=takes_blocks, is_set=is_set)
 
 
 def _with_parts(attribute: Attribute, nested_type: _Json) -> Attribute:
@@ -148,7 +149,8 @@ def _with_parts(attribute: Attribute, nested_type: _Json) -> Attribute:
     nesting = _nesting(nested_type)
     if nesting in _COLLECTION_OF:
         type = _COLLECTION_OF[nesting](type)
-    return attribute._replace(
+    return replace(
+        attribute,
         type=type,
         has_sensitive_parts=any(p.is_sensitive or p.has_sensitive_parts for p in parts.values()),
         has_computed_parts=any(p.is_computed or p.has_computed_parts for p in parts.values()),

@@ -3,7 +3,8 @@
 import operator
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from tfoverride.records import Record
 
 # The `-` before a pre-release may be left out, as in `1.2beta`.
 _CONDITION = (
@@ -17,7 +18,7 @@ _PROVIDER_CONDITION = (
 _ORDERINGS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
-class _Condition(NamedTuple):
+class _Condition(Record):
     """One part of a constraint, such as `>= 1.2`. A bare version has the operator `=`."""
 
     operator: str

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from textwrap import indent
 
+from tfoverride.records import asdict
 from tfoverride.render import gfm
 from tfoverride.render.escape import inert
 from tfoverride.render.text import preview
@@ -93,7 +94,7 @@ def _table(report: Report, shown: Sequence[Section]) -> tuple[list[str], list[st
     columns = preview.counted(report.tally)
 
     def row(module: Module) -> str:
-        tally = module.tally._asdict()
+        tally = asdict(module.tally)
         numbers = [str(tally[name]) if module.is_compared else "" for name in columns]
         found = ", ".join(severity_counts(findings.get(module.path, ())))
         return _table_row([gfm.table_code(module.label), *numbers, found])

@@ -6,6 +6,7 @@ from decimal import Decimal
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
+from tfoverride.records import asdict
 from tfoverride.render.escape import inert
 from tfoverride.report.model import (
     Block,
@@ -26,7 +27,7 @@ Json = dict[str, Any]
 
 def preview(report: Report) -> str:
     modules = [_module(module) for module in report.modules]
-    tally = report.tally._asdict() if any(each.is_compared for each in report.modules) else None
+    tally = asdict(report.tally) if any(each.is_compared for each in report.modules) else None
     return document(report.diagnostics, **_since(report), modules=modules, tally=tally)
 
 
@@ -38,8 +39,8 @@ def _since(report: Report) -> Json:
     if report.since is None:
         return {}
     not_judged = [
-        {"file": file, "reason": f"{reason}; {fix}" if fix else reason}
-        for file, reason, fix in report.since.not_judged
+        {"file": each.file, "reason": f"{each.reason}; {each.fix}" if each.fix else each.reason}
+        for each in report.since.not_judged
     ]
     return {"since": {**_pick(report.since, "ref commit"), "not_judged": not_judged}}
 
@@ -102,7 +103,7 @@ def _module(module: Module) -> Json:
         **_pick(module, "path environment engine override_files"),
         "blocks": [_block(block) for block in module.blocks],
         "effects": [_effect(effect) for effect in module.effects],
-        "tally": module.tally._asdict() if module.is_compared else None,
+        "tally": asdict(module.tally) if module.is_compared else None,
         **_existence(module),
         **_optional(_pick(module, "facts_from notices")),
         **_optional({"taken_alone": module.is_taken_alone or None}),
@@ -112,7 +113,7 @@ def _module(module: Module) -> Json:
 def _block(block: Block) -> Json:
     found: Json = {
         "address": block.address,
-        "base": block.base and block.base._asdict(),
+        "base": block.base and asdict(block.base),
         "override_files": block.override_files,
         "settings": [_setting(setting) for setting in block.settings],
         **_existence(block),
@@ -122,7 +123,7 @@ def _block(block: Block) -> Json:
     elif block.instances is not None:
         found["instances"] = [_pick(each, "address arguments") for each in block.instances]
     if block.provider is not None:
-        overrides = [place._asdict() for place in block.provider.overrides]
+        overrides = [asdict(place) for place in block.provider.overrides]
         found["provider"] = {"address": block.provider.address, "overrides": overrides}
     return found | _optional({"effects": tuple(map(_effect, block.effects)), "value": block.value})
 

@@ -221,7 +221,7 @@ class BlockBuilder:
 def narrowed(block: Block, asked: Sequence[Found]) -> Block:
     """The block with only the settings that one of these addresses asks for."""
     kept = (each for each in block.settings if any(at.has_setting(each.name) for at in asked))
-    return block._replace(settings=tuple(kept))
+    return replace(block, settings=tuple(kept))
 
 
 def _layers(
@@ -233,8 +233,10 @@ def _layers(
     layers: dict[Entry | None, Layer] = {}
     for decision in _verdicts(cascade):
         entry = decision.entry
+        place = redact.place(entry.at)
         layers[entry] = Layer(
-            *redact.place(entry.at),
+            place.file,
+            place.line,
             text="\n".join(redact.text(redactor, item) for item in entry.items),
             outcome=_outcome(cascade, decision),
             rule=decision.rule or None,
@@ -270,7 +272,7 @@ def _verdicts(cascade: Cascade) -> list[Decision]:
         if decision.outcome is Outcome.DISPLACED
     }
     return [
-        decision._replace(reason=reasons.get(id(decision.entry), decision.reason))
+        replace(decision, reason=reasons.get(id(decision.entry), decision.reason))
         for decision in cascade.decisions
         if decision.outcome is Outcome.DECLARED or decision.outcome in VERDICTS
     ]

@@ -12,6 +12,7 @@ from typing import Any
 
 from tfoverride.alignment import changed_runs
 from tfoverride.compare.differences import ABSENT, PartDifference, differences
+from tfoverride.records import replace
 from tfoverride.report.model import Edit
 from tfoverride.syntax.paths import Path
 from tfoverride.values.outlines import GAP
@@ -62,7 +63,7 @@ class EditFinder:
         for each in found:
             # An element that leaves a position, and one that takes it, make one edit.
             left = by_path.get(each.path)
-            by_path[each.path] = each._replace(old=left.old) if left else each
+            by_path[each.path] = replace(each, old=left.old) if left else each
         for each in by_path.values():
             name = (whole + "".join(map(_step, each.path))).removeprefix(".")
             if each.is_reordering:

@@ -13,6 +13,7 @@ from tfoverride.facts.providers import provider_of
 from tfoverride.merge.model import Side, Target
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.options import View
+from tfoverride.records import replace
 from tfoverride.report import redact
 from tfoverride.report.blocks import BlockBuilder, narrowed
 from tfoverride.report.effects import effects
@@ -39,16 +40,16 @@ def explain_block(
     block = builder.block(found.merge, found.target)
     wanted = _address_pattern(found)
     own = [each for each in analysis.impact.effects if wanted.fullmatch(each.address)]
-    block = block._replace(effects=effects(analysis, own, [block], with_values=True))
-    block = narrowed(block, [found])._replace(address=found.prefix + block.address)
+    block = replace(block, effects=effects(analysis, own, [block], with_values=True))
+    block = replace(narrowed(block, [found]), address=found.prefix + block.address)
 
     block_type = found.target.address.type
     if block_type in RESOURCE_TYPES:
-        block = block._replace(provider=_overridden_provider(configuration, found))
+        block = replace(block, provider=_overridden_provider(configuration, found))
     if configuration.has_values and block_type in (*RESOURCE_TYPES, "module"):
         block = _with_instances(block, configuration, found)
     if configuration.has_values and block_type == "variable":
-        block = block._replace(value=_variable_value(configuration, found))
+        block = replace(block, value=_variable_value(configuration, found))
 
     placed = block.all_findings
     shown = findings.shown.values()
@@ -82,10 +83,10 @@ def _variable_value(configuration: Configuration, found: Found) -> str | None:
 def _with_instances(block: Block, configuration: Configuration, found: Found) -> Block:
     unavailable = found.merge.module.unavailable
     if unavailable and not found.target.bases:
-        return block._replace(instances_unknown=unavailable[0].message)
+        return replace(block, instances_unknown=unavailable[0].message)
     instances = configuration.after.instances(found.path, found.target.address)
     if isinstance(instances, UnknownInstances):
-        return block._replace(instances_unknown=instances.reason)
+        return replace(block, instances_unknown=instances.reason)
     wanted = _address_pattern(found)
     chosen = [instance for instance in instances if wanted.fullmatch(instance.address)]
     if any(found.keys) and not chosen:
@@ -110,7 +111,7 @@ def _with_instances(block: Block, configuration: Configuration, found: Found) ->
             if len(argument_lines) > 1:
                 is_plain = False
         records.append(Instance(instance.address, arguments, tuple(lines), is_plain))
-    return block._replace(instances=tuple(records))
+    return replace(block, instances=tuple(records))
 
 
 def _address_pattern(found: Found) -> re.Pattern[str]:

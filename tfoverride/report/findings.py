@@ -39,7 +39,7 @@ class Findings:
             span = each.at.span.in_file
             directory, items = files.get(span.source, other_file)
             masked = redact.diagnostic(configuration.redactor, each)
-            self.shown[each] = masked._replace(module=directory, block=_header(items, span.start))
+            self.shown[each] = replace(masked, module=directory, block=_header(items, span.start))
         self._by_source: dict[Source, list[diagnostics.Diagnostic]] = {}
         for each in sorted(self.shown, key=_offset):
             self._by_source.setdefault(each.at.span.in_file.source, []).append(each)
@@ -111,10 +111,10 @@ def joined(reports: Sequence[Report]) -> Report:
         for module in report.modules:
             records.setdefault(module.label, []).append(module)
         for each in report.diagnostics:
-            key = each._replace(module="", also_in=())
+            key = replace(each, module="", also_in=())
             first = found.setdefault(key, each)
             if each.module not in (first.module, *first.also_in):
-                found[key] = first._replace(also_in=(*first.also_in, each.module))
+                found[key] = replace(first, also_in=(*first.also_in, each.module))
     return Report(
         tuple(map(_for_all_roots, records.values())),
         tuple(found.values()),
@@ -137,7 +137,7 @@ def _for_all_roots(records: list[Module]) -> Module:
         return replace(setting, consequence=Consequence.worst(found))
 
     blocks = (
-        block._replace(settings=tuple(for_all(block.address, each) for each in block.settings))
+        replace(block, settings=tuple(for_all(block.address, each) for each in block.settings))
         for block in module.blocks
     )
     return replace(module, blocks=tuple(blocks))

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.evaluate.configuration import Configuration
@@ -12,6 +11,7 @@ from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import STATE
 from tfoverride.module import discover
 from tfoverride.module.address import AddressStep, parse_steps, typed_addresses
+from tfoverride.records import Record, replace
 from tfoverride.source import Source
 from tfoverride.suggestions import nearest
 from tfoverride.syntax.body import Item
@@ -22,7 +22,7 @@ _FILE_AND_LINE = r"(.+?):(\d{1,9})(?::\d+)?:?"
 _TERRAGRUNT_SUFFIX = ".hcl"
 
 
-class Found(NamedTuple):
+class Found(Record):
     """The block that an address names, and how much of it the address asks for."""
 
     merge: Merge
@@ -90,12 +90,12 @@ def find(configuration: Configuration, text: str) -> Found:
     written = [(each.entry.items[0].name,) for each in state.decisions] if state else []
     if state and found.setting[:1] in written:
         # `backend` and `cloud` displace each other, and are one setting under the winner's name.
-        found = found._replace(setting=(state.name,))
+        found = replace(found, setting=(state.name,))
     names = [cascade.name for cascade in found.target.cascades.values()]
     if found.setting and not any(found.has_setting(name) for name in names):
         # What follows a local's name leads into its value.
         if found.target.address.type == "locals":
-            return found._replace(setting=())
+            return replace(found, setting=())
         wanted = ".".join(found.setting)
         near = listing(nearest(wanted, names, most=3, cutoff=0.5) or names) or "none"
         raise UsageError(f"`{found.target.address}` does not set `{wanted}`; nearest: {near}")
@@ -137,7 +137,7 @@ def _find_matching(configuration: Configuration, pattern: str) -> list[Found]:
             continue
         for cascade in found.target.cascades.values():
             if any(fnmatchcase(f"{name}.{cascade.name}", wanted) for name in names):
-                chosen.append(found._replace(setting=tuple(cascade.name.split("."))))
+                chosen.append(replace(found, setting=tuple(cascade.name.split("."))))
     if not chosen:
         hint = _suggestions(configuration, wanted.strip("*"))
         raise UsageError(f"no address matches `{pattern}`; {hint}")
@@ -200,7 +200,7 @@ def _suggestions(configuration: Configuration, text: str) -> str:
     return f"there are: {listing(overridden or known)}"
 
 
-class FileLine(NamedTuple):
+class FileLine(Record):
     """A place that is typed instead of an address."""
 
     path: str
@@ -268,6 +268,6 @@ def find_at(configuration: Configuration, place: FileLine) -> Found:
             return found
         for cascade in target.cascades.values():
             if any(is_on_line(item) for each in cascade.decisions for item in each.entry.items):
-                return found._replace(setting=tuple(cascade.name.split(".")))
+                return replace(found, setting=tuple(cascade.name.split(".")))
         return found
     raise UsageError(f"{place.path}:{place.line} is in no block that has an address")

@@ -10,7 +10,7 @@ from tfoverride.compare.actions import Action as Action
 # The `as` makes these names part of this module, which is all that renderers may import.
 from tfoverride.diagnostics import Severity as Severity
 from tfoverride.merge.model import SlotChange as SlotChange
-from tfoverride.records import Record
+from tfoverride.records import Record, replace
 from tfoverride.roots.since import NotJudged as NotJudged
 
 
@@ -43,7 +43,7 @@ class Consequence(StrEnum):
         return next((each for each in cls if each in found), None)
 
 
-class Place(NamedTuple):
+class Place(Record):
     """A line of a file."""
 
     file: str
@@ -61,7 +61,7 @@ class Excerpt(NamedTuple):
     after: str
 
 
-class Related(NamedTuple):
+class Related(Record):
     """Another place that a diagnostic points at."""
 
     file: str
@@ -71,7 +71,7 @@ class Related(NamedTuple):
     excerpt: Excerpt
 
 
-class Diagnostic(NamedTuple):
+class Diagnostic(Record):
     """An error, a warning or a note, and where it is."""
 
     code: str
@@ -295,7 +295,7 @@ class Effect(Record):
         return self.has_object and any(not edit.may_change for edit in self.provider_edits)
 
 
-class Tally(NamedTuple):
+class Tally(Record):
     """How many objects a plan would add, change and so on, and how many root outputs differ."""
 
     add: int = 0
@@ -337,7 +337,7 @@ class Tally(NamedTuple):
         return cls(**counts)
 
 
-class Block(NamedTuple):
+class Block(Record):
     """One top-level block, or one local, with all its settings."""
 
     address: str
@@ -407,7 +407,7 @@ class Module(Record):
         return any(setting.is_changed for block in self.blocks for setting in block.settings)
 
 
-class Since(NamedTuple):
+class Since(Record):
     """The old side of a comparison of two revisions. Before the first commit there is none."""
 
     ref: str
@@ -417,7 +417,7 @@ class Since(NamedTuple):
     not_judged: tuple[NotJudged, ...] = ()
 
 
-class Report(NamedTuple):
+class Report(Record):
     """All that one run found: its modules, and the diagnostics of them all."""
 
     modules: tuple[Module, ...]
@@ -435,7 +435,7 @@ class Report(NamedTuple):
     def starting_with(self, path: str) -> "Report":
         """This report, with the module in `path` first."""
         modules = sorted(self.modules, key=lambda module: module.path != path)
-        return self._replace(modules=tuple(modules))
+        return replace(self, modules=tuple(modules))
 
     @property
     def tally(self) -> Tally:

@@ -155,7 +155,7 @@ def with_dependents(report: Report, prescan: Prescan, judged: set[str]) -> Repor
         ]
         return replace(module, notices=(*module.notices, *notices))
 
-    return report._replace(modules=tuple(map(with_notices, report.modules)))
+    return replace(report, modules=tuple(map(with_notices, report.modules)))
 
 
 def _changed_outputs(prescan: Prescan, module: Module) -> set[str]:

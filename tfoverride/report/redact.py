@@ -1,6 +1,7 @@
 """Spans and values as the records of a report. Each goes through the Redactor on the way."""
 
 from tfoverride import diagnostics
+from tfoverride.records import replace
 from tfoverride.report.model import Diagnostic, Excerpt, Place, Related, Snippet
 from tfoverride.report.source_lines import source_lines
 from tfoverride.secrets.redactor import Redactor
@@ -21,7 +22,7 @@ def place(span: Span) -> Place:
 
 def diagnostic(redactor: Redactor, found: diagnostics.Diagnostic) -> Diagnostic:
     span = found.at.span.as_written
-    end = span._replace(start=span.end)
+    end = replace(span, start=span.end)
     return Diagnostic(
         code=found.code,
         severity=found.severity,
@@ -42,12 +43,13 @@ def diagnostic(redactor: Redactor, found: diagnostics.Diagnostic) -> Diagnostic:
 
 def _related(redactor: Redactor, label: diagnostics.Label) -> Related:
     span = label.span
-    return Related(*place(span), span.as_written.column, label.message, excerpt(redactor, span))
+    at = place(span)
+    return Related(at.file, at.line, span.as_written.column, label.message, excerpt(redactor, span))
 
 
 def excerpt(redactor: Redactor, span: Span) -> Excerpt:
     """The line on which `span` starts."""
-    source, start, end = span.in_file
+    source, start, end = span.in_file.extent
     line = source.line_span(source.line_at(start))
     first = max(line.start, start - _MOST_BEFORE)
     last = min(line.end, start + _MOST_AFTER)

@@ -135,7 +135,7 @@ def _parts(edit: UnitEdit) -> Iterator[UnitEdit]:
         if difference(had.get(key), has.get(key)):
             was = Input(had[key], before.at) if key in had else None
             now = Input(has[key], after.at) if key in has else None
-            yield edit._replace(name=f"{name}.{key}", before=was, after=now)
+            yield UnitEdit(f"{name}.{key}", was, now)
 
 
 def _setting(change: RootChange, edit: UnitEdit) -> Setting:
@@ -164,4 +164,4 @@ def _layer(change: RootChange, side: Configuration, name: str, given: Input) -> 
     secrets = [hash(identity_of(value).digest)] * text.count(MASKED)
     snippet = Snippet(name, source_lines(text, "", secrets))
     place = redact.place(given.at)
-    return Layer(*place, text, LayerOutcome.EFFECTIVE, (snippet,))
+    return Layer(place.file, place.line, text, LayerOutcome.EFFECTIVE, (snippet,))

@@ -7,10 +7,10 @@ which is what lets its removal restore every byte.
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from tfoverride.merge.model import Merge
 from tfoverride.module.load import ConfigFile
+from tfoverride.records import Record
 from tfoverride.rewrite.comments import CommentIndex, first_directive
 from tfoverride.rewrite.edits import (
     TextEdit,
@@ -29,7 +29,7 @@ PREFIX = "# tfoverride: overridden by "
 _PLAIN_NAME = r"[\w.+@=~-]+"
 
 
-class Annotation(NamedTuple):
+class Annotation(Record):
     """The changes that bring the comments of one file up to date, each with the item below it."""
 
     source: Source

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import split
@@ -12,12 +11,13 @@ from tfoverride.module.address import address_of
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, BlockSchema
 from tfoverride.module.json_keys import Spellings, read_key
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import Record, replace
 from tfoverride.rewrite.comments import CarriedComments, Comments
 from tfoverride.rewrite.variables import rewritten_arguments
 from tfoverride.syntax.body import Argument, Block, Item
 
 
-class BodyContext(NamedTuple):
+class BodyContext(Record):
     """What is known about the names in one body.
 
     `spellings` has what any layer wrote in this body, or in one like it.
@@ -30,10 +30,10 @@ class BodyContext(NamedTuple):
     def inside(self, block: Block) -> BodyContext:
         grammar = self.grammar.blocks.get(block.type)
         if grammar and block.type in (ESCAPE, "content"):
-            return self._replace(grammar=grammar)
+            return replace(self, grammar=grammar)
         if grammar and block.type == "provisioner":
             # No provisioner has blocks of its own.
-            return BodyContext(grammar._replace(nests=False))
+            return BodyContext(replace(grammar, nests=False))
         schema = self.schema if grammar and block.type == "config" else None
         is_providers = grammar is None or block.type == "dynamic"
         if is_providers and self.schema and self.schema.settles(block.name):
@@ -129,7 +129,7 @@ class ModuleEdits:
                     comments.rescue(entry.items, roots[0].gained)
             if cascade.after is None or cascade.after.layer > 0 or slot.name in rewritten:
                 old = in_bases[slot].items if slot in in_bases else ()
-                self._replace(old, cascade, rewritten.get(slot.name), roots)
+                self._swap(old, cascade, rewritten.get(slot.name), roots)
         for block in target.overrides:
             for path in _merged_blocks(block, target.grammar):
                 # One with labels counts even if it is empty: `method "unencrypted" "x" {}`.
@@ -137,7 +137,7 @@ class ModuleEdits:
                 comments.adopt(path[-1], holder.gained)
         return roots
 
-    def _replace(
+    def _swap(
         self,
         old: tuple[Item, ...],
         cascade: Cascade,

@@ -3,7 +3,8 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from tfoverride.module.json_syntax import COMMENT
 from tfoverride.module.load import ConfigFile, LoadedModule
@@ -23,8 +24,7 @@ _DIRECTIVE = r"(?i)[\w-]+[:-] ?(ignore|skip)|nosem"
 _ABOUT_THE_BLOCK = "checkov:skip"
 
 
-@dataclass
-class Comments:
+class Comments(Struct):
     """The comments of one item: on the lines right above it, and on its last line.
 
     `inside` has those of a block that stand by none of its items.
@@ -51,7 +51,7 @@ class CommentIndex(dict[Item | Source, Comments]):
         return self.setdefault(item, Comments(inside=_json_comments(node)))
 
     def _read(self, holder: Block | Source, items: Sequence[Item], body: Span) -> None:
-        source, start, _ = body
+        source, start, _ = body.extent
         previous = None
         for item in [*items, None]:
             end = item.start if item else body.end

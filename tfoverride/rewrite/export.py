@@ -16,6 +16,7 @@ from tfoverride.merge.project import Project
 from tfoverride.merge.sources import module_source
 from tfoverride.module import discover
 from tfoverride.module.address import RESOURCE_TYPES
+from tfoverride.records import Record
 from tfoverride.rewrite.errors import Refused
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.rewrite.paths import Layout, is_never_copied, path_patterns
@@ -50,7 +51,7 @@ class OutputFile(NamedTuple):
     sources: list[str]
 
 
-class _Reach(NamedTuple):
+class _Reach(Record):
     """The paths that a setting has file functions look at, and those that it may hand out."""
 
     at: Span

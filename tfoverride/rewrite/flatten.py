@@ -10,6 +10,7 @@ from tfoverride.facts.references import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.load import ConfigFile
+from tfoverride.records import replace
 from tfoverride.rewrite.annotate import annotate
 from tfoverride.rewrite.block_edits import BlockEdit, BodyContext, ModuleEdits, Part, declared
 from tfoverride.rewrite.comments import CarriedComments, CommentIndex
@@ -217,7 +218,7 @@ def _spliced(
     file: ConfigFile, edits: list[BlockEdit], writer: NativeWriter, pointers: list[TextEdit]
 ) -> str:
     """The text of a native base file once its blocks are edited."""
-    writer = writer._replace(newline=newline_of(file.source.text))
+    writer = replace(writer, newline=newline_of(file.source.text))
     changes = list(pointers)
     for edit in edits:
         changes += writer.splice(edit)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.rewrite.block_edits import BlockEdit, BodyContext, Part, declared, item_of
 from tfoverride.rewrite.comments import CommentIndex, first_directive
 from tfoverride.rewrite.edits import (
@@ -32,7 +32,7 @@ class NotNative(Exception):
     """JSON content that the native syntax cannot say for certain."""
 
 
-class NativeWriter(NamedTuple):
+class NativeWriter(Record):
     """Writes blocks, bodies and values in the native syntax.
 
     `margin` is the indent of the line on which a text starts; the text does not include it.

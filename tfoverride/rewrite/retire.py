@@ -6,7 +6,6 @@ Whatever else reads the changed files is merged before and after, and must come 
 import os
 import re
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from tfoverride.alignment import changed_runs
 from tfoverride.diagnostics import UsageError, errors_in
@@ -17,6 +16,7 @@ from tfoverride.module import discover
 from tfoverride.module.installed import is_download
 from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
+from tfoverride.records import Record, replace
 from tfoverride.rewrite.annotate import PREFIX, annotate, overriding_files
 from tfoverride.rewrite.errors import Refused
 from tfoverride.rewrite.flatten import flatten
@@ -40,7 +40,7 @@ _LINE = r"[^\n]*\n|[^\n]+"
 _PLAIN_PATH = rb"[\w./+@=~-]+"
 
 
-class FileChange(NamedTuple):
+class FileChange(Record):
     """The text of a file before and after, or None where there is no file.
 
     The text of a symbolic link is its target.
@@ -66,7 +66,7 @@ class Patch:
         self.disk = project.workspace.disk
         self.repository = self.disk.repository(root.directory)
         self.named = set(map(self.disk.location, chosen.with_files))
-        self.wanted = with_trial_files(self.disk, root.directory, chosen._replace(with_files=()))
+        self.wanted = with_trial_files(self.disk, root.directory, replace(chosen, with_files=()))
         self.changes: dict[str, FileChange] = {}
         self.staying: list[str] = []
         self.notes: list[str] = []
@@ -191,7 +191,7 @@ class Patch:
             change = self.changes.get(join(directory, file.name))
             if change and PREFIX in (change.old or "") and not file.source.is_json:
                 text = annotate(file, overriding_files(merge)).text
-                self.changes[change.path] = change._replace(new=text)
+                self.changes[change.path] = replace(change, new=text)
                 if text == change.old:
                     del self.changes[change.path]
 

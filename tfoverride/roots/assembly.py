@@ -2,12 +2,12 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
 from tfoverride.module.resolver import ModuleResolver, Package, Site
 from tfoverride.options import Options
+from tfoverride.records import Record
 from tfoverride.roots.settings import NamedPath
 from tfoverride.terragrunt.files import OutputsOf, Shared, UnitFiles
 from tfoverride.terragrunt.read import UnitReader
@@ -20,7 +20,7 @@ from tfoverride.workspace.paths import shown_path
 from tfoverride.workspace.working_copy import WorkingCopy
 
 
-class Assembly(NamedTuple):
+class Assembly(Record):
     """The module that a patch directory or a Terragrunt unit stands for.
 
     It is in `workspace.base`. A patch has a `unit` too if that is what it applies to.

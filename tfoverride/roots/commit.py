@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
+from tfoverride.records import Record
 from tfoverride.roots.changes import ChangedFiles, Reach, is_hook_input, is_module_input
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import Change, merge_base
@@ -19,7 +20,7 @@ from tfoverride.workspace.snapshot import Snapshot
 _Files = Mapping[str, GitEntry]
 
 
-class Commit(NamedTuple):
+class Commit(Record):
     """The files as they will be committed, and the modules that the commit reaches.
 
     `change` is None outside a repository, and where the commit has nothing to judge.

@@ -8,10 +8,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from tfoverride.module import discover
 from tfoverride.options import Options
+from tfoverride.records import Record
 from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.since import Change
 from tfoverride.values.printing import to_plain
@@ -30,7 +30,7 @@ _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tfvars")
 _NOT_SEARCHED = (*discover.SKIPPED_DIRECTORIES, "node_modules")
 
 
-class _Clues(NamedTuple):
+class _Clues(Record):
     """What some text says about paths. A path that it makes holds one of the `parts`."""
 
     parts: frozenset[str]

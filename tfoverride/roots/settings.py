@@ -6,13 +6,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
-from tfoverride.records import Subject
+from tfoverride.records import Record, Subject, asdict, replace
 from tfoverride.workspace.paths import glob_matches, segments
 
 MODULE_NAME = "{name}"
 
 
-class NamedPath(NamedTuple):
+class NamedPath(Record):
     """A path that the settings name, made absolute. `place` is `FILE:LINE`, for messages."""
 
     path: str
@@ -28,7 +28,7 @@ class IgnoredCode(NamedTuple):
     place: str
 
 
-class Environment(NamedTuple):
+class Environment(Record):
     """One set of variable files, and perhaps a workspace, with which a root is planned.
 
     One that `is_inferred` is a lone variable file, which no settings name.
@@ -40,7 +40,7 @@ class Environment(NamedTuple):
     is_inferred: bool = False
 
 
-class Settings(NamedTuple):
+class Settings(Record):
     """The settings of the top of the file, of one `[[module]]`, or of all that apply to a module.
 
     None stands for a key that is not set.
@@ -57,10 +57,12 @@ class Settings(NamedTuple):
 
     def followed_by(self, later: "Settings") -> "Settings":
         """A later key beats an earlier one, but `ignore` lists and environments add up."""
-        set_later = {key: value for key, value in later._asdict().items() if value is not None}
+        set_later = {key: value for key, value in asdict(later).items() if value is not None}
         by_name = {each.name: each for each in self.environments + later.environments}
-        return self._replace(**set_later)._replace(
-            ignore=self.ignore + later.ignore, environments=tuple(by_name.values())
+        return replace(
+            replace(self, **set_later),
+            ignore=self.ignore + later.ignore,
+            environments=tuple(by_name.values()),
         )
 
     @property
@@ -71,7 +73,7 @@ class Settings(NamedTuple):
         return [named.path for named in files if named]
 
 
-class ModuleTable(NamedTuple):
+class ModuleTable(Record):
     """One `[[module]]`."""
 
     pattern: str
@@ -96,9 +98,9 @@ class SettingsFile(Subject):
                 settings = settings.followed_by(table.settings)
         if settings.applies_to and settings.applies_to.path == directory:
             # A pattern for the patches may match the module that they apply to.
-            settings = settings._replace(applies_to=None)
+            settings = replace(settings, applies_to=None)
         name = os.path.basename(directory)
-        return settings._replace(environments=tuple(_for(name, e) for e in settings.environments))
+        return replace(settings, environments=tuple(_for(name, e) for e in settings.environments))
 
     @cached_property
     def _by_start(self) -> dict[tuple[str, ...], list[int]]:
@@ -135,4 +137,4 @@ def _for(module_name: str, environment: Environment) -> Environment:
         if MODULE_NAME in file.path:
             file = NamedPath(file.path.replace(MODULE_NAME, module_name), file.place, True)
         files.append(file)
-    return environment._replace(var_files=tuple(files))
+    return replace(environment, var_files=tuple(files))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.engines import Engine
@@ -13,6 +13,7 @@ from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas
 from tfoverride.providers.schema_file import SchemaFile
+from tfoverride.records import Record, replace
 from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.settings import Environment, NamedPath, Settings, SettingsFile
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from tfoverride.terragrunt.files import OutputsOf
 
 
-class RootSetup(NamedTuple):
+class RootSetup(Record):
     """Where one root is read from, and with which options.
 
     `name` is the directory that the user names, and `directory` the one that `workspace` has the
@@ -140,13 +141,13 @@ class RootSetups:
             settings = settings_file.for_module(real)
         if environment:
             var_files = (*(settings.var_files or ()), *environment.var_files)
-            settings = settings._replace(
-                var_files=var_files, workspace=environment.workspace or settings.workspace
+            settings = replace(
+                settings, var_files=var_files, workspace=environment.workspace or settings.workspace
             )
         assembly = self.prescan.assembly(real, outputs_of)
         options = _with_settings(self._options, settings, workspace, workspace.top(real))
         if assembly and assembly.unit:
-            options = options._replace(engine=options.engine or assembly.unit.engine)
+            options = replace(options, engine=options.engine or assembly.unit.engine)
 
         directory = name
         if assembly:
@@ -204,7 +205,8 @@ def _with_settings(options: Options, settings: Settings, workspace: Workspace, t
     var_files = [
         _existing_file(workspace, top, "var-files", each) for each in settings.var_files or ()
     ]
-    return options._replace(
+    return replace(
+        options,
         engine=engine.name if engine else settings.engine,
         schema=schema,
         fail_on=options.fail_on or settings.fail_on,

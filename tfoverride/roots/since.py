@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
+from tfoverride.records import Record, replace
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.roots.select import modules_below
@@ -19,7 +19,7 @@ from tfoverride.workspace.repository import Repository
 from tfoverride.workspace.snapshot import revision_view, working_view
 
 
-class NotJudged(NamedTuple):
+class NotJudged(Record, order=True):
     """A changed file whose effect on the infrastructure is not worked out, and why."""
 
     file: str
@@ -27,7 +27,7 @@ class NotJudged(NamedTuple):
     fix: str = ""
 
 
-class Change(NamedTuple):
+class Change(Record):
     """Two views of one repository, and the locations of the files in which they may differ.
 
     `commit` is the old side, or None before the first commit. `ref` is the user's name for it.
@@ -60,7 +60,7 @@ class Change(NamedTuple):
         disk = self.new.workspace.disk
         laid = {disk.location(path): LaidFile(disk, path) for path in paths}
         old = Prescan(Overlay(self.old.workspace, laid))
-        return self._replace(old=old, new=Prescan(Overlay(self.new.workspace, laid)))
+        return replace(self, old=old, new=Prescan(Overlay(self.new.workspace, laid)))
 
     def old_with_new_settings(self) -> Workspace:
         """The old side, for when its own settings are wrong."""

@@ -73,7 +73,7 @@ class SecretRanges:
 
     def touching(self, span: Span) -> list[Range]:
         """Sorted and joined. A file of no module is taken to hold values for the root."""
-        source, start, end = span
+        source, start, end = span.extent
         if source not in self._files:
             self._files[source] = self._file(source)
         merge, items, outside = self._files[source]
@@ -202,7 +202,7 @@ def _in_secret(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
     """What a secret writes out, and the comments in it and after it, which may hold an old one."""
     literals = _joined(map(_range, written_out(expr, secrecy)))
     yield from literals
-    source, start, end = expr.span.in_file
+    source, start, end = expr.span.in_file.extent
     if source.is_json or not literals:
         return
     for literal_start, literal_end in literals:
@@ -274,7 +274,7 @@ def _spelling(string: Expr) -> tuple[str, list[int]]:
 
 
 def _between_delimiters(literal: Expr) -> Range:
-    source, start, end = literal.span
+    source, start, end = literal.span.extent
     if source.text.startswith('"', start) and not known_text(literal).startswith(literal.span.text):
         return start + 1, end - 1
     if source.text.startswith("<<", start):

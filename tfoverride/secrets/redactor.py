@@ -87,7 +87,7 @@ class Redactor:
 
     def text(self, span: Span) -> str:
         """Source text, with LF line ends."""
-        source, offset, end = span.in_file
+        source, offset, end = span.in_file.extent
         pieces = []
         for first, last in self.secret_ranges(span):
             pieces.append(source.text[offset : max(offset, first)])
@@ -112,7 +112,7 @@ class Redactor:
         return [hash(secret.replace("\r\n", "\n")) for secret in secrets]
 
     def hides_all_of(self, span: Span) -> bool:
-        _, start, end = span.in_file
+        _, start, end = span.in_file.extent
         return any(first <= start and end <= last for first, last in self.secret_ranges(span))
 
     def hides(self, value: Value) -> bool:

@@ -1,8 +1,8 @@
 """The named parts of a setting: its nested blocks, their arguments and the keys of its maps."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import NamedTuple
 
+from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Item
 from tfoverride.syntax.equivalence import expression_meaning
@@ -10,7 +10,7 @@ from tfoverride.syntax.tree import Expr, ObjectExpr
 from tfoverride.syntax.walk import plain_text, unwrap
 
 
-class Part(NamedTuple):
+class Part(Record):
     """One name inside a setting. Its path starts with the setting's own, and has no positions.
 
     `expr` is None for a block or a map that is written out, which has parts itself.
@@ -48,7 +48,7 @@ def _in_expression(part: Part, is_secret: Callable[[Span], object]) -> Iterator[
     ):
         yield part
         return
-    yield part._replace(expr=None)
+    yield replace(part, expr=None)
     for key, value in written.items:
         inner = Part((*part.path, plain_text(key) or ""), key.span, value)
         yield from _in_expression(inner, is_secret)

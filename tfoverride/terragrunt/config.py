@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
@@ -13,6 +12,7 @@ from tfoverride.lang.references import Reference, references
 from tfoverride.lang.reuse import is_self_contained
 from tfoverride.lang.scope import Environment, Scope
 from tfoverride.module import discover
+from tfoverride.records import Record, replace
 from tfoverride.source import Source, Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item
@@ -43,7 +43,7 @@ AUTOINCLUDE_FILES = ("terragrunt.autoinclude.hcl", "terragrunt.autoinclude.stack
 _LONG_EXPRESSION = 400
 
 
-class Body(NamedTuple):
+class Body(Record):
     """A whole Terragrunt file or one of its blocks, with the file that evaluates it."""
 
     config: Config
@@ -136,8 +136,8 @@ class Config:
             return (owner if reference.root == "dependency" else self)._resolve(reference)
 
         inner = Config(self.files, self.path, self._directory, owner)
-        inner.body = block._replace(config=inner)
-        inner.scope = self.scope._replace(resolver=resolve)
+        inner.body = replace(block, config=inner)
+        inner.scope = replace(self.scope, resolver=resolve)
         return inner
 
     @property
@@ -351,7 +351,7 @@ class Config:
         except Unavailable as cause:
             self.files.lacks_values = True
             return unknown(ANY, str(cause), identity=named("values"))
-        return object_value(self.body._replace(items=items).values())
+        return object_value(replace(self.body, items=items).values())
 
     def _once(self, name: str, work_out: Callable[[], Value]) -> Value:
         if name not in self._results:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.diagnostics import Diagnostic
 from tfoverride.lang.files import FilePolicy, OffLimits
@@ -13,6 +13,7 @@ from tfoverride.lang.memo import Memo
 from tfoverride.module.grammar import ArgumentKind, BlockSchema
 from tfoverride.module.json_syntax import parse_json_file
 from tfoverride.options import Options
+from tfoverride.records import Record, replace
 from tfoverride.secrets.private import PrivateFiles
 from tfoverride.secrets.values import Search
 from tfoverride.source import Source
@@ -29,12 +30,12 @@ OutputsOf: TypeAlias = Callable[[str], Value | None]
 
 # In JSON, only a grammar can say which keys are blocks and labels.
 _BARE = BlockSchema(rest=ArgumentKind.EXPRESSION)
-_NAMED = _BARE._replace(labels=1)
+_NAMED = replace(_BARE, labels=1)
 _IN_TERRAFORM = ("extra_arguments", "before_hook", "after_hook", "error_hook")
 _BLOCKS = {
     **dict.fromkeys(("locals", "remote_state"), _BARE),
     **dict.fromkeys(("generate", "dependency", "feature"), _NAMED),
-    "terraform": _BARE._replace(blocks=dict.fromkeys(_IN_TERRAFORM, _NAMED)),
+    "terraform": replace(_BARE, blocks=dict.fromkeys(_IN_TERRAFORM, _NAMED)),
 }
 
 
@@ -49,7 +50,7 @@ class Unavailable(Exception):
         self.error = error
 
 
-class _Reading(NamedTuple):
+class _Reading(Record):
     """What `read_terragrunt_config` gives for one file, and what it took to work that out."""
 
     value: Value
@@ -164,7 +165,7 @@ class UnitFiles:
 def _parse_json(source: Source) -> Parsed:
     """An `include` need not have a label."""
     for include in (_NAMED, _BARE):
-        parsed = parse_json_file(source, _BARE._replace(blocks={**_BLOCKS, "include": include}))
+        parsed = parse_json_file(source, replace(_BARE, blocks={**_BLOCKS, "include": include}))
         if not parsed.errors:
             break
     return parsed

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from inspect import signature
+
+from msgspec import Struct
 
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate_constant
@@ -22,8 +23,7 @@ from tfoverride.values.unknown import named
 from tfoverride.values.value import NULL, Value, object_value, string, tuple_value, unknown
 
 
-@dataclass(eq=False)
-class Functions:
+class Functions(Struct, eq=False, dict=True):
     """The functions as one file sees them. Each public method is one, and a `str` is a path.
 
     `directory` is the unit's, except in a file that `read_terragrunt_config` reads. `includes`

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.source import Span
 from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, MAPPINGS, SEQUENCES
@@ -19,7 +20,7 @@ class Input(NamedTuple):
     at: Span
 
 
-class UnitInputs(NamedTuple):
+class UnitInputs(Record):
     """The inputs by name. If there may be more, `others` is an unknown that stands for them."""
 
     given: Mapping[str, Input] = {}

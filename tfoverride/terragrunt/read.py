@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from tfoverride.diagnostics import error
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.module import discover
 from tfoverride.options import variable_options
+from tfoverride.records import replace
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Block, Item
 from tfoverride.terragrunt.config import Body, Config, attributes

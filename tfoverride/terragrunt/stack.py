@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.module import discover
 from tfoverride.module.remote import Remote
+from tfoverride.records import Record, replace
 from tfoverride.terragrunt.config import AUTOINCLUDE_FILES, VALUES_FILE, Body, Config
 from tfoverride.terragrunt.files import Shared, Unavailable, UnitFiles
 from tfoverride.terragrunt.functions import flag_of
@@ -21,7 +21,7 @@ from tfoverride.workspace.paths import is_inside, shown_path
 _MANIFEST = ".terragrunt-stack-manifest"
 
 
-class Component(NamedTuple):
+class Component(Record):
     """A `unit` or `stack` block, and the real path of the directory that it generates.
 
     `workspace` has the files of its `template` there. If those cannot be had, `problem` says why,
@@ -60,7 +60,7 @@ class Stack:
             above = os.path.dirname(above)
         found = self.units.get(above)
         if found and (found.problem or above == directory):
-            return found._replace(directory=directory)
+            return replace(found, directory=directory)
         return None
 
     def _expand(self, files: UnitFiles, around: tuple[Component, ...]) -> None:
@@ -70,13 +70,13 @@ class Stack:
         try:
             config = Config.top(files, path, around[-1].written if around else None)
         except Unavailable as cause:
-            self.units[generated] = whole._replace(problem=cause)
+            self.units[generated] = replace(whole, problem=cause)
             return
         blocks = [b for b in config.components.values() if flag_of(b.value("enabled")) is not False]
         found = [self._component(whole, block, config.directory_of(block)) for block in blocks]
         workspace = _with_templates(files.workspace, found)
         for block, component in zip(blocks, found, strict=True):
-            component = component._replace(workspace=workspace)
+            component = replace(component, workspace=workspace)
             if component.problem or block.type == "unit":
                 self.units[component.directory] = component
                 continue
@@ -87,14 +87,14 @@ class Stack:
 
     def _component(self, whole: Component, block: Body, directory: str | None) -> Component:
         """`whole` stands for all that the stack generates, as a block with no known path does."""
-        component = whole._replace(written=block, directory=directory or whole.directory)
+        component = replace(whole, written=block, directory=directory or whole.directory)
         if directory is None:
             cause = Unavailable(f"the `path` of the {block.type} at {block.at.place} is not known")
-            return component._replace(problem=cause)
+            return replace(component, problem=cause)
         files = whole.stack
         try:
             source = ModuleSource(files.workspace, files.directory, block.value("source"))
-            component = component._replace(remote=source.remote)
+            component = replace(component, remote=source.remote)
             template = source.base()
             files.policy.looked_at.add(template.directory)
             if not _holds(files.workspace, template.directory, block.type):
@@ -108,9 +108,9 @@ class Stack:
             # What `terragrunt stack generate` has left there is better than nothing.
             if _holds(files.workspace, component.directory, block.type):
                 return component
-            return component._replace(problem=problem)
+            return replace(component, problem=problem)
         self.templates.add(template.directory)
-        return component._replace(template=template)
+        return replace(component, template=template)
 
 
 def _holds(workspace: Workspace, directory: str, type: str) -> bool:

@@ -1,17 +1,16 @@
 """What the rest of tfoverride needs to know about a unit."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from tfoverride.lang.files import FilePolicy
 from tfoverride.module.remote import Remote
+from tfoverride.records import Subject
 from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.workspace.working_copy import WorkingCopy
 
 
-@dataclass(frozen=True, eq=False)
-class Unit:
+class Unit(Subject):
     """A directory with a `terragrunt.hcl`, as Terragrunt would hand it to the engine."""
 
     directory: str
@@ -30,7 +29,7 @@ class Unit:
     # The directories whose files are copied over the module.
     copied: Collection[str] = ()
     # The outputs that it reads, by their unit. An empty name stands for all.
-    dependencies: Mapping[str, set[str]] = field(default_factory=dict)
+    dependencies: Mapping[str, set[str]] = {}
     # Its source, and those of the stack that generates it, where they are remote.
     remotes: Collection[Remote] = ()
     # The top of its source's package, if that is remote, and whether that is in our cache.

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.lang.functions.filesystem import alternatives
 from tfoverride.module import discover
+from tfoverride.records import Record, replace
 from tfoverride.source import Source, Span
 from tfoverride.terragrunt.files import Unavailable
 from tfoverride.terragrunt.functions import flag_of, path_of, text_of
@@ -43,7 +43,7 @@ def files_below(workspace: Workspace, top: str, skipped: str = "") -> Iterator[s
             yield from (f"{name}/{below}" for below in files_below(workspace, path, skipped))
 
 
-class CopyRules(NamedTuple):
+class CopyRules(Record):
     """The patterns of `include_in_copy` and `exclude_from_copy`."""
 
     include: Sequence[str] = ()
@@ -168,7 +168,7 @@ class WorkingDirectory:
         names = self._workspace.file_names(self._unit) if is_there else []
         if name := min(filter(discover.is_override, names), default=None):
             path = self._workspace.origin(shown_path(os.path.join(self._unit, name)))
-            note = note._replace(at=Label(Span(Source(path, ""), 0, 0)), also=(note.at,))
+            note = replace(note, at=Label(Span(Source(path, ""), 0, 0)), also=(note.at,))
         self.gaps.append(note)
 
     def view(self) -> WorkingCopy:

@@ -7,6 +7,7 @@ operands that it comes from. So it does not matter by which text a value is reac
 from enum import IntEnum
 from functools import partial
 
+from tfoverride.records import replace
 from tfoverride.values import numbers
 from tfoverride.values.outlines import differ_in_known_text
 from tfoverride.values.types import NUMBER, PRIMITIVES, TypeKind
@@ -100,7 +101,7 @@ def identified(value: Value, identity: Identity) -> Value:
     members = {name: _identified_part(part, identity, name) for name, part in members.items()}
     if value.is_open:
         return open_object(members, value.reason, data.identity or identity).marked(value.marks)
-    return rebuilt(value, members if value.is_known else data._replace(identity=identity))
+    return rebuilt(value, members if value.is_known else replace(data, identity=identity))
 
 
 def _identified_part(part: Value, whole: Identity, step: Step) -> Value:

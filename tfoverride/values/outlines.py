@@ -4,6 +4,7 @@ The engines keep no such thing, so an outline never decides the result of an exp
 lets us tell that the string changes, and show how.
 """
 
+from tfoverride.records import replace
 from tfoverride.values.value import Unknown, Value, from_python, rebuilt
 
 # Stands for each unknown part. No string of the language can hold half a surrogate pair.
@@ -23,7 +24,7 @@ def outlined(pending: Value, outline: str) -> Value:
     """An unknown string that has no marks yet, with this outline."""
     if len(outline) > LONGEST_OUTLINE or not outline.strip(GAP):
         return pending
-    return rebuilt(pending, pending.data._replace(outline=outline))
+    return rebuilt(pending, replace(pending.data, outline=outline))
 
 
 def with_gaps(value: Value) -> Value:

@@ -8,9 +8,11 @@ import os
 from _blake2 import blake2b
 from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from msgspec import Struct, field
+
+from tfoverride.records import Record
 
 # Past this many instances a condition names their blocks. Each of thousands of values could
 # otherwise name thousands of instances.
@@ -27,7 +29,7 @@ class Aspect(Enum):
 Step: TypeAlias = str | int | Aspect
 
 
-class Condition(NamedTuple):
+class Condition(Record):
     """That an instance is replaced. If `address` is that of its `block`, any instance will do."""
 
     address: str

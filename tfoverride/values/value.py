@@ -6,10 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from enum import IntFlag
 from functools import cmp_to_key, wraps
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
+from tfoverride.records import Record
 from tfoverride.values import numbers
 from tfoverride.values.budget import check_length, check_size
 from tfoverride.values.numbers import Int64, Number, Real
@@ -43,7 +44,7 @@ class Mark(IntFlag):
     MASKED = 4
 
 
-class Unknown(NamedTuple):
+class Unknown(Record):
     """Why a value is not known, and the little that is.
 
     `low` and `high` bound a number, or the length of a collection; both are inclusive.

@@ -3,14 +3,14 @@
 import errno
 import os
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.source import Source, encode
 from tfoverride.workspace.base import EntryKind, Workspace
 from tfoverride.workspace.repository import Repository
 
 
-class LaidFile(NamedTuple):
+class LaidFile(Record):
     """A file that an overlay shows in another place: `path` as `workspace` has it."""
 
     workspace: Workspace

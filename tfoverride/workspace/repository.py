@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
 
+from tfoverride.records import Record
 from tfoverride.workspace.filters import Filters
 from tfoverride.workspace.git import Git, GitError, Mode, own_file
 from tfoverride.workspace.paths import is_inside, shown_path
@@ -13,7 +13,7 @@ from tfoverride.workspace.paths import is_inside, shown_path
 _MODES = {mode.value: mode for mode in Mode}
 
 
-class GitEntry(NamedTuple):
+class GitEntry(Record):
     """One path of the index or of a commit. A submodule's `object_id` is its commit."""
 
     mode: Mode

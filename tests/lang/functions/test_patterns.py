@@ -10,6 +10,7 @@ from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.matcher import matches
 from tfoverride.lang.regexp.parser import compile_pattern
 from tfoverride.lang.scope import Environment
+from tfoverride.records import astuple
 from tfoverride.values.budget import Budget, LimitExceeded
 
 ATOMS = r"""a a a b b c k S é É ß . . ^ $ \A \z \b \B \d \D \s \S \w \W \n \. \- \141 \x62 \x{e9}
@@ -81,7 +82,7 @@ def compare_with_re2(pattern, pick):
     assert expected is not None, pattern
     for _ in range(6):
         text = random_text(pick)
-        found = list(matches(program, text, Budget()))
+        found = list(map(astuple, matches(program, text, Budget())))
         assert found == list(matches_of_re2(expected, text)), (pattern, text)
     return "same"
 

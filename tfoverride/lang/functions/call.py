@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from importlib import import_module
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from tfoverride.engines import NEWER_ENGINE_HINT
 from tfoverride.lang.errors import ErrorKind, EvalError, NoSuchFile
@@ -14,6 +14,7 @@ from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.reuse import converted, once_for
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
+from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, has_untyped_unknown
@@ -29,7 +30,7 @@ _PROVIDED = {
 }
 
 
-class Param(NamedTuple):
+class Param(Record):
     """A parameter that arrives as a `Value`. One given as a bare primitive type arrives as data.
 
     Unless a flag lets it through, null is an error, an unknown or an `untyped` value makes the
@@ -45,7 +46,7 @@ class Param(NamedTuple):
 
 
 ANYTHING = Param(null=True, unknown=True, untyped=True)
-ANYTHING_MARKED = ANYTHING._replace(marks=True)
+ANYTHING_MARKED = replace(ANYTHING, marks=True)
 
 
 class CallError(Exception):
@@ -76,7 +77,7 @@ class Reads(Enum):
     NOTHING = auto()
 
 
-class Function(NamedTuple):
+class Function(Record):
     """A built-in function, and what the call path has to do for it.
 
     `returns` is the type of an unknown result, or works it out and may refuse the arguments.

@@ -2,6 +2,7 @@
 
 from tfoverride.lang.functions.call import ANYTHING_MARKED, CallError, Reads, function
 from tfoverride.lang.scope import Scope
+from tfoverride.records import replace
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type, list_of, map_of, set_of
 from tfoverride.values.value import Mark, Value, null, unknown
@@ -17,7 +18,7 @@ _TARGETS = {
 
 
 def _define_conversion(name: str, target: Type) -> None:
-    @function(ANYTHING_MARKED._replace(unknown=False), name=name, returns=target, nullable=True)
+    @function(replace(ANYTHING_MARKED, unknown=False), name=name, returns=target, nullable=True)
     def to_target(value: Value) -> Value:
         try:
             return convert(value, target)

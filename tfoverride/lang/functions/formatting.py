@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tfoverride.lang.functions.call import ANYTHING, CallError, function
 from tfoverride.lang.functions.json import json_string, to_json
 from tfoverride.lang.scope import Scope
+from tfoverride.records import Record
 from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, Text, check_digits, check_length
 from tfoverride.values.convert import ConversionError, convert
@@ -31,7 +31,7 @@ _VERB = re.compile(
 _BASE_PREFIXES = {"d": "", "b": "0b", "o": "0", "x": "0x", "X": "0X"}
 
 
-class _Verb(NamedTuple):
+class _Verb(Record):
     """One `%` sequence of a format, such as `%-8.2f`."""
 
     flags: str

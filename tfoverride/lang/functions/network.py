@@ -2,9 +2,9 @@
 
 import re
 from ipaddress import IPv4Address, IPv6Address
-from typing import NamedTuple
 
 from tfoverride.lang.functions.call import CallError, Unsure, function, integer, strings
+from tfoverride.records import Record
 from tfoverride.values import numbers
 from tfoverride.values.numbers import Number
 from tfoverride.values.types import BOOL, NUMBER, STRING, list_of
@@ -14,7 +14,7 @@ _DOTTED = r"0*(\d{1,3})\.0*(\d{1,3})\.0*(\d{1,3})\.0*(\d{1,3})"
 _LONGEST_EXTENSION = 32
 
 
-class _Network(NamedTuple):
+class _Network(Record):
     """A range of addresses: the first one, the length of the prefix, and 32 or 128 bits in all."""
 
     first: int

@@ -5,10 +5,11 @@ search takes no longer than the length of the text times that of the program.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias, assert_never
+from typing import TypeAlias, assert_never
 
 from tfoverride.lang.regexp.characters import is_word_character
 from tfoverride.lang.regexp.program import Anchor, Consume, Jump, Program, Save
+from tfoverride.records import Record
 from tfoverride.values.budget import Budget
 
 _INSTRUCTIONS_PER_STEP = 4
@@ -20,7 +21,7 @@ _Saved: TypeAlias = "tuple[int, int, _Saved] | None"
 _Thread: TypeAlias = tuple[int, _Saved]
 
 
-class Match(NamedTuple):
+class Match(Record):
     """One match. `groups` has its whole text first, and `None` for a group that took no part."""
 
     start: int

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.characters import CharacterSet, anything, remembered, union
+from tfoverride.records import Record, replace
 
 MOST_REPEATS = 1000
 _MOST_INSTRUCTIONS = 50_000
@@ -22,19 +23,19 @@ class Anchor(Enum):
     NO_WORD_BOUNDARY = auto()
 
 
-class Consume(NamedTuple):
+class Consume(Record):
     """Take one character of a set."""
 
     accepts: CharacterSet
 
 
-class Jump(NamedTuple):
+class Jump(Record):
     """Go on at each of these distances from here. An earlier one is preferred."""
 
     distances: tuple[int, ...]
 
 
-class Save(NamedTuple):
+class Save(Record):
     """Note the position: group `n` starts in slot `2n` and ends in slot `2n + 1`."""
 
     slot: int
@@ -44,7 +45,7 @@ class Save(NamedTuple):
 Instruction: TypeAlias = Consume | Jump | Save | Anchor
 
 
-class Fragment(NamedTuple):
+class Fragment(Record):
     """The instructions for part of a pattern. Jumps are relative, so it can stand anywhere."""
 
     instructions: list[Instruction]
@@ -53,7 +54,7 @@ class Fragment(NamedTuple):
     repeats: int = 1
 
 
-class Repeat(NamedTuple):
+class Repeat(Record):
     """A repeat operator, such as `*` or `{2,3}?`. `most` is `None` for no limit."""
 
     least: int
@@ -61,7 +62,7 @@ class Repeat(NamedTuple):
     is_lazy: bool
 
 
-class Program(NamedTuple):
+class Program(Record):
     """A whole compiled pattern."""
 
     instructions: list[Instruction]
@@ -112,7 +113,7 @@ def choice(branches: Sequence[Fragment]) -> Fragment:
 
 def capture(inner: Fragment, number: int) -> Fragment:
     instructions = [Save(2 * number), *inner.instructions, Save(2 * number + 1)]
-    return inner._replace(instructions=instructions)
+    return replace(inner, instructions=instructions)
 
 
 def repeated(body: Fragment, repeat: Repeat) -> Fragment:

@@ -9,6 +9,7 @@ from tfoverride.merge.slots import Entry
 from tfoverride.merge.step import Step, rule
 from tfoverride.module.grammar import ESCAPE
 from tfoverride.providers.model import BodySchema
+from tfoverride.records import replace
 from tfoverride.suggestions import misspelling_of, shortlist
 from tfoverride.syntax.tree import ObjectExpr
 from tfoverride.wording import did_you_mean
@@ -207,7 +208,7 @@ def _in_doubt(step: Step, current: Entry, reason: str, help: str) -> Decision:
     finding = step.warning(
         message, f"{help}; {_ASK_SCHEMA}", Label(current.at, f"written as {before}")
     )
-    finding = finding._replace(at=Label(step.entry.at, f"written as {here}"))
+    finding = replace(finding, at=Label(step.entry.at, f"written as {here}"))
     return step.apply(reason, finding, uncertain=True)
 
 

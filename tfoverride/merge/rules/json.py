@@ -6,6 +6,7 @@ from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.merge.model import Decision
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.json_syntax import may_be_blocks
+from tfoverride.records import replace
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.json import JsonArray
 
@@ -78,7 +79,7 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
         yield step.ignore(_NO_BLOCKS, help)
     else:
         doubt = "unless the provider also takes it as an argument, which `--schema` would tell"
-        yield step.ignore(f"{_NO_BLOCKS}, {doubt}", help)._replace(uncertain=True)
+        yield replace(step.ignore(f"{_NO_BLOCKS}, {doubt}", help), uncertain=True)
 
 
 def _perhaps_empty_json(step: Step) -> Iterator[Decision]:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tfoverride.diagnostics import Diagnostic, Label, error
 from tfoverride.merge.model import Decision, MatchedBlock
@@ -11,6 +10,7 @@ from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.address import Address
 from tfoverride.module.discover import is_nearly_override
 from tfoverride.module.load import LoadedModule
+from tfoverride.records import Record, replace
 from tfoverride.syntax.body import Block
 
 # The engines' words for a base that is missing, by the type of the block.
@@ -56,7 +56,7 @@ BLOCK_MATCH = Rule(
 )
 
 
-class LikelyBase(NamedTuple):
+class LikelyBase(Record):
     """The block that an override was probably meant for. `is_moved` if `moved` blocks say so."""
 
     block: MatchedBlock
@@ -103,9 +103,10 @@ MISSING_BASE = Rule("missing-base", missing_base.__doc__)
 def as_accident(finding: Diagnostic, file: str) -> Diagnostic:
     """A missing base, in a file in which nothing has one."""
     suffix = file[file.rindex("_override") :]
-    return finding._replace(
+    return replace(
+        finding,
         help=f"nothing in {file} has a base, so it may be an override file only by accident "
-        f"of its name: rename it so that it does not end in `{suffix}`, or else {finding.help}"
+        f"of its name: rename it so that it does not end in `{suffix}`, or else {finding.help}",
     )
 
 

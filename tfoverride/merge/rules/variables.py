@@ -11,6 +11,7 @@ from tfoverride.merge.model import Decision, Outcome, OverrideLayer, Side, Varia
 from tfoverride.merge.slots import meta_slot
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.argument_kinds import constant_failure, flag_value
+from tfoverride.records import replace
 from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.values.budget import LimitExceeded
@@ -121,14 +122,14 @@ def convert_default(ledger: Ledger, layer: OverrideLayer) -> None:
     constraint = _constraint(block.argument("type"))
     if block.argument("type"):
         takes_text = constraint.type.kind in PRIMITIVES
-        variable = variable._replace(type=constraint.type, takes_text=takes_text)
+        variable = replace(variable, type=constraint.type, takes_text=takes_text)
     nullable = flag_value(block.argument("nullable"), variable.nullable)
     default = _written_default(ledger, block, constraint) or variable.default
     if default is not None:
         default = _converted(ledger, default, variable.type, block.header) or default
         if default.is_null and not nullable:
             ledger.findings.append(_null_default(ledger, block.header))
-    ledger.variable[Side.AFTER] = variable._replace(default=default, nullable=nullable)
+    ledger.variable[Side.AFTER] = replace(variable, default=default, nullable=nullable)
     if len(ledger.findings) > known_errors:
         _reject_layer(ledger, layer, ledger.findings[-1])
     elif default and variable.default and not block.argument("default"):
@@ -222,7 +223,7 @@ def output_description(step: Step) -> Iterator[Decision]:
     if step.text == "":
         decision = step.ignore("an empty description counts as not set")
         if step.current is None:
-            decision = decision._replace(finding=None)  # There is no description to clear.
+            decision = replace(decision, finding=None)  # There is no description to clear.
         yield decision
 
 

@@ -101,7 +101,7 @@ def _with_locals_joined(blocks: Sequence[Block]) -> list[Block]:
         last = joined[-1] if joined else None
         if last and last.header == block.header == "locals" and _file(last) == _file(block):
             existence = last.existence if last.existence is block.existence else Existence.BOTH
-            joined[-1] = last._replace(settings=last.settings + block.settings, existence=existence)
+            joined[-1] = replace(last, settings=last.settings + block.settings, existence=existence)
         else:
             joined.append(block)
     return joined

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from posixpath import basename, dirname
 
-from tfoverride.records import replace
+from tfoverride.records import asdict, replace
 from tfoverride.render.text.blocks import draw_block, is_prose
 from tfoverride.render.text.canvas import BOLD, CHANGED, DIM, NEW, OLD, SEVERITY, Canvas
 from tfoverride.render.text.diagnostics import draw_diagnostic, severity_counts
@@ -154,7 +154,7 @@ def _told_in_full(report: Report) -> list[Diagnostic]:
     return [
         found
         for found in report.diagnostics
-        if found.severity is Severity.ERROR or found._replace(also_in=()) not in placed
+        if found.severity is Severity.ERROR or replace(found, also_in=()) not in placed
     ]
 
 
@@ -181,7 +181,7 @@ def draw_not_judged(canvas: Canvas, report: Report, full: bool) -> None:
         return
     canvas.heading("Not judged")
     by_file = grouped(report.since.not_judged, lambda each: each.file)
-    for alike in grouped(by_file, lambda entries: tuple(each[1:] for each in entries)):
+    for alike in grouped(by_file, lambda entries: tuple((e.reason, e.fix) for e in entries)):
         files = _files([entries[0].file for entries in alike], full)
         entries = alike[0]
         shown = entries if full or len(entries) <= _MOST_REASONS + 1 else entries[:_MOST_REASONS]
@@ -214,7 +214,8 @@ def headline(report: Report) -> str:
     """The opening sentence, which only a comparison of two revisions has."""
     if report.since is None:
         return ""
-    ref, commit, modules, not_judged = report.since
+    since = report.since
+    ref, commit, modules, not_judged = since.ref, since.commit, since.modules, since.not_judged
     if commit is None:
         start = "Before the first commit there was nothing"
     elif commit.startswith(ref):
@@ -302,4 +303,4 @@ def _count_text(name: str, number: int) -> str:
 
 def counted(tally: Tally) -> dict[str, int]:
     """The numbers that every format gives."""
-    return {name: n for name, n in tally._asdict().items() if n or name in _ALWAYS_COUNTED}
+    return {name: n for name, n in asdict(tally).items() if n or name in _ALWAYS_COUNTED}
