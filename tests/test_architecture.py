@@ -16,7 +16,6 @@ ORDER = [
     "limits",
     "records",
     "alignment",
-    "suggestions",
     "wording",
     "source",
     "diagnostics",
@@ -39,6 +38,7 @@ ORDER = [
     "rewrite",
     "report",
     "render",
+    "schedule",
     "pipeline",
     "api",
     "editor",
@@ -50,7 +50,7 @@ HOMES = {
     "rich": ("render/text/canvas.py", "cli/console.py", "cli/progress.py"),
     "pygls": ("editor/server.py",),
     "deepdiff": ("compare/differences.py",),
-    "hcl2": ("syntax/write.py", "rewrite/dictionary.py"),
+    "hcl2": ("syntax/write.py", "rewrite/flatten.py"),
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tfoverride.compare.analysis import compare_overrides
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
+from tfoverride.schedule import Roots
 from tfoverride.workspace.disk import Disk
 
 # Alone, this module fails. With its caller's input it does not.
@@ -50,7 +50,7 @@ def test_root_is_freed_before_the_next_even_with_the_collector_off(module):
     disk = Disk()
     gc.disable()
     try:
-        alive = Pipeline(disk, Options()).for_each_root("abc", count_alive)
+        alive = Roots(disk, Options()).each("abc", count_alive)
     finally:
         gc.enable()
     assert alive == [0, 0, 0]

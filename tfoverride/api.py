@@ -104,9 +104,8 @@ def load(
 
     Raises `LoadError` if the module has an error or python-hcl2 cannot read it.
     """
-    from tfoverride.rewrite.dictionary import merged_dictionary
     from tfoverride.rewrite.errors import MergeError
-    from tfoverride.rewrite.flatten import as_hcl
+    from tfoverride.rewrite.flatten import as_hcl, merged_dictionary
 
     path = None if schema is None else os.fspath(schema)
     options = Options(engine=engine, effects=False, schema=path)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sandbox import Sandbox
-from tfoverride.compare.pairing import Revisions
+from tfoverride.compare.revisions import Revisions
 
 FILES = {
     "named/main.tf": 'output "o" { value = file("${path.module}/../data/named.txt") }',

@@ -169,7 +169,7 @@ def test_keys_of_a_masked_collection_stay_out_of_addresses(tmp_path):
 def steps_spent(directory, main):
     sides = module(directory, main + local("1", "x0"), local("2", "x0"))
     assert sides.impact().effects
-    budget = sides.after.environment.budget
+    budget = sides.after.runtime.budget
     return budget.steps - budget.left
 
 

@@ -48,16 +48,16 @@ def test_instances_count_across_modules(tmp_path, monkeypatch):
 def test_nested_dynamic_blocks_stop_at_the_step_budget(tmp_path):
     nest = dynamic("a", "local.x", dynamic("b", "local.x", dynamic("c", "local.x")))
     sides = module(tmp_path, block('resource "x_y" "r"', nest) + local("[]"), local("range(1000)"))
-    sides.after.environment.budget = Budget(5000)
+    sides.after.runtime.budget = Budget(5000)
     impact = sides.impact()
     assert [found.message[-22:] for found in impact.gave_up] == ["5,000 evaluation steps"]
-    assert sides.before.environment.budget.left > 0
+    assert sides.before.runtime.budget.left > 0
 
 
 def test_large_value_is_charged_wherever_it_is_used(tmp_path):
     main = data("r", "count = 100", "input = local.x") + local("[]")
     sides = module(tmp_path, main, local("range(1000)"))
-    sides.after.environment.budget = Budget(10_000)
+    sides.after.runtime.budget = Budget(10_000)
     assert len(sides.impact().gave_up) == 1
 
 
@@ -100,5 +100,5 @@ def test_long_cycle_is_an_error(tmp_path):
 
 def test_each_expression_has_a_budget_of_its_own(tmp_path):
     sides = module(tmp_path, local("1"))
-    sides.after.environment.budget.left = 0
+    sides.after.runtime.budget.left = 0
     assert sides.data("local.x") == 1

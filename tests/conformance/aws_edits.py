@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from tfoverride.providers.index import find
-from tfoverride.providers.model import Origin
+from tfoverride.providers.model import SchemaOrigin
 
 # Only the new side has this object, so its `id` is known only after apply.
 NEW_OBJECT = 'resource "terraform_data" "new" {}\n'
@@ -73,7 +73,7 @@ def _read_alternatives():
     for type, lines in re.findall(r"(?m)^(\w+)\n((?:  .*\n)+)", text):
         found = re.findall(r"(?m)^  (\w+(?: =)?) (.*)", lines)
         types[type] = {start: rest.split(" | ") for start, rest in found}
-        if find("aws", "resource", type, Origin.INDEX).knows("tags"):
+        if find("aws", "resource", type, SchemaOrigin.INDEX).knows("tags"):
             types[type]["tags ="] = _TAGS
     return types
 

@@ -7,7 +7,7 @@ import zlib
 from tests.conformance.engine import STATE, EngineFailure
 from tests.providers.builder import setups
 from tfoverride.providers import index
-from tfoverride.providers.model import Attribute, BodySchema, Origin
+from tfoverride.providers.model import Attribute, BodySchema, SchemaOrigin
 from tfoverride.values.types import STRING
 
 _AWS = "hashicorp/aws"
@@ -88,7 +88,7 @@ def _state(plan):
     resources = {}
     for planned in plan["resource_changes"]:
         address, change = planned["address"], planned["change"]
-        schema = index.find(_AWS, "resource", planned["type"], Origin.INDEX)
+        schema = index.find(_AWS, "resource", planned["type"], SchemaOrigin.INDEX)
         instance = {
             "schema_version": versions[address],
             "attributes": _applied(change["after"], change["after_unknown"], schema, address),

@@ -4,8 +4,8 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
+from tfoverride.compare.affected import overridden_settings
 from tfoverride.compare.comparison import compare
-from tfoverride.compare.starting_points import overridden_settings
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import gather_inputs

@@ -1,7 +1,7 @@
 """The two sides of a configuration share what they work out, and still differ where they must."""
 
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
+from tfoverride.schedule import Roots
 from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values.printing import to_data
@@ -10,11 +10,11 @@ from tfoverride.workspace.disk import Disk
 
 def evaluated(text):
     """For each side, the value of an expression in this directory and the steps that it took."""
-    configuration = Pipeline(Disk(), Options()).load(".")
+    configuration = Roots(Disk(), Options()).load(".")
     results = []
     for side in (configuration.before, configuration.after):
         value = side.evaluate(parse_expression(Source("<expression>", text + "\n")))
-        budget = side.environment.budget
+        budget = side.runtime.budget
         results.append((to_data(value), budget.steps - budget.left))
     return results
 

@@ -5,7 +5,7 @@ import pytest
 import tfoverride
 from tests.hardening.leaks import LEAKS
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
+from tfoverride.schedule import Roots
 from tfoverride.workspace.disk import Disk
 
 
@@ -17,7 +17,7 @@ def commands():
     yield "preview", "--no-values"
     for format in ("text", "concise", "json", "github", "sarif"):
         yield "check", "--format", format, "--notes"
-    addresses = list(Pipeline(Disk(), Options()).load(".").root.targets)
+    addresses = list(Roots(Disk(), Options()).load(".").root.targets)
     values = [a.reference for a in addresses if a.type in ("variable", "locals", "resource")]
     for format in ("text", "json"):
         for address in addresses:

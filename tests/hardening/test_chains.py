@@ -17,7 +17,7 @@ OLD = "canaryOld7"
 NEW = "canaryNew7"
 
 
-class Origin(NamedTuple):
+class SchemaOrigin(NamedTuple):
     """Where a secret is written: an expression, and any files.
 
     `@` stands for the secret, and `#` for a name that differs between the base and the override.
@@ -28,34 +28,34 @@ class Origin(NamedTuple):
 
 
 ORIGINS = [
-    Origin('{ password = "@" }.password'),
-    Origin('{ DB_PASS = "@" }["DB_PASS"]'),
-    Origin('values({ apiToken = "@" })[0]'),
-    Origin('jsonencode([{ name = "DB_PASSWORD", value = "@" }])'),
-    Origin('[for e in [{ name = "${path.root}_TOKEN", value = "@" }] : e.value][0]'),
-    Origin('yamlencode({ secrets = { db = "@" } })'),
-    Origin('"TOKEN=a$b&c @"'),
-    Origin('"redis://:p s$@\\u0040cache"'),
-    Origin('"db://${path.root}:@\\u0040host"'),
-    Origin('join("\\n", ["-----BEGIN PRIVATE KEY-----", "@", "-----END PRIVATE KEY-----"])'),
-    Origin('templatefile("a.tpl", { password = "@" })', (("a.tpl", "mysql -p${password}"),)),
-    Origin('templatefile("#.tpl", {})', (("#.tpl", '${base64encode("TOKEN=@")}'),)),
-    Origin('templatefile("#.tpl", { a = 1 })', (("#.tpl", "a=${a}\nexport API_KEY=@\n"),)),
-    Origin('yamldecode(file("#.yaml")).db.password', (("#.yaml", "db:\n  password: @\n"),)),
-    Origin('jsondecode(file("#.json"))[0].token', (("#.json", '[{"token": "@"}]'),)),
-    Origin('csvdecode(file("#.csv"))[0].pwd', (("#.csv", "user,pwd\nme,@\n"),)),
-    Origin('file("#.env")', (("#.env", "A=1\nSECRET_KEY=@\n"),)),
-    Origin('filebase64("#.env")', (("#.env", "SECRET_KEY=@\n"),)),
-    Origin("var.#_password"),
-    Origin("var.#.password"),
-    Origin("var.#_picked"),
+    SchemaOrigin('{ password = "@" }.password'),
+    SchemaOrigin('{ DB_PASS = "@" }["DB_PASS"]'),
+    SchemaOrigin('values({ apiToken = "@" })[0]'),
+    SchemaOrigin('jsonencode([{ name = "DB_PASSWORD", value = "@" }])'),
+    SchemaOrigin('[for e in [{ name = "${path.root}_TOKEN", value = "@" }] : e.value][0]'),
+    SchemaOrigin('yamlencode({ secrets = { db = "@" } })'),
+    SchemaOrigin('"TOKEN=a$b&c @"'),
+    SchemaOrigin('"redis://:p s$@\\u0040cache"'),
+    SchemaOrigin('"db://${path.root}:@\\u0040host"'),
+    SchemaOrigin('join("\\n", ["-----BEGIN PRIVATE KEY-----", "@", "-----END PRIVATE KEY-----"])'),
+    SchemaOrigin('templatefile("a.tpl", { password = "@" })', (("a.tpl", "mysql -p${password}"),)),
+    SchemaOrigin('templatefile("#.tpl", {})', (("#.tpl", '${base64encode("TOKEN=@")}'),)),
+    SchemaOrigin('templatefile("#.tpl", { a = 1 })', (("#.tpl", "a=${a}\nexport API_KEY=@\n"),)),
+    SchemaOrigin('yamldecode(file("#.yaml")).db.password', (("#.yaml", "db:\n  password: @\n"),)),
+    SchemaOrigin('jsondecode(file("#.json"))[0].token', (("#.json", '[{"token": "@"}]'),)),
+    SchemaOrigin('csvdecode(file("#.csv"))[0].pwd', (("#.csv", "user,pwd\nme,@\n"),)),
+    SchemaOrigin('file("#.env")', (("#.env", "A=1\nSECRET_KEY=@\n"),)),
+    SchemaOrigin('filebase64("#.env")', (("#.env", "SECRET_KEY=@\n"),)),
+    SchemaOrigin("var.#_password"),
+    SchemaOrigin("var.#.password"),
+    SchemaOrigin("var.#_picked"),
 ]
 # Nothing but its use shows that one of these is a secret.
 PLAIN_ORIGINS = [
-    Origin('"@"'),
-    Origin('{ a = "@" }.a'),
-    Origin('["@"][0]'),
-    Origin('yamldecode(file("#.yaml")).a', (("#.yaml", "a: @\n"),)),
+    SchemaOrigin('"@"'),
+    SchemaOrigin('{ a = "@" }.a'),
+    SchemaOrigin('["@"][0]'),
+    SchemaOrigin('yamldecode(file("#.yaml")).a', (("#.yaml", "a: @\n"),)),
 ]
 VARIABLE_FILE = '#_password = "@"\n# = { password = "@" }\n#_picked = { token = "@" }.token\n'
 

@@ -5,7 +5,7 @@ import pytest
 from tests.hardening.leaks import CHILD, ON, block, call, resource, variable
 from tfoverride.merge.model import Side
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
+from tfoverride.schedule import Roots
 from tfoverride.source import Span
 from tfoverride.workspace.disk import Disk
 
@@ -59,7 +59,7 @@ def load(tmp_path, monkeypatch):
             (directory / path).parent.mkdir(parents=True, exist_ok=True)
             (directory / path).write_text(text.replace("canary", word))
         monkeypatch.chdir(directory)
-        configuration = Pipeline(Disk(), Options()).load(".")
+        configuration = Roots(Disk(), Options()).load(".")
         sources = list(configuration.inputs.sources)
         sources += [file.source for merge in configuration.merges for file in merge.module.files]
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.hardening.leaks import block
 from tfoverride.providers import index
-from tfoverride.providers.model import Origin
+from tfoverride.providers.model import SchemaOrigin
 
 
 def sensitive_paths(schema, known):
@@ -25,7 +25,7 @@ def sensitive_paths(schema, known):
 
 def sensitive_attributes(source):
     for block_type, name in index.types(source):
-        schema = index.find(source, block_type, name, Origin.INDEX)
+        schema = index.find(source, block_type, name, SchemaOrigin.INDEX)
         for path in sensitive_paths(schema, {}):
             yield block_type, name, path
 

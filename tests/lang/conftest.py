@@ -2,7 +2,7 @@ import pytest
 
 from tfoverride.lang.errors import BadReference
 from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import Runtime, Scope
 from tfoverride.limits import deep_stack
 from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
@@ -18,13 +18,13 @@ def parse():
 def run(parse):
     """Evaluate text in which each keyword argument is a name."""
 
-    def run_text(text, environment=None, **names):
+    def run_text(text, runtime=None, **names):
         def resolve(reference):
             if reference.root not in names:
                 raise BadReference("Undeclared")
             return from_python(names[reference.root]), 0
 
         with deep_stack():
-            return evaluate(parse(text), Scope(environment or Environment(), resolve))
+            return evaluate(parse(text), Scope(runtime or Runtime(), resolve))
 
     return run_text

@@ -4,7 +4,7 @@ from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import BadReference, ErrorKind, EvalError
 from tfoverride.lang.expressions import evaluate, evaluate_constant
 from tfoverride.lang.references import references
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import Runtime, Scope
 from tfoverride.values.convert import convert
 from tfoverride.values.printing import to_data
 from tfoverride.values.types import format_type
@@ -18,7 +18,7 @@ def test_the_resolver_gets_computed_keys_and_leaves_the_other_steps(parse):
         asked.append((reference.root, reference.steps, reference.names))
         return from_python({"c": [7]}), 2
 
-    assert evaluate(parse("a.b[1 + 1].c[0]"), Scope(Environment(), resolve)).data == 7
+    assert evaluate(parse("a.b[1 + 1].c[0]"), Scope(Runtime(), resolve)).data == 7
     assert asked == [("a", ("b", 2, "c", 0), 1)]
 
 

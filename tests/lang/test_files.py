@@ -4,7 +4,7 @@ import pytest
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.files import FilePolicy
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 from tfoverride.values.printing import to_data
 from tfoverride.workspace.disk import Disk
 
@@ -21,7 +21,7 @@ def repo(tmp_path):
 
 @pytest.fixture
 def inside(repo):
-    return Environment(directory=str(repo), files=FilePolicy(Disk(), [repo]))
+    return Runtime(directory=str(repo), files=FilePolicy(Disk(), [repo]))
 
 
 def link(path, target):
@@ -65,14 +65,14 @@ def test_home_is_expanded_before_the_check(run, repo, inside, monkeypatch):
 
 
 def test_a_further_root_widens_the_policy(run, repo):
-    wider = Environment(
+    wider = Runtime(
         directory=str(repo), files=FilePolicy(Disk(), [repo, repo.parent / "outside.txt"])
     )
     assert run('file("../outside.txt")', wider).data == "text"
 
 
 def test_no_file_is_read_by_default(run, repo):
-    assert not run('file("a.txt")', Environment(directory=str(repo))).is_known
+    assert not run('file("a.txt")', Runtime(directory=str(repo))).is_known
 
 
 def test_fileset_lists_nothing_out_of_bounds(run, repo, inside):

@@ -5,7 +5,7 @@ import pytest
 
 from tfoverride.engines import OPENTOFU
 from tfoverride.lang.expressions import evaluate_constant
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 from tfoverride.values.budget import Budget, LimitExceeded
 from tfoverride.values.value import from_python
 
@@ -49,28 +49,28 @@ BOMBS = {
 @pytest.mark.parametrize(("text", "limit"), BOMBS.values(), ids=BOMBS)
 def test_a_bomb_stops_at_a_named_limit_that_try_cannot_hide(run, text, limit):
     with pytest.raises(LimitExceeded, match=limit) as raised:
-        run(f"try({text}, 0)", Environment(OPENTOFU))
+        run(f"try({text}, 0)", Runtime(OPENTOFU))
     assert raised.value.span.source.path == "test.tf"
 
 
 def test_gunzip_stops_at_the_string_limit(run):
     packed = base64.b64encode(gzip.compress(bytes(11_000_000))).decode()
     with pytest.raises(LimitExceeded, match="characters"):
-        run("base64gunzip(packed)", Environment(OPENTOFU), packed=packed)
+        run("base64gunzip(packed)", Runtime(OPENTOFU), packed=packed)
 
 
 def test_expressions_share_one_budget(run):
-    environment = Environment(budget=Budget(1500))
+    runtime = Runtime(budget=Budget(1500))
     text = "length([for x in items : x])"
-    assert run(text, environment, items=[1] * 1000).data == 1000
+    assert run(text, runtime, items=[1] * 1000).data == 1000
     with pytest.raises(LimitExceeded, match="1,500 evaluation steps"):
-        run(text, environment, items=[1] * 1000)
+        run(text, runtime, items=[1] * 1000)
 
 
 def test_picking_from_a_large_collection_is_not_charged_for_its_size(run):
     table = from_python({f"k{i}": [i] * 10 for i in range(300)})
     text = "[for k in keys(table) : lookup(table, k)[0] + length(table)]"
-    assert run(text, Environment(budget=Budget(10_000)), table=table).data[0].data == 300
+    assert run(text, Runtime(budget=Budget(10_000)), table=table).data[0].data == 300
 
 
 def test_a_constant_has_a_budget_too(parse):

@@ -7,7 +7,7 @@ import pytest
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.memo import Memo
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 from tfoverride.values.printing import to_console
 from tfoverride.values.types import ANY, STRING
 from tfoverride.values.unknown import named
@@ -83,22 +83,22 @@ def collections(count):
     }
 
 
-def in_each_instance(run, use, count, environment):
+def in_each_instance(run, use, count, runtime):
     given = collections(count)
-    return [run(use, environment, i=i, k=f"k{i:05}", **given) for i in range(count)]
+    return [run(use, runtime, i=i, k=f"k{i:05}", **given) for i in range(count)]
 
 
 @pytest.mark.parametrize("use", [line.strip() for line in USES.strip().split("\n")])
 def test_ten_times_the_instances_take_at_most_eleven_times_the_steps(run, use):
     def steps(count):
-        environment = Environment()
-        in_each_instance(run, use, count, environment)
-        return environment.budget.steps - environment.budget.left
+        runtime = Runtime()
+        in_each_instance(run, use, count, runtime)
+        return runtime.budget.steps - runtime.budget.left
 
     assert steps(300) <= 11 * steps(30)
     # An impure evaluation remembers no call and no loop.
-    remembered = in_each_instance(run, use, 30, Environment())
-    fresh = in_each_instance(run, use, 30, Environment(impure=True))
+    remembered = in_each_instance(run, use, 30, Runtime())
+    fresh = in_each_instance(run, use, 30, Runtime(impure=True))
     memo = Memo()
     assert list(map(memo.key, remembered)) == list(map(memo.key, fresh))
 
@@ -132,21 +132,21 @@ def test_values_that_an_expression_can_tell_apart_have_different_keys():
     ],
 )
 def test_a_loop_is_evaluated_again_when_a_name_in_it_changes(run, text):
-    environment = Environment()
-    assert [run(text, environment, x=x).data for x in (0, 1, 2, 0)] == [0, 1, 2, 0]
+    runtime = Runtime()
+    assert [run(text, runtime, x=x).data for x in (0, 1, 2, 0)] == [0, 1, 2, 0]
 
 
 @pytest.mark.parametrize("text", ["[for n in range(20) : [][n]]", "tonumber(range(50))"])
 def test_an_error_is_raised_each_time(run, text):
-    environment = Environment()
+    runtime = Runtime()
     for _ in range(2):
         with pytest.raises(EvalError):
-            run(text, environment)
+            run(text, runtime)
 
 
 def test_an_impure_template_is_rendered_each_time(run):
     text = "[for n in [1, 2] : templatestring(page, {})]"
-    first, second = run(text, Environment(impure=True), page="${uuid()}").data
+    first, second = run(text, Runtime(impure=True), page="${uuid()}").data
     assert first.data != second.data
 
 

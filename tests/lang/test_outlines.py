@@ -1,6 +1,6 @@
 import pytest
 
-from tfoverride.values.outlines import GAP, differ_in_known_text, outline_of
+from tfoverride.values.ranges import GAP, differ_in_known_text, outline_of
 from tfoverride.values.types import ANY
 from tfoverride.values.value import Mark, unknown
 

@@ -3,7 +3,7 @@ import pytest
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.function_names import FAMILY
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 from tfoverride.values.printing import to_data
 from tfoverride.values.types import ANY, STRING
 from tfoverride.values.value import Mark, open_object, string, unknown
@@ -90,14 +90,14 @@ def test_the_reason_survives_operators(run, text):
 @pytest.mark.parametrize("name", sorted(FAMILY))
 def test_the_reason_survives_every_function(run, name):
     engine = OPENTOFU if name in TERRAFORM.missing_functions else TERRAFORM
-    environment = Environment(engine)
+    runtime = Runtime(engine)
     if name in ("timestamp", "plantimestamp", "uuid"):
         assert name in run(f"{name}()").reason
         return
     reasons = set()
     for arguments in ("u", "u, u", "u, u, u") if name != "convert" else ["u, string"]:
         try:
-            reasons.add(run(f"{name}({arguments})", environment, u=unknown(ANY, REASON)).reason)
+            reasons.add(run(f"{name}({arguments})", runtime, u=unknown(ANY, REASON)).reason)
         except EvalError:
             continue
     assert reasons == (set() if name in ("list", "map") else {REASON})

@@ -1,7 +1,6 @@
 import pytest
 
-from tfoverride.suggestions import FAR, edit_distance, is_misspelt, shortlist
-from tfoverride.wording import did_you_mean
+from tfoverride.wording import FAR, did_you_mean, edit_distance, is_misspelt, shortlist
 
 MANY = sorted(f"subnet_{number}" for number in range(10_000))
 

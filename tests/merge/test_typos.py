@@ -1,6 +1,6 @@
 import pytest
 
-from tfoverride.suggestions import misspelling_of
+from tfoverride.wording import misspelling_of
 
 
 @pytest.mark.parametrize(

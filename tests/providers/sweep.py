@@ -13,12 +13,12 @@ from pathlib import Path
 from tfoverride.merge.sources import provider_source
 from tfoverride.module.address import RESOURCE_TYPES, TERRAFORM_BLOCK
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
+from tfoverride.schedule import Roots
 from tfoverride.workspace.disk import Disk
 
 
 def load(directory):
-    return Pipeline(Disk(), Options(effects=False)).load(str(directory)).root
+    return Roots(Disk(), Options(effects=False)).load(str(directory)).root
 
 
 def distinct_blocks(repository):

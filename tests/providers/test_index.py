@@ -12,7 +12,7 @@ import pytest
 from tests.providers.builder import names
 from tfoverride.diagnostics import UsageError
 from tfoverride.providers import index
-from tfoverride.providers.model import Nesting, Origin
+from tfoverride.providers.model import Nesting, SchemaOrigin
 from tfoverride.providers.schema import Schemas
 from tfoverride.providers.schema_file import SchemaFile
 from tfoverride.records import replace
@@ -26,7 +26,7 @@ AWS = index.VERSIONS["hashicorp/aws"]
 
 
 def aws(name, block_type="resource"):
-    return index.find("hashicorp/aws", block_type, name, Origin.INDEX)
+    return index.find("hashicorp/aws", block_type, name, SchemaOrigin.INDEX)
 
 
 def schema_file(resources, source="registry.terraform.io/hashicorp/aws"):
@@ -86,7 +86,7 @@ def as_indexed(schema):
         schema,
         attributes={name: with_indexed_type(found) for name, found in schema.attributes.items()},
         block_types={name: as_indexed(inner) for name, inner in schema.block_types.items()},
-        origin=Origin.INDEX,
+        origin=SchemaOrigin.INDEX,
     )
 
 
@@ -96,7 +96,7 @@ def test_it_agrees_with_the_recorded_schemas(provider):
     assert types
     for block_type, name in types:
         expected = as_indexed(RECORDED.find(provider, block_type, name))
-        assert index.find(provider, block_type, name, Origin.INDEX) == expected
+        assert index.find(provider, block_type, name, SchemaOrigin.INDEX) == expected
 
 
 def test_the_builder_writes_each_line_as_it_is_packaged():
@@ -104,7 +104,7 @@ def test_the_builder_writes_each_line_as_it_is_packaged():
         text = gzip.decompress((DATA / index.file_name(source, "names")).read_bytes()).decode()
         for line in text.splitlines()[::40]:
             block_type, name, encoded = line.split(" ")
-            schema = index.find(source, block_type, name, Origin.INDEX)
+            schema = index.find(source, block_type, name, SchemaOrigin.INDEX)
             assert names.encode_type(schema) == encoded
 
 
@@ -130,7 +130,7 @@ def test_a_schema_file_beats_the_index_for_the_providers_that_it_has():
     vpc = schemas.find("hashicorp/aws", "resource", "aws_vpc")
     assert vpc.is_exact and vpc.names == ["only"]
     assert schemas.find("hashicorp/aws", "resource", "aws_instance") is None
-    assert schemas.find("hashicorp/random", "resource", "random_pet").origin is Origin.INDEX
+    assert schemas.find("hashicorp/random", "resource", "random_pet").origin is SchemaOrigin.INDEX
 
 
 @pytest.mark.parametrize(
@@ -144,16 +144,16 @@ def test_a_malformed_schema_file_is_named(block):
 
 
 LOCKS = {
-    "same": (lock(AWS), Origin.INDEX_OF_LOCKED_VERSION),
-    "opentofu": (lock(AWS, "registry.opentofu.org"), Origin.INDEX_OF_LOCKED_VERSION),
-    "windows": ("\ufeff" + lock(AWS).replace("\n", "\r\n"), Origin.INDEX_OF_LOCKED_VERSION),
-    "older": (lock("6.0.0"), Origin.INDEX),
-    "newer": (lock("6.999.0"), Origin.INDEX),
-    "other-major": (lock("5.100.0"), Origin.INDEX_OF_OTHER_MAJOR),
-    "other-host": (lock(AWS, "example.com"), Origin.INDEX),
-    "engines-disagree": (lock(AWS) + lock("6.0.0", "registry.opentofu.org"), Origin.INDEX),
-    "conflict": (f"<<<<<<< HEAD\n{lock(AWS)}=======\n", Origin.INDEX),
-    "binary": (b"\xff\xfe\x00", Origin.INDEX),
+    "same": (lock(AWS), SchemaOrigin.INDEX_OF_LOCKED_VERSION),
+    "opentofu": (lock(AWS, "registry.opentofu.org"), SchemaOrigin.INDEX_OF_LOCKED_VERSION),
+    "windows": ("\ufeff" + lock(AWS).replace("\n", "\r\n"), SchemaOrigin.INDEX_OF_LOCKED_VERSION),
+    "older": (lock("6.0.0"), SchemaOrigin.INDEX),
+    "newer": (lock("6.999.0"), SchemaOrigin.INDEX),
+    "other-major": (lock("5.100.0"), SchemaOrigin.INDEX_OF_OTHER_MAJOR),
+    "other-host": (lock(AWS, "example.com"), SchemaOrigin.INDEX),
+    "engines-disagree": (lock(AWS) + lock("6.0.0", "registry.opentofu.org"), SchemaOrigin.INDEX),
+    "conflict": (f"<<<<<<< HEAD\n{lock(AWS)}=======\n", SchemaOrigin.INDEX),
+    "binary": (b"\xff\xfe\x00", SchemaOrigin.INDEX),
 }
 
 

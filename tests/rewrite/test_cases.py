@@ -13,7 +13,7 @@ from tfoverride.diagnostics import Severity
 from tfoverride.engines import ENGINES
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import Runtime, Scope
 from tfoverride.merge.model import Side
 from tfoverride.merge.project import Project
 from tfoverride.options import Options
@@ -59,7 +59,7 @@ def value_of(expr):
         return string(str(reference.span.text)), len(reference.steps)
 
     try:
-        return to_console(evaluate(expr, Scope(Environment(), own_name)))
+        return to_console(evaluate(expr, Scope(Runtime(), own_name)))
     except EvalError as problem:
         return traversal(expr) or problem.summary
 
@@ -91,7 +91,7 @@ def meaning(merge):
 def flattened(directory, engine, schemas, out, origins=False):
     project, merge = merge_of(directory, engine, schemas)
     pipeline = Pipeline(Disk(), Options(engine=engine, schema=SCHEMA_FILE if schemas else None))
-    write_export(Export(pipeline.load(str(directory)), str(out), origins), str(out))
+    write_export(Export(pipeline.roots.load(str(directory)), str(out), origins), str(out))
     project, flat = merge_of(out, engine)
     assert [m.module.override_files for m in project.family(flat) if m.module.override_files] == []
     assert errors(flat) == []

@@ -6,7 +6,7 @@ import pytest
 
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import Runtime, Scope
 from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values.identity import Difference, difference
@@ -49,7 +49,7 @@ def value(text, inputs=None):
         return from_python(inputs[name]) if inputs else unknown(ANY, name, identity=named(name)), 0
 
     try:
-        return evaluate(parse_expression(Source("test.tf", text)), Scope(Environment(), resolve))
+        return evaluate(parse_expression(Source("test.tf", text)), Scope(Runtime(), resolve))
     except EvalError:
         return None
 

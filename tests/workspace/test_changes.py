@@ -6,10 +6,9 @@ import os
 import pytest
 
 from tests.workspace.test_views import commit, git
-from tfoverride.workspace.changes import changed_since, why_unreadable
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.paths import shown_path
-from tfoverride.workspace.snapshot import revision_view
+from tfoverride.workspace.snapshot import changed_since, revision_view, why_unreadable
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,7 @@ from tfoverride.checks.run import OF_CHANGE, diagnose, files_for_sides, run_chec
 from tfoverride.compare.analysis import Analysis, compare_overrides, has_guards
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import EditedBlock
-from tfoverride.compare.revisions import compare_revisions
-from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.root_change import RootChange, compare_revisions
 from tfoverride.diagnostics import Diagnostic, Severity, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.failures import FailureKind

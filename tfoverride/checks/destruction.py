@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from tfoverride.checks.definition import Finding, Sides, check, in_gone_text
-from tfoverride.compare.actions import Action
-from tfoverride.compare.effects import InstanceEffect
+from tfoverride.compare.effects import Action, InstanceEffect
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation

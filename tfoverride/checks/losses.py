@@ -1,16 +1,18 @@
 """What the base had inside a setting that the override, replacing it whole, does not."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.differences import PartDifference, removals
-from tfoverride.compare.setting_pairs import setting_pairs
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.definitions import known_merge_arguments
+from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.evaluate.loose import known_merge_arguments
 from tfoverride.evaluate.meta_arguments import FOR_EACH
+from tfoverride.facts.moves import Key
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
 from tfoverride.merge.sources import REQUIRED_PROVIDERS
@@ -331,3 +333,38 @@ def _loss_of_keys(setting: ReplacedSetting, names: list[str], masked: set[str]) 
         "repeat in the override the keys that should stay",
         lost,
     )
+
+
+class SettingPair(NamedTuple):
+    """One setting of one instance, on both sides."""
+
+    before: EvaluatedSetting
+    after: EvaluatedSetting
+
+
+def setting_pairs(
+    configuration: Configuration, merge: Merge, target: Target, slot: Slot
+) -> list[SettingPair]:
+    """For each instance that both sides have, in every call of the module."""
+    if not configuration.has_values:
+        return []
+    pairs = []
+    for path in configuration.after.paths_of(merge):
+        before = configuration.before.settings(path, target, slot)
+        after = configuration.after.settings(path, target, slot)
+        if not (before and after):
+            continue
+        old_by_keys = {_keys(setting.instance): setting for setting in before}
+        shared = [new for new in after if _keys(new.instance) in old_by_keys]
+        pairs += [SettingPair(old_by_keys[_keys(new.instance)], new) for new in shared]
+        if not shared:
+            # What holds whatever the instance's key is can still be compared.
+            old = before[0].block.representative.setting(slot)
+            pairs.append(SettingPair(old, after[0].block.representative.setting(slot)))
+    return pairs
+
+
+def _keys(instance: BlockInstance) -> tuple[Key, ...]:
+    caller = instance.module.caller
+    above = _keys(caller) if caller else ()
+    return (*above, instance.key)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import TypeAlias
 
 from tfoverride.checks.definition import Finding, Sides, check
-from tfoverride.compare.actions import Action
+from tfoverride.compare.effects import Action
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance
 from tfoverride.facts.moves import InstancePath, without_keys

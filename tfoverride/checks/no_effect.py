@@ -13,8 +13,7 @@ from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import Entry
 from tfoverride.syntax.equivalence import same_meaning
-from tfoverride.syntax.parts import parts
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path, parts
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.value import Value, same

@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 
 from tfoverride.checks.children import with_advice_on_children
-from tfoverride.checks.definition import Check, Sides, checks_in
+from tfoverride.checks.definition import PAGES, REFUSING_RULES, Check, Page, Sides, checks_in
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
-from tfoverride.checks.pages import PAGES, REFUSING_RULES, Page
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, UsageError
 from tfoverride.evaluate.configuration import Configuration
@@ -26,7 +25,6 @@ _OF_ANALYSIS = (
     "requirements",
     "losses",
     "lost_blocks",
-    "provisioners",
     "no_effect",
     "inputs",
     "notes",
@@ -50,7 +48,6 @@ def _files_to_ask(analysis: Analysis, notes: bool) -> list[str]:
         "requirements": may_rewire,
         "provider_reach": may_rewire and notes,
         "lost_blocks": has_blocks,
-        "provisioners": has_blocks,
         "notes": notes,
     }
     return [file for file in _OF_ANALYSIS if is_needed.get(file, True)]

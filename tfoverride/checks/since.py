@@ -8,11 +8,9 @@ from posixpath import commonprefix
 
 from tfoverride.checks.definition import Finding, check, in_gone_text
 from tfoverride.checks.notes import guards_turned_off
-from tfoverride.compare.edited_parts import PartEdit
 from tfoverride.compare.edits import ModuleEdits, SettingEdit
-from tfoverride.compare.masking import MaskedEdit
+from tfoverride.compare.masking import MaskedEdit, PartEdit, Sharers
 from tfoverride.compare.root_change import RootChange
-from tfoverride.compare.sharing import Sharers
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.failures import FailureKind

@@ -9,8 +9,8 @@ from tfoverride.diagnostics import Label, Severity
 from tfoverride.engines import TERRAFORM
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation, UnknownInstances
-from tfoverride.evaluate.imports import import_targets, imported
 from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance, upstream
+from tfoverride.evaluate.loose import import_targets, imported
 from tfoverride.facts.moves import AnyKey, InstancePath, Key, Move, statements_in
 from tfoverride.records import Record, replace
 from tfoverride.syntax.body import Block

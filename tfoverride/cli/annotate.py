@@ -17,15 +17,15 @@ from tfoverride.cli.writing import (
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.merge.model import Merge
 from tfoverride.module import discover
-from tfoverride.module.installed import is_download
+from tfoverride.module.resolver import is_download
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
 from tfoverride.render.escape import inert, printable
 from tfoverride.rewrite.annotate import PREFIX, Annotation, annotate, overriding_files
 from tfoverride.roots import select
 from tfoverride.roots.commit import find_commit
 from tfoverride.roots.pre_commit import exclude_patterns
 from tfoverride.roots.prescan import Prescan
+from tfoverride.schedule import Roots
 from tfoverride.wording import count
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.overlay import Overlay
@@ -75,7 +75,7 @@ def command(
     unread = _unread(disk, _files(disk, directories), remove, is_commit=bool(repository))
     workspace = Overlay(disk, {}, list(map(disk.location, unread)))
 
-    pipeline = Pipeline(workspace, options)
+    roots = Roots(workspace, options)
     has_failed = False
     for directory in directories:
         if not any(_is_involved(workspace, path) for path in _files(workspace, [directory])):
@@ -83,7 +83,7 @@ def command(
         if is_download(disk, directory):
             say(f"skipped {directory}: `init` installed it")
             continue
-        configuration = pipeline.load(directory)
+        configuration = roots.load(directory)
         merge = configuration.root
         # Removing needs only files that parse, so that a broken merge cannot keep comments in.
         if errors := errors_in(merge.module.errors if remove else merge.diagnostics):

@@ -22,7 +22,7 @@ from tfoverride.roots.since import find_change
 from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.disk import Disk
-from tfoverride.workspace.links import linked_file
+from tfoverride.workspace.overlay import linked_file
 
 if TYPE_CHECKING:
     from tfoverride.report.model import Report

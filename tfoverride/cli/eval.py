@@ -7,11 +7,11 @@ from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
 from tfoverride.merge.model import Side
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
 from tfoverride.records import replace
 from tfoverride.render import json
 from tfoverride.report import redact
 from tfoverride.report.results import blocking_errors, evaluate, failure
+from tfoverride.schedule import Roots
 from tfoverride.workspace.base import Workspace
 
 
@@ -35,7 +35,7 @@ def command(
     """
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
-        configuration = Pipeline(disk, replace(options, impure=impure)).load(".")
+        configuration = Roots(disk, replace(options, impure=impure)).load(".")
         errors = blocking_errors(configuration, side)
         if errors:
             results = [failure("the module has errors")] * len(expressions)

@@ -32,10 +32,10 @@ from tfoverride.module.cache import Cache
 from tfoverride.module.remote import Remote, absolute_path, parts_of
 from tfoverride.module.resolver import ModuleResolver
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
 from tfoverride.records import replace
 from tfoverride.roots import select
 from tfoverride.roots.since import find_change
+from tfoverride.schedule import Roots
 from tfoverride.wording import count
 from tfoverride.workspace.base import Unreadable
 from tfoverride.workspace.disk import Disk
@@ -100,8 +100,8 @@ def command(
             fresh.reads_settings = disk.reads_settings
             directories = select.directories_of(fresh, paths)
             change = None if since is None else find_change(fresh, directories[0], since)
-            pipeline = Pipeline(fresh, options, directories[0], change)
-            needs = pipeline.for_each_revision(directories, recursive, _needs_of_root)
+            roots = Roots(fresh, options, directories[0], change)
+            needs = roots.each_revision(directories, recursive, _needs_of_root)
             if not fetcher.fetch(needs):
                 return fetcher.conclude(fresh, needs)
 

@@ -82,13 +82,13 @@ def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
         return note
 
     from tfoverride.checks.since import setting_name
-    from tfoverride.pipeline import Pipeline
+    from tfoverride.schedule import Roots
 
     change = commit.change.with_local_files(files)
-    pipeline = Pipeline(change.new.workspace, replace(options, values=False), change=change)
+    roots = Roots(change.new.workspace, replace(options, values=False), change=change)
 
     def hidden_in(root: Configuration) -> list[str]:
-        paired = pipeline.pair(root)
+        paired = roots.pair(root)
         assert paired
         return [
             setting_name(edit.target.address, edit.slot)
@@ -96,7 +96,7 @@ def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
             if any(use.entry and use.entry.file in files for use in edit.overridden)
         ]
 
-    found = pipeline.for_each_root(change.with_overrides(commit.modules), hidden_in)
+    found = roots.each(change.with_overrides(commit.modules), hidden_in)
     if hidden := dict.fromkeys(name for names in found for name in names):
         names = listing(f"`{name}`" for name in hidden)
         note += f"; on this machine only, that hides the edit of {names} [masked-edit]"

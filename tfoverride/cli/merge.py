@@ -20,10 +20,9 @@ from tfoverride.records import replace
 from tfoverride.render import json as json_format
 from tfoverride.render.escape import command_offsets, inert, printable
 from tfoverride.report.findings import findings_report
-from tfoverride.rewrite.dictionary import merged_dictionary
 from tfoverride.rewrite.errors import MergeError, Refused
 from tfoverride.rewrite.export import Export
-from tfoverride.rewrite.flatten import as_hcl
+from tfoverride.rewrite.flatten import as_hcl, merged_dictionary
 from tfoverride.rewrite.retire import Patch
 from tfoverride.rewrite.templates import with_escapes
 from tfoverride.roots.prescan import Prescan

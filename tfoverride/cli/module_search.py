@@ -7,12 +7,12 @@ from tfoverride.diagnostics import UsageError
 from tfoverride.module import discover
 from tfoverride.module.address import parse_steps
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
 from tfoverride.records import replace
 from tfoverride.report import lookup
 from tfoverride.report.lookup import FileLine, reads_file
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
+from tfoverride.schedule import Roots
 from tfoverride.wording import listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.paths import shown_path
@@ -34,7 +34,7 @@ def module_with_file(disk: Workspace, options: Options, directory: str, path: st
     top = discover.module_directory(disk, directory)
     if top == own or not select.holds_module(disk, top):
         return own
-    return top if reads_file(Pipeline(disk, options, top).load(top), path) else own
+    return top if reads_file(Roots(disk, options, top).load(top), path) else own
 
 
 def module_with_address(disk: Workspace, options: Options, directory: str, address: str) -> str:
@@ -67,7 +67,7 @@ def _having(disk: Workspace, options: Options, modules: list[str], address: str)
     # Only a module whose text has this word is worth loading. The first may be `var` or `local`.
     word = steps[:2][-1].name.encode(errors="replace")
     prescan = Prescan(disk, options)
-    pipeline = Pipeline(disk, Options(engine=options.engine, allow_read=options.allow_read))
+    roots = Roots(disk, Options(engine=options.engine, allow_read=options.allow_read))
     having = []
     for module in modules:
         real = disk.real_path(module)
@@ -75,7 +75,7 @@ def _having(disk: Workspace, options: Options, modules: list[str], address: str)
         # The text of a Terragrunt unit or a patch directory is mostly elsewhere.
         if not (has_word or prescan.assembly(real)):
             continue
-        if lookup.find_block(pipeline.load(module), address):
+        if lookup.find_block(roots.load(module), address):
             having.append(module)
     # The list may be cut short, and a module with an override is the likelier one.
     return sorted(having, key=lambda module: not prescan.is_involved(disk.real_path(module)))

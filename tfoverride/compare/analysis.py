@@ -1,9 +1,8 @@
 """What is known about one root once it has been loaded, merged, evaluated and compared."""
 
 from tfoverride import limits
-from tfoverride.compare.affected import Affected
+from tfoverride.compare.affected import Affected, StartingPoint, overridden_settings
 from tfoverride.compare.comparison import NO_IMPACT, Impact, compare
-from tfoverride.compare.starting_points import StartingPoint, overridden_settings
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge, Side
 from tfoverride.records import Record

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from tfoverride.compare.affected import Affected
+from tfoverride.compare.affected import Affected, Origins, StartingPoint
 from tfoverride.compare.plan import Plan
 from tfoverride.compare.sameness import configured
-from tfoverride.compare.starting_points import Origins, StartingPoint
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import (
     BlockInstance,

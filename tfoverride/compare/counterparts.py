@@ -13,7 +13,7 @@ from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change, despite_old_settings
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.links import NamedByTarget
+from tfoverride.workspace.overlay import NamedByTarget
 from tfoverride.workspace.paths import shown_path
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from tfoverride.compare.actions import Action
-from tfoverride.compare.effects import ArgumentChange
+from tfoverride.compare.effects import Action, ArgumentChange
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.merge.slots import Slot
 from tfoverride.records import Record
@@ -54,7 +53,7 @@ def chance_of_difference(old: Value | None, new: Value | None) -> Chance | None:
     return POSSIBLE
 
 
-class Decision(Record):
+class InstancePlan(Record):
     """The plan for one instance. With no `action` nothing happens to it."""
 
     action: Action | None = None
@@ -68,7 +67,7 @@ class Decision(Record):
     reason: str = ""
     # That the plan does anything to it, and that it gets a new object or is read during apply.
     change: Chance | None = None
-    renewal: Chance | None = None
+    new_object: Chance | None = None
     forced_by: tuple[str, ...] = ()
     may_be_forced_by: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
@@ -83,7 +82,7 @@ class Decision(Record):
     inherited: Collection[str] = ()
 
 
-def computed_identity(instance: BlockInstance, decision: Decision) -> Identity:
+def computed_identity(instance: BlockInstance, decision: InstancePlan) -> Identity:
     """The identity of all that the provider of an instance decides, once the plan is made."""
     other = named("other object", instance.path)
     kept = decision.old.own_identity if decision.old else other
@@ -92,7 +91,7 @@ def computed_identity(instance: BlockInstance, decision: Decision) -> Identity:
         return kept
     if change.conditions:
         other = kept.unless(change.conditions)
-    after_apply = Identity(other.digest, after_apply=instance.address, is_unsettled=False)
+    after_apply = Identity(other.digest, after_apply=instance.address, plan_knows_more=False)
 
     def of_new_object(step: Step) -> Identity:
         name = str(step)
@@ -112,11 +111,11 @@ def computed_identity(instance: BlockInstance, decision: Decision) -> Identity:
                 return other.part(step)
         elif step in decision.may_differ:
             return other.part(step)
-        if decision.renewal is None:
+        if decision.new_object is None:
             return kept.part(step)
-        return kept.part(step).unless(decision.renewal.conditions or _if_replaced(instance))
+        return kept.part(step).unless(decision.new_object.conditions or _if_replaced(instance))
 
-    if decision.renewal == CERTAIN:
+    if decision.new_object == CERTAIN:
         return after_apply.with_parts(of_new_object, side=instance.module.evaluator)
     return other.with_parts(of_updated_object, side=instance.module.evaluator)
 

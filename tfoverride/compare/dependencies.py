@@ -8,7 +8,7 @@ from tfoverride.compare.decision import (
     CERTAIN,
     POSSIBLE,
     Chance,
-    Decision,
+    InstancePlan,
     any_chance,
     chance_of_difference,
 )
@@ -31,7 +31,7 @@ from tfoverride.lang.access import get_index
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.slots import Slot
 from tfoverride.records import Record, replace
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path
 from tfoverride.values.value import Value, from_python
 
 
@@ -52,7 +52,7 @@ class Dependencies:
         after: Evaluation,
         twins: Twins,
         affected: Affected,
-        decide: Callable[[BlockInstance], Decision],
+        decide: Callable[[BlockInstance], InstancePlan],
     ) -> None:
         self._after = after
         self._twins = twins

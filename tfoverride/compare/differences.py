@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from tfoverride.alignment import counterparts
 from tfoverride.records import Record
-from tfoverride.syntax.paths import Path, path_text
+from tfoverride.syntax.parts import Path, path_text
 
 # The text of each element of a list, with its position.
 _Elements: TypeAlias = frozenset[tuple[str, int]]

@@ -1,11 +1,16 @@
 """The effects of one comparison: the plan's decisions, with their causes, in a plan's order."""
 
-from tfoverride.compare.actions import Action
+from tfoverride.compare.affected import Origins
 from tfoverride.compare.causes import Causes
-from tfoverride.compare.effects import ArgumentChange, ExpansionChange, InstanceEffect, plan_order
+from tfoverride.compare.effects import (
+    Action,
+    ArgumentChange,
+    ExpansionChange,
+    InstanceEffect,
+    plan_order,
+)
 from tfoverride.compare.plan import Plan, may_have_other_keys
 from tfoverride.compare.sameness import configured
-from tfoverride.compare.starting_points import Origins
 from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule

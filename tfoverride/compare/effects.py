@@ -1,8 +1,8 @@
 """The records of a comparison: what happens to each instance, and how its arguments differ."""
 
+from enum import StrEnum
 from typing import Any
 
-from tfoverride.compare.actions import Action
 from tfoverride.facts.moves import InstancePath, Key
 from tfoverride.records import Record
 from tfoverride.source import Span
@@ -10,6 +10,22 @@ from tfoverride.values.value import Value
 
 # The types of block that have effects, in the order of a plan.
 LISTED_TYPES = ("data", "ephemeral", "resource", "action", "module", "output")
+
+
+class Action(StrEnum):
+    """The `action` of an effect. The values are public."""
+
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+    # What differs is unknown on both sides.
+    MAY_CHANGE = "may-change"
+    # Destroyed and created again, if the instance exists.
+    REPLACED = "replaced"
+    # `ignore_changes` covers every argument that differs.
+    IGNORED = "ignored"
+    # By a `moved` block.
+    MOVED = "moved"
 
 
 class ArgumentChange(Record):

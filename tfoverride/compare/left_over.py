@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tfoverride.compare.edits import is_edited
 from tfoverride.compare.not_judged import OTHER_PLAN, Account
-from tfoverride.compare.pairing import Revisions
+from tfoverride.compare.revisions import Revisions
 from tfoverride.compare.state import NEW_STATE
 from tfoverride.module import discover
 from tfoverride.providers.lock_file import LockFile
@@ -14,8 +14,8 @@ from tfoverride.records import replace
 from tfoverride.roots.changes import has_known_kind
 from tfoverride.roots.prescan import SETTINGS_FILE
 from tfoverride.roots.since import NotJudged, despite_old_settings
-from tfoverride.workspace.changes import why_unreadable
 from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.snapshot import why_unreadable
 
 _OF_BACKEND = r"\.tfbackend$|backend.*\.hcl$|backend[^/]*\.(conf|config|cfg)$"
 # Any other `.hcl` file may be Terragrunt's, or hold the settings of a backend.

@@ -26,8 +26,8 @@ from tfoverride.roots.since import NotJudged
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, arguments_in
 from tfoverride.syntax.walk import unwrap
-from tfoverride.values.outlines import GAP
 from tfoverride.values.printing import to_plain
+from tfoverride.values.ranges import GAP
 from tfoverride.workspace.paths import PATH_WORDS, glob_escaped
 
 _PATH_IN_TEXT = r"\bpath\.|\./"

@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from tfoverride.compare.actions import Action
 from tfoverride.compare.comparison import Impact
-from tfoverride.compare.edits import is_edited
+from tfoverride.compare.edits import edited_inputs, has_unread_unit, is_edited
+from tfoverride.compare.effects import Action
 from tfoverride.compare.file_readers import READS_FILES
-from tfoverride.compare.inputs import edited_inputs, has_unread_unit
 from tfoverride.compare.named_files import is_document, named_files, read_with_other_values
-from tfoverride.compare.pairing import Revisions
+from tfoverride.compare.revisions import Revisions
 from tfoverride.compare.root_change import RootChange
 from tfoverride.compare.state import (
     NEW_STATE,

@@ -7,16 +7,15 @@ from typing import TypeAlias
 
 from tfoverride.compare.causes import Causes
 from tfoverride.diagnostics import Label
-from tfoverride.evaluate.definitions import Definition
-from tfoverride.evaluate.instances import EvaluatedSetting, ModuleInstance
-from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
+from tfoverride.evaluate.instances import DynamicLoop, EvaluatedSetting, ModuleInstance, NestedBlock
+from tfoverride.evaluate.loose import Definition
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.providers.model import Nesting
 from tfoverride.records import Record, replace
 from tfoverride.source import Span
 from tfoverride.syntax import tree
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path
 from tfoverride.syntax.walk import is_empty, traversal, unwrap
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert

@@ -3,27 +3,27 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from tfoverride.compare.actions import Action
 from tfoverride.compare.affected import Affected
 from tfoverride.compare.decision import (
     CERTAIN,
     POSSIBLE,
-    Decision,
+    InstancePlan,
     any_chance,
     computed_identity,
 )
 from tfoverride.compare.dependencies import Dependencies
+from tfoverride.compare.effects import Action
 from tfoverride.compare.twins import Twins
 from tfoverride.compare.update import update_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.imports import imported
 from tfoverride.evaluate.instances import (
     BlockInstance,
     EvaluatedBlock,
     EvaluatedSetting,
     ModuleInstance,
 )
+from tfoverride.evaluate.loose import imported
 from tfoverride.facts.moves import InstancePath, statements_in, without_keys
 from tfoverride.merge.slots import Slot
 from tfoverride.records import replace
@@ -51,7 +51,7 @@ class Plan:
         self._affected = affected
         imports = statements_in(after.root.merge).imports
         self._may_be_imported = {without_keys(each.to) for each in imports}
-        self._decisions: dict[BlockInstance, Decision] = {}
+        self._decisions: dict[BlockInstance, InstancePlan] = {}
         # The instances that are being decided, and whether each rests on a `stand_in` so far.
         self._under_way: dict[BlockInstance, bool] = {}
 
@@ -88,9 +88,9 @@ class Plan:
             stand_in.value = unplanned.setting(setting.slot).value
         return stand_in
 
-    def of(self, new: BlockInstance) -> Decision:
+    def of(self, new: BlockInstance) -> InstancePlan:
         if new in self._under_way:
-            return Decision()  # It leads back to itself.
+            return InstancePlan()  # It leads back to itself.
         if new not in self._decisions:
             self._under_way[new] = False
             try:
@@ -103,7 +103,7 @@ class Plan:
             self._decisions[new] = decision
         return self._decisions[new]
 
-    def _decide(self, old: BlockInstance | None, new: BlockInstance) -> Decision:
+    def _decide(self, old: BlockInstance | None, new: BlockInstance) -> InstancePlan:
         if old is None:
             return self._addition(new)
         update = update_of(old, new, self._affected.slots(new.block))
@@ -140,16 +140,18 @@ class Plan:
         is_caller_in_doubt = instance.module.unexpanded_caller and self.twins.block(instance.block)
         return Action.MAY_CHANGE if is_caller_in_doubt else Action.REMOVED
 
-    def _addition(self, new: BlockInstance) -> Decision:
+    def _addition(self, new: BlockInstance) -> InstancePlan:
         may_be_imported = without_keys(new.path) in self._may_be_imported
         is_new = self.twins.is_surely_absent(new) and not may_be_imported
-        decision = Decision(Action.ADDED, change=CERTAIN if is_new else POSSIBLE, may_differ=None)
+        decision = InstancePlan(
+            Action.ADDED, change=CERTAIN if is_new else POSSIBLE, may_differ=None
+        )
         if new.block.type == "data":
             if old := self._same_read(new):
-                decision = Decision(Action.ADDED, old=old)
+                decision = InstancePlan(Action.ADDED, old=old)
             return replace(self._with_deferral(new, decision, waits_for_apply=False), reason="")
         if new.block.type == "resource" and is_new:
-            return replace(decision, renewal=CERTAIN)
+            return replace(decision, new_object=CERTAIN)
         return decision
 
     def _same_read(self, new: BlockInstance) -> BlockInstance | None:
@@ -162,7 +164,7 @@ class Plan:
                     return old
         return None
 
-    def _with_triggers(self, new: BlockInstance, decision: Decision) -> Decision:
+    def _with_triggers(self, new: BlockInstance, decision: InstancePlan) -> InstancePlan:
         triggers = list(self.dependencies.triggers(new))
         if any(trigger.chance.is_certain for trigger in triggers):
             triggers = [trigger for trigger in triggers if trigger.chance.is_certain]
@@ -175,16 +177,16 @@ class Plan:
             sources=[*decision.sources, *(trigger.source for trigger in triggers)],
             reason="what its `replace_triggered_by` names may change" if is_only_cause else "",
             change=any_chance([decision.change, chance]),
-            renewal=any_chance([decision.renewal, chance]),
+            new_object=any_chance([decision.new_object, chance]),
             triggered_by=tuple(dict.fromkeys(trigger.address for trigger in triggers)),
         )
 
     def _with_deferral(
-        self, new: BlockInstance, decision: Decision, waits_for_apply: bool
-    ) -> Decision:
+        self, new: BlockInstance, decision: InstancePlan, waits_for_apply: bool
+    ) -> InstancePlan:
         """A data source that is read during apply has only unknowns in the plan."""
         if waits_for_apply:
-            return replace(decision, renewal=CERTAIN)
+            return replace(decision, new_object=CERTAIN)
         awaited = self.dependencies.awaited(new)
         if awaited is None:
             return decision
@@ -194,7 +196,7 @@ class Plan:
             sources=[*decision.sources, awaited.source],
             reason=f"it {verb} read during apply, after the change of `{awaited.address}`",
             change=any_chance([decision.change, awaited.chance]),
-            renewal=awaited.chance,
+            new_object=awaited.chance,
         )
 
 
@@ -210,12 +212,12 @@ def _keys(block: EvaluatedBlock) -> Identity:
     return expansion.part(Aspect.KEYS) if has_values else expansion
 
 
-def _action(new: BlockInstance, decision: Decision, is_visible: bool) -> Action | None:
+def _action(new: BlockInstance, decision: InstancePlan, is_visible: bool) -> Action | None:
     if decision.change is None:
         return Action.IGNORED if decision.ignored else None
     if new.block.type != "resource":
         return Action.CHANGED if is_visible else Action.MAY_CHANGE
-    if decision.renewal == CERTAIN:
+    if decision.new_object == CERTAIN:
         return Action.REPLACED
     return Action.CHANGED if is_visible or decision.change.is_certain else Action.MAY_CHANGE
 

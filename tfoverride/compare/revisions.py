@@ -1,118 +1,142 @@
-"""Compares a root at two revisions, starting from its edited settings, inputs and files."""
+"""Compares each root that a change reaches with its old revision."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from tfoverride.compare.comparison import Impact, compare
-from tfoverride.compare.edits import EditedBlock, SettingEdit, same_entry
-from tfoverride.compare.file_readers import Reader, file_readers, may_read
-from tfoverride.compare.inputs import edited_inputs
-from tfoverride.compare.root_change import RootChange
-from tfoverride.compare.starting_points import StartingPoint
-from tfoverride.evaluate import meta_arguments
+from tfoverride.compare.analysis import Analysis, compare_overrides
+from tfoverride.compare.comparison import Impact
+from tfoverride.compare.counterparts import Counterparts
+from tfoverride.compare.edits import module_edits
+from tfoverride.compare.file_readers import file_readers, may_read
+from tfoverride.compare.masking import SharedBases, masked_edits
+from tfoverride.compare.root_change import RootChange, compare_revisions
+from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.facts.moves import InstancePath
-from tfoverride.module.address import Address
+from tfoverride.evaluate.loader import Loader, output_values
+from tfoverride.options import Options
 from tfoverride.records import replace
-from tfoverride.roots.changes import ChangedFiles
-from tfoverride.syntax.body import arguments_in
-from tfoverride.syntax.walk import is_constant
-from tfoverride.values.identity import difference
+from tfoverride.roots.changes import ChangedFiles, Reach
+from tfoverride.roots.path_reach import PathReach
+from tfoverride.roots.since import Change
+from tfoverride.values.value import NULL, Value
+from tfoverride.workspace.git import GitError
+from tfoverride.workspace.snapshot import empty_view
 
 
-def compare_revisions(change: RootChange, files: ChangedFiles) -> Impact | None:
-    """The effects of a change, or None if one of its sides has no values."""
-    if not change.has_values:
-        return None
-    return compare(change.old.after, change.new.after, _edited(change, files), is_edit=True)
+class Revisions:
+    """The two sides of a change. `new` loads the roots of the later one."""
 
+    def __init__(self, change: Change, new: Loader) -> None:
+        self.change = change
+        self.new = new
+        self.counterparts = Counterparts(change, new)
+        self.paths = PathReach(change, new.options, self.counterparts.inferred)
+        self._files = ChangedFiles(change.new, change.paths)
+        self._shared_bases = SharedBases(change, new.load)
+        new.output_values = self._planned_outputs
 
-def edits_an_override(change: RootChange) -> bool:
-    blocks = (block for module in change.modules for block in module.blocks.values())
-    edits = (edit for block in blocks for edit in block.settings.values() if edit.is_changed)
-    return any(entry and entry.layer for edit in edits for entry in (edit.before, edit.after))
+    def reached(self, modules: Sequence[str]) -> dict[str, Reach]:
+        """Those of the modules that the change may reach.
 
+        The new side is enough to tell: a call or a link that only the old side has was itself
+        changed, in a module that the new side still reaches.
+        """
+        # A variable file of the command line applies to every root.
+        real_path = self.change.new.workspace.real_path
+        if not self.change.paths.isdisjoint(map(real_path, self.new.options.given_files)):
+            return dict.fromkeys(modules, Reach.YES)
+        inferred = self.counterparts.inferred
+        reached = {}
+        for directory in modules:
+            real = real_path(directory)
+            if self._files.reach(real) is Reach.YES or inferred.has_changed_file(real):
+                reached[directory] = Reach.YES
+            elif self.paths.of(directory):
+                reached[directory] = Reach.PERHAPS
+        return reached
 
-def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
-    old, new = change.old, change.new
-    by_merge = {module.new: module for module in change.modules}
-    readers = file_readers(new)
-    reads_a_changed_file = may_read(readers, files, new)
-    # Of two starting points for one setting the later counts, so the more telling come last.
-    for reader in readers:
-        if not reader.has_value:
-            yield _at_reader(reader)
-    for call in new.after.root.descendants():
-        if module := by_merge.get(call.merge):
-            for block in module.blocks.values():
-                if block.address.type != "terraform":
-                    yield from _in_block(call.path, block)
-    for name, given in edited_inputs(old, new).items():
-        address = Address("variable", (name,))
-        if target := new.root.targets.get(address):
-            at = (given and given.at) or target.first_block.header
-            yield StartingPoint((), address, meta_arguments.VALUE, at, is_in_diff=False)
-    if reads_a_changed_file:
-        for reader in readers:
-            if _may_differ(reader, old, new):
-                yield replace(_at_reader(reader), at=reader.entry.at)
+    def files_for(self, root: Configuration) -> ChangedFiles:
+        """The changed files that a function of this root could read."""
+        return ChangedFiles(self.change.new, self.paths.of(root.setup.name))
 
+    def reads_a_changed_file(self, root: Configuration) -> bool:
+        """For a root that only a path may tie to the change. This evaluates it."""
+        return root.has_values and may_read(file_readers(root), self.files_for(root), root)
 
-def _may_differ(reader: Reader, old: Configuration, new: Configuration) -> bool:
-    """A large root has many readers, of which a changed file reaches few."""
-    if not reader.evaluate(new):
-        return True
-    was, now = (_in_each_instance(reader, side.after) for side in (old, new))
-    return was.keys() != now.keys() or any(
-        was[path].failure or setting.failure or difference(was[path].value, setting.value)
-        for path, setting in now.items()
-    )
+    def pair(self, root: Configuration) -> RootChange:
+        """Load the other revision of a root, and compare the source of the two."""
+        if root.options.is_old_revision:
+            return self._compare_source(root, self._empty_like(root))
+        earlier = self.counterparts.earlier(root)
+        if earlier is None:
+            return self._compare_source(self._empty_like(root), root)
+        name, environment = earlier
+        try:
+            old = self.counterparts.old.load(name, None, environment)
+            problems = errors_in(old.merge_diagnostics)
+            if root.options.values:
+                problems += old.inputs.errors
+        except GitError:
+            raise
+        except UsageError as problem:
+            return replace(self._source_only(root), old_problem=str(problem))
+        change = self._compare_source(old, root)
+        if problems:
+            first = problems[0]
+            return replace(change, old_problem=f"`{first.code}` at {first.at.span.place}")
+        return change
 
+    def compare(self, change: RootChange) -> tuple[Impact | None, Analysis]:
+        """What the change does to a root's values, and the analysis that the checks judge."""
+        impact = compare_revisions(change, self.files_for(change.either))
+        analysis = compare_overrides(change.new, wants_effects=False)
+        if impact is None:
+            return None, analysis
+        # What the change breaks counts, whether or not an override is near.
+        found_by_either = [*impact.failures, *analysis.impact.failures]
+        failures = list({(each.span, each.kind): each for each in found_by_either}.values())
+        gave_up = analysis.impact.gave_up or impact.gave_up
+        with_both = replace(analysis.impact, failures=failures, gave_up=gave_up)
+        return impact, Analysis(change.new, with_both)
 
-def _in_each_instance(reader: Reader, side: Evaluation) -> dict[InstancePath, EvaluatedSetting]:
-    """With one instance that stands for unknown ones, as the comparison has them."""
-    modules = [side.root_instance]
-    for name in reader.module_path:
-        calls = filter(None, (module.find(Address("module", (name,))) for module in modules))
-        modules = [each.entered for call in calls for each in call.each_instance if each.entered]
-    blocks = list(filter(None, (module.find(reader.target.address) for module in modules)))
-    if reader.slot in meta_arguments.REPETITION:
-        instances = [block.unexpanded for block in blocks]
-    else:
-        instances = [instance for block in blocks for instance in block.each_instance]
-    return {instance.path: instance.setting(reader.slot) for instance in instances}
+    def _planned_outputs(self, unit: Configuration) -> dict[str, Value]:
+        """The outputs of a unit that others depend on, once the change is applied to it."""
+        if not self._files.reach(unit.workspace.real_path(unit.setup.name)):
+            return output_values(unit)
+        change = self.pair(unit)
+        impact = compare_revisions(change, self.files_for(unit))
+        if impact is None or impact.gave_up or change.why_unknown:
+            return output_values(unit)
+        outputs = output_values(change.old)
+        for effect in impact.effects:
+            address, _ = effect.path[0]
+            if address.type == "output":
+                value = effect.arguments.get("value")
+                outputs[address.names[0]] = (value and value.after) or NULL
+        return outputs
 
+    def _source_only(self, new: Configuration) -> RootChange:
+        """The edits of a root whose old settings cannot be used, as far as today's tell."""
+        try:
+            loader = self.counterparts.old_loader(self.change.old_with_new_settings())
+            old = loader.load(new.setup.name)
+        except GitError:
+            raise
+        except UsageError:
+            return RootChange(self._empty_like(new), new)
+        return self._compare_source(old, new)
 
-def _at_reader(reader: Reader) -> StartingPoint:
-    return StartingPoint(reader.module_path, reader.target.address, reader.slot, is_in_diff=False)
+    def _compare_source(self, old: Configuration, new: Configuration) -> RootChange:
+        new.share_with(old)
+        if RootChange(old, new).is_one_sided:
+            return RootChange(old, new)
+        modules = module_edits(old, new)
+        masked = masked_edits(old, new, modules)
+        sharers = [self._shared_bases.sharers(new, edit) for edit in masked]
+        return RootChange(old, new, modules, masked, sharers)
 
-
-def _in_block(path: tuple[str, ...], block: EditedBlock) -> Iterator[StartingPoint]:
-    target = block.new or block.old
-    assert target
-    header = target.first_block.header
-    if block.old and block.new:
-        yield StartingPoint(path, block.address)
-    else:
-        yield StartingPoint(path, block.address, at=header)
-        # This reaches all its settings, and so those that it had before it was moved.
-        yield StartingPoint(path, block.address, meta_arguments.COUNT)
-    if block.address.type == "variable" and (type := block.settings.get(meta_arguments.TYPE)):
-        # The defaults in the base's type apply even where an override replaces the type.
-        had, has = (side.before if side else None for side in (type.old, type.new))
-        if not same_entry(had, has):
-            at = has.at if has else header
-            yield StartingPoint(path, block.address, meta_arguments.TYPE, at, is_in_diff=False)
-    for slot, setting in block.settings.items():
-        if setting.is_changed:
-            at = setting.after.at if setting.after else header
-            # The diff shows a new block as a whole, and not against the one that it is moved from.
-            is_in_diff = bool(block.old and block.new) and not path and _is_plain(setting)
-            yield StartingPoint(path, block.address, slot, at, is_in_diff=is_in_diff)
-
-
-def _is_plain(setting: SettingEdit) -> bool:
-    """Whether the diff of its text says all about its value, so that no effect need repeat it."""
-    items = [item for entry in (setting.before, setting.after) if entry for item in entry.items]
-    return all(is_constant(argument.expr) for argument in arguments_in(items))
+    def _empty_like(self, other: Configuration) -> Configuration:
+        """A module with no files, in the place of a root that only the other side has."""
+        disk = other.workspace.disk
+        view = empty_view(disk, self.change.repository, disk.real_path(other.setup.name))
+        options = Options(values=other.options.values, show_secrets=other.options.show_secrets)
+        return self.new.over(view, options).load(other.setup.name, other.root.engine)

@@ -1,14 +1,33 @@
-"""What is known about one root once both its revisions are loaded."""
+"""One root at two revisions: how its source differs, and the comparison that starts from there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tfoverride.compare.edits import ModuleEdits
-from tfoverride.compare.inputs import BeatenEdit, UnitEdit, beaten_edits, unit_edits
-from tfoverride.compare.masking import MaskedEdit
-from tfoverride.compare.sharing import Sharers
+from tfoverride.compare.affected import StartingPoint
+from tfoverride.compare.comparison import Impact, compare
+from tfoverride.compare.edits import (
+    BeatenEdit,
+    EditedBlock,
+    ModuleEdits,
+    SettingEdit,
+    UnitEdit,
+    beaten_edits,
+    edited_inputs,
+    same_entry,
+    unit_edits,
+)
+from tfoverride.compare.file_readers import Reader, file_readers, may_read
+from tfoverride.compare.masking import MaskedEdit, Sharers
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.instances import EvaluatedSetting
+from tfoverride.facts.moves import InstancePath
 from tfoverride.module.address import Address
-from tfoverride.records import Record
+from tfoverride.records import Record, replace
+from tfoverride.roots.changes import ChangedFiles
+from tfoverride.syntax.body import arguments_in
+from tfoverride.syntax.walk import is_constant
+from tfoverride.values.identity import difference
 
 
 class RootChange(Record):
@@ -88,3 +107,100 @@ def _why_unknown(side: Configuration) -> str:
 def _input_name(edit: UnitEdit) -> str:
     kind, _, name = edit.name.partition(".")
     return name if kind == "inputs" else ""
+
+
+def compare_revisions(change: RootChange, files: ChangedFiles) -> Impact | None:
+    """The effects of a change, or None if one of its sides has no values."""
+    if not change.has_values:
+        return None
+    return compare(change.old.after, change.new.after, _edited(change, files), is_edit=True)
+
+
+def edits_an_override(change: RootChange) -> bool:
+    blocks = (block for module in change.modules for block in module.blocks.values())
+    edits = (edit for block in blocks for edit in block.settings.values() if edit.is_changed)
+    return any(entry and entry.layer for edit in edits for entry in (edit.before, edit.after))
+
+
+def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
+    old, new = change.old, change.new
+    by_merge = {module.new: module for module in change.modules}
+    readers = file_readers(new)
+    reads_a_changed_file = may_read(readers, files, new)
+    # Of two starting points for one setting the later counts, so the more telling come last.
+    for reader in readers:
+        if not reader.has_value:
+            yield _at_reader(reader)
+    for call in new.after.root.descendants():
+        if module := by_merge.get(call.merge):
+            for block in module.blocks.values():
+                if block.address.type != "terraform":
+                    yield from _in_block(call.path, block)
+    for name, given in edited_inputs(old, new).items():
+        address = Address("variable", (name,))
+        if target := new.root.targets.get(address):
+            at = (given and given.at) or target.first_block.header
+            yield StartingPoint((), address, meta_arguments.VALUE, at, is_in_diff=False)
+    if reads_a_changed_file:
+        for reader in readers:
+            if _may_differ(reader, old, new):
+                yield replace(_at_reader(reader), at=reader.entry.at)
+
+
+def _may_differ(reader: Reader, old: Configuration, new: Configuration) -> bool:
+    """A large root has many readers, of which a changed file reaches few."""
+    if not reader.evaluate(new):
+        return True
+    was, now = (_in_each_instance(reader, side.after) for side in (old, new))
+    return was.keys() != now.keys() or any(
+        was[path].failure or setting.failure or difference(was[path].value, setting.value)
+        for path, setting in now.items()
+    )
+
+
+def _in_each_instance(reader: Reader, side: Evaluation) -> dict[InstancePath, EvaluatedSetting]:
+    """With one instance that stands for unknown ones, as the comparison has them."""
+    modules = [side.root_instance]
+    for name in reader.module_path:
+        calls = filter(None, (module.find(Address("module", (name,))) for module in modules))
+        modules = [each.entered for call in calls for each in call.each_instance if each.entered]
+    blocks = list(filter(None, (module.find(reader.target.address) for module in modules)))
+    if reader.slot in meta_arguments.REPETITION:
+        instances = [block.unexpanded for block in blocks]
+    else:
+        instances = [instance for block in blocks for instance in block.each_instance]
+    return {instance.path: instance.setting(reader.slot) for instance in instances}
+
+
+def _at_reader(reader: Reader) -> StartingPoint:
+    return StartingPoint(reader.module_path, reader.target.address, reader.slot, is_in_diff=False)
+
+
+def _in_block(path: tuple[str, ...], block: EditedBlock) -> Iterator[StartingPoint]:
+    target = block.new or block.old
+    assert target
+    header = target.first_block.header
+    if block.old and block.new:
+        yield StartingPoint(path, block.address)
+    else:
+        yield StartingPoint(path, block.address, at=header)
+        # This reaches all its settings, and so those that it had before it was moved.
+        yield StartingPoint(path, block.address, meta_arguments.COUNT)
+    if block.address.type == "variable" and (type := block.settings.get(meta_arguments.TYPE)):
+        # The defaults in the base's type apply even where an override replaces the type.
+        had, has = (side.before if side else None for side in (type.old, type.new))
+        if not same_entry(had, has):
+            at = has.at if has else header
+            yield StartingPoint(path, block.address, meta_arguments.TYPE, at, is_in_diff=False)
+    for slot, setting in block.settings.items():
+        if setting.is_changed:
+            at = setting.after.at if setting.after else header
+            # The diff shows a new block as a whole, and not against the one that it is moved from.
+            is_in_diff = bool(block.old and block.new) and not path and _is_plain(setting)
+            yield StartingPoint(path, block.address, slot, at, is_in_diff=is_in_diff)
+
+
+def _is_plain(setting: SettingEdit) -> bool:
+    """Whether the diff of its text says all about its value, so that no effect need repeat it."""
+    items = [item for entry in (setting.before, setting.after) if entry for item in entry.items]
+    return all(is_constant(argument.expr) for argument in arguments_in(items))

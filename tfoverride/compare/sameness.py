@@ -7,7 +7,7 @@ from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.lang.access import get_attribute
 from tfoverride.merge.slots import Slot
 from tfoverride.syntax.body import Block, Item
-from tfoverride.values.outlines import outline_of
+from tfoverride.values.ranges import outline_of
 from tfoverride.values.value import (
     Value,
     object_value,

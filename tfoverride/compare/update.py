@@ -1,49 +1,120 @@
 """What the differing arguments of an instance, and those of its provider, do to its object."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
+from typing import NamedTuple
 
 from tfoverride.compare.decision import (
     CERTAIN,
     Chance,
-    Decision,
+    InstancePlan,
     any_chance,
     chance_of_difference,
 )
 from tfoverride.compare.effects import ArgumentChange
-from tfoverride.compare.provider_changes import (
-    DEFAULTS,
-    ProviderChange,
-    provider_arguments,
-    provider_changes,
-    with_defaults,
-)
 from tfoverride.compare.sameness import Arguments, alike, configured, with_same_attributes
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.lifecycle import lifecycle_of
-from tfoverride.facts.providers import source_of
+from tfoverride.facts.providers import providers_of, source_of
 from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import provider_names
 from tfoverride.providers.behaviour import Behaviour, find_behaviour
 from tfoverride.providers.planning import plan_object
 from tfoverride.records import Record
 from tfoverride.source import Span
-from tfoverride.syntax.paths import Path, path_text
-from tfoverride.values.identity import differ_in_type, identity_of
-from tfoverride.values.types import TypeKind
-from tfoverride.values.value import NULL, Mark, Value, object_value, tuple_value
+from tfoverride.syntax.parts import Path, path_text
+from tfoverride.values.identity import differ_in_type, difference, identity_of, result_of
+from tfoverride.values.types import ANY, TypeKind
+from tfoverride.values.value import NULL, Mark, Value, marks_of, object_value, tuple_value, unknown
 
+# These say how a provider calls its service, and not which objects it finds there.
+_HARMLESS_PREFIXES = ("skip_", "max_retries", "retry_", "request_", "user_agent", "batching")
 # It tells the provider how long to wait, and never reaches the object.
 _TIMEOUTS = "timeouts"
 _WIRING = frozenset({meta_arguments.PROVIDER, meta_arguments.PROVIDERS})
 
 
+class Defaults(NamedTuple):
+    """A provider's setting that adds to a map of each object, and the attribute with the sum."""
+
+    own: str
+    total: str
+
+
+DEFAULTS = {
+    "default_tags": Defaults("tags", "tags_all"),
+    "default_labels": Defaults("labels", "terraform_labels"),
+}
+
+
+class ProviderChange(Record):
+    """One setting that differs. A side is None where it is not set."""
+
+    name: str
+    before: Value | None
+    after: Value | None
+    settings: list[EvaluatedSetting]
+
+
+def provider_arguments(resource: BlockInstance) -> Mapping[str, Value]:
+    """The arguments of the provider configuration that a resource gets."""
+    (configuration,) = _configurations(resource).values()
+    return Arguments(configuration) if configuration else {}
+
+
+def provider_changes(old: BlockInstance, new: BlockInstance) -> Iterator[ProviderChange]:
+    """For a resource or a data source, or for a call of a module that we cannot read."""
+    if new.block.type == "output":
+        return
+    before = _configurations(old)
+    after = _configurations(new)
+    for name in before | after:
+        yield from _changes(before.get(name), after.get(name))
+
+
+def _configurations(instance: BlockInstance) -> dict[Hashable, BlockInstance | None]:
+    """None stands for a provider with no block."""
+    block = instance.block
+    found: dict[Hashable, BlockInstance | None] = {}
+    for name, use in providers_of(block.call, block.target, block.context.side).items():
+        module = instance.module
+        while module.call is not use.call and module.caller:
+            module = module.caller.module
+        found[name] = module.block(use.block).representative if use.block else None
+    return found
+
+
+def _changes(old: BlockInstance | None, new: BlockInstance | None) -> Iterator[ProviderChange]:
+    sides = [side for side in (new, old) if side]
+    for slot in dict.fromkeys(slot for side in sides for slot in side.slots):
+        if slot.name.startswith(_HARMLESS_PREFIXES):
+            continue
+        before = configured(old.setting(slot)) if old else None
+        after = configured(new.setting(slot)) if new else None
+        if difference(before, after):
+            yield ProviderChange(slot.name, before, after, [side.setting(slot) for side in sides])
+
+
+def with_defaults(defaults: Value | None, arguments: Mapping[str, Value], own: str) -> Value:
+    """An object's tags or labels, laid over those that its provider gives every object."""
+    if defaults and type(defaults.data) is tuple and type(defaults.data[0].data) is dict:
+        # `default_tags` is a block that holds the map.
+        defaults = defaults.data[0].data.get(own)
+    maps = [each for each in (defaults, arguments.get(own)) if each and not each.is_null]
+    marks = marks_of(maps)
+    if all(type(each.data) is dict for each in maps):
+        merged = {key: value for each in maps for key, value in each.data.items()}
+        return object_value(merged).marked(marks)
+    reason = next((each.reason for each in maps if each.reason), "it is no map")
+    return unknown(ANY, reason, identity=result_of("merge", maps)).marked(marks)
+
+
 class Update(Record):
     """A decision with no action yet, since what the instance depends on may add to it."""
 
-    decision: Decision
+    decision: InstancePlan
     # Something that the plan acts on prints differently.
     is_visible: bool = False
     waits_for_apply: bool = False
@@ -62,7 +133,7 @@ def update_of(old: BlockInstance, new: BlockInstance, reached: Collection[Slot] 
         for change in provider_changes(old, new):
             differences.add_of_provider(change)
     if not differences.arguments:
-        return Update(Decision(old=old))
+        return Update(InstancePlan(old=old))
     return differences.of_object() if new.block.type == "resource" else differences.of_reader()
 
 
@@ -185,7 +256,7 @@ class _Differences:
         """For an output, a data source or a module that we cannot read."""
         change = any_chance([*self._to_plan.values(), *self._doubts.values()])
         changes = [self.arguments[name] for name in self._to_plan]
-        decision = Decision(
+        decision = InstancePlan(
             old=self._old,
             arguments=self.arguments,
             sources=self._sources,
@@ -217,7 +288,7 @@ class _Differences:
                 self._doubts[shown] = self._to_plan[shown]
         acted = dict(self._updates)
         doubts = [Chance(conditions=chance.conditions) for chance in self._doubts.values()]
-        renewals = list(doubts)
+        new_objects = list(doubts)
         for change in planned.changes:
             name = names[str(change.path[0])]
             chance = Chance(change.is_certain, self._to_plan[name].conditions)
@@ -229,19 +300,19 @@ class _Differences:
             if path[0] != _TIMEOUTS and names[str(path[0])] not in self._doubts
         ]
         for path in may_be_forced_by:
-            renewals.append(Chance(conditions=self._to_plan[names[str(path[0])]].conditions))
+            new_objects.append(Chance(conditions=self._to_plan[names[str(path[0])]].conditions))
         for name in self._to_plan.keys() - acted.keys() - self._doubts.keys():
             # The provider takes it as the same, so the object keeps the old spelling.
             self._kept[name] = self._old.setting(Slot((name,), is_meta=False))
         changed = acted.keys() - {_TIMEOUTS}
         is_known = self._behaviour is not None or not changed
-        decision = Decision(
+        decision = InstancePlan(
             old=self._old,
             arguments=self.arguments,
             sources=self._sources,
             reason=self._why_doubted(),
             change=any_chance([*acted.values(), *doubts]),
-            renewal=CERTAIN if forced_by else any_chance(renewals),
+            new_object=CERTAIN if forced_by else any_chance(new_objects),
             forced_by=tuple(map(path_text, forced_by)),
             may_be_forced_by=(*map(path_text, may_be_forced_by), *self._doubts),
             ignored=tuple(self._ignored),

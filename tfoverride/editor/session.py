@@ -10,18 +10,18 @@ from tfoverride.checks.run import diagnose
 from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.diagnostics import Diagnostic, UsageError
 from tfoverride.editor.answers import Hint, hints
-from tfoverride.editor.watched import Watched, still_hold
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options
-from tfoverride.pipeline import Pipeline
 from tfoverride.records import Record, replace
 from tfoverride.roots import select
 from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.prescan import Prescan
+from tfoverride.schedule import Roots
 from tfoverride.source import Source, Span
 from tfoverride.syntax.parser import parse_file
+from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.disk import Disk
 from tfoverride.workspace.overlay import Unsaved
 from tfoverride.workspace.paths import shown_path
@@ -29,6 +29,7 @@ from tfoverride.workspace.paths import shown_path
 _Result = TypeVar("_Result")
 # A request waits for so many roots. The others that share its file follow in the background.
 _MOST_ROOTS_AT_ONCE = 8
+_Answer = TypeVar("_Answer")
 
 
 class Document(Record):
@@ -183,8 +184,8 @@ class Session:
         """One result for each environment, or none if no override touches the root."""
         if not Prescan(view).is_involved(root):
             return []
-        pipeline = Pipeline(view, Options(effects=with_effects), root, parsed=self._parsed)
-        return pipeline.for_each_root([shown_path(root)], partial(_on_analysis, work))
+        roots = Roots(view, Options(effects=with_effects), root, parsed=self._parsed)
+        return roots.each([shown_path(root)], partial(_on_analysis, work))
 
     def _readers_of(self, path: str) -> _Readers:
         if path not in self._readers:
@@ -216,3 +217,45 @@ class Session:
 
 def _on_analysis(work: Callable[[Analysis], _Result], root: Configuration) -> _Result:
     return work(compare_overrides(root))
+
+
+class Watched(Unsaved):
+    """The disk with an editor's text over it. It remembers each question, and the answer."""
+
+    def __init__(self, disk: Workspace, texts: Mapping[str, str]) -> None:
+        super().__init__(disk, texts)
+        self.answers: dict[tuple[Any, ...], Hashable] = {}
+
+    def entries(self, directory: str) -> dict[str, EntryKind]:
+        return self._ask(Unsaved.entries, directory)
+
+    def kind(self, path: str) -> EntryKind:
+        return self._ask(Unsaved.kind, path)
+
+    def contents(self, path: str, most: int) -> bytes:
+        return self._ask(Unsaved.contents, path, most)
+
+    def is_readable_directory(self, path: str) -> bool:
+        return self._ask(Unsaved.is_readable_directory, path)
+
+    def _ask(self, question: Callable[..., _Answer], *arguments: object) -> _Answer:
+        self.answers[question, *arguments] = None
+        answer = question(self, *arguments)
+        self.answers[question, *arguments] = _digest(answer)
+        return answer
+
+
+def still_hold(answers: Mapping[tuple[Any, ...], Hashable], view: Unsaved) -> bool:
+    """Whether `view` gives the answers that a `Watched` view once got."""
+    for (question, *arguments), answer in answers.items():
+        try:
+            now = _digest(question(view, *arguments))
+        except (OSError, ValueError, Unreadable):
+            now = None
+        if now != answer:
+            return False
+    return True
+
+
+def _digest(answer: object) -> Hashable:
+    return hash(frozenset(answer.items()) if isinstance(answer, dict) else answer)

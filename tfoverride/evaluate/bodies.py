@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from tfoverride.evaluate.failures import EvaluationFailed, FailureKind, failed
-from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.evaluate.nested_blocks import DynamicLoop, NestedBlock
+from tfoverride.evaluate.instances import DynamicLoop, EvaluatedSetting, NestedBlock
 from tfoverride.evaluate.references import invalid_reference
-from tfoverride.evaluate.set_order import in_set_order
+from tfoverride.evaluate.schemas import in_set_order
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.loops import any_item
@@ -16,7 +15,7 @@ from tfoverride.providers.model import BodySchema, Nesting
 from tfoverride.records import replace
 from tfoverride.syntax.body import Argument, Block, Item, by_name, iterator_name
 from tfoverride.syntax.equivalence import meaning
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, PRIMITIVES, describe

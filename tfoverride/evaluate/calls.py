@@ -1,21 +1,22 @@
-"""The tree of module calls, before `count` and `for_each` multiply it."""
+"""The tree of module calls, before `count` and `for_each` multiply it, and what they all share."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from tfoverride import limits
 from tfoverride.evaluate import meta_arguments
-from tfoverride.evaluate.context import Context
 from tfoverride.evaluate.failures import Failure, FailureKind, limit_failure
+from tfoverride.evaluate.inputs import Inputs, selected_workspace
 from tfoverride.lang.files import PackagePolicy
-from tfoverride.lang.scope import Environment
-from tfoverride.merge.model import Merge, Target
+from tfoverride.lang.scope import Runtime
+from tfoverride.merge.model import Merge, Side, Target
+from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import module_source
 from tfoverride.module.discover import is_local_source
@@ -28,6 +29,47 @@ from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import STRING
 from tfoverride.values.value import Value
 from tfoverride.workspace.base import Unreadable
+
+# Marks the secret parts of a value, given its module, its block and the name of its setting.
+Mask: TypeAlias = Callable[[Merge, Target, str, Value], Value]
+
+
+class Context:
+    """The inputs of one evaluation, and how much of its limits it has used."""
+
+    def __init__(
+        self,
+        project: Project,
+        root: Merge,
+        side: Side,
+        inputs: Inputs,
+        runtime: Runtime,
+        mask: Mask,
+    ) -> None:
+        self.project = project
+        self.workspace = project.workspace
+        self.engine = root.engine
+        self.root_directory = root.directory
+        self.side = side
+        self.inputs = inputs
+        self.runtime = runtime
+        self.mask = mask
+        # One for each module call that a limit kept us out of.
+        self.unopened_calls: list[Failure] = []
+        self._calls = 0
+
+    @cached_property
+    def selected_workspace(self) -> str:
+        """The value of `terraform.workspace`."""
+        return selected_workspace(self.workspace, self.root_directory)
+
+    def spend(self, steps: int) -> None:
+        self.runtime.budget.spend(steps)
+
+    def count_call(self) -> None:
+        self._calls += 1
+        if self._calls > limits.INSTANCES:
+            raise LimitExceeded(limits.INSTANCES, "module calls")
 
 
 class UnreadModule(Record):
@@ -100,17 +142,17 @@ class ModuleCall:
         return directory.replace(os.sep, "/")
 
     @cached_property
-    def environment(self) -> Environment:
+    def runtime(self) -> Runtime:
         """What the module's expressions share. A fetched one reads only its own package."""
         package = self.site.package
         if package is None:
-            return self.context.environment
+            return self.context.runtime
         if self.parent and self.parent.site.package == package:
-            return self.parent.environment
-        environment = copy(self.context.environment)
+            return self.parent.runtime
+        runtime = copy(self.context.runtime)
         seen_at = os.path.abspath(os.path.join(self.context.root_directory, package.seen_at))
-        environment.files = PackagePolicy(self.context.workspace, package.top, seen_at)
-        return environment
+        runtime.files = PackagePolicy(self.context.workspace, package.top, seen_at)
+        return runtime
 
     def child(self, block: Target) -> ModuleCall | UnreadModule:
         """The module that one of this module's `module` blocks calls."""

@@ -4,9 +4,8 @@ from copy import copy
 from functools import cached_property
 
 from tfoverride.evaluate import meta_arguments, variables
-from tfoverride.evaluate.calls import ModuleCall, UnreadModule
+from tfoverride.evaluate.calls import Context, Mask, ModuleCall, UnreadModule
 from tfoverride.evaluate.compute import Evaluator
-from tfoverride.evaluate.context import Context, Mask
 from tfoverride.evaluate.graph import Graph
 from tfoverride.evaluate.inputs import Inputs
 from tfoverride.evaluate.instances import (
@@ -25,7 +24,7 @@ from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.files import FilePolicy
 from tfoverride.lang.memo import Memo
 from tfoverride.lang.references import references
-from tfoverride.lang.scope import ChooseMarkers, Environment
+from tfoverride.lang.scope import ChooseMarkers, Runtime
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.project import Project
 from tfoverride.merge.slots import Entry, Slot
@@ -72,10 +71,10 @@ class Evaluation:
     ) -> None:
         inputs.check_names(root)
         self.side = side
-        self.environment = Environment(
+        self.runtime = Runtime(
             root.engine, root.directory, files, impure, markers=markers, memo=memo
         )
-        self.context = Context(project, root, side, inputs, self.environment, mask)
+        self.context = Context(project, root, side, inputs, self.runtime, mask)
         self.graph = Graph(side)
         self.root = ModuleCall(self.context, self, root)
         self.root_instance = ModuleInstance(self.root, None, Evaluator(self.graph))
@@ -110,7 +109,7 @@ class Evaluation:
 
     def evaluate(self, expr: Expr) -> Value:
         """In the root module, with a fresh budget. Raises `EvalError` or `LimitExceeded`."""
-        self.environment.budget = Budget()
+        self.runtime.budget = Budget()
         for reference in references(expr):
             invalid = invalid_reference(
                 reference, self.root.merge, self.side, None, meta_arguments.VALUE
@@ -121,9 +120,9 @@ class Evaluation:
         trace = Trace()
         scope = Resolver(trace, self.root_instance, None).scope
         # A module may be written for the next release, but this is asked of today's console.
-        engine = replace(scope.environment.engine, takes_nulls=False, merges_yaml_lists=False)
-        environment = replace(scope.environment, engine=engine, memo=Memo())
-        value = evaluate(expr, replace(scope, environment=environment))
+        engine = replace(scope.runtime.engine, takes_nulls=False, merges_yaml_lists=False)
+        runtime = replace(scope.runtime, engine=engine, memo=Memo())
+        value = evaluate(expr, replace(scope, runtime=runtime))
         failure = trace.failure
         if failure and failure.limit:
             failure.limit.span = failure.span

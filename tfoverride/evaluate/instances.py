@@ -12,13 +12,14 @@ from typing import Protocol
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
 from tfoverride.evaluate.failures import Failure
-from tfoverride.evaluate.nested_blocks import NestedBlock
 from tfoverride.facts.moves import AnyKey, InstancePath, Key
+from tfoverride.lang.scope import Scope
 from tfoverride.merge.model import Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.records import Record
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.body import Argument
+from tfoverride.syntax.parts import Path
 from tfoverride.values.printing import MASKED
 from tfoverride.values.text import hcl_quote
 from tfoverride.values.types import ANY
@@ -331,3 +332,22 @@ class EvaluatedSetting(Trace):
             used.instance is self.instance and used.slot == meta_arguments.EXPANSION
             for used in (read.setting for read in self.reads)
         )
+
+
+class DynamicLoop(Record):
+    """The `for_each` of a `dynamic` block, as it was evaluated."""
+
+    argument: Argument
+    scope: Scope
+    collection: Value
+    # Which of its setting's reads this `for_each` made.
+    reads: slice
+
+
+class NestedBlock(Record):
+    """One nested block. A generated one has the `loop`, `key` and `element` that it came from."""
+
+    value: Value
+    loop: DynamicLoop | None = None
+    key: Value | None = None
+    element: Value | None = None

@@ -6,10 +6,9 @@ import os
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import ModuleCall, UnreadModule
-from tfoverride.evaluate.indexed import IndexedResource, in_provider_type, known_when_unset
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance, Trace
 from tfoverride.evaluate.references import is_built_in, why_opaque
-from tfoverride.evaluate.schemas import Planner
+from tfoverride.evaluate.schemas import IndexedResource, Planner, in_provider_type, known_when_unset
 from tfoverride.facts.references import named_block
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.references import Reference
@@ -19,7 +18,7 @@ from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.providers.model import BodySchema
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path
 from tfoverride.values.identity import identified, identity_of
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, Type
 from tfoverride.values.unknown import Aspect, Identity, Step, derived, named, one_of
@@ -58,7 +57,7 @@ class Resolver:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.module.call.environment, self.resolve)
+        return Scope(self.module.call.runtime, self.resolve)
 
     def resolve(self, reference: Reference) -> tuple[Value, int]:
         root = reference.root

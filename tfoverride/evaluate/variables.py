@@ -20,7 +20,7 @@ from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.errors import ParseError
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.syntax.walk import plain_text
-from tfoverride.terragrunt.inputs import as_decoded_json
+from tfoverride.terragrunt.unit import as_decoded_json
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, BOOL, STRING, without_optional
@@ -93,7 +93,7 @@ def _parsed(given: Given, block: EvaluatedBlock) -> Value:
     target = block.target
     if isinstance(given.written, Value):
         return _passed_as_text(given, given.written, block)
-    markers = block.context.environment.markers
+    markers = block.context.runtime.markers
     if not isinstance(given.written, str):
         return evaluate_constant(given.written, markers)
     if target.variable[block.context.side].takes_text:
@@ -153,7 +153,7 @@ def _fitted(block: EvaluatedBlock, value: Value, constraint: Constraint, at: Spa
     value = _with_defaults(block, constraint, value)
     value = block.context.mask(block.call.merge, target, name, value)
     try:
-        return converted(block.context.environment, value, constraint.type)
+        return converted(block.context.runtime, value, constraint.type)
     except ConversionError as problem:
         detail = f"it does not fit the type of `{target.address}`: {problem}"
         help = "change the value or the type"
@@ -169,7 +169,7 @@ def _with_defaults(block: EvaluatedBlock, constraint: Constraint, value: Value) 
 
     if value.size < WORTH_REMEMBERING:
         return work_out()
-    memo = block.context.environment.memo
+    memo = block.context.runtime.memo
     key = (_with_defaults, block.target, block.context.side, memo.key(value))
     return memo.once(key, value.size, work_out)
 

@@ -7,7 +7,7 @@ from tfoverride.facts.references import named_block
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import Reference
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import Runtime, Scope
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.syntax.body import Argument, Block, Item, iterator_name
 from tfoverride.values.types import ANY, NUMBER, PRIMITIVES, STRING, without_optional
@@ -23,7 +23,7 @@ class WithoutValues:
 
     def __init__(self, merge: Merge) -> None:
         self._merge = merge
-        self._scope = Scope(Environment(merge.engine), self._resolve)
+        self._scope = Scope(Runtime(merge.engine), self._resolve)
         self._locals: dict[Target, Value] = {}
 
     def errors(self, items: Iterable[Item]) -> list[EvalError]:

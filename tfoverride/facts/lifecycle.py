@@ -11,7 +11,7 @@ from tfoverride.records import Record, remembered
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path
 from tfoverride.syntax.walk import children, plain_text, traversal
 
 

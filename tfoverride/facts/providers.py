@@ -112,7 +112,7 @@ def has_settings(provider: Target, side: Side) -> bool:
     return any(slot.name != "for_each" for slot in provider.settings(side))
 
 
-class Call(Protocol):
+class CallSite(Protocol):
     """A module at one place in the tree of calls. `target` is the `module` block in `parent`."""
 
     @property
@@ -123,23 +123,23 @@ class Call(Protocol):
     def target(self) -> Target | None: ...
 
 
-_Call = TypeVar("_Call", bound=Call)
+_CallSite = TypeVar("_CallSite", bound=CallSite)
 
 
-class ProviderInUse(Record, Generic[_Call]):
+class ProviderInUse(Record, Generic[_CallSite]):
     """The configuration that a resource gets, and the module that has it.
 
     With no `block` it is the root's empty default, or an alias that nothing declares.
     """
 
-    call: _Call
+    call: _CallSite
     key: ProviderKey
     block: Target | None
     # The `provider` argument and the entries of `providers` maps that lead to it, innermost first.
     through: tuple[ProviderReference, ...]
 
 
-def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Call]:
+def provider_of(call: _CallSite, resource: Target, side: Side) -> ProviderInUse[_CallSite]:
     """What a call passes comes first, then a module's own block, and then its caller's default.
 
     A child's own block stops inheritance even if it is empty, and a `providers` map does not.
@@ -148,7 +148,9 @@ def provider_of(call: _Call, resource: Target, side: Side) -> ProviderInUse[_Cal
     return _resolved(call, wanted, named_providers(resource, side), side)
 
 
-def providers_of(call: _Call, block: Target, side: Side) -> dict[ProviderKey, ProviderInUse[_Call]]:
+def providers_of(
+    call: _CallSite, block: Target, side: Side
+) -> dict[ProviderKey, ProviderInUse[_CallSite]]:
     """The one that a resource gets, or each that the child of a `module` block could get.
 
     For a child that cannot be read, a name in `providers` is taken to have the caller's source.
@@ -156,7 +158,7 @@ def providers_of(call: _Call, block: Target, side: Side) -> dict[ProviderKey, Pr
     if block.address.type != "module":
         return {ProviderKey("", ""): provider_of(call, block, side)}
     found = {}
-    caller: _Call | None = call
+    caller: _CallSite | None = call
     while caller:
         blocks = caller.merge.of_type("provider")
         names = [each.address.names for each in blocks if each.exists(side)]
@@ -173,8 +175,8 @@ def providers_of(call: _Call, block: Target, side: Side) -> dict[ProviderKey, Pr
 
 
 def _resolved(
-    call: _Call, wanted: ProviderKey, through: list[ProviderReference], side: Side
-) -> ProviderInUse[_Call]:
+    call: _CallSite, wanted: ProviderKey, through: list[ProviderReference], side: Side
+) -> ProviderInUse[_CallSite]:
     while True:
         block = _block_for(call.merge, wanted, side)
         if call.parent is None or call.target is None:
@@ -189,7 +191,7 @@ def _resolved(
     return ProviderInUse(call, wanted, block, tuple(through))
 
 
-def has_configuration(call: Call, wanted: ProviderKey, side: Side) -> bool:
+def has_configuration(call: CallSite, wanted: ProviderKey, side: Side) -> bool:
     """Whether a module has a configuration under this very name. An inherited one is not."""
     if _block_for(call.merge, wanted, side):
         return True

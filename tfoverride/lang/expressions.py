@@ -11,15 +11,14 @@ from tfoverride.lang.functions.call import call
 from tfoverride.lang.memo import WORTH_REMEMBERING
 from tfoverride.lang.references import make_reference, short_reference, split_steps
 from tfoverride.lang.run import Handler, Run, failed
-from tfoverride.lang.scope import ChooseMarkers, Environment, Scope, no_markers
+from tfoverride.lang.scope import ChooseMarkers, Runtime, Scope, no_markers
 from tfoverride.records import Record
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, LimitExceeded, Text, too_deep
 from tfoverride.values.identity import identified, identity_of
-from tfoverride.values.outlines import GAP, outline_of, outlined
-from tfoverride.values.ranges import starting_with
+from tfoverride.values.ranges import GAP, outline_of, outlined, starting_with
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING
 from tfoverride.values.unknown import one_of
@@ -43,7 +42,7 @@ def evaluate(expr: Expr, scope: Scope) -> Value:
 
     Only the references that are reached get resolved. `references` lists them all.
     """
-    run = Run(_HANDLERS, scope.environment.budget, scope.environment.markers(expr))
+    run = Run(_HANDLERS, scope.runtime.budget, scope.runtime.markers(expr))
     try:
         try:
             value = run.value(expr, scope)
@@ -64,7 +63,7 @@ def evaluate_constant(expr: Expr, markers: ChooseMarkers = no_markers) -> Value:
         return _plain(expr.value)
     # Each constant has a budget of its own, so that has to be small unless its text is long.
     budget = Budget(limits.EVALUATION_STEPS // 20 + 4 * (expr.end - expr.start))
-    return evaluate(expr, Scope(Environment(budget=budget, markers=markers)))
+    return evaluate(expr, Scope(Runtime(budget=budget, markers=markers)))
 
 
 def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:
@@ -204,7 +203,7 @@ def _binary(run: Run, node: tree.Binary, scope: Scope) -> Value:
             run.errors += left_errors + right_errors
             return failed(of)
         if of is BOOL and min(left.size, right.size) >= WORTH_REMEMBERING:
-            memo = scope.environment.memo
+            memo = scope.runtime.memo
             key = (node.operator, memo.key(left), memo.key(right))
             return memo.once(key, 1, lambda: _operate(run, node.operator, left, right))
         return _operate(run, node.operator, left, right)
@@ -230,7 +229,7 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
         sound.append(then)
     if not otherwise_errors:
         sound.append(otherwise)
-    of = operators.result_type(scope.environment, then, otherwise, sound)
+    of = operators.result_type(scope.runtime, then, otherwise, sound)
     run.errors += errors
     marks = condition.marks | then.marks | otherwise.marks
     if not condition.is_known:
@@ -248,7 +247,7 @@ def _conditional(run: Run, node: tree.Conditional, scope: Scope) -> Value:
     if of is None:
         reason = sound[0].reason or sound[-1].reason
         return unknown(ANY, reason, identity=identity_of(arm)).marked(marks)
-    return operators.chosen(scope.environment, arm, of).marked(marks)
+    return operators.chosen(scope.runtime, arm, of).marked(marks)
 
 
 class _Joined(Record):

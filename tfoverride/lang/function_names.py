@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tfoverride.suggestions import is_misspelt
+from tfoverride.wording import is_misspelt
 
 _FAMILIES = {
     "numeric": "abs ceil floor log max min parseint pow signum sum",
@@ -16,9 +16,9 @@ _FAMILIES = {
     "sets": "setintersection setproduct setsubtract setunion",
     "conversion": """ephemeralasnull issensitive nonsensitive sensitive tobool tolist tomap tonumber
         toset tostring""",
-    "encoding": "base64decode base64encode csvdecode urldecode urlencode",
+    "encoding": """base64decode base64encode csvdecode textdecodebase64 textencodebase64
+        urldecode urlencode""",
     "compression": "base64gunzip base64gzip",
-    "charsets": "textdecodebase64 textencodebase64",
     "json": "jsondecode jsonencode",
     "yaml_reader": "yamldecode",
     "yaml_writer": "yamlencode",

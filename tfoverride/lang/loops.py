@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.references import references, split_steps
-from tfoverride.lang.reuse import is_long_loop, repeat_once
+from tfoverride.lang.reuse import is_long_loop, positions_of, repeat_once
 from tfoverride.lang.run import Run, failed
 from tfoverride.lang.scope import Scope
-from tfoverride.lang.search import positions_of
 from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.syntax.walk import unwrap
@@ -233,7 +232,7 @@ def _candidates(
     """
     if node.condition is None or not is_long_loop(scope, collection):
         return collection.items()
-    memo = scope.environment.memo
+    memo = scope.runtime.memo
     equality = memo.once((_Equality, node), 1, lambda: _equality(node))
     if equality is None:
         return collection.items()

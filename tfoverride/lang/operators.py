@@ -3,7 +3,7 @@
 from tfoverride.lang.access import require
 from tfoverride.lang.errors import ErrorKind, EvalError
 from tfoverride.lang.reuse import converted, unified
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, has_untyped_unknown
 from tfoverride.values.identity import identified, identity_of
@@ -103,9 +103,7 @@ def logical(operator: str, left: Value, right: Value) -> tuple[Value, bool, bool
     return result, not left.is_known, left.is_known
 
 
-def result_type(
-    environment: Environment, then: Value, otherwise: Value, sound: list[Value]
-) -> Type | None:
+def result_type(runtime: Runtime, then: Value, otherwise: Value, sound: list[Value]) -> Type | None:
     """Both arms of a conditional shape its type. `None` if that takes a type that we lack.
 
     `sound` has the arms that did not fail; an unknown in any other only stands for the failure.
@@ -115,7 +113,7 @@ def result_type(
             return other.type
     if ANY in (then.type, otherwise.type):
         return ANY
-    shared = unified(environment, then.type, otherwise.type)
+    shared = unified(runtime, then.type, otherwise.type)
     if shared is not None:
         return shared
     if any(map(has_untyped_unknown, sound)):
@@ -128,9 +126,9 @@ def result_type(
     )
 
 
-def chosen(environment: Environment, arm: Value, of: Type) -> Value:
+def chosen(runtime: Runtime, arm: Value, of: Type) -> Value:
     try:
-        return converted(environment, arm, of)
+        return converted(runtime, arm, of)
     except ConversionError as error:
         detail = f"the result is unsuitable: {error}"
         raise EvalError(ErrorKind.INCONSISTENT_RESULTS, detail) from None

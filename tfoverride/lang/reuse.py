@@ -3,7 +3,7 @@
 Each function here charges the budget only for the work that it really does.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 from tfoverride.lang.errors import EvalError
@@ -11,14 +11,14 @@ from tfoverride.lang.function_names import looks_around
 from tfoverride.lang.memo import WORTH_REMEMBERING, Memo
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.run import Run
-from tfoverride.lang.scope import Environment, Resolver, Scope
+from tfoverride.lang.scope import Resolver, Runtime, Scope
 from tfoverride.records import Record, replace
 from tfoverride.syntax import tree
 from tfoverride.syntax.walk import walk
 from tfoverride.values.convert import convert
-from tfoverride.values.types import ANY, Type
-from tfoverride.values.unify import unify
-from tfoverride.values.value import Value
+from tfoverride.values.ranges import equal
+from tfoverride.values.types import ANY, Type, unify
+from tfoverride.values.value import Value, content_key
 
 _Result = TypeVar("_Result")
 _Repetition = TypeVar("_Repetition", bound=tree.For | tree.Splat)
@@ -27,40 +27,40 @@ _LONG_LOOP = 16
 
 
 def once_for(
-    environment: Environment, work: Callable[..., _Result], value: Value, *more: Hashable
+    runtime: Runtime, work: Callable[..., _Result], value: Value, *more: Hashable
 ) -> _Result:
     """`work(value, *more)`, charged by the value's size and remembered if that is large."""
 
     def work_out() -> _Result:
-        environment.budget.spend(value.size)
+        runtime.budget.spend(value.size)
         return work(value, *more)
 
     if value.size < WORTH_REMEMBERING:
         return work_out()
-    memo = environment.memo
+    memo = runtime.memo
     return memo.once((work, memo.key(value), *more), value.size, work_out)
 
 
-def converted(environment: Environment, value: Value, target: Type) -> Value:
+def converted(runtime: Runtime, value: Value, target: Type) -> Value:
     """As `convert`."""
     if target is ANY or value.type is target:
         return value
-    return once_for(environment, convert, value, target)
+    return once_for(runtime, convert, value, target)
 
 
-def unified(environment: Environment, first: Type, second: Type) -> Type | None:
+def unified(runtime: Runtime, first: Type, second: Type) -> Type | None:
     """As `unify`."""
     if first is second:
         return first
     parts = first.size + second.size
 
     def work_out() -> Type | None:
-        environment.budget.spend(parts // 8 if first == second else parts)
+        runtime.budget.spend(parts // 8 if first == second else parts)
         return unify((first, second))
 
     if parts < WORTH_REMEMBERING:
         return work_out()
-    return environment.memo.once((unify, first, second), parts, work_out)
+    return runtime.memo.once((unify, first, second), parts, work_out)
 
 
 class _Answer(Record):
@@ -99,7 +99,7 @@ class _Recorder:
 
 def is_long_loop(scope: Scope, collection: Value) -> bool:
     """Whether a loop is worth remembering. With `--impure` none is, as it may call `uuid()`."""
-    if scope.environment.impure or type(collection.data) not in (tuple, dict):
+    if scope.runtime.impure or type(collection.data) not in (tuple, dict):
         return False
     return len(collection.data) >= _LONG_LOOP
 
@@ -118,10 +118,10 @@ def repeat_once(
     """
     if scope.resolver is None or not is_long_loop(scope, collection):
         return repeat(run, node, scope, collection)
-    memo = scope.environment.memo
+    memo = scope.runtime.memo
     key = (node, scope.barred, memo.key(collection), *_outer_values(memo, node, scope))
     if not is_self_contained(memo, node):
-        key += (scope.environment.surroundings,)
+        key += (scope.runtime.surroundings,)
     earlier: _Recording | None = memo.get(key)
     if earlier and _answers_hold(run, memo, scope.resolver, earlier.answers):
         return earlier.result
@@ -160,3 +160,46 @@ def _answers_hold(run: Run, memo: Memo, resolver: Resolver, answers: list[_Answe
         if steps_taken != answer.steps_taken or memo.key(value) != memo.key(answer.value):
             return False
     return True
+
+
+class _SearchIndex(Record):
+    """The positions of a sequence's elements: the wholly known ones by content, and the rest."""
+
+    known: dict[Hashable, list[int]]
+    unknown: list[int]
+
+
+def _search_key(value: Value) -> Hashable:
+    """A key that wholly known values share exactly when they are `==`, as nulls of any type are."""
+    return None if value.is_null else (value.type, content_key(value))
+
+
+def _index(items: Value) -> _SearchIndex:
+    index = _SearchIndex({}, [])
+    for position, item in enumerate(items.data):
+        if item.is_wholly_known:
+            index.known.setdefault(_search_key(item), []).append(position)
+        else:
+            index.unknown.append(position)
+    return index
+
+
+def positions_of(scope: Scope, items: Value, wanted: Value) -> Sequence[int]:
+    """Where an element is sure to equal `wanted`, in order."""
+    if not wanted.is_wholly_known:
+        return ()
+    scope.runtime.budget.spend(wanted.size)
+    return once_for(scope.runtime, _index, items).known.get(_search_key(wanted), ())
+
+
+def first_doubtful(scope: Scope, items: Value, wanted: Value) -> int | None:
+    """The first position at which an unknown decides whether the element equals `wanted`."""
+    candidates: Sequence[int] = range(len(items.data))
+    if wanted.is_wholly_known:
+        candidates = once_for(scope.runtime, _index, items).unknown
+    for position in candidates:
+        item = items.data[position]
+        scope.runtime.budget.spend(min(item.size, wanted.size))
+        if equal(item, wanted) is None:
+            return position
+    return None

@@ -31,7 +31,7 @@ def no_markers(expr: Expr) -> Mapping[Expr, Marker]:
     return {}
 
 
-class Environment(Struct, eq=False):
+class Runtime(Struct, eq=False):
     """What all the expressions of one evaluation share. By default no file can be read."""
 
     engine: Engine = TERRAFORM
@@ -57,7 +57,7 @@ class Scope(Record):
     Inside a template function, some functions are `barred` and `depth` counts the open templates.
     """
 
-    environment: Environment
+    runtime: Runtime
     resolver: Resolver | None = None
     bindings: Mapping[str, Value] = {}
     barred: frozenset[str] = frozenset()

@@ -5,9 +5,9 @@ from tfoverride.merge.model import MatchedBlock
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.providers.model import Attribute, BodySchema
 from tfoverride.records import replace
-from tfoverride.suggestions import is_misspelt
 from tfoverride.syntax.body import Item
 from tfoverride.values.types import BOOL
+from tfoverride.wording import is_misspelt
 
 _NAMES = {
     ("resource", "terraform_data"): ("id", "input", "output", "triggers_replace", "store"),

@@ -18,9 +18,9 @@ from tfoverride.module.address import (
 )
 from tfoverride.module.grammar import BlockSchema
 from tfoverride.module.load import ConfigFile, LoadedModule
-from tfoverride.suggestions import nearest, shortlist
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.walk import traversal
+from tfoverride.wording import nearest, shortlist
 
 _NAME_CUTOFF = 0.7
 # Types of one provider share so much of their names that only a closer match means anything.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from tfoverride.module.grammar import ESCAPE, BlockSchema
-from tfoverride.module.json_keys import Spellings, read_keys
+from tfoverride.module.json_syntax import Spellings, read_keys
 from tfoverride.providers.model import BodySchema
 from tfoverride.records import Record, replace
 from tfoverride.source import Span

@@ -10,8 +10,7 @@ from tfoverride.merge.sources import module_source, requirement
 from tfoverride.module.argument_kinds import CODE
 from tfoverride.module.discover import is_local_source, is_registry
 from tfoverride.module.json_syntax import may_be_blocks
-from tfoverride.module.unknown_names import spelling_help
-from tfoverride.module.validate import missing_argument, unsupported
+from tfoverride.module.validate import missing_argument, spelling_help, unsupported
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.versions import is_constraint, is_provider_constraint
 from tfoverride.records import replace

@@ -53,7 +53,7 @@ class Member(Record):
     is_argument: bool = False
     # Set where any type is taken as it is, so that `1` and `"1"` differ.
     keeps_type: bool = False
-    # The keys in `spellings.SPELLINGS` of the differences that the provider disregards.
+    # The keys in `supplement.SPELLINGS` of the differences that the provider disregards.
     spellings: Sequence[str] = ()
     # The computed attributes that get a new value when an update changes this member.
     recomputes: Sequence[str] = ()

@@ -18,7 +18,7 @@ from functools import cache
 from typing import Any, Literal, TypeAlias
 
 from tfoverride.providers.addresses import is_public, short_source
-from tfoverride.providers.model import Attribute, BodySchema, Nesting, Origin
+from tfoverride.providers.model import Attribute, BodySchema, Nesting, SchemaOrigin
 from tfoverride.records import replace
 from tfoverride.values.types import ANY, BOOL, NUMBER, STRING, list_of, map_of, set_of
 
@@ -78,7 +78,7 @@ def line_start(block_type: str, name: str) -> str:
 
 
 @cache
-def find(source: str, block_type: str, name: str, origin: Origin) -> BodySchema | None:
+def find(source: str, block_type: str, name: str, origin: SchemaOrigin) -> BodySchema | None:
     """One type of a provider that the index has."""
     encoded = entry(source, "names", block_type, name)
     return _decode(encoded, origin) if encoded else None
@@ -112,7 +112,7 @@ def _lines(name: str) -> bytes:
     return b"\n" + zlib.decompress(packed, _GZIP)
 
 
-def _decode(line: Any, origin: Origin) -> BodySchema:
+def _decode(line: Any, origin: SchemaOrigin) -> BodySchema:
     has_hidden_defaults, encoded = line
     bodies: list[BodySchema] = []
     for nesting, letters_by_name, positions in encoded:

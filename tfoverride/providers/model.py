@@ -9,7 +9,7 @@ from tfoverride.records import Record
 from tfoverride.values.types import ANY, Type
 
 
-class Origin(Enum):
+class SchemaOrigin(Enum):
     """Where a schema comes from, which decides how far it can be trusted."""
 
     # A `--schema` file, the engine's built-in provider, or a module's variables.
@@ -66,7 +66,7 @@ class BodySchema(Record):
     attributes: Mapping[str, Attribute]
     block_types: Mapping[str, BodySchema]
     nesting: Nesting = Nesting.SINGLE
-    origin: Origin = Origin.EXACT
+    origin: SchemaOrigin = SchemaOrigin.EXACT
     has_hidden_defaults: bool = False
 
     @classmethod
@@ -77,12 +77,12 @@ class BodySchema(Record):
     @property
     def is_exact(self) -> bool:
         """Whether it describes the provider in use, types included."""
-        return self.origin is Origin.EXACT
+        return self.origin is SchemaOrigin.EXACT
 
     @property
     def has_every_name(self) -> bool:
         """Whether a name that it lacks is certainly unknown to the provider in use."""
-        return self.origin in (Origin.EXACT, Origin.INDEX_OF_LOCKED_VERSION)
+        return self.origin in (SchemaOrigin.EXACT, SchemaOrigin.INDEX_OF_LOCKED_VERSION)
 
     @property
     def names(self) -> list[str]:
@@ -102,7 +102,7 @@ class BodySchema(Record):
 
     def settles(self, name: str) -> bool:
         """Whether it can be relied on for how the provider in use takes this name, if at all."""
-        if self.origin is Origin.INDEX:
+        if self.origin is SchemaOrigin.INDEX:
             return self.knows(name)
         return self.has_every_name
 

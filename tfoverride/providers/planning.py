@@ -12,10 +12,9 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from tfoverride.providers.behaviour import Answer, Behaviour, Member
-from tfoverride.providers.spellings import SPELLINGS
-from tfoverride.providers.supplement import Undecided
+from tfoverride.providers.supplement import SPELLINGS, Undecided
 from tfoverride.records import Record, replace
-from tfoverride.syntax.paths import Path
+from tfoverride.syntax.parts import Path
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import Difference, differ_in_type, difference, identity_of
 from tfoverride.values.types import STRING, TypeKind
@@ -29,7 +28,7 @@ _ZEROS: tuple[object, ...] = ("", 0, False, (), {})
 _MOST_PAIRS = 400
 
 
-class Change(Record):
+class AttributeChange(Record):
     """A difference that the provider does not disregard. As in a plan, a path ends at a set."""
 
     path: Path
@@ -43,7 +42,7 @@ class Planned(Record):
     The last two name the computed attributes that get a new value, if the object is updated.
     """
 
-    changes: Sequence[Change]
+    changes: Sequence[AttributeChange]
     recomputed: frozenset[str]
     maybe_recomputed: frozenset[str]
 
@@ -78,7 +77,7 @@ def plan_object(
     """
     behaviour = behaviour or Behaviour({})
     planner = _Planner(behaviour, old_provider, new_provider)
-    changes: list[Change] = []
+    changes: list[AttributeChange] = []
     recomputed: set[str] = set()
     maybe_recomputed: set[str] = set()
     for name in differing:
@@ -116,14 +115,14 @@ class _Planner:
 
     def member(
         self, path: Path, member: Member, old: Value | None, new: Value | None
-    ) -> Iterator[Change]:
+    ) -> Iterator[AttributeChange]:
         if member.members is None:
             return self._argument(path, member, old, new)
         return self._blocks(path, member, old, new)
 
     def _argument(
         self, path: Path, member: Member, old: Value | None, new: Value | None
-    ) -> Iterator[Change]:
+    ) -> Iterator[AttributeChange]:
         old = self._as_taken(member, old)
         new = self._as_taken(member, new)
         if member.changed is Answer.NOTHING or (new is None and member.removed is Answer.NOTHING):
@@ -140,17 +139,17 @@ class _Planner:
         elif found is Difference.POSSIBLE:
             yield _change(path, False, _agreed(member.changed, member.added, member.removed))
         elif found is Difference.KNOWN_AFTER_APPLY:
-            yield Change(
+            yield AttributeChange(
                 path, True, _agreed(member.unknown, member.unknown if old else member.added)
             )
         elif was is None and member.is_computed:
             # The cloud chose a value, which may be the one that is now set, above all if it is off.
             is_certain = not (now and now.data in _ZEROS)
-            yield Change(path, is_certain, _doubted(_agreed(member.added, member.changed)))
+            yield AttributeChange(path, is_certain, _doubted(_agreed(member.added, member.changed)))
         elif new is None:
-            yield Change(path, True, member.removed)
+            yield AttributeChange(path, True, member.removed)
         else:
-            yield Change(path, True, member.changed if was else member.added)
+            yield AttributeChange(path, True, member.changed if was else member.added)
 
     def _when_unset(self, member: Member, path: Path, provider: Arguments) -> Value | None:
         if member.is_inherited:
@@ -177,17 +176,17 @@ class _Planner:
 
     def _blocks(
         self, path: Path, member: Member, old: Value | None, new: Value | None
-    ) -> Iterator[Change]:
+    ) -> Iterator[AttributeChange]:
         olds = _objects(old)
         news = _objects(new)
         if olds is None or news is None:
             found = difference(old, new)
             if found is not Difference.SAME:
-                yield Change(path, found is not Difference.POSSIBLE, _of_any_edit(member))
+                yield AttributeChange(path, found is not Difference.POSSIBLE, _of_any_edit(member))
         elif member.is_computed and not news and member.removed is Answer.NOTHING:
             # `name = []` removes them, but a `dynamic` block with no elements does not.
             if olds and member.is_argument and new and not new.is_null:
-                yield Change(path, False, _of_any_edit(member))
+                yield AttributeChange(path, False, _of_any_edit(member))
         elif member.is_computed and not olds:
             yield from self._over_the_clouds_blocks(path, member, news)
         elif member.type.kind is TypeKind.SET:
@@ -199,35 +198,37 @@ class _Planner:
             kept = min(len(olds), len(news))
             yield from self._added_and_removed(path, member, kept, olds[kept:], news[kept:])
 
-    def _object(self, path: Path, member: Member, old: Arguments, new: Arguments) -> list[Change]:
-        changes: list[Change] = []
+    def _object(
+        self, path: Path, member: Member, old: Arguments, new: Arguments
+    ) -> list[AttributeChange]:
+        changes: list[AttributeChange] = []
         for name in sorted(old.keys() | new.keys()):
             changes += self.member((*path, name), member.inner(name), old.get(name), new.get(name))
         return changes
 
     def _over_the_clouds_blocks(
         self, path: Path, member: Member, news: list[Arguments]
-    ) -> Iterator[Change]:
+    ) -> Iterator[AttributeChange]:
         """Blocks that are set where the cloud had filled them in, perhaps with the same values."""
         if not news:
             return
-        yield Change(path, True, _doubted(_agreed(member.added)))
+        yield AttributeChange(path, True, _doubted(_agreed(member.added)))
         is_set = member.type.kind is TypeKind.SET
         for position, new in enumerate(news):
             for name, value in new.items():
                 if not value.is_null and _of_any_edit(member.inner(name)) is Answer.EITHER:
                     at = path if is_set else (*_inside(path, member, position), name)
-                    yield Change(at, True, Answer.EITHER)
+                    yield AttributeChange(at, True, Answer.EITHER)
 
     def _added_and_removed(
         self, path: Path, member: Member, kept: int, olds: list[Arguments], news: list[Arguments]
-    ) -> Iterator[Change]:
+    ) -> Iterator[AttributeChange]:
         """Blocks that only one side has, after the `kept` that both have."""
         if not (olds or news):
             return
         answer = member.changed if kept else member.added if news else member.removed
         if answer is not Answer.NOTHING:
-            yield Change(path, True, answer)
+            yield AttributeChange(path, True, answer)
         if answer is Answer.REPLACE:
             return
         for position, block in enumerate(olds or news, kept):
@@ -238,7 +239,7 @@ class _Planner:
 
     def _set(
         self, path: Path, member: Member, olds: list[Arguments], news: list[Arguments]
-    ) -> Iterator[Change]:
+    ) -> Iterator[AttributeChange]:
         """The elements of a set have no places, so each is compared with the one most like it."""
         old_by_identity = {_digest(block): block for block in olds}
         new_by_identity = {_digest(block): block for block in news}
@@ -272,13 +273,15 @@ class _Planner:
                 pairs[was] = now
         return pairs
 
-    def _element(self, path: Path, member: Member, old: Arguments, new: Arguments) -> list[Change]:
+    def _element(
+        self, path: Path, member: Member, old: Arguments, new: Arguments
+    ) -> list[AttributeChange]:
         changes = self._object(path, member, old, new)
         if changes and self._behaviour.is_older_sdk:
             # To this SDK it is another element, in which everything is new.
             anew = self._object(path, member, _NO_ARGUMENTS, _optional(member, new))
             if any(change.answer is not Answer.UPDATE for change in anew):
-                changes.append(Change(path, False, Answer.EITHER))
+                changes.append(AttributeChange(path, False, Answer.EITHER))
         return changes
 
 
@@ -321,8 +324,8 @@ def _answer(forces: bool) -> Answer:
     return Answer.REPLACE if forces else Answer.UPDATE
 
 
-def _change(path: Path, is_certain: bool, answer: Answer) -> Change:
-    return Change(path, is_certain, answer if is_certain else _doubted(answer))
+def _change(path: Path, is_certain: bool, answer: Answer) -> AttributeChange:
+    return AttributeChange(path, is_certain, answer if is_certain else _doubted(answer))
 
 
 def _doubted(answer: Answer) -> Answer:

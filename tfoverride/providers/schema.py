@@ -7,7 +7,7 @@ from functools import cache
 from tfoverride.providers import index
 from tfoverride.providers.addresses import BUILT_IN, short_source
 from tfoverride.providers.lock_file import LockFile
-from tfoverride.providers.model import Attribute, BodySchema, Origin
+from tfoverride.providers.model import Attribute, BodySchema, SchemaOrigin
 from tfoverride.providers.schema_file import SchemaFile
 from tfoverride.providers.versions import allows, allows_major
 from tfoverride.values.types import STRING
@@ -66,10 +66,10 @@ class Schemas:
 
     def other_major(self, source: str, constraint: str | None = None) -> str | None:
         """The version that the index describes, if another major version is in use."""
-        is_other = self._index_origin(source, constraint) is Origin.INDEX_OF_OTHER_MAJOR
+        is_other = self._index_origin(source, constraint) is SchemaOrigin.INDEX_OF_OTHER_MAJOR
         return index.indexed_version(source) if is_other else None
 
-    def _index_origin(self, source: str, constraint: str | None) -> Origin | None:
+    def _index_origin(self, source: str, constraint: str | None) -> SchemaOrigin | None:
         indexed = index.indexed_version(source)
         if indexed is None:
             return None
@@ -78,17 +78,17 @@ class Schemas:
 
 
 @cache
-def _origin(indexed: str, locked: frozenset[str], constraint: str | None) -> Origin:
+def _origin(indexed: str, locked: frozenset[str], constraint: str | None) -> SchemaOrigin:
     """How the version in the index relates to the one in use."""
     major = _major(indexed)
     if constraint and not allows_major(constraint, int(major)):
-        return Origin.INDEX_OF_OTHER_MAJOR
+        return SchemaOrigin.INDEX_OF_OTHER_MAJOR
     if any(_major(version) != major for version in locked):
-        return Origin.INDEX_OF_OTHER_MAJOR
+        return SchemaOrigin.INDEX_OF_OTHER_MAJOR
     # A locked version that the module no longer allows is about to be replaced.
     if locked == {indexed} and (not constraint or allows(constraint, indexed)):
-        return Origin.INDEX_OF_LOCKED_VERSION
-    return Origin.INDEX
+        return SchemaOrigin.INDEX_OF_LOCKED_VERSION
+    return SchemaOrigin.INDEX
 
 
 def _major(version: str) -> str:

@@ -1,12 +1,18 @@
-"""What probing a provider cannot find. `make conformance` proves each row by a real plan."""
+"""What we supply beside a provider's own answers: spellings, and rules that depend on values.
 
+`make index` tries each spelling, and `make conformance` proves each rule by a real plan.
+"""
+
+import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 # Says whether an edit forces a replacement. It gets two functions, for the old side and the new,
 # that give an argument's value by its name: None if unset, and `Undecided` is raised if unknown.
 Reader: TypeAlias = Callable[[str], Any]
 Condition: TypeAlias = Callable[[Reader, Reader], bool]
+_PROTOCOL_NUMBERS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
 
 
 class Undecided(Exception):
@@ -59,4 +65,34 @@ SUPPLEMENT: dict[str, dict[str, Any]] = {
     "aws_security_group.ingress.protocol": _PROTOCOL,
     "aws_security_group_rule.protocol": _PROTOCOL,
     "aws_vpc.instance_tenancy": {"condition": _tenancy_replaces},
+}
+
+
+# The instances of a block often share a document.
+@lru_cache(maxsize=16)
+def _json(text: str, simplify: Callable[[Any], Any] = lambda document: document) -> str:
+    try:
+        return json.dumps(simplify(json.loads(text)), sort_keys=True)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _policy(document: Any) -> Any:
+    """In an IAM policy a list is a set, and one of a single element stands for that element."""
+    if isinstance(document, dict):
+        return {name: _policy(part) for name, part in document.items()}
+    if not isinstance(document, list):
+        return document
+    parts = sorted(map(_policy, document), key=lambda part: json.dumps(part, sort_keys=True))
+    return parts[0] if len(parts) == 1 else parts
+
+
+# Each gives one text for all that it takes as equal.
+SPELLINGS: dict[str, Callable[[str], str]] = {
+    "json": _json,
+    "policy": lambda text: _json(text, _policy),
+    "case": str.lower,
+    "dot": lambda text: text.removesuffix("."),
+    "location": lambda text: text.replace(" ", "").lower(),
+    "protocol": lambda text: _PROTOCOL_NUMBERS.get(text.lower(), text),
 }

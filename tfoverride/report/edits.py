@@ -14,9 +14,9 @@ from tfoverride.alignment import changed_runs
 from tfoverride.compare.differences import ABSENT, PartDifference, differences
 from tfoverride.records import replace
 from tfoverride.report.model import Edit
-from tfoverride.syntax.paths import Path
-from tfoverride.values.outlines import GAP
+from tfoverride.syntax.parts import Path
 from tfoverride.values.printing import UNKNOWN, NumberText, Written, inline
+from tfoverride.values.ranges import GAP
 
 # Values that are this short together are easier to read whole than as a list of edits.
 _SHORT = 60

@@ -13,9 +13,8 @@ from tfoverride.module import discover
 from tfoverride.module.address import AddressStep, parse_steps, typed_addresses
 from tfoverride.records import Record, replace
 from tfoverride.source import Source
-from tfoverride.suggestions import nearest
 from tfoverride.syntax.body import Item
-from tfoverride.wording import listing
+from tfoverride.wording import listing, nearest
 
 _MOST_CALLS = 2000
 _FILE_AND_LINE = r"(.+?):(\d{1,9})(?::\d+)?:?"

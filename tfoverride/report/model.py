@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from tfoverride.compare.actions import Action as Action
+from tfoverride.compare.effects import Action as Action
 
 # The `as` makes these names part of this module, which is all that renderers may import.
 from tfoverride.diagnostics import Severity as Severity

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from tfoverride.checks.pages import Page
+from tfoverride.checks.definition import Page
 from tfoverride.checks.run import finding_pages
 from tfoverride.diagnostics import Severity
 from tfoverride.engines import ENGINES, Engine

@@ -9,7 +9,7 @@ from tfoverride.merge.model import Cascade, Merge, Target
 from tfoverride.merge.slots import split
 from tfoverride.module.address import address_of
 from tfoverride.module.grammar import ESCAPE, PROVIDER_BODY, BlockSchema
-from tfoverride.module.json_keys import Spellings, read_key
+from tfoverride.module.json_syntax import Spellings, read_key
 from tfoverride.providers.model import BodySchema
 from tfoverride.records import Record, replace
 from tfoverride.rewrite.comments import CarriedComments, Comments
@@ -85,7 +85,7 @@ def declared(parts: Iterable[_Part]) -> list[_Part]:
     return [part for part in parts if not (isinstance(part, Block) and part.is_empty_json)]
 
 
-class ModuleEdits:
+class BaseEdits:
     """The edits of one module. `changed` has those of its top-level blocks, the new ones last."""
 
     def __init__(self, merge: Merge, comments: CarriedComments) -> None:

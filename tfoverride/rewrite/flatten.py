@@ -1,10 +1,10 @@
-"""One module's files as they would be with the override files merged in."""
+"""One module as it would be with the override files merged in: as files, or as a dictionary."""
 
 from collections.abc import Iterator
 from itertools import chain, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tfoverride.diagnostics import Diagnostic, error, errors_in
+from tfoverride.diagnostics import Diagnostic, UsageError, error, errors_in
 from tfoverride.evaluate.meta_arguments import DEPENDS_ON
 from tfoverride.facts.references import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target
@@ -12,7 +12,7 @@ from tfoverride.merge.rules.resources import lost_to_enabled
 from tfoverride.module.load import ConfigFile
 from tfoverride.records import replace
 from tfoverride.rewrite.annotate import annotate
-from tfoverride.rewrite.block_edits import BlockEdit, BodyContext, ModuleEdits, Part, declared
+from tfoverride.rewrite.block_edits import BaseEdits, BlockEdit, BodyContext, Part, declared
 from tfoverride.rewrite.comments import CarriedComments, CommentIndex
 from tfoverride.rewrite.edits import TextEdit, apply, newline_of
 from tfoverride.rewrite.errors import MergeError
@@ -35,7 +35,7 @@ def flatten(merge: Merge, origins: bool = False) -> FlatModule:
     """Every base file under its own name, and a new one for blocks that fit in none of them."""
     notes = _require_certain(merge)
     comments = CarriedComments(merge.module, origins)
-    edits = ModuleEdits(merge, comments).changed
+    edits = BaseEdits(merge, comments).changed
     writer = NativeWriter(comments)
     native_name, json_name = _spare_names(merge)
     in_json = {edit for edit in edits if _goes_in_json(edit, writer, notes)}
@@ -69,7 +69,7 @@ def as_hcl(merge: Merge, origins: bool = False) -> FlatModule:
     notes = _require_certain(merge, is_for_reading=True)
     comments = CarriedComments(merge.module, origins)
     writer = NativeWriter(comments, lenient=True)
-    edits = ModuleEdits(merge, comments)
+    edits = BaseEdits(merge, comments)
     by_source = _by_source(edits.changed)
     texts = {}
     for file in merge.module.files:
@@ -235,3 +235,30 @@ def _spliced(
 def _native_file(heading: list[Span], edits: list[BlockEdit], writer: NativeWriter) -> str:
     paragraphs = [writer.lines(heading), *(f"{writer.block(edit)}\n" for edit in edits)]
     return "\n".join(filter(None, paragraphs))
+
+
+def merged_dictionary(texts: dict[str, str]) -> dict[str, Any]:
+    """What `hcl2.load` gives for the texts of `as_hcl` as one file. Nothing is masked."""
+    import hcl2
+
+    # `hcl2.load` is given a file in text mode, which has no CRLF.
+    texts = {name: text.replace("\r\n", "\n") for name, text in texts.items()}
+    try:
+        return dict(hcl2.loads("".join(texts.values())))
+    except Exception as problem:  # It raises the errors of its parser library, and others.
+        # Its own message quotes the source, which may hold a secret.
+        location = _location(getattr(problem, "line", None), texts)
+        raise UsageError(
+            f"python-hcl2 cannot read {location} ({type(problem).__name__}), though the engines "
+            "can; spell that part another way, or use `tfoverride.analyse`"
+        ) from None
+
+
+def _location(line: object, texts: dict[str, str]) -> str:
+    """A line of the joined texts, told as a line of one of them."""
+    if isinstance(line, int) and line > 0:
+        for name, text in texts.items():
+            if line <= text.count("\n"):
+                return f"line {line} of {name}, as `tfoverride merge` prints it"
+            line -= text.count("\n")
+    return "the merged module"

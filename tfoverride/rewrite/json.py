@@ -17,9 +17,9 @@ from tfoverride.source import Source, Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.syntax.json import JsonArray, JsonNode, JsonObject, parse_json
-from tfoverride.syntax.layout import INDENT
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text, unwrap, walk
+from tfoverride.syntax.write import INDENT
 from tfoverride.values import numbers
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.types import NUMBER

@@ -20,8 +20,8 @@ from tfoverride.rewrite.templates import enclosed, heredocs, native_template
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, arguments_in
-from tfoverride.syntax.layout import INDENT, aligned, object_text, tuple_text
 from tfoverride.syntax.tree import Expr
+from tfoverride.syntax.write import INDENT, aligned, object_text, tuple_text
 from tfoverride.values.text import hcl_key, hcl_quote, is_identifier
 
 _BRACKETED = (tree.TupleExpr, tree.ObjectExpr, tree.Call, tree.For)

@@ -13,14 +13,14 @@ from tfoverride.engines import ENGINES, OPENTOFU, Engine
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.project import Project
 from tfoverride.module import discover
-from tfoverride.module.installed import is_download
-from tfoverride.module.patch import with_trial_files
+from tfoverride.module.resolver import is_download
 from tfoverride.options import Options
 from tfoverride.records import Record, replace
 from tfoverride.rewrite.annotate import PREFIX, annotate, overriding_files
 from tfoverride.rewrite.errors import Refused
 from tfoverride.rewrite.flatten import flatten
 from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.setup import with_trial_files
 from tfoverride.source import Source
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.values.printing import to_console

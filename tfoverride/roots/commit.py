@@ -12,10 +12,9 @@ from tfoverride.roots.changes import ChangedFiles, Reach, is_hook_input, is_modu
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import Change, merge_base
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.changes import differing
 from tfoverride.workspace.paths import shown_path
 from tfoverride.workspace.repository import GitEntry, Repository
-from tfoverride.workspace.snapshot import Snapshot
+from tfoverride.workspace.snapshot import Snapshot, differing
 
 _Files = Mapping[str, GitEntry]
 

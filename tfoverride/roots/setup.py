@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from tfoverride.diagnostics import UsageError
-from tfoverride.engines import Engine
+from tfoverride.engines import OPENTOFU, Engine
 from tfoverride.module import discover
-from tfoverride.module.patch import with_trial_files
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas
 from tfoverride.providers.schema_file import SchemaFile
 from tfoverride.records import Record, replace
-from tfoverride.roots.callers_engine import CallersEngines
 from tfoverride.roots.prescan import Prescan
+from tfoverride.roots.select import modules_below
 from tfoverride.roots.settings import Environment, NamedPath, Settings, SettingsFile
 from tfoverride.terragrunt.unit import Unit
-from tfoverride.wording import did_you_mean
+from tfoverride.wording import did_you_mean, listing
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.overlay import Overlay
-from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.overlay import LaidFile, Overlay
+from tfoverride.workspace.paths import is_inside, join, shown_path
 
 # Only a run that meets a patch or a unit pays for importing what assembles them.
 if TYPE_CHECKING:
@@ -225,3 +225,94 @@ def _existing_file(workspace: Workspace, top: str, key: str, named: NamedPath) -
     if real != named.path and (not is_inside(real, top) or ".git" in real.lower().split(os.sep)):
         raise UsageError(f"{named.place}: `{key}` names {shown}, which is outside the repository")
     return shown
+
+
+def with_trial_files(workspace: Workspace, directory: str, options: Options) -> Workspace:
+    """`workspace`, with the options' files copied into `directory` or deleted from it."""
+    if not (options.with_files or options.without_files):
+        return workspace
+    if options.is_old_revision and not workspace.is_directory(directory):
+        return workspace
+    real = workspace.real_path(discover.module_directory(workspace, directory))
+    removed = []
+    for pattern in options.without_files:
+        names = _matching(workspace, real, pattern, must_match=not options.is_old_revision)
+        removed += [os.path.join(real, name) for name in names]
+    # OpenTofu reads every name that Terraform does, and a `.tofu` file chooses it.
+    engine = discover.named_engine(workspace, options.engine) or OPENTOFU
+    laid = {}
+    for path in options.with_files:
+        for file in _files_at(workspace.disk, path, engine):
+            laid[os.path.join(real, os.path.basename(file))] = LaidFile(workspace.disk, file)
+    return Overlay(workspace, laid, removed)
+
+
+def _matching(workspace: Workspace, directory: str, pattern: str, must_match: bool) -> list[str]:
+    overrides = sorted(filter(discover.is_override, workspace.file_names(directory)))
+    wanted = os.path.basename(pattern)
+    names = [name for name in overrides if name == wanted or fnmatchcase(name, wanted)]
+    if must_match and not names:
+        known = listing(overrides) or "none"
+        raise UsageError(f"--without {pattern}: no such override file; there are: {known}")
+    return names
+
+
+def _files_at(disk: Workspace, path: str, engine: Engine) -> list[str]:
+    """A directory stands for all its configuration files."""
+    shown = shown_path(path)
+    if not disk.exists(path):
+        raise UsageError(f"--with {path}: no such file or directory")
+    if not disk.is_directory(path):
+        if not discover.is_override(os.path.basename(shown), engine):
+            raise UsageError(
+                f"--with {path}: the engine would not read this name as an override file; "
+                "it must be `override.tf` or end in `_override.tf`"
+            )
+        return [shown]
+    names = [name for name in disk.file_names(path) if discover.split_name(name, engine)]
+    if not names:
+        below = [directory for directory, _ in discover.walk_modules(disk, shown, [])]
+        hint = f"; try {listing(below, 3)}" if below else ""
+        raise UsageError(f"--with {path}: the directory has no configuration files{hint}")
+    return [join(shown, name) for name in names]
+
+
+class CallersEngines:
+    """Finds the roots that call a module. That reads the whole repository, once for a run."""
+
+    def __init__(self, prescan: Prescan, engine_of_root: Callable[[str], Engine]) -> None:
+        self._prescan = prescan
+        self._engine_of_root = engine_of_root
+        self._callers: dict[str, dict[str, set[str]]] = {}
+
+    def of(self, directory: str) -> Engine | None:
+        """The engine of the roots that call the module, if there are any and they agree."""
+        workspace = self._prescan.workspace
+        repository = workspace.repository(directory)
+        top = repository.root if repository else workspace.real_path(".")
+        if top not in self._callers:
+            self._callers[top] = self._find_callers(top)
+        callers = self._callers[top]
+        roots = [
+            caller
+            for caller in callers.get(workspace.real_path(directory), ())
+            if caller not in callers
+        ]
+        try:
+            engines = {self._engine_of_root(shown_path(root)) for root in roots}
+        except UsageError:
+            return None  # Wrong settings elsewhere are no reason to fail here.
+        return engines.pop() if len(engines) == 1 else None
+
+    def _find_callers(self, top: str) -> dict[str, set[str]]:
+        """For each module that is called, all that call it, directly or not."""
+        workspace = self._prescan.workspace
+        callers: dict[str, set[str]] = {}
+        try:
+            for caller in map(workspace.real_path, modules_below(workspace, [top], [])):
+                for called in self._prescan.family(caller):
+                    if called != caller:
+                        callers.setdefault(called, set()).add(caller)
+        except UsageError:
+            return {}
+        return callers

@@ -11,12 +11,11 @@ from tfoverride.roots.changes import ChangedFiles
 from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
 from tfoverride.roots.select import modules_below
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.changes import changed_since
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.overlay import LaidFile, Overlay
 from tfoverride.workspace.paths import is_inside, shown_path
 from tfoverride.workspace.repository import Repository
-from tfoverride.workspace.snapshot import revision_view, working_view
+from tfoverride.workspace.snapshot import changed_since, revision_view, working_view
 
 
 class NotJudged(Record, order=True):

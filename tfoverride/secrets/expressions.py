@@ -39,7 +39,7 @@ from tfoverride.syntax.walk import (
     unwrap,
     walk,
 )
-from tfoverride.values.outlines import GAP
+from tfoverride.values.ranges import GAP
 from tfoverride.workspace.base import EntryKind
 
 # Functions whose arguments are secret.

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from tfoverride.providers.model import BodySchema
 from tfoverride.records import Record, replace
-from tfoverride.values.outlines import GAP
+from tfoverride.values.ranges import GAP
 
 
 class Secrecy(IntEnum):

@@ -36,7 +36,7 @@ from tfoverride.syntax.body import Argument, Block, Item, arguments_in
 from tfoverride.syntax.json import JsonObject, JsonString
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import walk
-from tfoverride.values.outlines import GAP
+from tfoverride.values.ranges import GAP
 
 # The rest of a line, unless the comment is one of our own directives.
 _REST = r"(?! ?tfoverride:)[^\r\n]*"

@@ -17,7 +17,7 @@ from tfoverride.secrets.names import (
     is_pointer,
     may_name_a_secret,
 )
-from tfoverride.values.outlines import GAP
+from tfoverride.values.ranges import GAP
 
 Range: TypeAlias = tuple[int, int]
 

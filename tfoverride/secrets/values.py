@@ -29,7 +29,7 @@ from tfoverride.secrets.text import is_distinctive, is_ordinary, secret_words, s
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import is_null, plain_text, unwrap, walk
-from tfoverride.values.outlines import GAP, outline_of
+from tfoverride.values.ranges import GAP, outline_of
 from tfoverride.values.types import BOOL
 from tfoverride.values.value import Mark, Value, object_value
 

@@ -1,6 +1,7 @@
-"""The named parts of a setting: its nested blocks, their arguments and the keys of its maps."""
+"""The named parts of a setting, such as nested blocks and the keys of maps, and paths to them."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeAlias
 
 from tfoverride.records import Record, replace
 from tfoverride.source import Span
@@ -8,6 +9,9 @@ from tfoverride.syntax.body import Argument, Item
 from tfoverride.syntax.equivalence import expression_meaning
 from tfoverride.syntax.tree import Expr, ObjectExpr
 from tfoverride.syntax.walk import plain_text, unwrap
+
+# Names, keys and positions, outermost first: `tags["Name"]` is `("tags", "Name")`.
+Path: TypeAlias = tuple[str | int, ...]
 
 
 class Part(Record):
@@ -52,3 +56,9 @@ def _in_expression(part: Part, is_secret: Callable[[Span], object]) -> Iterator[
     for key, value in written.items:
         inner = Part((*part.path, plain_text(key) or ""), key.span, value)
         yield from _in_expression(inner, is_secret)
+
+
+def path_text(path: Path) -> str:
+    """A path of names and positions as it is written: `ingress[0].port`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")

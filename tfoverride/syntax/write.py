@@ -1,17 +1,22 @@
-"""HCL for what was written in JSON, so that a diff has one syntax. It is only for reading."""
+"""HCL text, laid out as `terraform fmt` would leave it. A diff shows JSON in this syntax too.
+
+`margin` is the indent of the line on which a text starts, and the text does not include it. The
+texts of the elements must have been written for the margin one `INDENT` further in.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tfoverride.source import Span
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block
-from tfoverride.syntax.layout import INDENT, object_text, tuple_text
 from tfoverride.syntax.scanner import name_end
 from tfoverride.syntax.tree import Expr
 
 # Gives the text to show in place of a span that is secret, and None for any other.
 Mask = Callable[[Span], str | None]
+INDENT = "  "
+_LINE_WIDTH = 80
 
 
 def block_header(block: Block) -> str:
@@ -65,3 +70,39 @@ def _key(key: Expr, mask: Mask) -> str:
     if isinstance(key, tree.Literal) and bare and name_end(bare, 0) == len(bare):
         return bare
     return text if text.startswith(('"', "(")) else f"({text})"
+
+
+def tuple_text(elements: Sequence[str], margin: str, newline: str = "\n") -> str:
+    """On one line if that fits, and otherwise one element to a line."""
+    line = f"[{', '.join(elements)}]"
+    if "\n" not in line and len(line) <= _LINE_WIDTH:
+        return line
+    lines = "".join(f"{margin}{INDENT}{element},{newline}" for element in elements)
+    return f"[{newline}{lines}{margin}]"
+
+
+def object_text(
+    keys: Sequence[str], values: Sequence[str], margin: str, newline: str = "\n"
+) -> str:
+    if not keys:
+        return "{}"
+    widths = aligned(keys, ["\n" not in value for value in values])
+    lines = "".join(
+        f"{margin}{INDENT}{key.ljust(width)} = {value}{newline}"
+        for key, width, value in zip(keys, widths, values, strict=True)
+    )
+    return f"{{{newline}{lines}{margin}}}"
+
+
+def aligned(keys: Sequence[str], is_single_line: Sequence[bool]) -> list[int]:
+    """The width of each key, so that the `=` signs of adjacent one-line values line up."""
+    widths: list[int] = []
+    run: list[int] = []
+    for key, is_single in zip(keys, is_single_line, strict=True):
+        if is_single:
+            run.append(len(key))
+        else:
+            widths += [max(run, default=0)] * len(run)
+            widths.append(len(key))
+            run = []
+    return widths + [max(run, default=0)] * len(run)

@@ -10,7 +10,7 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate
 from tfoverride.lang.references import Reference, references
 from tfoverride.lang.reuse import is_self_contained
-from tfoverride.lang.scope import Environment, Scope
+from tfoverride.lang.scope import Runtime, Scope
 from tfoverride.module import discover
 from tfoverride.records import Record, replace
 from tfoverride.source import Source, Span
@@ -20,7 +20,7 @@ from tfoverride.syntax.tree import Expr
 from tfoverride.syntax.walk import plain_text
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
 from tfoverride.terragrunt.functions import Functions, flag_of, path_of, text_of
-from tfoverride.terragrunt.inputs import Input, UnitInputs
+from tfoverride.terragrunt.unit import Input, UnitInputs
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.identity import identity_of, result_of
 from tfoverride.values.types import ANY, MAPPINGS, SEQUENCES
@@ -101,7 +101,7 @@ class Config:
         self._results: dict[str, Value] = {}
         self._includes: dict[str, Config] = {}
         self._autoincludes: list[Config] = []
-        environment = Environment(
+        environment = Runtime(
             directory=os.path.dirname(path),
             files=files.policy,
             budget=files.budget,

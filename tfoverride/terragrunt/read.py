@@ -16,10 +16,9 @@ from tfoverride.terragrunt.config import Body, Config, attributes
 from tfoverride.terragrunt.files import Unavailable, UnitFiles
 from tfoverride.terragrunt.functions import text_of
 from tfoverride.terragrunt.generate import Generate, files_to_generate
-from tfoverride.terragrunt.inputs import Input, UnitInputs
 from tfoverride.terragrunt.source import Base, ModuleSource, has_configuration
 from tfoverride.terragrunt.stack import Component
-from tfoverride.terragrunt.unit import Unit
+from tfoverride.terragrunt.unit import Input, Unit, UnitInputs
 from tfoverride.terragrunt.working_directory import CopyRules, WorkingDirectory, unit_file
 from tfoverride.values.value import NULL, string
 from tfoverride.workspace.paths import is_inside, shown_path

@@ -16,10 +16,12 @@ from tfoverride.values.types import (
     STRING,
     Type,
     TypeKind,
+    convertible,
     describe,
+    element_target,
+    unify,
     without_optional,
 )
-from tfoverride.values.unify import convertible, element_target, unify
 from tfoverride.values.value import (
     Value,
     boolean,

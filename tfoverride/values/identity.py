@@ -9,7 +9,7 @@ from functools import partial
 
 from tfoverride.records import replace
 from tfoverride.values import numbers
-from tfoverride.values.outlines import differ_in_known_text
+from tfoverride.values.ranges import differ_in_known_text
 from tfoverride.values.types import NUMBER, PRIMITIVES, TypeKind
 from tfoverride.values.unknown import Aspect, Identity, Step, derived, one_of, unique
 from tfoverride.values.value import Unknown, Value, open_object, rebuilt

@@ -5,10 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 from tfoverride.source import WHITESPACE
-from tfoverride.syntax.layout import INDENT, object_text, tuple_text
+from tfoverride.syntax.write import INDENT, object_text, tuple_text
 from tfoverride.values import numbers
 from tfoverride.values.budget import Text, check_length
-from tfoverride.values.outlines import GAP, outline_of
+from tfoverride.values.ranges import GAP, outline_of
 from tfoverride.values.text import go_quote, hcl_key, hcl_quote
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, PRIMITIVES, STRING, describe
 from tfoverride.values.value import Mark, Value

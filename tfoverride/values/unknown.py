@@ -51,7 +51,7 @@ class Identity(Struct, eq=False):
     """Which value an unknown is. Two with one `digest` are equal, unless a condition holds.
 
     `after_apply` names a new or changed instance for which a plan has to wait to know the value.
-    It `is_unsettled` if it holds something that a plan would know and we do not.
+    `plan_knows_more` is set if it holds something that a plan would know and we do not.
     `parts` gives the identity of a key or an attribute, where one can stay while another changes.
     If that looks into the values of a `side`, the same digest may have other parts on another.
     """
@@ -59,7 +59,7 @@ class Identity(Struct, eq=False):
     digest: bytes
     conditions: Conditions = NO_CONDITIONS
     after_apply: str = ""
-    is_unsettled: bool = True
+    plan_knows_more: bool = True
     parts: Callable[[Step], Identity] | None = None
     side: object = None
     _known_parts: dict[Step, Identity] = field(default_factory=dict)
@@ -87,7 +87,7 @@ class Identity(Struct, eq=False):
     def with_parts(self, parts: Callable[[Step], Identity], side: object = None) -> Identity:
         side = side or self.side
         return Identity(
-            self.digest, self.conditions, self.after_apply, self.is_unsettled, parts, side
+            self.digest, self.conditions, self.after_apply, self.plan_knows_more, parts, side
         )
 
     def unless(self, conditions: Conditions) -> Identity:
@@ -95,7 +95,7 @@ class Identity(Struct, eq=False):
         if not conditions:
             return self
         merged = any_condition([self.conditions, conditions])
-        return Identity(self.digest, merged, self.after_apply, self.is_unsettled)
+        return Identity(self.digest, merged, self.after_apply, self.plan_knows_more)
 
 
 def derived(*operands: object, uses_all: bool = False) -> Identity:
@@ -107,22 +107,22 @@ def derived(*operands: object, uses_all: bool = False) -> Identity:
     written = []
     conditions = []
     after_apply = ""
-    is_unsettled = False
+    plan_knows_more = False
     side = None
     for operand in operands:
         if isinstance(operand, Identity):
             after_apply = after_apply or operand.after_apply
-            is_unsettled |= operand.is_unsettled
+            plan_knows_more |= operand.plan_knows_more
             side = side or operand.side
             if operand.conditions:
                 conditions.append(operand.conditions)
             operand = operand.digest
         written.append(operand)
-    if is_unsettled and not uses_all:
+    if plan_knows_more and not uses_all:
         after_apply = ""
     digest = blake2b(repr(written).encode(), digest_size=16).digest()
     merged = any_condition(conditions) if conditions else NO_CONDITIONS
-    return Identity(digest, merged, after_apply, is_unsettled, side=side)
+    return Identity(digest, merged, after_apply, plan_knows_more, side=side)
 
 
 def named(*name: object) -> Identity:

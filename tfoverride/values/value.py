@@ -50,7 +50,7 @@ class Unknown(Record):
     `low` and `high` bound a number, or the length of a collection; both are inclusive.
     `attributes` makes an open object: these attributes are known, and any other may exist.
     `retyped` means that it had no type until it was converted, perhaps only to suit its neighbours.
-    `outline` is what is known of a string's text: see `outlines`.
+    `outline` is what is known of a string's text: see `ranges`.
     One with no `identity` may differ from every other value.
     """
 

@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from tfoverride.lang.errors import EvalError
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 
 FORMATS = serialization.PrivateFormat
 
@@ -48,4 +48,4 @@ def test_impure_functions_run_only_on_request(run):
     text = '"${uuid()} ${timestamp()}"'
     assert not run(text).is_known
     shape = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12} \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"
-    assert re.fullmatch(shape, run(text, Environment(impure=True)).data)
+    assert re.fullmatch(shape, run(text, Runtime(impure=True)).data)

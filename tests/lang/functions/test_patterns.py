@@ -9,7 +9,7 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.regexp import InvalidPattern, UnsupportedPattern
 from tfoverride.lang.regexp.matcher import matches
 from tfoverride.lang.regexp.parser import compile_pattern
-from tfoverride.lang.scope import Environment
+from tfoverride.lang.scope import Runtime
 from tfoverride.records import astuple
 from tfoverride.values.budget import Budget, LimitExceeded
 
@@ -126,7 +126,7 @@ def test_a_pattern_that_traps_a_backtracking_matcher_takes_linear_work(pattern):
 
 def test_a_long_match_stops_at_the_limit_on_steps(run):
     with pytest.raises(LimitExceeded, match="steps"):
-        run('regex("(.*a){500}b", long)', Environment(budget=Budget(50_000)), long="a" * 50_000)
+        run('regex("(.*a){500}b", long)', Runtime(budget=Budget(50_000)), long="a" * 50_000)
 
 
 def test_a_pattern_that_is_too_large_gives_unknown(run):

@@ -5,7 +5,7 @@ import json
 from tests.providers.builder.setups import INHERITED
 from tests.providers.builder.shapes import without_zeros
 from tfoverride.providers.behaviour import Answer
-from tfoverride.providers.spellings import SPELLINGS
+from tfoverride.providers.supplement import SPELLINGS
 
 NOTHING, UPDATE, REPLACE, EITHER = Answer
 

@@ -144,7 +144,7 @@ def call(run: Run, node: tree.Call, scope: Scope) -> Value:
         raise EvalError(ErrorKind.CALLS_NOT_ALLOWED, "only a constant can be used here")
     name = node.name.removeprefix("core::")
     family = FAMILY.get(name) or _PROVIDED.get(node.name)
-    if family is None or name in scope.environment.engine.missing_functions:
+    if family is None or name in scope.runtime.engine.missing_functions:
         return _call_unknown(run, node, scope)
     if name not in _DEFINED:
         import_module(f"{__package__}.{family}")
@@ -175,8 +175,8 @@ def _refusal(error: CallError, name: str, node: tree.Call) -> EvalError:
 
 def _call_unknown(run: Run, node: tree.Call, scope: Scope) -> Value:
     """The result of a function that a provider or a newer engine may have. Any other fails."""
-    if scope.environment.other_functions:
-        return scope.environment.other_functions(run, node, scope)
+    if scope.runtime.other_functions:
+        return scope.runtime.other_functions(run, node, scope)
     if node.name == UNKNOWN_PART and node.arguments and node.source.generated:
         why, *_ = [run.value(argument, scope) for argument in node.arguments]
         return unknown(ANY, str(why.data))
@@ -232,15 +232,15 @@ def _invoke(defined: Function, run: Run, node: tree.Call, scope: Scope) -> Value
     is_large = sum([argument.size for argument in arguments]) >= WORTH_REMEMBERING
     is_costly = defined.is_costly or (is_large and defined.reads is not Reads.NOTHING)
     # With `--impure`, a template may call `uuid()`.
-    if is_costly and not scope.environment.impure:
+    if is_costly and not scope.runtime.impure:
         return _apply_once(node.name, defined, arguments, scope)
     return _apply_and_charge(defined, arguments, scope)
 
 
 def _apply_once(name: str, defined: Function, arguments: list[Value], scope: Scope) -> Value:
     """A refusal is remembered too, since `try` and `can` let the evaluation go on after it."""
-    memo = scope.environment.memo
-    surroundings = scope.environment.surroundings if looks_around(name) else None
+    memo = scope.runtime.memo
+    surroundings = scope.runtime.surroundings if looks_around(name) else None
     key = (defined.body, surroundings, *map(memo.key, arguments))
     outcome: Value | CallError | None = memo.get(key)
     if outcome is None:
@@ -258,7 +258,7 @@ def _apply_once(name: str, defined: Function, arguments: list[Value], scope: Sco
 def _apply_and_charge(defined: Function, arguments: list[Value], scope: Scope) -> Value:
     result = _apply(defined, arguments, scope)
     if defined.reads is Reads.ALL:
-        scope.environment.budget.spend(result.size)
+        scope.runtime.budget.spend(result.size)
     return result
 
 
@@ -275,23 +275,23 @@ def _reading_cost(defined: Function, argument: Value) -> int:
 
 
 def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
-    environment = scope.environment
+    runtime = scope.runtime
     params = [*defined.params, *[defined.rest or Param()] * (len(arguments) - len(defined.params))]
     values = []
     marks = 0
     reason = ""
     untyped = ""
     for position, (param, argument) in enumerate(zip(params, arguments, strict=True)):
-        environment.budget.spend(_reading_cost(defined, argument))
+        runtime.budget.spend(_reading_cost(defined, argument))
         try:
-            value = converted(environment, argument, param.type)
+            value = converted(runtime, argument, param.type)
         except ConversionError as error:
             raise CallError(str(error), position) from None
         if value.is_null and not param.null:
             raise CallError("it must not be null", position)
         if value.deep_marks and not param.marks:
             marks |= value.deep_marks
-            value = once_for(environment, Value.unmarked, value)
+            value = once_for(runtime, Value.unmarked, value)
         if value.type is ANY and not param.untyped:
             untyped = untyped or value.reason or "an argument is a null of no type"
         if value.reason and (defined.whole or not (param.unknown or value.is_known)):

@@ -49,7 +49,7 @@ def base64gzip(scope: Scope, text: Value) -> str | Value:
     data = text.data.encode()
     if len(data) > _LONGEST_TEXT:
         raise Unsure(f"`base64gzip` is worked out for up to {_LONGEST_TEXT:,} bytes")
-    tokens = list(_tokens(data, scope.environment.budget))
+    tokens = list(_tokens(data, scope.runtime.budget))
     bits = ""
     start = 0
     for first in range(0, len(tokens), _TOKENS_PER_BLOCK):
@@ -70,7 +70,7 @@ def base64gunzip(scope: Scope, text: str) -> str:
     rest = from_base64(text)
     data = bytearray()
     while True:
-        scope.environment.budget.spend(1 + len(rest) // 1000)
+        scope.runtime.budget.spend(1 + len(rest) // 1000)
         member = zlib.decompressobj(wbits=31)
         try:
             data += member.decompress(rest, limits.STRING_LENGTH + 1)

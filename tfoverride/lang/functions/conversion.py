@@ -43,11 +43,7 @@ def nonsensitive(value: Value) -> Value:
 @function(ANYTHING_MARKED, scoped=True, reads=Reads.NOTHING)
 def issensitive(scope: Scope, value: Value) -> bool | Value:
     marked = value.has(Mark.SENSITIVE)
-    if (
-        value.is_known
-        or value.is_open
-        or (marked and scope.environment.engine.sensitive_while_unknown)
-    ):
+    if value.is_known or value.is_open or (marked and scope.runtime.engine.sensitive_while_unknown):
         return marked
     return unknown(BOOL, value.reason)
 

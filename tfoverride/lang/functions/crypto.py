@@ -47,7 +47,7 @@ def _uuid_text(data: bytes) -> str:
 
 @function(returns=STRING, scoped=True)
 def uuid(scope: Scope) -> str | Value:
-    if scope.environment.impure:
+    if scope.runtime.impure:
         return _uuid_text(os.urandom(16))
     return unknown(STRING, "`uuid()` is only known during apply")
 
@@ -82,7 +82,7 @@ def rsadecrypt(scope: Scope, ciphertext: str, private_key: str) -> str:
     except ImportError:
         raise Unsure("`rsadecrypt` needs the `rsa` extra: pip install 'tfoverride[rsa]'") from None
     # The time that a decryption takes grows with the cube of the key's size.
-    scope.environment.budget.spend(len(pem) ** 3 // 100_000)
+    scope.runtime.budget.spend(len(pem) ** 3 // 100_000)
     openssh = b"BEGIN OPENSSH PRIVATE KEY" in pem
     load = serialization.load_ssh_private_key if openssh else serialization.load_pem_private_key
     try:

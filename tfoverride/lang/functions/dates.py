@@ -120,7 +120,7 @@ def _duration(text: str) -> int:
 def formatdate(scope: Scope, pattern: str, timestamp: str) -> str:
     verbs = _parse(timestamp, _STRICT, 1).verbs()
     out = Text()
-    scope.environment.budget.spend(len(pattern))
+    scope.runtime.budget.spend(len(pattern))
     for found in _DATE_FORMAT.finditer(pattern):
         quoted = found["quoted"]
         if found["letter"]:
@@ -148,7 +148,7 @@ def timecmp(first: str, second: str) -> Value:
 
 @function(returns=STRING, scoped=True)
 def timestamp(scope: Scope) -> str | Value:
-    if scope.environment.impure:
+    if scope.runtime.impure:
         return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     return unknown(STRING, "`timestamp()` is only known during apply")
 

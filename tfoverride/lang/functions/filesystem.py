@@ -28,7 +28,7 @@ def _clean(path: str) -> str:
 
 @function(STRING, returns=STRING, scoped=True)
 def abspath(scope: Scope, path: str) -> str:
-    absolute = os.path.abspath(os.path.join(scope.environment.directory, path))
+    absolute = os.path.abspath(os.path.join(scope.runtime.directory, path))
     return _clean(absolute.replace(os.sep, "/"))
 
 
@@ -56,21 +56,21 @@ def pathexpand(path: str) -> str:
 def _locate(scope: Scope, path: str) -> str:
     if "\0" in path:
         raise CallError("a path cannot hold a null character")
-    scope.environment.budget.spend(20 + len(path))
-    return os.path.normpath(os.path.join(scope.environment.directory, path))
+    scope.runtime.budget.spend(20 + len(path))
+    return os.path.normpath(os.path.join(scope.runtime.directory, path))
 
 
 def read_bytes(scope: Scope, path: str, position: int | None) -> bytes:
     located = _locate(scope, pathexpand(path))
     try:
-        data = scope.environment.files.read(located)
+        data = scope.runtime.files.read(located)
     except (FileNotFoundError, NotADirectoryError):
         raise FileMissing(located, position) from None
     except IsADirectoryError:
         raise CallError("the path is a folder", position) from None
     except OSError:
         raise Unsure("the file cannot be read here") from None
-    scope.environment.budget.spend(len(data) // 256)
+    scope.runtime.budget.spend(len(data) // 256)
     return data
 
 
@@ -93,9 +93,9 @@ def filebase64(scope: Scope, path: str) -> str:
 
 @function(STRING, returns=BOOL, scoped=True, is_costly=True)
 def fileexists(scope: Scope, path: str) -> bool:
-    real = scope.environment.files.resolve(_locate(scope, pathexpand(path)))
+    real = scope.runtime.files.resolve(_locate(scope, pathexpand(path)))
     try:
-        kind = scope.environment.files.workspace.kind(real)
+        kind = scope.runtime.files.workspace.kind(real)
     except FileNotFoundError:
         return False
     except PermissionError:
@@ -129,8 +129,8 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
     fixed = list(takewhile(lambda segment: not _WILDCARD.search(segment), segments))
     path = posixpath.join(path, *fixed)
     segments = segments[len(fixed) :]
-    real = scope.environment.files.resolve(_locate(scope, path))
-    workspace = scope.environment.files.workspace
+    real = scope.runtime.files.resolve(_locate(scope, path))
+    workspace = scope.runtime.files.workspace
     if not segments:
         if workspace.is_file(real):
             yield path
@@ -139,7 +139,7 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
         entries = workspace.entries(real) if workspace.is_directory(real) else {}
     except OSError:
         raise OffLimits("a folder cannot be listed here") from None
-    scope.environment.budget.spend(len(entries))
+    scope.runtime.budget.spend(len(entries))
     first, *rest = segments
     if first == "**" and rest:
         yield from _glob(scope, path, rest)
@@ -157,10 +157,10 @@ def _glob(scope: Scope, path: str, segments: list[str]) -> Iterator[str]:
 def fileset(scope: Scope, path: str, pattern: str) -> Value:
     base = _clean(path)
     pattern = _clean(f"{base}/{pattern}")
-    scope.environment.budget.spend(len(pattern) ** 2 // 100)
+    scope.runtime.budget.spend(len(pattern) ** 2 // 100)
     _check_pattern(pattern)
     found: list[str] = []
-    for choice in alternatives(pattern, scope.environment.budget):
+    for choice in alternatives(pattern, scope.runtime.budget):
         found += _glob(scope, "/" if choice.startswith("/") else ".", choice.split("/"))
     root = _locate(scope, base)
     names = [os.path.relpath(_locate(scope, name), root).replace(os.sep, "/") for name in found]

@@ -11,8 +11,14 @@ from tfoverride.values import numbers
 from tfoverride.values.budget import Budget, Text, check_digits, check_length
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
-from tfoverride.values.outlines import GAP, outline_of, outlined
-from tfoverride.values.ranges import has_known_length, length_range, starting_with
+from tfoverride.values.ranges import (
+    GAP,
+    has_known_length,
+    length_range,
+    outline_of,
+    outlined,
+    starting_with,
+)
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import (
     ANY,
@@ -163,8 +169,8 @@ def format_(scope: Scope, pattern: str, *arguments: Value) -> str | Value:
     for argument in arguments:
         if argument.reason:
             pending = starting_with(pattern[: max(0, pattern.find("%"))], argument.reason)
-            return outlined(pending, _outline(pattern, arguments, scope.environment.budget))
-    return _format(pattern, arguments, scope.environment.budget)
+            return outlined(pending, _outline(pattern, arguments, scope.runtime.budget))
+    return _format(pattern, arguments, scope.runtime.budget)
 
 
 def _outline(pattern: str, arguments: Sequence[Value], budget: Budget) -> str:
@@ -198,12 +204,12 @@ def formatlist(scope: Scope, pattern: str, *arguments: Value) -> Value:
 
 def _row(scope: Scope, pattern: str, arguments: Sequence[Value], row: int) -> Value:
     values = [each.data[row] if _repeats(each) else each for each in arguments]
-    scope.environment.budget.spend(len(values))
+    scope.runtime.budget.spend(len(values))
     for value in values:
         if value.reason:
             return unknown(STRING, value.reason, not_null=True)
     try:
-        return string(_format(pattern, values, scope.environment.budget))
+        return string(_format(pattern, values, scope.runtime.budget))
     except CallError as error:
         raise CallError(str(error)) from None
 

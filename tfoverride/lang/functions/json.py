@@ -10,9 +10,8 @@ from tfoverride.lang.functions.call import ANYTHING, CallError, Param, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values import numbers
 from tfoverride.values.budget import LimitExceeded, Text, check_depth
-from tfoverride.values.outlines import GAP, outline_of, outlined, with_gaps
 from tfoverride.values.printing import is_scalar, scalar_text
-from tfoverride.values.ranges import starting_with
+from tfoverride.values.ranges import GAP, outline_of, outlined, starting_with, with_gaps
 from tfoverride.values.text import nfc
 from tfoverride.values.types import ANY, BOOL, MAPPINGS, NUMBER, SEQUENCES, STRING, Type
 from tfoverride.values.value import Value, from_python, number
@@ -135,7 +134,7 @@ def _check_nesting(text: str) -> None:
 @function(Param(STRING), returns=_decoded_type, nullable=True, scoped=True)
 def jsondecode(scope: Scope, source: Value) -> Value:
     text: str = source.data
-    scope.environment.budget.spend(sum(map(text.count, ",[{")) * 2)
+    scope.runtime.budget.spend(sum(map(text.count, ",[{")) * 2)
     _check_nesting(text)
     decoder = json.JSONDecoder(
         parse_int=_number, parse_float=_number, parse_constant=_number, object_pairs_hook=_object

@@ -9,9 +9,8 @@ from tfoverride.lang.functions.call import (
     function,
     strings,
 )
-from tfoverride.lang.reuse import converted
+from tfoverride.lang.reuse import converted, positions_of
 from tfoverride.lang.scope import Scope
-from tfoverride.lang.search import positions_of
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import identified, result_of
 from tfoverride.values.types import (
@@ -25,8 +24,8 @@ from tfoverride.values.types import (
     map_of,
     object_of,
     tuple_of,
+    unify,
 )
-from tfoverride.values.unify import unify
 from tfoverride.values.value import (
     Value,
     list_value,
@@ -135,12 +134,12 @@ def matchkeys(scope: Scope, items: Value, item_keys: Value, wanted: Value) -> Va
         return unknown(items.type, wanted.reason, not_null=True)
     if not (items.data and wanted.data):
         return list_value(items.type.element, [])
-    environment = scope.environment
-    item_keys = converted(environment, item_keys, shared)
+    runtime = scope.runtime
+    item_keys = converted(runtime, item_keys, shared)
     positions: set[int] = set()
-    for key in converted(environment, wanted, shared).data:
+    for key in converted(runtime, wanted, shared).data:
         found = positions_of(scope, item_keys, key)
-        environment.budget.spend(len(found) // 4)
+        runtime.budget.spend(len(found) // 4)
         positions.update(found)
     return list_value(items.type.element, [items.data[position] for position in sorted(positions)])
 
@@ -179,7 +178,7 @@ def merge(scope: Scope, *mappings: Value) -> Value:
         return open_object(merged, reason).marked(marks)
     if shared.kind is TypeKind.MAP:
         return map_value(shared.element, merged).marked(marks)
-    if shared.names and not present and not scope.environment.engine.takes_nulls:
+    if shared.names and not present and not scope.runtime.engine.takes_nulls:
         raise CallError("every argument is a null of one object type")
     return object_value(merged).marked(marks)
 

@@ -29,7 +29,7 @@ _compile_once = lru_cache(maxsize=64)(compile_pattern)
 
 
 def _compile(scope: Scope, pattern: str, position: int | None) -> Program:
-    budget = scope.environment.budget
+    budget = scope.runtime.budget
     budget.spend(len(pattern))
     try:
         program = _compile_once(pattern)
@@ -72,7 +72,7 @@ def regex(scope: Scope, pattern: str, text: Value) -> Value:
     of = _match_type(program)
     if not text.is_known:
         return unknown(of, text.reason, not_null=True)
-    for found in matches(program, text.data, scope.environment.budget):
+    for found in matches(program, text.data, scope.runtime.budget):
         return _captured(program, found)
     raise CallError("the pattern matches no part of the string")
 
@@ -83,7 +83,7 @@ def regexall(scope: Scope, pattern: str, text: Value) -> Value:
     of = _match_type(program)
     if not text.is_known:
         return unknown(list_of(of), text.reason, not_null=True)
-    all_found = matches(program, text.data, scope.environment.budget)
+    all_found = matches(program, text.data, scope.runtime.budget)
     return list_value(of, within_limit(_captured(program, found) for found in all_found))
 
 
@@ -122,8 +122,8 @@ def replace(scope: Scope, text: str, old: str, new: str) -> str:
     parts = _replacement(new, program)
     out = Text()
     end = 0
-    for found in matches(program, text, scope.environment.budget):
-        scope.environment.budget.spend(len(parts))
+    for found in matches(program, text, scope.runtime.budget):
+        scope.runtime.budget.spend(len(parts))
         out.add(text[end : found.start])
         for part in parts:
             out.add(part if isinstance(part, str) else _first_matched(found, part))

@@ -10,8 +10,8 @@ from tfoverride.lang.functions.call import (
     strings,
 )
 from tfoverride.lang.operators import verdict
+from tfoverride.lang.reuse import first_doubtful, positions_of
 from tfoverride.lang.scope import Scope
-from tfoverride.lang.search import first_doubtful, positions_of
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.numbers import Number
@@ -28,8 +28,8 @@ from tfoverride.values.types import (
     TypeKind,
     list_of,
     tuple_of,
+    unify,
 )
-from tfoverride.values.unify import unify
 from tfoverride.values.value import (
     Value,
     content_key,
@@ -157,7 +157,7 @@ def concat(scope: Scope, *sequences: Value) -> Value:
     elements = []
     for sequence in sequences:
         if shared not in (ANY, sequence.type):
-            scope.environment.budget.spend(sequence.size)
+            scope.runtime.budget.spend(sequence.size)
         elements += convert(sequence, shared).data
     marks = marks_of(sequences)
     if shared is ANY:
@@ -167,7 +167,7 @@ def concat(scope: Scope, *sequences: Value) -> Value:
 
 @function(Param(), ANYTHING, returns=BOOL, reads=Reads.NOTHING, scoped=True)
 def contains(scope: Scope, items: Value, wanted: Value) -> bool | Value:
-    if wanted.is_null and not scope.environment.engine.takes_nulls:
+    if wanted.is_null and not scope.runtime.engine.takes_nulls:
         raise CallError("it must not be null", 1)
     if wanted.type is ANY:
         return unknown(ANY, wanted.reason or "an argument is a null of no type")
@@ -352,7 +352,7 @@ def _slice_type(items: Value, start: Value, end: Value) -> Type:
 )
 def slice_(scope: Scope, items: Value, start: Value, end: Value) -> Value:
     part = items.data[integer(start.data) : integer(end.data)]
-    scope.environment.budget.spend(len(part) // 4)
+    scope.runtime.budget.spend(len(part) // 4)
     return _like(items.type, part).marked(items.marks)
 
 

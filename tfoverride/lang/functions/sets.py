@@ -4,9 +4,8 @@ from itertools import product
 from math import prod
 
 from tfoverride.lang.functions.call import CallError, Param, Reads, function
-from tfoverride.lang.reuse import converted
+from tfoverride.lang.reuse import converted, positions_of
 from tfoverride.lang.scope import Scope
-from tfoverride.lang.search import positions_of
 from tfoverride.values.budget import check_size
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.ranges import bounded, has_known_length, length_range
@@ -18,8 +17,8 @@ from tfoverride.values.types import (
     list_of,
     set_of,
     tuple_of,
+    unify,
 )
-from tfoverride.values.unify import unify
 from tfoverride.values.value import Value, list_value, marks_of, set_value, tuple_value, unknown
 
 _SET = Param(set_of(ANY), untyped=True)
@@ -45,12 +44,12 @@ def setunion(*sets: Value) -> Value:
 
 def _alike_sets(scope: Scope, sets: tuple[Value, ...]) -> list[Value]:
     shared = _shared_type(*sets)
-    return [converted(scope.environment, each, shared) for each in sets]
+    return [converted(scope.runtime, each, shared) for each in sets]
 
 
 def _set_of(scope: Scope, like: Value, members: list[Value]) -> Value:
     result = set_value(like.type.element, members)
-    scope.environment.budget.spend(result.size)
+    scope.runtime.budget.spend(result.size)
     return result
 
 
@@ -110,7 +109,7 @@ def setproduct(scope: Scope, *factors: Value) -> Value:
             return _unknown_product(of, factors, factor.reason).marked(marks)
     size = prod(len(factor.data) for factor in factors) * (len(factors) + 1)
     check_size(size)
-    scope.environment.budget.spend(size * (4 if of.kind is TypeKind.SET else 1))
+    scope.runtime.budget.spend(size * (4 if of.kind is TypeKind.SET else 1))
     pairs = zip(factors, of.element.parts, strict=True)
     columns = [[convert(item, part) for item in factor.data] for factor, part in pairs]
     rows = [tuple_value(row) for row in product(*columns)]

@@ -6,7 +6,7 @@ from tfoverride.lang.functions.call import CallError, Param, function, integer, 
 from tfoverride.source import WHITESPACE
 from tfoverride.values.budget import check_length, check_size
 from tfoverride.values.numbers import Number
-from tfoverride.values.outlines import GAP, LONGEST_OUTLINE, outline_of, outlined
+from tfoverride.values.ranges import GAP, LONGEST_OUTLINE, outline_of, outlined
 from tfoverride.values.text import graphemes
 from tfoverride.values.types import BOOL, NUMBER, STRING, list_of
 from tfoverride.values.value import Value, unknown

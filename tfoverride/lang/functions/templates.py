@@ -44,7 +44,7 @@ def _render(
 ) -> Value:
     """A marked template's own words, even its names, stay out of messages."""
     check_depth(scope.depth)
-    scope.environment.budget.spend(20 + text.size + 4 * text.data.count("{"))
+    scope.runtime.budget.spend(20 + text.size + 4 * text.data.count("{"))
     template, used = _parse(text.data, position)
     if variables.type.kind not in MAPPINGS:
         raise CallError("a map or an object is required", 1)
@@ -55,7 +55,7 @@ def _render(
             name = "a key" if text.marks else f"`{reference.root}`"
             line = reference.span.line
             raise CallError(f"it lacks {name}, which line {line} of the template uses", 1)
-    inner = Scope(scope.environment, _no_references, variables.data, barred, scope.depth + 1)
+    inner = Scope(scope.runtime, _no_references, variables.data, barred, scope.depth + 1)
     try:
         result = evaluate(template, inner)
     except EvalError as error:
@@ -66,7 +66,7 @@ def _render(
         # The place to report is the call, since the template's text may be a secret.
         exceeded.span = None
         raise
-    if result.is_null and not scope.environment.engine.null_templates:
+    if result.is_null and not scope.runtime.engine.null_templates:
         raise CallError("the result of the template is null")
     return result.marked(text.marks)
 
@@ -81,11 +81,11 @@ def templatefile(scope: Scope, path: Value, variables: Value) -> Value:
         identity = derived("templatefile", written, identity_of(variables))
         return unknown(ANY, variables.reason, identity=identity).marked(path.marks)
     text = string(read_text(scope, path.data)).marked(path.marks)
-    return _render(scope, text, variables, scope.environment.engine.barred_in_templatefile, None)
+    return _render(scope, text, variables, scope.runtime.engine.barred_in_templatefile, None)
 
 
 def _check_reference(node: tree.Call, scope: Scope) -> None:
-    if scope.environment.engine.strict_templatestring and node.arguments:
+    if scope.runtime.engine.strict_templatestring and node.arguments:
         start, _ = split_steps(node.arguments[0])
         if not isinstance(start, tree.Variable):
             raise CallError("the template must be a reference to a string defined elsewhere", 0)
@@ -100,7 +100,7 @@ def _check_reference(node: tree.Call, scope: Scope) -> None:
     is_costly=True,
 )
 def templatestring(scope: Scope, template: Value, variables: Value) -> Value:
-    engine = scope.environment.engine
+    engine = scope.runtime.engine
     if engine.strict_templatestring and template.type is not STRING:
         raise CallError("a string is required", 0)
     text = convert(template, STRING)

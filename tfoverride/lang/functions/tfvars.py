@@ -7,8 +7,8 @@ from tfoverride.lang.scope import Scope
 from tfoverride.source import Source
 from tfoverride.syntax.body import Argument
 from tfoverride.syntax.errors import ParseError
-from tfoverride.syntax.layout import aligned
 from tfoverride.syntax.parser import parse_body
+from tfoverride.syntax.write import aligned
 from tfoverride.values.budget import Text
 from tfoverride.values.printing import is_scalar, scalar_text
 from tfoverride.values.text import hcl_quote, is_identifier
@@ -58,7 +58,7 @@ def encode_expr(value: Value) -> str:
 
 @function(Param(), returns=STRING, name=_PROVIDER + "encode_tfvars", whole=True, scoped=True)
 def encode_tfvars(scope: Scope, value: Value) -> str:
-    if value.type.kind not in scope.environment.engine.tfvars_sources:
+    if value.type.kind not in scope.runtime.engine.tfvars_sources:
         raise CallError("an object is required")
     if not all(map(is_identifier, value.data)):
         raise CallError("every key must be a valid variable name")
@@ -69,13 +69,13 @@ def encode_tfvars(scope: Scope, value: Value) -> str:
 
 @function(STRING, name=_PROVIDER + "decode_tfvars", scoped=True)
 def decode_tfvars(scope: Scope, text: str) -> Value:
-    scope.environment.budget.spend(len(text))
+    scope.runtime.budget.spend(len(text))
     attributes = {}
     try:
         for item in parse_body(Source("tfvars", text)):
             if not isinstance(item, Argument) or item.name in attributes:
                 raise CallError("the text must hold only arguments, each set once")
-            attributes[item.name] = evaluate(item.expr, Scope(scope.environment))
+            attributes[item.name] = evaluate(item.expr, Scope(scope.runtime))
     except ParseError as problem:
         line = problem.diagnostic.at.span.line
         raise CallError(f"the text has a syntax error on line {line}") from None

@@ -176,8 +176,8 @@ class _Reader:
 @function(STRING, scoped=True)
 def yamldecode(scope: Scope, text: str) -> Value:
     try:
-        environment = scope.environment
-        return _Reader(text, environment.budget, environment.engine.merges_yaml_lists).document()
+        runtime = scope.runtime
+        return _Reader(text, runtime.budget, runtime.engine.merges_yaml_lists).document()
     except yaml.YAMLError as error:
         if not yaml.__with_libyaml__ or getattr(error, "problem", "") == "found unexpected ':'":
             raise Unsure("PyYAML refuses this text, but the engines may read it") from None

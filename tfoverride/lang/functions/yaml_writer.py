@@ -5,8 +5,8 @@ import re
 from tfoverride.lang.functions.call import ANYTHING, function
 from tfoverride.lang.functions.json import encoded_outline
 from tfoverride.values.budget import Text
-from tfoverride.values.outlines import outlined
 from tfoverride.values.printing import is_scalar, scalar_text
+from tfoverride.values.ranges import outlined
 from tfoverride.values.types import BOOL, NUMBER, STRING
 from tfoverride.values.value import Value, string, unknown
 

@@ -10,9 +10,8 @@ from tfoverride.merge.step import Step, rule
 from tfoverride.module.grammar import ESCAPE
 from tfoverride.providers.model import BodySchema
 from tfoverride.records import replace
-from tfoverride.suggestions import misspelling_of, shortlist
 from tfoverride.syntax.tree import ObjectExpr
-from tfoverride.wording import did_you_mean
+from tfoverride.wording import did_you_mean, misspelling_of, shortlist
 
 _PROVIDER_ARGUMENTS = ("resource.?", "data.?", "ephemeral.?", "provider.?")
 _ARGUMENTS = (*_PROVIDER_ARGUMENTS, "action.config.?", "module.?")
