@@ -76,7 +76,9 @@ def command(
     unreadable: list[OSError] = []
     with Progress():
         if recursive:
-            modules = select.modules_below(disk, directories, unreadable)
+            modules = select.modules_below(
+                disk, directories, unreadable, None if change else prescan
+            )
         else:
             modules = prescan.with_stacks_expanded(directories)
         if change:

@@ -23,7 +23,7 @@ from tfoverride.values.types import Type
 from tfoverride.values.value import Value
 
 
-class Side(Enum):
+class Side(StrEnum):
     """The module without any override file, or with all of them."""
 
     BEFORE = auto()

@@ -6,13 +6,13 @@ Names that an engine added after the version that we run were read in its source
 from __future__ import annotations
 
 from collections.abc import Mapping
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.records import Record, replace
 
 
-class ArgumentKind(Enum):
+class ArgumentKind(StrEnum):
     """What an argument must look like. In JSON it also decides what a string means."""
 
     EXPRESSION = auto()

@@ -60,7 +60,12 @@ _LABELS = ("masked", "secure", "Secure", "write_only")
 _TEMPLATE_CALLS = ("templatefile(", "templatestring(", "format(local.", "format(var.", "replace(")
 _SIGNS = (*HIDING_CALLS, *_LABELS, *_TEMPLATE_CALLS, "template_file")
 # So may one in which a variable or a local gives a key, or the label beside a `value`.
-_COMPUTED_KEY = r'(?:var|local)\.[\w-]++(?:(?:\)|}[\w-]*+") *+[=:](?!=)| *+=>)'
+_COMPUTED_KEY = (
+    r'(?:var|local)\.[\w-]++(?:\) *+=(?!=)|}[\w-]*+" *+[=:](?!=)| *+=>)'
+    # After a function's parenthesis, a colon is that of a loop or a conditional.
+    r"|\((?<!\w\()(?:var|local)\.[\w-]++\) *+:"
+)
+_VALUE = r'alue"? *+[=:]'
 _COMPUTED_LABEL = r"(?:[Nn]ame|[Kk]ey|kind|type) *+[=:] *+(?:\"[^\"\n]{0,256}?)?(?:var|local)\."
 # Roots and revisions have most of their text in common.
 _REMEMBERED_TEXTS = 8192
@@ -358,5 +363,5 @@ def _covers(shown: Path, path: Path) -> bool:
 def _has_a_sign(text: str) -> bool:
     if any(map(text.__contains__, _SIGNS)) or may_hold_a_secret(text):
         return True
-    has_label = "value" in text.lower() and re.search(_COMPUTED_LABEL, text)
+    has_label = re.search(_VALUE, text) and re.search(_COMPUTED_LABEL, text)
     return bool(has_label or re.search(_COMPUTED_KEY, text))

@@ -89,6 +89,8 @@ class Search:
 
     def _marker(self, node: Expr) -> Marker | None:
         match node:
+            case tree.GetAttr() | tree.Variable() | tree.BareKey():
+                return None  # Most nodes are these.
             case tree.Literal(value=str(text)):
                 return masked if self._holds_a_secret(text) else None
             case tree.Template():
