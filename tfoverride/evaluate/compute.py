@@ -110,8 +110,8 @@ class Evaluator:
         entry = block.entry(slot)
         if entry is None:
             return unknown(ANY, f"`{block.name}` has no `{slot.name}`", identity=derived(None))
-        cascade = block.target.cascades[slot]
-        if cascade.is_uncertain and entry is cascade.after and entry is not cascade.before:
+        cascade = block.target.cascades[slot] if entry.layer else None
+        if cascade and cascade.is_uncertain:
             assert cascade.winner
             reason = f"the override of `{slot.name}` may not apply: {cascade.winner.reason}"
             return unknown(ANY, reason)

@@ -23,13 +23,12 @@ def references_in(target: Target, slot: Slot, side: Side = Side.AFTER) -> list[R
 
 def named_block(reference: Reference) -> tuple[Address, int] | None:
     """The block that a reference starts with, and how many steps name it."""
-    # No address has more than two names after its first word.
-    return _named(reference.root, reference.steps[: min(2, reference.names)])
+    return _named(reference.root, reference.steps, reference.names)
 
 
 @lru_cache(maxsize=4096)
-def _named(root: str, steps: tuple[str | int, ...]) -> tuple[Address, int] | None:
-    found = leading_address([root, *map(str, steps)])
+def _named(root: str, steps: tuple[str | int, ...], names: int) -> tuple[Address, int] | None:
+    found = leading_address([root, *map(str, steps[:names])])
     if found is None:
         return None
     address, length = found

@@ -87,8 +87,10 @@ class Users:
         if target in self._seen:
             return
         self._seen.add(target)
-        for slot, cascade in target.cascades.items():
-            words = _words([item for each in cascade.decisions for item in each.entry.items])
+        before, after = target.settings(Side.BEFORE), target.settings(Side.AFTER)
+        for slot, entry in after.items():
+            replaced = before.get(slot) if entry.layer else None
+            words = _words(entry.items + replaced.items if replaced else entry.items)
             if words is None:
                 self._add_references(User(target, slot))
                 continue

@@ -35,6 +35,7 @@ from tfoverride.values.value import (
 )
 
 _PREFIX_BYTES = 128
+_NO_FILES = Runtime().files
 
 
 def evaluate(expr: Expr, scope: Scope) -> Value:
@@ -63,7 +64,7 @@ def evaluate_constant(expr: Expr, markers: ChooseMarkers = no_markers) -> Value:
         return _plain(expr.value)
     # Each constant has a budget of its own, so that has to be small unless its text is long.
     budget = Budget(limits.EVALUATION_STEPS // 20 + 4 * (expr.end - expr.start))
-    return evaluate(expr, Scope(Runtime(budget=budget, markers=markers)))
+    return evaluate(expr, Scope(Runtime(files=_NO_FILES, budget=budget, markers=markers)))
 
 
 def _literal(run: Run, node: tree.Literal, scope: Scope) -> Value:

@@ -107,10 +107,6 @@ class Cascade(Record):
         return winner.entry if winner else None
 
     def on(self, side: Side) -> Entry | None:
-        decisions = self.decisions
-        # Most slots are never overridden, and evaluation asks for each of them many times.
-        if len(decisions) == 1 and decisions[0].outcome is Outcome.DECLARED:
-            return decisions[0].entry
         return self.before if side is Side.BEFORE else self.after
 
     @property
@@ -256,23 +252,26 @@ class Target(MatchedBlock):
         if self.decided is not None:
             return self.decided
         # Worked out on demand, since most blocks have no override and are never looked at.
-        cascades = {}
-        for slot, entry in self.split_layers(self.known_schema)[0].items():
-            if not entry.is_empty_json:
-                cascades[slot] = Cascade(slot, (Decision(entry, Outcome.DECLARED),))
-        return MappingProxyType(cascades)
+        settings = self.settings().items()
+        return MappingProxyType(
+            {slot: Cascade(slot, (Decision(entry, Outcome.DECLARED),)) for slot, entry in settings}
+        )
+
+    @cached_property
+    def _in_effect(self) -> dict[Side, dict[Slot, Entry]]:
+        if self.decided is None:
+            declared = self.split_layers(self.known_schema)[0].items()
+            entries = {slot: entry for slot, entry in declared if not entry.is_empty_json}
+            return {Side.BEFORE: entries, Side.AFTER: entries}
+        cascades = self.decided.items()
+        return {side: {slot: e for slot, c in cascades if (e := c.on(side))} for side in Side}
 
     def entry(self, slot: Slot, side: Side = Side.AFTER) -> Entry | None:
-        cascade = self.cascades.get(slot)
-        return cascade.on(side) if cascade else None
+        return self._in_effect[side].get(slot)
 
-    def settings(self, side: Side = Side.AFTER) -> dict[Slot, Entry]:
+    def settings(self, side: Side = Side.AFTER) -> Mapping[Slot, Entry]:
         """What is in effect, the base's slots first."""
-        settings = {}
-        for slot, cascade in self.cascades.items():
-            if entry := cascade.on(side):
-                settings[slot] = entry
-        return settings
+        return self._in_effect[side]
 
     def argument(self, name: str, side: Side = Side.AFTER) -> Argument | None:
         """A meta-argument, such as `count` or `lifecycle.enabled`."""
@@ -336,8 +335,8 @@ class Merge(Subject):
         names += self.engine.missing_functions
         return any(name in file.source.text for file in self.module.files for name in names)
 
-    @property
-    def diagnostics(self) -> list[Diagnostic]:
+    @cached_property
+    def diagnostics(self) -> Sequence[Diagnostic]:
         found = [*self.module.errors, *self.errors]
         for target in (*self.targets.values(), *self.unmatched_blocks):
             found += target.findings

@@ -60,7 +60,7 @@ class Block(Node):
 
     def argument(self, name: str) -> Argument | None:
         for item in self.body:
-            if isinstance(item, Argument) and item.name == name:
+            if type(item) is Argument and item.name == name:
                 return item
         return None
 

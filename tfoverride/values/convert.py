@@ -54,7 +54,7 @@ class ConversionError(Exception):
 
 
 def convert(value: Value, target: Type) -> Value:
-    if target is ANY or value.type == target:
+    if target is value.type or target is ANY or value.type == target:
         return value
     if value.is_null or not value.is_known:
         result = _absent(value, target)

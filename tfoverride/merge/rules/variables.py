@@ -99,7 +99,7 @@ def declare_variable(ledger: Ledger) -> None:
     takes_text = block.argument("type") is None or constraint.type.kind in PRIMITIVES
     default = _written_default(ledger, block, constraint)
     variable = VariableState(constraint.type, constraint, default, nullable, takes_text)
-    ledger.variable = dict.fromkeys(Side, variable)
+    ledger.variable = {Side.BEFORE: variable, Side.AFTER: variable}
 
 
 def convert_default(ledger: Ledger, layer: OverrideLayer) -> None:
