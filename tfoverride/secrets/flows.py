@@ -61,7 +61,7 @@ _TEMPLATE_CALLS = ("templatefile(", "templatestring(", "format(local.", "format(
 _SIGNS = (*HIDING_CALLS, *_LABELS, *_TEMPLATE_CALLS, "template_file")
 # So may one in which a variable or a local gives a key, or the label beside a `value`.
 _COMPUTED_KEY = (
-    r'(?:var|local)\.[\w-]++(?:\) *+=(?!=)|}[\w-]*+" *+[=:](?!=)| *+=>)'
+    r'\.(?:(?<=var\.)|(?<=local\.))[\w-]++(?:\) *+=(?!=)|}[\w-]*+" *+[=:](?!=)| *+=>)'
     # After a function's parenthesis, a colon is that of a loop or a conditional.
     r"|\((?<!\w\()(?:var|local)\.[\w-]++\) *+:"
 )

@@ -34,27 +34,28 @@ _PIPED = r"([^\s\"'\\|]++)[^\s|]*+ *\| *(?:sudo +)?"
 _BETWEEN = r"\b(?:[^\r\n|;&]|(?<=\\)\r?\n){0,512}?\s"
 
 # Each pattern is tried only on a text that holds its key. Its group is the secret, if it has one.
+# Where the key is common, the pattern starts with plain text, which is far quicker to search for.
 _SHAPES = {
     # Tokens with a known prefix. A length is a lower bound, as vendors lengthen their tokens.
-    "gh": r"\bgh[pousr]_\w{30,}",  # GitHub
+    "gh": r"gh(?<!\wgh)[pousr]_\w{30,}",  # GitHub
     "github_pat_": r"github_pat_[0-9A-Za-z]{20}\w{10,}",
-    "gl": r"\bgl(?:pat|oas|dt|rtr?|cbt|ptt|ft|imt|agent|soat|ffct|wt)-[\w.-]{20,}",  # GitLab
+    "gl": r"gl(?<!\wgl)(?:pat|oas|dt|rtr?|cbt|ptt|ft|imt|agent|soat|ffct|wt)-[\w.-]{20,}",  # GitLab
     "glsa_": r"\bglsa_\w{32,}",  # Grafana
     "glc_": r"\bglc_[\w+/=]{32,}",
     "GR1348941": r"\bGR1348941[\w-]{20,}",
     "xox": r"\bxox[a-z](?:\.xox[a-z])?-[\w-]{8,}",  # Slack
     "xapp-": r"\bxapp-\d-[\w-]{10,}",
-    "k_": r"\b[rs]k_(?:live|test|prod)_[0-9A-Za-z]{10,}",  # Stripe
+    "k_": r"[rs](?<!\w.)k_(?:live|test|prod)_[0-9A-Za-z]{10,}",  # Stripe
     "whsec_": r"\bwhsec_[\w+/=]{24,}",
     "AIza": r"\bAIza[\w-]{30,}",  # Google
     "GOCSPX-": r"\bGOCSPX-[\w-]{20,}",
     "ya29.": r"\bya29\.[\w.-]{10,}",
     # An AWS key's ID, and a secret key that is written after it.
-    "IA": r"\bA[KSB]IA[0-9A-Z]{16}\b(?:[\s:,;]{1,3}[0-9A-Za-z/+]{40})?",
+    "IA": r"A(?<!\wA)[KSB]IA[0-9A-Z]{16}\b(?:[\s:,;]{1,3}[0-9A-Za-z/+]{40})?",
     "ABSK": r"\bABSK[\w+/=]{100,}",  # Amazon Bedrock
     "Q~": r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{31,}",  # Microsoft Entra
     "hv": r"\bhv[sbr]\.[\w-]{24,}",  # Vault
-    "s.": r"(?<![\w.])s\.(?=[a-z]*[A-Z\d])[0-9A-Za-z]{24}(?![\w.])",
+    "s.": r"s\.(?<![\w.]s\.)(?=[a-z]*[A-Z\d])[0-9A-Za-z]{24}(?![\w.])",
     ".atlasv1.": r"\b\w{1,32}\.atlasv1\.[\w=-]{20,}",  # HCP Terraform
     "npm_": r"\bnpm_[0-9A-Za-z]{30,}",
     "pypi-": r"\bpypi-AgE[\w-]{30,}",
