@@ -79,6 +79,18 @@ CASES = {
         + data("b", 'triggers_replace = slice(tolist(["a"]), 0, 0)'),
         {"a": "replaced", "b": "replaced"},
     ),
+    "type of a null is an update, which spreads": (
+        data("a", "input = tostring(null)")
+        + data("b")
+        + data("c", "input = tostring(null)", lifecycle("ignore_changes = [input]"))
+        + data("d")
+        + data("reader", "triggers_replace = [terraform_data.a.output == null]"),
+        data("a", "input = null")
+        + data("b", "triggers_replace = tonumber(null)")
+        + data("c", "input = tonumber(null)")
+        + data("d", "input = null"),
+        {"a": "changed", "b": "changed", "reader": "replaced"},
+    ),
     "value that becomes sensitive is an update": (
         data("a", 'input = "x"'),
         data("a", 'input = sensitive("x")'),

@@ -40,6 +40,10 @@ def _outcome(effect):
         return "update or replace"
     if effect.get("from") and effect["action"] != "replaced":
         return "update or no-op"
+    value = effect["arguments"].get("value", {}) if effect["address"].startswith("output.") else {}
+    if effect["action"] == "changed" and None in (value.get("before", 0), value.get("after", 0)):
+        # A state does not hold an output that is null.
+        return "update or create or delete"
     return _OURS[effect["action"]]
 
 

@@ -148,6 +148,7 @@ class _Differences:
         self._sources: list[EvaluatedSetting] = []
         self._ignored: list[str] = []
         self._kept: dict[str, EvaluatedSetting] = {}
+        self._recomputed: set[str] = set()
         # By the name in `arguments`: what the provider has to plan, what is an update whatever the
         # provider is, and the settings of the provider of which we cannot tell what they do.
         self._to_plan: dict[str, Chance] = {}
@@ -169,7 +170,10 @@ class _Differences:
         before = configured(was)
         after = configured(now)
         chance = self._chance(slot.name, before, after)
-        if chance is None and not self._changes_sensitivity(slot.name, before, after):
+        if self._changes_type_of_null(was, now):
+            assert self._behaviour
+            self._recomputed.update(self._behaviour.members[slot.name].recomputes)
+        elif chance is None and not self._changes_sensitivity(slot.name, before, after):
             return
         if before and after and new.block.type == "output":
             before, after = with_same_attributes(before, after)
@@ -197,6 +201,14 @@ class _Differences:
         if before is None or after is None or self._lifecycle.ignored_in(name):
             return False
         return before.contains(Mark.SENSITIVE) != after.contains(Mark.SENSITIVE)
+
+    def _changes_type_of_null(self, was: EvaluatedSetting, now: EvaluatedSetting) -> bool:
+        """The state records that type too. It is an update, even where a value forces more."""
+        name = now.slot.name
+        before, after = _null_of(was) or NULL, _null_of(now) or NULL
+        if not (before.is_null and after.is_null and differ_in_type(before, after)):
+            return False
+        return self._keeps_type(name) and not self._lifecycle.ignored_in(name)
 
     def _add(self, name: str, before: Value | None, after: Value | None, chance: Chance) -> None:
         is_object = self._new.block.type == "resource"
@@ -317,7 +329,7 @@ class _Differences:
             may_be_forced_by=(*map(path_text, may_be_forced_by), *self._doubts),
             ignored=tuple(self._ignored),
             kept=self._kept,
-            recomputed=planned.recomputed,
+            recomputed=planned.recomputed | self._recomputed,
             may_differ=changed | planned.maybe_recomputed if is_known else None,
         )
         # Two known values may still be the same to the provider, which then is in doubt.
