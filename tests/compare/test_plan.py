@@ -13,6 +13,15 @@ def lifecycle(line):
     return f"lifecycle {{\n{line}\n}}"
 
 
+def ignoring(name, step, value):
+    ignored = lifecycle(f"ignore_changes = [triggers_replace{step}]")
+    return data(name, f"triggers_replace = {value}", ignored)
+
+
+def triggered(name, by):
+    return data(name, lifecycle(f"replace_triggered_by = [terraform_data.{by}]"))
+
+
 def effects(directory, main, override, files=None):
     found = module(directory, main, override, files).impact().effects
     return {effect.address.replace("terraform_data.", ""): effect for effect in found}
@@ -55,6 +64,33 @@ CASES = {
         data("a", "input = { x = 2, y = 2 }"),
         {"a": "changed", "y": "replaced"},
     ),
+    "ignored path has to fit both values": (
+        ignoring("key", '["k"]', "tomap({ k = 1 })")
+        + ignoring("name_in_map", ".k", "tomap({ k = 1 })")
+        + ignoring("new_name", ".k", "{}")
+        + ignoring("element", "[0].k", "[{ k = 1 }]")
+        + ignoring("from_null", ".k", "null")
+        + ignoring("key_in_object", '["k"]', "{ other = 1 }"),
+        data("key", "triggers_replace = tomap({ k = 2 })")
+        + data("name_in_map", "triggers_replace = tomap({ k = 2 })")
+        + data("new_name", "triggers_replace = { k = 2 }")
+        + data("element", "triggers_replace = [{ k = 2 }]")
+        + data("from_null", "triggers_replace = { k = 2 }")
+        + data("key_in_object", "triggers_replace = null"),
+        dict.fromkeys(["key", "element", "key_in_object"], "ignored")
+        | dict.fromkeys(["name_in_map", "new_name", "from_null"], "replaced"),
+    ),
+    "path of a trigger has to fit too": (
+        data("map", "input = tomap({ k = 1 })")
+        + data("object", "input = { k = 1 }")
+        + triggered("key_in_map", 'map.input["k"]')
+        + triggered("name_in_map", "map.input.k")
+        + triggered("key_in_object", 'object.input["k"]')
+        + triggered("name_in_object", "object.input.k"),
+        data("map", "input = tomap({ k = 2 })") + data("object", "input = { k = 2 }"),
+        {"map": "changed", "object": "changed"}
+        | dict.fromkeys(["key_in_map", "name_in_object"], "replaced"),
+    ),
     "replacement takes an ignored argument": (
         data("a", "input = 1", lifecycle("ignore_changes = [input]"))
         + data("b", "input = terraform_data.a.input"),
@@ -95,6 +131,21 @@ CASES = {
         data("a", 'input = "x"'),
         data("a", 'input = sensitive("x")'),
         {"a": "changed"},
+    ),
+    "trigger sees another type": (
+        data("a", "input = [1]") + triggered("b", "a.input"),
+        data("a", "input = tolist([1])"),
+        {"a": "changed", "b": "replaced"},
+    ),
+    "other part that is sensitive is an update": (
+        data("a", 'input = [sensitive("x"), "y"]'),
+        data("a", 'input = ["x", sensitive("y")]'),
+        {"a": "changed"},
+    ),
+    "list of unknowns is no tuple": (
+        data("s", "input = 1") + data("a", "triggers_replace = [terraform_data.s.output]"),
+        data("a", "triggers_replace = tolist([terraform_data.s.output])"),
+        {"a": "replaced"},
     ),
     "read waits for what it depends on": (
         data("a", "input = 1") + READ.format("depends_on = [terraform_data.a]") + READER,
@@ -181,6 +232,30 @@ def test_update_of_unknown_instances_reaches_only_its_attributes(tmp_path, use, 
     main = 'variable "n" {}\n' + data("a", "count = var.n", "input = 1")
     found = actions(tmp_path, main + data("b", f"input = {use}"), data("a", "input = 2"))
     assert (found["a"], "b" in found) == ("may-change", differs)
+
+
+@pytest.mark.parametrize(
+    ("type", "ignored", "action"),
+    [
+        ("aws_vpc", 'tags["Name"]', "ignored"),
+        ("aws_vpc", "tags.Name", "changed"),
+        ("acme_network", 'tags["Name"]', "ignored"),
+        ("acme_network", "tags.Name", "may-change"),
+    ],
+)
+def test_key_of_a_map_is_ignored_only_in_brackets(tmp_path, type, ignored, action):
+    block = f'resource "{type}" "a" {{\ntags = {{ Name = "%s" }}\n%s\n}}\n'
+    main = block % ("old", lifecycle(f"ignore_changes = [{ignored}]"))
+    assert actions(tmp_path, main, block % ("new", "")) == {f"{type}.a": action}
+
+
+@pytest.mark.parametrize(("step", "action"), [('["k"]', "ignored"), (".k", "changed")])
+def test_ignored_key_inside_a_nested_block(tmp_path, step, action):
+    block = (
+        'resource "aws_lambda_function" "f" {\nenvironment {\nvariables = { k = %d }\n}\n%s\n}\n'
+    )
+    main = block % (1, lifecycle(f"ignore_changes = [environment[0].variables{step}]"))
+    assert actions(tmp_path, main, block % (2, "")) == {"aws_lambda_function.f": action}
 
 
 def test_object_that_the_engine_moves_to_its_first_key_is_kept(tmp_path):

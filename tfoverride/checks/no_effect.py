@@ -1,6 +1,7 @@
 """Overrides that apply, and still do not give what their author wrote."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.compare.analysis import Analysis
@@ -12,10 +13,12 @@ from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
 from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
 from tfoverride.merge.slots import Entry
+from tfoverride.providers.model import BodySchema
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.syntax.parts import Path, parts
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.types import TypeKind
 from tfoverride.values.value import Value, same
 
 
@@ -73,6 +76,8 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
             if cascade.slot.is_meta or cascade.after is None or not cascade.is_changed:
                 continue
             for path, span in lifecycle.ignored_in(cascade.name):
+                if not _surely_fits(target.known_schema, (cascade.name, *path)):
+                    continue
                 if not path or _surely_changes(analysis, cascade, path):
                     name = ".".join(map(str, (cascade.name, *path)))
                     yield Finding(
@@ -83,6 +88,18 @@ def hidden_change(analysis: Analysis) -> Iterator[Finding]:
                         "take it out of that `ignore_changes`; `[]` does not clear it",
                     )
                     break
+
+
+def _surely_fits(schema: BodySchema | None, path: Path) -> bool:
+    """Whether no `.name` in an item of `ignore_changes` may pick from a map, and so do nothing."""
+    for holder, step in pairwise(path):
+        if type(holder) is str:
+            attribute = schema.attributes.get(holder) if schema else None
+            may_be_map = attribute.type.kind is TypeKind.MAP if attribute else schema is None
+            if may_be_map and type(step) is str:
+                return False
+            schema = schema and schema.nested(holder)
+    return True
 
 
 def _surely_changes(analysis: Analysis, cascade: Cascade, inside: Path) -> bool:

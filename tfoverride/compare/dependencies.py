@@ -13,6 +13,7 @@ from tfoverride.compare.decision import (
     chance_of_difference,
 )
 from tfoverride.compare.twins import Twins
+from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
@@ -24,14 +25,17 @@ from tfoverride.evaluate.instances import (
     Trace,
 )
 from tfoverride.evaluate.resolve import Resolver
-from tfoverride.facts.lifecycle import Trigger, lifecycle_of
+from tfoverride.facts.lifecycle import MapKey, Trigger, lifecycle_of
 from tfoverride.facts.moves import AnyKey
 from tfoverride.facts.references import named_block, references_in
 from tfoverride.lang.access import get_index
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.slots import Slot
+from tfoverride.providers.behaviour import member_of
 from tfoverride.records import Record, replace
 from tfoverride.syntax.parts import Path
+from tfoverride.values.identity import differ_in_type
+from tfoverride.values.types import TypeKind
 from tfoverride.values.value import Value, from_python
 
 
@@ -68,9 +72,10 @@ class Dependencies:
             if block is None or not self._affected.touches(block):
                 continue
             steps = _filled_in(trigger, instance)
-            if (block, steps) not in self._triggers:
-                self._triggers[block, steps] = self._trigger(block, steps)
-            if pending := self._triggers[block, steps]:
+            key = block, (trigger.at, *steps)
+            if key not in self._triggers:
+                self._triggers[key] = self._trigger(block, steps)
+            if pending := self._triggers[key]:
                 yield pending
 
     def _trigger(self, block: EvaluatedBlock, steps: tuple[object, ...]) -> Pending | None:
@@ -96,7 +101,10 @@ class Dependencies:
             return None if self._twins.is_surely_absent(instance) else POSSIBLE
         chance = decision.change
         if chance and path:
-            of_value = chance_of_difference(_member(decision.old, path), _member(instance, path))
+            keeps_type = member_of(behaviour_of(instance), str(path[0])).keeps_type
+            old, new = (_part(each, path, keeps_type) for each in (decision.old, instance))
+            is_retyped = keeps_type and differ_in_type(old, new)
+            of_value = CERTAIN if is_retyped else chance_of_difference(old, new)
             chance = chance if of_value == CERTAIN else of_value
         if chance == CERTAIN and instance.is_unexpanded:
             # The block may turn out to have no instances.
@@ -190,11 +198,15 @@ def _named_in(instance: BlockInstance, slots: Iterable[Slot]) -> Iterator[Evalua
                 yield block
 
 
-def _member(instance: BlockInstance, path: Path) -> Value | None:
-    """What a reference to a part of an instance gives, or None if it has no such part."""
+def _part(instance: BlockInstance, path: Path, keeps_type: bool) -> Value | None:
+    """The part of an instance that a trigger names, or None if its path does not fit."""
     value, taken = Resolver(Trace(), instance.module, None).member(instance, path)
     try:
         for step in path[taken:]:
+            if type(step) is str and value.type.kind is TypeKind.MAP:
+                return None
+            if type(step) is MapKey and value.type.kind is TypeKind.OBJECT and keeps_type:
+                return None
             value = get_index(value, from_python(step))
     except EvalError:
         return None

@@ -13,6 +13,7 @@ from tfoverride.compare.decision import (
     chance_of_difference,
 )
 from tfoverride.compare.effects import ArgumentChange
+from tfoverride.compare.ignored import with_old_part
 from tfoverride.compare.sameness import Arguments, alike, configured, with_same_attributes
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
@@ -20,14 +21,13 @@ from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.facts.providers import providers_of, source_of
 from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import provider_names
-from tfoverride.providers.behaviour import Behaviour, find_behaviour
+from tfoverride.providers.behaviour import Behaviour, Member, find_behaviour, member_of
 from tfoverride.providers.planning import plan_object
-from tfoverride.records import Record
-from tfoverride.source import Span
+from tfoverride.records import Record, replace
 from tfoverride.syntax.parts import Path, path_text
 from tfoverride.values.identity import differ_in_type, difference, identity_of, result_of
-from tfoverride.values.types import ANY, TypeKind
-from tfoverride.values.value import NULL, Mark, Value, marks_of, object_value, tuple_value, unknown
+from tfoverride.values.types import ANY
+from tfoverride.values.value import NULL, Mark, Value, marks_of, object_value, unknown
 
 # These say how a provider calls its service, and not which objects it finds there.
 _HARMLESS_PREFIXES = ("skip_", "max_retries", "retry_", "request_", "user_agent", "batching")
@@ -148,6 +148,7 @@ class _Differences:
         self._sources: list[EvaluatedSetting] = []
         self._ignored: list[str] = []
         self._kept: dict[str, EvaluatedSetting] = {}
+        self._reason = ""
         self._recomputed: set[str] = set()
         # By the name in `arguments`: what the provider has to plan, what is an update whatever the
         # provider is, and the settings of the provider of which we cannot tell what they do.
@@ -159,10 +160,8 @@ class _Differences:
     def _behaviour(self) -> Behaviour | None:
         return behaviour_of(self._new)
 
-    def _keeps_type(self, name: str) -> bool:
-        """Whether no schema converts an argument, so that `1` and `"1"` differ."""
-        member = self._behaviour.members.get(name) if self._behaviour else None
-        return member is not None and member.keeps_type
+    def _member(self, name: str) -> Member:
+        return member_of(self._behaviour, name)
 
     def compare(self, old: BlockInstance, new: BlockInstance, slot: Slot) -> None:
         was = old.setting(slot)
@@ -171,8 +170,7 @@ class _Differences:
         after = configured(now)
         chance = self._chance(slot.name, before, after)
         if self._changes_type_of_null(was, now):
-            assert self._behaviour
-            self._recomputed.update(self._behaviour.members[slot.name].recomputes)
+            self._recomputed.update(self._member(slot.name).recomputes)
         elif chance is None and not self._changes_sensitivity(slot.name, before, after):
             return
         if before and after and new.block.type == "output":
@@ -189,18 +187,18 @@ class _Differences:
             self._to_plan[slot.name] = chance
 
     def _chance(self, name: str, before: Value | None, after: Value | None) -> Chance | None:
-        if differ_in_type(before, after) and self._keeps_type(name):
+        if differ_in_type(before, after) and self._member(name).keeps_type:
             return CERTAIN
         return chance_of_difference(before, after)
 
     def _changes_sensitivity(self, name: str, before: Value | None, after: Value | None) -> bool:
-        """The state records which arguments are sensitive, so the engines plan an update."""
+        """The state records which parts are sensitive, so the engines plan an update."""
         schema = self._new.target.known_schema
         if self._new.block.type != "resource" or (schema and schema.is_sensitive(name)):
             return False
-        if before is None or after is None or self._lifecycle.ignored_in(name):
+        if before is None or after is None or self._lifecycle.ignores(name):
             return False
-        return before.contains(Mark.SENSITIVE) != after.contains(Mark.SENSITIVE)
+        return set(_sensitive_paths(before)) != set(_sensitive_paths(after))
 
     def _changes_type_of_null(self, was: EvaluatedSetting, now: EvaluatedSetting) -> bool:
         """The state records that type too. It is an update, even where a value forces more."""
@@ -208,7 +206,7 @@ class _Differences:
         before, after = _null_of(was) or NULL, _null_of(now) or NULL
         if not (before.is_null and after.is_null and differ_in_type(before, after)):
             return False
-        return self._keeps_type(name) and not self._lifecycle.ignored_in(name)
+        return self._member(name).keeps_type and not self._lifecycle.ignores(name)
 
     def _add(self, name: str, before: Value | None, after: Value | None, chance: Chance) -> None:
         is_object = self._new.block.type == "resource"
@@ -226,14 +224,14 @@ class _Differences:
             return chance
         before = configured(was)
         after = configured(now)
-        for path, at in ignored:
-            if _is_key_of_object(after, path, at) and self._keeps_type(name):
-                # The engines heed a key only in a map, and otherwise ignore the whole value.
-                path = ()
-            after = _with_old_part(before, after, path)
+        for path, _ in ignored:
+            after = with_old_part(before, after, path, self._member(name))
         if remaining := self._chance(name, before, after):
             self._kept[name] = copy(now if now.block.entry(now.slot) else was)
             self._kept[name].value = after or NULL
+            if chance.is_certain and not remaining.is_certain:
+                self.arguments[name] = replace(self.arguments[name], may_change=True)
+                self._reason = (after or NULL).reason or ""
             return remaining
         self._kept[name] = was
         self._ignored.append(name)
@@ -242,21 +240,20 @@ class _Differences:
     def add_of_provider(self, change: ProviderChange) -> None:
         name = f"provider.{change.name}"
         before, after = change.before, change.after
-        member = self._behaviour.members.get(change.name) if self._behaviour else None
         group = self._doubts
         if change.name in DEFAULTS and self._new.block.type != "module":
             own, name = DEFAULTS[change.name]
             schema = self._new.target.known_schema
             is_resource = self._new.block.type == "resource"
-            if (schema and not schema.knows(name)) or self._lifecycle.ignored_in(name):
+            if (schema and not schema.knows(name)) or self._lifecycle.ignores(name):
                 return
             if not (is_resource or self._new.target.address.names[0].endswith(change.name)):
                 return
             before = with_defaults(before, Arguments(self._old), own)
             after = with_defaults(after, Arguments(self._old), own)
             group = self._updates if schema else self._doubts
-        elif member and member.is_inherited:
-            if change.name in Arguments(self._new) or self._lifecycle.ignored_in(change.name):
+        elif self._member(change.name).is_inherited:
+            if change.name in Arguments(self._new) or self._lifecycle.ignores(change.name):
                 return
             group = self._to_plan
         if chance := chance_of_difference(before, after):
@@ -338,7 +335,7 @@ class _Differences:
 
     def _why_doubted(self) -> str:
         if not self._doubts:
-            return ""
+            return self._reason
         return "its provider's configuration changes, and may lead to another account or place"
 
 
@@ -357,33 +354,9 @@ def _null_of(setting: EvaluatedSetting) -> Value | None:
     return setting.value if setting.block.entry(setting.slot) else None
 
 
-def _is_key_of_object(value: Value | None, path: Path, written: Span) -> bool:
-    is_object = value is not None and value.type.kind is TypeKind.OBJECT
-    return is_object and len(path) == 1 and written.text.endswith("]")
-
-
-def _with_old_part(old: Value | None, new: Value | None, path: Path) -> Value | None:
-    """The new value with the old one's part at `path`, as `ignore_changes` leaves it."""
-    if not path:
-        return old
-    either = new or old
-    if either is None or not all(side.is_known for side in (old, new) if side):
-        return new
-    step = path[0]
-    if type(either.data) is dict:
-        members = dict(new.data) if new else {}
-        was = old.data.get(step) if old and type(old.data) is dict else None
-        if part := _with_old_part(was, members.pop(step, None), path[1:]):
-            members[step] = part
-        # A map that had only ignored keys added is as good as none.
-        return object_value(members).marked(either.marks) if members or old else None
-    if not (old and new and type(old.data) is tuple and type(new.data) is tuple):
-        return new
-    elements = list(new.data)
-    for position, (was, now) in enumerate(zip(old.data, new.data, strict=False)):
-        if step == position:
-            elements[position] = _with_old_part(was, now, path[1:]) or NULL
-        elif isinstance(step, str):
-            # A path may leave out the position of a single nested block.
-            elements[position] = _with_old_part(was, now, path) or NULL
-    return tuple_value(elements).marked(new.marks)
+def _sensitive_paths(value: Value, path: Path = ()) -> Iterator[Path]:
+    if value.marks & Mark.SENSITIVE:
+        yield path
+    elif value.is_known and value.contains(Mark.SENSITIVE):
+        for step, part in value.data.items() if type(value.data) is dict else enumerate(value.data):
+            yield from _sensitive_paths(part, (*path, step))

@@ -15,6 +15,10 @@ from tfoverride.syntax.parts import Path
 from tfoverride.syntax.walk import children, plain_text, traversal
 
 
+class MapKey(str):
+    """A step that is written `["name"]`. Here that fits only a map, and `.name` only an object."""
+
+
 class Ignored(NamedTuple):
     """One item of `ignore_changes`. Its path starts with a setting's name; `all` has none."""
 
@@ -49,6 +53,10 @@ class Lifecycle(Record):
         items = [item for item in self.ignore_changes if item.path[:1] in ((), (setting,))]
         return [Ignored(item.path[1:], item.at) for item in items]
 
+    def ignores(self, setting: str) -> bool:
+        """Whether all of a setting is ignored."""
+        return any(not item.path for item in self.ignored_in(setting))
+
 
 @remembered
 def lifecycle_of(target: Target, side: Side = Side.AFTER) -> Lifecycle:
@@ -71,7 +79,7 @@ def _ignored(argument: Argument | None) -> tuple[Ignored, ...]:
         # The older spelling has the path in quotes.
         names = traversal(root) or (plain_text(root) or "").split(".")
         path = [int(name) if name.isdecimal() else name for name in names]
-        path += [key for node in nodes if (key := static_key(node)) is not None]
+        path += [key for node in nodes if (key := _step(node)) is not None]
         found.append(Ignored(tuple(path), item.span))
     return tuple(found)
 
@@ -84,9 +92,14 @@ def _triggers(argument: Argument | None) -> tuple[Trigger, ...]:
             continue
         steps: list[str | int | AnyKey] = [root.name]
         for node in nodes:
-            key = static_key(node)
+            key = _step(node)
             steps.append(AnyKey.ANY if key is None else key)
         if named := leading_address([str(step) for step in steps]):
             resource, length = named
             found.append(Trigger(resource, tuple(steps[length:]), item.span))
     return tuple(found)
+
+
+def _step(node: tree.GetAttr | tree.Index) -> str | int | None:
+    key = static_key(node)
+    return MapKey(key) if isinstance(key, str) and isinstance(node, tree.Index) else key

@@ -76,6 +76,11 @@ class Behaviour(Record):
     is_older_sdk: bool = False
 
 
+def member_of(behaviour: Behaviour | None, name: str) -> Member:
+    """Of a type or an argument that the index lacks, nothing is known."""
+    return behaviour.members.get(name, Member()) if behaviour else Member()
+
+
 _TERRAFORM_DATA = {
     "input": ["dynamic", "uuuu", {"keeps_type": True, "recomputes": ["output"]}],
     "triggers_replace": ["dynamic", "rrrr", {"keeps_type": True}],

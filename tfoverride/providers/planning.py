@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
-from tfoverride.providers.behaviour import Answer, Behaviour, Member
+from tfoverride.providers.behaviour import Answer, Behaviour, Member, member_of
 from tfoverride.providers.supplement import SPELLINGS, Undecided
 from tfoverride.records import Record, replace
 from tfoverride.syntax.parts import Path
@@ -81,7 +81,7 @@ def plan_object(
     recomputed: set[str] = set()
     maybe_recomputed: set[str] = set()
     for name in differing:
-        member = behaviour.members.get(name, Member())
+        member = member_of(behaviour, name)
         for change in planner.member((name,), member, old.get(name), new.get(name)):
             if member.condition and change.answer is Answer.EITHER:
                 with suppress(Undecided):

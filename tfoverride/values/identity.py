@@ -128,7 +128,13 @@ def differ_in_type(old: Value | None, new: Value | None) -> bool:
     """Whether their types surely differ, which `difference` disregards."""
     if old is None or new is None or old.type == new.type:
         return False
-    return not any(side.reason and side.type.has_any for side in (old, new))
+    if not any(side.reason and side.type.has_any for side in (old, new)):
+        return True
+    if not all(type(side.data) in (tuple, dict) for side in (old, new)):
+        return False
+    if old.type.kind is not new.type.kind or old.type.names != new.type.names:
+        return True
+    return any(map(differ_in_type, old.elements, new.elements))
 
 
 def _of_unknown(new: Value | None) -> Difference:
