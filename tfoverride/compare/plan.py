@@ -24,7 +24,7 @@ from tfoverride.evaluate.instances import (
     ModuleInstance,
 )
 from tfoverride.evaluate.loose import imported
-from tfoverride.facts.moves import InstancePath, statements_in, without_keys
+from tfoverride.facts.moves import InstancePath, Moves, statements_in, without_keys
 from tfoverride.merge.slots import Slot
 from tfoverride.records import replace
 from tfoverride.values.identity import identity_of
@@ -253,12 +253,34 @@ def _moves(
             if block is None or (address.type != "module" and affected.slots(block) is not None):
                 continue
             for instance in block.each_instance:
-                if child := instance.entered:
-                    modules.append(child)
                 path = instance.path
                 end = after.moves.destination(path)
-                if end == path or end in taken or after.instance_at(path):
+                is_leaving = end != path and not after.instance_at(path)
+                if is_leaving and (end in taken or _is_occupied(before, after.moves, path)):
                     continue
-                if after.instance_at(end) and not before.instance_at(end):
+                if child := instance.entered:
+                    modules.append(child)
+                if is_leaving and after.instance_at(end) and not before.instance_at(end):
                     taken.add(end)
                     yield path, end
+
+
+def _is_occupied(before: Evaluation, moves: Moves, path: InstancePath) -> bool:
+    """Whether an object is where an instance would go. A resource moves whole, or not at all."""
+    *callers, (address, _) = end = moves.destination(path)
+    chain = moves.chain(path)
+    if address.type == "module" or not (chain and chain[-1][0].is_whole_block):
+        return _has_objects(before.instance_at(end))
+    caller = before.instance_at(tuple(callers))
+    module = (caller and caller.entered) if callers else before.root_instance
+    block = module.find(address) if module else None
+    return bool(block and block.instances)
+
+
+def _has_objects(instance: BlockInstance | None) -> bool:
+    if instance is None or instance.entered is None:
+        return instance is not None
+    module = instance.entered
+    addresses = (each for each in module.call.merge.targets if each.type in meta_arguments.MOVABLE)
+    blocks = filter(None, map(module.find, addresses))
+    return any(_has_objects(each) for block in blocks for each in block.each_instance)

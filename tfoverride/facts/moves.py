@@ -73,7 +73,7 @@ class Statements:
         self.imports: list[Import] = []
         # The blocks that either end of a move names, with whatever keys.
         self.moved_blocks: set[tuple[Address, ...]] = set()
-        self._positions_by_start: dict[InstancePath, list[int]] = {}
+        self._by_start: dict[InstancePath, list[Move]] = {}
         # The engines heed these blocks in ordinary files only.
         for block in merge.module.base_blocks:
             if block.type == "moved":
@@ -87,8 +87,8 @@ class Statements:
         start = _path(block.argument("from"))
         end = _path(block.argument("to"))
         if start and end:
-            self._positions_by_start.setdefault(start, []).append(len(self.moves))
             self.moves.append(Move(start, end, block))
+            self._by_start.setdefault(start, []).append(self.moves[-1])
             self.moved_blocks.update([without_keys(start), without_keys(end)])
 
     def _add_removal(self, block: Block, destroys_by_default: bool) -> None:
@@ -98,12 +98,15 @@ class Statements:
             self.removals.setdefault(addresses, Removal(not destroys, block))
 
     def moves_on(self, path: InstancePath) -> list[Move]:
-        """In written order, those that start at this instance, its block or one of its callers."""
-        positions: set[int] = set()
-        for depth, (address, key) in enumerate(path):
-            for step in ((address, key), (address, None)):
-                positions.update(self._positions_by_start.get((*path[:depth], step), ()))
-        return [self.moves[position] for position in sorted(positions)]
+        """Those that start at this instance, its block or one of its callers.
+
+        The narrowest comes first, as it does for the engines, whatever the written order.
+        """
+        moves: list[Move] = []
+        for depth, (address, key) in reversed(list(enumerate(path))):
+            for step in dict.fromkeys([(address, key), (address, None)]):
+                moves += self._by_start.get((*path[:depth], step), ())
+        return moves
 
 
 statements_in = remembered(Statements)
@@ -129,7 +132,9 @@ class Moves:
     def destination(self, path: InstancePath) -> InstancePath:
         """The address that an object ends up at, which is `path` if nothing moves it."""
         chain = self.chain(path)
-        return chain[-1][1] if chain else self._implied_destination(path)
+        end = chain[-1][1] if chain else path
+        # The engines imply a move only for a block that is still declared where it was.
+        return self._implied_destination(end) if without_keys(end) == without_keys(path) else end
 
     def chain(self, path: InstancePath) -> list[tuple[Move, InstancePath]]:
         """Each `moved` block that applies to an object in turn, with the address that it gives."""
