@@ -139,6 +139,25 @@ def test_provider_that_goes_with_its_objects(old, new, fails, change):
 
 
 @pytest.mark.parametrize(
+    "user",
+    [
+        data("d", "for_each = local.used;provider = terraform.x[each.key]"),
+        call("d", "for_each = local.used;providers = { terraform = terraform.x[each.key] }"),
+    ],
+)
+@pytest.mark.parametrize(("kept", "fails"), [('"a"', True), ('"a", "b"', False)])
+@pytest.mark.parametrize("command", ["preview", "check"])
+def test_provider_instance_that_goes_with_its_objects(user, kept, fails, command, change):
+    def side(used, configured):
+        provider = f'provider "terraform" {{;alias = "x";for_each = toset([{configured}]);}};'
+        main = f"locals {{;n = 1;used = toset([{used}]);}};{provider}{user}"
+        return {"main.tofu": main, "override.tf": "locals { n = 2 }"}
+
+    found = change(side('"a", "b"', '"a", "b"'), side('"a"', kept), command=command)
+    assert codes(found) == ["provider-removed"] * fails
+
+
+@pytest.mark.parametrize(
     ("old", "new", "words"),
     [
         (data("a", f"count = 2;{GUARD}"), data("a", f"count = 1;{GUARD}"), "a plan fails"),

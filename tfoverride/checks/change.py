@@ -51,7 +51,11 @@ def diagnose_change(
 def _may_be_refused(change: RootChange) -> bool:
     """Whether the change may destroy what a guard protects, or take a provider away."""
     blocks = (block for module in change.modules for block in module.blocks.values())
-    return has_guards(change.old) or has_guards(change.new) or any(map(_may_hold_provider, blocks))
+    if has_guards(change.old) or has_guards(change.new) or any(map(_may_hold_provider, blocks)):
+        return True
+    # An edit of any value may take a key out of a provider's `for_each`.
+    providers = (each for merge in change.old.merges for each in merge.of_type("provider"))
+    return any(each.argument("for_each") for each in providers)
 
 
 def _may_hold_provider(block: EditedBlock) -> bool:

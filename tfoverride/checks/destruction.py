@@ -7,15 +7,17 @@ from tfoverride.checks.definition import Finding, Sides, check, in_gone_text
 from tfoverride.compare.effects import Action, InstanceEffect
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
-from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.evaluate.evaluation import Evaluation, UnknownInstances
 from tfoverride.evaluate.loose import loose_value
 from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.facts.moves import AnyKey, InstancePath
-from tfoverride.facts.providers import has_configuration, provider_of
+from tfoverride.facts.providers import ProviderInUse, has_configuration, provider_of
 from tfoverride.merge.model import Target
 from tfoverride.records import replace
 from tfoverride.source import Source, Span
 from tfoverride.syntax.body import Argument
+from tfoverride.syntax.tree import Index
+from tfoverride.syntax.walk import walk
 from tfoverride.values.types import BOOL, STRING
 from tfoverride.wording import listing
 
@@ -160,13 +162,32 @@ def _refused(
     )
 
 
+def _lost_key(sides: Sides, used: ProviderInUse[ModuleCall], path: InstancePath) -> str | None:
+    """The key of the provider instance that an old object had, if the new side surely lacks it."""
+    if not (used.block and used.through and used.through[-1].has_key):
+        return None
+    # The resource, or the call that leads to it, picks the key in the provider's own module.
+    user = sides.old.instance_at(path[: len(used.call.path) + 1])
+    name = "provider" if len(path) == len(used.call.path) + 1 else "providers"
+    argument = user.target.argument(name) if user else None
+    kept = sides.new.instances(used.call.path, used.block.address)
+    if argument is None or isinstance(kept, UnknownInstances):
+        return None
+    for expr in walk(argument.expr):
+        if isinstance(expr, Index) and expr.span == used.through[-1].span:
+            key = loose_value(sides.old, expr.key, user)
+            is_plain = isinstance(key.data, str) and not key.marks
+            return key.data if is_plain and all(each.key != key.data for each in kept) else None
+    return None
+
+
 @check("provider-removed", Severity.ERROR)
 def provider_removed(sides: Sides) -> Iterator[Finding]:
     """A change removes a provider configuration together with the objects that it manages.
 
     The engines need that configuration to destroy or forget them, so a plan fails if any exists.
-    That holds for an alias and for a child module's own provider block. It is reported with
-    `--since`, and by the hooks.
+    That holds for an alias, for a child module's own provider block, and for a key of a provider's
+    `for_each` in OpenTofu. It is reported with `--since`, and by the hooks.
 
     HEAD:main.tf:
         provider "aws" { alias = "west" }
@@ -179,16 +200,20 @@ def provider_removed(sides: Sides) -> Iterator[Finding]:
         if any(key is AnyKey.ANY for _, key in effect.path):
             continue  # It may have no instance.
         was = _declaration(sides.old, effect.path)
-        # A block that is still declared says itself which configuration it uses.
-        if was is None or _declaration(sides.new, sides.new.moves.destination(effect.path)):
+        used = provider_of(*was, sides.old.side) if was else None
+        if used is None or used.block is None:
             continue
-        used = provider_of(*was, sides.old.side)
+        name = f"{used.call.prefix}{used.block.address}"
         now = sides.new.call(used.call.path)
-        if used.block and not (now and has_configuration(now, used.key, sides.new.side)):
-            orphans.setdefault((used.call.prefix, used.block), []).append(effect)
-    for (prefix, block), effects in orphans.items():
+        if now and has_configuration(now, used.key, sides.new.side):
+            if (key := _lost_key(sides, used, effect.path)) is not None:
+                orphans.setdefault((f'{name}["{key}"]', used.block), []).append(effect)
+        # A block that is still declared says itself which configuration it uses.
+        elif not _declaration(sides.new, sides.new.moves.destination(effect.path)):
+            orphans.setdefault((name, used.block), []).append(effect)
+    for (name, block), effects in orphans.items():
         yield Finding(
-            f"Provider configuration not present: this change removes `{prefix}{block.address}`, "
+            f"Provider configuration not present: this change removes `{name}`, "
             f"which a plan needs in order to destroy {_names(effects)}",
             _label(sides, effects[0].cause_at or block.first_block.header, "removes it"),
             help="remove the objects first, and their provider in a later change",
