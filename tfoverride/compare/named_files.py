@@ -21,6 +21,7 @@ from tfoverride.evaluate.instances import BlockInstance, Trace, upstream
 from tfoverride.evaluate.loose import instances_of, loose_value
 from tfoverride.lang.references import references
 from tfoverride.merge.model import Target
+from tfoverride.merge.slots import Slot
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.roots.since import NotJudged
 from tfoverride.syntax import tree
@@ -34,6 +35,7 @@ _PATH_IN_TEXT = r"\bpath\.|\./"
 _DOCUMENT = r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]+|licen[cs]e|notice|codeowners)$|/\.git(hub|lab)/"
 # A longer string is the content of something, and no path or command.
 _LONGEST = 4096
+_PROGRAM = Slot(("program",), is_meta=False)
 
 
 def is_document(path: str) -> bool:
@@ -48,6 +50,7 @@ def named_files(root: Configuration, files: Collection[str]) -> list[NotJudged]:
     if files := [file for file in files if file not in root.files.opened]:
         paths.update(_paths_in_arguments(root))
         paths.update(_paths_of_unit(root))
+        paths.update(_paths_of_programs(root))
     return _matched(root, paths, files)
 
 
@@ -108,6 +111,16 @@ def _paths_of_unit(root: Configuration) -> Iterator[tuple[str, str]]:
             reason = f"Terragrunt's `{name}` names it" if is_command else unread
             for text in _strings(to_plain(value, reveal=True, known_parts=True)):
                 yield from ((path, reason) for path in _paths_in(text))
+
+
+def _paths_of_programs(root: Configuration) -> Iterator[tuple[str, str]]:
+    """A program that a plan runs may read any file of the root, or of the module that runs it."""
+    for call in root.after.root.descendants():
+        for target in call.merge.of_type("data"):
+            if target.entry(_PROGRAM) and instances_of(root.after, call, target):
+                reason = f"`{call.prefix}{target.address}` runs a program, which may read it"
+                yield GAP, reason
+                yield f"{root.workspace.real_path(call.merge.directory)}/{GAP}", reason
 
 
 def _paths_in_arguments(root: Configuration) -> Iterator[tuple[str, str]]:
