@@ -208,7 +208,9 @@ def unit_edits(old: Configuration, new: Configuration) -> Iterator[UnitEdit]:
         return
     had, has = (side.setup.unit.settings if side.setup.unit else {} for side in (old, new))
     for name in {**has, **had}:
-        before, after = had.get(name), has.get(name)
+        # An input that is not named may be among those whose names are not known.
+        others = "inputs" if name.startswith("inputs.") else name
+        before, after = (side.get(name) or side.get(others) for side in (had, has))
         if difference(before and before.value, after and after.value):
             yield UnitEdit(name, before, after)
 

@@ -19,6 +19,7 @@ from tfoverride.compare.state import (
     backend_of,
     names_its_store,
     state_address,
+    state_warning,
     written_address,
 )
 from tfoverride.compare.unplanned import behind_values, files_behind, unplanned_values
@@ -184,7 +185,7 @@ class _Accountant:
             files = {each.at.source.path for each in (before, after) if each}
             if name in STATE_OF_UNIT:
                 if state_address(self._old) != state_address(self._new):
-                    yield from self._blame(files, NEW_STATE)
+                    yield from self._blame(files, state_warning(self._old, self._new))
             elif not re.fullmatch(_WORKED_OUT_IN_A_UNIT, name):
                 reason = f"it changes Terragrunt's `{name}`, {_NOT_WORKED_OUT}"
                 yield from self._blame(files, reason)
@@ -238,7 +239,7 @@ class _Accountant:
         old, new = map(backend_of, (self._old, self._new))
         backends = [entry.file for entry in (old, new) if entry]
         if written_address(self._old) != written_address(self._new):
-            yield from self._blame(backends, NEW_STATE)
+            yield from self._blame(backends, state_warning(self._old, self._new))
         elif self._root.old_name and not names_its_store(self._new):
             reason = f"it is taken for {self._root.old_name} renamed, since both give their state "
             yield from self._blame(backends[-1:], reason + "one name; `init` gets the rest")

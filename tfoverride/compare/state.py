@@ -13,10 +13,11 @@ from tfoverride.syntax.walk import is_constant
 from tfoverride.values.identity import identity_of
 from tfoverride.values.value import Value
 
-NEW_STATE = (
-    "the state's address changes, and a new address is an empty state: unless the state is "
-    "migrated, a plan creates every object again"
+_EMPTY_STATE = (
+    "a new address is an empty state: unless the state is migrated, a plan creates every object "
+    "again"
 )
+NEW_STATE = f"the state's address changes, and {_EMPTY_STATE}"
 STATE_OF_UNIT = ("remote_state.backend", "remote_state.config", "remote_state")
 # The arguments of a backend that say how to get at the state, and not where it is.
 _BESIDE_THE_ADDRESS = (
@@ -51,14 +52,26 @@ def state_address(root: Configuration) -> dict[str, Hashable]:
 def named_state(root: Configuration) -> Hashable | None:
     """The address, if the files give the state a name that owes nothing to their directory."""
     address = state_address(root)
-    is_written_out = all(map(is_constant, _written(root).values()))
-    is_known = is_written_out and all(each.is_wholly_known for each in _of_unit(root).values())
     has_name = address[""] != _LOCAL and not address.keys().isdisjoint(_NAMES)
-    return frozenset(address.items()) if is_known and has_name else None
+    return frozenset(address.items()) if has_name and not _not_written_out(root) else None
+
+
+def state_warning(old: Configuration, new: Configuration) -> str:
+    """For two addresses that differ. A part that is not written out may come to the same."""
+    had, has = state_address(old), state_address(new)
+    differing = {name for name in had | has if had.get(name) != has.get(name)}
+    if differing - _not_written_out(old) - _not_written_out(new):
+        return NEW_STATE
+    return f"the state's address may change, and {_EMPTY_STATE}"
 
 
 def names_its_store(root: Configuration) -> bool:
     return not state_address(root).keys().isdisjoint(_STORES)
+
+
+def _not_written_out(root: Configuration) -> set[str]:
+    computed = {name for name, expr in _written(root).items() if not is_constant(expr)}
+    return computed | {name for name, value in _of_unit(root).items() if value.reason}
 
 
 def _written(root: Configuration) -> dict[str, Expr]:
