@@ -1,6 +1,6 @@
 """Why a value differs between the two sides: the starting points that its inputs lead back to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from tfoverride.compare.affected import Affected, Origins, StartingPoint
@@ -28,6 +28,7 @@ class Causes:
         self._plan = plan
         self._found: dict[EvaluatedSetting, Origins] = {}
         self._of_failure: dict[EvaluatedSetting, Origins] = {}
+        self._doubts: dict[EvaluatedSetting, str] = {}
 
     def of(self, setting: EvaluatedSetting) -> Origins:
         return self.of_reads([Read(setting)])
@@ -40,6 +41,11 @@ class Causes:
         # Its sources are known to differ, if only in their types or their marks.
         origins = joined(map(self._of_setting, self._plan.of(instance).sources))
         return origins or self._of_wiring(instance.block) or self._of_module(instance.module)
+
+    def of_arguments(self, instance: BlockInstance, names: Collection[str]) -> Origins:
+        """The part of `of_decision` that makes these arguments differ."""
+        sources = self._plan.of(instance).sources
+        return joined(self._of_setting(each) for each in sources if each.slot.name in names)
 
     def of_existence(self, block: EvaluatedBlock) -> Origins:
         """Why a block has instances on one side that it lacks on the other."""
@@ -66,6 +72,20 @@ class Causes:
             found = chain(({_name(block): at} for at in own), map(self.of_failure, read))
             self._of_failure[setting] = next(filter(None, found), {})
         return self._of_failure[setting]
+
+    def why_in_doubt(self, setting: EvaluatedSetting) -> str:
+        """The reason of the first computed attribute that a setting reads and that may differ.
+
+        A function's result keeps only the reason of its first unknown, which may well be the same.
+        """
+        if setting.slot == meta_arguments.COMPUTED or not setting.value.reason:
+            return setting.value.reason
+        if setting not in self._doubts:
+            # Stands in until the answer is known, in case a setting leads back to itself.
+            self._doubts[setting] = ""
+            found = (self.why_in_doubt(r.setting) for r in setting.reads if self._differs(r))
+            self._doubts[setting] = next(filter(None, found), "")
+        return self._doubts[setting]
 
     def is_in_diff(self, setting: EvaluatedSetting) -> bool:
         """Whether the diff of the source already shows how the value differs."""

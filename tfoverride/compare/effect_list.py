@@ -1,7 +1,10 @@
 """The effects of one comparison: the plan's decisions, with their causes, in a plan's order."""
 
+import re
+
 from tfoverride.compare.affected import Origins
 from tfoverride.compare.causes import Causes
+from tfoverride.compare.decision import POSSIBLE
 from tfoverride.compare.effects import (
     Action,
     ArgumentChange,
@@ -17,7 +20,7 @@ from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.facts.moves import InstancePath
 from tfoverride.records import replace
-from tfoverride.values.identity import difference
+from tfoverride.values.identity import difference, identity_of
 from tfoverride.values.value import Value
 
 
@@ -128,20 +131,34 @@ class EffectList:
             name: replace(change, direct=name in direct)
             for name, change in decision.arguments.items()
         }
+        doubts = filter(None, map(self._causes.why_in_doubt, decision.sources))
         effect = replace(
-            _effect(new, action, arguments, origins, decision.reason, old),
+            _effect(new, action, arguments, origins, decision.reason or next(doubts, ""), old),
             only_if_replaced=tuple(sorted(condition.address for condition in decision.only_if)),
             triggered_by=decision.triggered_by,
             forced_by=decision.forced_by,
             may_be_forced_by=decision.may_be_forced_by,
             ignored=decision.ignored,
             is_unindexed=new.block.type == "resource" and behaviour_of(new) is None,
+            may_stay=action is Action.CHANGED and decision.change == POSSIBLE,
         )
         if action is Action.REPLACED:
-            effect = replace(effect, create_first=self._plan.dependencies.creates_first(new.block))
+            effect = replace(
+                effect,
+                create_first=self._plan.dependencies.creates_first(new.block),
+                forced_through=self._forced_through(new, effect),
+            )
         if self._twins.moved(new):
             effect = replace(effect, moved_from=_address(old))
         self._effects.append(effect)
+
+    def _forced_through(self, new: BlockInstance, effect: InstanceEffect) -> tuple[str, ...]:
+        """Other arguments may differ too, for causes that replace nothing."""
+        forcing = {re.split(r"[.\[]", path)[0] for path in effect.forced_by}
+        values = (change.after for name, change in effect.arguments.items() if name in forcing)
+        awaited = (identity_of(value).after_apply for value in values if value)
+        origins = self._causes.of_arguments(new, forcing)
+        return tuple(dict.fromkeys(filter(None, awaited))) or _through(origins, new.block)
 
 
 def _effect(

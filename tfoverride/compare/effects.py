@@ -74,12 +74,16 @@ class InstanceEffect(Record):
     # The argument paths that force its replacement, and those that may.
     forced_by: tuple[str, ...] = ()
     may_be_forced_by: tuple[str, ...] = ()
+    # What makes the arguments in `forced_by` differ: other instances, or else some of `through`.
+    forced_through: tuple[str, ...] = ()
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...] = ()
     # A replacement creates the new object before it destroys the old one.
     create_first: bool = False
     # It is a resource of a type that the index lacks, so any change may replace it.
     is_unindexed: bool = False
+    # It is `changed` only by an unknown, which may turn out to be the other side's value.
+    may_stay: bool = False
 
 
 class ExpansionChange(Record):

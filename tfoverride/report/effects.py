@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -21,6 +22,7 @@ from tfoverride.report.model import Action, Block, Edit, Effect, Layer, Place
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.values.identity import identity_of
 from tfoverride.values.printing import MASKED, UNKNOWN, Written
+from tfoverride.workspace.paths import glob_escaped
 
 _ONE_SIDED = (Action.ADDED, Action.REMOVED)
 _PLANNED = (Action.CHANGED, Action.MAY_CHANGE, Action.REPLACED)
@@ -68,8 +70,10 @@ def effects(
             triggered_by=effect.triggered_by,
             forced_by=effect.forced_by,
             may_be_forced_by=effect.may_be_forced_by,
+            forced_through=effect.forced_through,
             may_be_replaced=_may_be_replaced(effect),
             unindexed_type=address.names[0] if effect.is_unindexed else "",
+            may_stay=effect.may_stay and all(map(_may_match, own)),
             ignored=effect.ignored,
             create_first=effect.create_first,
             moved_from=effect.moved_from,
@@ -94,6 +98,15 @@ def _may_be_replaced(effect: InstanceEffect) -> bool:
     }
     has_ground = effect.triggered_by or not in_doubt.issuperset(effect.may_be_forced_by)
     return bool(has_ground) and effect.action is not Action.REPLACED
+
+
+def _may_match(edit: Edit) -> bool:
+    """Whether the unknown parts of one side could be filled to give the other."""
+    sides = (edit.before or "", edit.after or "")
+    return any(
+        UNKNOWN in one and fnmatchcase(other, glob_escaped(one).replace(UNKNOWN, "*"))
+        for one, other in (sides, sides[::-1])
+    )
 
 
 def _plain_sides(redactor: Redactor, change: ArgumentChange) -> list[Any]:

@@ -258,10 +258,14 @@ class Effect(Record):
     # The argument paths that force its replacement, and those that may.
     forced_by: tuple[str, ...] = ()
     may_be_forced_by: tuple[str, ...] = ()
+    # What makes the arguments in `forced_by` differ: other instances, or else some of `through`.
+    forced_through: tuple[str, ...] = ()
     # There is a ground for that, or a trigger, and the object is not destroyed in any case.
     may_be_replaced: bool = False
     # The type of a resource that the index lacks, or else nothing.
     unindexed_type: str = ""
+    # It changes only by an unknown, which may turn out to be the other side's value.
+    may_stay: bool = False
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...] = ()
     create_first: bool = False
@@ -385,6 +389,8 @@ class Module(Record):
     environment: str | None = None
     # That set is a lone file, which no settings name.
     is_taken_alone: bool = False
+    # It is judged as a root, but has no backend or provider and lacks inputs.
+    may_be_child: bool = False
     # The provider versions that its effects rest on, where it uses another major version.
     facts_from: tuple[str, ...] = ()
 

@@ -12,6 +12,7 @@ from tfoverride.compare.edits import (
     other_edited_blocks,
 )
 from tfoverride.compare.root_change import RootChange
+from tfoverride.compare.state import backend_of
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.variables import declared_marks
@@ -53,16 +54,23 @@ def edited_modules(
             module = replace(module, blocks=blocks, notices=said, has_other_edits=bool(said))
         modules.append(module)
     root, *children = modules
-    if change.old_problem is None and not change.old.root.module.files:
+    had, has = (side.root.module.files for side in (change.old, change.new))
+    if has and not had and change.old_problem is None:
         root = replace(root, existence=Existence.ADDED)
-    elif not change.new.root.module.files:
+    elif had and not has:
         root = replace(root, existence=Existence.REMOVED)
+    root = replace(root, may_be_child=_may_be_child(change.either))
     if change.old_name:
         notice = f"It was {change.old_name}, and its state keeps its address."
         root = replace(root, notices=(notice, *root.notices))
     if only is None:
         root = replace(root, blocks=(*_unit_blocks(change), *root.blocks))
     return [root, *children]
+
+
+def _may_be_child(root: Configuration) -> bool:
+    is_set_up = root.setup.unit or backend_of(root) or any(root.root.of_type("provider"))
+    return not is_set_up and root.has_values and root.after.lacks_inputs
 
 
 def _edited_blocks(

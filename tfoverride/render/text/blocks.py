@@ -31,13 +31,17 @@ def draw_block(canvas: Canvas, block: Block, full: bool, is_headed: bool) -> Non
     """A headed block stands apart, and accounts for its other settings too."""
     mark = _MARKS[block.existence]
     style = STYLES[mark]
-    is_empty = not (is_headed or block.settings)
+    # An alias is no setting, but a part of the address, which only a headed block shows.
+    alias = block.address.split(".")[2:] if block.header.startswith("provider ") else []
+    is_empty = not (is_headed or block.settings or alias)
     opening = (f"{mark} {block.header} {{" + "}" * is_empty, style)
     if is_headed:
         canvas.heading(block.address, str(block.base or ""))
         canvas.add(opening)
     else:
         canvas.beside([opening], str(block.base or block.override_files[0]))
+        if alias:
+            canvas.add((f'{mark} {_STEP}alias = "{alias[0]}"', style))
     draw_in_place(canvas, block.findings, _STEP)
     settings = [each for each in block.settings if full or not is_prose(each)]
     start = len(canvas.lines)

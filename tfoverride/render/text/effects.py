@@ -85,7 +85,7 @@ def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> No
         canvas.prose(names, OLD, f"{mark:<4}", f"{mark:<4}  ")
         if why:
             canvas.prose(why, DIM, _UNDER)
-    # Where a new value comes from has just been said.
+    # A value that waits for another object has just been told of, if it forces the replacement.
     told = [replace(each, edits=tuple(e for e in each.edits if not e.source)) for each in effects]
     _draw_variants(canvas, told, full)
 
@@ -93,11 +93,11 @@ def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> No
 def _why(effects: list[Effect]) -> str:
     """Why the objects of a block are destroyed, and in which order."""
     effect = effects[0]
-    sources = unique(edit.source for each in effects for edit in each.edits if edit.source)
+    forcing = unique(name for each in effects for name in each.forced_through)
     causes = [effect.repetition, *effect.forced_by]
     if effect.triggered_by:
         causes.append(f"replace_triggered_by names {listing(effect.triggered_by, 3)}")
-    elif through := sources or _causes_of(effects):
+    elif through := forcing if effect.forced_by else _causes_of(effects):
         causes.append(_through_text(through))
     remarks = [", ".join(filter(None, causes))]
     if effect.keeps_object is False:
@@ -249,6 +249,8 @@ def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
         names = unique(edit.name for each in unsure for edit in each.edits if edit.may_change)
         text = f"{listing(names)} may change: {unsure[0].reason}".lstrip()
         canvas.prose(text, DIM, _DOUBT)
+    elif all(effect.may_stay and effect.reason for effect in row):
+        canvas.prose(f"may come to the same: {row[0].reason}", DIM, _DOUBT)
     causes = unique(path for effect in row for path in effect.may_be_forced_by)
     if triggers := unique(address for effect in row for address in effect.triggered_by):
         causes.append(f"replace_triggered_by names {listing(triggers, 3)}")

@@ -82,6 +82,8 @@ def draw_section(
     for notice in module.notices:
         canvas.prose(notice, CHANGED)
     if report.since:
+        if module.may_be_child and module.effects and report.since.modules > 1:
+            canvas.prose("It is counted as a root, but may be a module for others to call.", DIM)
         _draw_edits(canvas, section, full)
         draw_effects(canvas, module, full)
         if len(canvas.lines) == body:
@@ -281,7 +283,8 @@ def outcome(report: Report, modules: Sequence[Module]) -> str:
         if not any(module.override_files for module in report.modules):
             return f"No override files in {_title(modules[:1], full=False)}"
         if any(module.override_files for module in modules):
-            blocks = sum(len(module.blocks) for module in modules)
+            # Each environment of a module has the same blocks.
+            blocks = len({(each.path, block.address) for each in modules for block in each.blocks})
             parts.append(f"{count(blocks, 'block')} overridden")
     elif not report.has_changes:
         return ""
