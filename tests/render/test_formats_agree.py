@@ -19,6 +19,7 @@ WORDS = {
     "may_change": "that may change",
     "may_replace": "that may be replaced",
     "outputs": "outputs? to change",
+    "outputs_may_change": "outputs? that may change",
 }
 
 
@@ -60,6 +61,14 @@ EDITS = [
             for key in (1, 2)
         ),
         {"change": 1, "replace": 1},
+    ),
+    lambda n: (
+        *(
+            resource(n, f"input = {key}")
+            + f'output "{n}" {{ value = terraform_data.{n}.output }}\n'
+            for key in (1, 2)
+        ),
+        {"change": 1, "outputs_may_change": 1},
     ),
 ]
 

@@ -20,7 +20,7 @@ from tfoverride.report import redact
 from tfoverride.report.edits import EditFinder
 from tfoverride.report.model import Action, Block, Edit, Effect, Layer, Place
 from tfoverride.secrets.redactor import Redactor
-from tfoverride.values.identity import identity_of
+from tfoverride.values.identity import differ_in_type, identity_of
 from tfoverride.values.printing import MASKED, UNKNOWN, Written
 from tfoverride.workspace.paths import glob_escaped
 
@@ -125,6 +125,8 @@ def _edits(redactor: Redactor, name: str, change: ArgumentChange, finder: EditFi
     if change.may_change:
         return [Edit(name, may_change=True, only_if_replaced=change.only_if_replaced)]
     is_masked = any(side and redactor.hides_any_of(side) for side in (change.before, change.after))
+    if not is_masked and differ_in_type(change.before, change.after):
+        return [Edit(name, remark="changes its type")]
     return [Edit(name, remark=f"changes {MASKED if is_masked else UNKNOWN}")]
 
 

@@ -313,6 +313,7 @@ class Tally(Record):
     # These are also among those that change, or that may.
     may_replace: int = 0
     outputs: int = 0
+    outputs_may_change: int = 0
 
     @classmethod
     def of(cls, effects: Iterable[Effect]) -> "Tally":
@@ -325,7 +326,7 @@ class Tally(Record):
             counts["may_replace"] += effect.may_be_replaced
             match effect.action:
                 case Action.MAY_CHANGE:
-                    counts["may_change"] += 1
+                    counts["may_change" if effect.has_object else "outputs_may_change"] += 1
                 case _ if effect.block_type == "output":
                     counts["outputs"] += 1
                 case Action.MOVED:

@@ -299,8 +299,8 @@ def outcome(report: Report, modules: Sequence[Module]) -> str:
 
 
 def _count_text(name: str, number: int) -> str:
-    if name == "outputs":
-        return f"{count(number, 'output')} to change"
+    if name.startswith("outputs"):
+        return f"{count(number, 'output')} {'to' if name == 'outputs' else 'that may'} change"
     return f"{number} {_COUNTED_AS.get(name, f'to {name}')}"
 
 
