@@ -190,6 +190,16 @@ CASES = {
         data("a", "input = 2"),
         {"data.local_file.f": "may-change", "a": "changed", "reader": "replaced"},
     ),
+    "read with a condition waits for all that it depends on": (
+        data("a", "input = 1")
+        + "locals { id = terraform_data.a.id }\n"
+        + READ.format(
+            lifecycle('precondition {\ncondition = local.id != ""\nerror_message = "x"\n}')
+        )
+        + READER,
+        data("a", "input = 2"),
+        {"data.local_file.f": "may-change", "a": "changed", "reader": "replaced"},
+    ),
     "read does not wait for what a resource depends on": (
         data("a", "input = 1")
         + data("b", "input = terraform_data.a.id")
@@ -256,6 +266,19 @@ def test_ignored_key_inside_a_nested_block(tmp_path, step, action):
     )
     main = block % (1, lifecycle(f"ignore_changes = [environment[0].variables{step}]"))
     assert actions(tmp_path, main, block % (2, "")) == {"aws_lambda_function.f": action}
+
+
+def test_new_object_has_its_defaults_in_the_plan(tmp_path):
+    password = 'resource "random_password" "p" { length = %d }\n'
+    readers = [data(n, f"triggers_replace = random_password.p.{n}") for n in ("special", "result")]
+    found = actions(tmp_path, password % 8 + "".join(readers), password % 9)
+    assert found == {"random_password.p": "replaced", "result": "replaced"}
+
+
+def test_null_element_of_a_map_is_no_sure_replacement(tmp_path):
+    pet = 'resource "random_pet" "p" { keepers = %s }\n'
+    (effect,) = effects(tmp_path, pet % "{ a = 1 }", pet % "{ a = 1, b = null }").values()
+    assert (effect.action, effect.may_be_forced_by) == ("changed", ("keepers",))
 
 
 def test_object_that_the_engine_moves_to_its_first_key_is_kept(tmp_path):

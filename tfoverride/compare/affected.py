@@ -203,7 +203,9 @@ class Affected:
         elif address.type == "provider":
             if len(slots) == 1:
                 yield from self._objects_of(call, target)
-        elif slot == meta_arguments.DEPENDS_ON:
+        elif slot == meta_arguments.DEPENDS_ON or (
+            address.type == "data" and slot in meta_arguments.CONDITIONS
+        ):
             yield from self._deferred(call, target)
         elif slot.is_meta and slot not in _SEEN_BY_USERS:
             return

@@ -4,7 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from tfoverride.compare.effects import Action, ArgumentChange
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
+from tfoverride.facts.providers import source_of
 from tfoverride.merge.slots import Slot
+from tfoverride.merge.sources import provider_names
+from tfoverride.providers.behaviour import Behaviour, find_behaviour, member_of
 from tfoverride.records import Record
 from tfoverride.values.identity import Difference, difference, identity_of
 from tfoverride.values.unknown import (
@@ -78,8 +81,6 @@ class InstancePlan(Record):
     # do not identify the object.
     recomputed: Collection[str] = ()
     may_differ: Collection[str] | None = ()
-    # The attributes that a new object takes from its provider's configuration.
-    inherited: Collection[str] = ()
 
 
 def computed_identity(instance: BlockInstance, decision: InstancePlan) -> Identity:
@@ -99,9 +100,12 @@ def computed_identity(instance: BlockInstance, decision: InstancePlan) -> Identi
         is_computed = _is_computed(instance, name)
         if is_written or name in decision.arguments or is_computed is None:
             return other.part(step)
-        if is_computed and name not in decision.inherited:
-            return after_apply.part(step)
-        return kept.part(step)
+        member = member_of(behaviour_of(instance), name)
+        if member.is_inherited and f"provider.{name}" in decision.arguments:
+            return other.part(step)
+        # A plan fills in a default, and what the provider's own configuration gives.
+        is_settled = not is_computed or member.default is not None or member.is_inherited
+        return (kept if is_settled else after_apply).part(step)
 
     def of_updated_object(step: Step) -> Identity:
         if step in decision.recomputed:
@@ -118,6 +122,16 @@ def computed_identity(instance: BlockInstance, decision: InstancePlan) -> Identi
     if decision.new_object == CERTAIN:
         return after_apply.with_parts(of_new_object, side=instance.module.evaluator)
     return other.with_parts(of_updated_object, side=instance.module.evaluator)
+
+
+def behaviour_of(instance: BlockInstance) -> Behaviour | None:
+    """How its provider plans a resource, if the index knows."""
+    if instance.block.type != "resource":
+        return None
+    side = instance.context.side
+    local_name, *_ = provider_names(instance.target, side)
+    source = source_of(instance.block.call.merge, local_name, side)
+    return find_behaviour(source, instance.target.address.names[0])
 
 
 def _is_computed(instance: BlockInstance, name: str) -> bool | None:

@@ -10,10 +10,10 @@ from tfoverride.compare.decision import (
     Chance,
     InstancePlan,
     any_chance,
+    behaviour_of,
     chance_of_difference,
 )
 from tfoverride.compare.twins import Twins
-from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
@@ -115,8 +115,11 @@ class Dependencies:
         """A change that puts off the read of a data source until the apply.
 
         That is one in a resource that it refers to, or in what it or a call above `depends_on`.
+        If it has a precondition or a postcondition, it waits for all that it depends on.
         """
         blocks = [each for each in _named_in(data, data.slots) if each.type == "resource"]
+        if any(map(data.block.entry, meta_arguments.CONDITIONS)):
+            blocks += self._resources_behind([data.block])
         dependent: BlockInstance | None = data
         while dependent:
             for block in _named_in(dependent, [meta_arguments.DEPENDS_ON]):
@@ -126,10 +129,12 @@ class Dependencies:
 
     def _behind_module(self, block: EvaluatedBlock) -> Iterator[EvaluatedBlock]:
         """To depend on a module is also to depend on each resource that its inputs come from."""
-        if block.type != "module":
-            return
-        inputs = _named_in(block.unexpanded, block.target.settings(block.context.side))
-        nodes = [GraphNode(each.call, each.target) for each in inputs]
+        if block.type == "module":
+            inputs = _named_in(block.unexpanded, block.target.settings(block.context.side))
+            yield from self._resources_behind(inputs)
+
+    def _resources_behind(self, blocks: Iterable[EvaluatedBlock]) -> Iterator[EvaluatedBlock]:
+        nodes = [GraphNode(each.call, each.target) for each in blocks]
         for node in self._after.graph.with_dependencies(nodes):
             if node.target.address.type == "resource":
                 yield from (m.block(node.target) for m in self._after.module_instances(node.call))
@@ -147,15 +152,22 @@ class Dependencies:
         for instance in block.each_instance:
             if module := instance.entered:
                 yield from map(self._pending_in, self._affected_blocks(module))
+                was = self._twins.module(module)
+                for gone in self._affected_blocks(was) if was else ():
+                    if gone.type in ("resource", "module") and not self._twins.block(gone):
+                        yield from self._lost_from(gone, instance.setting(meta_arguments.COMPUTED))
             elif chance := self._decide(instance).change:
                 if chance == CERTAIN and (instance.is_unexpanded or block.type == "module"):
                     chance = POSSIBLE
                 yield Pending(instance.address, chance, instance.setting(meta_arguments.COMPUTED))
         old = self._twins.block(block)
-        if old and old.instances is not None and block.instances is not None:
-            for instance in old.instances.values():
-                if self._twins.instance(instance) is None:
-                    yield Pending(instance.address, CERTAIN, block.expansion)
+        if old and block.instances is not None:
+            yield from self._lost_from(old, block.expansion)
+
+    def _lost_from(self, old: EvaluatedBlock, source: EvaluatedSetting) -> Iterator[Pending]:
+        for instance in (old.instances or {}).values():
+            if self._twins.instance(instance) is None:
+                yield Pending(instance.address, CERTAIN, source)
 
     def _affected_blocks(self, module: ModuleInstance) -> Iterator[EvaluatedBlock]:
         return filter(None, map(module.find, self._affected.addresses([module])))

@@ -4,7 +4,7 @@ import re
 
 from tfoverride.compare.affected import Origins
 from tfoverride.compare.causes import Causes
-from tfoverride.compare.decision import POSSIBLE
+from tfoverride.compare.decision import POSSIBLE, behaviour_of
 from tfoverride.compare.effects import (
     Action,
     ArgumentChange,
@@ -14,7 +14,6 @@ from tfoverride.compare.effects import (
 )
 from tfoverride.compare.plan import Plan, may_have_other_keys
 from tfoverride.compare.sameness import configured
-from tfoverride.compare.update import behaviour_of
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock

@@ -1,6 +1,7 @@
 """What the differing arguments of an instance, and those of its provider, do to its object."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from tfoverride.compare.decision import (
     Chance,
     InstancePlan,
     any_chance,
+    behaviour_of,
     chance_of_difference,
 )
 from tfoverride.compare.effects import ArgumentChange
@@ -18,21 +20,24 @@ from tfoverride.compare.sameness import Arguments, alike, configured, with_same_
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.lifecycle import lifecycle_of
-from tfoverride.facts.providers import providers_of, source_of
+from tfoverride.facts.providers import providers_of
 from tfoverride.merge.slots import Slot
-from tfoverride.merge.sources import provider_names
-from tfoverride.providers.behaviour import Behaviour, Member, find_behaviour, member_of
+from tfoverride.providers.behaviour import Behaviour, Member, member_of
 from tfoverride.providers.planning import plan_object
 from tfoverride.records import Record, replace
 from tfoverride.syntax.parts import Path, path_text
+from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import differ_in_type, difference, identity_of, result_of
-from tfoverride.values.types import ANY
+from tfoverride.values.types import ANY, STRING, map_of
+from tfoverride.values.unknown import unique
 from tfoverride.values.value import NULL, Mark, Value, marks_of, object_value, unknown
 
 # These say how a provider calls its service, and not which objects it finds there.
 _HARMLESS_PREFIXES = ("skip_", "max_retries", "retry_", "request_", "user_agent", "batching")
 # It tells the provider how long to wait, and never reaches the object.
 _TIMEOUTS = "timeouts"
+_TRIGGERS = Slot(("triggers",), is_meta=False)
+_TRIGGERS_REPLACE = Slot(("triggers_replace",), is_meta=False)
 _WIRING = frozenset({meta_arguments.PROVIDER, meta_arguments.PROVIDERS})
 
 
@@ -126,7 +131,11 @@ def update_of(old: BlockInstance, new: BlockInstance, reached: Collection[Slot] 
     if new.block.type == "module":
         for slot in meta_arguments.SOURCE_AND_VERSION:
             differences.compare(old.block.unexpanded, new.block.unexpanded, slot)
-    for slot in dict.fromkeys(old.slots + new.slots):
+    slots = dict.fromkeys(old.slots + new.slots)
+    if differences.takes_over_triggers and _TRIGGERS in slots:
+        del slots[_TRIGGERS]
+        slots[_TRIGGERS_REPLACE] = None
+    for slot in slots:
         if reached is None or slot in reached or new.block.type == "output":
             differences.compare(old, new, slot)
     if reached is None or not _WIRING.isdisjoint(reached):
@@ -148,6 +157,9 @@ class _Differences:
         self._sources: list[EvaluatedSetting] = []
         self._ignored: list[str] = []
         self._kept: dict[str, EvaluatedSetting] = {}
+        types = (old.target.address.names[0], new.target.address.names[0])
+        self.takes_over_triggers = types == ("null_resource", "terraform_data")
+        self._taken_over: dict[str, Value | None] = {}
         self._reason = ""
         self._recomputed: set[str] = set()
         # By the name in `arguments`: what the provider has to plan, what is an update whatever the
@@ -165,6 +177,9 @@ class _Differences:
 
     def compare(self, old: BlockInstance, new: BlockInstance, slot: Slot) -> None:
         was = old.setting(slot)
+        if self.takes_over_triggers and slot == _TRIGGERS_REPLACE:
+            was = _as_triggers_replace(old.setting(_TRIGGERS))
+            self._taken_over[slot.name] = configured(was)
         now = new.setting(slot)
         before = configured(was)
         after = configured(now)
@@ -285,7 +300,7 @@ class _Differences:
         names = {name.removeprefix("provider."): name for name in self._to_plan}
         planned = plan_object(
             self._behaviour,
-            Arguments(self._old),
+            Arguments(self._old, self._taken_over),
             Arguments(self._new, kept_values),
             names,
             provider_arguments(self._old),
@@ -339,14 +354,17 @@ class _Differences:
         return "its provider's configuration changes, and may lead to another account or place"
 
 
-def behaviour_of(instance: BlockInstance) -> Behaviour | None:
-    """How its provider plans a resource, if the index knows."""
-    if instance.block.type != "resource":
-        return None
-    side = instance.context.side
-    local_name, *_ = provider_names(instance.target, side)
-    source = source_of(instance.block.call.merge, local_name, side)
-    return find_behaviour(source, instance.target.address.names[0])
+def _as_triggers_replace(triggers: EvaluatedSetting) -> EvaluatedSetting:
+    """A `null_resource` that moves to `terraform_data` gives it an object of strings."""
+    setting = copy(triggers)
+    if configured(triggers):
+        # We cannot tell whether an unknown has that type.
+        setting.value = unknown(ANY, triggers.value.reason or "it is no map", identity=unique())
+        if type(triggers.value.data) is dict:
+            with suppress(ConversionError):
+                setting.value = object_value(convert(triggers.value, map_of(STRING)).data)
+        setting.value = setting.value.marked(triggers.value.marks)
+    return setting
 
 
 def _null_of(setting: EvaluatedSetting) -> Value | None:

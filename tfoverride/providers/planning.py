@@ -18,7 +18,7 @@ from tfoverride.syntax.parts import Path
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import Difference, differ_in_type, difference, identity_of
 from tfoverride.values.types import STRING, TypeKind
-from tfoverride.values.value import Value, from_python, rebuilt, string, tuple_value
+from tfoverride.values.value import Value, from_python, object_value, rebuilt, string, tuple_value
 
 Arguments: TypeAlias = Mapping[str, Value]
 
@@ -142,6 +142,9 @@ class _Planner:
             yield AttributeChange(
                 path, True, _agreed(member.unknown, member.unknown if old else member.added)
             )
+        elif member.type.kind is TypeKind.MAP and not difference(_entries(was), _entries(now)):
+            # Some providers take a null element as none, and an empty map as no map.
+            yield AttributeChange(path, True, _doubted(member.changed))
         elif was is None and member.is_computed:
             # The cloud chose a value, which may be the one that is now set, above all if it is off.
             is_certain = not (now and now.data in _ZEROS)
@@ -326,6 +329,13 @@ def _answer(forces: bool) -> Answer:
 
 def _change(path: Path, is_certain: bool, answer: Answer) -> AttributeChange:
     return AttributeChange(path, is_certain, answer if is_certain else _doubted(answer))
+
+
+def _entries(value: Value | None) -> Value:
+    """A map without its null elements."""
+    if value and type(value.data) is not dict:
+        return value
+    return object_value({k: v for k, v in value.data.items() if not v.is_null} if value else {})
 
 
 def _doubted(answer: Answer) -> Answer:
