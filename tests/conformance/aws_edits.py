@@ -115,6 +115,28 @@ def _rule(protocol):
     return f'{{ from_port = 0; to_port = 0; protocol = "{protocol}"; self = true }}'
 
 
+def _containers(rests):
+    """One container for each letter, with what follows the colon added to it."""
+    names, _, rest = rests.partition(":")
+    written = (f'{{ name = "{name}", image = "a:1", memory = 64, {rest} }}' for name in names)
+    return f"jsonencode([{', '.join(written)}])"
+
+
+def _both_orders(name, field):
+    elements = [f'{{ name = "{each}", {field} = "x" }}' for each in "AB"]
+    return [f"a:{name} = [{', '.join(order)}]" for order in (elements, elements[::-1])]
+
+
+_PORT = "a:portMappings = [{ containerPort = 80%s }]"
+_CONTAINERS = [
+    ("ab", "ba"),
+    _both_orders("environment", "value"),
+    _both_orders("secrets", "valueFrom"),
+    *(("a", f"a:{rest}") for rest in ("essential = true", "essential = false", "links = []")),
+    ("a", "a:user = null"),
+    *((_PORT % "", _PORT % f', protocol = "{name}"') for name in ("tcp", "udp")),
+    ('a:command = ["x", "y"]', 'a:command = ["y", "x"]'),
+]
 _PROTOCOLS = [("all", "-1"), ("icmp", "1"), ("tcp", "6"), ("udp", "17")]
 _SUBNETS = '["subnet-1", "subnet-2"]'
 _SWITCHES = [{"user_data_replace_on_change": rest} for rest in ("true", "false", _UNSET)]
@@ -130,6 +152,10 @@ PROOFS = {
             ("aws_s3_bucket", "object_lock_enabled"),
         ]
     },
+    "aws_ecs_task_definition.container_definitions": [
+        _proof("aws_ecs_task_definition", "container_definitions =", *map(_containers, pair))
+        for pair in _CONTAINERS
+    ],
     "aws_elasticache_cluster.node_type": [
         _proof("aws_elasticache_cluster", "node_type =", '"cache.a"', '"cache.b"', engine=engine)
         for engine in ('"redis"', '"memcached"')

@@ -118,6 +118,27 @@ def test_an_update_gives_some_attributes_a_new_value():
     assert plan.recomputed == {"latest_version"} and "id" not in plan.maybe_recomputed
     plan = planned("aws_lambda_function", {"timeout": 5}, {"timeout": 6})
     assert "version" in plan.maybe_recomputed and not plan.recomputed
+    plan = planned("aws_lambda_function", {"memory_size": 128}, {"memory_size": 256})
+    assert "version" in plan.maybe_recomputed
+    plan = planned("aws_lambda_function", {}, {"tags": {"a": "b"}})
+    assert "version" not in plan.maybe_recomputed
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ('[{"name": "a", "essential": true, "links": [], "environment": [B, A]}]', "nothing"),
+        ('[{"name": "a", "essential": false, "environment": [A, B]}]', "replace"),
+        ('[{"name": "a", "environment": [A]}]', "replace"),
+    ],
+)
+def test_containers_are_compared_as_ecs_keeps_them(new, expected):
+    def arguments(text):
+        text = text.replace("A", '{"name": "A"}').replace("B", '{"name": "B"}')
+        return {"container_definitions": text}
+
+    old = arguments('[{"name": "a", "environment": [A, B]}]')
+    assert verdict(planned("aws_ecs_task_definition", old, arguments(new))).split()[0] == expected
 
 
 def test_each_row_of_the_supplement_names_an_argument_and_has_a_proof():

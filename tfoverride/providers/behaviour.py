@@ -7,6 +7,7 @@ other fields of `Member`.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cache
@@ -74,6 +75,9 @@ class Behaviour(Record):
 
     members: Mapping[str, Member]
     is_older_sdk: bool = False
+    # What several members may recompute hangs on something else, as a function's `version` does on
+    # `publish`. The trials do not show that for every member, so any but the tags is taken to.
+    often_recomputed: frozenset[str] = frozenset()
 
 
 def member_of(behaviour: Behaviour | None, name: str) -> Member:
@@ -97,8 +101,11 @@ def find_behaviour(source: str, type_name: str) -> Behaviour | None:
     entry = index.entry(source, "plans", "resource", type_name)
     if entry is None:
         return None
-    is_older_sdk, members = entry
-    return Behaviour(_decode(type_name, members), is_older_sdk)
+    is_older_sdk, encoded = entry
+    members = _decode(type_name, encoded)
+    counts = Counter(name for member in members.values() for name in member.may_recompute)
+    often = frozenset(name for name, count in counts.items() if count > 1)
+    return Behaviour(members, is_older_sdk, often)
 
 
 def _decode(path: str, encoded: Mapping[str, Any]) -> dict[str, Member]:

@@ -92,6 +92,8 @@ def plan_object(
             changes.append(change)
             (recomputed if change.is_certain else maybe_recomputed).update(member.recomputes)
             maybe_recomputed.update(member.may_recompute)
+            if name != "tags":
+                maybe_recomputed.update(behaviour.often_recomputed)
     return Planned(changes, frozenset(recomputed), frozenset(maybe_recomputed - recomputed))
 
 

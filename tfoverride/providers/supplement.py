@@ -13,6 +13,10 @@ from typing import Any, TypeAlias
 Reader: TypeAlias = Callable[[str], Any]
 Condition: TypeAlias = Callable[[Reader, Reader], bool]
 _PROTOCOL_NUMBERS = {"all": "-1", "icmp": "1", "tcp": "6", "udp": "17"}
+_CONTAINER_DEFAULTS: dict[str, dict[str, object]] = {
+    "": {"essential": True},
+    "portMappings": {"protocol": "tcp"},
+}
 
 
 class Undecided(Exception):
@@ -52,6 +56,7 @@ _OFF_UNLESS_SET = {"is_computed": False, "default": False}
 
 # By the path of an argument, fields of its `behaviour.Member`.
 SUPPLEMENT: dict[str, dict[str, Any]] = {
+    "aws_ecs_task_definition.container_definitions": {"spellings": ["containers"]},
     "aws_efs_file_system.encrypted": _OFF_UNLESS_SET,
     "aws_elasticache_cluster.node_type": {"condition": _is_memcached},
     "aws_instance.user_data": {"condition": _user_data_replaces},
@@ -87,10 +92,25 @@ def _policy(document: Any) -> Any:
     return parts[0] if len(parts) == 1 else parts
 
 
+def _containers(document: Any, name: str = "") -> Any:
+    """ECS keeps containers, variables and secrets by name, and fills in some defaults."""
+    if isinstance(document, dict):
+        unset = _CONTAINER_DEFAULTS.get(name, {})
+        parts = {k: part for k, part in document.items() if part not in (None, [], unset.get(k))}
+        return {key: _containers(part, key) for key, part in parts.items()}
+    if not isinstance(document, list):
+        return document
+    elements = [_containers(part, name) for part in document]
+    if name in ("", "environment", "secrets") and all(isinstance(e, dict) for e in elements):
+        elements.sort(key=lambda element: str(element.get("name")))
+    return elements
+
+
 # Each gives one text for all that it takes as equal.
 SPELLINGS: dict[str, Callable[[str], str]] = {
     "json": _json,
     "policy": lambda text: _json(text, _policy),
+    "containers": lambda text: _json(text, _containers),
     "case": str.lower,
     "dot": lambda text: text.removesuffix("."),
     "location": lambda text: text.replace(" ", "").lower(),
