@@ -151,6 +151,9 @@ class Affected:
     def starting_points(self, block: EvaluatedBlock) -> dict[Slot | None, StartingPoint]:
         return self._starts.get((block.call.path, block.target.address), {})
 
+    def starts_at(self, node: GraphNode) -> bool:
+        return (node.call.path, node.target.address) in self._starts
+
     def _start_at(self, start: StartingPoint) -> Iterator[_Reached]:
         call = self._after.call(start.module_path)
         if call is None:

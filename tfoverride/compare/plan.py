@@ -1,6 +1,5 @@
 """Plans the new side against the old, which plays the state. This alone decides an action."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from tfoverride.compare.affected import Affected
@@ -240,12 +239,12 @@ def _may_hide(module: ModuleInstance, path: InstancePath) -> bool:
 
 def _moves(
     before: Evaluation, after: Evaluation, affected: Affected
-) -> Iterator[tuple[InstancePath, InstancePath]]:
+) -> list[tuple[InstancePath, InstancePath]]:
     """The old and the new path of each instance that the engine gives another address.
 
     It moves an object only from an address that is no longer declared, and only to a free one.
     """
-    taken: set[InstancePath] = set()
+    starts: dict[InstancePath, InstancePath] = {}
     modules = [before.root_instance]
     for module in modules:
         for address in affected.addresses([module]):
@@ -256,13 +255,15 @@ def _moves(
                 path = instance.path
                 end = after.moves.destination(path)
                 is_leaving = end != path and not after.instance_at(path)
-                if is_leaving and (end in taken or _is_occupied(before, after.moves, path)):
+                if is_leaving and _is_occupied(before, after.moves, path):
                     continue
                 if child := instance.entered:
                     modules.append(child)
                 if is_leaving and after.instance_at(end) and not before.instance_at(end):
-                    taken.add(end)
-                    yield path, end
+                    # Of two objects in one chain of moves, the one nearer to its end gets there.
+                    rivals = (starts.get(end, path), path)
+                    starts[end] = min(rivals, key=lambda start: len(after.moves.chain(start)))
+    return [(start, end) for end, start in starts.items()]
 
 
 def _is_occupied(before: Evaluation, moves: Moves, path: InstancePath) -> bool:
