@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -33,6 +34,8 @@ def spread(
     What one does not deliver is worked out here, so an error is the same as without them.
     With fewer than `least_each` roots for each worker, starting them takes longer than they save.
     """
+    # What is loaded by now lasts, so the collection after each root need not go through it.
+    gc.freeze()
     count = min(_cores_for_forks(), len(roots) // least_each, _MOST_WORKERS)
     if count < 2:
         yield from map(work, map(progress.start, roots))
