@@ -17,6 +17,8 @@ from tfoverride.workspace.disk import Disk
 _Result = TypeVar("_Result")
 
 _MOST_WORKERS = 8
+# With more roots than this for each worker, one root that runs alone costs little.
+_MANY_EACH = 16
 
 # In a worker, what it does with a root. A fork inherits that, with all that the run has read.
 _work: Callable[[str], Any]
@@ -34,9 +36,13 @@ def spread(
     What one does not deliver is worked out here, so an error is the same as without them.
     With fewer than `least_each` roots for each worker, starting them takes longer than they save.
     """
+    count = min(_cores_for_forks(), len(roots) // least_each, _MOST_WORKERS)
+    if count > 1 and len(roots) > _MANY_EACH * count:
+        # The workers inherit what the first root imports and compiles.
+        yield work(progress.start(roots[0]))
+        roots = roots[1:]
     # What is loaded by now lasts, so the collection after each root need not go through it.
     gc.freeze()
-    count = min(_cores_for_forks(), len(roots) // least_each, _MOST_WORKERS)
     if count < 2:
         yield from map(work, map(progress.start, roots))
         return
