@@ -51,6 +51,14 @@ class PathReach:
         self._inferred = inferred
         names = {path: os.path.basename(path) for path in change.paths}
         self._paths = sorted(path for path in names if not discover.split_name(names[path]))
+        # Each root asks, so no question may go through all the paths.
+        self._inside: dict[str, list[str]] = {}
+        for path in self._paths:
+            place, below = path, ""
+            while place != below:
+                self._inside.setdefault(place, []).append(path)
+                place, below = os.path.dirname(place), place
+        self._by_part: dict[str, list[str]] = {}
         self._by_root: dict[str, list[str]] = {}
         self._modules: dict[str, _Clues] = {}
         self._below: dict[str, tuple[set[str], set[str]]] = {}
@@ -58,7 +66,7 @@ class PathReach:
     def of(self, directory: str) -> list[str]:
         """The changed files, other than configuration, that a root may name."""
         root = self._workspace.real_path(directory)
-        if all(is_inside(path, root) for path in self._paths):
+        if len(self._inside.get(root, ())) == len(self._paths):
             return self._paths
         if root not in self._by_root:
             self._by_root[root] = self._within_reach(root)
@@ -94,12 +102,13 @@ class PathReach:
         may_be_data = any(os.path.splitext(part)[1] in ("", *_DATA_SUFFIXES) for part in parts)
         if may_be_data and any(clues.decodes for clues in modules):
             return self._paths
-        return [
-            path
-            for path in self._paths
-            if any(is_inside(path, directory) for directory in directories)
-            or any(part in path.replace(os.sep, "/") for part in parts)
-        ]
+        inside = (self._inside.get(directory, ()) for directory in directories)
+        return sorted(set[str]().union(*inside, *map(self._holding, parts)))
+
+    def _holding(self, part: str) -> list[str]:
+        if part not in self._by_part:
+            self._by_part[part] = [p for p in self._paths if part in p.replace(os.sep, "/")]
+        return self._by_part[part]
 
     def _in_module(self, module: str) -> _Clues:
         if module not in self._modules:
