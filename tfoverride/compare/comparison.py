@@ -99,9 +99,7 @@ class _Comparison:
 
     def run(self) -> Impact:
         for node, slots in self._affected.nodes.items():
-            self._validator.check_block(node, slots)
-            if self._affected.starts_at(node):
-                self._validator.check_for_cycle(node)
+            self._validator.check_block(node, slots, self._affected.starts_at(node))
         self._modules(self._before.root_instance, self._after.root_instance)
         for side in (self._before, self._after):
             for failure in side.context.unopened_calls:

@@ -139,7 +139,7 @@ class EffectList:
             may_be_forced_by=decision.may_be_forced_by,
             ignored=decision.ignored,
             is_unindexed=new.block.type == "resource" and behaviour_of(new) is None,
-            may_stay=action is Action.CHANGED and decision.change == POSSIBLE,
+            may_be_same=action is Action.CHANGED and decision.change == POSSIBLE,
         )
         if action is Action.REPLACED:
             effect = replace(

@@ -83,7 +83,7 @@ class InstanceEffect(Record):
     # It is a resource of a type that the index lacks, so any change may replace it.
     is_unindexed: bool = False
     # It is `changed` only by an unknown, which may turn out to be the other side's value.
-    may_stay: bool = False
+    may_be_same: bool = False
 
 
 class ExpansionChange(Record):

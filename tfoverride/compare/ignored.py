@@ -50,7 +50,7 @@ def with_old_part(
     # To a provider, a map that had only ignored keys added is as good as none.
     if not (members or (new and (old or member.keeps_type))):
         return None
-    return _like(either, object_value(members))
+    return _with_parts(either, object_value(members))
 
 
 def _is_map(value: Value, member: Member) -> bool | None:
@@ -71,11 +71,11 @@ def _in_elements(old: Value | None, new: Value | None, path: Path, member: Membe
         if path[0] == position or (isinstance(path[0], str) and not member.keeps_type):
             rest = path if isinstance(path[0], str) else path[1:]
             elements[position] = with_old_part(was, now, rest, member, is_element=True) or NULL
-    return _like(new, tuple_value(elements))
+    return _with_parts(new, tuple_value(elements))
 
 
-def _like(value: Value, parts: Value) -> Value:
-    """The new parts of a value, which stays a map or a list if it is one."""
+def _with_parts(value: Value, parts: Value) -> Value:
+    """A value with other parts. A map or a list keeps its type."""
     return (
         parts.marked(value.marks) if value.type.kind in STRUCTURES else rebuilt(value, parts.data)
     )

@@ -23,7 +23,7 @@ from tfoverride.evaluate.instances import (
     ModuleInstance,
 )
 from tfoverride.evaluate.loose import imported
-from tfoverride.facts.moves import InstancePath, Moves, statements_in, without_keys
+from tfoverride.facts.moves import InstancePath, Move, statements_in, without_keys
 from tfoverride.merge.slots import Slot
 from tfoverride.records import replace
 from tfoverride.values.identity import identity_of
@@ -255,7 +255,7 @@ def _moves(
                 path = instance.path
                 end = after.moves.destination(path)
                 is_leaving = end != path and not after.instance_at(path)
-                if is_leaving and _is_occupied(before, after.moves, path):
+                if is_leaving and _is_occupied(before, end, after.moves.chain(path)):
                     continue
                 if child := instance.entered:
                     modules.append(child)
@@ -266,10 +266,11 @@ def _moves(
     return [(start, end) for end, start in starts.items()]
 
 
-def _is_occupied(before: Evaluation, moves: Moves, path: InstancePath) -> bool:
-    """Whether an object is where an instance would go. A resource moves whole, or not at all."""
-    *callers, (address, _) = end = moves.destination(path)
-    chain = moves.chain(path)
+def _is_occupied(
+    before: Evaluation, end: InstancePath, chain: list[tuple[Move, InstancePath]]
+) -> bool:
+    """Whether an object is at `end` already. A resource moves whole, or not at all."""
+    *callers, (address, _) = end
     if address.type == "module" or not (chain and chain[-1][0].is_whole_block):
         return _has_objects(before.instance_at(end))
     caller = before.instance_at(tuple(callers))
@@ -279,6 +280,7 @@ def _is_occupied(before: Evaluation, moves: Moves, path: InstancePath) -> bool:
 
 
 def _has_objects(instance: BlockInstance | None) -> bool:
+    """Whether a state would hold anything for it. An empty module instance leaves no trace."""
     if instance is None or instance.entered is None:
         return instance is not None
     module = instance.entered

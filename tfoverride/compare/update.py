@@ -87,8 +87,11 @@ class _Differences:
         self._kept: dict[str, EvaluatedSetting] = {}
         types = (old.target.address.names[0], new.target.address.names[0])
         self.takes_over_triggers = types == ("null_resource", "terraform_data")
+        # The old arguments as the new type of resource gets them.
         self._taken_over: dict[str, Value | None] = {}
-        self._reason = ""
+        # Why we cannot tell whether `ignore_changes` covers a difference.
+        self._why_unsure_of_ignoring = ""
+        # The attributes that become unknown because a null changes its type.
         self._recomputed: set[str] = set()
         # By the name in `arguments`: what the provider has to plan, what is an update whatever the
         # provider is, and the settings of the provider of which we cannot tell what they do.
@@ -144,7 +147,7 @@ class _Differences:
         return set(_sensitive_paths(before)) != set(_sensitive_paths(after))
 
     def _changes_type_of_null(self, was: EvaluatedSetting, now: EvaluatedSetting) -> bool:
-        """The state records that type too. It is an update, even where a value forces more."""
+        """Whether a null gets another type. The state records that, so it is an update."""
         name = now.slot.name
         before, after = _null_of(was) or NULL, _null_of(now) or NULL
         if not (before.is_null and after.is_null and differ_in_type(before, after)):
@@ -174,7 +177,7 @@ class _Differences:
             self._kept[name].value = after or NULL
             if chance.is_certain and not remaining.is_certain:
                 self.arguments[name] = replace(self.arguments[name], may_change=True)
-                self._reason = (after or NULL).reason or ""
+                self._why_unsure_of_ignoring = (after or NULL).reason or ""
             return remaining
         self._kept[name] = was
         self._ignored.append(name)
@@ -278,7 +281,7 @@ class _Differences:
 
     def _why_doubted(self) -> str:
         if not self._doubts:
-            return self._reason
+            return self._why_unsure_of_ignoring
         return "its provider's configuration changes, and may lead to another account or place"
 
 

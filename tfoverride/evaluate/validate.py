@@ -51,13 +51,17 @@ class Validator:
         elif failure.certain:
             self._failures.setdefault((failure.span, failure.kind), failure)
 
-    def check_block(self, node: GraphNode, reached: set[Slot] | None = None) -> None:
+    def check_block(
+        self, node: GraphNode, reached: set[Slot] | None = None, is_starting_point: bool = False
+    ) -> None:
         """What holds even for a block with no instances. With no `reached` slots, all count."""
         call, target = node.call, node.target
         if is_unused_provider(call.merge, target):
             return
+        if target.layers or reached is None or is_starting_point:
+            self._graph.explore(node)
+            self.add(_naming_swap(self._graph.cycles.get(node), call))
         if target.layers or reached is None:
-            self.check_for_cycle(node)
             reached = set(target.cascades)
         for slot in sorted(reached):
             for failure in self._graph.invalid_references(call, target, slot):
@@ -68,11 +72,6 @@ class Validator:
                 self.add(_naming_swap(child.failure, call))
         if target.layers and meta_arguments.repetition(target, Side.AFTER):
             self._check_constants(self._after.representative(call).block(target))
-
-    def check_for_cycle(self, node: GraphNode) -> None:
-        if not is_unused_provider(node.call.merge, node.target):
-            self._graph.explore(node)
-            self.add(_naming_swap(self._graph.cycles.get(node), node.call))
 
     def _check_constants(self, block: EvaluatedBlock) -> None:
         """The engines evaluate a repeated block once without keys, even if it has no instances."""

@@ -75,13 +75,13 @@ class Behaviour(Record):
 
     members: Mapping[str, Member]
     is_older_sdk: bool = False
-    # What several members may recompute hangs on something else, as a function's `version` does on
-    # `publish`. The trials do not show that for every member, so any but the tags is taken to.
+    # The attributes that several members may recompute, such as a Lambda function's `version`. The
+    # index misses some of those members, so we assume that any edit but one of `tags` may too.
     often_recomputed: frozenset[str] = frozenset()
 
 
 def member_of(behaviour: Behaviour | None, name: str) -> Member:
-    """Of a type or an argument that the index lacks, nothing is known."""
+    """How a provider plans one argument. If the index lacks it, each answer is `EITHER`."""
     return behaviour.members.get(name, Member()) if behaviour else Member()
 
 

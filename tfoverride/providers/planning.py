@@ -173,7 +173,7 @@ class _Planner:
         if not self._behaviour.is_older_sdk or not value.is_known:
             return value
         if value.type.kind is TypeKind.MAP:
-            value = rebuilt(value, {key: v for key, v in value.data.items() if not v.is_null})
+            value = _entries(value)
         if member.default is not None:
             return value
         is_unset = value.data == "" if member.is_computed else value.data in _ZEROS
@@ -334,10 +334,12 @@ def _change(path: Path, is_certain: bool, answer: Answer) -> AttributeChange:
 
 
 def _entries(value: Value | None) -> Value:
-    """A map without its null elements."""
-    if value and type(value.data) is not dict:
+    """A map without its null elements. No map counts as an empty one."""
+    if value is None:
+        return object_value({})
+    if type(value.data) is not dict:
         return value
-    return object_value({k: v for k, v in value.data.items() if not v.is_null} if value else {})
+    return rebuilt(value, {key: each for key, each in value.data.items() if not each.is_null})
 
 
 def _doubted(answer: Answer) -> Answer:

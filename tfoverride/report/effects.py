@@ -73,7 +73,7 @@ def effects(
             forced_through=effect.forced_through,
             may_be_replaced=_may_be_replaced(effect),
             unindexed_type=address.names[0] if effect.is_unindexed else "",
-            may_stay=effect.may_stay and all(map(_may_match, own)),
+            may_be_same=effect.may_be_same and all(map(_may_match, own)),
             ignored=effect.ignored,
             create_first=effect.create_first,
             moved_from=effect.moved_from,

@@ -265,7 +265,7 @@ class Effect(Record):
     # The type of a resource that the index lacks, or else nothing.
     unindexed_type: str = ""
     # It changes only by an unknown, which may turn out to be the other side's value.
-    may_stay: bool = False
+    may_be_same: bool = False
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...] = ()
     create_first: bool = False

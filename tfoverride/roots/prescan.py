@@ -12,7 +12,6 @@ from functools import cache, cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from tfoverride import limits
 from tfoverride.engines import OPENTOFU
 from tfoverride.module import discover
 from tfoverride.options import Options
@@ -266,15 +265,13 @@ class Prescan:
         """The module's readable configuration files, by name. One without `word` may be missing."""
         skipped = self._files_without(word) if word and len(self._entries) > _FEW_MODULES else ()
         texts = {}
-        for name, kind in self._listing(directory).items():
+        for name in self.names(directory):
             path = f"{directory}{os.sep}{name}"
             if path in skipped or not discover.split_name(name):
                 continue
-            # For most files, the listing has already told what `read` would ask first.
-            read = self.workspace.contents if kind is EntryKind.FILE else self.workspace.read
             try:
-                texts[name] = read(path, limits.FILE_BYTES)
-            except (Unreadable, OSError):
+                texts[name] = self.workspace.read(path)
+            except Unreadable:
                 continue
         return texts
 

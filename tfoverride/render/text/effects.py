@@ -249,7 +249,7 @@ def _draw_doubts(canvas: Canvas, row: list[Effect]) -> None:
         names = unique(edit.name for each in unsure for edit in each.edits if edit.may_change)
         text = f"{listing(names)} may change: {unsure[0].reason}".lstrip()
         canvas.prose(text, DIM, _DOUBT)
-    elif all(effect.may_stay and effect.reason for effect in row):
+    elif all(effect.may_be_same and effect.reason for effect in row):
         canvas.prose(f"may come to the same: {row[0].reason}", DIM, _DOUBT)
     causes = unique(path for effect in row for path in effect.may_be_forced_by)
     if triggers := unique(address for effect in row for address in effect.triggered_by):
