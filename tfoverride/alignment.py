@@ -65,6 +65,8 @@ def _match_middle(
 ) -> Iterator[Pair]:
     old_part = old[left.start : left.stop]
     new_part = new[right.start : right.stop]
+    if set(old_part).isdisjoint(new_part):
+        return
     if max(len(left), len(right)) <= _MOST_FOR_DIFFLIB:
         # A clean `check` does not pay for this import.
         from difflib import SequenceMatcher

@@ -23,7 +23,10 @@ __all__ = ["Record", "Subject", "asdict", "astuple", "remembered", "replace"]
 
 @dataclass_transform(frozen_default=True)
 class Record(Struct, frozen=True):
-    """Named fields that never change. With `eq=False`, a record equals only itself."""
+    """Named fields that never change. With `eq=False`, a record equals only itself.
+
+    `gc=False` makes a record smaller and quicker, and is for one that can be in no cycle.
+    """
 
 
 class Subject(Record, eq=False, dict=True):

@@ -80,7 +80,7 @@ class Source:
         return Span(self, start, end)
 
 
-class Span(Record):
+class Span(Record, gc=False):
     """A range of characters in a source."""
 
     source: Source

@@ -53,16 +53,10 @@ def drawing(colour: str, to_error: bool = False) -> Iterator["Canvas"]:
     yield canvas
 
     # Under NO_COLOR rich would still print bold and dim text.
-    if console is None or colour == "never" or console.no_color or console.color_system is None:
-        _write(stream, "".join(f"{line}\n" for line in canvas.plain_lines()))
-        return
-    from rich.segment import Segments
-
-    # Segments are printed as they are, where a `Text` would be wrapped and have its tabs expanded.
-    # They are captured, since rich would turn a closed pipe into the status of a finding.
-    with console.capture() as captured:
-        console.print(Segments(canvas.styled().render(console)), crop=False, end="")
-    _write(stream, captured.get())
+    is_styled = console and console.color_system and not console.no_color and colour != "never"
+    lines = canvas.styled_lines() if is_styled else canvas.plain_lines()
+    # Not by `Console.print`, which is slow, and turns a closed pipe into the status of a finding.
+    _write(stream, "".join([f"{line}\n" for line in lines]))
 
 
 def _console(stream: TextIO, colour: str) -> "Console | None":

@@ -52,18 +52,19 @@ def _lines(texts: Iterator[str], indent: str) -> Iterator[SourceLine]:
     depth = 0
     for text in texts:
         stripped = text.strip()
+        argument = _ARGUMENT.match(stripped)
         level, depth_after = _depths(stripped, depth)
         closes = level < depth
         depth = depth_after
-        scope = _scope(stripped, level, scopes[-1]) if scopes else _outermost(stripped)
+        scope = _scope(stripped, argument, level, scopes[-1]) if scopes else _outermost(stripped)
         while scopes and scopes[-1].level >= level:
             # A closing line goes by the name of what it closes.
             scope = replace(scopes.pop(), level=level)
         if depth > level:
             scopes.append(scope)
-        heredoc = _HEREDOC.search(stripped)
+        heredoc = _HEREDOC.search(stripped) if "<<" in stripped else None
         opens = depth > level or heredoc is not None
-        meaning = _meaning(stripped)
+        meaning = _meaning(stripped, argument)
         yield SourceLine(text.removeprefix(indent), meaning, scope.path, level, opens, closes)
         if heredoc:
             yield from _heredoc_lines(texts, heredoc, indent, scope.path, depth)
@@ -98,7 +99,7 @@ def _heredoc_lines(
 def _depths(text: str, depth: int) -> tuple[int, int]:
     """The fewest brackets that are open at any point in the line, and how many at its end."""
     lowest = depth
-    for bracket in _BRACKET.findall(_STRING_OR_COMMENT.sub("", text)):
+    for bracket in _BRACKET.findall(text) and _BRACKET.findall(_STRING_OR_COMMENT.sub("", text)):
         depth += 1 if bracket in "[{(" else -1
         lowest = min(lowest, depth)
     return lowest, depth
@@ -109,9 +110,9 @@ def _outermost(text: str) -> _Scope:
     return _Scope(0, (), is_dynamic=bool(block and block["type"] == "dynamic"))
 
 
-def _scope(text: str, level: int, parent: _Scope) -> _Scope:
+def _scope(text: str, argument: re.Match[str] | None, level: int, parent: _Scope) -> _Scope:
     """The scope that this line would open. A `dynamic` block goes by the type it generates."""
-    if argument := _ARGUMENT.match(text):
+    if argument:
         return _Scope(level, (*parent.path, argument["name"].strip('"')))
     block = _BLOCK.match(text)
     if block is None or (parent.is_dynamic and block["type"] == "content"):
@@ -121,8 +122,8 @@ def _scope(text: str, level: int, parent: _Scope) -> _Scope:
     return _Scope(level, (*parent.path, block["type"]))
 
 
-def _meaning(text: str) -> str:
+def _meaning(text: str, argument: re.Match[str] | None) -> str:
     """A line without the padding around its `=` and without its trailing comma."""
-    if argument := _ARGUMENT.match(text):
+    if argument:
         text = f"{argument['name']} = {text[argument.end() :]}"
     return text.removesuffix(",")

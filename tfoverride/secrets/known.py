@@ -128,19 +128,24 @@ class KnownSecrets:
         owners = (each for each in self.revisions if merge in each.project.merges)
         return modules.add(next(owners, self.revisions[0]), merge)
 
-    def paths(self, key: SettingKey, has_effect: Callable[[Path], object]) -> Iterator[Path]:
-        """The parts of a setting that a secret takes its value from, where a mask has an effect."""
+    def feeds_a_secret(self, key: SettingKey) -> bool:
+        """Whether a secret may take its value from a setting, or from a part of it."""
         self._asked_settings.add(key)
-        for path in self.flows.paths(key):
-            if has_effect(path) and not self.flows.is_spared(key, path):
-                yield path
-        yield from self._paths_of_run.get(key, ())
+        return bool(self.flows.paths(key)) or key in self._paths_of_run
+
+    def paths(self, key: SettingKey, has_effect: Callable[[Path], object]) -> list[Path]:
+        """Those parts, where a mask has an effect."""
+        paths = filter(has_effect, self.flows.paths(key))
+        own = [path for path in paths if not self.flows.is_spared(key, path)]
+        return own + self._paths_of_run.get(key, [])
 
     def is_in(self, text: str) -> bool:
         """Whether `text` is a string that is secret elsewhere, or has one among its words."""
         if text in self._ordinary_strings:
             return False
-        if text in self._moved_words or any(map(text.__contains__, self._generated)):
+        if text in self._moved_words:
+            return True
+        if self._generated and any(map(text.__contains__, self._generated)):
             return True
         if self._masked_strings and has_one(self._masked_strings, text):
             return True

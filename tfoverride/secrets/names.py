@@ -189,9 +189,11 @@ class Rules(Record):
         A structure is a block or an object. One called `secret` or `credentials` mostly describes
         a secret, so it counts as a weak guess.
         """
-        secrecy = max(
-            self._by_name(name, is_structure), label if name in PAYLOADS else Secrecy.NONE
-        )
+        if not (self.secrecy or self.schema or label or guess(name)):
+            return ORDINARY
+        secrecy = self._by_name(name, is_structure)
+        if label > secrecy and name in PAYLOADS:
+            secrecy = label
         if secrecy is Secrecy.WEAK:
             # A `key` mostly picks an entry of a secret that is kept elsewhere.
             is_part = self.secrecy is Secrecy.WEAK and name != "key" and not is_structure

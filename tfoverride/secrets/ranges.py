@@ -52,6 +52,7 @@ _LINE_MARKER = r"(?m)^[ \t]*+(?:#++|//++|/?\*++(?=\s))"
 _FOLLOWING_COMMENT = rf"[ \t,}}\])]*+({_COMMENT})"
 # Text that is as long as an escape, and reads as it does.
 _SAME_LENGTH = {r"\n": "\r\n", r"\r": "\r\r", r"\t": " \t"}
+_START, _END = attrgetter("start"), attrgetter("end")
 
 
 class _File(NamedTuple):
@@ -77,15 +78,16 @@ class SecretRanges:
         if source not in self._files:
             self._files[source] = self._file(source)
         merge, items, outside = self._files[source]
-        found = _overlapping(outside, start, end)
+        found = _overlapping(outside, start, end) if outside else []
         # The item before may hide a comment at the end of its line.
-        first = max(0, bisect_left(items, start, key=attrgetter("end")) - 1)
-        last = bisect_right(items, end, key=attrgetter("start"))
+        first = max(0, bisect_left(items, start, key=_END) - 1)
+        last = bisect_right(items, end, key=_START)
         for item in items[first:last]:
             if item not in self._found:
                 self._found[item] = _joined(self._in_top_level(merge, item))
-            found += _overlapping(self._found[item], start, end)
-        return _joined(found)
+            if in_item := self._found[item]:
+                found += _overlapping(in_item, start, end)
+        return found and _joined(found)
 
     def _file(self, source: Source) -> _File:
         found = [] if source.is_json else list(_in_comments(source))
@@ -138,13 +140,21 @@ class SecretRanges:
                 else:
                     yield from _in_secret(expr, secrecy)
         for argument in arguments_in([item]):
-            yield from _in_strings(argument)
-            for node in walk(argument.expr):
-                text = node.value if isinstance(node, tree.Literal) else None
-                if isinstance(text, str) and not secrets_in_text(text) and self._known.is_in(text):
-                    yield _range(node)
+            if argument.json and _is_invalid_and_may_be_secret(argument):
+                yield _range(argument.json)
+            for string in strings_in(argument.expr):
+                yield from self._in_string(string)
         if isinstance(item, Block) and item.json:
             yield from _in_dropped_json(item)
+
+    def _in_string(self, string: Expr) -> Iterator[Range]:
+        """Secrets that show by their look, and strings that are secret elsewhere."""
+        if found := secrets_in_text(known_text(string)):
+            yield from _as_spelt(string, len(found))
+        for part in filter(is_text, _parts(string)):
+            text = known_text(part)
+            if not secrets_in_text(text) and self._known.is_in(text):
+                yield _range(part)
 
     def _secrets(
         self, module: ModuleArguments, judged: JudgedArgument, is_given: bool
@@ -161,14 +171,14 @@ class SecretRanges:
             whole = (each.expr for each in modules.origins(judged).of(secret) if not each.path)
             return [each for each in whole if not is_harmless(each, Secrecy.LIKELY)]
 
-        paths = self._known.paths(key, lambda path: written(Secret(expr, path)))
-        secrets = [Secret(expr, path) for path in paths]
-        secrets += module.secrets_in(judged)
+        secrets = list(module.secrets_in(judged))
+        if self._known.feeds_a_secret(key):
+            paths = self._known.paths(key, lambda path: written(Secret(expr, path)))
+            secrets += [Secret(expr, path) for path in paths]
         if expr.source.path in self._known.private and not isinstance(expr, tree.Variable):
             secrets += [] if is_switch(expr) else [Secret(expr, secrecy=Secrecy.DECLARED)]
         # Nothing says that the value for a variable which is not declared is safe to show.
-        roots = modules.by_directory[key.directory]
-        if is_given and not any(key.address in root.merge.targets for root in roots):
+        if is_given and not modules.has(key):
             secrets.append(Secret(expr))
         for secret in secrets:
             if secret.secrecy is not Secrecy.LIKELY and not secret.path:
@@ -235,28 +245,26 @@ def _in_type(expr: Expr, secrecy: Secrecy) -> Iterator[Range]:
                     yield from map(_range, written_out(default, secrecy))
 
 
-def _in_strings(argument: Argument) -> Iterator[Range]:
-    """Secrets that show by their look, in any argument."""
-    if argument.json and _is_invalid_and_may_be_secret(argument.expr, argument.json.span.text):
-        yield _range(argument.json)
-    for string in strings_in(argument.expr):
-        if found := secrets_in_text(known_text(string)):
-            # The source differs from the text in its escapes and indent, so it is searched again.
-            spelt, offsets = ("", []) if string.source.is_json else _spelling(string)
-            in_source = secrets_in_text(spelt)
-            written = [at for start, end in in_source for at in offsets[start:end] if at >= 0]
-            # A template in JSON is masked with the whole string that it was decoded from.
-            if len(in_source) < len(found) or (written and string.source.within):
-                yield _range(string)
-            else:
-                yield from ((at, at + 1) for at in written)
+def _as_spelt(string: Expr, secrets: int) -> list[Range]:
+    """Where the source has the secrets of a string. It differs in its escapes and its indent."""
+    spelt, offsets = ("", []) if string.source.is_json else _spelling(string)
+    in_source = secrets_in_text(spelt)
+    written = [at for start, end in in_source for at in offsets[start:end] if at >= 0]
+    # A template in JSON is masked with the whole string that it was decoded from.
+    if len(in_source) < secrets or (written and string.source.within):
+        return [_range(string)]
+    return [(at, at + 1) for at in written]
+
+
+def _parts(string: Expr) -> Sequence[Expr]:
+    return string.parts if isinstance(string, tree.Template) else [string]
 
 
 def _spelling(string: Expr) -> tuple[str, list[int]]:
     """A string's source with a `GAP` for each interpolation, and each character's offset or -1."""
     spelt = ""
     offsets: list[int] = []
-    for part in string.parts if isinstance(string, tree.Template) else [string]:
+    for part in _parts(string):
         piece = GAP
         if is_text(part):
             start, end = _between_delimiters(part) if part is string else (part.start, part.end)
@@ -282,11 +290,12 @@ def _between_delimiters(literal: Expr) -> Range:
     return start, end
 
 
-def _is_invalid_and_may_be_secret(expr: Expr, json_text: str) -> bool:
+def _is_invalid_and_may_be_secret(argument: Argument) -> bool:
     """JSON that the engines refuse has no tree to find its secrets in."""
-    if not any(isinstance(node, tree.Invalid) for node in walk(expr)):
+    if not (argument.json and tree.Invalid in map(type, walk(argument.expr))):
         return False
-    return may_hold_a_secret(json_text) or "ephemeral" in json_text
+    text = argument.json.span.text
+    return may_hold_a_secret(text) or "ephemeral" in text
 
 
 def _in_dropped_json(block: Block) -> Iterator[Range]:

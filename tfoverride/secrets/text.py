@@ -180,8 +180,8 @@ _BELOW = r"(?:([|>][+-]?)|(?<=:) *+|(?<=: ))[ \t\r]*+\n"
 _REST_OF_LINE = r"[^\t\r\n]*"
 _PROSE = r"(?:[A-Za-z]++ ){3}"
 _INTERPOLATION = r"\$\{[^}]{0,256}\}|%[sv]"
-# No shorter text holds both a secret and the sign of one.
-_SHORTEST = 4
+# Most strings are one short word. That has no sign of a secret, and is too short for a token.
+_SHORT_WORD = re.compile(r"[\w.-]{0,12}")
 # A value with more brackets open runs to the end of the text, which keeps the search linear.
 _DEEPEST = 16
 _REMEMBERED_TEXTS = 4096
@@ -211,11 +211,13 @@ def may_hold_a_secret(source: str) -> bool:
     return any(_by_shape(text))
 
 
-@lru_cache(_REMEMBERED_TEXTS)
 def secrets_in_text(text: str) -> tuple[Range, ...]:
     """The range of each secret, in no order. They may overlap, or hold nothing but a `GAP`."""
-    if len(text) < _SHORTEST:
-        return ()
+    return () if _SHORT_WORD.fullmatch(text) else _search(text)
+
+
+@lru_cache(_REMEMBERED_TEXTS)
+def _search(text: str) -> tuple[Range, ...]:
     found = list(_by_shape(text))
     if may_name_a_secret(text):
         for pattern, sign in _FORMS.items():

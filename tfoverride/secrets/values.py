@@ -37,6 +37,8 @@ _READERS = ("file", "templatefile")
 # Their results may hold text or keys that none of their arguments shows.
 _MAKERS = ("templatestring", "format", "formatlist", "join", "replace", "urldecode")
 _SEARCHED_CALLS = (*DECODERS, *_READERS, *_MAKERS, "base64decode", "textdecodebase64")
+# Most nodes are these.
+_NEVER_MARKED = frozenset({tree.GetAttr, tree.Variable, tree.BareKey, tree.Number, tree.Index})
 # A value with fewer parts than this is searched as quickly as it is looked up.
 _WORTH_REMEMBERING = 16
 
@@ -75,6 +77,8 @@ class Search:
         if isinstance(root, tree.Template | tree.Literal):
             searched_later.add(root)
         for node in walk(root):
+            if type(node) in _NEVER_MARKED:
+                continue
             if node not in searched_later and (marker := self._marker(node)):
                 markers[node] = marker
             if isinstance(node, tree.Template):
@@ -89,8 +93,6 @@ class Search:
 
     def _marker(self, node: Expr) -> Marker | None:
         match node:
-            case tree.GetAttr() | tree.Variable() | tree.BareKey():
-                return None  # Most nodes are these.
             case tree.Literal(value=str(text)):
                 return masked if self._holds_a_secret(text) else None
             case tree.Template():
@@ -138,13 +140,15 @@ class Search:
         return False
 
     def _looks_secret(self, text: str) -> bool:
-        found = [text[start:end] for start, end in secrets_in_text(text)]
+        if not (ranges := secrets_in_text(text)):
+            return False
+        found = [text[start:end] for start, end in ranges]
         self._found.update(found)
         return any(secret.strip(GAP + " \r\n") for secret in found)
 
     def _search(self, value: Value, rules: Rules = ORDINARY) -> Value:
         """The same value, with a mark on each secret in it."""
-        if rules.secrecy >= Secrecy.LIKELY:
+        if rules.secrecy and rules.secrecy >= Secrecy.LIKELY:
             # Under a vaguer name, it may be ordinary elsewhere.
             if type(value.data) is str and rules.secrecy is Secrecy.UNMISTAKABLE:
                 self._found.add(value.data)
@@ -191,24 +195,46 @@ class Marking(Search):
     def __init__(self, known: KnownSecrets) -> None:
         super().__init__(known.private, known.evaluated)
         self._known = known
+        # Each instance and each nested block asks again about the same setting.
+        self._by_setting: dict[tuple[Merge, Target, str, bool], Marker] = {}
 
     def of_setting(self, merge: Merge, target: Target, name: str, value: Value) -> Value:
         """For the setting `name`, which is dotted inside nested blocks."""
+        setting = (merge, target, name, _is_structure(value))
+        marker = self._by_setting.get(setting)
+        if marker is None:
+            marker = self._by_setting[setting] = self._setting_marker(*setting)
+        return marker(value)
+
+    def _setting_marker(
+        self, merge: Merge, target: Target, name: str, is_structure: bool
+    ) -> Marker:
         module = self._known.module(merge)
         flows = self._known.flows
         key = SettingKey(merge.directory, target.address, name)
-        if type(value.data) is str and flows.is_whole_secret(key) and is_distinctive(value.data):
-            self._found.add(value.data)
+        marker: Marker
         if flows.modules.is_declared(key):
-            return value.marked(Mark.MASKED)
-        if key.address.type == "variable" and self._is_given_in_private(module, target):
-            return masked(value, Secrecy.DECLARED)
-        rules = module.rules_of_setting(key, _is_structure(value))
-        if rules.secrecy < Secrecy.LIKELY:
-            paths = list(self._known.paths(key, lambda path: _masked_at(path, value) is not value))
-            for path in paths:
-                value = _masked_at(path, value)
+            marker = partial(Value.marked, marks=Mark.MASKED)
+        elif key.address.type == "variable" and self._is_given_in_private(module, target):
+            marker = partial(masked, secrecy=Secrecy.DECLARED)
+        else:
+            rules = module.rules_of_setting(key, is_structure)
+            marker = partial(self._search, rules=rules)
+            if rules.secrecy < Secrecy.LIKELY and self._known.feeds_a_secret(key):
+                marker = partial(self._search_past_paths, key, rules)
+        return partial(self._noting, marker) if flows.is_whole_secret(key) else marker
+
+    def _search_past_paths(self, key: SettingKey, rules: Rules, value: Value) -> Value:
+        """First marks the parts that a secret takes its value from."""
+        paths = self._known.paths(key, lambda path: _masked_at(path, value) is not value)
+        for path in paths:
+            value = _masked_at(path, value)
         return self._search(value, rules)
+
+    def _noting(self, marker: Marker, secret: Value) -> Value:
+        if type(secret.data) is str and is_distinctive(secret.data):
+            self._found.add(secret.data)
+        return marker(secret)
 
     def _is_given_in_private(self, module: ModuleArguments, variable: Target) -> bool:
         """The merge evaluates defaults and sets no marks, and the environment has no nodes."""

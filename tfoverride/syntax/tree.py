@@ -9,7 +9,7 @@ from tfoverride.records import Record
 from tfoverride.source import Source, Span
 
 
-class Node(Record, eq=False):
+class Node(Record, eq=False, gc=False):
     """A range of a source."""
 
     source: Source

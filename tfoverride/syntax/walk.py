@@ -1,6 +1,7 @@
 """Ways to look at an expression without evaluating it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -14,7 +15,7 @@ _CHILDREN: dict[type, Callable[[Any], Sequence[Expr]]] = {
     tree.Splat: attrgetter("target", "each"),
     tree.Call: attrgetter("arguments"),
     tree.TupleExpr: attrgetter("items"),
-    tree.ObjectExpr: lambda expr: [part for item in expr.items for part in item],
+    tree.ObjectExpr: lambda expr: [*chain.from_iterable(expr.items)],
     tree.Template: attrgetter("parts"),
     tree.Join: lambda expr: (expr.loop,),
     tree.Wrapped: lambda expr: (expr.inner,),
@@ -23,6 +24,7 @@ _CHILDREN: dict[type, Callable[[Any], Sequence[Expr]]] = {
     tree.Conditional: attrgetter("condition", "then", "otherwise"),
     tree.For: lambda expr: [*filter(None, (expr.collection, expr.key, expr.value, expr.condition))],
 }
+_DATA = {tree.Literal, tree.Number, tree.BareKey, tree.TupleExpr, tree.ObjectExpr, tree.Unary}
 
 
 def children(expr: Expr) -> Sequence[Expr]:
@@ -36,7 +38,8 @@ def walk(expr: Expr) -> Iterator[Expr]:
     while pending:
         expr = pending.pop()
         yield expr
-        pending += children(expr)[::-1]
+        if of_node := _CHILDREN.get(type(expr)):
+            pending += of_node(expr)[::-1]
 
 
 def unwrap(expr: Expr) -> Expr:
@@ -84,5 +87,4 @@ def traversal(expr: Expr) -> tuple[str, ...] | None:
 
 def is_constant(expr: Expr) -> bool:
     """Whether this is data written out, with no reference, call or operator."""
-    kinds = tree.Literal | tree.Number | tree.BareKey | tree.TupleExpr | tree.ObjectExpr
-    return all(isinstance(part, kinds | tree.Unary) for part in walk(expr))
+    return _DATA.issuperset(map(type, walk(expr)))

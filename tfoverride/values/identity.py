@@ -14,6 +14,8 @@ from tfoverride.values.types import NUMBER, PRIMITIVES, TypeKind
 from tfoverride.values.unknown import Aspect, Identity, Step, derived, one_of, unique
 from tfoverride.values.value import Unknown, Value, open_object, rebuilt
 
+_WITH_IDENTITY = frozenset({Unknown, tuple, dict})
+
 
 class Difference(IntEnum):
     """How surely a value of the new side differs from that of the old, which plays the state."""
@@ -56,8 +58,8 @@ def _identity(value: Value) -> Identity:
 def _operand(value: Value) -> object:
     """A known string, number, bool or null stands for itself, which spares a hash."""
     data = value.data
-    if type(data) in (Unknown, tuple, dict):
-        return identity_of(value)
+    if type(data) in _WITH_IDENTITY:
+        return value.identity or identity_of(value)
     if value.type is NUMBER and data is not None:
         return (str(numbers.equality_key(data)),)
     return data

@@ -129,6 +129,8 @@ def to_float(number: Number) -> float:
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Number | None:
     """Read a literal, or a string that is being converted. `None` if it is no number."""
+    if len(text) < 19 and text.isdigit() and text.isascii():
+        return int(text)
     if text in ("inf", "Inf", "+inf", "+Inf", "-inf", "-Inf"):
         return Real(-1 if text[0] == "-" else 1, 0, FULL)
     found = re.fullmatch(_SYNTAX, text)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from enum import Enum
 from typing import TypeAlias
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from tfoverride.records import Record
 
@@ -62,7 +62,7 @@ class Identity(Struct, eq=False):
     plan_knows_more: bool = True
     parts: Callable[[Step], Identity] | None = None
     side: object = None
-    _known_parts: dict[Step, Identity] = field(default_factory=dict)
+    _known_parts: dict[Step, Identity] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Identity) and self._key == other._key
@@ -79,6 +79,8 @@ class Identity(Struct, eq=False):
         return self.digest, self.conditions, self.after_apply
 
     def part(self, step: Step) -> Identity:
+        if self._known_parts is None:
+            self._known_parts = {}
         if step not in self._known_parts:
             found = self.parts(step) if self.parts else derived("part", self, step)
             self._known_parts[step] = found
@@ -104,25 +106,24 @@ def derived(*operands: object, uses_all: bool = False) -> Identity:
     Unless it `uses_all` of them, something that only a plan knows may pick among them. Then we
     cannot tell whether the result waits for the apply.
     """
-    written = []
+    written = list(operands)
     conditions = []
     after_apply = ""
     plan_knows_more = False
     side = None
-    for operand in operands:
-        if isinstance(operand, Identity):
+    for position, operand in enumerate(operands):
+        if type(operand) is Identity:
             after_apply = after_apply or operand.after_apply
             plan_knows_more |= operand.plan_knows_more
             side = side or operand.side
             if operand.conditions:
                 conditions.append(operand.conditions)
-            operand = operand.digest
-        written.append(operand)
+            written[position] = operand.digest
     if plan_knows_more and not uses_all:
         after_apply = ""
     digest = blake2b(repr(written).encode(), digest_size=16).digest()
     merged = any_condition(conditions) if conditions else NO_CONDITIONS
-    return Identity(digest, merged, after_apply, plan_knows_more, side=side)
+    return Identity(digest, merged, after_apply, plan_knows_more, None, side)
 
 
 def named(*name: object) -> Identity:

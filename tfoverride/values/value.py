@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from enum import IntFlag
+from enum import IntEnum
 from functools import cmp_to_key, wraps
 from operator import attrgetter
 from typing import Any
@@ -31,12 +31,14 @@ from tfoverride.values.unknown import Identity
 
 _CHARACTERS_PER_PART = 16
 _LARGE = 64
+_TYPE = attrgetter("type")
 
 
-class Mark(IntFlag):
+class Mark(IntEnum):
     """A label that follows a value into all that is made from it.
 
     `MASKED` is not the engines': it hides what looks like a secret, and changes no result.
+    Each is one bit. They are no `IntFlag`, whose operators are twenty times as slow.
     """
 
     SENSITIVE = 1
@@ -124,17 +126,14 @@ class Value(Struct, eq=False):
         return ((int64(position), element) for position, element in enumerate(self.data))
 
     def has(self, marks: int) -> bool:
-        return bool(self.marks and self.marks & marks)
+        return bool(self.marks & marks)
 
     def contains(self, marks: int) -> bool:
         """Whether this value or any part of it has one of the marks."""
-        return bool(self.deep_marks and self.deep_marks & marks)
+        return bool(self.deep_marks & marks)
 
     def marked(self, marks: int) -> Value:
-        if not marks:
-            return self
-        marks = int(marks)
-        if self.marks & marks == marks:
+        if not marks or self.marks & marks == marks:
             return self
         return self._with_marks(self.marks | marks, self.deep_marks | marks)
 
@@ -142,7 +141,7 @@ class Value(Struct, eq=False):
         """Drop marks, by default all, from this value but not from its parts."""
         if not self.marks:
             return self
-        deep = kept = self.marks & ~int(marks)
+        deep = kept = self.marks & ~marks
         for element in self.elements:
             deep |= element.deep_marks
         return self._with_marks(kept, deep)
@@ -239,15 +238,18 @@ def _container(of: Type, data: tuple[Value, ...] | dict[str, Value]) -> Value:
     size = 1
     reason = ""
     is_anonymous = False
-    elements = data.values() if isinstance(data, dict) else data
+    elements: Iterable[Value]
+    if isinstance(data, dict):
+        elements = data.values()
+        size += len("".join(data)) // _CHARACTERS_PER_PART
+    else:
+        elements = data
     for element in elements:
         marks |= element.deep_marks
         size += element.size
         if element.reason:
             reason = reason or element.reason
             is_anonymous |= element.is_anonymous
-    if isinstance(data, dict):
-        size += sum(map(len, data)) // _CHARACTERS_PER_PART
     check_size(size)
     return Value(of, data, 0, marks, size, reason, is_anonymous)
 
@@ -272,19 +274,19 @@ def within_limit(elements: Iterable[Value]) -> list[Value]:
 
 
 def _by_name(elements: Mapping[str, Value]) -> dict[str, Value]:
-    if not all(map(str.isascii, elements)):
+    if not "".join(elements).isascii():
         elements = {nfc(name): element for name, element in elements.items()}
-    return {name: elements[name] for name in sorted(elements)}
+    return dict(sorted(elements.items()))
 
 
 def tuple_value(elements: Iterable[Value]) -> Value:
     data = tuple(elements)
-    return _container(Type(TypeKind.TUPLE, tuple([element.type for element in data])), data)
+    return _container(Type(TypeKind.TUPLE, tuple(map(_TYPE, data))), data)
 
 
 def object_value(attributes: Mapping[str, Value]) -> Value:
     data = _by_name(attributes)
-    parts = tuple([element.type for element in data.values()])
+    parts = tuple(map(_TYPE, data.values()))
     return _container(Type(TypeKind.OBJECT, parts, tuple(data)), data)
 
 

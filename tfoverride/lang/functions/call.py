@@ -276,7 +276,9 @@ def _reading_cost(defined: Function, argument: Value) -> int:
 
 def _apply(defined: Function, arguments: list[Value], scope: Scope) -> Value:
     runtime = scope.runtime
-    params = [*defined.params, *[defined.rest or Param()] * (len(arguments) - len(defined.params))]
+    params = defined.params
+    if defined.rest:
+        params += (defined.rest,) * (len(arguments) - len(params))
     values = []
     marks = 0
     reason = ""

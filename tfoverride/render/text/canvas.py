@@ -4,17 +4,15 @@ A style is given in rich's words. The text is always literal, and never rich's m
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, TypeAlias
+from operator import itemgetter
+from typing import TypeAlias
 
 from rich.cells import cell_len as cell_len
 
 from tfoverride.render.escape import inert, printable
 from tfoverride.report.model import Severity
-
-if TYPE_CHECKING:
-    from rich.text import Text
 
 # Some text and its style.
 Piece: TypeAlias = tuple[str, str]
@@ -35,7 +33,7 @@ _SHORTEST_RULE = 2
 
 
 def _plain(line: Iterable[Piece]) -> str:
-    return "".join(text for text, _ in line)
+    return "".join([text for text, _ in line])
 
 
 class Canvas:
@@ -132,18 +130,16 @@ class Canvas:
     def plain_lines(self) -> list[str]:
         return [inert(_plain(line)) for line in self.lines]
 
-    def styled(self) -> "Text":
-        """All the lines, with their styles."""
+    def styled_lines(self) -> Iterator[str]:
+        """With the escape codes that give a terminal their styles."""
         # Output with no colour does not pay for this import.
-        from rich.text import Text
+        from rich.style import Style
 
-        text = Text()
-        for line, safe in zip(self.lines, self.plain_lines(), strict=True):
-            if safe == _plain(line):
-                for style, pieces in groupby(line, key=lambda piece: piece[1]):
-                    text.append(_plain(pieces), style)
+        for line in self.lines:
+            text = _plain(line)
+            if (safe := inert(text)) == text:
+                runs = groupby(line, key=itemgetter(1))
+                yield "".join([Style.parse(style).render(_plain(run)) for style, run in runs])
             else:
                 # A runner's command may span pieces, so the broken-up line goes without styles.
-                text.append(safe)
-            text.append("\n")
-        return text
+                yield safe
