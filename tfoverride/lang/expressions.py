@@ -147,6 +147,8 @@ def _object_key(run: Run, expr: Expr, scope: Scope) -> Value:
         if isinstance(expr, (tree.GetAttr, tree.Index)) and _is_dotted_name(expr):
             raise EvalError(ErrorKind.AMBIGUOUS_KEY, "put a reference in parentheses")
         key = run.value(expr, scope)
+        if type(key.data) is str:
+            return key
         if key.is_null:
             raise EvalError(ErrorKind.NULL_KEY, "a key cannot be null")
         return require(key, STRING, ErrorKind.INCORRECT_KEY_TYPE, "the key")
@@ -281,6 +283,8 @@ def _concatenate(run: Run, parts: Iterable[tuple[tree.Expr, Value]]) -> _Joined:
 
 
 def _text_of(run: Run, expr: tree.Expr, part: Value) -> str:
+    if type(part.data) is str:
+        return part.data
     try:
         if part.is_null:
             detail = "the value is null, and a template needs a string"

@@ -86,7 +86,8 @@ class Finder:
 
     def secrets_in(self, expr: Expr, rules: Rules = ORDINARY) -> Iterator[Secret]:
         """The expression itself if `rules` make it secret, and all that is secret inside it."""
-        yield from _named(expr, rules)
+        if rules.secrecy:
+            yield from _named(expr, rules)
         pending = [(expr, rules)]
         while pending:
             expr, rules = pending.pop()
@@ -94,10 +95,12 @@ class Finder:
                 label = self.label([(plain_text(key), value) for key, value in expr.items])
                 for key, value in expr.items:
                     inner = rules.at(self._name(key), is_structure(value), label)
-                    yield from _named(value, inner)
+                    if inner.secrecy:
+                        yield from _named(value, inner)
                     pending += [(key, ORDINARY), (value, inner)]
             elif parts := children(expr):
-                yield from self._by_place(expr)
+                if not isinstance(expr, tree.GetAttr):
+                    yield from self._by_place(expr)
                 # What a function or a loop is given is no entry of the map that it makes.
                 if rules.secrecy is Secrecy.WEAK and not isinstance(expr, tree.TupleExpr):
                     rules = ORDINARY
@@ -290,10 +293,10 @@ def strings_in(expr: Expr) -> Iterator[Expr]:
     """Every string of an expression. A template counts as one, interpolations and all."""
     parts: set[Expr] = set()
     for node in walk(expr):
-        if isinstance(node, tree.Template):
+        if type(node) is tree.Template:
             parts.update(node.parts)
             yield node
-        elif is_text(node) and node not in parts:
+        elif type(node) is tree.Literal and is_text(node) and node not in parts:
             yield node
 
 

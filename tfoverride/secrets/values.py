@@ -71,11 +71,11 @@ class Search:
 
     def _choose(self, root: Expr) -> dict[Expr, Marker]:
         markers: dict[Expr, Marker] = {}
-        # These are searched later, when more can be told about them. Nothing can happen to a lone
-        # string before its setting is searched.
-        searched_later: set[Expr] = set()
-        if isinstance(root, tree.Template | tree.Literal):
-            searched_later.add(root)
+        # Nothing can happen to a lone string before its setting is searched.
+        if isinstance(root, (tree.Literal, tree.Number)):
+            return markers
+        # These are searched later, when more can be told about them.
+        searched_later: set[Expr] = {root} if isinstance(root, tree.Template) else set()
         for node in walk(root):
             if type(node) in _NEVER_MARKED:
                 continue

@@ -52,8 +52,9 @@ def plain_text(expr: Expr) -> str | None:
     """The text of a bare key or of a string with no interpolation."""
     if isinstance(expr, tree.BareKey):
         return expr.name
-    expr = unwrap(expr)
-    return expr.value if isinstance(expr, tree.Literal) and isinstance(expr.value, str) else None
+    if isinstance(expr, tree.Literal):
+        return expr.value if isinstance(expr.value, str) else None
+    return plain_text(expr.inner) if isinstance(expr, tree.Wrapped) else None
 
 
 def is_null(expr: Expr) -> bool:

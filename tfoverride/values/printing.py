@@ -11,7 +11,7 @@ from tfoverride.values.budget import Text, check_length
 from tfoverride.values.ranges import GAP, outline_of
 from tfoverride.values.text import go_quote, hcl_key, hcl_quote
 from tfoverride.values.types import ANY, BOOL, COLLECTIONS, NUMBER, PRIMITIVES, STRING, describe
-from tfoverride.values.value import Mark, Value
+from tfoverride.values.value import Mark, Unknown, Value
 
 UNKNOWN_TEXT = "(known after apply)"
 _INLINE_DIGITS = 20
@@ -162,23 +162,21 @@ def to_plain(value: Value, reveal: bool = False, known_parts: bool = False) -> A
     With `known_parts`, what is known of an unknown string or of an open object is kept.
     """
     data = value.data
-    is_partly_known = known_parts and bool(outline_of(value) or value.elements)
-    if not (value.is_known or is_partly_known):
-        return UNKNOWN
+    if type(data) is Unknown:
+        data = data.attributes or outline_of(value)
+        if not (known_parts and data):
+            return UNKNOWN
     if value.marks and not reveal:
         return MASKED
-    if value.is_open:
-        data = data.attributes
-    elif not value.is_known:
-        return outline_of(value)
-    if isinstance(data, numbers.Real):
+    kind = type(data)
+    if kind is dict:
+        return {name: to_plain(element, reveal, known_parts) for name, element in data.items()}
+    if kind is tuple:
+        return [to_plain(element, reveal, known_parts) for element in data]
+    if kind is numbers.Real:
         text = numbers.to_text(data)
         return text if numbers.is_infinite(data) else NumberText(text)
-    if isinstance(data, dict):
-        return {name: to_plain(element, reveal, known_parts) for name, element in data.items()}
-    if isinstance(data, tuple):
-        return [to_plain(element, reveal, known_parts) for element in data]
-    return int(data) if isinstance(data, numbers.Int64) else data
+    return int(data) if kind is numbers.Int64 else data
 
 
 def inline(plain: Any, width: int = _INLINE_WIDTH) -> str:

@@ -89,11 +89,13 @@ def _single(*candidates: str) -> str:
 
 @function(STRING, returns=STRING)
 def lower(text: str) -> str:
-    return _each_character(text, lambda char: char.lower()[0])
+    return text.lower() if text.isascii() else _each_character(text, lambda char: char.lower()[0])
 
 
 @function(STRING, returns=STRING)
 def upper(text: str) -> str:
+    if text.isascii():
+        return text.upper()
     return _each_character(text, lambda char: _single(char.upper(), char.title(), char))
 
 
