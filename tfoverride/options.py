@@ -1,10 +1,11 @@
-"""What a caller can ask for."""
+"""What a caller can ask for. These are named tuples, so that a run with nothing to do is quick."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from tfoverride.diagnostics import Severity
-from tfoverride.records import Record
+if TYPE_CHECKING:
+    from tfoverride.diagnostics import Severity
 
 _VARIABLE_OPTION = r"--?(var|var-file)(?:=(.*))?"
 
@@ -17,7 +18,7 @@ def variable_options(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield found[1], found[2] or next(words, "")
 
 
-class Options(Record):
+class Options(NamedTuple):
     """How modules are loaded and evaluated."""
 
     engine: str | None = None
@@ -45,7 +46,7 @@ class Options(Record):
     # The locations of the files that the change under review adds, edits or deletes.
     changed_files: frozenset[str] = frozenset()
     # The least severity that fails `check`. By default that is a warning.
-    fail_on: Severity | None = None
+    fail_on: "Severity | None" = None
 
     @property
     def given_files(self) -> list[str]:
@@ -53,7 +54,7 @@ class Options(Record):
         return [text for option, text in self.inputs if option == "var-file"]
 
 
-class View(Record):
+class View(NamedTuple):
     """What a report shows."""
 
     # The text formats need snippets and short values, which JSON and the API do without.

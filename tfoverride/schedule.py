@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import gc
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from tfoverride.checks.run import codes
 from tfoverride.diagnostics import UsageError
@@ -14,16 +15,14 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
 from tfoverride.module.load import ParsedFiles
 from tfoverride.options import Options
-from tfoverride.records import Record, replace
+from tfoverride.records import Record
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
-from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change
 from tfoverride.secrets.exposure import Exposure, Secrets
 from tfoverride.wording import did_you_mean, listing
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.overlay import NamedByTarget
 from tfoverride.workspace.paths import shown_path
 
 if TYPE_CHECKING:
@@ -39,10 +38,18 @@ class _Finished(Record):
     # One for each environment that is judged.
     results: list[Any]
     exposures: list[Exposure]
-    environments: set[str]
-    called: set[str]
-    has_values: bool
-    engine: str | None
+    environments: list[str]
+    called: list[str]
+    # Its engine, if it has no values to give to those.
+    failed_engine: str | None
+
+
+class Scope(Record):
+    """The modules of either revision at or below `top`, and those that the change may reach."""
+
+    top: str
+    modules: list[str]
+    reached: dict[str, Reach]
 
 
 # Like `map`, but it may share the roots among processes.
@@ -65,13 +72,18 @@ class Roots:
         parsed: ParsedFiles | None = None,
     ) -> None:
         self._parsed = parsed or ParsedFiles()
+        self._given = workspace
         if change:
-            workspace = NamedByTarget(change.new.workspace)
-            options = replace(options, changed_files=change.paths)
+            workspace = change.new.workspace
+            workspace.disk.names_links_by_target = True
+            options = options._replace(changed_files=change.paths)
+        self._patched = patched
         self.loader = Loader(workspace, options, patched, codes, self._parsed)
         self.workspace = self.loader.workspace
+        self.prescan = self.loader.setups.prescan
         self._spread = spread
-        self.secrets = Secrets()
+        self._secrets = Secrets()
+        self._finished: dict[tuple[object, Loader], dict[str, _Finished]] = {}
         self._holds_a_root = False
         self.revisions = None
         if change:
@@ -80,17 +92,40 @@ class Roots:
 
             self.revisions = Revisions(change, self.loader)
 
-    def load(self, directory: str, engine: Engine | None = None) -> Configuration:
+    def unmasked(self) -> Self:
+        """The same run, but quicker, since it looks for no secret. Show none of its values."""
+        options = self.loader.options._replace(show_secrets=True)
+        change = self.revisions.change if self.revisions else None
+        return type(self)(self._given, options, self._patched, change, map, self._parsed)
+
+    def load(self, directory: str) -> Configuration:
         """Read, parse and merge a root module and its children, in its first environment."""
         environments = self.loader.setups.environments(directory)
         chosen = next(filter(self._is_chosen, environments), None)
         if chosen is None:
             self._require_environment({each.name for each in environments})
-        return self.loader.load(directory, engine, chosen)
+        return self.loader.load(directory, None, chosen)
 
     def pair(self, root: Configuration) -> RootChange | None:
         """A root with its other revision, if the run has two. Call it before any evaluation."""
         return self.revisions.pair(root) if self.revisions else None
+
+    def scope(self, directory: str, recursive: bool, unreadable: list[OSError]) -> Scope:
+        """What a run over two revisions takes of one directory, or also of those below it."""
+        assert self.revisions
+        change = self.revisions.change
+        real = self.workspace.real_path(directory)
+        if not change.old.has_directory(real):
+            change.new.directory_named(directory)
+        top = shown_path(real)
+        modules, reached = [top], {top: Reach.YES}
+        if recursive or select.is_stack(self.workspace, top):
+            modules = change.modules_below([top], unreadable)
+            reached = self.revisions.reached(modules)
+        for name, old_name in self.revisions.counterparts.old_names.items():
+            if name in reached or old_name in reached:
+                reached |= dict.fromkeys((name, old_name), Reach.YES)
+        return Scope(top, modules, reached)
 
     def each(
         self,
@@ -103,11 +138,12 @@ class Roots:
 
         Each root is let go before the next is loaded, so a result must not refer to it. Unless
         `in_process` is set, `work` may run in a fork, and only its pickled result comes back.
-        It runs again for a root that may have shown what turns out to be a secret.
+        The same work runs again, in this call or a later one, only for a root that may have shown
+        what turns out to be a secret.
         """
         loader = loader or self.loader
-        done: dict[str, _Finished] = {}
-        environments: set[str] = set()
+        finished = self._finished.setdefault((work, loader), {})
+        roots: list[str] = []
         covered: set[str] = set()
         callers_engine: dict[str, Engine] = {}
 
@@ -117,66 +153,32 @@ class Roots:
             revisions = self.revisions
             return bool(revisions and revisions.counterparts.inferred.has_variable_file(directory))
 
-        def loaded_family(directory: str) -> list[str]:
-            return [merge.directory for merge in loader.load(directory).merges]
-
-        def finish(directory: str) -> _Finished:
+        def work_on(directory: str) -> _Finished:
             return self._work_on(work, loader, directory, callers_engine.get(directory))
 
-        spread: Spread = map if in_process else self._spread
-        for rank in callers_first(loader.setups.prescan, directories, loaded_family):
-            roots = list(filter(is_root, rank))
-            for directory, finished in zip(roots, spread(finish, roots), strict=True):
-                # The prescan misses a call whose source is computed.
-                if not is_root(directory):
-                    continue
-                done[directory] = finished
-                environments |= finished.environments
-                if finished.has_values or not loader.options.values:
-                    covered.update(finished.called)
-                elif finished.engine:
+        def finish(some: list[str]) -> None:
+            spread: Spread = map if in_process else self._spread
+            finished.update(zip(some, spread(work_on, some), strict=True))
+
+        for rank in _callers_first(loader, directories):
+            finish([each for each in rank if each not in finished and is_root(each)])
+            # This asks again, since the prescan misses a call whose source is computed.
+            for directory in filter(is_root, rank):
+                roots.append(directory)
+                done = finished[directory]
+                if done.failed_engine:
                     # A caller that does not load gives its children no values, so each is a root.
-                    callers_engine |= dict.fromkeys(finished.called, ENGINES[finished.engine])
+                    callers_engine |= dict.fromkeys(done.called, ENGINES[done.failed_engine])
+                else:
+                    covered.update(done.called)
+        environments = {name for root in roots for name in finished[root].environments}
         if loader.options.environment and (environments or not self.revisions):
             # A change may reach only roots that lack an environment which others have.
             self._require_environment(environments | loader.setups.environment_names)
-        exposures = [each for finished in done.values() for each in finished.exposures]
-        self.secrets = self.secrets.with_those_of(exposures)
-        roots = [root for root in done if any(map(self.secrets.may_be_in, done[root].exposures))]
-        done.update(zip(roots, spread(finish, roots), strict=True))
-        return [result for finished in done.values() for result in finished.results]
-
-    def each_revision(
-        self, directories: Sequence[str], recursive: bool, work: Callable[[Configuration], _Result]
-    ) -> list[_Result]:
-        """Work on each root that a preview of these directories loads, at each of its revisions."""
-        revisions = self.revisions
-        sides = [self.loader, revisions.counterparts.old] if revisions else [self.loader]
-        if not recursive:
-            roots = [
-                root
-                for side in sides
-                for root in side.setups.prescan.with_stacks_expanded(directories)
-            ]
-        elif revisions is None:
-            roots = select.modules_below(self.workspace, directories, [])
-        else:
-            reached = revisions.reached(revisions.change.modules_below(directories, []))
-            roots = [root for root, reach in reached.items() if reach is Reach.YES]
-            for root in reached.keys() - roots:
-                if revisions.reads_a_changed_file(self.loader.load(root).unmasked()):
-                    roots.append(root)
-        if revisions is None:
-            return self.each(roots, work, in_process=True)
-
-        def at_both(root: Configuration) -> list[_Result]:
-            change = revisions.pair(root)
-            return [work(change.old), work(change.new)]
-
-        deleted = set(filter(revisions.change.deletes, roots))
-        pairs = self.each(set(roots) - deleted, at_both, in_process=True)
-        gone = self.each(deleted, work, True, revisions.counterparts.old)
-        return [*chain.from_iterable(pairs), *gone]
+        exposures = [each for root in roots for each in finished[root].exposures]
+        self._secrets = secrets = self._secrets.with_those_of(exposures)
+        finish([root for root in roots if any(map(secrets.may_be_in, finished[root].exposures))])
+        return [result for root in roots for result in finished[root].results]
 
     def _work_on(
         self,
@@ -193,21 +195,20 @@ class Roots:
             environments = self.revisions.counterparts.gone_environments(directory)
         else:
             environments = self.revisions.counterparts.environments(directory)
-        names = {each.name for each in environments if each}
-        finished = _Finished([], [], names, set(), False, None)
+        names = [each.name for each in environments if each]
+        results, exposures, called, failed_engine = [], [], set(), None
         for environment in environments:
             if self._is_chosen(environment) or not names:
                 self.release_last()
                 root = loader.load(directory, engine, environment)
-                root.redactor.learn(self.secrets)
-                finished.results.append(work(root))
-                finished.exposures.append(root.redactor.exposure())
-                finished.called.update(root.judged_directories)
-                finished = replace(
-                    finished, has_values=root.has_values, engine=root.root.engine.name
-                )
+                root.redactor.learn(self._secrets)
+                results.append(work(root))
+                exposures.append(root.redactor.exposure())
+                called.update(root.judged_directories)
+                has_failed = loader.options.values and not root.has_values
+                failed_engine = root.root.engine.name if has_failed else None
                 del root
-        return finished
+        return _Finished(results, exposures, names, list(called), failed_engine)
 
     def _require_environment(self, names: set[str]) -> None:
         """Raises `UsageError` if `--environment` is given, and is none of these."""
@@ -229,24 +230,22 @@ class Roots:
         self._holds_a_root = True
 
 
-def callers_first(
-    prescan: Prescan, directories: Iterable[str], loaded_family: Callable[[str], Iterable[str]]
-) -> list[list[str]]:
-    """`directories` in ranks, so that a module calls only those of later ranks.
-
-    The prescan also sees calls in comments, which can close a false cycle. `loaded_family`
-    settles that: it gives the modules that one really calls, and is far slower.
-    """
-    real_path = prescan.workspace.real_path
-    chosen = sorted(set(directories))
+def _callers_first(loader: Loader, directories: Iterable[str]) -> list[list[str]]:
+    """`directories` in ranks, so that a module calls only those of later ranks."""
+    chosen = sorted(set(directories), key=lambda directory: directory.split("/"))
     if len(chosen) < 2:
         return [chosen]
     called = {}
     for directory in chosen:
-        called[directory] = set(map(shown_path, prescan.family(real_path(directory))))
+        family = loader.setups.prescan.family(loader.workspace.real_path(directory))
+        called[directory] = set(map(shown_path, family))
+    # The prescan also sees calls in comments, which can close a false cycle. Loading settles that.
     for directory in _in_cycles(called):
-        called[directory] = set(loaded_family(directory))
-    return _ranks(called)
+        called[directory] = {merge.directory for merge in loader.load(directory).merges}
+    # Each set holds indirect calls too, so a module always has more callers than its callers have.
+    callers = Counter(chain.from_iterable(called.values()))
+    chosen.sort(key=callers.__getitem__)
+    return [list(rank) for _, rank in groupby(chosen, callers.__getitem__)]
 
 
 def _in_cycles(called: dict[str, set[str]]) -> list[str]:
@@ -255,17 +254,3 @@ def _in_cycles(called: dict[str, set[str]]) -> list[str]:
         if any(directory in called.get(other, ()) for other in family - {directory}):
             found.append(directory)
     return found
-
-
-def _ranks(called: dict[str, set[str]]) -> list[list[str]]:
-    """By the number of callers, then by name.
-
-    Each set holds indirect calls too, so a module always has more callers than its callers have.
-    """
-    callers = dict.fromkeys(called, 0)
-    for family in called.values():
-        for directory in family:
-            if directory in callers:
-                callers[directory] += 1
-    ordered = sorted(called, key=lambda directory: (callers[directory], directory.split("/")))
-    return [list(rank) for _, rank in groupby(ordered, callers.get)]

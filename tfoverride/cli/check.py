@@ -12,24 +12,24 @@ import click
 from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
-from tfoverride.cli.workers import spread
-from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
-from tfoverride.records import replace
 from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
-from tfoverride.roots.since import find_change
 from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
 from tfoverride.workspace.disk import Disk
-from tfoverride.workspace.overlay import linked_file
 
 if TYPE_CHECKING:
+    from tfoverride.diagnostics import Severity
     from tfoverride.report.model import Report
 
 
 def _as_severity(ctx: click.Context, _: click.Parameter, name: str | None) -> Severity | None:
-    return None if name is None else Severity(name)
+    if name is None:
+        return None
+    from tfoverride.diagnostics import Severity
+
+    return Severity(name)
 
 
 def check_options(function: Callable[..., int]) -> Callable[..., int]:
@@ -39,7 +39,7 @@ def check_options(function: Callable[..., int]) -> Callable[..., int]:
         shared.since_option,
         click.option(
             "--fail-on",
-            type=click.Choice([severity.value for severity in Severity]),
+            type=click.Choice(["error", "warning", "note"]),
             callback=_as_severity,
             help="Default: what .tfoverride.toml says, or else warning.",
         ),
@@ -71,7 +71,7 @@ def command(
     With --since, report every error, but only the warnings and notes that are new.
     """
     directories = select.directories_of(disk, paths)
-    change = None if since is None else find_change(disk, directories[0], since)
+    change = shared.change_since(disk, directories[0], since)
     prescan = change.new if change else Prescan(disk)
     unreadable: list[OSError] = []
     with Progress():
@@ -98,20 +98,17 @@ def command(
     if not chosen and is_silent_when_empty(format, ignore):
         return 0
 
-    # A run in which no override is involved is over before this import would be.
+    # A run in which no override is involved is over before these imports would be.
+    from tfoverride.cli.workers import spread
     from tfoverride.pipeline import Pipeline
 
     view = View(ignore=ignore, notes=notes, only_new=change is not None)
-    options = replace(options, effects=False, fail_on=fail_on)
+    options = options._replace(effects=False, fail_on=fail_on)
     with Progress() as progress:
         pipeline = Pipeline(disk, options, directories[0], change, partial(spread, disk, progress))
-        report = pipeline.check(chosen, view)
-        if report.since and format == "json":
-            # An empty list is a verdict, so it takes the whole comparison to give one.
-            previews = [pipeline.preview_tree(each, recursive, View(), []) for each in directories]
-            listed = [entry for each in previews if each.since for entry in each.since.not_judged]
-            since_then = replace(report.since, not_judged=tuple(dict.fromkeys(listed)))
-            report = replace(report, since=since_then)
+        # Only JSON lists what is not judged, which takes a comparison of every root in reach.
+        tops = directories if change and format == "json" else []
+        report = pipeline.check(chosen, view, [pipeline.scope(top, recursive, []) for top in tops])
     write_findings(report, format, color, disk)
     return int(report.fails)
 
@@ -163,8 +160,10 @@ def write_findings(report: Report, format: str, color: str, disk: Workspace) -> 
 
 def _in_linked_files(report: Report, disk: Workspace) -> Report:
     """The report with each link replaced by its file, since a code host shows no link's text."""
+    from tfoverride.records import replace
+
     diagnostics = []
     for found in report.diagnostics:
-        related = tuple(replace(each, file=linked_file(disk, each.file)) for each in found.related)
-        diagnostics.append(replace(found, file=linked_file(disk, found.file), related=related))
+        related = tuple(replace(each, file=disk.linked_file(each.file)) for each in found.related)
+        diagnostics.append(replace(found, file=disk.linked_file(found.file), related=related))
     return replace(report, diagnostics=tuple(diagnostics))

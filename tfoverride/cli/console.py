@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from tfoverride.render.escape import inert, printable
-from tfoverride.source import encode
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -35,7 +34,7 @@ def say_lines(text: str) -> None:
 def emit(text: str) -> None:
     """Write a document. Those are UTF-8 whatever the locale."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(encode(text))
+    sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
     sys.stdout.buffer.flush()
 
 

@@ -7,7 +7,6 @@ from tfoverride.cli.console import drawing, emit, say
 from tfoverride.cli.progress import Progress
 from tfoverride.merge.model import Side
 from tfoverride.options import Options
-from tfoverride.records import replace
 from tfoverride.render import json
 from tfoverride.report import redact
 from tfoverride.report.results import blocking_errors, evaluate, failure
@@ -35,7 +34,7 @@ def command(
     """
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
-        configuration = Roots(disk, replace(options, impure=impure)).load(".")
+        configuration = Roots(disk, options._replace(impure=impure)).load(".")
         errors = blocking_errors(configuration, side)
         if errors:
             results = [failure("the module has errors")] * len(expressions)

@@ -9,7 +9,6 @@ from tfoverride.cli.progress import Progress
 from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
-from tfoverride.records import replace
 from tfoverride.render import json
 from tfoverride.render.text.diagnostics import draw_check
 from tfoverride.render.text.explain import draw_explanation
@@ -50,7 +49,7 @@ def command(
     else:
         directory = module_search.module_with_address(disk, options, directory, address)
     with Progress():
-        options = replace(options, values=not no_values)
+        options = options._replace(values=not no_values)
         analysis = Pipeline(disk, options, directory).analyse(directory)
         try:
             if place:

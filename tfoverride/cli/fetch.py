@@ -34,7 +34,7 @@ from tfoverride.module.resolver import ModuleResolver
 from tfoverride.options import Options
 from tfoverride.records import replace
 from tfoverride.roots import select
-from tfoverride.roots.since import find_change
+from tfoverride.roots.changes import Reach
 from tfoverride.schedule import Roots
 from tfoverride.wording import count
 from tfoverride.workspace.base import Unreadable
@@ -99,11 +99,34 @@ def command(
         with Disk(disk.environment) as fresh:
             fresh.reads_settings = disk.reads_settings
             directories = select.directories_of(fresh, paths)
-            change = None if since is None else find_change(fresh, directories[0], since)
+            change = shared.change_since(fresh, directories[0], since)
             roots = Roots(fresh, options, directories[0], change)
-            needs = roots.each_revision(directories, recursive, _needs_of_root)
+            needs = _all_needs(roots, directories, recursive)
             if not fetcher.fetch(needs):
                 return fetcher.conclude(fresh, needs)
+
+
+def _all_needs(roots: Roots, directories: list[str], recursive: bool) -> list[_Needs]:
+    """Those of each root that a preview of these directories may load, at each revision."""
+    revisions = roots.revisions
+    if revisions is None:
+        if recursive:
+            directories = select.modules_below(roots.workspace, directories, [], roots.prescan)
+        return roots.each(roots.prescan.with_stacks_expanded(directories), _needs_of_root)
+    reached = {
+        name
+        for directory in directories
+        for name, reach in roots.scope(directory, recursive, []).reached.items()
+        if reach is Reach.YES or revisions.reads_a_changed_file(roots.loader.load(name).unmasked())
+    }
+
+    def at_both(root: Configuration) -> list[_Needs]:
+        change = revisions.pair(root)
+        return [_needs_of_root(change.old), _needs_of_root(change.new)]
+
+    deleted = set(filter(revisions.change.deletes, reached))
+    gone = roots.each(deleted, _needs_of_root, loader=revisions.counterparts.old)
+    return [needs for pair in roots.each(reached - deleted, at_both) for needs in pair] + gone
 
 
 def _needs_of_root(root: Configuration) -> _Needs:

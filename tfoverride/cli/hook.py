@@ -8,9 +8,7 @@ import click
 
 from tfoverride.cli import check, shared
 from tfoverride.cli.console import say
-from tfoverride.diagnostics import Severity
 from tfoverride.options import Options, View
-from tfoverride.records import replace
 from tfoverride.roots import select
 from tfoverride.roots.changes import Reach
 from tfoverride.roots.commit import Commit, find_commit, left_out_overrides
@@ -18,6 +16,7 @@ from tfoverride.wording import listing
 from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
+    from tfoverride.diagnostics import Severity
     from tfoverride.evaluate.configuration import Configuration
 
 
@@ -51,7 +50,7 @@ def command(
     from tfoverride.pipeline import Pipeline
 
     is_preview = mode == "preview" and bool(directories)
-    options = replace(options, effects=is_preview, fail_on=fail_on)
+    options = options._replace(effects=is_preview, fail_on=fail_on)
     only_new = since is not None and commit.change is not None and not is_preview
     notes = notes or is_preview
     view = View(for_people=True, ignore=ignore, notes=notes, only_new=only_new, replacements=True)
@@ -85,7 +84,7 @@ def _untracked_note(commit: Commit, files: list[str], options: Options) -> str:
     from tfoverride.schedule import Roots
 
     change = commit.change.with_local_files(files)
-    roots = Roots(change.new.workspace, replace(options, values=False), change=change)
+    roots = Roots(change.new.workspace, options._replace(values=False), change=change)
 
     def hidden_in(root: Configuration) -> list[str]:
         paired = roots.pair(root)

@@ -1,7 +1,6 @@
 """`tfoverride merge`"""
 
 import json
-import os
 from collections.abc import Iterator
 
 import click
@@ -13,10 +12,8 @@ from tfoverride.cli.writing import print_source, require_empty, write_export
 from tfoverride.diagnostics import UsageError, errors_in
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.functions.call import UNKNOWN_PART
-from tfoverride.module.discover import STACK_FILE
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
-from tfoverride.records import replace
 from tfoverride.render import json as json_format
 from tfoverride.render.escape import command_offsets, inert, printable
 from tfoverride.report.findings import findings_report
@@ -25,6 +22,7 @@ from tfoverride.rewrite.export import Export
 from tfoverride.rewrite.flatten import as_hcl, merged_dictionary
 from tfoverride.rewrite.retire import Patch
 from tfoverride.rewrite.templates import with_escapes
+from tfoverride.roots import select
 from tfoverride.roots.prescan import Prescan
 from tfoverride.wording import count, listing
 from tfoverride.workspace.base import Workspace
@@ -65,14 +63,14 @@ def command(
     if out is not None:
         require_empty(out)
 
-    if disk.is_file(os.path.join(directory, STACK_FILE)):
+    if select.is_stack(disk, directory):
         units = Prescan(disk).with_stacks_expanded([directory])
         if shown_path(disk.real_path(directory)) not in units:
             raise UsageError(f"{directory} is a stack; name one of its units: {listing(units, 5)}")
 
     # A patch is for the files that are there, and these options only choose among them.
-    loaded = replace(options, with_files=(), without_files=()) if patch else options
-    analysis = Pipeline(disk, replace(loaded, effects=False), directory).analyse(directory)
+    loaded = options._replace(with_files=(), without_files=()) if patch else options
+    analysis = Pipeline(disk, loaded._replace(effects=False), directory).analyse(directory)
     configuration = analysis.configuration
     shared.say_environment(configuration.setup)
     errors = errors_in(diagnose(analysis, notes=False))

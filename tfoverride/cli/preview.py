@@ -11,10 +11,8 @@ from tfoverride.cli.workers import spread
 from tfoverride.diagnostics import UsageError
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
-from tfoverride.records import replace
 from tfoverride.report.model import Report
 from tfoverride.roots import select
-from tfoverride.roots.since import find_change
 from tfoverride.workspace.disk import Disk
 
 
@@ -60,10 +58,10 @@ def command(
         raise UsageError("--fail-on-destroy needs the values that --no-values leaves out")
     directory = select.directory_of(disk, directory)
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
-    options = replace(options, values=not no_values)
+    options = options._replace(values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
-        change = None if since is None else find_change(disk, directory, since)
+        change = shared.change_since(disk, directory, since)
         # A root takes far longer at two revisions than at one.
         share = partial(spread, disk, progress, least_each=2 if change else 4)
         pipeline = Pipeline(disk, options, directory, change, share)

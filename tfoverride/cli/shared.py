@@ -17,6 +17,7 @@ from tfoverride.workspace.disk import Disk
 if TYPE_CHECKING:
     from tfoverride.diagnostics import Diagnostic
     from tfoverride.roots.setup import RootSetup
+    from tfoverride.roots.since import Change
     from tfoverride.secrets.redactor import Redactor
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -138,6 +139,15 @@ class Command(click.Command):
 def _many(flag: str, metavar: str, help: str) -> click.Option:
     kind = click.Path(readable=False) if metavar in ("PATH", "FILE") else None
     return click.Option([flag], metavar=metavar, multiple=True, type=kind, help=help)
+
+
+def change_since(disk: Disk, directory: str, since: str | None) -> Change | None:
+    if since is None:
+        return None
+    # Only a run with `--since` pays for importing git's views.
+    from tfoverride.roots.since import find_change
+
+    return find_change(disk, directory, since)
 
 
 def show_diagnostics(redactor: Redactor, found: Iterable[Diagnostic], color: str) -> None:

@@ -13,7 +13,6 @@ from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.settings import Environment
 from tfoverride.roots.since import Change, despite_old_settings
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.overlay import NamedByTarget
 from tfoverride.workspace.paths import shown_path
 
 
@@ -37,8 +36,8 @@ class Counterparts:
         return self.old_loader(self._change.old.workspace)
 
     def old_loader(self, view: Workspace) -> Loader:
-        options = replace(self._new.options, is_old_revision=True, changed_files=frozenset())
-        return self._new.over(NamedByTarget(view), options)
+        options = self._new.options._replace(is_old_revision=True, changed_files=frozenset())
+        return self._new.over(view, options)
 
     def earlier(self, root: Configuration) -> tuple[str, Environment | None] | None:
         """The name and the environment that a root had, or None if the change brings it."""

@@ -36,7 +36,7 @@ class Configuration:
 
     def unmasked(self) -> "Configuration":
         """A copy that is quicker to evaluate, since it looks for no secret. Show none of it."""
-        options = replace(self.options, show_secrets=True)
+        options = self.options._replace(show_secrets=True)
         return Configuration(self.project, self.root, replace(self.setup, options=options))
 
     def share_with(self, other: "Configuration") -> None:

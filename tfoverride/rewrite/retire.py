@@ -66,7 +66,7 @@ class Patch:
         self.disk = project.workspace.disk
         self.repository = self.disk.repository(root.directory)
         self.named = set(map(self.disk.location, chosen.with_files))
-        self.wanted = with_trial_files(self.disk, root.directory, replace(chosen, with_files=()))
+        self.wanted = with_trial_files(self.disk, root.directory, chosen._replace(with_files=()))
         self.changes: dict[str, FileChange] = {}
         self.staying: list[str] = []
         self.notes: list[str] = []

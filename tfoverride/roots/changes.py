@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tfoverride.module import discover
 from tfoverride.roots.prescan import SETTINGS_FILE, Prescan
-from tfoverride.workspace.paths import is_inside
+from tfoverride.workspace.paths import enclosing, upwards
 
 if TYPE_CHECKING:
     from tfoverride.terragrunt.unit import Unit
@@ -55,6 +55,8 @@ class ChangedFiles:
     def __init__(self, prescan: Prescan, paths: Collection[str]) -> None:
         self.paths = frozenset(paths)
         self._prescan = prescan
+        self._reach: dict[str, Reach] = {}
+        self._reached_units: dict[str, bool] = {}
         # Each root asks about the change, so no question may go through all of it.
         self._by_directory: dict[str, list[str]] = {}
         self._by_name: dict[str, list[str]] = {}
@@ -62,32 +64,32 @@ class ChangedFiles:
             directory, name = os.path.split(path)
             self._by_directory.setdefault(directory, []).append(path)
             self._by_name.setdefault(name, []).append(path)
-        self._modules = {os.path.dirname(path) for path in paths if is_module_input(path)}
-        self._has_other_files = not all(map(is_module_input, paths))
-        self._settings_files = self.named(SETTINGS_FILE)
-        self._reach: dict[str, Reach] = {}
-        self._reached_units: dict[str, bool] = {}
 
     def reach(self, directory: str) -> Reach:
         """Whether the change reaches this module or one that it calls."""
         # A unit that is deleted has no assembly left to ask.
-        is_unit_changed = any(os.path.join(directory, n) in self.paths for n in discover.UNIT_FILES)
-        is_gone = not self._prescan.has_directory(directory)
-        if is_unit_changed or is_gone or self._reaches_settings(directory):
+        if directory in self._units or not self._prescan.has_directory(directory):
+            return Reach.YES
+        if enclosing(directory, self._with_settings):
+            return Reach.YES
+        if not self.paths.isdisjoint(self._prescan.input_files(directory)):
             return Reach.YES
         assembly = self._prescan.assembly(directory)
         if assembly and assembly.unit and self._reaches_unit(assembly.unit):
             return Reach.YES
         return max(map(self._reach_alone, self._prescan.family(directory)))
 
-    def _reaches_settings(self, directory: str) -> bool:
-        """Whether the module's settings changed, or a file that they name."""
-        if any(is_inside(directory, os.path.dirname(path)) for path in self._settings_files):
-            return True
-        settings_file = self._prescan.settings_file(directory)
-        if settings_file is None:
-            return False
-        return not self.paths.isdisjoint(settings_file.for_module(directory).input_files)
+    @cached_property
+    def _units(self) -> set[str]:
+        return {os.path.dirname(path) for name in discover.UNIT_FILES for path in self.named(name)}
+
+    @cached_property
+    def _with_settings(self) -> set[str]:
+        return set(map(os.path.dirname, self.named(SETTINGS_FILE)))
+
+    @cached_property
+    def _has_other_files(self) -> bool:
+        return not all(map(is_module_input, self._by_name))
 
     def named(self, name: str) -> list[str]:
         """The changed files that have this name, in any directory."""
@@ -106,14 +108,16 @@ class ChangedFiles:
         """Whether one of these files changed, or one of these directories' listings may have."""
         return bool(self.among(looked_at))
 
+    def inside(self, place: str) -> list[str]:
+        """The changed files that are at this path or below it."""
+        return self._inside.get(place, [])
+
     @cached_property
-    def _directories_above(self) -> set[str]:
-        """Every directory that has a changed file in it or below it."""
-        found: set[str] = set()
-        for directory in self._by_directory:
-            while directory not in found:
-                found.add(directory)
-                directory = os.path.dirname(directory)
+    def _inside(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.paths:
+            for place in upwards(path):
+                found.setdefault(place, []).append(path)
         return found
 
     def _reaches_unit(self, unit: "Unit") -> bool:
@@ -122,8 +126,8 @@ class ChangedFiles:
             # This ends a cycle of dependencies.
             self._reached_units[unit.directory] = False
             self._reached_units[unit.directory] = (
-                not self.paths.isdisjoint([*unit.looked_at, *unit.copied])
-                or not self._directories_above.isdisjoint(unit.copied)
+                not self.paths.isdisjoint(unit.looked_at)
+                or any(map(self.inside, unit.copied))
                 or any(map(self.reach, unit.dependencies))
             )
         return self._reached_units[unit.directory]
@@ -134,33 +138,18 @@ class ChangedFiles:
         return self._reach[directory]
 
     def _find_reach(self, directory: str) -> Reach:
-        if directory in self._modules or self._is_below_changed_path(directory):
+        if any(map(is_module_input, self._by_directory.get(directory, ()))):
             return Reach.YES
-        if self._has_changed_link(directory) or self._calls_through_changed_link(directory):
+        links = filter(is_module_input, self._prescan.link_names(directory))
+        workspace = self._prescan.workspace
+        if any(workspace.real_path(os.path.join(directory, n)) in self.paths for n in links):
             return Reach.YES
+        # Git names a submodule or a link to a directory, and none of the files below it.
+        for source in (".", *self._prescan.local_sources(directory)):
+            if enclosing(os.path.normpath(os.path.join(directory, source)), self.paths):
+                return Reach.YES
         if self._has_other_files:
             for text in self._prescan.texts(directory, "file").values():
                 if re.search(_FILE_CALL, text):
                     return Reach.PERHAPS
         return Reach.NO
-
-    def _is_below_changed_path(self, directory: str) -> bool:
-        """Git names a submodule or a link to a directory, and none of the files below it."""
-        parent = os.path.dirname(directory)
-        if directory in self.paths:
-            return True
-        return parent != directory and self._is_below_changed_path(parent)
-
-    def _has_changed_link(self, directory: str) -> bool:
-        workspace = self._prescan.workspace
-        for name in filter(is_module_input, self._prescan.link_names(directory)):
-            if workspace.real_path(os.path.join(directory, name)) in self.paths:
-                return True
-        return False
-
-    def _calls_through_changed_link(self, directory: str) -> bool:
-        """Whether a source leads through a link to a directory, and that link is what changed."""
-        for source in self._prescan.local_sources(directory):
-            if self._is_below_changed_path(os.path.normpath(os.path.join(directory, source))):
-                return True
-        return False

@@ -12,6 +12,7 @@ from contextlib import suppress
 from tfoverride.module import discover
 from tfoverride.options import Options
 from tfoverride.records import Record
+from tfoverride.roots.changes import ChangedFiles
 from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.since import Change
 from tfoverride.values.printing import to_plain
@@ -51,13 +52,7 @@ class PathReach:
         self._inferred = inferred
         names = {path: os.path.basename(path) for path in change.paths}
         self._paths = sorted(path for path in names if not discover.split_name(names[path]))
-        # Each root asks, so no question may go through all the paths.
-        self._inside: dict[str, list[str]] = {}
-        for path in self._paths:
-            place, below = path, ""
-            while place != below:
-                self._inside.setdefault(place, []).append(path)
-                place, below = os.path.dirname(place), place
+        self._changed = ChangedFiles(change.new, self._paths)
         self._by_part: dict[str, list[str]] = {}
         self._by_root: dict[str, list[str]] = {}
         self._modules: dict[str, _Clues] = {}
@@ -66,7 +61,7 @@ class PathReach:
     def of(self, directory: str) -> list[str]:
         """The changed files, other than configuration, that a root may name."""
         root = self._workspace.real_path(directory)
-        if len(self._inside.get(root, ())) == len(self._paths):
+        if len(self._changed.inside(root)) == len(self._paths):
             return self._paths
         if root not in self._by_root:
             self._by_root[root] = self._within_reach(root)
@@ -74,8 +69,7 @@ class PathReach:
 
     def _inputs(self, root: str) -> Iterator[str]:
         """The text of all that a root is given."""
-        settings_file = self._prescan.settings_file(root)
-        files = settings_file.for_module(root).input_files if settings_file else []
+        files = self._prescan.input_files(root)
         if self._inferred.has_changed_file(root):
             files += [each.name for each in self._inferred.of(root)]
         yield from map(self._text_of, [*files, *self._options.given_files])
@@ -102,7 +96,7 @@ class PathReach:
         may_be_data = any(os.path.splitext(part)[1] in ("", *_DATA_SUFFIXES) for part in parts)
         if may_be_data and any(clues.decodes for clues in modules):
             return self._paths
-        inside = (self._inside.get(directory, ()) for directory in directories)
+        inside = map(self._changed.inside, directories)
         return sorted(set[str]().union(*inside, *map(self._holding, parts)))
 
     def _holding(self, part: str) -> list[str]:

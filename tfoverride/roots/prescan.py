@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -33,6 +34,71 @@ _LIKE_OVERRIDE = "over[ri]"
 _FEW_MODULES = 50
 
 
+class _Outline:
+    """What one directory's files say, as far as it is asked. One that cannot be listed has none."""
+
+    def __init__(self, workspace: Workspace, directory: str) -> None:
+        self._workspace = workspace
+        self._directory = directory
+        try:
+            entries = workspace.entries(directory)
+        except (OSError, ValueError):
+            entries = {}
+        self.names = [name for name, kind in entries.items() if kind is not EntryKind.DIRECTORY]
+        self.link_names = [name for name in self.names if entries[name] is EntryKind.LINK]
+        # Those of its calls, as they are written.
+        self.sources: Collection[str] | None = None
+        self.children: list[str] | None = None
+
+    def texts(self, skipped: Collection[str] = ()) -> dict[str, bytes]:
+        texts = {}
+        for name in self.names:
+            path = f"{self._directory}{os.sep}{name}"
+            if path not in skipped and discover.split_name(name):
+                with suppress(Unreadable):
+                    texts[name] = self._workspace.read(path)
+        return texts
+
+    @cached_property
+    def has_attempt(self) -> bool:
+        """Whether it has an override file, or what may be meant for one."""
+        # One search rules out nearly every directory.
+        if re.search(_LIKE_OVERRIDE, "/".join(self.names).lower()):
+            for name in self.names:
+                if discover.is_override(name) or discover.is_near_miss(name):
+                    return True
+        texts = self.texts()
+        # The calls are asked for next, and would otherwise take a second reading.
+        if self.sources is None:
+            self.sources = _sources_in(texts)
+        if has_surely_no_duplicates(texts):
+            return False
+        # Importing the parser takes longer than all the rest of a run that does not need it.
+        from tfoverride.roots.parsed_outline import has_duplicates
+
+        return has_duplicates(texts)
+
+    @cached_property
+    def settings_file(self) -> SettingsFile | None:
+        workspace, directory = self._workspace, self._directory
+        top = workspace.top(directory)
+        if SETTINGS_FILE in self.names:
+            from tfoverride.roots.settings_reader import read_settings
+
+            if workspace.exists(path := os.path.join(directory, SETTINGS_FILE)):
+                return read_settings(workspace, path, top)
+        if directory == top:
+            return None
+        return _outline(workspace, os.path.dirname(directory)).settings_file
+
+
+def _outline(workspace: Workspace, directory: str) -> _Outline:
+    outlines: dict[str, _Outline] = workspace.outlines
+    if directory not in outlines:
+        outlines[directory] = _Outline(workspace, directory)
+    return outlines[directory]
+
+
 class Prescan:
     """The call graph of a workspace, explored on demand. Directories are real paths.
 
@@ -44,38 +110,24 @@ class Prescan:
         self,
         workspace: Workspace,
         options: Options | None = None,
-        files_without: Callable[[str], Collection[str]] = lambda word: (),
+        files_without: Callable[[str, bool], Collection[str]] | None = None,
     ) -> None:
         self.workspace = workspace
-        self._files_without = cache(files_without)
+        self._files_without = files_without and cache(files_without)
         self._options = options or Options()
-        self._entries: dict[str, Mapping[str, EntryKind]] = {}
-        self._sources: dict[str, frozenset[str]] = {}
-        self._duplicates: dict[str, bool] = {}
-        self._children: dict[str, list[str]] = {}
-        self._settings_files: dict[str, SettingsFile | None] = {}
         self._assemblies: dict[str, Assembly | None] = {}
-        self._assembled: dict[str, Prescan] = {}
         self._stack_directories: dict[str, list[str]] = {}
 
     def settings_file(self, directory: str) -> SettingsFile | None:
         """The nearest one from `directory` up. Raises `UsageError` if it is wrong."""
         if not self.workspace.disk.reads_settings:
             return None
-        if directory not in self._settings_files:
-            self._settings_files[directory] = self._find_settings_file(directory)
-        return self._settings_files[directory]
+        return _outline(self.workspace, directory).settings_file
 
-    def _find_settings_file(self, directory: str) -> SettingsFile | None:
-        top = self.workspace.top(directory)
-        path = os.path.join(directory, SETTINGS_FILE)
-        if SETTINGS_FILE in self._listing(directory) and self.workspace.exists(path):
-            from tfoverride.roots.settings_reader import read_settings
-
-            return read_settings(self.workspace, path, top)
-        if directory == top:
-            return None
-        return self.settings_file(os.path.dirname(directory))
+    def input_files(self, directory: str) -> list[str]:
+        """The files that a module's analysis reads because of its settings."""
+        settings_file = self.settings_file(directory)
+        return settings_file.for_module(directory).input_files if settings_file else []
 
     def is_excluded(self, directory: str, top: str) -> bool:
         """Whether the settings leave the module out of a run that starts at `top`.
@@ -103,7 +155,7 @@ class Prescan:
     def _assemble(self, directory: str, outputs_of: OutputsOf | None) -> Assembly | None:
         settings_file = self.settings_file(directory)
         applies_to = settings_file.for_module(directory).applies_to if settings_file else None
-        names = self._listing(directory)
+        names = self.names(directory)
         component = self._component(directory)
         if component or discover.is_unit(names) or (applies_to and names):
             return self._assembler.assemble(directory, applies_to, component, outputs_of)
@@ -136,7 +188,7 @@ class Prescan:
         stacks = {
             real: self._assembler.stack(real)
             for real in by_real_path
-            if discover.STACK_FILE in self._listing(real) and discover.STACK_DIRECTORY not in real
+            if discover.STACK_FILE in self.names(real) and discover.STACK_DIRECTORY not in real
         }
         if not stacks:
             return list(by_real_path.values())
@@ -153,8 +205,10 @@ class Prescan:
         return list(dict.fromkeys(found))
 
     def _component(self, directory: str) -> Component | None:
-        stacks = (self._assembler.stack(above) for above in self._stacks_above(directory))
-        return next(filter(None, (stack.unit_at(directory) for stack in stacks)), None)
+        for above in self._stacks_above(directory):
+            if component := self._assembler.stack(above).unit_at(directory):
+                return component
+        return None
 
     def _stacks_above(self, directory: str) -> list[str]:
         """The directories above this one that have a stack file which no other generates."""
@@ -178,9 +232,7 @@ class Prescan:
         assembly = self.assembly(directory)
         if assembly is None:
             return self, directory
-        if directory not in self._assembled:
-            self._assembled[directory] = Prescan(assembly.workspace)
-        return self._assembled[directory], assembly.workspace.base
+        return Prescan(assembly.workspace), assembly.workspace.base
 
     def is_involved(self, directory: str) -> bool:
         """Whether the module, or one that it calls, has an override file or an attempt at one.
@@ -193,9 +245,10 @@ class Prescan:
             # What cannot be read may generate an override.
             return True
         prescan, base = self._as_root(directory)
-        if any(map(prescan._has_attempt, prescan._called_from(base))):
+        called = prescan._called_from(base)
+        if any(_outline(prescan.workspace, module).has_attempt for module in called):
             return True
-        sources = chain.from_iterable(map(prescan._all_sources, prescan._called_from(base)))
+        sources = chain.from_iterable(map(prescan._sources, prescan._called_from(base)))
         if all(map(discover.is_local_source, sources)):
             return False
         return _has_remote_override(prescan.workspace, base, assembly)
@@ -221,68 +274,36 @@ class Prescan:
 
     def children(self, directory: str) -> list[str]:
         """The directories that the module's local sources name, whether or not they exist."""
-        if directory not in self._children:
+        outline = _outline(self.workspace, directory)
+        if outline.children is None:
             sources = self.local_sources(directory)
             found = {discover.source_directory(self.workspace, directory, s) for s in sources}
-            self._children[directory] = sorted(found)
-        return self._children[directory]
+            outline.children = sorted(found)
+        return outline.children
 
-    def local_sources(self, directory: str) -> frozenset[str]:
+    def local_sources(self, directory: str) -> list[str]:
         """The sources of the module's calls that are local paths, as they are written."""
-        return frozenset(filter(discover.is_local_source, self._all_sources(directory)))
+        return list(filter(discover.is_local_source, self._sources(directory)))
 
-    def _all_sources(self, directory: str) -> frozenset[str]:
-        if directory not in self._sources:
-            self._sources[directory] = _sources_in(self.texts(directory, "module"))
-        return self._sources[directory]
+    def _sources(self, directory: str) -> Collection[str]:
+        outline = _outline(self.workspace, directory)
+        if outline.sources is None:
+            outline.sources = _sources_in(self.texts(directory, "source", is_whole=True))
+        return outline.sources
 
     def names(self, directory: str) -> list[str]:
-        """The module's file names. A directory that cannot be listed has none."""
-        entries = self._listing(directory)
-        return [name for name, kind in entries.items() if kind is not EntryKind.DIRECTORY]
+        """The module's file names."""
+        return _outline(self.workspace, directory).names
 
     def link_names(self, directory: str) -> list[str]:
-        return [name for name, kind in self._listing(directory).items() if kind is EntryKind.LINK]
+        return _outline(self.workspace, directory).link_names
 
-    def _listing(self, directory: str) -> Mapping[str, EntryKind]:
-        if directory not in self._entries:
-            try:
-                self._entries[directory] = self.workspace.entries(directory)
-            except (OSError, ValueError):
-                self._entries[directory] = {}
-        return self._entries[directory]
-
-    def _has_duplicates(self, directory: str) -> bool:
-        if directory not in self._duplicates:
-            texts = self.texts(directory)
-            self._duplicates[directory] = _has_duplicates(texts)
-            # The calls are asked for next, and would otherwise take a second reading.
-            if directory not in self._sources:
-                self._sources[directory] = _sources_in(texts)
-        return self._duplicates[directory]
-
-    def texts(self, directory: str, word: str = "") -> dict[str, bytes]:
+    def texts(self, directory: str, word: str = "", is_whole: bool = False) -> dict[str, bytes]:
         """The module's readable configuration files, by name. One without `word` may be missing."""
-        skipped = self._files_without(word) if word and len(self._entries) > _FEW_MODULES else ()
-        texts = {}
-        for name in self.names(directory):
-            path = f"{directory}{os.sep}{name}"
-            if path in skipped or not discover.split_name(name):
-                continue
-            try:
-                texts[name] = self.workspace.read(path)
-            except Unreadable:
-                continue
-        return texts
-
-    def _has_attempt(self, directory: str) -> bool:
-        names = self.names(directory)
-        # One search rules out nearly every directory.
-        if re.search(_LIKE_OVERRIDE, "/".join(names).lower()):
-            for name in names:
-                if discover.is_override(name) or discover.is_near_miss(name):
-                    return True
-        return self._has_duplicates(directory)
+        outline = _outline(self.workspace, directory)
+        if word and self._files_without and len(self.workspace.outlines) > _FEW_MODULES:
+            return outline.texts(self._files_without(word, is_whole))
+        return outline.texts()
 
 
 def _has_remote_override(workspace: Workspace, root: str, assembly: Assembly | None) -> bool:
@@ -301,23 +322,14 @@ def _has_remote_override(workspace: Workspace, root: str, assembly: Assembly | N
     return any(merge.module.override_files for merge in project.family(project.merge_at(site)))
 
 
-def _sources_in(texts: Mapping[str, bytes]) -> frozenset[str]:
+def _sources_in(texts: dict[str, bytes]) -> Collection[str]:
     sources: set[str] = set()
     for name, data in texts.items():
         found = quick_sources(name, data)
         if found is None:
-            # Importing the parser takes longer than all the rest of a run that does not need it.
+            # As above, only a run that needs the parser imports it.
             from tfoverride.roots.parsed_outline import parsed_sources
 
             found = parsed_sources(name, data)
         sources |= found
-    return frozenset(sources)
-
-
-def _has_duplicates(texts: Mapping[str, bytes]) -> bool:
-    if has_surely_no_duplicates(texts):
-        return False
-    # As above, only a run that needs the parser imports it.
-    from tfoverride.roots.parsed_outline import has_duplicates
-
-    return has_duplicates(texts)
+    return tuple(sources)

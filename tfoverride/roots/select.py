@@ -43,6 +43,11 @@ def holds_module(workspace: Workspace, directory: str) -> bool:
     return discover.is_unit(names) or any(map(discover.split_name, names))
 
 
+def is_stack(workspace: Workspace, directory: str) -> bool:
+    """Whether a directory has a Terragrunt stack, and so stands for the units below it."""
+    return workspace.is_file(os.path.join(directory, discover.STACK_FILE))
+
+
 def is_automatic(name: str) -> bool:
     """Whether the engine loads a variable file of this name from a root's directory by itself."""
     return re.fullmatch(r"(terraform|.*\.auto)\.tfvars(\.json)?", name, re.DOTALL) is not None

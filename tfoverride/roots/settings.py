@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tfoverride.diagnostics import Severity
-from tfoverride.records import Record, Subject, asdict, replace
+from tfoverride.records import Record, Subject, asdict, remembered, replace
 from tfoverride.workspace.paths import glob_matches, segments
 
 MODULE_NAME = "{name}"
@@ -88,6 +88,7 @@ class SettingsFile(Subject):
     top: Settings
     modules: tuple[ModuleTable, ...]
 
+    @remembered
     def for_module(self, directory: str) -> Settings:
         names = self._names(directory)
         starts = (names[:length] for length in range(len(names) + 1))

@@ -147,7 +147,7 @@ class RootSetups:
         assembly = self.prescan.assembly(real, outputs_of)
         options = _with_settings(self._options, settings, workspace, workspace.top(real))
         if assembly and assembly.unit:
-            options = replace(options, engine=options.engine or assembly.unit.engine)
+            options = options._replace(engine=options.engine or assembly.unit.engine)
 
         directory = name
         if assembly:
@@ -205,8 +205,7 @@ def _with_settings(options: Options, settings: Settings, workspace: Workspace, t
     var_files = [
         _existing_file(workspace, top, "var-files", each) for each in settings.var_files or ()
     ]
-    return replace(
-        options,
+    return options._replace(
         engine=engine.name if engine else settings.engine,
         schema=schema,
         fail_on=options.fail_on or settings.fail_on,

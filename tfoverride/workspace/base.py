@@ -6,12 +6,15 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from typing import TYPE_CHECKING, Any
 
 from tfoverride import limits
-from tfoverride.source import Source
 from tfoverride.workspace.filters import CIPHERTEXT, LFS_POINTER
-from tfoverride.workspace.paths import is_inside
-from tfoverride.workspace.repository import Repository, submodule_above
+from tfoverride.workspace.paths import enclosing, is_inside, shown_path
+from tfoverride.workspace.repository import Repository
+
+if TYPE_CHECKING:
+    from tfoverride.source import Source
 
 
 class EntryKind(Enum):
@@ -42,10 +45,16 @@ class Workspace(ABC):
     reads_settings = True
     # What the user has open. An editor sets this on the disk.
     folder = "."
+    # A run over two revisions sets this on the disk. A linked file then goes by the name of its
+    # target, which is what a commit edits and a review shows, however many modules link to it.
+    names_links_by_target = False
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = environment
+        # What the prescan has found in each directory, which all its users share.
+        self.outlines: dict[str, Any] = {}
         self._real_paths: dict[str, str] = {}
+        self._locations: dict[str, str] = {}
 
     @property
     @abstractmethod
@@ -106,7 +115,7 @@ class Workspace(ABC):
         real = self.real_path(path)
         repository = self.repository(real)
         # A submodule that is checked out would itself be the innermost repository.
-        return submodule_above(real, repository.index) if repository else None
+        return enclosing(real, repository.submodules) if repository else None
 
     def top(self, directory: str) -> str:
         """The top of the repository that holds a real path. Outside git, `folder` stands in."""
@@ -117,10 +126,23 @@ class Workspace(ABC):
 
     def origin(self, path: str) -> str:
         """The path that the user edits to change the file at `path`."""
-        return path
+        target = self.linked_file(path) if self.disk.names_links_by_target else path
+        # The name decides the syntax, and a link's target may have any name.
+        return target if target.endswith(".json") == path.endswith(".json") else path
+
+    def linked_file(self, path: str) -> str:
+        """The file that `path` links to, if that is in the same repository. Otherwise `path`."""
+        target, location = self.real_path(path), self.location(path)
+        if target == location or not self.is_file(target):
+            return path
+        is_own = is_inside(target, self.top(os.path.dirname(location)))
+        return shown_path(target) if is_own else path
 
     def source(self, path: str) -> Source:
         """A file's text, under the name of its origin. Raises `Unreadable`."""
+        # A run that parses nothing does not pay for this import.
+        from tfoverride.source import Source
+
         return self.generated(path) or Source.decode(self.origin(path), self.read(path))
 
     def generated(self, path: str) -> Source | None:
@@ -134,27 +156,30 @@ class Workspace(ABC):
         """The absolute path with every link resolved, whether or not anything is there."""
         if path not in self._real_paths:
             real = self._resolve(path)
-            self._real_paths |= {path: real, real: real}
+            self._real_paths[path] = self._real_paths[real] = real
         return self._real_paths[path]
 
     def _resolve(self, path: str) -> str:
-        if not os.path.isabs(path):
-            return self.real_path(os.path.join(os.getcwd(), path))
-        parent, name = os.path.split(path)
-        if parent == path:
-            return os.path.normpath(path)
-        location = os.path.normpath(os.path.join(self.real_path(parent), name))
-        target = self.link_target(location)
-        if target is None:
-            return location
-        # A link that leads back to itself finds this entry, and so resolves to itself.
-        self._real_paths[path] = location
-        return self.real_path(os.path.join(os.path.dirname(location), target))
+        if path == ".":
+            return self.real_path(os.getcwd())
+        if os.path.dirname(path) == path:
+            return os.path.normpath(path) if path else self.real_path(".")
+        location = self.location(path)
+        if location not in self._real_paths:
+            # A link that leads back to itself finds this entry, and so resolves to itself.
+            self._real_paths[location] = location
+            if target := self.link_target(location):
+                linked = os.path.join(os.path.dirname(location), target)
+                self._real_paths[location] = self.real_path(linked)
+        return self._real_paths[location]
 
     def location(self, path: str) -> str:
         """The path with its directory resolved. A link keeps its own name, as it does for git."""
-        directory, name = os.path.split(path)
-        return os.path.normpath(os.path.join(self.real_path(directory or "."), name))
+        if path not in self._locations:
+            directory, name = os.path.split(path)
+            location = os.path.normpath(os.path.join(self.real_path(directory or "."), name))
+            self._locations[path] = self._locations[location] = location
+        return self._locations[path]
 
     def read(self, path: str, most: int = limits.FILE_BYTES) -> bytes:
         """The bytes of a file. Raises `Unreadable`, whatever the cause."""

@@ -6,16 +6,20 @@ import os
 import stat
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 
 from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace, too_large
 from tfoverride.workspace.repository import Repository
 
+_REMEMBERED_LISTINGS = 1024
+
 
 def _process_environment() -> Mapping[str, str]:
     """On Windows `os.environ` has every name in capitals, but `TF_VAR_size` sets only `size`."""
     if sys.platform != "win32":
-        return os.environ
+        # A copy is quicker to go through, which every root does.
+        return dict(os.environ)
     # Only Windows has this module. It keeps the names as the process was given them.
     import nt
 
@@ -26,15 +30,18 @@ def _process_environment() -> Mapping[str, str]:
 class Disk(Workspace):
     """The working tree. Make one for each run, since it remembers links and what git tracks.
 
-    As a context manager it ends the git processes that its repositories started.
+    As a context manager it also remembers the last directories that it has listed, and at the end
+    it stops the git processes that its repositories started.
     """
 
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         super().__init__(_process_environment() if environment is None else environment)
         self._repositories: dict[str, Repository | None] = {}
         self._piped: dict[str, bytes] = {}
+        self._list = _list
 
     def __enter__(self) -> Disk:
+        self._list = lru_cache(_REMEMBERED_LISTINGS)(_list)
         return self
 
     def __exit__(self, *problem: object) -> None:
@@ -50,9 +57,12 @@ class Disk(Workspace):
     def disk(self) -> Workspace:
         return self
 
-    def entries(self, directory: str) -> dict[str, EntryKind]:
-        with os.scandir(directory) as found:
-            return {entry.name: _entry_kind(entry) for entry in found}
+    def entries(self, directory: str) -> Mapping[str, EntryKind]:
+        try:
+            return self._list(self.real_path(directory))
+        except OSError as problem:
+            problem.filename = directory
+            raise
 
     def kind(self, path: str) -> EntryKind:
         mode = os.stat(path).st_mode
@@ -92,7 +102,8 @@ class Disk(Workspace):
         return self.is_directory(path) and os.access(path, os.R_OK | os.X_OK)
 
     def _resolve(self, path: str) -> str:
-        return os.path.realpath(path)
+        # Only Windows itself knows its junctions, its short names and the case of a name.
+        return os.path.realpath(path) if os.name == "nt" else super()._resolve(path)
 
     def repository(self, directory: str) -> Repository | None:
         return self._repository_at(self.real_path(directory))
@@ -114,6 +125,11 @@ class Disk(Workspace):
         location = self.location(path)
         repository = self.repository(os.path.dirname(location))
         return repository is not None and location not in repository.index
+
+
+def _list(directory: str) -> Mapping[str, EntryKind]:
+    with os.scandir(directory) as found:
+        return {entry.name: _entry_kind(entry) for entry in found}
 
 
 def _entry_kind(entry: os.DirEntry[str]) -> EntryKind:

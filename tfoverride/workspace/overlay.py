@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from tfoverride.records import Record
 from tfoverride.source import Source, encode
 from tfoverride.workspace.base import EntryKind, Workspace
-from tfoverride.workspace.paths import is_inside, shown_path
 from tfoverride.workspace.repository import Repository
 
 
@@ -123,7 +122,7 @@ class Overlay(Workspace):
         real = self.real_path(path)
         if real in self._removed:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-        return self._laid.get(real, LaidFile(self._below, real))
+        return self._laid.get(real) or LaidFile(self._below, real)
 
 
 class Unsaved(Overlay):
@@ -143,29 +142,3 @@ class Unsaved(Overlay):
 
     def is_untracked(self, path: str) -> bool:
         return self._below.is_untracked(path)
-
-
-def linked_file(workspace: Workspace, path: str) -> str:
-    """The file that `path` links to, if that is in the same repository. Otherwise `path`."""
-    if workspace.is_link(path) and workspace.is_file(path):
-        target = workspace.real_path(path)
-        if is_inside(target, workspace.top(os.path.dirname(workspace.location(path)))):
-            return shown_path(target)
-    return path
-
-
-class NamedByTarget(Overlay):
-    """Another view, with places in a linked file given in the file that the link leads to.
-
-    That is the file that a commit edits and a review shows, however many modules link to it.
-    """
-
-    def __init__(self, below: Workspace) -> None:
-        super().__init__(below, {})
-
-    def origin(self, path: str) -> str:
-        target = linked_file(self, path)
-        # The name decides the syntax, and a link's target may have any name.
-        if target != path and target.endswith(".json") == path.endswith(".json"):
-            return target
-        return super().origin(path)

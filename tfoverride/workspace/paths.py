@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import product
 
 # An argument whose name ends in one of these, or in its plural, is likely to hold a path.
@@ -22,16 +23,34 @@ def join(directory: str, name: str) -> str:
 
 def shown_path(path: str) -> str:
     """The path as users see it: relative to the working directory, with `/`."""
+    return _relative(path, os.getcwd())
+
+
+@lru_cache(maxsize=1024)
+def _relative(path: str, start: str) -> str:
     try:
-        path = os.path.relpath(path)
+        path = os.path.relpath(path, start)
     except ValueError:  # It is on another Windows drive.
         path = os.path.abspath(path)
     return path.replace(os.sep, "/")
 
 
+def upwards(path: str) -> Iterator[str]:
+    """An absolute path, and then each directory above it."""
+    below = None
+    while path != below:
+        yield path
+        below, path = path, os.path.dirname(path)
+
+
+def enclosing(path: str, places: Collection[str]) -> str | None:
+    """The nearest of `places` that is `path` or lies above it."""
+    return next(filter(places.__contains__, upwards(path)), None) if places else None
+
+
 def is_inside(path: str, directory: str) -> bool:
     """Whether `path` is `directory` or lies below it. Both must be real paths."""
-    return path == directory or path.startswith(os.path.join(directory, ""))
+    return path == directory or path.startswith(directory.removesuffix(os.sep) + os.sep)
 
 
 def segments(path: str) -> tuple[str, ...]:

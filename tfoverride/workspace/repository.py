@@ -3,28 +3,25 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
-from tfoverride.records import Record
 from tfoverride.workspace.filters import Filters
 from tfoverride.workspace.git import Git, GitError, Mode, own_file
-from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.paths import enclosing, shown_path
 
 # Any other mode is a file's with other permissions.
 _MODES = {mode.value: mode for mode in Mode}
 
 
-class GitEntry(Record):
+class GitEntry(NamedTuple):
     """One path of the index or of a commit. A submodule's `object_id` is its commit."""
 
     mode: Mode
     object_id: str
 
 
-def submodule_above(path: str, files: Mapping[str, GitEntry]) -> str | None:
-    """The submodule of a listing that is `path` or holds it."""
-    while path not in files and path != os.path.dirname(path):
-        path = os.path.dirname(path)
-    return path if path in files and files[path].mode is Mode.SUBMODULE else None
+def submodules_in(files: Mapping[str, GitEntry]) -> set[str]:
+    return {path for path, (mode, _) in files.items() if mode is Mode.SUBMODULE}
 
 
 class Repository:
@@ -44,12 +41,11 @@ class Repository:
     @cached_property
     def index(self) -> dict[str, GitEntry]:
         """The files that the next commit would have."""
-        files = {}
-        for record in self._index_records:
-            facts, _, name = record.partition("\t")
-            _, mode, object_id, _ = facts.split(" ")
-            files[self._path(name)] = GitEntry(_MODES.get(mode, Mode.FILE), object_id)
-        return files
+        return self._listing(self._index_records, mode_at=1)
+
+    @cached_property
+    def submodules(self) -> set[str]:
+        return submodules_in(self.index)
 
     def files_of(self, commit: str | None) -> dict[str, GitEntry]:
         if commit is None:
@@ -58,11 +54,15 @@ class Repository:
             records = self.git.records("ls-tree", "-z", "-r", "--full-tree", commit)
         except GitError:
             raise self._lacking(f"the files of commit {commit[:7]}") from None
+        return self._listing(records, mode_at=0)
+
+    def _listing(self, records: list[str], mode_at: int) -> dict[str, GitEntry]:
+        """Each record has some fields, of which the third is the object, a tab and the name."""
         files = {}
         for record in records:
             facts, _, name = record.partition("\t")
-            mode, _, object_id = facts.split(" ")
-            files[self._path(name)] = GitEntry(_MODES.get(mode, Mode.FILE), object_id)
+            fields = facts.split(" ")
+            files[self._path(name)] = GitEntry(_MODES.get(fields[mode_at], Mode.FILE), fields[2])
         return files
 
     def _tagged(self, tags: str) -> set[str]:
@@ -90,9 +90,10 @@ class Repository:
             return False
         return location not in self.unstaged_files and location not in self.sparse_files
 
-    def files_without(self, word: str) -> set[str]:
+    def files_without(self, word: str, is_whole: bool) -> set[str]:
         """Those native configuration files of the index that lack a word, there and on the disk."""
-        options = ("-z", "-L", "-F", "--no-recurse-submodules", "--no-color", "--threads=1")
+        options = ["-z", "-L", "-F", "--no-recurse-submodules", "--no-color", "--threads=1"]
+        options += ["--word-regexp"] if is_whole else []
         names = self.git.records("grep", *options, word, "--", "*.tf", "*.tofu", accepted=1)
         return set(map(self._path, names)) - self.unstaged_files - self.sparse_files
 
@@ -108,11 +109,7 @@ class Repository:
         return set(map(self._path, self.git.records("ls-files", "-z", *options)))
 
     def is_ignored(self, location: str) -> bool:
-        while location != self.root and is_inside(location, self.root):
-            if location in self.ignored_paths:
-                return True
-            location = os.path.dirname(location)
-        return False
+        return enclosing(location, self.ignored_paths) is not None
 
     def commit_of(self, ref: str) -> str | None:
         """The commit that `ref` names, or None if it names none."""

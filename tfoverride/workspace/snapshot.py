@@ -10,11 +10,13 @@ from tfoverride import limits
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace, too_large
 from tfoverride.workspace.filters import FilterFailed
 from tfoverride.workspace.git import GitError, Mode
-from tfoverride.workspace.paths import is_inside, shown_path
-from tfoverride.workspace.repository import GitEntry, Repository, submodule_above
+from tfoverride.workspace.paths import enclosing, is_inside, shown_path
+from tfoverride.workspace.repository import GitEntry, Repository, submodules_in
 
 # Where `init` and Terragrunt keep downloads. No commit has them, and every commit needs them.
 DOWNLOADS = (".terraform", ".terragrunt-cache")
+# Each changed file is asked for several times, and git takes far longer than the disk.
+_REMEMBERED_BYTES = 4 * 1024 * 1024
 _KINDS = {
     Mode.FILE: EntryKind.FILE,
     Mode.LINK: EntryKind.LINK,
@@ -73,7 +75,10 @@ class Snapshot(Workspace):
         self._disk = disk
         self.tracked_by = repository
         self._view_of = commit_view if local is None else revision_view
+        self._submodule_paths = submodules_in(files)
         self._submodules: dict[str, Snapshot | None] = {}
+        self._texts: dict[str, bytes] = {}
+        self._room = _REMEMBERED_BYTES
         self._directories: dict[str, dict[str, EntryKind]] = {repository.root: {}}
         for path, entry in files.items():
             self._list(path, _KINDS[entry.mode])
@@ -88,15 +93,18 @@ class Snapshot(Workspace):
 
     def _list(self, path: str, kind: EntryKind) -> None:
         """Enter `path` in its directory, and that in the directories above."""
-        directory, name = os.path.split(path)
-        self.add_directory(directory)
+        directory, _, name = path.rpartition(os.sep)
+        if directory not in self._directories:
+            # This also spells the top of a drive right, which the quicker split does not.
+            directory = os.path.dirname(path)
+            self.add_directory(directory)
         self._directories[directory][name] = kind
 
-    def files_without(self, word: str) -> set[str]:
+    def files_without(self, word: str, is_whole: bool) -> set[str]:
         """Some of the files that lack a word. Git searches the disk faster than its objects."""
         index = self.tracked_by.index
-        found = self.tracked_by.files_without(word)
-        return {path for path in found if self.files.get(path) == index.get(path)}
+        found = self.tracked_by.files_without(word, is_whole)
+        return found if self.files is index else found - differing(self.files, index)
 
     def _resolve(self, path: str) -> str:
         # All that the listing has is under its real path, and a hook asks about all of it.
@@ -114,7 +122,7 @@ class Snapshot(Workspace):
         return self.tracked_by if real in self._directories else self._disk.repository(real)
 
     def absent_submodule(self, path: str) -> str | None:
-        directory = submodule_above(self.real_path(path), self.files)
+        directory = enclosing(self.real_path(path), self._submodule_paths)
         if directory is None:
             return None
         view = self.submodule(directory)
@@ -157,17 +165,26 @@ class Snapshot(Workspace):
 
     def contents(self, path: str, most: int) -> bytes:
         real = self.real_path(path)
-        if entry := self.files.get(real):
-            return self._checked_out(entry, real, most)
-        if other := self._other_view(real):
-            return other.contents(real, most)
-        raise _os_error(errno.ENOENT, path)
+        entry = self.files.get(real)
+        if entry is None:
+            if other := self._other_view(real):
+                return other.contents(real, most)
+            raise _os_error(errno.ENOENT, path)
+        if self.tracked_by.is_on_disk(real, entry):
+            return self._disk.contents(real, most)
+        data = self._texts.get(real)
+        if data is None:
+            data = self._checked_out(entry, real, most)
+            if len(data) <= min(most, self._room):
+                self._texts[real] = data
+                self._room -= len(data)
+        if len(data) > most:
+            raise too_large(most)
+        return self._unless_withheld(real, data)
 
     def _checked_out(self, entry: GitEntry, location: str, most: int) -> bytes:
         """The bytes that the engine would see, with git's filters and line ends applied."""
         repository = self.tracked_by
-        if repository.is_on_disk(location, entry):
-            return self._disk.contents(location, most)
         data = self._stored(entry, location, most)
         # No revision of a sparse file is on the disk, so line ends are not worth a process each.
         if location not in repository.sparse_files or repository.filters.name(location):
@@ -175,9 +192,7 @@ class Snapshot(Workspace):
                 data = repository.filters.checked_out(location, entry.object_id, data, most)
             except FilterFailed as name:
                 raise Unreadable(f"git's `{name}` filter fails on it") from None
-        if len(data) > most:
-            raise too_large(most)
-        return self._unless_withheld(location, data)
+        return data
 
     def _stored(self, entry: GitEntry, location: str, most: int) -> bytes:
         data = self.tracked_by.read_object(entry.object_id, location, most)
@@ -192,8 +207,7 @@ class Snapshot(Workspace):
         while real not in self._directories:
             if real in self.local:
                 return self._disk
-            entry = self.files.get(real)
-            if entry and entry.mode is Mode.SUBMODULE:
+            if real in self._submodule_paths:
                 return self.submodule(real)
             real, name = os.path.split(real)
             if name in DOWNLOADS:
@@ -243,15 +257,14 @@ def changed_since(old: Snapshot) -> set[str]:
     }
     changed = differing(old.files, repository.index) - doubtful
     changed |= {path for path in doubtful if not _is_alike(old, disk, path)}
-    for path, entry in repository.index.items():
-        if entry.mode is Mode.SUBMODULE:
-            try:
-                inner = old.submodule(path)
-            except GitError:  # It lacks the old commit, which matters only if a root reads it.
-                changed.add(path)
-                continue
-            if inner:
-                changed = changed - {path} | changed_since(inner)
+    for path in repository.submodules:
+        try:
+            inner = old.submodule(path)
+        except GitError:  # It lacks the old commit, which matters only if a root reads it.
+            changed.add(path)
+            continue
+        if inner:
+            changed = changed - {path} | changed_since(inner)
     return changed
 
 
