@@ -91,7 +91,7 @@ def meaning(merge):
 def flattened(directory, engine, schemas, out, origins=False):
     project, merge = merge_of(directory, engine, schemas)
     pipeline = Pipeline(Disk(), Options(engine=engine, schema=SCHEMA_FILE if schemas else None))
-    write_export(Export(pipeline.roots.load(str(directory)), str(out), origins), str(out))
+    write_export(Export(pipeline.load(str(directory)), str(out), origins), str(out))
     project, flat = merge_of(out, engine)
     assert [m.module.override_files for m in project.family(flat) if m.module.override_files] == []
     assert errors(flat) == []

@@ -102,6 +102,8 @@ class Disk(Workspace):
         return self.is_directory(path) and os.access(path, os.R_OK | os.X_OK)
 
     def _resolve(self, path: str) -> str:
+        # This raises `UnicodeEncodeError` if the locale cannot spell the path.
+        os.fsencode(path)
         # Only Windows itself knows its junctions, its short names and the case of a name.
         return os.path.realpath(path) if os.name == "nt" else super()._resolve(path)
 
