@@ -137,3 +137,13 @@ def test_dropped_instances_say_how_the_repetition_changes(
     module({"main.tf": f"{start}\n{new}\n}}"})
     words = run("preview", "--since", "HEAD").words
     assert reason in words and "3 -> 3" not in words and "3 -> 0" not in words
+
+
+def test_the_objects_of_a_deleted_call_name_it_once(module, run, monkeypatch):
+    child = "".join(f'resource "terraform_data" "r{number}" {{}}\n' for number in range(4))
+    module({"main.tf": 'module "a" { source = "./m" }', "m/main.tf": child})
+    commit(monkeypatch)
+    module({"main.tf": "locals {}"})
+    words = run("preview", "--since", "HEAD").words
+    assert words.count("through module.a") == 1
+    assert "through module.a - module.a.terraform_data.r0 - module.a.terraform_data.r1" in words

@@ -67,18 +67,23 @@ def _draw_provider_edits(canvas: Canvas, effects: list[Effect], full: bool) -> N
 def _draw_destroyed(canvas: Canvas, effects: list[Effect], full: bool) -> None:
     # A replacement comes before those that it causes.
     effects = sorted(effects, key=lambda effect: any(edit.source for edit in effect.edits))
-    for alike in grouped(effects, lambda each: (each.block, each.forced_by, each.moved_from)):
-        _draw_destroyed_row(canvas, alike, full)
+    rows = grouped(effects, lambda each: (each.block, each.forced_by, each.moved_from))
+    # The many objects that go with one call would each say so.
+    whys = [_why(row) for row in rows]
+    if len(rows) >= MANY and len(set(whys)) == 1 and whys[0] and _is_removed(effects[0]):
+        canvas.prose(whys[0], DIM, "  ")
+        whys = [""] * len(rows)
+    for row, why in zip(rows, whys, strict=True):
+        _draw_destroyed_row(canvas, row, why, full)
 
 
-def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], full: bool) -> None:
+def _draw_destroyed_row(canvas: Canvas, effects: list[Effect], why: str, full: bool) -> None:
     first = effects[0]
     mark = "-"
     if first.action is Action.REPLACED:
         mark = "+/-" if first.create_first else "-/+"
     names = _shortened([first.address, *map(_label_of, effects[1:])], full)
     left = f"{mark:<4}{names}  ".ljust(_COLUMN)
-    why = _why(effects)
     if cell_len(left + why) <= canvas.width:
         canvas.add((left if why else left.rstrip(), OLD), (why, DIM))
     else:
