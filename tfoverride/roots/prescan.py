@@ -110,7 +110,7 @@ class Prescan:
         self,
         workspace: Workspace,
         options: Options | None = None,
-        files_without: Callable[[str, bool], Collection[str]] | None = None,
+        files_without: Callable[[str], Collection[str]] | None = None,
     ) -> None:
         self.workspace = workspace
         self._files_without = files_without and cache(files_without)
@@ -288,7 +288,7 @@ class Prescan:
     def _sources(self, directory: str) -> Collection[str]:
         outline = _outline(self.workspace, directory)
         if outline.sources is None:
-            outline.sources = _sources_in(self.texts(directory, "source", is_whole=True))
+            outline.sources = _sources_in(self.texts(directory, "module"))
         return outline.sources
 
     def names(self, directory: str) -> list[str]:
@@ -298,11 +298,11 @@ class Prescan:
     def link_names(self, directory: str) -> list[str]:
         return _outline(self.workspace, directory).link_names
 
-    def texts(self, directory: str, word: str = "", is_whole: bool = False) -> dict[str, bytes]:
+    def texts(self, directory: str, word: str = "") -> dict[str, bytes]:
         """The module's readable configuration files, by name. One without `word` may be missing."""
         outline = _outline(self.workspace, directory)
         if word and self._files_without and len(self.workspace.outlines) > _FEW_MODULES:
-            return outline.texts(self._files_without(word, is_whole))
+            return outline.texts(self._files_without(word))
         return outline.texts()
 
 

@@ -90,10 +90,9 @@ class Repository:
             return False
         return location not in self.unstaged_files and location not in self.sparse_files
 
-    def files_without(self, word: str, is_whole: bool) -> set[str]:
+    def files_without(self, word: str) -> set[str]:
         """Those native configuration files of the index that lack a word, there and on the disk."""
-        options = ["-z", "-L", "-F", "--no-recurse-submodules", "--no-color", "--threads=1"]
-        options += ["--word-regexp"] if is_whole else []
+        options = ("-z", "-L", "-F", "--no-recurse-submodules", "--no-color", "--threads=1")
         names = self.git.records("grep", *options, word, "--", "*.tf", "*.tofu", accepted=1)
         return set(map(self._path, names)) - self.unstaged_files - self.sparse_files
 

@@ -100,10 +100,10 @@ class Snapshot(Workspace):
             self.add_directory(directory)
         self._directories[directory][name] = kind
 
-    def files_without(self, word: str, is_whole: bool) -> set[str]:
+    def files_without(self, word: str) -> set[str]:
         """Some of the files that lack a word. Git searches the disk faster than its objects."""
         index = self.tracked_by.index
-        found = self.tracked_by.files_without(word, is_whole)
+        found = self.tracked_by.files_without(word)
         return found if self.files is index else found - differing(self.files, index)
 
     def _resolve(self, path: str) -> str:
