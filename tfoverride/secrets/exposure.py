@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from tfoverride.records import Record
 
 if TYPE_CHECKING:
-    from tfoverride.secrets.arguments import SettingKey
     from tfoverride.secrets.flows import SettingPath
 
 _SEPARATORS = r"""[\s"'=:@/,;&?]+"""
@@ -34,7 +33,8 @@ class Secrets(Record):
 
     def may_be_in(self, exposure: Exposure) -> bool:
         """Whether the work on a root took one of these for ordinary."""
-        if any(key in exposure.settings for key, _ in self.places - exposure.found.places):
+        unknown = {hash(key) for key, _ in self.places - exposure.found.places}
+        if not unknown.isdisjoint(exposure.settings):
             return True
         strings = self.strings.union(word for _, word in exposure.found.words)
         return bool(strings) and any(has_one(strings, each) for each in exposure.strings)
@@ -49,7 +49,8 @@ class Exposure(Record):
 
     found: Secrets = Secrets()
     strings: Collection[str] = ()
-    settings: Collection[SettingKey] = ()
+    # The hashes of their keys, since a run keeps this for every root.
+    settings: Collection[int] = ()
 
 
 def has_one(secrets: frozenset[str], text: str) -> bool:

@@ -68,7 +68,7 @@ _COMPUTED_KEY = (
 _VALUE = r'alue"? *+[=:]'
 _COMPUTED_LABEL = r"(?:[Nn]ame|[Kk]ey|kind|type) *+[=:] *+(?:\"[^\"\n]{0,256}?)?(?:var|local)\."
 # Roots and revisions have most of their text in common.
-_REMEMBERED_TEXTS = 8192
+_REMEMBERED_TEXTS = 2048
 
 # A part of a setting's value.
 SettingPath: TypeAlias = tuple[SettingKey, Path]
