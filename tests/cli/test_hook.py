@@ -1,6 +1,7 @@
 """The hooks, through the real pre-commit in a temporary repository."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -163,6 +164,39 @@ def test_masked_edit_made_during_a_merge_is_found(repository, run):
     repository.git("merge", "--no-commit", "--no-ff", "other")
     repository.stage({"app/main.tf": BASE.replace("a = 1", "a = 8")})
     assert "masked-edit" in run("hook", "check", "app/main.tf", cwd=repository.path).out
+
+
+def three_locals(a=1, b=1, c=1):
+    return {"app/main.tf": f"locals {{\n  a = {a}\n\n  b = {b}\n\n  c = {c}\n}}\n"}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "committed", "blamed"),
+    [
+        ({"c": 3}, three_locals(2, 1, 3), []),
+        ({"c": 3}, three_locals(2, 9, 3), ["local.b"]),
+        ({"a": 3}, three_locals(3, 1, 1), []),
+        ({"a": 3}, three_locals(9, 1, 1), []),
+        ({"a": 3}, three_locals(3, 1, 9), ["local.c"]),
+        ({"a": 3}, {"app/main.tf": "locals {\n\n  b = 1\n\n  c = 1\n  a = 3\n}\n"}, []),
+    ],
+    ids=["merged", "edited", "their side", "third value", "edited after conflict", "moved"],
+)
+def test_merge_answers_for_its_own_edits_of_a_file_that_both_branches_edit(
+    repository, run, theirs, committed, blamed
+):
+    override = {"app/override.tf": "locals {\n  a = 0\n  b = 0\n  c = 0\n}\n"}
+    repository.start_with(three_locals() | override)
+    repository.git("checkout", "-b", "other")
+    repository.start_with(three_locals(**theirs))
+    repository.git("checkout", "-")
+    repository.start_with(three_locals(a=2))
+    repository.run("git", "merge", "--no-commit", "other")
+    repository.stage(committed)
+    result = run("hook", "check", "app/main.tf", "--format", "json", cwd=repository.path)
+    messages = [each["message"] for each in result.json["diagnostics"]]
+    assert re.findall(r"local\.\w", " ".join(messages)) == blamed
+    assert result.status == len(blamed)
 
 
 @pytest.mark.parametrize("is_published", [True, False])

@@ -12,6 +12,7 @@ from tfoverride.roots.changes import ChangedFiles, Reach, is_hook_input, is_modu
 from tfoverride.roots.prescan import Prescan
 from tfoverride.roots.since import Change, merge_base
 from tfoverride.workspace.base import Workspace
+from tfoverride.workspace.overlay import Unsaved
 from tfoverride.workspace.paths import shown_path
 from tfoverride.workspace.repository import GitEntry, Repository
 from tfoverride.workspace.snapshot import Snapshot, differing
@@ -81,11 +82,14 @@ def find_commit(disk: Workspace, files: Sequence[str], since: str | None = None)
     if since is not None:
         parent = merge_base(repository, since)
         before = repository.files_of(parent)
-    for branch in merged if parent else ():
-        assert parent
-        base = repository.files_of(repository.merge_base(parent, branch))
-        before = _with_branch(before, base, repository.files_of(branch), after)
-    old = Prescan(Snapshot(disk, repository, _with_renames(before, after)))
+    texts: dict[str, str] = {}
+    if parent and merged:
+        # Only a merge pays for importing this, and the parser with it.
+        from tfoverride.roots.git_merge import with_branches
+
+        before, texts = with_branches(view, parent, merged)
+    old_view = Snapshot(disk, repository, _with_renames(before, after))
+    old = Prescan(Unsaved(old_view, texts) if texts else old_view)
     change = Change(repository, since or "HEAD", parent, old, prescan, paths)
     return Commit(prescan, modules, change)
 
@@ -114,18 +118,6 @@ def _commit_of(repository: Repository, ref: str) -> str:
     if commit is None:
         raise UsageError(f"pre-commit's range names `{ref}`, which is no commit in this clone")
     return commit
-
-
-def _with_branch(ours: _Files, base: _Files, theirs: _Files, merged: _Files) -> _Files:
-    """`ours` with the edits of another branch, which the one who merges it is not making."""
-    files = dict(ours)
-    for path in differing(base, theirs):
-        is_only_theirs = ours.get(path) == base.get(path)
-        if entry := (theirs if is_only_theirs else merged).get(path):
-            files[path] = entry
-        else:
-            files.pop(path, None)
-    return files
 
 
 def _with_renames(before: _Files, after: _Files) -> _Files:
