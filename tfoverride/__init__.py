@@ -39,20 +39,13 @@ __all__ = [
     "analyse",
     "load",
 ]
-# Where each name is defined, unless that is `report.model`.
-_HOMES = {
-    "LoadError": "api",
-    "Report": "api",
-    "UsageError": "diagnostics",
-    "analyse": "api",
-    "load": "api",
-}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'tfoverride' has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'report.model')}"), name)
+    api = import_module(f"{__name__}.api")
+    return getattr(api if hasattr(api, name) else api.model, name)
 
 
 def __dir__() -> list[str]:

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import tfoverride
+from tfoverride.evaluate.loader import Loader
 
 FILES = {
     "main.tf": """
@@ -62,6 +63,26 @@ def test_a_masked_edit_alone_changes_nothing(committed, module, run):
     module({"main.tf": FILES["main.tf"].replace("1", "3")})
     result = run("preview", "--since", "HEAD", "--exit-code")
     assert result.status == 0 and "masked-edit" in result.out
+
+
+def test_check_lists_what_a_preview_does_from_one_load(module, run, request, monkeypatch):
+    backend = 'terraform {{\n  backend "s3" {{ key = "{}" }}\n}}\n'.format
+    module({f"{root}/state.tf": backend(root) for root in (".", "plain", "gone")})
+    request.getfixturevalue("committed")
+    module({"main.tf": EDITED, "state.tf": backend(1), "plain/state.tf": backend(2), "x.hcl": ""})
+    os.remove("gone/state.tf")
+    arguments = ("-r", "--since", "HEAD", "--format", "json")
+    previewed = run("preview", *arguments).json["since"]
+    listed = [each["file"] for each in previewed["not_judged"]]
+    assert listed == ["plain/state.tf", "state.tf", "x.hcl"]
+
+    loaded = []
+    load = Loader.load
+    monkeypatch.setattr(Loader, "load", lambda *given: loaded.append(given[1]) or load(*given))
+    checked = run("check", *arguments).json
+    assert checked["since"] == previewed
+    assert [each["code"] for each in checked["diagnostics"]] == ["masked-edit"]
+    assert loaded.count(".") == 2
 
 
 def test_an_unknown_revision_is_a_usage_error(committed):

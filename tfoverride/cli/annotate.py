@@ -53,7 +53,6 @@ def command(
     recursive: bool,
     disk: Workspace,
     options: Options,
-    color: str,
 ) -> int:
     """Name the override files in a comment above each block.
 
@@ -87,7 +86,7 @@ def command(
         merge = configuration.root
         # Removing needs only files that parse, so that a broken merge cannot keep comments in.
         if errors := errors_in(merge.module.errors if remove else merge.diagnostics):
-            shared.show_diagnostics(configuration.redactor, errors, color)
+            shared.show_diagnostics(configuration.redactor, errors)
             say(f"skipped {directory}: {count(len(errors), 'error')}")
             has_failed = True
             continue

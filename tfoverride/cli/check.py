@@ -56,14 +56,12 @@ def check_options(function: Callable[..., int]) -> Callable[..., int]:
 def command(
     paths: tuple[str, ...],
     format: str,
-    fail_on: Severity | None,
     ignore: tuple[str, ...],
     notes: bool,
     since: str | None,
     recursive: bool,
     disk: Disk,
     options: Options,
-    color: str,
 ) -> int:
     """Report overrides that fail, do nothing or lose something.
 
@@ -103,13 +101,13 @@ def command(
     from tfoverride.pipeline import Pipeline
 
     view = View(ignore=ignore, notes=notes, only_new=change is not None)
-    options = options._replace(effects=False, fail_on=fail_on)
+    options = options._replace(effects=False)
     with Progress() as progress:
         pipeline = Pipeline(disk, options, directories[0], change, partial(spread, disk, progress))
         # Only JSON lists what is not judged, which takes a comparison of every root in reach.
         tops = directories if change and format == "json" else []
         report = pipeline.check(chosen, view, [pipeline.scope(top, recursive, []) for top in tops])
-    write_findings(report, format, color, disk)
+    write_findings(report, format, disk)
     return int(report.fails)
 
 
@@ -127,7 +125,7 @@ def is_silent_when_empty(format: str, ignore: Sequence[str]) -> bool:
     return format in ("text", "concise", "github") and not ignore
 
 
-def write_findings(report: Report, format: str, color: str, disk: Workspace) -> None:
+def write_findings(report: Report, format: str, disk: Workspace) -> None:
     if format == "json":
         from tfoverride.render import json
 
@@ -154,7 +152,7 @@ def write_findings(report: Report, format: str, color: str, disk: Workspace) -> 
         from tfoverride.render.text.diagnostics import draw_check, draw_concise
 
         draw = draw_concise if format == "concise" else draw_check
-        with drawing(color) as canvas:
+        with drawing() as canvas:
             draw(canvas, report)
 
 

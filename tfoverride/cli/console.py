@@ -39,11 +39,12 @@ def emit(text: str) -> None:
 
 
 @contextmanager
-def drawing(colour: str, to_error: bool = False) -> Iterator["Canvas"]:
-    """A canvas that fits the stream, and is written to it at the end."""
+def drawing(to_error: bool = False) -> Iterator["Canvas"]:
+    """A canvas that fits the stream and `--color`, and is written to it at the end."""
     from tfoverride.render.text.canvas import Canvas
 
     stream = sys.stderr if to_error else sys.stdout
+    colour = click.get_current_context().meta["color"]
     console = _console(stream, colour)
     columns = str(console.width) if console else os.environ.get("COLUMNS", "")
     width = int(columns) if columns.isdecimal() else 0

@@ -23,10 +23,8 @@ def command(
     expressions: tuple[str, ...],
     format: str,
     before: bool,
-    impure: bool,
     disk: Workspace,
     options: Options,
-    color: str,
 ) -> int:
     """Evaluate expressions in the merged module.
 
@@ -34,7 +32,7 @@ def command(
     """
     side = Side.BEFORE if before else Side.AFTER
     with Progress():
-        configuration = Roots(disk, options._replace(impure=impure)).load(".")
+        configuration = Roots(disk, options).load(".")
         errors = blocking_errors(configuration, side)
         if errors:
             results = [failure("the module has errors")] * len(expressions)
@@ -45,11 +43,11 @@ def command(
         diagnostics = [redact.diagnostic(configuration.redactor, error) for error in errors]
         emit(json.document(diagnostics, results=[result.fields for result in results]))
     elif errors:
-        shared.show_diagnostics(configuration.redactor, errors, color)
+        shared.show_diagnostics(configuration.redactor, errors)
     else:
         for result in results:
             if result.text is not None:
-                with drawing(color) as canvas:
+                with drawing() as canvas:
                     for line in result.text.split("\n"):
                         canvas.add((line, ""))
             if result.remark:

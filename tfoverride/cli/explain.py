@@ -30,10 +30,8 @@ def command(
     directory: str,
     format: str,
     full: bool,
-    no_values: bool,
     disk: Workspace,
     options: Options,
-    color: str,
 ) -> int:
     """Trace each setting of one block through every file.
 
@@ -49,7 +47,6 @@ def command(
     else:
         directory = module_search.module_with_address(disk, options, directory, address)
     with Progress():
-        options = options._replace(values=not no_values)
         analysis = Pipeline(disk, options, directory).analyse(directory)
         try:
             if place:
@@ -68,7 +65,7 @@ def command(
     if format == "json":
         emit(json.explain(block, diagnostics))
     else:
-        with drawing(color) as canvas:
+        with drawing() as canvas:
             if block:
                 draw_explanation(canvas, block, diagnostics, full)
             else:

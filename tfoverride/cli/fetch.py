@@ -84,7 +84,6 @@ def command(
     recursive: bool,
     disk: Disk,
     options: Options,
-    color: str,
 ) -> int:
     """Download remote modules, so that previews see inside them.
 

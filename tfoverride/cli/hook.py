@@ -16,7 +16,6 @@ from tfoverride.wording import listing
 from tfoverride.workspace.base import Workspace
 
 if TYPE_CHECKING:
-    from tfoverride.diagnostics import Severity
     from tfoverride.evaluate.configuration import Configuration
 
 
@@ -28,13 +27,11 @@ def command(
     mode: str,
     files: tuple[str, ...],
     format: str,
-    fail_on: Severity | None,
     ignore: tuple[str, ...],
     notes: bool,
     since: str | None,
     disk: Workspace,
     options: Options,
-    color: str,
 ) -> int:
     """Check or preview the modules that a commit touches, as they will be committed."""
     commit = find_commit(disk, files, since)
@@ -50,7 +47,7 @@ def command(
     from tfoverride.pipeline import Pipeline
 
     is_preview = mode == "preview" and bool(directories)
-    options = options._replace(effects=is_preview, fail_on=fail_on)
+    options = options._replace(effects=is_preview)
     only_new = since is not None and commit.change is not None and not is_preview
     notes = notes or is_preview
     view = View(for_people=True, ignore=ignore, notes=notes, only_new=only_new, replacements=True)
@@ -65,12 +62,12 @@ def command(
     if report.replaced:
         say(f"note: an override is edited, and a plan would replace {listing(report.replaced, 4)}")
     if not is_preview:
-        check.write_findings(report, format, color, disk)
+        check.write_findings(report, format, disk)
         return int(report.fails)
     from tfoverride.cli import preview
 
     if report.diagnostics or any(module.override_files for module in report.modules):
-        preview.write_preview(report, "text", False, color)
+        preview.write_preview(report, "text", False)
     return int(report.has_errors)
 
 

@@ -53,7 +53,6 @@ def command(
     origins: bool,
     disk: Workspace,
     options: Options,
-    color: str,
 ) -> int:
     """Print the merged module, or write it out. Secrets are not masked."""
     if [out is not None, patch, format == "json"].count(True) > 1:
@@ -98,7 +97,7 @@ def command(
     if format == "json":
         emit(json_format.check(findings_report(configuration, errors)))
     else:
-        shared.show_diagnostics(configuration.redactor, errors, color)
+        shared.show_diagnostics(configuration.redactor, errors)
     say(f"Nothing was written: {count(len(errors), 'error')}.")
     return 1
 

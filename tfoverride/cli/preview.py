@@ -39,7 +39,6 @@ def command(
     format: str,
     only: tuple[str, ...],
     full: bool,
-    no_values: bool,
     exit_code: bool,
     fail_on_destroy: bool,
     ignore: tuple[str, ...],
@@ -47,18 +46,16 @@ def command(
     since: str | None,
     disk: Disk,
     options: Options,
-    color: str,
 ) -> int:
     """Show what the overrides change, directly and indirectly.
 
     A file stands for its directory. With --since, show what a commit or a branch changes
     instead, in any module.
     """
-    if fail_on_destroy and no_values:
+    if fail_on_destroy and not options.values:
         raise UsageError("--fail-on-destroy needs the values that --no-values leaves out")
     directory = select.directory_of(disk, directory)
     view = View(for_people=format != "json", only=only, ignore=ignore, full=full)
-    options = options._replace(values=not no_values)
     unreadable: list[OSError] = []
     with Progress() as progress:
         change = shared.change_since(disk, directory, since)
@@ -67,12 +64,12 @@ def command(
         pipeline = Pipeline(disk, options, directory, change, share)
         report = pipeline.preview_tree(directory, recursive, view, unreadable)
     shared.warn_unreadable(unreadable)
-    write_preview(report, format, full, color)
+    write_preview(report, format, full)
     fails = (exit_code and report.has_changes) or (fail_on_destroy and report.destroys)
     return int(report.has_errors or fails)
 
 
-def write_preview(report: Report, format: str, full: bool, color: str) -> None:
+def write_preview(report: Report, format: str, full: bool) -> None:
     if format == "json":
         from tfoverride.render import json
 
@@ -84,5 +81,5 @@ def write_preview(report: Report, format: str, full: bool, color: str) -> None:
     else:
         from tfoverride.render.text.preview import draw_preview
 
-        with drawing(color) as canvas:
+        with drawing() as canvas:
             draw_preview(canvas, report, full)

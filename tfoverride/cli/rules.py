@@ -13,14 +13,14 @@ from tfoverride.report.pages import rule_pages
 @click.argument("name", required=False)
 @shared.format_option("text", "markdown")
 @shared.color_option
-def command(name: str | None, format: str, color: str) -> None:
+def command(name: str | None, format: str) -> None:
     """List the merge rules and checks, or explain one."""
     require_codes([name] if name else [])
     pages = [page for page in rule_pages() if name in (None, "", page.name)]
     if format == "markdown":
         emit(reference(pages))
         return
-    with drawing(color) as canvas:
+    with drawing() as canvas:
         if name:
             draw_page(canvas, pages[0])
         else:

@@ -60,6 +60,8 @@ color_option = click.option(
     "--color",
     type=click.Choice(["auto", "always", "never"]),
     default="auto",
+    expose_value=False,
+    callback=lambda ctx, _, choice: ctx.meta.update(color=choice),
     help="Default: auto, which heeds $NO_COLOR and $FORCE_COLOR.",
 )
 
@@ -69,7 +71,7 @@ def format_option(*formats: str) -> Callable[[_F], _F]:
 
 
 class Command(click.Command):
-    """Adds the shared options, and hands them to the callback as `options` and `color`.
+    """Adds the shared options, and hands them to the callback as `options`.
 
     The callback also gets the working tree, as `disk`.
     """
@@ -124,6 +126,10 @@ class Command(click.Command):
             without_files=given.pop("without"),
             allow_read=given.pop("allow_read"),
             show_secrets=given.pop("show_secrets"),
+            # Only some commands have these.
+            values=not given.pop("no_values", False),
+            impure=given.pop("impure", False),
+            fail_on=given.pop("fail_on", None),
         )
         with Disk() as disk:
             disk.reads_settings = not given.pop("no_config")
@@ -150,12 +156,12 @@ def change_since(disk: Disk, directory: str, since: str | None) -> Change | None
     return find_change(disk, directory, since)
 
 
-def show_diagnostics(redactor: Redactor, found: Iterable[Diagnostic], color: str) -> None:
+def show_diagnostics(redactor: Redactor, found: Iterable[Diagnostic]) -> None:
     """In full on standard error, for a command whose output is something else."""
     from tfoverride.render.text.diagnostics import draw_diagnostic
     from tfoverride.report import redact
 
-    with drawing(color, to_error=True) as canvas:
+    with drawing(to_error=True) as canvas:
         for diagnostic in found:
             draw_diagnostic(canvas, redact.diagnostic(redactor, diagnostic))
 

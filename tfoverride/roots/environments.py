@@ -9,13 +9,13 @@ from tfoverride.module import discover
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import read_config
 from tfoverride.options import Options
-from tfoverride.roots.select import is_automatic, modules_below
+from tfoverride.roots.select import callers_below, is_automatic, modules_below
 from tfoverride.roots.settings import Environment, NamedPath, Settings
 from tfoverride.roots.since import Change
 from tfoverride.syntax.body import Item
 from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.workspace.base import Workspace
-from tfoverride.workspace.paths import is_inside, shown_path
+from tfoverride.workspace.paths import is_inside, shown_path, upwards
 
 _DECLARATION = rb'\bvariable\s+"?([\w-]+)'
 _JSON_KEY = rb'"([\w-]+)"\s*:'
@@ -90,19 +90,13 @@ class InferredEnvironments:
         return found
 
     @cached_property
-    def _modules(self) -> list[str]:
-        modules = modules_below(self._workspace, [self._change.repository.root], [])
-        return list(map(self._workspace.real_path, modules))
+    def _callers(self) -> dict[str, set[str]]:
+        return callers_below(self._prescan, self._change.repository.root)
 
     @cached_property
     def _loaded(self) -> set[str]:
-        return set[str]().union(*map(self._loaded_by, self._modules))
-
-    @cached_property
-    def _roots(self) -> list[str]:
-        families = (list(self._prescan.family(module)) for module in self._modules)
-        called = {child for _, *children in families for child in children}
-        return [module for module in self._modules if module not in called]
+        modules = modules_below(self._workspace, [self._change.repository.root], [], self._prescan)
+        return set[str]().union(*map(self._loaded_by, map(self._workspace.real_path, modules)))
 
     def _root_of(self, file: str) -> str | None:
         variables = self._variables_in(file)
@@ -111,7 +105,8 @@ class InferredEnvironments:
         above = self._module_above(file)
         if above and (variables <= self._variables_of(above) or self._change.deletes(above)):
             return above
-        declaring = [root for root in self._roots if variables <= self._variables_of(root)]
+        roots = (module for module, callers in self._callers.items() if not callers)
+        declaring = [root for root in roots if variables <= self._variables_of(root)]
         if len(declaring) > 1:
             name = os.path.basename(file).partition(".tfvars")[0]
             declaring = [root for root in declaring if os.path.basename(root) == name]
@@ -129,12 +124,12 @@ class InferredEnvironments:
         return found
 
     def _module_above(self, file: str) -> str | None:
-        directory = os.path.dirname(file)
-        while not (self._prescan.has_module(directory) or self._change.old.has_module(directory)):
+        for directory in upwards(os.path.dirname(file)):
+            if self._prescan.has_module(directory) or self._change.old.has_module(directory):
+                return directory
             if directory == self._change.repository.root:
-                return None
-            directory = os.path.dirname(directory)
-        return directory
+                break
+        return None
 
     def _loads_by_itself(self, file: str) -> bool:
         directory, name = os.path.split(file)
@@ -143,19 +138,16 @@ class InferredEnvironments:
     def _loaded_by(self, module: str) -> set[str]:
         """The files that the engine, the settings or Terragrunt give a module."""
         names = filter(is_automatic, self._prescan.names(module))
-        files = [os.path.join(module, name) for name in names] + self._settings(module).input_files
+        files = [os.path.join(module, name) for name in names] + self._prescan.input_files(module)
         if (assembly := self._prescan.assembly(module)) and assembly.unit:
             files += assembly.unit.looked_at
         return {*files, *map(self._workspace.real_path, files)}
 
     def _takes_any(self, root: str) -> bool:
         """The settings or Terragrunt may already say how a root is planned."""
-        settings = self._settings(root)
+        settings_file = self._prescan.settings_file(root)
+        settings = settings_file.for_module(root) if settings_file else Settings()
         return not (settings.var_files or settings.environments or self._prescan.assembly(root))
-
-    def _settings(self, module: str) -> Settings:
-        settings_file = self._prescan.settings_file(module)
-        return settings_file.for_module(module) if settings_file else Settings()
 
     def _variables_in(self, file: str) -> set[str]:
         """Those that a file sets now, or else used to. A template that does not parse has none."""

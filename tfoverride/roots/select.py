@@ -88,6 +88,18 @@ def modules_below(
     return list(dict.fromkeys(found)) if as_written else prescan.with_stacks_expanded(found)
 
 
+def callers_below(prescan: Prescan, top: str) -> dict[str, set[str]]:
+    """For each module from `top` down, those there that call it, directly or not, by real path."""
+    workspace = prescan.workspace
+    modules = list(map(workspace.real_path, modules_below(workspace, [top], [], prescan)))
+    callers: dict[str, set[str]] = {module: set() for module in modules}
+    for module in modules:
+        _, *family = prescan.family(module)
+        for called in family:
+            callers.setdefault(called, set()).add(module)
+    return callers
+
+
 def with_overrides(prescan: Prescan, directories: Sequence[str]) -> Iterator[str]:
     """Those modules that an override may touch."""
     for directory in directories:

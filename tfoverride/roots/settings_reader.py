@@ -9,6 +9,7 @@ from typing import Any
 
 from tfoverride.diagnostics import Severity, UsageError
 from tfoverride.engines import ENGINES
+from tfoverride.records import Record, replace
 from tfoverride.roots.settings import (
     Environment,
     IgnoredCode,
@@ -54,46 +55,36 @@ def read_settings(workspace: Workspace, path: str, boundary: str) -> SettingsFil
         raise UsageError(f"{shown}: it is not valid TOML: {problem}") from None
 
     top_text, *module_texts = re.split(_MODULE_HEADER, text)
-    top = _Table(workspace, path, boundary, document, text, first_line=1)
+    top = _Table(workspace, path, boundary, document, text)
     top.require_keys(_TOP_KEYS)
     modules = []
     tables = top.tables("module")
     line = 1 + top_text.count("\n")
     for position, keys in enumerate(tables):
+        # Tables that are written inline have no headers to tell their lines by.
+        table = replace(top, keys=keys, first_line=None)
         if len(module_texts) == len(tables):
-            table = _Table(workspace, path, boundary, keys, module_texts[position], line)
-            line += module_texts[position].count("\n")
-        else:
-            # The tables are written inline, and have no headers to tell their lines by.
-            table = _Table(workspace, path, boundary, keys, "", first_line=None)
+            table = replace(table, text=module_texts[position], first_line=line)
+            line += table.text.count("\n")
         table.require_keys(_MODULE_KEYS)
         modules.append(ModuleTable(table.module_pattern(), table.settings()))
     exclude = tuple(top.pattern("exclude", written) for written in top.strings("exclude"))
     return SettingsFile(os.path.dirname(path), exclude, top.settings(), tuple(modules))
 
 
-class _Table:
+class _Table(Record):
     """One table's keys, with its text. `tomllib` keeps no places, so lines come from a search."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        path: str,
-        boundary: str,
-        keys: dict[str, Any],
-        text: str,
-        first_line: int | None,
-    ) -> None:
-        self._workspace = workspace
-        self._path = path
-        self._boundary = boundary
-        self._keys = keys
-        self._text = text
-        self._first_line = first_line
+    workspace: Workspace
+    path: str
+    boundary: str
+    keys: dict[str, Any]
+    text: str
+    first_line: int | None = 1
 
     def settings(self) -> Settings:
         var_files = None
-        if "var-files" in self._keys:
+        if "var-files" in self.keys:
             written = self.strings("var-files")
             var_files = tuple(self._named_path("var-files", each) for each in written)
         fail_on = self._choice("fail-on", list(Severity))
@@ -109,16 +100,15 @@ class _Table:
         )
 
     def _environments(self) -> Iterator[Environment]:
-        tables = self._keys.get("environments", {})
+        tables = self.keys.get("environments", {})
         if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
             problem = "must hold tables; start each with `[module.environments.NAME]`"
             raise self._refusal("environments", problem)
         for name, keys in tables.items():
-            header = re.search(rf"environments[^\n]*\b{re.escape(name)}\b", self._text)
+            header = re.search(rf"environments[^\n]*\b{re.escape(name)}\b", self.text)
             start = header.start() if header else 0
-            line = self._first_line and self._first_line + self._text.count("\n", 0, start)
-            text = self._text[start:]
-            table = _Table(self._workspace, self._path, self._boundary, keys, text, line)
+            line = self.first_line and self.first_line + self.text.count("\n", 0, start)
+            table = replace(self, keys=keys, text=self.text[start:], first_line=line)
             table.require_keys(_ENVIRONMENT_KEYS)
             if not name:
                 raise self._refusal("environments", "must not have an empty name")
@@ -126,7 +116,7 @@ class _Table:
             yield Environment(name, settings.var_files or (), settings.workspace)
 
     def require_keys(self, known: Collection[str]) -> None:
-        for key in self._keys:
+        for key in self.keys:
             if key in known:
                 continue
             if key.replace("_", "-") in _COMMAND_LINE_ONLY:
@@ -139,13 +129,13 @@ class _Table:
             raise self._refusal(key, f"is not a setting; {hint}")
 
     def tables(self, key: str) -> list[dict[str, Any]]:
-        tables = self._keys.get(key, [])
+        tables = self.keys.get(key, [])
         if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
             raise self._refusal(key, f"must be a list of tables; start each with `[[{key}]]`")
         return tables
 
     def strings(self, key: str) -> list[str]:
-        texts = self._keys.get(key, [])
+        texts = self.keys.get(key, [])
         if not isinstance(texts, list) or not all(isinstance(each, str) for each in texts):
             raise self._refusal(key, 'must be a list of strings, such as ["a", "b"]')
         if "" in texts:
@@ -163,7 +153,7 @@ class _Table:
         return posixpath.normpath(written.replace("\\", "/"))
 
     def _string(self, key: str) -> str | None:
-        text = self._keys.get(key)
+        text = self.keys.get(key)
         if text is not None and not isinstance(text, str):
             raise self._refusal(key, "must be a string")
         if text == "":
@@ -184,13 +174,13 @@ class _Table:
     def _named_path(self, key: str, written: str) -> NamedPath:
         if "\0" in written:
             raise self._refusal(key, "must not hold a null character")
-        path = os.path.join(os.path.dirname(self._path), written.replace("\\", "/"))
-        real = self._workspace.real_path(path)
-        if not is_inside(real, self._boundary):
+        path = os.path.join(os.path.dirname(self.path), written.replace("\\", "/"))
+        real = self.workspace.real_path(path)
+        if not is_inside(real, self.boundary):
             raise self._refusal(key, f"names {written}, which is outside the repository")
         if os.path.isabs(written):
             raise self._refusal(key, "must start at this file's directory, and not at the root")
-        if ".git" in os.path.relpath(real, self._boundary).lower().split(os.sep):
+        if ".git" in os.path.relpath(real, self.boundary).lower().split(os.sep):
             raise self._refusal(key, f"names {written}, and files inside .git are never read")
         return NamedPath(real, self._place(key))
 
@@ -199,9 +189,9 @@ class _Table:
 
     def _place(self, key: str) -> str:
         """The line that sets the key, or else the table's first."""
-        shown = shown_path(self._path)
-        if self._first_line is None:
+        shown = shown_path(self.path)
+        if self.first_line is None:
             return shown
-        found = re.search(rf"(?m)^[ \t\[\"']*{re.escape(key)}[\"' \t]*[=.\]]", self._text)
-        lines_above = self._text.count("\n", 0, found.start()) if found else 0
-        return f"{shown}:{self._first_line + lines_above}"
+        found = re.search(rf"(?m)^[ \t\[\"']*{re.escape(key)}[\"' \t]*[=.\]]", self.text)
+        lines_above = self.text.count("\n", 0, found.start()) if found else 0
+        return f"{shown}:{self.first_line + lines_above}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from tfoverride.diagnostics import UsageError
@@ -15,7 +16,7 @@ from tfoverride.providers.schema import Schemas
 from tfoverride.providers.schema_file import SchemaFile
 from tfoverride.records import Record, replace
 from tfoverride.roots.prescan import Prescan
-from tfoverride.roots.select import modules_below
+from tfoverride.roots.select import callers_below
 from tfoverride.roots.settings import Environment, NamedPath, Settings, SettingsFile
 from tfoverride.terragrunt.unit import Unit
 from tfoverride.wording import did_you_mean, listing
@@ -89,7 +90,8 @@ class RootSetups:
         if not self._patches_assembly:
             workspace = with_trial_files(workspace, patched, options)
         self.prescan = Prescan(workspace, options)
-        self._callers_engines = CallersEngines(self.prescan, lambda root: self.of(root).engine)
+        # This reads the whole repository.
+        self._callers_below = cache(partial(callers_below, self.prescan))
         self._schemas: dict[str | None, Schemas] = {None: Schemas()}
         if options.schema:
             self._schemas[options.schema] = Schemas.load(workspace.disk, options.schema)
@@ -174,10 +176,18 @@ class RootSetups:
         )
 
     def callers_engine(self, setup: RootSetup) -> Engine | None:
-        """The engine of the roots that call a module for which nothing else names one."""
+        """The engine of the roots that call a module for which nothing names one, if they agree."""
         if setup.options.engine or discover.suggested_engine(setup.workspace, setup.directory):
             return None
-        return self._callers_engines.of(setup.name)
+        workspace = self.prescan.workspace
+        repository = workspace.repository(setup.name)
+        try:
+            callers = self._callers_below(repository.root if repository else ".")
+            own = callers.get(workspace.real_path(setup.name), ())
+            engines = {self.of(shown_path(caller)).engine for caller in own if not callers[caller]}
+        except UsageError:
+            return None  # Wrong settings elsewhere are no reason to fail here.
+        return engines.pop() if len(engines) == 1 else None
 
     def _schemas_in(self, path: str | None, settings: Settings) -> Schemas:
         if path and path not in self._schemas:
@@ -274,44 +284,3 @@ def _files_at(disk: Workspace, path: str, engine: Engine) -> list[str]:
         hint = f"; try {listing(below, 3)}" if below else ""
         raise UsageError(f"--with {path}: the directory has no configuration files{hint}")
     return [join(shown, name) for name in names]
-
-
-class CallersEngines:
-    """Finds the roots that call a module. That reads the whole repository, once for a run."""
-
-    def __init__(self, prescan: Prescan, engine_of_root: Callable[[str], Engine]) -> None:
-        self._prescan = prescan
-        self._engine_of_root = engine_of_root
-        self._callers: dict[str, dict[str, set[str]]] = {}
-
-    def of(self, directory: str) -> Engine | None:
-        """The engine of the roots that call the module, if there are any and they agree."""
-        workspace = self._prescan.workspace
-        repository = workspace.repository(directory)
-        top = repository.root if repository else workspace.real_path(".")
-        if top not in self._callers:
-            self._callers[top] = self._find_callers(top)
-        callers = self._callers[top]
-        roots = [
-            caller
-            for caller in callers.get(workspace.real_path(directory), ())
-            if caller not in callers
-        ]
-        try:
-            engines = {self._engine_of_root(shown_path(root)) for root in roots}
-        except UsageError:
-            return None  # Wrong settings elsewhere are no reason to fail here.
-        return engines.pop() if len(engines) == 1 else None
-
-    def _find_callers(self, top: str) -> dict[str, set[str]]:
-        """For each module that is called, all that call it, directly or not."""
-        workspace = self._prescan.workspace
-        callers: dict[str, set[str]] = {}
-        try:
-            for caller in map(workspace.real_path, modules_below(workspace, [top], [])):
-                for called in self._prescan.family(caller):
-                    if called != caller:
-                        callers.setdefault(called, set()).add(caller)
-        except UsageError:
-            return {}
-        return callers
