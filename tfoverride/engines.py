@@ -15,8 +15,6 @@ class Engine(Record):
     title: str
     # The host of a provider whose source names none.
     registry: str
-    # The version that the recorded cases were run on.
-    verified_version: str
     # The newest version whose source was read for new syntax.
     newest_version: str
     # Of two files with one stem and one syntax, the earlier suffix hides the later.
@@ -74,7 +72,6 @@ TERRAFORM = Engine(
     name="terraform",
     title="Terraform",
     registry="registry.terraform.io",
-    verified_version="1.15.5",
     newest_version="1.16",
     suffixes=(".tf", ".tf.json"),
     object_names=("terraform",),
@@ -98,7 +95,6 @@ OPENTOFU = Engine(
     name="opentofu",
     title="OpenTofu",
     registry="registry.opentofu.org",
-    verified_version="1.11.5",
     newest_version="1.12",
     suffixes=(".tofu", ".tofu.json", ".tf", ".tf.json"),
     object_names=("terraform", "tofu"),

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from tests.conformance import terragrunt
-from tfoverride.engines import ENGINES
 from tfoverride.providers.index import VERSIONS
 
+# The versions that the recorded cases were run on.
+ENGINE_VERSIONS = {"terraform": "1.15.5", "opentofu": "1.11.5"}
 PROVIDERS = ("cloudinit", "local", "null", "random", "tls")
 # The index's answers are compared with those of the version that they come from.
 AWS = f"aws={VERSIONS['hashicorp/aws']}"
@@ -18,7 +19,7 @@ REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 
 
 def install(directory, providers):
-    packages = [f"{engine.name}={engine.verified_version}" for engine in ENGINES.values()]
+    packages = [f"{name}={version}" for name, version in ENGINE_VERSIONS.items()]
     packages += [f"terraform-provider-{name}" for name in providers]
     packages.append(BENCHMARK_PEER)
     record = directory / "installed.txt"

@@ -15,10 +15,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests.conformance.install import ENGINE_VERSIONS
 from tests.providers.builder import answers, names
 from tests.providers.builder.shapes import read_resource
 from tests.providers.sandbox import run_isolated
-from tfoverride.engines import TERRAFORM
 from tfoverride.providers import index
 from tfoverride.providers.schema_file import SchemaFile
 
@@ -27,7 +27,7 @@ SOURCES = {source.split("/")[1]: source for source in index.VERSIONS}
 
 
 def install(prefix):
-    packages = [f"terraform=={TERRAFORM.verified_version}"]
+    packages = [f"terraform=={ENGINE_VERSIONS['terraform']}"]
     for name, source in SOURCES.items():
         packages.append(f"terraform-provider-{name}=={index.VERSIONS[source]}")
     micromamba = shutil.which("micromamba")

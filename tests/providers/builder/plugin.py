@@ -10,7 +10,7 @@ from typing import NamedTuple
 import grpc
 import msgpack
 
-from tfoverride.engines import TERRAFORM
+from tests.conformance.install import ENGINE_VERSIONS
 
 UNKNOWN = msgpack.ExtType(0, b"\0")
 _HANDSHAKE = {
@@ -92,7 +92,7 @@ class Plugin:
             name: self._channel.unary_unary(f"/tfplugin{protocol}.Provider/{method}")
             for name, method in {**_METHODS[protocol], "plan": "PlanResourceChange"}.items()
         }
-        version = _field(1, TERRAFORM.verified_version.encode())
+        version = _field(1, ENGINE_VERSIONS["terraform"].encode())
         reply = self._call("configure", version + _value(2, self._configuration))
         if problems := _problems(reply[1]):
             raise RuntimeError(f"{self._binary.name} cannot be configured: {problems}")
