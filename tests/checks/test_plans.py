@@ -27,6 +27,11 @@ def moved(start, end):
     return f"moved {{;from = {start};to = {end};}};".replace("@", "terraform_data.")
 
 
+def removed(start):
+    block = f"removed {{;from = {start};lifecycle {{ destroy = false }};}};"
+    return block.replace("@", "terraform_data.")
+
+
 def imports(to, body=""):
     return f'import {{;to = {to};id = "x";{body};}};'.replace("@", "terraform_data.")
 
@@ -81,6 +86,58 @@ def with_child(main, child):
 )
 def test_move_from_an_address_that_is_still_declared(new, fails, change):
     assert codes(change("", new)) == ["moved-still-declared"] * fails
+
+
+FORK = moved("@a", "@b") + moved("@a", "@c")
+
+
+def errors(found):
+    return [each["code"] for each in found if each["severity"] == "error"]
+
+
+@pytest.mark.parametrize(
+    ("new", "fails"),
+    [
+        (FORK, True),
+        (moved("@a", "@c") + moved("@b", "@c"), True),
+        (moved("@a", "@b") + moved("@b", "@c") + moved("@c", "@a"), True),
+        (moved("@a", "@a"), True),
+        (with_child(call("m", "count = 2"), FORK), True),
+        (with_child(call("m") + moved("module.m.@a", "module.m.@c"), moved("@a", "@b")), True),
+        (moved("@a", "@b") * 2, False),
+        (moved("@a", "@b") + moved("@b", "@c"), False),
+        (moved("@a", "@b[0]") + moved("@a", "@c"), False),
+        (with_child(call("m", "count = 0"), FORK), False),
+    ],
+)
+def test_moves_that_contradict_each_other(new, fails, change):
+    assert errors(change("", new)) == ["moved-conflict"] * fails
+
+
+@pytest.mark.parametrize(
+    ("new", "fails"),
+    [
+        (data("a", "count = 0") + removed("@a"), True),
+        (call("m") + removed("module.m"), True),
+        (call("m", "count = 0") + removed("module.m.@x"), True),
+        (with_child(call("m"), data("a") + removed("@a")), True),
+        (call("m") + removed("module.m.@y"), False),
+        (data("b") + moved("@a", "@b") + removed("@a"), False),
+    ],
+)
+def test_removal_of_what_is_still_declared(new, fails, change):
+    assert errors(change("", new)) == ["removed-still-declared"] * fails
+
+
+def test_a_contradiction_that_was_there_before_is_not_the_changes(change):
+    old = FORK + data("x") + removed("@x")
+    assert errors(change(old, old + data("y"))) == []
+
+
+def test_an_override_that_gives_a_module_its_first_instance_brings_its_moves(module, run):
+    files = with_child(call("m", "count = 0"), FORK) | {"override.tf": 'module "m" { count = 1 }'}
+    module({name: text.replace(";", "\n") for name, text in files.items()})
+    assert errors(run("check", "--format", "json").json["diagnostics"]) == ["moved-conflict"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ from typing import Any, Generic, TypeVar
 from tfoverride.compare.analysis import Analysis
 from tfoverride.compare.effects import InstanceEffect
 from tfoverride.diagnostics import Diagnostic, Label, Severity
+from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
+from tfoverride.facts.moves import InstancePath
 from tfoverride.merge.model import Merge, Target
 from tfoverride.records import Record, astuple, replace
 from tfoverride.source import Source, Span
@@ -200,6 +202,18 @@ def overridden_blocks(
         for target in merge.overridden:
             if type is None or target.address.type == type:
                 yield merge, target
+
+
+def declaration(
+    side: Evaluation, path: InstancePath, below: tuple[str, ...] = ()
+) -> tuple[ModuleCall, Target] | None:
+    """The block that an address names and its module, whether or not it has that instance.
+
+    The address starts in the module that the calls named in `below` lead to.
+    """
+    call = side.call(below + tuple(address.names[0] for address, _ in path[:-1]))
+    target = call.merge.targets.get(path[-1][0]) if call else None
+    return (call, target) if call and target else None
 
 
 def in_gone_text(path: str) -> Label:

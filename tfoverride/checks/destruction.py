@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from tfoverride.checks.definition import Finding, Sides, check, in_gone_text
+from tfoverride.checks.definition import Finding, Sides, check, declaration, in_gone_text
 from tfoverride.compare.effects import Action, InstanceEffect
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
@@ -22,13 +22,6 @@ from tfoverride.values.types import BOOL, STRING
 from tfoverride.wording import listing
 
 _MOST_ADDRESSES = 3
-
-
-def _declaration(side: Evaluation, path: InstancePath) -> tuple[ModuleCall, Target] | None:
-    """The block that an address names and its module, whether or not it has that instance."""
-    call = side.call(tuple(address.names[0] for address, _ in path[:-1]))
-    target = call.merge.targets.get(path[-1][0]) if call else None
-    return (call, target) if call and target else None
 
 
 def _guard(side: Evaluation, call: ModuleCall, target: Target) -> Argument | None:
@@ -83,11 +76,11 @@ def protected_instance(sides: Sides) -> Iterator[Finding]:
     for effect in (*_objects(sides, Action.REMOVED), *_objects(sides, Action.REPLACED)):
         is_removed = effect.action is Action.REMOVED
         path = sides.new.moves.destination(effect.path) if is_removed else effect.path
-        if now := _declaration(sides.new, path):
+        if now := declaration(sides.new, path):
             if guard := _guard(sides.new, *now):
                 refused.setdefault((effect.action, effect.cause_at, guard), []).append(effect)
             continue
-        was = _declaration(sides.old, effect.path)
+        was = declaration(sides.old, effect.path)
         if was and (guard := _guard(sides.old, *was)) and not sides.new.moves.removal_of(path):
             unguarded.setdefault(guard, []).append(effect)
     for (action, cause, guard), effects in refused.items():
@@ -106,7 +99,7 @@ def protected_instance(sides: Sides) -> Iterator[Finding]:
 def protected_instance_in_doubt(sides: Sides) -> Iterator[Finding]:
     doubts: dict[tuple[Span, Argument], list[InstanceEffect]] = {}
     for effect in (*_objects(sides, Action.CHANGED), *_objects(sides, Action.MOVED)):
-        now = _declaration(sides.new, effect.path)
+        now = declaration(sides.new, effect.path)
         if effect.may_be_forced_by and now and (guard := _guard(sides.new, *now)):
             doubts.setdefault((effect.cause_at or effect.at, guard), []).append(effect)
     for (cause, guard), effects in doubts.items():
@@ -199,7 +192,7 @@ def provider_removed(sides: Sides) -> Iterator[Finding]:
     for effect in _objects(sides, Action.REMOVED) if sides.is_change else ():
         if any(key is AnyKey.ANY for _, key in effect.path):
             continue  # It may have no instance.
-        was = _declaration(sides.old, effect.path)
+        was = declaration(sides.old, effect.path)
         used = provider_of(*was, sides.old.side) if was else None
         if used is None or used.block is None:
             continue
@@ -209,7 +202,7 @@ def provider_removed(sides: Sides) -> Iterator[Finding]:
             if (key := _lost_key(sides, used, effect.path)) is not None:
                 orphans.setdefault((f'{name}["{key}"]', used.block), []).append(effect)
         # A block that is still declared says itself which configuration it uses.
-        elif not _declaration(sides.new, sides.new.moves.destination(effect.path)):
+        elif not declaration(sides.new, sides.new.moves.destination(effect.path)):
             orphans.setdefault((name, used.block), []).append(effect)
     for (name, block), effects in orphans.items():
         yield Finding(

@@ -127,7 +127,7 @@ def run_checks(
 
 def files_for_sides(sides: Sides, new: Configuration) -> list[str]:
     blocks = (block for merge in new.merges for block in merge.module.base_blocks)
-    has_statements = any(block.type in ("moved", "import") for block in blocks)
+    has_statements = any(block.type in ("moved", "removed", "import") for block in blocks)
     return [
         file for file in OF_SIDES if (has_statements if file == "statements" else sides.effects)
     ]

@@ -1,9 +1,12 @@
-"""`moved` and `import` blocks whose addresses do not fit the instances that are declared."""
+"""`moved`, `removed` and `import` blocks that do not fit what is declared, or each other."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import TypeAlias
 
-from tfoverride.checks.definition import Finding, Sides, check
+from tfoverride.checks.definition import MOST_LABELS, Finding, Sides, check, declaration
 from tfoverride.compare.missing_inputs import is_unset_variable
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.engines import TERRAFORM
@@ -93,8 +96,22 @@ def _end(block: Block, name: str) -> Label:
     return Label(argument.expr.span)
 
 
-def _moves(sides: Sides) -> Iterator[tuple[InstancePath, Move, bool]]:
-    """Each move in each instance of its module: that instance, the move, and whether it is new."""
+class _PlacedMove(Record):
+    """A `moved` block in the module instance at `module`. Its ends are those that the root sees."""
+
+    move: Move
+    module: InstancePath
+    start: InstancePath
+    end: InstancePath
+    # The old side's module does not have it.
+    is_new: bool
+
+
+# A message, its help, and the moves that contradict each other.
+_Conflict: TypeAlias = tuple[str, str, list[_PlacedMove]]
+
+
+def _moves(sides: Sides) -> Iterator[_PlacedMove]:
     for call in sides.new.root.descendants():
         moves = statements_in(call.merge).moves
         if not moves:
@@ -107,7 +124,9 @@ def _moves(sides: Sides) -> Iterator[tuple[InstancePath, Move, bool]]:
         old_moves = statements_in(old_call.merge).moves if old_call else []
         had = {(move.start, move.end) for move in old_moves}
         for prefix in prefixes:
-            yield from ((prefix, move, (move.start, move.end) not in had) for move in moves)
+            for move in moves:
+                is_new = (move.start, move.end) not in had
+                yield _PlacedMove(move, prefix, prefix + move.start, prefix + move.end, is_new)
 
 
 @check("moved-still-declared", Severity.ERROR)
@@ -126,13 +145,14 @@ def moved_still_declared(sides: Sides) -> Iterator[Finding]:
     override.tf:
         resource "terraform_data" "route" { for_each = toset(["web", "intra"]) }
     """
-    for prefix, move, is_new in _moves(sides):
-        now = _find(sides.new, prefix + move.start, move.is_whole_block)
+    for placed in _moves(sides):
+        move = placed.move
+        now = _find(sides.new, placed.start, move.is_whole_block)
         if now.presence is not _Presence.DECLARED:
             continue
-        was = _find(sides.old, prefix + move.start, move.is_whole_block)
-        if was.is_missing or (is_new and not now.rests_on_defaults):
-            instance = sides.new.instance_at(prefix + move.start)
+        was = _find(sides.old, placed.start, move.is_whole_block)
+        if was.is_missing or (placed.is_new and not now.rests_on_defaults):
+            instance = sides.new.instance_at(placed.start)
             name = instance.address if instance else now.blocks[-1].name
             yield Finding(
                 f"Moved object still exists: this block moves `{name}`, which is still declared",
@@ -140,6 +160,106 @@ def moved_still_declared(sides: Sides) -> Iterator[Finding]:
                 now.labels,
                 "a move cannot start at a declared address; to reuse keys, rename the block too",
             )
+
+
+@check("moved-conflict", Severity.ERROR)
+def moved_conflict(sides: Sides) -> Iterator[Finding]:
+    """`moved` blocks contradict each other, so every plan fails.
+
+    Two of them start or end at one address, or they lead back to where they start. `validate` does
+    not notice. It is reported if an override or, with `--since`, the change brings it about. A
+    cycle through both a whole block and one of its instances is not found.
+
+    HEAD:main.tf:
+        resource "terraform_data" "blue" {}
+        resource "terraform_data" "green" {}
+    main.tf:
+        resource "terraform_data" "app" {}
+        moved {
+          from = terraform_data.blue
+          to   = terraform_data.app
+        }
+        moved {
+          from = terraform_data.green
+          to   = terraform_data.app
+        }
+    """
+    moves = list(_moves(sides))
+    for message, help, involved in (*_ambiguous(moves), *_cycle(moves)):
+        if blamed := next((each for each in involved if _is_brought(sides, each)), None):
+            others = [each.move.block for each in involved if each is not blamed]
+            also = tuple(Label(block.header, "with this one") for block in others[:MOST_LABELS])
+            yield Finding(message, Label(blamed.move.block.header), also, help)
+
+
+def _ambiguous(moves: list[_PlacedMove]) -> Iterator[_Conflict]:
+    # To the engines, a whole block is another address than its instance with no key.
+    first_from: dict[tuple[InstancePath, bool], _PlacedMove] = {}
+    first_to: dict[tuple[InstancePath, bool], _PlacedMove] = {}
+    for placed in moves:
+        first = first_from.setdefault((placed.start, placed.move.is_whole_block), placed)
+        if first.end != placed.end:
+            message = "Ambiguous move statements: two `moved` blocks start at one address"
+            yield message, "an object can go to only one place; keep one", [placed, first]
+        first = first_to.setdefault((placed.end, placed.move.is_whole_block), placed)
+        if first.start != placed.start:
+            message = "Ambiguous move statements: two `moved` blocks end at one address"
+            help = "keep one; if one object has had both addresses, move the older to the newer"
+            yield message, help, [placed, first]
+
+
+def _cycle(moves: list[_PlacedMove]) -> Iterator[_Conflict]:
+    starts = {placed.start for placed in moves}
+    links = {(each.start, each.end): each for each in moves if each.end in starts}
+    graph: TopologicalSorter[InstancePath] = TopologicalSorter()
+    for start, end in links:
+        graph.add(end, start)
+    try:
+        graph.prepare()
+    except CycleError as cycle:
+        message = "Cyclic dependency in move statements: this move leads back to where it starts"
+        help = "to undo a move, delete its block; to swap two addresses, take new ones"
+        yield message, help, [links[link] for link in pairwise(cycle.args[1])]
+
+
+def _is_brought(sides: Sides, placed: _PlacedMove) -> bool:
+    """Whether only the new side has this move. A module with no instance has none."""
+    if _find(sides.old, placed.module).is_missing:
+        return True
+    return placed.is_new and not _find(sides.new, placed.module).rests_on_defaults
+
+
+@check("removed-still-declared", Severity.ERROR)
+def removed_still_declared(sides: Sides) -> Iterator[Finding]:
+    """A `removed` block names a resource or a module that is still declared, so every plan fails.
+
+    That holds even if it has no instance. It is reported if an override or, with `--since`, the
+    change brings it about.
+
+    HEAD:main.tf:
+        resource "terraform_data" "legacy" {}
+    main.tf:
+        resource "terraform_data" "legacy" { count = 0 }
+        removed {
+          from = terraform_data.legacy
+          lifecycle { destroy = false }
+        }
+    """
+    for call in sides.new.root.descendants():
+        for addresses, removal in statements_in(call.merge).removals.items():
+            path = tuple((address, None) for address in addresses)
+            now = declaration(sides.new, path, call.path)
+            old_call = sides.old.call(call.path)
+            had_removal = old_call and addresses in statements_in(old_call.merge).removals
+            if now and not (had_removal and declaration(sides.old, path, call.path)):
+                _, target = now
+                yield Finding(
+                    f"Removed {target.address.type} still exists: `{target.address.reference}` is "
+                    "still declared",
+                    _end(removal.block, "from"),
+                    (Label(target.first_block.header, "declared here"),),
+                    "delete its block, or else the `removed` block",
+                )
 
 
 @check("moved-to-nowhere", Severity.WARNING)
@@ -157,16 +277,16 @@ def moved_to_nowhere(sides: Sides) -> Iterator[Finding]:
           to   = terraform_data.gatewy
         }
     """
-    for prefix, move, is_new in _moves(sides) if sides.is_change else ():
-        if not is_new or sides.new.moves.removal_of(prefix + move.end):
+    for placed in _moves(sides) if sides.is_change else ():
+        if not placed.is_new or sides.new.moves.removal_of(placed.end):
             continue
-        chain = sides.new.moves.chain(prefix + move.end)
-        end = chain[-1][1] if chain else prefix + move.end
-        now = _find(sides.new, end, move.is_whole_block)
+        chain = sides.new.moves.chain(placed.end)
+        end = chain[-1][1] if chain else placed.end
+        now = _find(sides.new, end, placed.move.is_whole_block)
         # `count = var.on ? 1 : 0` leaves both ends of many a move without an instance.
-        had_object = _find(sides.old, prefix + move.start).presence is _Presence.DECLARED
+        had_object = _find(sides.old, placed.start).presence is _Presence.DECLARED
         if now.presence is _Presence.NO_BLOCK or (now.is_missing and had_object):
-            yield _dangling(sides, move, end, now)
+            yield _dangling(sides, placed.move, end, now)
 
 
 def _dangling(sides: Sides, move: Move, end: InstancePath, now: _Found) -> Finding:
