@@ -9,7 +9,8 @@ from itertools import pairwise
 # Comparing two names takes time in the product of their lengths.
 _LONGEST_NAME = 200
 _FEW_NAMES = 50
-_LIKELIEST = 8
+_MOST_NAMES = 128
+_PAIR_BITS = 1021
 FAR = 3
 _ENDINGS = ("s", "es", "d", "ed", "r")
 _SHORT_WORD = 5
@@ -34,10 +35,10 @@ def did_you_mean(name: str, candidates: Iterable[str], otherwise: str) -> str:
     return f"did you mean `{found[0]}`?" if found else otherwise
 
 
-def shortlist(name: str, names: Sequence[str], most: int = 128) -> Sequence[str]:
-    """The `most` of these sorted names that lie around `name`. It bounds the cost of a search."""
-    start = max(0, min(bisect_left(names, name) - most // 2, len(names) - most))
-    return names[start : start + most]
+def shortlist(name: str, names: Sequence[str]) -> Sequence[str]:
+    """Those of these sorted names that lie around `name`. It bounds the cost of a search."""
+    start = max(0, min(bisect_left(names, name) - _MOST_NAMES // 2, len(names) - _MOST_NAMES))
+    return names[start : start + _MOST_NAMES]
 
 
 def nearest(name: str, candidates: Iterable[str], most: int = 1, cutoff: float = 0.7) -> list[str]:
@@ -47,18 +48,20 @@ def nearest(name: str, candidates: Iterable[str], most: int = 1, cutoff: float =
 
     if len(name) > _LONGEST_NAME:
         return []
-    names = sorted(set(candidates))
+    names = list(dict.fromkeys(candidates))
     if len(names) > _FEW_NAMES:
         # To count the pairs of letters that differ is far quicker than a real comparison.
         pairs = _letter_pairs(name)
-        names.sort(key=lambda other: len(pairs ^ _letter_pairs(other)))
-        del names[_LIKELIEST:]
+        names.sort(key=lambda other: (pairs ^ _letter_pairs(other)).bit_count())
+        del names[most + 2 :]
     return get_close_matches(name, names, most, cutoff)
 
 
 @lru_cache(maxsize=1024)
-def _letter_pairs(name: str) -> frozenset[tuple[str, str]]:
-    return frozenset(pairwise(f" {name} "))
+def _letter_pairs(name: str) -> int:
+    """The pairs of neighbouring letters, as a set of bits."""
+    pairs = pairwise(map(ord, f" {name} "))
+    return sum({1 << ((37 * first + second) % _PAIR_BITS) for first, second in pairs})
 
 
 @lru_cache(maxsize=1024)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from tfoverride.checks.definition import Check, Sides
 from tfoverride.checks.run import OF_CHANGE, diagnose, files_for_sides, run_checks
@@ -15,10 +15,12 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.failures import FailureKind
 from tfoverride.evaluate.meta_arguments import SOURCE, VERSION
 from tfoverride.merge.model import Merge
+from tfoverride.module.address import address_of
+from tfoverride.module.load import ConfigFile
 from tfoverride.options import View
-from tfoverride.records import Record
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.source import Source
+from tfoverride.syntax.body import Block, Item
 
 
 def diagnose_change(
@@ -74,15 +76,16 @@ def _new_findings(
     Two findings match if their codes, blocks and settings do, on whatever lines, and the new one
     loses no name that the old one did not.
     """
-    old_subjects = _Subjects(old)
-    new_subjects = _Subjects(new)
+    files = {
+        f.source: (merge, f) for merge in (*old.merges, *new.merges) for f in merge.module.files
+    }
     unmatched: dict[Hashable, list[tuple[str, ...]]] = {}
     for found in had:
-        unmatched.setdefault(old_subjects.key_of(found), []).append(found.lost)
+        unmatched.setdefault(_subject(found, files), []).append(found.lost)
     for found in has:
         # What the change brings past a limit has not been checked, however old the limit is.
         always_counts = found.severity is Severity.ERROR or found.code == FailureKind.LIMIT
-        earlier = [] if always_counts else unmatched.get(new_subjects.key_of(found), [])
+        earlier = [] if always_counts else unmatched.get(_subject(found, files), [])
         match = next((lost for lost in earlier if _loses_no_more(found.lost, lost)), None)
         if match is None:
             yield found
@@ -95,53 +98,26 @@ def _loses_no_more(now: Sequence[str], before: Sequence[str]) -> bool:
     return Counter(now) <= Counter(before)
 
 
-class _Extent(Record):
-    """A range of a file, and the block or the setting that is written there."""
-
-    start: int
-    end: int
-    subject: Hashable
-
-
-class _Subjects:
-    """Finds the block and the setting that a finding points into."""
-
-    def __init__(self, configuration: Configuration) -> None:
-        self._merges = {
-            file.source: merge for merge in configuration.merges for file in merge.module.files
-        }
-        self._settings: dict[Source, list[_Extent]] = {}
-        self._blocks: dict[Source, list[_Extent]] = {}
-        self._indexed: set[Merge] = set()
-
-    def key_of(self, found: Diagnostic) -> Hashable:
-        source, start, _ = found.at.span.in_file.extent
-        merge = self._merges.get(source)
-        if merge and merge not in self._indexed:
-            self._index(merge)
-        subject = _subject_at(self._settings.get(source, []), start)
-        subject = subject or _subject_at(self._blocks.get(source, []), start)
-        return found.code, subject or source.path
-
-    def _index(self, merge: Merge) -> None:
-        self._indexed.add(merge)
-        for target in (*merge.targets.values(), *merge.unmatched_blocks):
-            name = (merge.directory, target.address)
-            for block in target.bases + target.overrides:
-                extent = _Extent(min(block.header.start, block.start), block.end, name)
-                self._blocks.setdefault(block.source, []).append(extent)
-            for slot, cascade in target.cascades.items():
-                for decision in cascade.decisions:
-                    for item in decision.entry.items:
-                        extent = _Extent(min(item.header.start, item.start), item.end, (name, slot))
-                        self._settings.setdefault(item.source, []).append(extent)
-        for file in merge.module.files:
-            for extents in (self._blocks, self._settings):
-                extents.get(file.source, []).sort(key=lambda extent: extent.start)
+def _subject(found: Diagnostic, files: Mapping[Source, tuple[Merge, ConfigFile]]) -> Hashable:
+    """The code of a finding, and the block and the setting that it points into."""
+    source, offset, _ = found.at.span.in_file.extent
+    if source not in files:
+        return found.code, source.path
+    merge, file = files[source]
+    item = _item_at(file.items, offset)
+    if not isinstance(item, Block):
+        return found.code, source.path
+    subject: list[Hashable] = [found.code, merge.directory, address_of(item)]
+    grammar = merge.module.grammar.blocks.get(item.type)
+    while grammar and isinstance(item, Block) and (item := _item_at(item.body, offset)):
+        subject.append(item.name)
+        inner = grammar.blocks.get(item.name)
+        grammar = inner if inner and inner.merges else None
+    return tuple(subject)
 
 
-def _subject_at(extents: list[_Extent], offset: int) -> Hashable:
-    position = bisect_right(extents, offset, key=lambda extent: extent.start)
-    if position and offset < extents[position - 1].end:
-        return extents[position - 1].subject
-    return None
+def _item_at(items: Sequence[Item], offset: int) -> Item | None:
+    position = bisect_right(items, offset, key=lambda item: item.end)
+    item = items[position] if position < len(items) else None
+    # In JSON, a block starts after the key that names it.
+    return item if item and min(item.header.start, item.start) <= offset else None

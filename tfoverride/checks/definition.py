@@ -4,7 +4,7 @@ A check reads the recorded decisions and never merges again.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from importlib import import_module
 from inspect import cleandoc
 from typing import Any, Generic, TypeVar
@@ -18,6 +18,8 @@ from tfoverride.facts.moves import InstancePath
 from tfoverride.merge.model import Merge, Target
 from tfoverride.records import Record, astuple, replace
 from tfoverride.source import Source, Span
+from tfoverride.values.identity import identity_of
+from tfoverride.values.value import Value
 
 # A file's name alone on a line, above the file's indented text.
 _FILE_HEADING = r"(?m)^(\S+):\n(?= {4})"
@@ -214,6 +216,12 @@ def declaration(
     call = side.call(below + tuple(address.names[0] for address, _ in path[:-1]))
     target = call.merge.targets.get(path[-1][0]) if call else None
     return (call, target) if call and target else None
+
+
+def identity_of_arguments(arguments: Mapping[str, Value]) -> Hashable:
+    """What two blocks share if they set the same. A null argument is as good as none."""
+    set_ones = ((name, value) for name, value in arguments.items() if not value.is_null)
+    return frozenset((name, identity_of(value).digest) for name, value in set_ones)
 
 
 def in_gone_text(path: str) -> Label:

@@ -1,288 +1,46 @@
-"""What the base had inside a setting that the override, replacing it whole, does not."""
+"""The keys and the elements that a setting loses, because an override replaces it whole."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
-from tfoverride.checks.definition import Finding, check, overridden_blocks
+from tfoverride.checks.definition import Finding, check
 from tfoverride.checks.ignore_comments import accepts_all_losses, unaccepted_losses
+from tfoverride.checks.replaced import (
+    ReplacedSetting,
+    lost_block_arguments,
+    replaced,
+    replaced_settings,
+)
 from tfoverride.compare.analysis import Analysis
-from tfoverride.compare.differences import PartDifference, removals
+from tfoverride.compare.differences import removals
 from tfoverride.diagnostics import Label, Severity
-from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.evaluate.loose import known_merge_arguments
 from tfoverride.evaluate.meta_arguments import FOR_EACH
-from tfoverride.facts.moves import Key
-from tfoverride.merge.model import Cascade, Merge, Side, SlotChange, Target
-from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
+from tfoverride.merge.model import Cascade, Merge, Side, Target
 from tfoverride.merge.sources import REQUIRED_PROVIDERS
-from tfoverride.records import Record, replace
+from tfoverride.records import Record
 from tfoverride.secrets.redactor import Redactor
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import Argument, Block, Item, by_name
 from tfoverride.syntax.tree import Expr
-from tfoverride.syntax.walk import is_constant, is_empty, is_null, plain_text, unwrap
+from tfoverride.syntax.walk import is_constant, is_empty, plain_text, unwrap
 from tfoverride.values.printing import MASKED, Written, inline
-from tfoverride.values.value import Value
+from tfoverride.values.value import NULL, Value, object_value
 from tfoverride.wording import count, listing
 
-PROVISIONER = meta_slot("provisioner")
-# Whatever one of these evaluates to, it is no map.
+# Whatever one of these evaluates to, it has no parts.
 _SCALARS = (tree.Literal, tree.Number, tree.Template)
-_UNKNOWN = object()
 _CODE = "lost-keys"
 
-
-class ReplacedSetting(Record):
-    """A setting that the base has as `old`, and an override replaces with `new`."""
-
-    merge: Merge
-    target: Target
-    cascade: Cascade
-    old: Entry
-    new: Entry
-
-    @property
-    def slot(self) -> Slot:
-        return self.cascade.slot
+# What may be a map: its value where that is known, and else its text.
+_Map: TypeAlias = Value | Expr
 
 
-class _Values(Record):
-    """A setting's value on each side, or None where it has no single one."""
+class _Member(Record):
+    """What a map has under one key. `key` is the key's text, if the map is written out."""
 
-    before: Value | None
-    after: Value | None
-    # Where `before` is an unknown `merge`, those of its arguments that are known.
-    known_parts: tuple[Value, ...] = ()
-
-
-def replaced_settings(analysis: Analysis) -> Iterator[ReplacedSetting]:
-    for merge, target in overridden_blocks(analysis):
-        for cascade in target.cascades.values():
-            setting = _replaced(merge, target, cascade)
-            if setting and not cascade.is_uncertain:
-                yield setting
-
-
-def _replaced(merge: Merge, target: Target, cascade: Cascade) -> ReplacedSetting | None:
-    if cascade.change is not SlotChange.REPLACED:
-        return None
-    assert cascade.before and cascade.after
-    return ReplacedSetting(merge, target, cascade, cascade.before, cascade.after)
-
-
-def lost_names(
-    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
-) -> tuple[str, ...]:
-    """All that a setting loses, whether or not that earns a warning."""
-    setting = _replaced(merge, target, cascade)
-    if setting is None:
-        return ()
-    names = list(lost_block_arguments(setting))
-    if _may_lose_parts(setting, into_lists=True):
-        values = _shared_values(analysis, setting)
-        for removal in _removals(analysis.redactor, setting, values, into_lists=True):
-            # A key is known by its name, and an element by its value.
-            is_key = isinstance(removal.path[-1], str)
-            names.append(removal.name if is_key else inline(removal.old))
-    named = set(names)
-    keys, _ = _lost_keys(analysis, setting)
-    return (*names, *(key for key in keys if key not in named))
-
-
-def lost_block_arguments(setting: ReplacedSetting) -> dict[str, Item]:
-    """What a setting's old nested blocks set and its new ones do not, by dotted name."""
-    old = setting.old.blocks
-    new = setting.new.blocks
-    if not old or removes_blocks(new):
-        return {}
-    if setting.slot in (STATE, PROVISIONER):
-        # One type's settings would mean nothing to a backend or a provisioner of another.
-        old_types = {(block.type, block.labels) for block in old}
-        if old_types != {(new[0].type, new[0].labels)}:
-            return {}
-    return _lost_arguments(old, new)
-
-
-def _lost_keys(analysis: Analysis, setting: ReplacedSetting) -> tuple[list[str], set[str]]:
-    """The keys that any instance loses, by dotted name: those to show, and the masked ones."""
-    if not _may_lose_parts(setting, into_lists=False):
-        return [], set()
-    names: dict[str, None] = {}
-    masked: set[str] = set()
-    for values in _values_by_instance(analysis, setting):
-        for removal in _removals(analysis.redactor, setting, values, into_lists=False):
-            names[removal.name] = None
-        if setting.old.argument and values.before and values.after:
-            masked.update(_masked_removals(analysis.redactor, values.before, values.after))
-    return list(names), masked.difference(names)
-
-
-def _may_lose_parts(setting: ReplacedSetting, into_lists: bool) -> bool:
-    """False where the text settles it, so that the base need not be evaluated."""
-    harmless = _SCALARS if into_lists else (*_SCALARS, tree.TupleExpr)
-    pairs = _argument_pairs(setting.old.items, setting.new.items)
-    return any(not isinstance(unwrap(new), harmless) for _, _, new in pairs)
-
-
-def _argument_pairs(
-    old: Sequence[Item], new: Sequence[Item], path: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], Expr, Expr]]:
-    """Each argument that takes the place of one, also where one block takes the place of one."""
-    match old, new:
-        case [Argument() as was], [Argument() as now]:
-            # An explicit `{}` in a block is the way to ask for no keys.
-            if not (path and is_empty(unwrap(now.expr))):
-                yield path, was.expr, now.expr
-        case [Block() as old_block], [Block() as new_block] if old_block.labels == new_block.labels:
-            kept = by_name(new_block.contents)
-            for name, items in by_name(old_block.contents).items():
-                yield from _argument_pairs(items, kept.get(name, []), (*path, name))
-
-
-def _shared_values(analysis: Analysis, setting: ReplacedSetting) -> _Values:
-    configuration = analysis.configuration
-    return _Values(
-        configuration.value(setting.merge, setting.target, setting.slot, Side.BEFORE),
-        configuration.value(setting.merge, setting.target, setting.slot, Side.AFTER),
-    )
-
-
-def _values_by_instance(analysis: Analysis, setting: ReplacedSetting) -> list[_Values]:
-    """Of instances whose values have the same keys, only the first."""
-    distinct: dict[Hashable, _Values] = {}
-    pairs = setting_pairs(analysis.configuration, setting.merge, setting.target, setting.slot)
-    for before, after in pairs:
-        old = None if before.failure else before.value
-        new = None if after.failure else after.value
-        parts = known_merge_arguments(before)
-        key = tuple(map(_key_tree, (old, new, *parts)))
-        distinct.setdefault(key, _Values(old, new, parts))
-    return list(distinct.values()) or [_shared_values(analysis, setting)]
-
-
-def _key_tree(value: Value | None) -> Hashable:
-    """All of a value that decides which keys it has, and whether they can be shown."""
-    if value is None or not value.is_known:
-        return None
-    if isinstance(value.data, dict):
-        return value.marks, tuple((key, _key_tree(part)) for key, part in value.data.items())
-    # A single nested block is a tuple of one.
-    if isinstance(value.data, tuple) and len(value.data) == 1:
-        return (_key_tree(value.data[0]),)
-    return ()
-
-
-def _removals(
-    redactor: Redactor, setting: ReplacedSetting, values: _Values, into_lists: bool
-) -> Iterator[PartDifference]:
-    """The keys, and perhaps the elements, that a replaced setting no longer has."""
-    for path, old, new in _argument_pairs(setting.old.items, setting.new.items):
-        before = _known_data(redactor, values.before, path)
-        after = _known_data(redactor, values.after, path)
-        if not path and is_constant(old) and is_constant(new):
-            before = after = _UNKNOWN
-        # Elements that are written out can be compared only with others that are.
-        has_elements = into_lists and not path
-        if before is _UNKNOWN or after is _UNKNOWN:
-            has_elements = has_elements and not isinstance(after, dict)
-            before = _written_data(redactor, old)
-            for part in map(redactor.plain, values.known_parts):
-                if isinstance(part, dict):
-                    before = (before if isinstance(before, dict) else {}) | dict.fromkeys(part)
-            if not isinstance(after, dict):
-                after = _written_data(redactor, new, is_whole=True)
-        for removal in removals(before, after, has_elements):
-            yield replace(removal, path=(*path, *removal.path))
-
-
-def _known_data(redactor: Redactor, value: Value | None, path: tuple[str, ...]) -> Any:
-    """A setting's value, or that of the argument at `path` in its first block."""
-    data: Any = redactor.plain(value) if value and value.is_known else _UNKNOWN
-    for name in path:
-        is_block = isinstance(data, list) and data and isinstance(data[0], dict)
-        data = data[0].get(name) if is_block else None
-    return _UNKNOWN if path and not isinstance(data, dict) else data
-
-
-def _written_data(redactor: Redactor, expr: Expr, is_whole: bool = False) -> Any:
-    """The maps and lists that are written out, as data.
-
-    Unless it must be whole, a `merge` gives the keys that it has whatever its other arguments are.
-    """
-    expr = unwrap(expr)
-    if redactor.hides_all_of(expr.span):
-        return MASKED
-    if isinstance(expr, tree.TupleExpr):
-        return [_written_data(redactor, item, is_whole=True) for item in expr.items]
-    if isinstance(expr, tree.ObjectExpr):
-        keys = [_key(redactor, key) for key, _ in expr.items]
-        if None not in keys:
-            values = (_written_data(redactor, value, is_whole) for _, value in expr.items)
-            return dict(zip(keys, values, strict=True))
-    if isinstance(expr, tree.Call) and expr.name == "merge" and not (expr.expands or is_whole):
-        maps = [_written_data(redactor, argument) for argument in expr.arguments]
-        # A later argument may replace the values, so nothing is sure of those.
-        return {key: None for each in maps if isinstance(each, dict) for key in each}
-    return Written(" ".join(redactor.expression_text(expr.span).split()))
-
-
-def _masked_removals(
-    redactor: Redactor, old: Value, new: Value, is_masked: bool = False
-) -> Iterator[str]:
-    """The keys that `_removals` cannot see, as their map is masked."""
-    if not (isinstance(old.data, dict) and isinstance(new.data, dict)):
-        return
-    is_masked = is_masked or redactor.hides(old) or redactor.hides(new)
-    for key, element in old.data.items():
-        if key in new.data:
-            for inner in _masked_removals(redactor, element, new.data[key], is_masked):
-                yield f"{key}.{inner}"  # not secret: only counted
-        elif is_masked:
-            yield key  # not secret: only counted
-
-
-def _key(redactor: Redactor, key: Expr) -> str | None:
-    """None for a key that is computed or secret."""
-    if redactor.secret_ranges(key.span):
-        return None
-    if isinstance(key, tree.Number | tree.GetAttr):
-        return redactor.expression_text(key.span)
-    return plain_text(key)
-
-
-def _contents_by_name(blocks: list[Block]) -> dict[str, list[Item]]:
-    return by_name(item for block in blocks for item in block.contents)
-
-
-def _blocks(items: list[Item]) -> list[Block]:
-    return [item for item in items if isinstance(item, Block)]
-
-
-def _lost_arguments(old: list[Block], new: list[Block]) -> dict[str, Item]:
-    """What some old block sets and no new one does, at any depth, by dotted name."""
-    kept = _contents_by_name(new)
-    lost: dict[str, Item] = {}
-    for name, items in _contents_by_name(old).items():
-        if name not in kept:
-            if not all(isinstance(item, Argument) and is_null(item.expr) for item in items):
-                lost[name] = items[0]
-        elif all(isinstance(item, Block) for item in kept[name]):
-            new_blocks = _blocks(kept[name])
-            if not removes_blocks(new_blocks):
-                for inner, item in _lost_arguments(_blocks(items), new_blocks).items():
-                    lost[f"{name}.{inner}"] = item
-    return lost
-
-
-def removes_blocks(blocks: list[Block]) -> bool:
-    """Whether these are `dynamic` blocks over nothing: the way to ask for no blocks."""
-    return all(map(_generates_nothing, blocks))
-
-
-def _generates_nothing(block: Block) -> bool:
-    for_each = block.argument("for_each") if block.type == "dynamic" else None
-    return for_each is not None and is_empty(unwrap(for_each.expr))
+    value: _Map
+    key: Expr | None = None
 
 
 @check(_CODE, Severity.WARNING)
@@ -299,18 +57,12 @@ def lost_keys(analysis: Analysis) -> Iterator[Finding]:
         resource "aws_vpc" "main" { tags = { Name = "staging" } }
     """
     for setting in replaced_settings(analysis):
-        if _is_exempt(setting):
+        is_emptied = setting.new.argument is not None and is_empty(setting.new.argument.expr)
+        if is_emptied or setting.slot.path[0] == REQUIRED_PROVIDERS or setting.slot == FOR_EACH:
             continue
-        names, masked = _lost_keys(analysis, setting)
-        if names or masked:
-            yield _loss_of_keys(setting, names, masked)
-
-
-def _is_exempt(setting: ReplacedSetting) -> bool:
-    if setting.slot.path[0] == REQUIRED_PROVIDERS or setting.slot == FOR_EACH:
-        return True
-    argument = setting.new.argument
-    return argument is not None and is_empty(argument.expr)
+        shown, masked = _lost_keys(analysis, setting)
+        if shown or masked:
+            yield _loss_of_keys(setting, shown, masked)
 
 
 def _loss_of_keys(setting: ReplacedSetting, names: list[str], masked: set[str]) -> Finding:
@@ -335,36 +87,157 @@ def _loss_of_keys(setting: ReplacedSetting, names: list[str], masked: set[str]) 
     )
 
 
-class SettingPair(NamedTuple):
-    """One setting of one instance, on both sides."""
+def lost_names(
+    analysis: Analysis, merge: Merge, target: Target, cascade: Cascade
+) -> tuple[str, ...]:
+    """All that a setting loses, whether or not that earns a warning."""
+    setting = replaced(merge, target, cascade)
+    if setting is None:
+        return ()
+    keys, _ = _lost_keys(analysis, setting)
+    return (*lost_block_arguments(setting), *keys, *_lost_from_lists(analysis, setting))
 
-    before: EvaluatedSetting
-    after: EvaluatedSetting
 
-
-def setting_pairs(
-    configuration: Configuration, merge: Merge, target: Target, slot: Slot
-) -> list[SettingPair]:
-    """For each instance that both sides have, in every call of the module."""
-    if not configuration.has_values:
-        return []
-    pairs = []
-    for path in configuration.after.paths_of(merge):
-        before = configuration.before.settings(path, target, slot)
-        after = configuration.after.settings(path, target, slot)
-        if not (before and after):
+def _lost_keys(analysis: Analysis, setting: ReplacedSetting) -> tuple[list[str], set[str]]:
+    """The keys that any instance loses, by dotted name: those to show, and the masked ones."""
+    shown: dict[str, None] = {}
+    masked: set[str] = set()
+    for path, old, new in _argument_pairs(setting.old.items, setting.new.items):
+        if any(isinstance(unwrap(each), (*_SCALARS, tree.TupleExpr)) for each in (old, new)):
             continue
-        old_by_keys = {_keys(setting.instance): setting for setting in before}
-        shared = [new for new in after if _keys(new.instance) in old_by_keys]
-        pairs += [SettingPair(old_by_keys[_keys(new.instance)], new) for new in shared]
-        if not shared:
-            # What holds whatever the instance's key is can still be compared.
-            old = before[0].block.representative.setting(slot)
-            pairs.append(SettingPair(old, after[0].block.representative.setting(slot)))
-    return pairs
+        for before, after in _maps(analysis, setting, path, old, new):
+            for keys, is_masked in _missing(analysis.redactor, before, after):
+                if is_masked:
+                    masked.add(".".join(path + keys))
+                else:
+                    shown[".".join(path + keys)] = None
+    return list(shown), masked.difference(shown)
 
 
-def _keys(instance: BlockInstance) -> tuple[Key, ...]:
-    caller = instance.module.caller
-    above = _keys(caller) if caller else ()
-    return (*above, instance.key)
+def _argument_pairs(
+    old: Sequence[Item], new: Sequence[Item], path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], Expr, Expr]]:
+    """Each argument that takes the place of one, also where one block takes the place of one."""
+    match old, new:
+        case [Argument() as was], [Argument() as now]:
+            # An explicit `{}` in a block is the way to ask for no keys.
+            if not (path and is_empty(unwrap(now.expr))):
+                yield path, was.expr, now.expr
+        case [Block() as old_block], [Block() as new_block] if old_block.labels == new_block.labels:
+            kept = by_name(new_block.contents)
+            for name, items in by_name(old_block.contents).items():
+                yield from _argument_pairs(items, kept.get(name, []), (*path, name))
+
+
+def _maps(
+    analysis: Analysis, setting: ReplacedSetting, path: tuple[str, ...], old: Expr, new: Expr
+) -> Iterator[tuple[_Map, _Map]]:
+    """The old and the new side of the argument at `path`, in each instance."""
+    is_written_out = is_constant(old) and is_constant(new)
+    instances = [] if is_written_out else setting.evaluated(analysis.configuration)
+    if not instances:
+        yield old, new
+    for before, after in instances:
+        now = (None if after.failure else _argument_at(after.value, path)) or new
+        yield (None if before.failure else _argument_at(before.value, path)) or old, now
+        for part in known_merge_arguments(before):
+            if isinstance(part.data, dict) and not analysis.redactor.hides(part):
+                # A later argument may replace the values, so only the keys are sure.
+                yield object_value(dict.fromkeys(part.data, NULL)), now
+
+
+def _argument_at(value: Value, path: tuple[str, ...]) -> Value | None:
+    """A setting's value, or that of the argument at `path` in its first block, if it is known."""
+    for name in path:
+        block = value.data[0] if isinstance(value.data, tuple) and value.data else None
+        if not (block and isinstance(block.data, dict) and name in block.data):
+            return None
+        value = block.data[name].marked(value.marks | block.marks)
+    return value if value.is_known else None
+
+
+def _missing(redactor: Redactor, old: _Map, new: _Map) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """The path of each key that `new` surely lacks, and whether that is a secret."""
+    had = _members(old, is_whole=False)
+    has = _members(new, is_whole=True) if had else None
+    if had is None or has is None:
+        return
+    for name, member in had.items():
+        below = _missing(redactor, member.value, has[name].value) if name in has else [((), False)]
+        for keys, is_masked in below:
+            is_masked = is_masked or _is_hidden(redactor, old) or _is_hidden(redactor, new)
+            is_masked = is_masked or bool(member.key and redactor.secret_ranges(member.key.span))
+            yield (name, *keys), is_masked
+
+
+def _is_hidden(redactor: Redactor, map: _Map) -> bool:
+    return redactor.hides(map) if isinstance(map, Value) else redactor.hides_all_of(map.span)
+
+
+def _members(map: _Map, is_whole: bool) -> Mapping[str, _Member] | None:
+    """None if it is no map, or if its keys are not known.
+
+    Unless it must be whole, a `merge` gives the keys that it has whatever its other arguments are.
+    """
+    if isinstance(map, Value):
+        is_map = isinstance(map.data, dict)
+        return {name: _Member(each) for name, each in map.data.items()} if is_map else None
+    expr = unwrap(map)
+    members = {}
+    if isinstance(expr, tree.Call) and expr.name == "merge" and not (expr.expands or is_whole):
+        for argument in expr.arguments:
+            for name, member in (_members(argument, is_whole) or {}).items():
+                members[name] = _Member(NULL, member.key)
+        return members
+    if not isinstance(expr, tree.ObjectExpr):
+        return None
+    for key, value in expr.items:
+        text = _name(key)
+        if text is None:
+            return None
+        members[text] = _Member(value, key)
+    return members
+
+
+def _name(key: Expr) -> str | None:
+    """None for a key that is computed."""
+    if isinstance(key, tree.Number | tree.GetAttr):
+        return key.span.text  # not secret: each caller asks the redactor about the key
+    return plain_text(key)  # not secret: likewise
+
+
+def _lost_from_lists(analysis: Analysis, setting: ReplacedSetting) -> Iterator[str]:
+    """The elements that the lists in an argument lose, and the keys that those elements do."""
+    old, new = setting.old.argument, setting.new.argument
+    if not (old and new) or any(isinstance(unwrap(each.expr), _SCALARS) for each in (old, new)):
+        return
+    redactor = analysis.redactor
+    was = now = None
+    if not (is_constant(old.expr) and is_constant(new.expr)):
+        where = (setting.merge, setting.target, setting.slot)
+        was, now = (analysis.configuration.value(*where, side) for side in Side)
+    if was and now and was.is_known and now.is_known:
+        before, after = redactor.plain(was), redactor.plain(now)
+    else:
+        # Elements that are written out can be compared only with others that are.
+        before, after = _written_data(redactor, old.expr), _written_data(redactor, new.expr)
+    for removal in removals(before, after, into_lists=True):
+        if isinstance(removal.path[-1], int):
+            yield inline(removal.old)
+        elif any(isinstance(step, int) for step in removal.path):
+            yield removal.name
+
+
+def _written_data(redactor: Redactor, expr: Expr) -> Any:
+    """The maps and lists that are written out, as data that may be shown."""
+    expr = unwrap(expr)
+    if redactor.hides_all_of(expr.span):
+        return MASKED
+    if isinstance(expr, tree.TupleExpr):
+        return [_written_data(redactor, item) for item in expr.items]
+    if isinstance(expr, tree.ObjectExpr):
+        names = [None if redactor.secret_ranges(key.span) else _name(key) for key, _ in expr.items]
+        if None not in names:
+            values = (_written_data(redactor, value) for _, value in expr.items)
+            return dict(zip(names, values, strict=True))
+    return Written(" ".join(redactor.expression_text(expr.span).split()))

@@ -2,16 +2,20 @@
 
 from collections.abc import Hashable, Iterator
 
-from tfoverride.checks.definition import MOST_LABELS, Finding, check, overridden_blocks
+from tfoverride.checks.definition import (
+    MOST_LABELS,
+    Finding,
+    check,
+    identity_of_arguments,
+    overridden_blocks,
+)
 from tfoverride.checks.ignore_comments import unaccepted_losses
-from tfoverride.checks.losses import (
+from tfoverride.checks.replaced import (
     PROVISIONER,
     ReplacedSetting,
-    SettingPair,
     lost_block_arguments,
     removes_blocks,
     replaced_settings,
-    setting_pairs,
 )
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
@@ -21,12 +25,11 @@ from tfoverride.evaluate.resolve import Resolver
 from tfoverride.merge.model import Side, SlotChange, Target
 from tfoverride.merge.slots import STATE, Entry, Slot, meta_slot
 from tfoverride.module.grammar import ESCAPE
-from tfoverride.records import Record
 from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.equivalence import meaning
 from tfoverride.syntax.walk import is_constant, plain_text, traversal
 from tfoverride.values.budget import LimitExceeded
-from tfoverride.values.value import Value, content_key, object_value
+from tfoverride.values.value import Value
 from tfoverride.wording import count, listing
 
 _SHORT_VALUE = 24
@@ -38,13 +41,6 @@ _REQUIRED: dict[str, list[tuple[str, ...]]] = {
     "remote-exec": [("inline", "script", "scripts")],
     "file": [("destination",), ("source", "content")],
 }
-
-
-class _BlockCounts(Record):
-    """How many blocks of one type there are without and with the override."""
-
-    before: int
-    after: int
 
 
 @check("lost-blocks", Severity.WARNING)
@@ -66,7 +62,7 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
         if counts is None:
             continue
         gone = _gone_blocks(analysis, setting)
-        message = _replacement(setting.cascade.name, counts)
+        message = _replacement(setting.name, *counts)
         if sketches := list(_sketches(analysis, gone, setting.new.blocks)):
             message += f"; gone: {listing(sketches, _MOST_EXAMPLES)}"
         help = "to add a block, repeat the base's blocks in the override"
@@ -77,15 +73,14 @@ def lost_blocks(analysis: Analysis) -> Iterator[Finding]:
             Label(setting.new.at, "replaces, and does not add"),
             tuple(map(_gone_label, gone[:MOST_LABELS])),
             help,
-            lost=(setting.cascade.name,),
+            lost=(setting.name,),
         )
 
 
-def _replacement(name: str, counts: _BlockCounts) -> str:
-    blocks = count(counts.after, f"`{name}` block")
-    verb = "replaces" if counts.after == 1 else "replace"
-    replaced = {1: "the one", 2: "both"}.get(counts.before, f"all {counts.before}")
-    return f"{blocks} {verb} {replaced} in the base"
+def _replacement(name: str, before: int, after: int) -> str:
+    verb = "replaces" if after == 1 else "replace"
+    replaced = {1: "the one", 2: "both"}.get(before, f"all {before}")
+    return f"{count(after, f'`{name}` block')} {verb} {replaced} in the base"
 
 
 def _gone_label(block: Block) -> Label:
@@ -146,7 +141,7 @@ def lost_nested_arguments(analysis: Analysis) -> Iterator[Finding]:
             continue
         lost = lost_block_arguments(setting)
         if lost and not _surprising_counts(analysis, setting):
-            subject = f"`{setting.cascade.name}`"
+            subject = f"`{setting.name}`"
             yield _loss_of_arguments(analysis, setting, "lost-arguments", subject, lost)
 
 
@@ -217,7 +212,7 @@ def lost_backend_settings(analysis: Analysis) -> Iterator[Finding]:
     """
     for setting in replaced_settings(analysis):
         if setting.slot == STATE and (lost := lost_block_arguments(setting)):
-            subject = f"the `{setting.cascade.name}` block"
+            subject = f"the `{setting.name}` block"
             yield _loss_of_arguments(analysis, setting, "lost-backend-settings", subject, lost)
 
 
@@ -245,59 +240,56 @@ def _runs_on_destroy(provisioner: Block) -> bool:
     return traversal(when.expr) == ("destroy",) or plain_text(when.expr) == "destroy"
 
 
-def _surprising_counts(analysis: Analysis, setting: ReplacedSetting) -> _BlockCounts | None:
-    """The numbers of blocks, if the override seems not to know that it drops some."""
+def _surprising_counts(analysis: Analysis, setting: ReplacedSetting) -> tuple[int, int] | None:
+    """How many blocks there are before and after, if the override seems not to know of a loss."""
     old = setting.old.blocks
     new = setting.new.blocks
     if not (old and new) or setting.slot == STATE or removes_blocks(new) or _lost_cleanup(setting):
         return None
-    counts = _BlockCounts(len(old), len(new))
     is_generated = _has_dynamic(new)
+    is_surprising = len(new) < len(old)
     if _has_dynamic(old) != is_generated:
-        evaluated = [_counts(pair) for pair in _known_pairs(analysis, setting)]
-        if evaluated or is_generated:
-            return next((each for each in evaluated if each.after < each.before), None)
-    elif counts.after > counts.before and not is_generated:
+        pairs = _known_pairs(analysis, setting)
+        counts = [(len(before.value.data), len(after.value.data)) for before, after in pairs]
+        if counts or is_generated:
+            return next(((before, after) for before, after in counts if after < before), None)
+    elif len(new) > len(old) and not is_generated:
         # More blocks, and none of them the base's, looks like an attempt to add.
-        seems_to_add = len(_gone_blocks(analysis, setting)) == counts.before
-        return counts if seems_to_add else None
-    return counts if counts.after < counts.before else None
+        is_surprising = len(_gone_blocks(analysis, setting)) == len(old)
+    return (len(old), len(new)) if is_surprising else None
 
 
 def _has_dynamic(blocks: list[Block]) -> bool:
     return any(block.type == "dynamic" for block in blocks)
 
 
-def _counts(pair: SettingPair) -> _BlockCounts:
-    return _BlockCounts(len(pair.before.value.data), len(pair.after.value.data))
-
-
-def _known_pairs(analysis: Analysis, setting: ReplacedSetting) -> list[SettingPair]:
+def _known_pairs(
+    analysis: Analysis, setting: ReplacedSetting
+) -> list[tuple[EvaluatedSetting, EvaluatedSetting]]:
     """The instances in which both sides have a known number of blocks."""
-    pairs = setting_pairs(analysis.configuration, setting.merge, setting.target, setting.slot)
-    return [pair for pair in pairs if all(_has_known_blocks(side) for side in pair)]
-
-
-def _has_known_blocks(setting: EvaluatedSetting) -> bool:
-    return setting.failure is None and isinstance(setting.value.data, tuple)
+    return [
+        pair
+        for pair in setting.evaluated(analysis.configuration)
+        if all(side.failure is None and isinstance(side.value.data, tuple) for side in pair)
+    ]
 
 
 def _gone_blocks(analysis: Analysis, setting: ReplacedSetting) -> list[Block]:
     """The base's blocks that some instance has no equal of, as far as values can tell."""
+    old = setting.old.blocks
     candidates = _not_repeated(setting)
-    pairs = _known_pairs(analysis, setting) if candidates else []
-    if not pairs:
-        return candidates
+    # An override that only leaves blocks out has nothing that could take their place.
+    only_omits = len(old) - len(candidates) == len(setting.new.blocks) and not _has_dynamic(old)
+    pairs = _known_pairs(analysis, setting) if candidates and not only_omits else []
     gone: set[Block] = set()
     try:
         for before, after in pairs:
-            kept = _fingerprints(analysis, after.value)
-            for block in candidates:
-                if block not in gone and _fingerprints(analysis, _alone(before, block)) - kept:
-                    gone.add(block)
+            kept = _identities(after.value)
+            unsettled = [block for block in candidates if block not in gone]
+            gone.update(block for block in unsettled if _identities(_alone(before, block)) - kept)
     except LimitExceeded:
         return candidates
-    return [block for block in candidates if block in gone]
+    return [block for block in candidates if block in gone or not pairs]
 
 
 def _alone(whole: EvaluatedSetting, block: Block) -> Value:
@@ -308,19 +300,8 @@ def _alone(whole: EvaluatedSetting, block: Block) -> Value:
     return body.value([block], scope, whole.block.target.known_schema, whole.slot.path)
 
 
-def _fingerprints(analysis: Analysis, blocks: Value) -> set[Hashable]:
-    """One for each block. Partly unknown blocks are equal if they are unknown for one reason."""
-    found: set[Hashable] = set()
-    for written in blocks.elements:
-        # A null argument is as good as none.
-        block = object_value(
-            {name: each for name, each in written.data.items() if not each.is_null}
-        )
-        if block.is_wholly_known:
-            found.add(content_key(block))
-        else:
-            found.add((analysis.redactor.inline(block), block.reason))
-    return found
+def _identities(blocks: Value) -> set[Hashable]:
+    return {identity_of_arguments(block.data) for block in blocks.elements}
 
 
 @check("incomplete-provisioner", Severity.ERROR)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from typing import TypeAlias
 
-from tfoverride.checks.definition import Finding, Sides, check
+from tfoverride.checks.definition import Finding, Sides, check, identity_of_arguments
 from tfoverride.compare.effects import Action
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock, ModuleInstance
@@ -145,8 +145,7 @@ def _kind(instance: BlockInstance) -> str | None:
 
 
 def _all_arguments(instance: BlockInstance) -> Hashable:
-    set_ones = ((name, value) for name, value in instance.arguments.items() if not value.is_null)
-    return frozenset((name, identity_of(value).digest) for name, value in set_ones)
+    return identity_of_arguments(instance.arguments)
 
 
 def _known_arguments(instance: BlockInstance) -> Hashable:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfoverride.checks.definition import MOST_LABELS, Finding, check
-from tfoverride.checks.losses import replaced_settings
+from tfoverride.checks.replaced import replaced_settings
 from tfoverride.checks.wiring import modules_from
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity

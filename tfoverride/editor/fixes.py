@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tfoverride.checks.losses import replaced_settings
+from tfoverride.checks.replaced import replaced_settings
 from tfoverride.checks.run import diagnose
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Diagnostic, Severity, errors_in

@@ -15,8 +15,6 @@ from tfoverride.wording import did_you_mean, misspelling_of, shortlist
 
 _PROVIDER_ARGUMENTS = ("resource.?", "data.?", "ephemeral.?", "provider.?")
 _ARGUMENTS = (*_PROVIDER_ARGUMENTS, "action.config.?", "module.?")
-# The most names among which a misspelt one is sought.
-_MOST_NAMES = 500
 _ASK_SCHEMA = "`--schema` would settle it"
 
 
@@ -104,7 +102,7 @@ def _likely_misspelling(step: Step) -> Iterator[Decision]:
         return
     # Whoever writes two similar names in one block means both.
     beside = step.ledger.names_in(step.entry.parents[-1])
-    near = shortlist(step.name, step.ledger.known_names, _MOST_NAMES)
+    near = shortlist(step.name, step.ledger.known_names)
     meant = misspelling_of(step.name, (name for name in near if name not in beside))
     if meant is None:
         return
