@@ -5,6 +5,7 @@ A check reads the recorded decisions and never merges again.
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from inspect import cleandoc
 from typing import Any, Generic, TypeVar
@@ -256,6 +257,7 @@ def check(
     return lambda find: Check(name, severity, needs_values, find)
 
 
+@cache
 def checks_in(file: str) -> list[Check[Any]]:
     """Those of one file of this package, which is imported only now."""
     members = vars(import_module(f"tfoverride.checks.{file}")).values()

@@ -9,10 +9,12 @@ from tfoverride.diagnostics import Diagnostic
 from tfoverride.engines import Engine
 from tfoverride.merge.ledger import Ledger, rejection
 from tfoverride.merge.match import Matches
-from tfoverride.merge.model import Decision, MatchedBlock, Merge, Outcome, Target
-from tfoverride.merge.rules import AFTER_LAYER_HOOKS, RULES
-from tfoverride.merge.rules.settings import repeated_settings
-from tfoverride.merge.rules.variables import declare_variable
+from tfoverride.merge.model import Decision, MatchedBlock, Merge, Outcome, OverrideLayer, Target
+from tfoverride.merge.rules import RULES
+from tfoverride.merge.rules.bodies import drop_unknown_names_of_the_base
+from tfoverride.merge.rules.resources import displace_weaker_repetition
+from tfoverride.merge.rules.settings import repeated_settings, require_encryption_method
+from tfoverride.merge.rules.variables import convert_default, declare_variable
 from tfoverride.merge.slots import Entry
 from tfoverride.merge.step import Rule, Step
 from tfoverride.merge.validate import merged_errors
@@ -46,7 +48,12 @@ def merge_module(module: LoadedModule, find_schema: FindSchema) -> Merge:
             targets[address] = settings
         else:
             targets[address] = fold(block, find_schema(block, settings), module, item_errors)
-    unmatched = tuple(matches.judge_unmatched())
+    unmatched: tuple[Target, ...] = ()
+    if matches.unmatched:
+        # Few modules have such a block, so few runs pay for this import.
+        from tfoverride.merge.unmatched import judge_unmatched
+
+        unmatched = tuple(judge_unmatched(matches, module))
     return Merge(module, MappingProxyType(targets), unmatched, tuple(errors))
 
 
@@ -65,13 +72,23 @@ def fold(
             # Recorded one at a time, since a rule's next decision may depend on its last.
             for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
                 ledger.record(slot, decision)
-        for hook, types in AFTER_LAYER_HOOKS:
-            if block.address.type in types:
-                hook(ledger, layer)
+        _finish_layer(ledger, layer)
     target = ledger.close()
     if errors := tuple(merged_errors(target)):
         return replace(target, findings=target.findings + errors, decided=target.cascades)
     return target
+
+
+def _finish_layer(ledger: Ledger, layer: OverrideLayer) -> None:
+    """Record what a layer does to the slots that it does not write."""
+    type = ledger.block.address.type
+    if type == "variable":
+        convert_default(ledger, layer)
+    elif type == "terraform":
+        require_encryption_method(ledger, layer)
+    else:
+        drop_unknown_names_of_the_base(ledger, layer)
+        displace_weaker_repetition(ledger)
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from tfoverride.engines import Engine
 from tfoverride.merge.model import MatchedBlock
-from tfoverride.module.grammar import BlockSchema
 from tfoverride.providers.model import Attribute, BodySchema
 from tfoverride.records import replace
 from tfoverride.syntax.body import Item
@@ -49,7 +48,8 @@ def newer_items(block: MatchedBlock) -> list[Item]:
     # Once a block has an override, every engine drops such names and none refuses them.
     if known is None or block.layers:
         return []
-    names = {*known, *_meta_names(block.grammar)}
+    # The names of `lifecycle` are often written outside it by mistake.
+    names = {*known, *block.grammar.names, *block.grammar.blocks["lifecycle"].names}
     items = (item for base in block.bases for item in base.body)
     return [item for item in items if item.name not in names and not is_misspelt(item.name, names)]
 
@@ -57,9 +57,3 @@ def newer_items(block: MatchedBlock) -> list[Item]:
 def _known_names(block: MatchedBlock) -> tuple[str, ...] | None:
     address = block.address
     return _NAMES.get((address.type, address.names[0])) if address.names else None
-
-
-def _meta_names(grammar: BlockSchema) -> list[str]:
-    """With those of `lifecycle`, which are often written outside it by mistake."""
-    lifecycle = grammar.blocks["lifecycle"]
-    return [*grammar.arguments, *grammar.blocks, *lifecycle.arguments, *lifecycle.blocks]

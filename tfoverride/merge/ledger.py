@@ -108,9 +108,7 @@ class Ledger:
     @cached_property
     def meta_names(self) -> list[str]:
         """The meta-arguments that this type of block has, nested blocks included."""
-        grammar = self.block.grammar
-        names = [*grammar.arguments, *grammar.blocks]
-        return [name for name in names if name not in (ESCAPE, "dynamic")]
+        return [name for name in self.block.grammar.names if name not in (ESCAPE, "dynamic")]
 
     @cached_property
     def base_arguments(self) -> dict[str, Entry]:

@@ -301,7 +301,7 @@ class Merge(Subject):
     def engine(self) -> Engine:
         return self.module.engine
 
-    @property
+    @cached_property
     def overridden(self) -> list[Target]:
         """In the order in which the override files first name them."""
         targets = [target for target in self.targets.values() if target.layers]

@@ -1,6 +1,5 @@
 """A root module and the modules that it calls, merged."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from tfoverride import limits
@@ -20,7 +19,7 @@ from tfoverride.module.load import LoadedModule, ParsedFiles, load_module
 from tfoverride.module.resolver import ModuleResolver, Site
 from tfoverride.providers.model import BodySchema
 from tfoverride.providers.schema import Schemas
-from tfoverride.records import Record, replace
+from tfoverride.records import Record, remembered, replace
 from tfoverride.syntax.body import Block
 from tfoverride.workspace.base import Unreadable, Workspace
 
@@ -52,7 +51,6 @@ class Project:
         self._modules: dict[str, LoadedModule] = {}
         self._merges: dict[str, Merge] = {}
         self._families: dict[Merge, _Family] = {}
-        self._inputs: dict[str, BodySchema | None] = {}
         # Where each module was first met. One that is called twice has two installed copies of
         # each remote module that it calls. They come from one source, so the first stands for both.
         self._sites: dict[str, Site] = {}
@@ -187,7 +185,7 @@ class Project:
         type = block.address.type
         if type == "module":
             directory = self._called_directory(module.directory, block, Side.AFTER)
-            return self._inputs_of(directory) if directory else None
+            return _inputs_of(self.module(directory)) if directory else None
         if type not in RESOURCE_TYPES and type != "provider":
             return None
         source = provider_source(block, settings)
@@ -195,26 +193,22 @@ class Project:
         schema = self.schemas.find(source, type, block.address.names[0], constraint)
         return schema_in_use(block, schema, self.engine) if schema else None
 
-    def _inputs_of(self, directory: str) -> BodySchema | None:
-        """A module's variables as a schema, if all of them could be read."""
-        if directory not in self._inputs:
-            module = self.module(directory)
-            is_whole = module.files and all(file.is_whole for file in module.files)
-            inputs = BodySchema.of_inputs(_variables(module)) if is_whole else None
-            self._inputs[directory] = inputs
-        return self._inputs[directory]
 
-
-def _variables(module: LoadedModule) -> Iterator[tuple[str, bool]]:
-    """Each variable, and whether it is required."""
-    required: dict[str, bool] = {}
+@remembered
+def _inputs_of(module: LoadedModule) -> BodySchema | None:
+    """A module's variables as a schema, if all of them could be read."""
+    if not (module.files and all(file.is_whole for file in module.files)):
+        return None
+    is_required: dict[str, bool] = {}
     for file in module.files:
         for block in file.items:
             if isinstance(block, Block) and block.type == "variable" and block.labels:
                 name = block.labels[0]
-                if name in required or not file.is_override:
-                    required[name] = required.get(name, True) and not block.argument("default")
-    yield from required.items()
+                if name in is_required or not file.is_override:
+                    is_required[name] = is_required.get(name, True) and not block.argument(
+                        "default"
+                    )
+    return BodySchema.of_inputs(is_required.items())
 
 
 def _endless(call: Target, is_cycle: bool) -> Diagnostic:

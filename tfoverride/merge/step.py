@@ -8,7 +8,7 @@ from typing import TypeAlias
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
 from tfoverride.engines import ENGINES, Engine
 from tfoverride.merge.ledger import Ledger, rejection
-from tfoverride.merge.model import Decision, MatchedBlock, Outcome, OverrideLayer
+from tfoverride.merge.model import Decision, MatchedBlock, Outcome
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.load import LoadedModule
 from tfoverride.records import Record, replace
@@ -107,8 +107,6 @@ class Step(Record):
 
 
 Decide: TypeAlias = Callable[[Step], Iterator[Decision]]
-# Runs once a layer's own entries are decided, for what they do to other slots.
-AfterLayerHook: TypeAlias = Callable[[Ledger, OverrideLayer], None]
 
 
 class Rule(Record):

@@ -12,8 +12,6 @@ TYPE_OF_PREFIX = {"var": "variable", "local": "locals", "module": "module"}
 _PREFIXES = {type: prefix for prefix, type in TYPE_OF_PREFIX.items()}
 RESOURCE_TYPES = ("resource", "data", "ephemeral", "action")
 ADDRESSED_TYPES = (*RESOURCE_TYPES, "module", "variable", "output", "provider", "terraform")
-# First words that name one of the engine's own objects, and so no block.
-_ENGINE_OBJECTS = ("each", "count", "self", "path", "terraform", "tofu")
 _STEP = r'\.?(?:(?P<name>[^.\[\]\s]+)|\[(?P<key>"(?:[^"\\]|\\.)*"|[^\]]+)\])'
 
 
@@ -75,14 +73,6 @@ def leading_address(names: Sequence[str]) -> tuple[Address, int] | None:
     if root in RESOURCE_TYPES or root in TYPE_OF_PREFIX:
         return Address(TYPE_OF_PREFIX.get(root, root), tuple(names[1:length])), length
     return Address("resource", tuple(names[:length])), length
-
-
-def referenced_address(names: Sequence[str]) -> Address | None:
-    """The block that a reference such as `var.x` or `aws_vpc.main.id` starts with."""
-    if names[0] in _ENGINE_OBJECTS:
-        return None
-    found = leading_address(names)
-    return found[0] if found else None
 
 
 def typed_addresses(names: Sequence[str]) -> Iterator[tuple[Address, int]]:

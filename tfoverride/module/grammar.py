@@ -49,6 +49,10 @@ class BlockSchema(Record):
     refused_arguments: Mapping[str, str] = {}
     refused_blocks: Mapping[str, str] = {}
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.arguments, *self.blocks]
+
     def kind_of(self, name: str) -> ArgumentKind:
         """An argument that the grammar does not allow counts as data, and is never evaluated."""
         return self.arguments.get(name) or self.rest or ArgumentKind.CONSTANT

@@ -62,15 +62,15 @@ class LoadedModule(Subject):
     def grammar(self) -> BlockSchema:
         return GRAMMARS[self.engine]
 
-    @property
+    @cached_property
     def base_files(self) -> list[ConfigFile]:
         return [file for file in self.files if not file.is_override]
 
-    @property
+    @cached_property
     def override_files(self) -> list[ConfigFile]:
         return [file for file in self.files if file.is_override]
 
-    @property
+    @cached_property
     def base_blocks(self) -> list[Block]:
         """The top-level blocks of the ordinary files, in the engine's order."""
         return [item for file in self.base_files for item in file.items if isinstance(item, Block)]

@@ -5,7 +5,7 @@ name that the grammar lacks counts as a mistake only if we can say what the mist
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +18,6 @@ from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.scanner import name_end
 from tfoverride.wording import count, did_you_mean, is_misspelt
 
-BLOCK_CODE = "invalid-block"
 _NAMED = ("resource", "data", "ephemeral", "action", "module", "variable", "output", "check")
 _META_ARGUMENTS = ("count", "for_each", "provider", "providers", "depends_on", "source", "version")
 _RESERVED_VARIABLES = (*_META_ARGUMENTS, "lifecycle", "locals", ESCAPE)
@@ -46,19 +45,12 @@ class UnknownItem(NamedTuple):
 def check_file(
     items: Sequence[Item], engine: Engine, is_override: bool
 ) -> tuple[tuple[ItemError, ...], tuple[UnknownItem, ...]]:
-    checker = _BodyChecker(engine, is_override)
-    grammar = GRAMMARS[engine]
-    checker.check_body(items, grammar, path=())
-    errors = checker.errors
+    checker = _Checker(engine, is_override)
+    checker.check_body(items, GRAMMARS[engine], path=())
     for item in items:
-        if isinstance(item, Block) and item.type in _NAMED and item.type in grammar.blocks:
-            errors += _label_errors(item)
-            if item.type not in ("variable", "output"):
-                errors += _repetition_errors(item)
-                errors += _escape_errors(item)
-        elif isinstance(item, Block) and is_override:
-            errors += _local_name_errors(item)
-    return tuple(errors), tuple(checker.unknown)
+        if isinstance(item, Block):
+            checker.check_top_level(item)
+    return tuple(checker.errors), tuple(checker.unknown)
 
 
 def missing_argument(block: Block, name: str) -> Diagnostic:
@@ -77,7 +69,7 @@ def describe_place(path: tuple[str, ...]) -> str:
     return f"in `{path[-1]}`" if path else "at the top level of a file"
 
 
-class _BodyChecker:
+class _Checker:
     """Walks the blocks of one file beside the grammar. A path has the types of the open blocks."""
 
     def __init__(self, engine: Engine, is_override: bool) -> None:
@@ -85,6 +77,10 @@ class _BodyChecker:
         self.unknown: list[UnknownItem] = []
         self._engine = engine
         self._is_override = is_override
+
+    def _refuse(self, item: Item, message: str, help: str, *also: Label) -> None:
+        diagnostic = error(_code_of(item), message, item.header, *also, help=help)
+        self.errors.append(ItemError(item, diagnostic))
 
     def check_body(
         self, items: Sequence[Item], grammar: BlockSchema, path: tuple[str, ...]
@@ -98,10 +94,14 @@ class _BodyChecker:
             if inner is None:
                 self._check_unlisted(item, grammar.refused_blocks.get(item.type), grammar, path)
             elif len(item.labels) != inner.labels:
-                self._refuse(item, _wrong_labels(item, inner))
+                summary = "Missing name" if len(item.labels) < inner.labels else "Extraneous label"
+                help = f"a `{item.type}` block takes {count(inner.labels, 'label')}"
+                self._refuse(item, f"{summary} for {item.type}", help)
             elif not item.is_empty_json:
-                if inner.once and first_of.setdefault(item.type, item) is not item:
-                    self._refuse(item, _repeated(item, first_of[item.type]))
+                if inner.once and (first := first_of.setdefault(item.type, item)) is not item:
+                    name = "escaping" if item.type == ESCAPE else item.type
+                    also = Label(first.header, "the first one")
+                    self._refuse(item, f"Duplicate {name} block", "join the two", also)
                 self._check_block(item, inner, path)
 
     def _check_argument(
@@ -115,16 +115,19 @@ class _BodyChecker:
             if refusal or grammar.rest is None:
                 self._check_unlisted(argument, refusal, grammar, path)
         elif kind is not ArgumentKind.EXPRESSION and (problem := check_argument(argument, kind)):
-            self._refuse(argument, problem)
+            self.errors.append(ItemError(argument, problem))
 
     def _check_block(self, block: Block, grammar: BlockSchema, path: tuple[str, ...]) -> None:
         # An override may leave out what is required of a top-level block; the merge checks it.
         if path or block.type not in _NAMED:
             for name in grammar.required:
                 if not block.argument(name):
-                    self._refuse(block, missing_argument(block, name))
-        if block.type in ("locals", "required_providers"):
-            self.errors += _unexpected_blocks(block)
+                    self.errors.append(ItemError(block, missing_argument(block, name)))
+        for item in block.body if block.type in ("locals", "required_providers") else ():
+            if isinstance(item, Block):
+                message = f'Unexpected "{item.type}" block: `{block.type}` holds only arguments'
+                help = f"write `{item.type} = {{ ... }}`, or close the `{block.type}` block above"
+                self._refuse(item, message, help)
         self.check_body(block.body, grammar, (*path, block.type))
 
     def _check_unlisted(
@@ -133,113 +136,73 @@ class _BodyChecker:
         """`refusal` has the engine's words, if it rejects this very name."""
         if refusal:
             message = f"{refusal}: `{item.name}` is not allowed {describe_place(path)}"
-            help = "remove it, or check the `--engine`"
-            self._refuse(item, error(_code_of(item), message, item.header, help=help))
+            self._refuse(item, message, "remove it, or check the `--engine`")
             return
         if grammar.rest:
             return
-        if mistake := mistake_in(item, path, self._engine):
-            self._refuse(item, unsupported(item, describe_place(path), mistake))
-        elif self._is_override:
+        help = _mistake_in(item, path, self._engine)
+        if help is None and self._is_override:
             # We could not tell how it merges, so any preview of it would be a guess.
-            names = [*grammar.arguments, *grammar.blocks]
             help = f"{NEWER_ENGINE_HINT}; otherwise, "
-            help += did_you_mean(item.name, names, "check the name")
-            self._refuse(item, unsupported(item, describe_place(path), help))
+            help += did_you_mean(item.name, grammar.names, "check the name")
+        if help:
+            self.errors.append(ItemError(item, unsupported(item, describe_place(path), help)))
         else:
             self.unknown.append(UnknownItem(item, path))
 
-    def _refuse(self, item: Item, diagnostic: Diagnostic) -> None:
-        self.errors.append(ItemError(item, diagnostic))
+    def check_top_level(self, block: Block) -> None:
+        """What the grammar does not say: which names are valid, and what may not be combined."""
+        if block.type in _NAMED and block.type in GRAMMARS[self._engine].blocks:
+            self._check_labels(block)
+            if block.type not in ("variable", "output"):
+                self._check_combinations(block)
+        elif self._is_override and block.type == "provider" and block.labels:
+            self._check_provider_name(block.labels[0], block)
+        elif self._is_override and block.type == "terraform":
+            for requirements in block.blocks("required_providers"):
+                for entry in requirements.body:
+                    self._check_provider_name(entry.name, entry)
+
+    def _check_labels(self, block: Block) -> None:
+        for label in block.labels:
+            if block.type == "variable" and label in _RESERVED_VARIABLES:
+                help = "choose another name; a `module` block uses this one itself"
+            # Python's test is much quicker, and settles every name that has no `-`.
+            elif label.isidentifier() or (label and name_end(label, 0) == len(label)):
+                continue
+            else:
+                help = "start with a letter or `_`, then use letters, digits, `_` and `-`"
+            self._refuse(block, f"Invalid {block.type} name", help)
+
+    def _check_combinations(self, block: Block) -> None:
+        found = [block.argument("count"), block.argument("for_each")]
+        found += [lifecycle.argument("enabled") for lifecycle in block.blocks("lifecycle")]
+        for first, other in pairwise(filter(None, found)):
+            message = f'Invalid combination of "{first.name}" and "{other.name}"'
+            self._refuse(other, message, "keep one of the two", Label(first.header, "also set"))
+        for escape in block.blocks(ESCAPE):
+            outside = {item.name: item for item in block.body if isinstance(item, Argument)}
+            for item in escape.body:
+                twin = outside.get(item.name)
+                if twin and isinstance(item, Argument) and item.name not in _META_ARGUMENTS:
+                    message = f"Duplicate argument: `{item.name}` is also set outside `_`"
+                    also = Label(twin.header, "set here")
+                    self._refuse(item, message, "remove one of the two", also)
+
+    def _check_provider_name(self, name: str, item: Item) -> None:
+        if not re.search(_INVALID_PROVIDER_NAME, name):
+            return
+        help = "use lower-case letters, digits and single dashes"
+        if "." in name:
+            provider, _, alias = name.partition(".")
+            help = f'name the provider `{provider}`, and give `alias = "{alias}"` inside its block'
+            if item.source.is_json:
+                help += "; in JSON, a provider's blocks are a list under that one name"
+        self._refuse(item, f"Invalid provider local name: `{name}`", help)
 
 
 def _code_of(item: Item) -> str:
-    return CODE if isinstance(item, Argument) else BLOCK_CODE
-
-
-def _unexpected_blocks(parent: Block) -> Iterator[ItemError]:
-    for item in parent.body:
-        if isinstance(item, Block):
-            message = f'Unexpected "{item.type}" block: `{parent.type}` holds only arguments'
-            help = f"write `{item.type} = {{ ... }}`, or close the `{parent.type}` block above"
-            yield ItemError(item, error(BLOCK_CODE, message, item.header, help=help))
-
-
-def _wrong_labels(block: Block, grammar: BlockSchema) -> Diagnostic:
-    summary = "Missing name" if len(block.labels) < grammar.labels else "Extraneous label"
-    help = f"a `{block.type}` block takes {count(grammar.labels, 'label')}"
-    return error(BLOCK_CODE, f"{summary} for {block.type}", block.header, help=help)
-
-
-def _repeated(block: Block, first: Block) -> Diagnostic:
-    name = "escaping" if block.type == ESCAPE else block.type
-    also = Label(first.header, "the first one")
-    return error(BLOCK_CODE, f"Duplicate {name} block", block.header, also, help="join the two")
-
-
-def _label_errors(block: Block) -> Iterator[ItemError]:
-    for label in block.labels:
-        if block.type == "variable" and label in _RESERVED_VARIABLES:
-            help = "choose another name; a `module` block uses this one itself"
-        elif _is_name(label):
-            continue
-        else:
-            help = "start with a letter or `_`, then use letters, digits, `_` and `-`"
-        message = f"Invalid {block.type} name"
-        yield ItemError(block, error(BLOCK_CODE, message, block.header, help=help))
-
-
-def _local_name_errors(block: Block) -> Iterator[ItemError]:
-    if block.type == "provider" and block.labels:
-        for problem in _provider_name_errors(BLOCK_CODE, block.labels[0], block):
-            yield ItemError(block, problem)
-    elif block.type == "terraform":
-        for requirements in block.blocks("required_providers"):
-            for entry in requirements.body:
-                for problem in _provider_name_errors(CODE, entry.name, entry):
-                    yield ItemError(entry, problem)
-
-
-def _is_name(label: str) -> bool:
-    # Python's test is much quicker, and settles every name that has no `-`.
-    return label.isidentifier() or (label != "" and name_end(label, 0) == len(label))
-
-
-def _repetition_errors(block: Block) -> Iterator[ItemError]:
-    """One block may set only one of `count`, `for_each` and `enabled`."""
-    found = [block.argument("count"), block.argument("for_each")]
-    found += [lifecycle.argument("enabled") for lifecycle in block.blocks("lifecycle")]
-    for first, other in pairwise(argument for argument in found if argument):
-        message = f'Invalid combination of "{first.name}" and "{other.name}"'
-        also = Label(first.header, "also set")
-        help = "keep one of the two"
-        yield ItemError(other, error(CODE, message, other.header, also, help=help))
-
-
-def _escape_errors(block: Block) -> Iterator[ItemError]:
-    """A provider's argument may not stand both inside `_` and outside it."""
-    for escape in block.blocks(ESCAPE):
-        outside = {item.name: item for item in block.body if isinstance(item, Argument)}
-        for item in escape.body:
-            twin = outside.get(item.name)
-            if twin and isinstance(item, Argument) and item.name not in _META_ARGUMENTS:
-                message = f"Duplicate argument: `{item.name}` is also set outside `_`"
-                also = Label(twin.header, "set here")
-                help = "remove one of the two"
-                yield ItemError(item, error(CODE, message, item.header, also, help=help))
-
-
-def _provider_name_errors(code: str, name: str, item: Item) -> Iterator[Diagnostic]:
-    """For a `provider` block or an entry of `required_providers`."""
-    if not re.search(_INVALID_PROVIDER_NAME, name):
-        return
-    help = "use lower-case letters, digits and single dashes"
-    if "." in name:
-        provider, _, alias = name.partition(".")
-        help = f'name the provider `{provider}`, and give `alias = "{alias}"` inside its block'
-        if item.source.is_json:
-            help += "; in JSON, a provider's blocks are a list under that one name"
-    yield error(code, f"Invalid provider local name: `{name}`", item.header, help=help)
+    return CODE if isinstance(item, Argument) else "invalid-block"
 
 
 def spelling_help(item: Item, arguments: Collection[str], blocks: Collection[str]) -> str | None:
@@ -252,7 +215,7 @@ def spelling_help(item: Item, arguments: Collection[str], blocks: Collection[str
     return None
 
 
-def mistake_in(item: Item, path: tuple[str, ...], engine: Engine) -> str | None:
+def _mistake_in(item: Item, path: tuple[str, ...], engine: Engine) -> str | None:
     """Help for an item that `engine` does not have inside the blocks of `path`.
 
     None if nothing shows it to be a mistake, so that a newer engine may accept it.
@@ -262,20 +225,16 @@ def mistake_in(item: Item, path: tuple[str, ...], engine: Engine) -> str | None:
     if help := spelling_help(item, own.arguments, own.blocks):
         return help
     for other, grammar in grammars.items():
-        if item.name in _names(grammar):
+        if item.name in grammar.names:
             return f"only {other.title} has it; if you use that, pass `--engine {other.name}`"
-    if is_misspelt(item.name, (name for grammar in grammars.values() for name in _names(grammar))):
-        return did_you_mean(item.name, _names(own), "check the spelling, and the `--engine`")
+    if is_misspelt(item.name, (name for grammar in grammars.values() for name in grammar.names)):
+        return did_you_mean(item.name, own.names, "check the spelling, and the `--engine`")
     # In JSON, a key that the grammar does not list is read as an argument.
     if isinstance(item, Block) or may_be_blocks(item):
         return _where_it_belongs(item.name, GRAMMARS[engine])
     if not path:
         return "a file holds only blocks; put it in one, or in a `.tfvars` file"
     return None
-
-
-def _names(grammar: BlockSchema) -> list[str]:
-    return [*grammar.arguments, *grammar.blocks]
 
 
 def _grammar_at(path: tuple[str, ...], engine: Engine) -> BlockSchema | None:

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from tfoverride.diagnostics import Diagnostic, Label, Severity
 from tfoverride.merge.model import Decision
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.json_syntax import may_be_blocks
 from tfoverride.records import replace
-from tfoverride.syntax.body import Block
 from tfoverride.syntax.json import JsonArray
 
-_NO_BLOCKS = "in JSON, `[]` and `null` hold no blocks, and so replace none"
+NO_BLOCKS = "in JSON, `[]` and `null` hold no blocks, and so replace none"
 
 JSON_SYNTAX = Rule(
     "json-syntax",
@@ -72,14 +70,14 @@ def json_empty_blocks(step: Step) -> Iterator[Decision]:
         yield from _perhaps_empty_json(step)
         return
     if step.slot.is_meta:
-        yield step.ignore(_NO_BLOCKS)
+        yield step.ignore(NO_BLOCKS)
         return
     help = "to remove the blocks, write a `dynamic` block over an empty list"
     if step.ledger.schema_for(step.name):
-        yield step.ignore(_NO_BLOCKS, help)
+        yield step.ignore(NO_BLOCKS, help)
     else:
         doubt = "unless the provider also takes it as an argument, which `--schema` would tell"
-        yield replace(step.ignore(f"{_NO_BLOCKS}, {doubt}", help), uncertain=True)
+        yield replace(step.ignore(f"{NO_BLOCKS}, {doubt}", help), uncertain=True)
 
 
 def _perhaps_empty_json(step: Step) -> Iterator[Decision]:
@@ -93,15 +91,8 @@ def _perhaps_empty_json(step: Step) -> Iterator[Decision]:
     is_empty_array = step.is_empty and argument is not None and isinstance(argument.json, JsonArray)
     is_ambiguous = all(map(may_be_blocks, (*current.items, *step.entry.items)))
     if (step.is_null or is_empty_array) and is_ambiguous and not step.asks_for_nothing:
-        reason = f"if it is a block type it is dropped, since {_NO_BLOCKS}"
+        reason = f"if it is a block type it is dropped, since {NO_BLOCKS}"
         message = f"`{step.name}` may have no effect: {reason}"
         # `null` is the usual way to unset an argument, so it is no cause for a warning.
         finding = None if step.is_null else step.warning(message, "`--schema` would settle it")
         yield step.apply(reason, finding, uncertain=True)
-
-
-def empty_json_block(block: Block) -> Diagnostic:
-    message = f"this `{block.type}` block has no effect: {_NO_BLOCKS}"
-    at = Label(block.header, "accepted, then dropped")
-    help = "an override cannot remove a block; `count = 0` switches off a resource or module"
-    return Diagnostic("json-empty-blocks", Severity.WARNING, message, at, help=help)

@@ -5,27 +5,13 @@ import re
 from collections.abc import Iterator
 
 from tfoverride.diagnostics import Diagnostic, Label, error
-from tfoverride.merge.model import Decision, MatchedBlock
+from tfoverride.merge.model import Decision
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.module.address import Address
 from tfoverride.module.discover import is_nearly_override
-from tfoverride.module.load import LoadedModule
-from tfoverride.records import Record, replace
 from tfoverride.syntax.body import Block
 
-# The engines' words for a base that is missing, by the type of the block.
-_MISSING = {
-    "resource": "resource to override",
-    "data": "data resource to override",
-    "ephemeral": "ephemeral resource to override",
-    "action": "resource to override",
-    "module": "module call to override",
-    "variable": "base variable declaration to override",
-    "locals": "base local value definition to override",
-    "output": "base output definition to override",
-    "provider": "base provider configuration for override",
-}
-# Their words for a second base. `{}` stands for the first label.
+# The engines' words for a second base. `{}` stands for the first label.
 _DUPLICATE = {
     "resource": 'resource "{}" configuration',
     "data": 'data "{}" configuration',
@@ -56,16 +42,8 @@ BLOCK_MATCH = Rule(
 )
 
 
-class LikelyBase(Record):
-    """The block that an override was probably meant for. `is_moved` if `moved` blocks say so."""
-
-    block: MatchedBlock
-    is_moved: bool
-
-
-def missing_base(
-    unmatched: MatchedBlock, likely: LikelyBase | None, module: LoadedModule
-) -> Diagnostic:
+MISSING_BASE = Rule(
+    "missing-base",
     """An override needs a base in an ordinary file. An earlier override file does not count.
 
     Only the `terraform` block and a provider with no alias can be added by an override file.
@@ -74,40 +52,8 @@ def missing_base(
         resource "aws_subnet" "private" {}
     override.tf:
         resource "aws_subnet" "privat" { cidr_block = "10.0.1.0/24" }
-    """
-    address = unmatched.address
-    message = (
-        f"Missing {_MISSING[address.type]}: "
-        f"`{address.reference}` is not declared in an ordinary file"
-    )
-    at = Label(unmatched.first_block.header, "nothing to override")
-    if likely:
-        header = likely.block.first_block.header
-        reference = likely.block.address.reference
-        if likely.is_moved:
-            also = Label(header, "moved here")
-            help = f"a `moved` block renamed it: override `{reference}`"
-        else:
-            also = Label(header, "a similar name")
-            help = f"did you mean `{reference}`?"
-        return error("missing-base", message, at, also, help=help)
-    help = "correct the name, or move the block to an ordinary file"
-    for hidden, twin in module.listing.hidden_by.items():
-        help += f"; {hidden} is not read, because {twin} hides it"
-    return error("missing-base", message, at, help=help)
-
-
-MISSING_BASE = Rule("missing-base", missing_base.__doc__)
-
-
-def as_accident(finding: Diagnostic, file: str) -> Diagnostic:
-    """A missing base, in a file in which nothing has one."""
-    suffix = file[file.rindex("_override") :]
-    return replace(
-        finding,
-        help=f"nothing in {file} has a base, so it may be an override file only by accident "
-        f"of its name: rename it so that it does not end in `{suffix}`, or else {finding.help}",
-    )
+    """,
+)
 
 
 def duplicate_base(address: Address, first: Block, second: Block) -> Diagnostic:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfoverride.diagnostics import Label
 from tfoverride.engines import OPENTOFU, TERRAFORM
 from tfoverride.merge.ledger import Ledger
-from tfoverride.merge.model import Decision, Outcome, OverrideLayer, Target
+from tfoverride.merge.model import Decision, Outcome, Target
 from tfoverride.merge.slots import Entry, meta_slot
 from tfoverride.merge.step import Step, rule
 from tfoverride.module.address import RESOURCE_TYPES
@@ -51,7 +51,7 @@ def lost_to_enabled(target: Target) -> Argument | None:
     return cascade.decisions[-1].entry.argument if cascade else None
 
 
-def displace_weaker_repetition(ledger: Ledger, layer: OverrideLayer) -> None:
+def displace_weaker_repetition(ledger: Ledger) -> None:
     """Of `count`, `for_each` and `enabled`, only the strongest stays in effect."""
     present = [(slot, entry) for slot in _REPETITION if (entry := ledger.entry(slot))]
     if len(present) < 2:

@@ -3,16 +3,24 @@
 from collections.abc import Iterator
 
 from tfoverride.diagnostics import Diagnostic, Label, Severity, error
-from tfoverride.engines import OPENTOFU, TERRAFORM
+from tfoverride.engines import OPENTOFU, TERRAFORM, Engine
 from tfoverride.merge.model import Decision
 from tfoverride.merge.step import Rule, Step, rule
 from tfoverride.syntax.body import Block
 from tfoverride.syntax.tree import TupleExpr
 
-_MOVE_IT = "move the block to an ordinary file"
+# The engines' words, by the type of the block.
+_REFUSED = {
+    "moved": "Cannot override 'moved' blocks",
+    "import": "Cannot override 'import' blocks",
+    "removed": "Cannot override 'Removed' blocks",
+    "check": "Can't override check blocks",
+    "language": "Language selections in override file",
+}
 
 
-def forbidden_block(block: Block) -> Diagnostic:
+FORBIDDEN_BLOCK = Rule(
+    "forbidden-block",
     """`moved`, `import` and `check` blocks are errors in an override file.
 
     So is OpenTofu's `language` block.
@@ -24,45 +32,31 @@ def forbidden_block(block: Block) -> Diagnostic:
           from = aws_vpc.old
           to   = aws_vpc.main
         }
-    """
-    if block.type == "check":
-        message = "Can't override check blocks"
-    elif block.type == "language":
-        message = "Language selections in override file"
-    else:
-        message = f"Cannot override '{block.type}' blocks"
-    return error("forbidden-block", message, block.header, help=_MOVE_IT)
-
-
-FORBIDDEN_BLOCK = Rule("forbidden-block", forbidden_block.__doc__)
-
-
-def removed_block_dropped(block: Block) -> Diagnostic:
+    """,
+)
+REMOVED_BLOCK = Rule(
+    "removed-block",
     """Terraform drops a `removed` block in an override file, and OpenTofu refuses it.
 
     main.tf:
         resource "aws_vpc" "main" {}
     override.tf:
         removed { from = aws_vpc.main }
-    """
-    return _dropped("removed-block", block)
+    """,
+)
 
 
-REMOVED_BLOCK = Rule("removed-block", removed_block_dropped.__doc__)
-
-
-def removed_block_refused(block: Block) -> Diagnostic:
-    return error("removed-block", "Cannot override 'Removed' blocks", block.header, help=_MOVE_IT)
-
-
-def ephemeral_block_dropped(block: Block) -> Diagnostic:
-    return _dropped("ephemeral-block", block)
-
-
-def _dropped(code: str, block: Block) -> Diagnostic:
-    message = f"this `{block.type}` block has no effect: Terraform skips it in an override file"
-    at = Label(block.header, "accepted, then dropped")
-    return Diagnostic(code, Severity.WARNING, message, at, help=_MOVE_IT)
+def unmergeable_block(block: Block, engine: Engine) -> Diagnostic | None:
+    """The verdict on a top-level block of an override file, if its type never takes a base."""
+    code = f"{block.type}-block" if block.type in ("removed", "ephemeral") else "forbidden-block"
+    help = "move the block to an ordinary file"
+    if engine is TERRAFORM and block.type in ("removed", "ephemeral"):
+        message = f"this `{block.type}` block has no effect: Terraform skips it in an override file"
+        at = Label(block.header, "accepted, then dropped")
+        return Diagnostic(code, Severity.WARNING, message, at, help=help)
+    if block.type in _REFUSED:
+        return error(code, _REFUSED[block.type], block.header, help=help)
+    return None
 
 
 @rule("forbidden-condition", "variable.validation", "*.precondition", "*.postcondition")
