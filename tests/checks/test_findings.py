@@ -166,3 +166,11 @@ def test_unknown_code_is_refused_with_the_nearest(check, run):
     ]
     result = run("check", "--ignore", "lost-key")
     assert result.status == 2 and "`lost-keys`" in result.err
+
+
+def test_a_secret_map_counts_its_lost_keys_without_values_too(check, run):
+    base = VARIABLE % "sensitive = true;default = { kept = 1, hidden_name = 2 }"
+    (found,) = check(base, VARIABLE % "default = { kept = 1 }")
+    assert found["message"] == "`var.a` loses 1 masked key"
+    report = run("preview", "--no-values", "--format", "json")
+    assert report.json["diagnostics"] == [found] and "hidden_name" not in report.out

@@ -164,3 +164,23 @@ def test_resource_with_enabled_and_for_each_is_unknown_to_references(module, run
         "unknown": True,
         "reason": "`terraform_data.a` has both `enabled` and `for_each`",
     }
+
+
+def test_variables_share_a_default_only_if_they_are_written_alike(module, run):
+    bodies = [
+        'type = number;default = "07"',
+        'type = string;default = "07"',
+        "default = <<E;a;E",
+        "default = <<E;b;E",
+        'type = number;default = "07"',
+    ]
+    text = "".join(f'variable "v{n}" {{;{body};}};' for n, body in enumerate(bodies))
+    module({"main.tf": text.replace(";", "\n")})
+    found = run("eval", "--format", "json", "[var.v0, var.v1, var.v2, var.v3, var.v4]").json
+    assert found["results"][0]["value"] == [7, "07", "a\n", "b\n", 7]
+
+
+def test_each_of_two_alike_variables_gets_its_own_error(preview):
+    body = 'type = number;default = "x"'
+    base = VARIABLE % body + ";" + VARIABLE.replace('"a"', '"b"') % body
+    assert [found["line"] for found in preview(base, "")["diagnostics"]] == [3, 7]

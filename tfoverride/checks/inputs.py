@@ -1,7 +1,7 @@
 """Inputs that cannot be read, or that reach nothing once the overrides apply."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from tfoverride import limits
 from tfoverride.checks.definition import MOST_LABELS, Finding, check, overridden_blocks
@@ -21,15 +21,6 @@ from tfoverride.wording import did_you_mean, listing
 _Passed: TypeAlias = dict[str, Label | None]
 
 
-class _Unused(NamedTuple):
-    """Variables that reach nothing, and the first override that replaces a use of them."""
-
-    override: Entry
-    variables: list[Target]
-    # Where they are passed a value, if they are.
-    passed: list[Label | None]
-
-
 @check("cut-off-input", Severity.WARNING, needs_values=True)
 def cut_off_input(analysis: Analysis) -> Iterator[Finding]:
     """A variable is given a value, and overrides replace every setting that would use it.
@@ -44,14 +35,14 @@ def cut_off_input(analysis: Analysis) -> Iterator[Finding]:
     terraform.tfvars:
         size = "medium"
     """
-    for override, variables, passed in _unused(analysis.configuration, are_passed=True):
+    for override, variables in _unused(analysis.configuration, are_passed=True):
         subject = "the value that is passed to it has"
         if len(variables) > 1:
             subject = "the values that are passed to them have"
         yield Finding(
             f"nothing uses {_names(variables)} any more, so {subject} no effect",
             Label(override.at, "replaces the last use"),
-            tuple(filter(None, passed[:MOST_LABELS])),
+            tuple(filter(None, variables.values()))[:MOST_LABELS],
             "use the variable in the override, or stop passing it",
         )
 
@@ -68,8 +59,8 @@ def cut_off_variable(analysis: Analysis) -> Iterator[Finding]:
     override.tf:
         resource "aws_instance" "web" { instance_type = "huge" }
     """
-    for override, variables, _ in _unused(analysis.configuration, are_passed=False):
-        headers = [each.first_block.header for each in variables[:MOST_LABELS]]
+    for override, variables in _unused(analysis.configuration, are_passed=False):
+        headers = [each.first_block.header for each in variables][:MOST_LABELS]
         yield Finding(
             f"nothing uses {_names(variables)} any more",
             Label(override.at, "replaces the last use"),
@@ -78,13 +69,16 @@ def cut_off_variable(analysis: Analysis) -> Iterator[Finding]:
         )
 
 
-def _unused(configuration: Configuration, are_passed: bool) -> Iterator[_Unused]:
+def _unused(
+    configuration: Configuration, are_passed: bool
+) -> Iterator[tuple[Entry, dict[Target, Label | None]]]:
+    """Overrides that replace a last use, with those variables and where each is passed a value."""
     cut_off = CutOff(configuration.project)
     suspects = {merge: _dropped_variables(merge) for merge in configuration.merges}
     passed = _passed_variables(configuration) if any(suspects.values()) else {}
     for merge, variables in suspects.items():
         given = passed.get(merge.directory, {})
-        found: dict[Entry, _Unused] = {}
+        found: dict[Entry, dict[Target, Label | None]] = {}
         for variable in variables:
             (name,) = variable.address.names
             if (name in given) != are_passed:
@@ -93,10 +87,8 @@ def _unused(configuration: Configuration, are_passed: bool) -> Iterator[_Unused]
                 uses = cut_off.by(merge, variable, VALUE)
             # A child's override is reported with the child's own variable.
             if override := next((use.entry for use in uses if use.merge is merge), None):
-                unused = found.setdefault(override, _Unused(override, [], []))
-                unused.variables.append(variable)
-                unused.passed.append(given.get(name))
-        yield from found.values()
+                found.setdefault(override, {})[variable] = given.get(name)
+        yield from found.items()
 
 
 def _dropped_variables(merge: Merge) -> list[Target]:
@@ -135,7 +127,7 @@ def _passed_variables(configuration: Configuration) -> dict[str, _Passed]:
     return passed
 
 
-def _names(variables: list[Target]) -> str:
+def _names(variables: Iterable[Target]) -> str:
     return listing(f"`{variable.address}`" for variable in variables)
 
 
@@ -165,10 +157,7 @@ def dropped_argument(analysis: Analysis) -> Iterator[Finding]:
 
 def _is_dropped_from_base(block: Target, cascade: Cascade) -> bool:
     """If an override sets the name too, then that has a finding of its own."""
-    if (
-        cascade.name in block.grammar.refused_blocks
-        or cascade.name in block.grammar.refused_arguments
-    ):
+    if cascade.name in (*block.grammar.refused_blocks, *block.grammar.refused_arguments):
         return False  # It is refused as the file is read, before anything can hide it.
     last = cascade.decisions[-1]
     return last.outcome is Outcome.DISPLACED and last.rule == unknown_argument.name

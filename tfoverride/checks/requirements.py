@@ -8,6 +8,7 @@ from tfoverride.checks.wiring import modules_from
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.calls import ModuleCall
+from tfoverride.evaluate.meta_arguments import SOURCE, VERSION
 from tfoverride.facts.providers import requirements, source_of
 from tfoverride.merge.model import Merge, Side, Target
 from tfoverride.merge.slots import Entry
@@ -137,11 +138,8 @@ def _overridden_pins(analysis: Analysis) -> dict[str, list[_Pin]]:
 
 
 def _may_pin(block: Target) -> bool:
-    for slot, cascade in block.cascades.items():
-        is_version = slot.is_meta and slot.name in ("version", "source")
-        if (is_version or slot.path[0] == REQUIRED_PROVIDERS) and cascade.is_changed:
-            return True
-    return False
+    changed = (slot for slot, cascade in block.cascades.items() if cascade.is_changed)
+    return any(slot in (SOURCE, VERSION) or slot.path[0] == REQUIRED_PROVIDERS for slot in changed)
 
 
 def _pins_of(module: ModuleCall) -> Iterator[_Pin]:
@@ -160,9 +158,8 @@ def _written_constraints(merge: Merge) -> Iterator[tuple[str, Entry, tree.Expr]]
         if version := requirement_part(entry, "version"):
             yield name, entry, version
     for provider in merge.of_type("provider"):
-        for slot, entry in provider.settings().items():
-            if slot.is_meta and slot.name == "version" and entry.argument:
-                yield provider.address.names[0], entry, entry.argument.expr
+        if (pin := provider.entry(VERSION)) and pin.argument:
+            yield provider.address.names[0], pin, pin.argument.expr
 
 
 @check("lost-provider-source", Severity.WARNING)

@@ -64,16 +64,19 @@ def fold(
     item_errors: Mapping[Span, Diagnostic],
 ) -> Target:
     """`item_errors` has, by span, the items that the engine refuses before it merges them."""
-    ledger = Ledger(block, schema)
-    if block.address.type == "variable":
-        declare_variable(ledger)
-    for layer, entries in ledger.entries_by_layer():
-        for slot, entry in entries.items():
-            # Recorded one at a time, since a rule's next decision may depend on its last.
-            for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
-                ledger.record(slot, decision)
-        _finish_layer(ledger, layer)
-    target = ledger.close()
+    if block.layers or block.address.type == "variable":
+        ledger = Ledger(block, schema)
+        if block.address.type == "variable":
+            declare_variable(ledger)
+        for layer, entries in zip(block.layers, ledger.override_entries, strict=True):
+            for slot, entry in entries.items():
+                # Recorded one at a time, since a rule's next decision may depend on its last.
+                for decision in _decide(Step(module, ledger, slot, entry, rule=""), item_errors):
+                    ledger.record(slot, decision)
+            _finish_layer(ledger, layer)
+        target = ledger.close()
+    else:
+        target = Target(block.address, block.grammar, block.bases, (), schema)
     if errors := tuple(merged_errors(target)):
         return replace(target, findings=target.findings + errors, decided=target.cascades)
     return target

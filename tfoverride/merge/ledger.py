@@ -1,6 +1,5 @@
 """The decisions about one block while they are still being taken."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from types import MappingProxyType
 
@@ -10,7 +9,6 @@ from tfoverride.merge.model import (
     Decision,
     MatchedBlock,
     Outcome,
-    OverrideLayer,
     Side,
     Target,
     VariableState,
@@ -38,16 +36,17 @@ class Ledger:
 
     @cached_property
     def _entries(self) -> list[dict[Slot, Entry]]:
-        # On demand, since every block gets a ledger and few have an override or an error.
+        # On demand, since every variable gets a ledger and few have an override or an error.
         return self.block.split_layers(self.schema)
 
     @property
     def base_entries(self) -> dict[Slot, Entry]:
         return self._entries[0]
 
-    def entries_by_layer(self) -> Iterator[tuple[OverrideLayer, dict[Slot, Entry]]]:
-        for position, layer in enumerate(self.block.layers, 1):
-            yield layer, self._entries[position]
+    @property
+    def override_entries(self) -> list[dict[Slot, Entry]]:
+        """What each override layer writes."""
+        return self._entries[1:] if self.block.layers else []
 
     @cached_property
     def _decisions(self) -> dict[Slot, list[Decision]]:
@@ -78,16 +77,17 @@ class Ledger:
         block = self.block
         decided = None
         if block.layers:
-            decided = {slot: Cascade(slot, tuple(found)) for slot, found in self._decisions.items()}
+            cascades = {slot: Cascade(slot, tuple(each)) for slot, each in self._decisions.items()}
+            decided = MappingProxyType(cascades)
         return Target(
             block.address,
             block.grammar,
             block.bases,
             block.layers,
             known_schema=self.schema,
-            variable=MappingProxyType(dict(self.variable)),
+            variable=MappingProxyType(self.variable),
             findings=tuple(self.findings),
-            decided=None if decided is None else MappingProxyType(decided),
+            decided=decided,
         )
 
     def schema_for(self, name: str) -> BodySchema | None:

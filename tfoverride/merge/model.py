@@ -235,9 +235,9 @@ class Target(MatchedBlock):
     """
 
     known_schema: BodySchema | None
-    variable: Mapping[Side, VariableState]
-    findings: tuple[Diagnostic, ...]
-    decided: Mapping[Slot, Cascade] | None
+    variable: Mapping[Side, VariableState] = MappingProxyType({})
+    findings: tuple[Diagnostic, ...] = ()
+    decided: Mapping[Slot, Cascade] | None = None
 
     @property
     def schema(self) -> BodySchema | None:

@@ -93,7 +93,7 @@ def _with_verdict(
         verdict = (Outcome.ADDED, module.unavailable[0].code, "the base is not available")
     else:
         verdict = (Outcome.REJECTED, "syntax", "the base is broken")
-    _, entries = next(ledger.entries_by_layer())
+    (entries,) = ledger.override_entries
     for slot, entry in entries.items():
         ledger.record(slot, Decision(entry, *verdict))
     return ledger.close()

@@ -24,7 +24,8 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
     is_call = target.address.type == "module"
     if target.address.type in ("terraform", "provider"):
         yield from _constraint_errors(target)
-    if target.schema is None and not target.layers and not is_call:
+    schema = target.schema
+    if schema is None and not target.layers and not is_call:
         # Most blocks are like this, and need not be split into slots at all.
         for name in target.grammar.required:
             if not block.argument(name):
@@ -32,14 +33,14 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
         return
     # A provider may also take its required arguments from the environment.
     if target.address.type != "provider":
-        for slot in required_slots(target, target.schema):
+        for slot in required_slots(target, schema):
             # An override that sets it is rejected by `required-in-base`, which says more.
             if slot not in target.cascades:
                 yield replace(missing_argument(block, slot.name), also=_swap_labels(target))
-    if target.schema:
+    if schema:
         entries = (entry for slot, entry in target.settings().items() if not slot.is_meta)
         items = [item for entry in entries for item in entry.items]
-        yield from _schema_errors(items, target.schema, f"in `{target.address.reference}`")
+        yield from _schema_errors(items, schema, f"in `{target.address.reference}`")
     if is_call:
         yield from _source_errors(target)
 

@@ -25,6 +25,9 @@ _TYPE = meta_slot("type")
 _INVALID = "Invalid default value for variable"
 # An unknown converts to any type, so later layers do not report the error again.
 _INVALID_DEFAULT = unknown(ANY, "the default is invalid")
+# Modules and revisions declare the same variables over and over. By the text of the arguments.
+_DECLARED: dict[tuple[str, ...], VariableState] = {}
+_MOST_REMEMBERED = 512
 
 
 @rule("variable-nullable", "variable.nullable")
@@ -94,11 +97,20 @@ def variable_arguments(step: Step) -> Iterator[Decision]:
 def declare_variable(ledger: Ledger) -> None:
     """Hold the base as the engine does before any override."""
     block = ledger.block.first_block
-    constraint = _constraint(block.argument("type"))
-    nullable = flag_value(block.argument("nullable"), default=True)
-    takes_text = block.argument("type") is None or constraint.type.kind in PRIMITIVES
-    default = _written_default(ledger, block, constraint)
-    variable = VariableState(constraint.type, constraint, default, nullable, takes_text)
+    written = [block.argument(name) for name in ("type", "default", "nullable")]
+    text = tuple(argument.span.text if argument else "" for argument in written)
+    variable = _DECLARED.get(text)
+    if variable is None:
+        type, _, nullable = written
+        constraint = _constraint(type)
+        takes_text = type is None or constraint.type.kind in PRIMITIVES
+        default = _written_default(ledger, block, constraint)
+        is_nullable = flag_value(nullable, default=True)
+        variable = VariableState(constraint.type, constraint, default, is_nullable, takes_text)
+        if len(_DECLARED) > _MOST_REMEMBERED:
+            _DECLARED.clear()
+        if not ledger.findings:
+            _DECLARED[text] = variable
     ledger.variable = {Side.BEFORE: variable, Side.AFTER: variable}
 
 
