@@ -16,6 +16,7 @@ from tfoverride.evaluate.failures import FailureKind
 from tfoverride.evaluate.meta_arguments import SOURCE, VERSION
 from tfoverride.merge.model import Merge
 from tfoverride.module.address import address_of
+from tfoverride.module.grammar import ESCAPE
 from tfoverride.module.load import ConfigFile
 from tfoverride.options import View
 from tfoverride.roots.changes import ChangedFiles
@@ -110,7 +111,8 @@ def _subject(found: Diagnostic, files: Mapping[Source, tuple[Merge, ConfigFile]]
     subject: list[Hashable] = [found.code, merge.directory, address_of(item)]
     grammar = merge.module.grammar.blocks.get(item.type)
     while grammar and isinstance(item, Block) and (item := _item_at(item.body, offset)):
-        subject.append(item.name)
+        if item.name != ESCAPE:
+            subject.append(item.name)
         inner = grammar.blocks.get(item.name)
         grammar = inner if inner and inner.merges else None
     return tuple(subject)
