@@ -7,7 +7,7 @@ from tfoverride.checks.definition import Finding, check, overridden_blocks
 from tfoverride.compare.analysis import Analysis
 from tfoverride.diagnostics import Label, Severity
 from tfoverride.evaluate.meta_arguments import COUNT, DEFAULT, TYPE
-from tfoverride.facts.lifecycle import lifecycle_of
+from tfoverride.facts.lifecycle import fits, lifecycle_of
 from tfoverride.lang.constraints import parse_constraint
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.expressions import evaluate_constant
@@ -96,7 +96,7 @@ def _surely_fits(schema: BodySchema | None, path: Path) -> bool:
         if type(holder) is str:
             attribute = schema.attributes.get(holder) if schema else None
             may_be_map = attribute.type.kind is TypeKind.MAP if attribute else schema is None
-            if may_be_map and type(step) is str:
+            if may_be_map and isinstance(step, str) and not fits(step, is_map=True):
                 return False
             schema = schema and schema.nested(holder)
     return True

@@ -1,11 +1,12 @@
 """Why a value differs between the two sides: the starting points that its inputs lead back to."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
 from itertools import chain
 
 from tfoverride.compare.affected import Affected, Origins, StartingPoint
+from tfoverride.compare.arguments import configured
 from tfoverride.compare.plan import Plan
-from tfoverride.compare.sameness import configured
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import (
     BlockInstance,
@@ -16,7 +17,8 @@ from tfoverride.evaluate.instances import (
 )
 from tfoverride.module.address import RESOURCE_TYPES
 from tfoverride.values.identity import identity_of
-from tfoverride.values.value import NULL, Value
+from tfoverride.values.unknown import Identity
+from tfoverride.values.value import NULL
 
 
 class Causes:
@@ -74,18 +76,19 @@ class Causes:
         return self._of_failure[setting]
 
     def why_in_doubt(self, setting: EvaluatedSetting) -> str:
-        """The reason of the first computed attribute that a setting reads and that may differ.
+        """The reason of the first unknown that a setting reads and its twin does not.
 
-        A function's result keeps only the reason of its first unknown, which may well be the same.
+        A value keeps only the reason of its first unknown, which may well be the same.
         """
-        if setting.slot == meta_arguments.COMPUTED or not setting.value.reason:
-            return setting.value.reason
-        if setting not in self._doubts:
+        reason = setting.value.reason
+        if reason and setting not in self._doubts:
             # Stands in until the answer is known, in case a setting leads back to itself.
-            self._doubts[setting] = ""
-            found = (self.why_in_doubt(r.setting) for r in setting.reads if self._differs(r))
-            self._doubts[setting] = next(filter(None, found), "")
-        return self._doubts[setting]
+            self._doubts[setting] = reason
+            twin = self._twins.setting(setting)
+            old = set(map(_identity_of_read, twin.reads if twin else ()))
+            new = (read.setting for read in setting.reads if _identity_of_read(read) not in old)
+            self._doubts[setting] = next(filter(None, map(self.why_in_doubt, new)), reason)
+        return reason and self._doubts[setting]
 
     def is_in_diff(self, setting: EvaluatedSetting) -> bool:
         """Whether the diff of the source already shows how the value differs."""
@@ -96,14 +99,7 @@ class Causes:
         if not self._affected.touches(read.setting.block):
             return False
         twin = self._twins.setting(read.setting)
-        if twin is None:
-            return True
-        one = identity_of(_seen_value(read.setting))
-        other = identity_of(_seen_value(twin))
-        for step in read.steps:
-            one = one.part(step)
-            other = other.part(step)
-        return one != other
+        return twin is None or _identity_of_read(read) != _identity_of_read(Read(twin, read.steps))
 
     def _of_setting(self, setting: EvaluatedSetting) -> Origins:
         if setting not in self._found:
@@ -162,8 +158,9 @@ def _name(block: EvaluatedBlock) -> str:
     return f"{block.call.prefix}{block.target.address}"
 
 
-def _seen_value(setting: EvaluatedSetting) -> Value:
-    """A provider cannot tell a null argument from none, but a module's variable can."""
-    if setting.block.type in RESOURCE_TYPES:
-        return configured(setting) or NULL
-    return setting.value
+def _identity_of_read(read: Read) -> Identity:
+    value = read.setting.value
+    if read.setting.block.type in RESOURCE_TYPES:
+        # A provider cannot tell a null argument from none, but a module's variable can.
+        value = configured(read.setting) or NULL
+    return reduce(Identity.part, read.steps, identity_of(value))

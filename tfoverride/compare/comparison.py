@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from tfoverride import limits
 from tfoverride.compare.affected import Affected, Origins, StartingPoint
+from tfoverride.compare.arguments import configured
 from tfoverride.compare.causes import Causes
 from tfoverride.compare.effect_list import EffectList
 from tfoverride.compare.effects import LISTED_TYPES, ExpansionChange, InstanceEffect
 from tfoverride.compare.missing_inputs import MissingInput, MissingInputs
 from tfoverride.compare.order import Reordering, reorderings
 from tfoverride.compare.plan import Plan, may_have_other_keys
-from tfoverride.compare.sameness import configured
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.failures import Failure, limit_failure

@@ -8,7 +8,7 @@ from tfoverride.facts.providers import source_of
 from tfoverride.merge.slots import Slot
 from tfoverride.merge.sources import provider_names
 from tfoverride.providers.behaviour import Behaviour, find_behaviour, member_of
-from tfoverride.records import Record
+from tfoverride.records import Record, replace
 from tfoverride.values.identity import Difference, difference, identity_of
 from tfoverride.values.unknown import (
     NO_CONDITIONS,
@@ -68,6 +68,8 @@ class InstancePlan(Record):
     # The settings whose differences lead to this.
     sources: Sequence[EvaluatedSetting] = ()
     reason: str = ""
+    # Something that the plan acts on prints differently.
+    is_visible: bool = False
     # That the plan does anything to it, and that it gets a new object or is read during apply.
     change: Chance | None = None
     new_object: Chance | None = None
@@ -81,6 +83,32 @@ class InstancePlan(Record):
     # do not identify the object.
     recomputed: Collection[str] = ()
     may_differ: Collection[str] | None = ()
+
+
+def combined(own: InstancePlan, other: InstancePlan | None) -> InstancePlan:
+    """A decision, with what the plan does to the same instance on other grounds."""
+    if other is None or other.change is None:
+        return own
+    may_differ = None
+    if own.may_differ is not None and other.may_differ is not None:
+        may_differ = {*own.may_differ, *other.may_differ}
+    return replace(
+        own,
+        arguments={**other.arguments, **own.arguments},
+        sources=[*own.sources, *other.sources],
+        reason=other.reason or own.reason,
+        change=any_chance([own.change, other.change]),
+        new_object=any_chance([own.new_object, other.new_object]),
+        forced_by=_union(own.forced_by, other.forced_by),
+        may_be_forced_by=_union(own.may_be_forced_by, other.may_be_forced_by),
+        triggered_by=_union(own.triggered_by, other.triggered_by),
+        recomputed={*own.recomputed, *other.recomputed},
+        may_differ=may_differ,
+    )
+
+
+def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(first + second))
 
 
 def computed_identity(instance: BlockInstance, decision: InstancePlan) -> Identity:

@@ -25,13 +25,13 @@ from tfoverride.evaluate.instances import (
     Trace,
 )
 from tfoverride.evaluate.resolve import Resolver
-from tfoverride.facts.lifecycle import MapKey, Trigger, lifecycle_of
+from tfoverride.facts.lifecycle import Trigger, fits, lifecycle_of
 from tfoverride.facts.moves import AnyKey
 from tfoverride.facts.references import named_block, references_in
 from tfoverride.lang.access import get_index
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.slots import Slot
-from tfoverride.providers.behaviour import member_of
+from tfoverride.providers.behaviour import Member, member_of
 from tfoverride.records import Record, replace
 from tfoverride.syntax.parts import Path
 from tfoverride.values.identity import differ_in_type
@@ -65,8 +65,22 @@ class Dependencies:
         self._pending: dict[EvaluatedBlock, Pending | None] = {}
         self._triggers: dict[tuple[EvaluatedBlock, tuple[object, ...]], Pending | None] = {}
 
-    def triggers(self, instance: BlockInstance) -> Iterator[Pending]:
-        """What its `replace_triggered_by` names and the plan may change."""
+    def triggered(self, instance: BlockInstance) -> InstancePlan | None:
+        """The replacement that its `replace_triggered_by` may bring about."""
+        found = list(self._pending_triggers(instance))
+        found = [each for each in found if each.chance.is_certain] or found
+        chance = any_chance(each.chance for each in found)
+        if chance is None:
+            return None
+        return InstancePlan(
+            sources=[each.source for each in found],
+            reason="" if chance.is_certain else "what its `replace_triggered_by` names may change",
+            change=chance,
+            new_object=chance,
+            triggered_by=tuple(each.address for each in found),
+        )
+
+    def _pending_triggers(self, instance: BlockInstance) -> Iterator[Pending]:
         for trigger in lifecycle_of(instance.target, instance.context.side).replace_triggered_by:
             block = instance.module.find(trigger.resource)
             if block is None or not self._affected.touches(block):
@@ -101,9 +115,9 @@ class Dependencies:
             return None if self._twins.is_surely_absent(instance) else POSSIBLE
         chance = decision.change
         if chance and path:
-            keeps_type = member_of(behaviour_of(instance), str(path[0])).keeps_type
-            old, new = (_part(each, path, keeps_type) for each in (decision.old, instance))
-            is_retyped = keeps_type and differ_in_type(old, new)
+            member = member_of(behaviour_of(instance), str(path[0]))
+            old, new = (_part(each, path, member) for each in (decision.old, instance))
+            is_retyped = member.keeps_type and differ_in_type(old, new)
             of_value = CERTAIN if is_retyped else chance_of_difference(old, new)
             chance = chance if of_value == CERTAIN else of_value
         if chance == CERTAIN and instance.is_unexpanded:
@@ -111,11 +125,11 @@ class Dependencies:
             return POSSIBLE
         return chance
 
-    def awaited(self, data: BlockInstance) -> Pending | None:
-        """A change that puts off the read of a data source until the apply.
+    def deferred(self, data: BlockInstance) -> InstancePlan | None:
+        """The read of a data source during apply, which leaves only unknowns in the plan.
 
-        That is one in a resource that it refers to, or in what it or a call above `depends_on`.
-        If it has a precondition or a postcondition, it waits for all that it depends on.
+        It waits for a change in a resource that it refers to, or in what it or a call above
+        `depends_on`. With a precondition or a postcondition, it waits for all that it depends on.
         """
         blocks = [each for each in _named_in(data, data.slots) if each.type == "resource"]
         if any(map(data.block.entry, meta_arguments.CONDITIONS)):
@@ -125,7 +139,16 @@ class Dependencies:
             for block in _named_in(dependent, [meta_arguments.DEPENDS_ON]):
                 blocks += [block, *self._behind_module(block)]
             dependent = dependent.module.caller
-        return _any_pending(map(self._pending_in, blocks))
+        awaited = _any_pending(map(self._pending_in, blocks))
+        if awaited is None:
+            return None
+        verb = "is" if awaited.chance.is_certain else "may be"
+        return InstancePlan(
+            sources=[awaited.source],
+            reason=f"it {verb} read during apply, after the change of `{awaited.address}`",
+            change=awaited.chance,
+            new_object=awaited.chance,
+        )
 
     def _behind_module(self, block: EvaluatedBlock) -> Iterator[EvaluatedBlock]:
         """To depend on a module is also to depend on each resource that its inputs come from."""
@@ -210,16 +233,17 @@ def _named_in(instance: BlockInstance, slots: Iterable[Slot]) -> Iterator[Evalua
                 yield block
 
 
-def _part(instance: BlockInstance, path: Path, keeps_type: bool) -> Value | None:
+def _part(instance: BlockInstance, path: Path, member: Member) -> Value | None:
     """The part of an instance that a trigger names, or None if its path does not fit."""
     value, taken = Resolver(Trace(), instance.module, None).member(instance, path)
     try:
-        for step in path[taken:]:
-            if type(step) is str and value.type.kind is TypeKind.MAP:
-                return None
-            if type(step) is MapKey and value.type.kind is TypeKind.OBJECT and keeps_type:
+        for position, step in enumerate(path[taken:], taken):
+            is_map = value.type.kind is TypeKind.MAP or member.is_map(value.type)
+            if position and fits(step, is_map) is False:
                 return None
             value = get_index(value, from_python(step))
+            if position and isinstance(step, str):
+                member = member.inner(step)
     except EvalError:
         return None
     return value

@@ -29,6 +29,8 @@ class SettingEdit(Record):
 
     old: Cascade | None
     new: Cascade | None
+    # Whether what is in effect differs.
+    is_changed: bool
 
     @property
     def before(self) -> Entry | None:
@@ -39,10 +41,6 @@ class SettingEdit(Record):
     def after(self) -> Entry | None:
         """What is in effect now."""
         return self.new.after if self.new else None
-
-    @property
-    def is_changed(self) -> bool:
-        return not same_entry(self.before, self.after)
 
 
 class EditedBlock(Record):
@@ -129,7 +127,9 @@ def _block_edits(old: Merge, new: Merge) -> Iterator[EditedBlock]:
         new_cascades = now.cascades if now else {}
         settings = {}
         for slot in {**new_cascades, **old_cascades}:
-            settings[slot] = SettingEdit(old_cascades.get(slot), new_cascades.get(slot))
+            had, has = old_cascades.get(slot), new_cascades.get(slot)
+            is_changed = not same_entry(had.after if had else None, has.after if has else None)
+            settings[slot] = SettingEdit(had, has, is_changed)
         yield EditedBlock(address, was, now, settings)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from tfoverride.compare.affected import Origins
+from tfoverride.compare.arguments import configured
 from tfoverride.compare.causes import Causes
 from tfoverride.compare.decision import POSSIBLE, behaviour_of
 from tfoverride.compare.effects import (
@@ -13,14 +14,12 @@ from tfoverride.compare.effects import (
     plan_order,
 )
 from tfoverride.compare.plan import Plan, may_have_other_keys
-from tfoverride.compare.sameness import configured
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedBlock
 from tfoverride.facts.moves import InstancePath
 from tfoverride.records import replace
-from tfoverride.values.identity import difference, identity_of
-from tfoverride.values.value import Value
+from tfoverride.values.identity import identity_of
 
 
 class EffectList:
@@ -170,8 +169,8 @@ def _effect(
 ) -> InstanceEffect:
     block = instance.block
     sides = [side for side in (instance, twin) if side]
-    differing = (_why_in_doubt(change.before, change.after) for change in arguments.values())
-    reasons = [*map(_why_unknown, sides), reason, *differing]
+    values = (value for each in arguments.values() for value in (each.after, each.before) if value)
+    reasons = [*map(_why_unknown, sides), reason, *(value.reason for value in values)]
     return InstanceEffect(
         address=_address(instance),
         path=instance.path,
@@ -183,15 +182,6 @@ def _effect(
         reason=next(filter(None, reasons), ""),
         cause_at=next(iter(origins.values()), None),
     )
-
-
-def _why_in_doubt(before: Value | None, after: Value | None) -> str:
-    """The reason of the first unknown that differs, which need not be the first of all."""
-    if before and after and before.is_known and after.is_known and after.reason:
-        for was, now in zip(before.elements, after.elements, strict=False):
-            if difference(was, now) and (reason := _why_in_doubt(was, now)):
-                return reason
-    return next((side.reason for side in (after, before) if side and side.reason), "")
 
 
 def _why_unknown(instance: BlockInstance) -> str:

@@ -1,6 +1,6 @@
 """What `ignore_changes` leaves of a new value."""
 
-from tfoverride.facts.lifecycle import MapKey
+from tfoverride.facts.lifecycle import MapKey, fits
 from tfoverride.providers.behaviour import Member
 from tfoverride.syntax.parts import Path
 from tfoverride.values.identity import difference
@@ -18,53 +18,24 @@ def with_old_part(
 
     The engines pass over a path that does not fit both values, as `tags.Name` fits no map.
     """
-    if not path:
-        return old
     either = new or old
-    if either is None:
-        return new
-    step, rest = path[0], path[1:]
-    is_map = _is_map(either, member)
-    is_key = isinstance(step, MapKey)
-    if is_key and is_map is False:
+    if not (path and either):
+        return old
+    is_key = isinstance(path[0], MapKey)
+    is_fit = fits(path[0], member.is_map(either.type))
+    if is_fit is False:
         # They heed a last key only in a map, and otherwise ignore the whole value.
-        return new if rest else old
-    if not all(side.is_known for side in (old, new) if side) or either.type.kind is TypeKind.SET:
-        return new
-    if type(either.data) is tuple:
+        return old if is_key and len(path) == 1 else new
+    forms = {type(side.data) for side in (old, new) if side}
+    if old and new and forms == {tuple} and new.type.kind is not TypeKind.SET:
         return _in_elements(old, new, path, member)
-    if any(type(side.data) is not dict for side in (old, new) if side):
+    if forms != {dict}:
         return new
-    was, now = (side.data.get(step) if side else None for side in (old, new))
-    if rest or not is_key:
-        # Only a last key may be missing. An object of the provider's has all of its attributes.
-        is_missing = not (was and now) and (is_key or member.keeps_type)
-        if is_missing or not (old and new) or (is_map and not is_key):
-            return new
-    part = with_old_part(was, now, rest, member if member.keeps_type else member.inner(str(step)))
-    if is_map is None and not (is_key or is_element) and difference(now, part):
-        part = unknown(ANY, _MAY_BE_A_MAP, identity=unique())
-    members = {key: value for key, value in (new.data if new else {}).items() if key != step}
-    if part:
-        members[step] = part
-    # To a provider, a map that had only ignored keys added is as good as none.
-    if not (members or (new and (old or member.keeps_type))):
-        return None
-    return _with_parts(either, object_value(members))
+    # What a provider keeps in a list is most likely a block, and so an object.
+    return _in_mapping(old, new, path, member, is_sure=is_fit or is_key or is_element)
 
 
-def _is_map(value: Value, member: Member) -> bool | None:
-    """Whether the provider takes a mapping as a map, or as an object. None if we cannot tell."""
-    if member.keeps_type and value.type is not ANY:
-        return value.type.kind is TypeKind.MAP
-    if member.members is not None:
-        return False
-    return True if member.type.kind is TypeKind.MAP else None
-
-
-def _in_elements(old: Value | None, new: Value | None, path: Path, member: Member) -> Value | None:
-    if not (old and new and type(old.data) is tuple and type(new.data) is tuple):
-        return new
+def _in_elements(old: Value, new: Value, path: Path, member: Member) -> Value:
     elements = list(new.data)
     for position, (was, now) in enumerate(zip(old.data, new.data, strict=False)):
         # A path may leave out the position of a single nested block.
@@ -74,8 +45,31 @@ def _in_elements(old: Value | None, new: Value | None, path: Path, member: Membe
     return _with_parts(new, tuple_value(elements))
 
 
+def _in_mapping(
+    old: Value | None, new: Value | None, path: Path, member: Member, is_sure: bool
+) -> Value | None:
+    """Unless it `is_sure` that the first step fits, it is unknown what becomes of that part."""
+    step, rest = path[0], path[1:]
+    is_key = isinstance(step, MapKey)
+    was, now = (side.data.get(step) if side else None for side in (old, new))
+    # Only a last key may be missing. An object of the provider's has all of its attributes.
+    needed = (was, now) if is_key or member.keeps_type else (old, new)
+    if (rest or not is_key) and not all(needed):
+        return new
+    part = with_old_part(was, now, rest, member.inner(str(step)))
+    if not is_sure and difference(now, part):
+        part = unknown(ANY, _MAY_BE_A_MAP, identity=unique())
+    members = {key: value for key, value in (new.data if new else {}).items() if key != step}
+    if part:
+        members[step] = part
+    # To a provider, a map that had only ignored keys added is as good as none.
+    if not (members or (new and (old or member.keeps_type))):
+        return None
+    return _with_parts(new or old or NULL, object_value(members))
+
+
 def _with_parts(value: Value, parts: Value) -> Value:
     """A value with other parts. A map or a list keeps its type."""
-    return (
-        parts.marked(value.marks) if value.type.kind in STRUCTURES else rebuilt(value, parts.data)
-    )
+    if value.type.kind in STRUCTURES:
+        return parts.marked(value.marks)
+    return rebuilt(value, parts.data)

@@ -7,7 +7,7 @@ from tfoverride.compare.decision import (
     CERTAIN,
     POSSIBLE,
     InstancePlan,
-    any_chance,
+    combined,
     computed_identity,
 )
 from tfoverride.compare.dependencies import Dependencies
@@ -70,9 +70,9 @@ class Plan:
         if instance.block.type == "module" and (old := self.twins.instance(instance)):
             # Its own edit is enough, and spares a walk through what may lead back to it.
             unplanned = self._after.instance_at(instance.path)
-            update = unplanned and update_of(old, unplanned, self._affected.slots(instance.block))
-            if update and update.is_visible:
-                return computed_identity(instance, update.decision)
+            decision = unplanned and update_of(old, unplanned, self._affected.slots(instance.block))
+            if decision and decision.is_visible:
+                return computed_identity(instance, decision)
         return computed_identity(instance, self.of(instance))
 
     def stand_in(self, setting: EvaluatedSetting) -> EvaluatedSetting:
@@ -105,13 +105,12 @@ class Plan:
     def _decide(self, old: BlockInstance | None, new: BlockInstance) -> InstancePlan:
         if old is None:
             return self._addition(new)
-        update = update_of(old, new, self._affected.slots(new.block))
-        decision = update.decision
+        decision = update_of(old, new, self._affected.slots(new.block))
         if new.block.type == "resource":
-            decision = self._with_triggers(new, decision)
-        elif new.block.type == "data":
-            decision = self._with_deferral(new, decision, update.waits_for_apply)
-        action = _action(new, decision, update.is_visible)
+            decision = combined(decision, self.dependencies.triggered(new))
+        elif new.block.type == "data" and decision.new_object is None:
+            decision = combined(decision, self.dependencies.deferred(new))
+        action = _action(new, decision)
         if action is Action.REPLACED:
             # The new object is made from the configuration, with nothing ignored.
             decision = replace(decision, kept={}, may_be_forced_by=())
@@ -148,7 +147,7 @@ class Plan:
         if new.block.type == "data":
             if old := self._same_read(new):
                 decision = InstancePlan(Action.ADDED, old=old)
-            return replace(self._with_deferral(new, decision, waits_for_apply=False), reason="")
+            return replace(combined(decision, self.dependencies.deferred(new)), reason="")
         if new.block.type == "resource" and is_new:
             return replace(decision, new_object=CERTAIN)
         return decision
@@ -159,44 +158,9 @@ class Plan:
         for target in module.call.merge.of_type("data") if module else ():
             if module and target.address.names[0] == new.target.address.names[0]:
                 old = module.block(target).instance(new.key)
-                if old and update_of(old, new, None).decision.change is None:
+                if old and update_of(old, new, None).change is None:
                     return old
         return None
-
-    def _with_triggers(self, new: BlockInstance, decision: InstancePlan) -> InstancePlan:
-        triggers = list(self.dependencies.triggers(new))
-        if any(trigger.chance.is_certain for trigger in triggers):
-            triggers = [trigger for trigger in triggers if trigger.chance.is_certain]
-        chance = any_chance(trigger.chance for trigger in triggers)
-        if chance is None:
-            return decision
-        is_only_cause = not (chance.is_certain or decision.arguments)
-        return replace(
-            decision,
-            sources=[*decision.sources, *(trigger.source for trigger in triggers)],
-            reason="what its `replace_triggered_by` names may change" if is_only_cause else "",
-            change=any_chance([decision.change, chance]),
-            new_object=any_chance([decision.new_object, chance]),
-            triggered_by=tuple(dict.fromkeys(trigger.address for trigger in triggers)),
-        )
-
-    def _with_deferral(
-        self, new: BlockInstance, decision: InstancePlan, waits_for_apply: bool
-    ) -> InstancePlan:
-        """A data source that is read during apply has only unknowns in the plan."""
-        if waits_for_apply:
-            return replace(decision, new_object=CERTAIN)
-        awaited = self.dependencies.awaited(new)
-        if awaited is None:
-            return decision
-        verb = "is" if awaited.chance.is_certain else "may be"
-        return replace(
-            decision,
-            sources=[*decision.sources, awaited.source],
-            reason=f"it {verb} read during apply, after the change of `{awaited.address}`",
-            change=any_chance([decision.change, awaited.chance]),
-            new_object=awaited.chance,
-        )
 
 
 def may_have_other_keys(old: BlockInstance, new: BlockInstance) -> bool:
@@ -211,14 +175,15 @@ def _keys(block: EvaluatedBlock) -> Identity:
     return expansion.part(Aspect.KEYS) if has_values else expansion
 
 
-def _action(new: BlockInstance, decision: InstancePlan, is_visible: bool) -> Action | None:
+def _action(new: BlockInstance, decision: InstancePlan) -> Action | None:
     if decision.change is None:
         return Action.IGNORED if decision.ignored else None
     if new.block.type != "resource":
-        return Action.CHANGED if is_visible else Action.MAY_CHANGE
+        return Action.CHANGED if decision.is_visible else Action.MAY_CHANGE
     if decision.new_object == CERTAIN:
         return Action.REPLACED
-    return Action.CHANGED if is_visible or decision.change.is_certain else Action.MAY_CHANGE
+    is_shown = decision.is_visible or decision.change.is_certain
+    return Action.CHANGED if is_shown else Action.MAY_CHANGE
 
 
 def _stands_for_unknown(instance: BlockInstance) -> bool:
@@ -261,8 +226,9 @@ def _moves(
                     modules.append(child)
                 if is_leaving and after.instance_at(end) and not before.instance_at(end):
                     # Of two objects in one chain of moves, the one nearer to its end gets there.
-                    rivals = (starts.get(end, path), path)
-                    starts[end] = min(rivals, key=lambda start: len(after.moves.chain(start)))
+                    rival = starts.setdefault(end, path)
+                    if len(after.moves.chain(path)) < len(after.moves.chain(rival)):
+                        starts[end] = path
     return [(start, end) for end, start in starts.items()]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tfoverride.compare.takeover import taken_over
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import (
     BlockInstance,
@@ -25,21 +26,27 @@ class Twins:
         moves: Iterable[tuple[InstancePath, InstancePath]] = (),
     ) -> None:
         self._old_root = before
-        self.new_root = after
+        self._new_root = after
         self._new_paths = dict(moves)
         self._old_paths = {new: old for old, new in self._new_paths.items()}
+        self._moved: dict[BlockInstance, BlockInstance | None] = {}
         self._modules: dict[ModuleInstance, ModuleInstance | None] = {before: after, after: before}
 
     def is_new(self, instance: BlockInstance) -> bool:
-        return instance.module.evaluator is self.new_root.evaluator
+        return instance.module.evaluator is self._new_root.evaluator
 
     def moved(self, instance: BlockInstance) -> BlockInstance | None:
         """The twin of an instance, if that has another address."""
         if not self._new_paths:
             return None
-        if self.is_new(instance):
-            return self._old_root.instance_at(self._old_paths.get(instance.path, ()))
-        return self.new_root.instance_at(self._new_paths.get(instance.path, ()))
+        if instance not in self._moved:
+            if self.is_new(instance):
+                old = self._old_root.instance_at(self._old_paths.get(instance.path, ()))
+                self._moved[instance] = old and taken_over(old, instance)
+            else:
+                path = self._new_paths.get(instance.path, ())
+                self._moved[instance] = self._new_root.instance_at(path)
+        return self._moved[instance]
 
     def setting(self, setting: EvaluatedSetting) -> EvaluatedSetting | None:
         """None if the other side lacks the instance. A twin need not be written there."""

@@ -1,10 +1,16 @@
 """What the differing arguments of an instance, and those of its provider, do to its object."""
 
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from functools import cached_property
+from itertools import chain
 
+from tfoverride.compare.arguments import (
+    Arguments,
+    configured,
+    provider_configurations,
+    with_defaults,
+)
 from tfoverride.compare.decision import (
     CERTAIN,
     Chance,
@@ -15,63 +21,51 @@ from tfoverride.compare.decision import (
 )
 from tfoverride.compare.effects import ArgumentChange
 from tfoverride.compare.ignored import with_old_part
-from tfoverride.compare.provider_changes import (
-    DEFAULTS,
-    ProviderChange,
-    provider_arguments,
-    provider_changes,
-    with_defaults,
-)
-from tfoverride.compare.sameness import Arguments, alike, configured, with_same_attributes
+from tfoverride.compare.likeness import alike, with_same_attributes
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.merge.slots import Slot
-from tfoverride.providers.behaviour import Behaviour, Member, member_of
-from tfoverride.providers.planning import plan_object
-from tfoverride.records import Record, replace
+from tfoverride.providers.behaviour import Member, member_of
+from tfoverride.providers.planning import Planned, plan_object
+from tfoverride.records import replace
 from tfoverride.syntax.parts import Path, path_text
-from tfoverride.values.convert import ConversionError, convert
-from tfoverride.values.identity import differ_in_type, identity_of
-from tfoverride.values.types import ANY, STRING, map_of
-from tfoverride.values.unknown import unique
-from tfoverride.values.value import NULL, Mark, Value, object_value, unknown
+from tfoverride.values.identity import differ_in_type, difference, identity_of
+from tfoverride.values.value import NULL, Mark, Value
 
 # It tells the provider how long to wait, and never reaches the object.
 _TIMEOUTS = "timeouts"
-_TRIGGERS = Slot(("triggers",), is_meta=False)
-_TRIGGERS_REPLACE = Slot(("triggers_replace",), is_meta=False)
 _WIRING = frozenset({meta_arguments.PROVIDER, meta_arguments.PROVIDERS})
+# These say how a provider calls its service, and not which objects it finds there.
+_HARMLESS_PREFIXES = ("skip_", "max_retries", "retry_", "request_", "user_agent", "batching")
+# A provider's settings that add to a map of each object, with that map and the attribute that
+# has the sum.
+_DEFAULTS = {
+    "default_tags": ("tags", "tags_all"),
+    "default_labels": ("labels", "terraform_labels"),
+}
 
 
-class Update(Record):
-    """A decision with no action yet, since what the instance depends on may add to it."""
+def update_of(
+    old: BlockInstance, new: BlockInstance, reached: Collection[Slot] | None
+) -> InstancePlan:
+    """A decision with no action yet, since what the instance depends on may add to it.
 
-    decision: InstancePlan
-    # Something that the plan acts on prints differently.
-    is_visible: bool = False
-    waits_for_apply: bool = False
-
-
-def update_of(old: BlockInstance, new: BlockInstance, reached: Collection[Slot] | None) -> Update:
-    """Only the `reached` slots can differ. None stands for all."""
+    Only the `reached` slots can differ. None stands for all.
+    """
+    type = new.block.type
     differences = _Differences(old, new)
-    if new.block.type == "module":
+    if type == "module":
         for slot in meta_arguments.SOURCE_AND_VERSION:
             differences.compare(old.block.unexpanded, new.block.unexpanded, slot)
-    slots = dict.fromkeys(old.slots + new.slots)
-    if differences.takes_over_triggers and _TRIGGERS in slots:
-        del slots[_TRIGGERS]
-        slots[_TRIGGERS_REPLACE] = None
-    for slot in slots:
-        if reached is None or slot in reached or new.block.type == "output":
+    for slot in dict.fromkeys(old.slots + new.slots):
+        if reached is None or slot in reached or type == "output":
             differences.compare(old, new, slot)
-    if reached is None or not _WIRING.isdisjoint(reached):
-        for change in provider_changes(old, new):
-            differences.add_of_provider(change)
+    if type != "output" and (reached is None or not _WIRING.isdisjoint(reached)):
+        differences.compare_providers()
     if not differences.arguments:
-        return Update(InstancePlan(old=old))
-    return differences.of_object() if new.block.type == "resource" else differences.of_reader()
+        return InstancePlan(old=old)
+    return differences.of_object() if type == "resource" else differences.of_reader()
 
 
 class _Differences:
@@ -81,14 +75,11 @@ class _Differences:
         self._old = old
         self._new = new
         self._lifecycle = lifecycle_of(new.target, new.context.side)
+        self._behaviour = behaviour_of(new)
         self.arguments: dict[str, ArgumentChange] = {}
         self._sources: list[EvaluatedSetting] = []
         self._ignored: list[str] = []
         self._kept: dict[str, EvaluatedSetting] = {}
-        types = (old.target.address.names[0], new.target.address.names[0])
-        self.takes_over_triggers = types == ("null_resource", "terraform_data")
-        # The old arguments as the new type of resource gets them.
-        self._taken_over: dict[str, Value | None] = {}
         # Why we cannot tell whether `ignore_changes` covers a difference.
         self._why_unsure_of_ignoring = ""
         # The attributes that become unknown because a null changes its type.
@@ -99,18 +90,11 @@ class _Differences:
         self._updates: dict[str, Chance] = {}
         self._doubts: dict[str, Chance] = {}
 
-    @cached_property
-    def _behaviour(self) -> Behaviour | None:
-        return behaviour_of(self._new)
-
     def _member(self, name: str) -> Member:
         return member_of(self._behaviour, name)
 
     def compare(self, old: BlockInstance, new: BlockInstance, slot: Slot) -> None:
         was = old.setting(slot)
-        if self.takes_over_triggers and slot == _TRIGGERS_REPLACE:
-            was = _as_triggers_replace(old.setting(_TRIGGERS))
-            self._taken_over[slot.name] = configured(was)
         now = new.setting(slot)
         before = configured(was)
         after = configured(now)
@@ -183,101 +167,112 @@ class _Differences:
         self._ignored.append(name)
         return None
 
-    def add_of_provider(self, change: ProviderChange) -> None:
-        name = f"provider.{change.name}"
-        before, after = change.before, change.after
+    @cached_property
+    def _providers(self) -> list[tuple[BlockInstance | None, BlockInstance | None]]:
+        """Each provider configuration that it gets, on both sides. None is one with no block."""
+        had, has = map(provider_configurations, (self._old, self._new))
+        return [(had.get(name), has.get(name)) for name in had | has]
+
+    def compare_providers(self) -> None:
+        for old, new in self._providers:
+            sides = [side for side in (new, old) if side]
+            for slot in dict.fromkeys(slot for side in sides for slot in side.slots):
+                if slot.name.startswith(_HARMLESS_PREFIXES):
+                    continue
+                before = configured(old.setting(slot)) if old else None
+                after = configured(new.setting(slot)) if new else None
+                if difference(before, after) and self._add_of_provider(slot.name, before, after):
+                    self._sources += [side.setting(slot) for side in sides]
+
+    def _add_of_provider(self, setting: str, before: Value | None, after: Value | None) -> bool:
+        """Take in a setting of the provider that differs, and say whether it counts here."""
+        name = f"provider.{setting}"
         group = self._doubts
-        if change.name in DEFAULTS and self._new.block.type != "module":
-            own, name = DEFAULTS[change.name]
+        if setting in _DEFAULTS and self._new.block.type != "module":
+            own, name = _DEFAULTS[setting]
             schema = self._new.target.known_schema
             is_resource = self._new.block.type == "resource"
             if (schema and not schema.knows(name)) or self._lifecycle.ignores(name):
-                return
-            if not (is_resource or self._new.target.address.names[0].endswith(change.name)):
-                return
+                return False
+            if not (is_resource or self._new.target.address.names[0].endswith(setting)):
+                return False
             before = with_defaults(before, Arguments(self._old), own)
             after = with_defaults(after, Arguments(self._old), own)
             group = self._updates if schema else self._doubts
-        elif self._member(change.name).is_inherited:
-            if change.name in Arguments(self._new) or self._lifecycle.ignores(change.name):
-                return
+        elif self._member(setting).is_inherited:
+            if setting in Arguments(self._new) or self._lifecycle.ignores(setting):
+                return False
             group = self._to_plan
         if chance := chance_of_difference(before, after):
             self._add(name, before, after, chance)
-            self._sources += change.settings
             group[name] = chance
+        return chance is not None
 
-    def of_reader(self) -> Update:
+    def of_reader(self) -> InstancePlan:
         """For an output, a data source or a module that we cannot read."""
-        change = any_chance([*self._to_plan.values(), *self._doubts.values()])
         changes = [self.arguments[name] for name in self._to_plan]
-        decision = InstancePlan(
+        waits_for_apply = any(identity_of(each.after or NULL).after_apply for each in changes)
+        return InstancePlan(
             old=self._old,
             arguments=self.arguments,
             sources=self._sources,
             reason=self._why_doubted(),
-            change=change,
+            is_visible=not all(each.may_change for each in changes),
+            change=any_chance([*self._to_plan.values(), *self._doubts.values()]),
+            new_object=CERTAIN if waits_for_apply and self._new.block.type == "data" else None,
             may_differ=None,
         )
-        return Update(
-            decision,
-            is_visible=not all(each.may_change for each in changes),
-            waits_for_apply=any(identity_of(each.after or NULL).after_apply for each in changes),
-        )
 
-    def of_object(self) -> Update:
+    def of_object(self) -> InstancePlan:
         """For a resource, whose provider decides."""
-        kept_values = {name: configured(setting) for name, setting in self._kept.items()}
         names = {name.removeprefix("provider."): name for name in self._to_plan}
-        planned = plan_object(
-            self._behaviour,
-            Arguments(self._old, self._taken_over),
-            Arguments(self._new, kept_values),
-            names,
-            provider_arguments(self._old),
-            provider_arguments(self._new),
-        )
+        planned = self._planned(names)
+        forced_by = planned.forced_by
         for name, shown in names.items():
-            if shown != name and (name,) not in planned.forced_by:
+            if shown != name and (name,) not in forced_by:
                 # The provider may leave the object where it is, or look for it and not find it.
                 self._doubts[shown] = self._to_plan[shown]
         acted = dict(self._updates)
-        doubts = [Chance(conditions=chance.conditions) for chance in self._doubts.values()]
-        new_objects = list(doubts)
         for change in planned.changes:
             name = names[str(change.path[0])]
             chance = Chance(change.is_certain, self._to_plan[name].conditions)
             acted[name] = any_chance([acted.get(name), chance]) or chance
-        forced_by = planned.forced_by
-        may_be_forced_by = [
-            path
+        may_force = {
+            path_text(path): self._to_plan[names[str(path[0])]]
             for path in planned.may_be_forced_by
             if path[0] != _TIMEOUTS and names[str(path[0])] not in self._doubts
-        ]
-        for path in may_be_forced_by:
-            new_objects.append(Chance(conditions=self._to_plan[names[str(path[0])]].conditions))
+        }
+        may_force |= self._doubts
         for name in self._to_plan.keys() - acted.keys() - self._doubts.keys():
             # The provider takes it as the same, so the object keeps the old spelling.
             self._kept[name] = self._old.setting(Slot((name,), is_meta=False))
         changed = acted.keys() - {_TIMEOUTS}
         is_known = self._behaviour is not None or not changed
-        decision = InstancePlan(
+        visible = [name for name in acted if not self.arguments[name].may_change]
+        return InstancePlan(
             old=self._old,
             arguments=self.arguments,
             sources=self._sources,
             reason=self._why_doubted(),
-            change=any_chance([*acted.values(), *doubts]),
-            new_object=CERTAIN if forced_by else any_chance(new_objects),
+            # Two known values may still be the same to the provider, which then is in doubt.
+            is_visible=any(self._to_plan.get(name) != CERTAIN for name in visible),
+            change=any_chance([*acted.values(), *map(_doubted, self._doubts.values())]),
+            new_object=CERTAIN if forced_by else any_chance(map(_doubted, may_force.values())),
             forced_by=tuple(map(path_text, forced_by)),
-            may_be_forced_by=(*map(path_text, may_be_forced_by), *self._doubts),
+            may_be_forced_by=tuple(may_force),
             ignored=tuple(self._ignored),
             kept=self._kept,
             recomputed=planned.recomputed | self._recomputed,
             may_differ=changed | planned.maybe_recomputed if is_known else None,
         )
-        # Two known values may still be the same to the provider, which then is in doubt.
-        visible = [name for name in acted if not self.arguments[name].may_change]
-        return Update(decision, any(self._to_plan.get(name) != CERTAIN for name in visible))
+
+    def _planned(self, names: Collection[str]) -> Planned:
+        kept = {name: configured(setting) for name, setting in self._kept.items()}
+        providers: list[Mapping[str, Value]] = []
+        if any(self._member(name).is_inherited for name in names):
+            providers = [Arguments(side) if side else {} for side in chain(*self._providers)]
+        old, new = Arguments(self._old), Arguments(self._new, kept)
+        return plan_object(self._behaviour, old, new, names, *providers)
 
     def _why_doubted(self) -> str:
         if not self._doubts:
@@ -285,17 +280,8 @@ class _Differences:
         return "its provider's configuration changes, and may lead to another account or place"
 
 
-def _as_triggers_replace(triggers: EvaluatedSetting) -> EvaluatedSetting:
-    """A `null_resource` that moves to `terraform_data` gives it an object of strings."""
-    setting = copy(triggers)
-    if configured(triggers):
-        # We cannot tell whether an unknown has that type.
-        setting.value = unknown(ANY, triggers.value.reason or "it is no map", identity=unique())
-        if type(triggers.value.data) is dict:
-            with suppress(ConversionError):
-                setting.value = object_value(convert(triggers.value, map_of(STRING)).data)
-        setting.value = setting.value.marked(triggers.value.marks)
-    return setting
+def _doubted(chance: Chance) -> Chance:
+    return Chance(conditions=chance.conditions)
 
 
 def _null_of(setting: EvaluatedSetting) -> Value | None:

@@ -19,6 +19,11 @@ class MapKey(str):
     """A step that is written `["name"]`. Here that fits only a map, and `.name` only an object."""
 
 
+def fits(step: str | int, is_map: bool | None) -> bool | None:
+    """Whether the engines heed a step into a value. None if we cannot tell whether it is a map."""
+    return None if is_map is None else isinstance(step, MapKey) == is_map
+
+
 class Ignored(NamedTuple):
     """One item of `ignore_changes`. Its path starts with a setting's name; `all` has none."""
 

@@ -28,7 +28,7 @@ def without_keys(path: InstancePath) -> tuple[Address, ...]:
     return tuple(address for address, _ in path)
 
 
-class Move(Record):
+class Move(Record, eq=False):
     """One `moved` block. Both ends are relative to the module that has it."""
 
     start: InstancePath
@@ -128,6 +128,7 @@ class Moves:
         self._engine = root.engine
         self._module_at = module_at
         self._is_declared = is_declared
+        self._chains: dict[InstancePath, list[tuple[Move, InstancePath]]] = {}
 
     def destination(self, path: InstancePath) -> InstancePath:
         """The address that an object ends up at, which is `path` if nothing moves it."""
@@ -138,11 +139,14 @@ class Moves:
 
     def chain(self, path: InstancePath) -> list[tuple[Move, InstancePath]]:
         """Each `moved` block that applies to an object in turn, with the address that it gives."""
-        used: dict[tuple[int, Move], InstancePath] = {}
-        while step := self._next_move(path, used):
-            depth, move, path = step
-            used[depth, move] = path
-        return [(move, end) for (_, move), end in used.items()]
+        if path not in self._chains:
+            used: dict[tuple[int, Move], InstancePath] = {}
+            end = path
+            while step := self._next_move(end, used):
+                depth, move, end = step
+                used[depth, move] = end
+            self._chains[path] = [(move, end) for (_, move), end in used.items()]
+        return self._chains[path]
 
     def removal_of(self, path: InstancePath) -> Removal | None:
         """The `removed` block that covers an object, after any move."""

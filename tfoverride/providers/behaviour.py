@@ -17,7 +17,7 @@ from tfoverride.providers import index
 from tfoverride.providers.addresses import BUILT_IN, short_source
 from tfoverride.providers.supplement import SUPPLEMENT, Condition
 from tfoverride.records import Record
-from tfoverride.values.types import ANY, Type, type_from_json
+from tfoverride.values.types import ANY, Type, TypeKind, type_from_json
 
 
 class Answer(StrEnum):
@@ -64,7 +64,18 @@ class Member(Record):
 
     def inner(self, name: str) -> Member:
         """Of a name that the index lacks, nothing is known."""
-        return (self.members or {}).get(name, Member())
+        return self if self.keeps_type else (self.members or {}).get(name, _UNINDEXED)
+
+    def is_map(self, written: Type) -> bool | None:
+        """Whether the provider takes a value of this type as a map. None if we cannot tell."""
+        if self.keeps_type and written is not ANY:
+            return written.kind is TypeKind.MAP
+        if self.type.kind is TypeKind.MAP:
+            return True
+        return None if self.members is None else False
+
+
+_UNINDEXED = Member()
 
 
 class Behaviour(Record):
@@ -82,7 +93,7 @@ class Behaviour(Record):
 
 def member_of(behaviour: Behaviour | None, name: str) -> Member:
     """How a provider plans one argument. If the index lacks it, each answer is `EITHER`."""
-    return behaviour.members.get(name, Member()) if behaviour else Member()
+    return behaviour.members.get(name, _UNINDEXED) if behaviour else _UNINDEXED
 
 
 _TERRAFORM_DATA = {
