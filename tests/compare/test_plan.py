@@ -268,6 +268,14 @@ def test_ignored_key_inside_a_nested_block(tmp_path, step, action):
     assert actions(tmp_path, main, block % (2, "")) == {"aws_lambda_function.f": action}
 
 
+def test_old_name_of_an_argument_is_the_same_setting(tmp_path):
+    block = 'resource "random_password" "p" {{\n{}\n}}\n'.format
+    main = block("length = 8\nnumber = false")
+    assert actions(tmp_path, main, block("number = null\nnumeric = false")) == {}
+    found = actions(tmp_path, main, block("number = null\nnumeric = true"))
+    assert found == {"random_password.p": "replaced"}
+
+
 def test_new_object_has_its_defaults_in_the_plan(tmp_path):
     password = 'resource "random_password" "p" { length = %d }\n'
     readers = [data(n, f"triggers_replace = random_password.p.{n}") for n in ("special", "result")]

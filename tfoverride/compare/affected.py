@@ -12,7 +12,7 @@ from tfoverride.facts.providers import providers_of
 from tfoverride.facts.users import users_in
 from tfoverride.merge.model import Cascade, Target
 from tfoverride.merge.rules.resources import lost_to_enabled
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.slots import Slot, meta_slot
 from tfoverride.module.address import RESOURCE_TYPES, Address
 from tfoverride.records import Record
 from tfoverride.source import Span
@@ -27,6 +27,7 @@ _WHOLE_BLOCK = (*meta_arguments.REPETITION, meta_arguments.SOURCE, meta_argument
 _SEEN_BY_USERS = (
     meta_arguments.VALUE,
     meta_arguments.REPLACE_TRIGGERED_BY,
+    meta_slot("lifecycle", "ignore_changes"),
     meta_arguments.PROVIDER,
     meta_arguments.PROVIDERS,
     *_WHOLE_BLOCK,
@@ -124,6 +125,14 @@ class Affected:
     def is_whole(self, path: _CallNames) -> bool:
         """Whether anything in this module may differ, because its call does."""
         return any(path[:length] in self._whole_modules for length in range(1, len(path) + 1))
+
+    def calls(self) -> Iterable[ModuleCall]:
+        """Those of `after`, less the downloaded modules that there is no need to read."""
+        calls = dict.fromkeys(self._after.root.descendants())
+        calls |= dict.fromkeys(node.call for node in self.nodes)
+        for call in filter(None, map(self._after.call, sorted(self._whole_modules))):
+            calls |= dict.fromkeys(call.all_below())
+        return calls
 
     def addresses(self, sides: list[ModuleInstance]) -> Iterable[Address]:
         """The blocks to look at in the sides of one module.

@@ -42,7 +42,10 @@ class Causes:
         """Why the plan does something to an instance of the new side."""
         # Its sources are known to differ, if only in their types or their marks.
         origins = joined(map(self._of_setting, self._plan.of(instance).sources))
-        return origins or self._of_wiring(instance.block) or self._of_module(instance.module)
+        origins = origins or self._of_wiring(instance.block) or self._of_module(instance.module)
+        # An edit of its `lifecycle` changes no value, and may still let a change through.
+        starts = self._affected.starting_points(instance.block).values()
+        return origins or joined({_name(instance.block): each.at} for each in starts if each.at)
 
     def of_arguments(self, instance: BlockInstance, names: Collection[str]) -> Origins:
         """The part of `of_decision` that makes these arguments differ."""

@@ -9,6 +9,7 @@ from tfoverride.compare.arguments import configured
 from tfoverride.compare.causes import Causes
 from tfoverride.compare.effect_list import EffectList
 from tfoverride.compare.effects import LISTED_TYPES, ExpansionChange, InstanceEffect
+from tfoverride.compare.every_plan import EveryPlan
 from tfoverride.compare.missing_inputs import MissingInput, MissingInputs
 from tfoverride.compare.order import Reordering, reorderings
 from tfoverride.compare.plan import Plan, may_have_other_keys
@@ -85,7 +86,9 @@ class _Comparison:
         is_edit: bool,
     ) -> None:
         self._affected = Affected(before, after, starting_points, wants_effects)
-        plan = Plan(before, after, self._affected, wants_effects)
+        plan = Plan(
+            before, after, self._affected, wants_effects, EveryPlan(after, self._affected).of
+        )
         self._before = before
         self._after = plan.planned
         self._twins = plan.twins

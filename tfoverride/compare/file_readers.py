@@ -7,13 +7,13 @@ from itertools import product
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.evaluate.loose import instances_of, loose_value
-from tfoverride.merge.model import Target
+from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Entry, Slot
-from tfoverride.records import Record
-from tfoverride.roots.changes import ChangedFiles
+from tfoverride.records import Record, remembered
+from tfoverride.roots.changes import ChangedFiles, is_module_input
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import arguments_in
-from tfoverride.syntax.walk import walk
+from tfoverride.syntax.walk import plain_text, unwrap, walk
 
 # Every function that reads a file or lists a directory is named like one of these.
 READS_FILES = r"(core::)?(template)?file\w*"
@@ -32,6 +32,11 @@ class Reader(Record):
         """False for a block such as `precondition`, which only a comparison evaluates."""
         return self.entry.argument is not None or not self.slot.is_meta
 
+    @property
+    def may_read_configuration(self) -> bool:
+        """Whether a path or a pattern may lead to a `.tf` file, for all that its text says."""
+        return not all(map(_names_other_files, _file_calls(self.entry)))
+
     def evaluate(self, configuration: Configuration) -> list[EvaluatedSetting]:
         """Only this tells which file a computed path names. `looked_at` then has that file."""
         return configuration.after.settings(self.module_path, self.target, self.slot)
@@ -46,18 +51,19 @@ class Reader(Record):
 
 def file_readers(configuration: Configuration) -> list[Reader]:
     """Those of the root and of each module that it calls."""
-    readers: list[Reader] = []
-    for call in configuration.after.root.descendants():
-        for target in call.merge.targets.values():
-            readers += _readers_in(call.path, target)
-    return readers
+    calls = configuration.after.root.descendants()
+    return [Reader(call.path, *found) for call in calls for found in _readers_in(call.merge)]
 
 
-def _readers_in(module_path: tuple[str, ...], target: Target) -> Iterator[Reader]:
-    if any("file" in block.span.text for block in target.bases + target.overrides):
-        for slot, entry in target.settings().items():
-            if any(_file_calls(entry)):
-                yield Reader(module_path, target, slot, entry)
+@remembered
+def _readers_in(merge: Merge) -> list[tuple[Target, Slot, Entry]]:
+    return [
+        (target, slot, entry)
+        for target in merge.targets.values()
+        if any("file" in block.span.text for block in target.bases + target.overrides)
+        for slot, entry in target.settings().items()
+        if any(_file_calls(entry))
+    ]
 
 
 def _file_calls(entry: Entry) -> Iterator[tree.Call]:
@@ -65,6 +71,16 @@ def _file_calls(entry: Entry) -> Iterator[tree.Call]:
         for expr in walk(argument.expr):
             if isinstance(expr, tree.Call) and re.fullmatch(READS_FILES, expr.name):
                 yield expr
+
+
+def _names_other_files(call: tree.Call) -> bool:
+    """Whether its path is written with an extension, and one that configuration does not have."""
+    if not call.arguments:
+        return False
+    path = unwrap(call.arguments[-1 if call.name.endswith("fileset") else 0])
+    end = plain_text(path.parts[-1] if isinstance(path, tree.Template) and path.parts else path)
+    extension = re.search(r"\.\w+(\.json)?$", end or "")
+    return extension is not None and not is_module_input(f"any{extension[0]}")
 
 
 def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration) -> bool:

@@ -1,4 +1,4 @@
-"""The changed files that a root names but that no function opens, so that their effect is unknown.
+"""The changed files that a root names for a provider to read, so that their effect is unknown.
 
 A path is held as a string's outline, with a `GAP` for each part that is not known.
 """
@@ -43,15 +43,23 @@ def is_document(path: str) -> bool:
     return re.search(_DOCUMENT, path.replace(os.sep, "/")) is not None
 
 
-def named_files(root: Configuration, files: Collection[str]) -> list[NotJudged]:
-    """Those of the files that a provider may read, or a function whose call is not worked out."""
+def named_files(
+    root: Configuration, files: Collection[str], changed_blocks: Collection[str] = ()
+) -> list[NotJudged]:
+    """Those of the files that a provider may read, or a function whose call is not worked out.
+
+    A block may name a file and also take its hash. So one that is among the `changed_blocks` is
+    taken to have followed the files that a function opens, and no other block is.
+    """
     # Only once the readers are evaluated is it known which files they open.
     paths = dict(_unknown_reads(root)) if files else {}  # not secret: the paths are only matched
-    if files := [file for file in files if file not in root.files.opened]:
+    opened = [file for file in files if file in root.files.opened]
+    if others := [file for file in files if file not in root.files.opened]:
         paths.update(_paths_in_arguments(root))
         paths.update(_paths_of_unit(root))
         paths.update(_paths_of_programs(root))
-    return _matched(root, paths, files)
+    unfollowed = dict(_paths_in_arguments(root, changed_blocks)) if opened else {}
+    return _matched(root, paths, others) + _matched(root, unfollowed, opened)
 
 
 def read_with_other_values(root: Configuration, files: Collection[str]) -> list[NotJudged]:
@@ -123,10 +131,13 @@ def _paths_of_programs(root: Configuration) -> Iterator[tuple[str, str]]:
                 yield f"{root.workspace.real_path(call.merge.directory)}/{GAP}", reason
 
 
-def _paths_in_arguments(root: Configuration) -> Iterator[tuple[str, str]]:
+def _paths_in_arguments(
+    root: Configuration, but_for: Collection[str] = ()
+) -> Iterator[tuple[str, str]]:
     for call in root.after.root.descendants():
         for target in call.merge.targets.values():
-            arguments = _path_arguments(call, target)
+            is_left_out = call.prefix + target.address.reference in but_for
+            arguments = [] if is_left_out else _path_arguments(call, target)
             for instance in instances_of(root.after, call, target) if arguments else ():
                 for argument in arguments:
                     reason = (

@@ -126,7 +126,7 @@ class _Accountant:
             return
         if impact.gave_up:
             yield from self._each(self._edited, "the evaluation stopped at a limit")
-        yield from named_files(root.either, nameable)
+        yield from named_files(root.either, nameable, {each.block for each in impact.effects})
         yield from self._unread_modules(impact)
         yield from self._lost_children()
         if self._is_on_both_sides:

@@ -1,5 +1,6 @@
 """Plans the new side against the old, which plays the state. This alone decides an action."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from tfoverride.compare.affected import Affected
@@ -35,11 +36,17 @@ class Plan:
 
     It is the `State` of `planned`: there a reference to an object sees what the plan does to it.
     So a replacement spreads to what reads the new object, and an ignored change to nothing.
-    With `is_needed` false nothing is planned, and `planned` is just `after`.
+    With `is_needed` false nothing is planned, and `planned` is just `after`. `every_plan` gives
+    what is done to an object with or without the change.
     """
 
     def __init__(
-        self, before: Evaluation, after: Evaluation, affected: Affected, is_needed: bool
+        self,
+        before: Evaluation,
+        after: Evaluation,
+        affected: Affected,
+        is_needed: bool,
+        every_plan: Callable[[BlockInstance, InstancePlan], InstancePlan | None] | None = None,
     ) -> None:
         self.planned = after.planned_against(self) if is_needed else after
         self.moves = after.moves
@@ -48,6 +55,7 @@ class Plan:
         self.dependencies = Dependencies(self.planned, self.twins, affected, self.of)
         self._after = after
         self._affected = affected
+        self._every_plan = every_plan
         imports = statements_in(after.root.merge).imports
         self._may_be_imported = {without_keys(each.to) for each in imports}
         self._decisions: dict[BlockInstance, InstancePlan] = {}
@@ -108,6 +116,8 @@ class Plan:
         decision = update_of(old, new, self._affected.slots(new.block))
         if new.block.type == "resource":
             decision = combined(decision, self.dependencies.triggered(new))
+            if self._every_plan:
+                decision = combined(decision, self._every_plan(new, decision))
         elif new.block.type == "data" and decision.new_object is None:
             decision = combined(decision, self.dependencies.deferred(new))
         action = _action(new, decision)

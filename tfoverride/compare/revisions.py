@@ -1,6 +1,5 @@
 """Compares each root that a change reaches with its old revision."""
 
-import re
 from collections.abc import Sequence
 
 from tfoverride.compare.analysis import Analysis, compare_overrides
@@ -15,15 +14,12 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader, output_values
 from tfoverride.options import Options
 from tfoverride.records import replace
-from tfoverride.roots.changes import ChangedFiles, Reach, is_module_input
+from tfoverride.roots.changes import ChangedFiles, Reach
 from tfoverride.roots.path_reach import PathReach
 from tfoverride.roots.since import Change
 from tfoverride.values.value import NULL, Value
 from tfoverride.workspace.git import GitError
 from tfoverride.workspace.snapshot import empty_view
-
-# As in `fileset(path.module, "**")` or `filemd5("main.tf")`.
-_MAY_READ_CONFIGURATION = r'file\w*\(.*(?:\*|\.tf|\.tofu)"'
 
 
 class Revisions:
@@ -60,11 +56,9 @@ class Revisions:
 
     def files_for(self, root: Configuration) -> ChangedFiles:
         """The changed files that a function of this root could read."""
-        paths = self.paths.of(root.setup.name)
-        files = (file for merge in root.merges for file in merge.module.files)
-        if any(re.search(_MAY_READ_CONFIGURATION, file.source.text) for file in files):
-            paths = [*paths, *filter(is_module_input, self.change.paths)]
-        return ChangedFiles(self.change.new, paths)
+        if root.has_values and any(each.may_read_configuration for each in file_readers(root)):
+            return self._files
+        return ChangedFiles(self.change.new, self.paths.of(root.setup.name))
 
     def reads_a_changed_file(self, root: Configuration) -> bool:
         """For a root that only a path may tie to the change. This evaluates it."""

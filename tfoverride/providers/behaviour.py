@@ -15,7 +15,7 @@ from typing import Any
 
 from tfoverride.providers import index
 from tfoverride.providers.addresses import BUILT_IN, short_source
-from tfoverride.providers.supplement import SUPPLEMENT, Condition
+from tfoverride.providers.supplement import SUPPLEMENT, SYNONYMS, Condition
 from tfoverride.records import Record
 from tfoverride.values.types import ANY, Type, TypeKind, type_from_json
 
@@ -89,6 +89,8 @@ class Behaviour(Record):
     # The attributes that several members may recompute, such as a Lambda function's `version`. The
     # index misses some of those members, so we assume that any edit but one of `tags` may too.
     often_recomputed: frozenset[str] = frozenset()
+    # For an argument that is not set, the other one whose value it takes.
+    synonyms: Mapping[str, str] = {}
 
 
 def member_of(behaviour: Behaviour | None, name: str) -> Member:
@@ -116,7 +118,7 @@ def find_behaviour(source: str, type_name: str) -> Behaviour | None:
     members = _decode(type_name, encoded)
     counts = Counter(name for member in members.values() for name in member.may_recompute)
     often = frozenset(name for name, count in counts.items() if count > 1)
-    return Behaviour(members, is_older_sdk, often)
+    return Behaviour(members, is_older_sdk, often, SYNONYMS.get(type_name, {}))
 
 
 def _decode(path: str, encoded: Mapping[str, Any]) -> dict[str, Member]:

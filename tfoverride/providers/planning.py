@@ -82,7 +82,10 @@ def plan_object(
     maybe_recomputed: set[str] = set()
     for name in differing:
         member = member_of(behaviour, name)
-        for change in planner.member((name,), member, old.get(name), new.get(name)):
+        was, now = old.get(name), new.get(name)
+        if synonym := behaviour.synonyms.get(name):
+            was, now = was or old.get(synonym), now or new.get(synonym)
+        for change in planner.member((name,), member, was, now):
             if member.condition and change.answer is Answer.EITHER:
                 with suppress(Undecided):
                     forces = member.condition(

@@ -72,6 +72,10 @@ SUPPLEMENT: dict[str, dict[str, Any]] = {
     "aws_vpc.instance_tenancy": {"condition": _tenancy_replaces},
 }
 
+# Pairs of arguments that are one setting under an old name and a new one.
+_NUMERIC = {"number": "numeric", "numeric": "number"}
+SYNONYMS = {"random_password": _NUMERIC, "random_string": _NUMERIC}
+
 
 # The instances of a block often share a document.
 @lru_cache(maxsize=16)
