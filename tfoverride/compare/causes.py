@@ -16,9 +16,9 @@ from tfoverride.evaluate.instances import (
     Read,
 )
 from tfoverride.module.address import RESOURCE_TYPES
-from tfoverride.values.identity import identity_of
+from tfoverride.values.identity import difference, identity_of
 from tfoverride.values.unknown import Identity
-from tfoverride.values.value import NULL
+from tfoverride.values.value import NULL, Value
 
 
 class Causes:
@@ -78,20 +78,27 @@ class Causes:
             self._of_failure[setting] = next(filter(None, found), {})
         return self._of_failure[setting]
 
-    def why_in_doubt(self, setting: EvaluatedSetting) -> str:
-        """The reason of the first unknown that a setting reads and its twin does not.
+    def why_in_doubt(self, settings: Iterable[EvaluatedSetting]) -> str:
+        """The reason of an unknown that makes one of the settings differ.
 
-        A value keeps only the reason of its first unknown, which may well be the same.
+        A value keeps only the reason of its first unknown, which may well be the same on both
+        sides. So we look for a computed attribute that differs, and then for a part that does.
         """
-        reason = setting.value.reason
-        if reason and setting not in self._doubts:
+        unknown = [setting for setting in settings if setting.value.reason]
+        twins = zip(map(self._twins.setting, unknown), unknown, strict=True)
+        parts = (_differing_part(old.value if old else NULL, new.value) for old, new in twins)
+        reasons = chain(map(self._computed_in_doubt, unknown), (part.reason for part in parts))
+        return next(filter(None, reasons), "")
+
+    def _computed_in_doubt(self, setting: EvaluatedSetting) -> str:
+        if setting.slot == meta_arguments.COMPUTED or not setting.value.reason:
+            return setting.value.reason
+        if setting not in self._doubts:
             # Stands in until the answer is known, in case a setting leads back to itself.
-            self._doubts[setting] = reason
-            twin = self._twins.setting(setting)
-            old = set(map(_identity_of_read, twin.reads if twin else ()))
-            new = (read.setting for read in setting.reads if _identity_of_read(read) not in old)
-            self._doubts[setting] = next(filter(None, map(self.why_in_doubt, new)), reason)
-        return reason and self._doubts[setting]
+            self._doubts[setting] = ""
+            found = (self._computed_in_doubt(r.setting) for r in setting.reads if self._differs(r))
+            self._doubts[setting] = next(filter(None, found), "")
+        return self._doubts[setting]
 
     def is_in_diff(self, setting: EvaluatedSetting) -> bool:
         """Whether the diff of the source already shows how the value differs."""
@@ -159,6 +166,13 @@ def joined(groups: Iterable[Origins]) -> Origins:
 
 def _name(block: EvaluatedBlock) -> str:
     return f"{block.call.prefix}{block.target.address}"
+
+
+def _differing_part(old: Value, new: Value) -> Value:
+    """The first part of a value that is not wholly known and differs, or else all of it."""
+    pairs = zip(old.elements, new.elements, strict=False) if old.is_known and new.is_known else ()
+    parts = (_differing_part(was, now) for was, now in pairs if now.reason and difference(was, now))
+    return next(parts, new)
 
 
 def _identity_of_read(read: Read) -> Identity:

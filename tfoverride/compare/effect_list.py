@@ -129,9 +129,9 @@ class EffectList:
             name: replace(change, direct=name in direct)
             for name, change in decision.arguments.items()
         }
-        doubts = filter(None, map(self._causes.why_in_doubt, decision.sources))
+        reason = decision.reason or self._causes.why_in_doubt(decision.sources)
         effect = replace(
-            _effect(new, action, arguments, origins, decision.reason or next(doubts, ""), old),
+            _effect(new, action, arguments, origins, reason, old),
             only_if_replaced=tuple(sorted(condition.address for condition in decision.only_if)),
             triggered_by=decision.triggered_by,
             forced_by=decision.forced_by,

@@ -16,7 +16,9 @@ from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import plain_text, unwrap, walk
 
 # Every function that reads a file or lists a directory is named like one of these.
-READS_FILES = r"(core::)?(template)?file\w*"
+_READS_FILES = r"(core::)?(template)?file\w*"
+FILE_CALL = rf"{_READS_FILES}\s*\("
+_DECODES_OTHER_FILES = "yamldecode|csvdecode"
 
 
 class Reader(Record):
@@ -35,7 +37,11 @@ class Reader(Record):
     @property
     def may_read_configuration(self) -> bool:
         """Whether a path or a pattern may lead to a `.tf` file, for all that its text says."""
-        return not all(map(_names_other_files, _file_calls(self.entry)))
+        decoders = _calls_in(self.entry, _DECODES_OTHER_FILES)
+        decoded = {unwrap(argument) for call in decoders for argument in call.arguments}
+        return not all(
+            call in decoded or _names_other_files(call) for call in _calls_in(self.entry)
+        )
 
     def evaluate(self, configuration: Configuration) -> list[EvaluatedSetting]:
         """Only this tells which file a computed path names. `looked_at` then has that file."""
@@ -46,7 +52,7 @@ class Reader(Record):
         module = configuration.after.call(self.module_path)
         assert module
         instances = instances_of(configuration.after, module, self.target)
-        return product(_file_calls(self.entry), instances)
+        return product(_calls_in(self.entry), instances)
 
 
 def file_readers(configuration: Configuration) -> list[Reader]:
@@ -62,14 +68,14 @@ def _readers_in(merge: Merge) -> list[tuple[Target, Slot, Entry]]:
         for target in merge.targets.values()
         if any("file" in block.span.text for block in target.bases + target.overrides)
         for slot, entry in target.settings().items()
-        if any(_file_calls(entry))
+        if any(_calls_in(entry))
     ]
 
 
-def _file_calls(entry: Entry) -> Iterator[tree.Call]:
+def _calls_in(entry: Entry, name: str = _READS_FILES) -> Iterator[tree.Call]:
     for argument in arguments_in(entry.items):
         for expr in walk(argument.expr):
-            if isinstance(expr, tree.Call) and re.fullmatch(READS_FILES, expr.name):
+            if isinstance(expr, tree.Call) and re.fullmatch(name, expr.name):
                 yield expr
 
 

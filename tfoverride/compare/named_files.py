@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeAlias
 
-from tfoverride.compare.file_readers import file_readers
+from tfoverride.compare.file_readers import FILE_CALL, file_readers
 from tfoverride.compare.missing_inputs import (
     is_default_workspace,
     is_unset_variable,
@@ -37,6 +37,8 @@ _DOCUMENT = r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]+|licen[cs]e|notice|codeowners)$|
 _LONGEST = 4096
 _PROGRAM = Slot(("program",), is_meta=False)
 
+_Named: TypeAlias = tuple[ModuleCall, Target, Argument]
+
 
 def is_document(path: str) -> bool:
     """Whether a file is there for people, or for the tools around a repository."""
@@ -48,18 +50,25 @@ def named_files(
 ) -> list[NotJudged]:
     """Those of the files that a provider may read, or a function whose call is not worked out.
 
-    A block may name a file and also take its hash. So one that is among the `changed_blocks` is
-    taken to have followed the files that a function opens, and no other block is.
+    A file that a function opens may be named for a provider too. That counts as followed in one
+    of the `changed_blocks`, which may well take the file's hash, and in no other.
     """
     # Only once the readers are evaluated is it known which files they open.
     paths = dict(_unknown_reads(root)) if files else {}  # not secret: the paths are only matched
     opened = [file for file in files if file in root.files.opened]
+    named = list(_path_arguments(root)) if files else []
     if others := [file for file in files if file not in root.files.opened]:
-        paths.update(_paths_in_arguments(root))
+        paths.update(_paths_in_arguments(root, named))
         paths.update(_paths_of_unit(root))
         paths.update(_paths_of_programs(root))
-    unfollowed = dict(_paths_in_arguments(root, changed_blocks)) if opened else {}
-    return _matched(root, paths, others) + _matched(root, unfollowed, opened)
+    unfollowed = [
+        (call, target, argument)
+        for call, target, argument in (named if opened else ())
+        if call.prefix + target.address.reference not in changed_blocks
+        if not re.search(FILE_CALL, argument.expr.span.text)
+    ]
+    found = _matched(root, dict(_paths_in_arguments(root, unfollowed)), opened)
+    return _matched(root, paths, others) + found
 
 
 def read_with_other_values(root: Configuration, files: Collection[str]) -> list[NotJudged]:
@@ -131,40 +140,36 @@ def _paths_of_programs(root: Configuration) -> Iterator[tuple[str, str]]:
                 yield f"{root.workspace.real_path(call.merge.directory)}/{GAP}", reason
 
 
-def _paths_in_arguments(
-    root: Configuration, but_for: Collection[str] = ()
-) -> Iterator[tuple[str, str]]:
+def _paths_in_arguments(root: Configuration, named: list[_Named]) -> Iterator[tuple[str, str]]:
+    for call, target, argument in named:
+        reason = (
+            f"`{argument.name}` of `{call.prefix}{target.address}` names it, and what is done "
+            "with the file is not worked out"
+        )
+        for instance in instances_of(root.after, call, target):
+            value = loose_value(root.after, argument.expr, instance)
+            texts = list(_strings(to_plain(value, reveal=True, known_parts=True)))
+            if not value.is_known:
+                texts += [_outline(root, argument.expr, instance)]
+            yield from ((path, reason) for text in texts for path in _paths_in(text))
+
+
+def _path_arguments(root: Configuration) -> Iterator[_Named]:
+    """Those that go out of our sight, and whose name or text suggests a path."""
     for call in root.after.root.descendants():
         for target in call.merge.targets.values():
-            is_left_out = call.prefix + target.address.reference in but_for
-            arguments = [] if is_left_out else _path_arguments(call, target)
-            for instance in instances_of(root.after, call, target) if arguments else ():
-                for argument in arguments:
-                    reason = (
-                        f"`{argument.name}` of `{call.prefix}{target.address}` names it, and what "
-                        "is done with the file is not worked out"
-                    )
-                    value = loose_value(root.after, argument.expr, instance)
-                    texts = list(_strings(to_plain(value, reveal=True, known_parts=True)))
-                    if not value.is_known:
-                        texts += [_outline(root, argument.expr, instance)]
-                    yield from ((path, reason) for text in texts for path in _paths_in(text))
-
-
-def _path_arguments(call: ModuleCall, target: Target) -> list[Argument]:
-    """Those that go out of our sight, and whose name or text suggests a path."""
-    type = target.address.type
-    if type not in (*RESOURCE_TYPES, "provider", "module"):
-        return []
-    return [
-        argument
-        for slot, entry in target.settings().items()
-        if type != "module" or not slot.is_meta
-        for argument in arguments_in(entry.items)
-        if argument.name.removesuffix("s").endswith(PATH_WORDS)
-        or re.search(_PATH_IN_TEXT, argument.expr.span.text)
-        if type != "module" or not isinstance(call.child(target), ModuleCall)
-    ]
+            is_call = target.address.type == "module"
+            if not (is_call or target.address.type in (*RESOURCE_TYPES, "provider")):
+                continue
+            yield from (
+                (call, target, argument)
+                for slot, entry in target.settings().items()
+                if not (is_call and slot.is_meta)
+                for argument in arguments_in(entry.items)
+                if argument.name.removesuffix("s").endswith(PATH_WORDS)
+                or re.search(_PATH_IN_TEXT, argument.expr.span.text)
+                if not (is_call and isinstance(call.child(target), ModuleCall))
+            )
 
 
 def _strings(plain: Any) -> Iterator[str]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.edits import edited_inputs, has_unread_unit, is_edited
 from tfoverride.compare.effects import Action
-from tfoverride.compare.file_readers import READS_FILES
+from tfoverride.compare.file_readers import FILE_CALL
 from tfoverride.compare.named_files import is_document, named_files, read_with_other_values
 from tfoverride.compare.revisions import Revisions
 from tfoverride.compare.root_change import RootChange
@@ -49,7 +49,6 @@ _WORKED_OUT_IN_A_UNIT = (
     r"(inputs|values|dependency|dependencies|remote_state|catalog)(\..*)?|(terraform\.)?source"
     r"|terraform\.(extra_arguments\..*_var_files|(include_in|exclude_from)_copy)"
 )
-_FILE_CALL = rf"{READS_FILES}\s*\("
 
 
 class Account(Record):
@@ -115,7 +114,7 @@ class _Accountant:
             return
         yield from self._hidden_on_this_machine()
         if impact is None:
-            files = [*self._edited, *(data_files if _mentions(self._new, _FILE_CALL) else ())]
+            files = [*self._edited, *(data_files if _mentions(self._new, FILE_CALL) else ())]
             if not self._new.options.values:
                 files = [file for file in files if not discover.split_name(os.path.basename(file))]
                 yield from self._each(files, "--no-values leaves its effect out")

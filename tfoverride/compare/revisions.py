@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tfoverride import limits
 from tfoverride.compare.analysis import Analysis, compare_overrides
 from tfoverride.compare.comparison import Impact
 from tfoverride.compare.counterparts import Counterparts
@@ -56,8 +57,12 @@ class Revisions:
 
     def files_for(self, root: Configuration) -> ChangedFiles:
         """The changed files that a function of this root could read."""
-        if root.has_values and any(each.may_read_configuration for each in file_readers(root)):
-            return self._files
+        readers = file_readers(root) if root.has_values else []
+        # Configuration changes in nearly every commit, so only these few are evaluated for it.
+        readers = [reader for reader in readers if reader.may_read_configuration]
+        with limits.deep_stack():
+            if readers and may_read(readers, self._files, root):
+                return self._files
         return ChangedFiles(self.change.new, self.paths.of(root.setup.name))
 
     def reads_a_changed_file(self, root: Configuration) -> bool:
