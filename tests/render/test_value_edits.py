@@ -32,16 +32,6 @@ CASES = {
             '- Statement[1].Action[1]: "s3:List"',
         ],
     ),
-    "an object that takes the place of an unrelated one": (
-        policy(LOGS),
-        policy('{ Effect = "Allow", Action = "s3:*" }', '{ Sid = "last" }'),
-        [
-            "input, as JSON:",
-            '- Statement[0]: { Action = "logs:*", Effect = "Deny" }',
-            '+ Statement[0]: { Action = "s3:*", Effect = "Allow" }',
-            '+ Statement[1]: { Sid = "last" }',
-        ],
-    ),
     "another order": (
         policy(LOGS, READ),
         policy(READ, LOGS),

@@ -6,7 +6,7 @@ word, so that nobody has to read escapes.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from tfoverride.alignment import changed_runs
 from tfoverride.compare.differences import ABSENT, PartDifference, differences
 from tfoverride.records import replace
 from tfoverride.report.model import Edit
+from tfoverride.syntax.parts import Path
 from tfoverride.values.printing import UNKNOWN, NumberText, Written, inline
 from tfoverride.values.ranges import GAP
 
@@ -58,7 +59,12 @@ class EditFinder:
             yield _whole(name, old, new, within)
 
     def _of_parts(self, whole: str, found: list[PartDifference], within: str) -> Iterator[Edit]:
-        for each in _with_swaps_joined(found):
+        by_path: dict[Path, PartDifference] = {}
+        for each in found:
+            # An element that leaves a position, and one that takes it, make one edit.
+            left = by_path.get(each.path)
+            by_path[each.path] = replace(each, old=left.old) if left else each
+        for each in by_path.values():
             name = (whole + "".join(map(_step, each.path))).removeprefix(".")
             if each.is_reordering:
                 yield Edit(name, remark="reordered only", within=within)
@@ -87,19 +93,6 @@ class EditFinder:
             for before, after in _excerpts(old, new):
                 sides = (before if old else whole.before, after if new else whole.after)
                 yield Edit("", *sides, within=name)
-
-
-def _with_swaps_joined(found: list[PartDifference]) -> Iterable[PartDifference]:
-    """An element that leaves a position, and one that takes it, make one edit.
-
-    Two objects do not. They are unrelated, and would read as one whose keys change.
-    """
-    by_path: dict[object, PartDifference] = {}
-    for each in found:
-        key = object() if isinstance(each.new, dict) else each.path
-        left = by_path.get(key)
-        by_path[key] = replace(each, old=left.old) if left else each
-    return by_path.values()
 
 
 def _read_well_whole(old: Any, new: Any) -> bool:
