@@ -276,6 +276,16 @@ def test_old_name_of_an_argument_is_the_same_setting(tmp_path):
     assert found == {"random_password.p": "replaced"}
 
 
+@pytest.mark.parametrize(
+    ("type", "name", "action"),
+    [("aws_vpc", "tags", "ignored"), ("null_resource", "triggers", "changed")],
+)
+def test_first_key_of_a_map_is_ignored_and_leaves_it_empty(tmp_path, type, name, action):
+    block = f'resource "{type}" "a" {{\n%s\n}}\n'
+    main = block % lifecycle(f'ignore_changes = [{name}["k"]]')
+    assert actions(tmp_path, main, block % f"{name} = {{ k = 1 }}") == {f"{type}.a": action}
+
+
 def test_new_object_has_its_defaults_in_the_plan(tmp_path):
     password = 'resource "random_password" "p" { length = %d }\n'
     readers = [data(n, f"triggers_replace = random_password.p.{n}") for n in ("special", "result")]

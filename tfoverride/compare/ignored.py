@@ -62,8 +62,8 @@ def _in_mapping(
     members = {key: value for key, value in (new.data if new else {}).items() if key != step}
     if part:
         members[step] = part
-    # To a provider, a map that had only ignored keys added is as good as none.
-    if not (members or (new and (old or member.keeps_type))):
+    # To most providers, a map that had only ignored keys added is as good as none.
+    if not (members or (new and (old or member.keeps_empty))):
         return None
     return _with_parts(new or old or NULL, object_value(members))
 

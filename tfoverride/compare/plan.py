@@ -13,6 +13,7 @@ from tfoverride.compare.decision import (
 )
 from tfoverride.compare.dependencies import Dependencies
 from tfoverride.compare.effects import Action
+from tfoverride.compare.old_objects import OldReads, moved_paths
 from tfoverride.compare.twins import Twins
 from tfoverride.compare.update import update_of
 from tfoverride.evaluate import meta_arguments
@@ -24,7 +25,7 @@ from tfoverride.evaluate.instances import (
     ModuleInstance,
 )
 from tfoverride.evaluate.loose import imported
-from tfoverride.facts.moves import InstancePath, Move, statements_in, without_keys
+from tfoverride.facts.moves import InstancePath, statements_in, without_keys
 from tfoverride.merge.slots import Slot
 from tfoverride.records import replace
 from tfoverride.values.identity import identity_of
@@ -50,9 +51,10 @@ class Plan:
     ) -> None:
         self.planned = after.planned_against(self) if is_needed else after
         self.moves = after.moves
-        moves = _moves(before, after, affected) if is_needed else ()
+        moves = moved_paths(before, after, affected) if is_needed else ()
         self.twins = Twins(before.root_instance, self.planned.root_instance, moves)
         self.dependencies = Dependencies(self.planned, self.twins, affected, self.of)
+        self._old_reads = OldReads(before, affected)
         self._after = after
         self._affected = affected
         self._every_plan = every_plan
@@ -155,22 +157,12 @@ class Plan:
             Action.ADDED, change=CERTAIN if is_new else POSSIBLE, may_differ=None
         )
         if new.block.type == "data":
-            if old := self._same_read(new):
+            if old := self._old_reads.like(new):
                 decision = InstancePlan(Action.ADDED, old=old)
             return replace(combined(decision, self.dependencies.deferred(new)), reason="")
         if new.block.type == "resource" and is_new:
             return replace(decision, new_object=CERTAIN)
         return decision
-
-    def _same_read(self, new: BlockInstance) -> BlockInstance | None:
-        """An old data source that asks the same under another name, and so gets the same."""
-        module = self.twins.module(new.module)
-        for target in module.call.merge.of_type("data") if module else ():
-            if module and target.address.names[0] == new.target.address.names[0]:
-                old = module.block(target).instance(new.key)
-                if old and update_of(old, new, None).change is None:
-                    return old
-        return None
 
 
 def may_have_other_keys(old: BlockInstance, new: BlockInstance) -> bool:
@@ -210,56 +202,3 @@ def _may_hide(module: ModuleInstance, path: InstancePath) -> bool:
     if instance is None or not rest:
         return False
     return instance.entered is None or _may_hide(instance.entered, tuple(rest))
-
-
-def _moves(
-    before: Evaluation, after: Evaluation, affected: Affected
-) -> list[tuple[InstancePath, InstancePath]]:
-    """The old and the new path of each instance that the engine gives another address.
-
-    It moves an object only from an address that is no longer declared, and only to a free one.
-    """
-    starts: dict[InstancePath, InstancePath] = {}
-    modules = [before.root_instance]
-    for module in modules:
-        for address in affected.addresses([module]):
-            block = module.find(address) if address.type in meta_arguments.MOVABLE else None
-            if block is None or (address.type != "module" and affected.slots(block) is not None):
-                continue
-            for instance in block.each_instance:
-                path = instance.path
-                end = after.moves.destination(path)
-                is_leaving = end != path and not after.instance_at(path)
-                if is_leaving and _is_occupied(before, end, after.moves.chain(path)):
-                    continue
-                if child := instance.entered:
-                    modules.append(child)
-                if is_leaving and after.instance_at(end) and not before.instance_at(end):
-                    # Of two objects in one chain of moves, the one nearer to its end gets there.
-                    rival = starts.setdefault(end, path)
-                    if len(after.moves.chain(path)) < len(after.moves.chain(rival)):
-                        starts[end] = path
-    return [(start, end) for end, start in starts.items()]
-
-
-def _is_occupied(
-    before: Evaluation, end: InstancePath, chain: list[tuple[Move, InstancePath]]
-) -> bool:
-    """Whether an object is at `end` already. A resource moves whole, or not at all."""
-    *callers, (address, _) = end
-    if address.type == "module" or not (chain and chain[-1][0].is_whole_block):
-        return _has_objects(before.instance_at(end))
-    caller = before.instance_at(tuple(callers))
-    module = (caller and caller.entered) if callers else before.root_instance
-    block = module.find(address) if module else None
-    return bool(block and block.instances)
-
-
-def _has_objects(instance: BlockInstance | None) -> bool:
-    """Whether a state would hold anything for it. An empty module instance leaves no trace."""
-    if instance is None or instance.entered is None:
-        return instance is not None
-    module = instance.entered
-    addresses = (each for each in module.call.merge.targets if each.type in meta_arguments.MOVABLE)
-    blocks = filter(None, map(module.find, addresses))
-    return any(_has_objects(each) for block in blocks for each in block.each_instance)

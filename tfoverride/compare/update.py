@@ -26,7 +26,7 @@ from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.merge.slots import Slot
-from tfoverride.providers.behaviour import Member, member_of
+from tfoverride.providers.behaviour import Behaviour, Member, member_of
 from tfoverride.providers.planning import Planned, plan_object
 from tfoverride.records import replace
 from tfoverride.syntax.parts import Path, path_text
@@ -75,7 +75,6 @@ class _Differences:
         self._old = old
         self._new = new
         self._lifecycle = lifecycle_of(new.target, new.context.side)
-        self._behaviour = behaviour_of(new)
         self.arguments: dict[str, ArgumentChange] = {}
         self._sources: list[EvaluatedSetting] = []
         self._ignored: list[str] = []
@@ -89,6 +88,11 @@ class _Differences:
         self._to_plan: dict[str, Chance] = {}
         self._updates: dict[str, Chance] = {}
         self._doubts: dict[str, Chance] = {}
+
+    @cached_property
+    def _behaviour(self) -> Behaviour | None:
+        """Looked up late, since it opens a file of the index."""
+        return behaviour_of(self._new)
 
     def _member(self, name: str) -> Member:
         return member_of(self._behaviour, name)

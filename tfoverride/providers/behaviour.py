@@ -54,6 +54,8 @@ class Member(Record):
     is_argument: bool = False
     # Set where any type is taken as it is, so that `1` and `"1"` differ.
     keeps_type: bool = False
+    # Set where an empty map is not the same as none, as it is to the older plugin SDK.
+    keeps_empty: bool = False
     # The keys in `supplement.SPELLINGS` of the differences that the provider disregards.
     spellings: Sequence[str] = ()
     # The computed attributes that get a new value when an update changes this member.
@@ -108,25 +110,26 @@ _TERRAFORM_DATA = {
 def find_behaviour(source: str, type_name: str) -> Behaviour | None:
     """That of a type of resource, whatever the provider's version and with `--schema` too."""
     if short_source(source) == BUILT_IN and type_name == "terraform_data":
-        return Behaviour(_decode(type_name, _TERRAFORM_DATA))
+        return Behaviour(_decode(type_name, _TERRAFORM_DATA, is_older_sdk=False))
     if index.indexed_version(source) is None:
         return None
     entry = index.entry(source, "plans", "resource", type_name)
     if entry is None:
         return None
     is_older_sdk, encoded = entry
-    members = _decode(type_name, encoded)
+    members = _decode(type_name, encoded, is_older_sdk)
     counts = Counter(name for member in members.values() for name in member.may_recompute)
     often = frozenset(name for name, count in counts.items() if count > 1)
     return Behaviour(members, is_older_sdk, often, SYNONYMS.get(type_name, {}))
 
 
-def _decode(path: str, encoded: Mapping[str, Any]) -> dict[str, Member]:
+def _decode(path: str, encoded: Mapping[str, Any], is_older_sdk: bool) -> dict[str, Member]:
     members = {}
     for name, (type, answers, details) in encoded.items():
         changed, added, removed, unknown = map(Answer, answers)
         details = details | SUPPLEMENT.get(f"{path}.{name}", {})
+        details["keeps_empty"] = not is_older_sdk
         if "members" in details:
-            details["members"] = _decode(f"{path}.{name}", details["members"])
+            details["members"] = _decode(f"{path}.{name}", details["members"], is_older_sdk)
         members[name] = Member(type_from_json(type), changed, added, removed, unknown, **details)
     return members
