@@ -1,7 +1,6 @@
 """The hooks, through the real pre-commit in a temporary repository."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -166,36 +165,42 @@ def test_masked_edit_made_during_a_merge_is_found(repository, run):
     assert "masked-edit" in run("hook", "check", "app/main.tf", cwd=repository.path).out
 
 
-def three_locals(a=1, b=1, c=1):
-    return {"app/main.tf": f"locals {{\n  a = {a}\n\n  b = {b}\n\n  c = {c}\n}}\n"}
+def thing(*lines):
+    return 'resource "some_thing" "x" {\n' + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def three(a=1, b=1, c=1):
+    return thing(f"a = {a}", "", f"b = {b}", "", f"c = {c}")
 
 
 @pytest.mark.parametrize(
     ("theirs", "committed", "blamed"),
     [
-        ({"c": 3}, three_locals(2, 1, 3), []),
-        ({"c": 3}, three_locals(2, 9, 3), ["local.b"]),
-        ({"a": 3}, three_locals(3, 1, 1), []),
-        ({"a": 3}, three_locals(9, 1, 1), []),
-        ({"a": 3}, three_locals(3, 1, 9), ["local.c"]),
-        ({"a": 3}, {"app/main.tf": "locals {\n\n  b = 1\n\n  c = 1\n  a = 3\n}\n"}, []),
+        (three(c=3), three(2, 1, 3), []),
+        (three(c=3), three(2, 9, 3), ["b"]),
+        (three(a=3), three(3, 1, 1), []),
+        (three(a=3), three(9, 1, 1), []),
+        (three(a=3), three(3, 1, 9), ["c"]),
+        (three(a=3), thing("a = 3", "", "b = 1", "", "c = 1", "d = 1"), ["d"]),
+        (three(a=3), thing("", "b = 1", "", "c = 1", "a = 3"), []),
     ],
-    ids=["merged", "edited", "their side", "third value", "edited after conflict", "moved"],
+    ids=["merged", "edited", "their side", "third value", "resolved and edited", "added", "moved"],
 )
 def test_merge_answers_for_its_own_edits_of_a_file_that_both_branches_edit(
     repository, run, theirs, committed, blamed
 ):
-    override = {"app/override.tf": "locals {\n  a = 0\n  b = 0\n  c = 0\n}\n"}
-    repository.start_with(three_locals() | override)
+    override = thing("a = 0", "b = 0", "c = 0", "d = 0")
+    repository.start_with({"app/main.tf": three(), "app/override.tf": override})
     repository.git("checkout", "-b", "other")
-    repository.start_with(three_locals(**theirs))
+    repository.start_with({"app/main.tf": theirs})
     repository.git("checkout", "-")
-    repository.start_with(three_locals(a=2))
+    repository.start_with({"app/main.tf": three(a=2)})
     repository.run("git", "merge", "--no-commit", "other")
-    repository.stage(committed)
+    repository.stage({"app/main.tf": committed})
     result = run("hook", "check", "app/main.tf", "--format", "json", cwd=repository.path)
-    messages = [each["message"] for each in result.json["diagnostics"]]
-    assert re.findall(r"local\.\w", " ".join(messages)) == blamed
+    found = result.json["diagnostics"]
+    edited = [committed.splitlines()[each["line"] - 1].split()[0] for each in found]
+    assert edited == blamed and all(each["code"] == "masked-edit" for each in found)
     assert result.status == len(blamed)
 
 
