@@ -214,7 +214,7 @@ def test_exit_status(line, status, modules, run):
 def test_a_bug_has_status_three(monkeypatch):
     from tfoverride.cli.main import run
 
-    monkeypatch.setattr(cli, "main", lambda *arguments, **keywords: 1 / 0)
+    monkeypatch.setattr(cli, "invoke", lambda context: 1 / 0)
     assert run(["check"]) == 3
 
 

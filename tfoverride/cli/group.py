@@ -1,10 +1,7 @@
 """The group of commands."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
 
 import click
 
@@ -25,18 +22,6 @@ COMMANDS = {
     "rules": "List the merge rules and checks, or explain one.",
     "hook": None,
 }
-
-
-class Stopped(Exception):
-    """Carries Ctrl-C or a closed pipe past click, which would give the status of a finding."""
-
-
-@contextmanager
-def _past_click() -> Iterator[None]:
-    try:
-        yield
-    except (KeyboardInterrupt, BrokenPipeError) as cause:
-        raise Stopped from cause
 
 
 class _Commands(click.Group):
@@ -62,14 +47,6 @@ class _Commands(click.Group):
             help = did_you_mean(args[0], COMMANDS, "`tfoverride --help` lists the commands")
             raise UsageError(f"there is no command `{args[0]}`; {help}")
         return super().resolve_command(ctx, args)
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _past_click():
-            return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        with _past_click():
-            return super().invoke(ctx)
 
 
 def _change_directory(ctx: click.Context, _: click.Parameter, directory: str | None) -> None:

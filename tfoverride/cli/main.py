@@ -30,21 +30,22 @@ def _status(arguments: Sequence[str] | None) -> int:
     import click
 
     from tfoverride.cli.console import say, say_lines
-    from tfoverride.cli.group import Stopped, cli
+    from tfoverride.cli.group import cli
     from tfoverride.diagnostics import UsageError, place_of_bug
     from tfoverride.limits import deep_stack
 
     try:
-        with deep_stack():
-            # On Windows, click would expand `*`, `~` and `%NAME%` in addresses and expressions.
-            status = cli.main(
-                arguments, "tfoverride", standalone_mode=False, windows_expand_args=False
-            )
-        return status if isinstance(status, int) else FINE
-    except Stopped as stop:
-        return CLOSED_PIPE if isinstance(stop.__cause__, BrokenPipeError) else INTERRUPTED
-    except click.Abort:
-        return INTERRUPTED
+        if os.environ.get("_TFOVERRIDE_COMPLETE"):
+            cli.main(arguments, "tfoverride")
+        # Otherwise not `cli.main`, which gives Ctrl-C and a closed pipe the status of a finding.
+        # On Windows it would also expand `*`, `~` and `%NAME%` in addresses and expressions.
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        with deep_stack(), cli.make_context("tfoverride", words) as context:
+            return int(cli.invoke(context) or FINE)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except BrokenPipeError:
+        return CLOSED_PIPE
     except click.ClickException as problem:
         # The message quotes the arguments, and a hook's arguments are the names of files.
         message = io.StringIO()
