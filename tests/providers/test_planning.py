@@ -32,7 +32,7 @@ def verdict(plan):
         return f"doubt {listed(plan.may_be_forced_by)}"
     if not plan.changes:
         return "nothing"
-    return "update" if plan.is_certain else "maybe update"
+    return "update" if any(change.is_certain for change in plan.changes) else "maybe update"
 
 
 @pytest.mark.parametrize(

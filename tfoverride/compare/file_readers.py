@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
-from tfoverride.evaluate.loose import instances_of, loose_value
+from tfoverride.evaluate.loose import loose_value
+from tfoverride.facts.moves import InstancePath
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Entry, Slot
+from tfoverride.module.address import Address
 from tfoverride.records import Record, remembered
 from tfoverride.roots.changes import ChangedFiles, is_module_input
 from tfoverride.syntax import tree
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import plain_text, unwrap, walk
+from tfoverride.values.identity import difference
 
 # Every function that reads a file or lists a directory is named like one of these.
 _READS_FILES = r"(core::)?(template)?file\w*"
@@ -39,20 +43,40 @@ class Reader(Record):
         """Whether a path or a pattern may lead to a `.tf` file, for all that its text says."""
         decoders = _calls_in(self.entry, _DECODES_OTHER_FILES)
         decoded = {unwrap(argument) for call in decoders for argument in call.arguments}
-        return not all(
-            call in decoded or _names_other_files(call) for call in _calls_in(self.entry)
+        calls = (call for call in _calls_in(self.entry) if call not in decoded)
+        return not all(map(_names_other_files, calls))
+
+    def evaluate(self, root: Configuration) -> dict[InstancePath, EvaluatedSetting]:
+        """Only this tells which file a computed path names. `looked_at` then has that file."""
+        instances = self._instances(root) if self.has_value else []
+        return {instance.path: instance.setting(self.slot) for instance in instances}
+
+    def calls(self, root: Configuration) -> Iterator[tuple[tree.Call, BlockInstance]]:
+        """Each call of a file function, in each instance of the block."""
+        return product(_calls_in(self.entry), self._instances(root))
+
+    def may_differ(self, old: Configuration, new: Configuration) -> bool:
+        """A large root has many readers, of which a changed file reaches few."""
+        was, now = self.evaluate(old), self.evaluate(new)
+        if not self.has_value or was.keys() != now.keys():
+            return True
+        return any(
+            was[path].failure or setting.failure or difference(was[path].value, setting.value)
+            for path, setting in now.items()
         )
 
-    def evaluate(self, configuration: Configuration) -> list[EvaluatedSetting]:
-        """Only this tells which file a computed path names. `looked_at` then has that file."""
-        return configuration.after.settings(self.module_path, self.target, self.slot)
-
-    def calls(self, configuration: Configuration) -> Iterator[tuple[tree.Call, BlockInstance]]:
-        """Each call of a file function, in each instance of the block."""
-        module = configuration.after.call(self.module_path)
-        assert module
-        instances = instances_of(configuration.after, module, self.target)
-        return product(_calls_in(self.entry), instances)
+    def _instances(self, root: Configuration) -> list[BlockInstance]:
+        """With one that stands for unknown ones, as the comparison has them."""
+        modules = [root.after.root_instance]
+        for name in self.module_path:
+            calls = filter(None, (module.find(Address("module", (name,))) for module in modules))
+            modules = [
+                each.entered for call in calls for each in call.each_instance if each.entered
+            ]
+        blocks = filter(None, (module.find(self.target.address) for module in modules))
+        if self.slot in meta_arguments.REPETITION:
+            return [block.unexpanded for block in blocks]
+        return [instance for block in blocks for instance in block.each_instance]
 
 
 def file_readers(configuration: Configuration) -> list[Reader]:
@@ -96,7 +120,7 @@ def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration)
     and a comparison gets there from whatever changed it.
     """
     for reader in readers if files.paths else ():
-        if any(setting.failure and setting.failure.limit for setting in reader.evaluate(new)):
+        if any(each.failure and each.failure.limit for each in reader.evaluate(new).values()):
             return True
         for call, instance in () if reader.has_value else reader.calls(new):
             loose_value(new.after, call, instance)

@@ -95,7 +95,8 @@ def _matched(root: Configuration, paths: dict[str, str], files: Collection[str])
 
 def _unknown_reads(root: Configuration) -> Iterator[tuple[str, str]]:
     for reader in file_readers(root):
-        if reader.has_value and not any(each.value.reason for each in reader.evaluate(root)):
+        settings = reader.evaluate(root).values()
+        if reader.has_value and not any(each.value.reason for each in settings):
             continue
         for call, instance in reader.calls(root):
             if not loose_value(root.after, call, instance).is_wholly_known:

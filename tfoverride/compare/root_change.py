@@ -19,15 +19,11 @@ from tfoverride.compare.file_readers import Reader, file_readers, may_read
 from tfoverride.compare.masking import MaskedEdit, Sharers
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
-from tfoverride.evaluate.evaluation import Evaluation
-from tfoverride.evaluate.instances import EvaluatedSetting
-from tfoverride.facts.moves import InstancePath
 from tfoverride.module.address import Address
 from tfoverride.records import Record, replace
 from tfoverride.roots.changes import ChangedFiles
 from tfoverride.syntax.body import arguments_in
 from tfoverride.syntax.walk import is_constant
-from tfoverride.values.identity import difference
 
 
 class RootChange(Record):
@@ -143,33 +139,8 @@ def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
             yield StartingPoint((), address, meta_arguments.VALUE, at, is_in_diff=False)
     if reads_a_changed_file:
         for reader in readers:
-            if _may_differ(reader, old, new):
+            if reader.may_differ(old, new):
                 yield replace(_at_reader(reader), at=reader.entry.at)
-
-
-def _may_differ(reader: Reader, old: Configuration, new: Configuration) -> bool:
-    """A large root has many readers, of which a changed file reaches few."""
-    if not reader.evaluate(new):
-        return True
-    was, now = (_in_each_instance(reader, side.after) for side in (old, new))
-    return was.keys() != now.keys() or any(
-        was[path].failure or setting.failure or difference(was[path].value, setting.value)
-        for path, setting in now.items()
-    )
-
-
-def _in_each_instance(reader: Reader, side: Evaluation) -> dict[InstancePath, EvaluatedSetting]:
-    """With one instance that stands for unknown ones, as the comparison has them."""
-    modules = [side.root_instance]
-    for name in reader.module_path:
-        calls = filter(None, (module.find(Address("module", (name,))) for module in modules))
-        modules = [each.entered for call in calls for each in call.each_instance if each.entered]
-    blocks = list(filter(None, (module.find(reader.target.address) for module in modules)))
-    if reader.slot in meta_arguments.REPETITION:
-        instances = [block.unexpanded for block in blocks]
-    else:
-        instances = [instance for block in blocks for instance in block.each_instance]
-    return {instance.path: instance.setting(reader.slot) for instance in instances}
 
 
 def _at_reader(reader: Reader) -> StartingPoint:

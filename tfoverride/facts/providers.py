@@ -144,8 +144,16 @@ def provider_of(call: _CallSite, resource: Target, side: Side) -> ProviderInUse[
 
     A child's own block stops inheritance even if it is empty, and a `providers` map does not.
     """
-    wanted = provider_key(call.merge, provider_names(resource, side), side)
-    return _resolved(call, wanted, named_providers(resource, side), side)
+    wanted, named = _asked_for(resource, call.merge, side)
+    return _resolved(call, wanted, list(named), side)
+
+
+@remembered
+def _asked_for(
+    resource: Target, merge: Merge, side: Side
+) -> tuple[ProviderKey, list[ProviderReference]]:
+    wanted = provider_key(merge, provider_names(resource, side), side)
+    return wanted, named_providers(resource, side)
 
 
 def providers_of(

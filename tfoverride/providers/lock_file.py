@@ -27,18 +27,14 @@ class LockFile:
 
     def versions(self, source: str) -> frozenset[str]:
         """The locked version of a public provider. Each engine's registry may have its own."""
-        return frozenset(self._versions.get(short_source(source), ()))
+        return frozenset(
+            selection.version
+            for locked, selection in self.selections.items()
+            if is_public(locked) and short_source(locked) == short_source(source)
+        )
 
     def selection(self, full_source: str) -> LockedProvider | None:
         return self.selections.get(full_source)
-
-    @cached_property
-    def _versions(self) -> dict[str, list[str]]:
-        versions: dict[str, list[str]] = {}
-        for source, selection in self.selections.items():
-            if is_public(source):
-                versions.setdefault(short_source(source), []).append(selection.version)
-        return versions
 
     @cached_property
     def selections(self) -> dict[str, LockedProvider]:

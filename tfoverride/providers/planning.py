@@ -47,10 +47,6 @@ class Planned(Record):
     maybe_recomputed: frozenset[str]
 
     @property
-    def is_certain(self) -> bool:
-        return any(change.is_certain for change in self.changes)
-
-    @property
     def forced_by(self) -> list[Path]:
         return self._paths(Answer.REPLACE)
 

@@ -35,7 +35,7 @@ class Schemas:
 
     def __init__(self, given: SchemaFile | None = None, lock_file: LockFile | None = None) -> None:
         self._given = given
-        self._lock_file = lock_file
+        self._locked = cache(lock_file.versions) if lock_file else None
 
     @classmethod
     def load(cls, workspace: Workspace, path: str) -> Schemas:
@@ -73,7 +73,7 @@ class Schemas:
         indexed = index.indexed_version(source)
         if indexed is None:
             return None
-        locked = self._lock_file.versions(source) if self._lock_file else frozenset()
+        locked = self._locked(source) if self._locked else frozenset()
         return _origin(indexed, locked, constraint)
 
 
