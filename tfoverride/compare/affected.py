@@ -8,6 +8,7 @@ from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.graph import GraphNode
 from tfoverride.evaluate.instances import EvaluatedBlock, ModuleInstance
+from tfoverride.facts.lifecycle import lifecycle_of
 from tfoverride.facts.providers import providers_of
 from tfoverride.facts.users import users_in
 from tfoverride.merge.model import Cascade, Target
@@ -27,11 +28,11 @@ _WHOLE_BLOCK = (*meta_arguments.REPETITION, meta_arguments.SOURCE, meta_argument
 _SEEN_BY_USERS = (
     meta_arguments.VALUE,
     meta_arguments.REPLACE_TRIGGERED_BY,
-    meta_slot("lifecycle", "ignore_changes"),
     meta_arguments.PROVIDER,
     meta_arguments.PROVIDERS,
     *_WHOLE_BLOCK,
 )
+_IGNORE_CHANGES = meta_slot("lifecycle", "ignore_changes")
 # The settings that go into the value of a variable or an output.
 _PARTS_OF_VALUE = (
     meta_arguments.DEFAULT,
@@ -219,6 +220,8 @@ class Affected:
             address.type == "data" and slot in meta_arguments.CONDITIONS
         ):
             yield from self._deferred(call, target)
+        elif slot == _IGNORE_CHANGES and self._ignores_less(call, target):
+            yield from self._users_of(call, address)
         elif slot.is_meta and slot not in _SEEN_BY_USERS:
             return
         elif address.type == "module":
@@ -227,6 +230,14 @@ class Affected:
             yield from self._users_of(call, address)
             if address.type == "resource":
                 yield from self._waiting_for(call)
+
+    def _ignores_less(self, call: ModuleCall, target: Target) -> bool:
+        """If so, a value that is new in every plan may now get through to the object."""
+        old_call = self._before.call(call.path)
+        old = old_call.merge.targets.get(target.address) if old_call else None
+        had = lifecycle_of(old, self._before.side).ignore_changes if old else ()
+        has = {item.path for item in lifecycle_of(target, self._after.side).ignore_changes}
+        return not has.issuperset(item.path for item in had)
 
     def _objects_of(self, call: ModuleCall, provider: Target | None) -> list[_Reached]:
         """All that may use a provider block of this module. None stands for a deleted one."""

@@ -73,7 +73,10 @@ class ModuleEdits(Record):
 def same_entry(old: Entry | None, new: Entry | None) -> bool:
     if old is None or new is None:
         return old is new
-    return same_meaning(old.items, new.items)
+    # Most settings of an edited block keep their text, which is far quicker to compare.
+    had, has = ([item.span.text for item in entry.items] for entry in (old, new))
+    is_native = not any(item.json for item in old.items + new.items)
+    return (is_native and had == has) or same_meaning(old.items, new.items)
 
 
 def is_edited(change: Change, path: str) -> bool:
