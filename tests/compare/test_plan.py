@@ -51,6 +51,15 @@ CASES = {
         data("a", "input = 2"),
         {"a": "changed", "c": "replaced"},
     ),
+    "output keeps the keys and the length of its input": (
+        data("a", "input = { x = 1, y = [1, 2] }")
+        + data("keys", "triggers_replace = keys(terraform_data.a.output)")
+        + data("length", "count = length(terraform_data.a.output.y)")
+        + data("absent", "triggers_replace = try(terraform_data.a.output.z, 0)")
+        + data("part", "triggers_replace = terraform_data.a.output.y"),
+        data("a", "input = { x = 2, y = [1, 2] }"),
+        {"a": "changed", "part": "replaced"},
+    ),
     "ignored argument keeps its value for readers": (
         data("a", "input = 1", lifecycle("ignore_changes = [input]"))
         + data("b", "triggers_replace = terraform_data.a.input"),

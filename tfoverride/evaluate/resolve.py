@@ -36,6 +36,8 @@ from tfoverride.values.value import (
 
 # The built-in provider promises that this is never null.
 _BUILT_IN_ID = ("terraform_data", "id")
+# A plan gives this the type of `input`, and so knows its keys or its length.
+_BUILT_IN_OUTPUT = ("terraform_data", "output")
 _REPETITION_TYPES: dict[str | int, Type] = {"index": NUMBER, "key": STRING, "value": ANY}
 _KEY_TYPES = {meta_arguments.COUNT: int, meta_arguments.FOR_EACH: str}
 
@@ -175,6 +177,12 @@ class Resolver:
         if schema and schema.is_exact:
             if (instance.target.address.names[0], name) == _BUILT_IN_ID:
                 return unknown(STRING, reason, not_null=True), 0
+            if (instance.target.address.names[0], name) == _BUILT_IN_OUTPUT:
+                given, _ = self._argument(instance, Slot(("input",), is_meta=False), ())
+                output = unknown(given.type if given else ANY, reason)
+                # The keys of a secret are a secret too.
+                has_secret_keys = given and given.deep_marks and given.type.parts
+                return output.marked(Mark.MASKED if has_secret_keys else 0), 0
             return Planner(schema, reason).member(schema, name, written), 0
         if written and entry and entry.blocks and (found := _selected_block(written, rest)):
             nested, taken = found
