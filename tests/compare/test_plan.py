@@ -60,6 +60,16 @@ CASES = {
         data("a", "input = { x = 2, y = [1, 2] }"),
         {"a": "changed", "part": "replaced"},
     ),
+    "try around an id that exists is no change": (
+        data("a", "count = 2")
+        + data("all", "triggers_replace = element(terraform_data.a[*].id, 1)")
+        + data("one", 'triggers_replace = try(terraform_data.a[0].id, "")')
+        + data("none", 'triggers_replace = try(terraform_data.a[2].id, "")'),
+        data("all", "triggers_replace = element(try(terraform_data.a[*].id, []), 1)")
+        + data("one", "triggers_replace = try(terraform_data.a[0].id, null)")
+        + data("none", 'triggers_replace = try(terraform_data.a[2].id, "-")'),
+        {"none": "replaced"},
+    ),
     "ignored argument keeps its value for readers": (
         data("a", "input = 1", lifecycle("ignore_changes = [input]"))
         + data("b", "triggers_replace = terraform_data.a.input"),

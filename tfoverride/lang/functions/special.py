@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from tfoverride.lang.constraints import parse_type
 from tfoverride.lang.errors import EvalError
 from tfoverride.lang.functions.call import CallError, check_arity, expand, special_form
+from tfoverride.lang.references import make_reference, split_steps, static_key
 from tfoverride.lang.run import Run
 from tfoverride.lang.scope import Scope
 from tfoverride.syntax import tree
+from tfoverride.syntax.walk import unwrap
 from tfoverride.values.convert import ConversionError, convert
 from tfoverride.values.identity import identity_of
 from tfoverride.values.types import ANY, BOOL, without_optional
@@ -38,11 +40,34 @@ def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
             last = f"; the last gave: {errors[0].summary}"
         elif value.is_wholly_known or value.is_open:
             return value
+        elif position < len(node.arguments) and _is_id(node.arguments[position], value, scope):
+            return (
+                value if value.is_known else unknown(ANY, value.reason, identity=identity_of(value))
+            )
         else:
             # Once it is known, it may turn out to fail.
             identity = _first_sound(run, value, node.arguments[position + 1 :], scope)
             return unknown(ANY, value.reason, identity=identity)
     raise CallError(f"no expression succeeded{last}")
+
+
+def _is_id(expr: tree.Expr, value: Value, scope: Scope) -> bool:
+    """Whether it is the `id` of objects that exist, which a plan knows and cannot fail on."""
+    whole = unwrap(expr)
+    last = whole.each if isinstance(whole, tree.Splat) else whole
+    if not (isinstance(last, tree.GetAttr) and last.name == "id") or identity_of(value).after_apply:
+        return False
+    start, steps = split_steps(whole.target if isinstance(whole, tree.Splat) else whole)
+    if not (scope.resolver and isinstance(start, tree.Variable)) or start.name in scope.bindings:
+        return False
+    reference = make_reference(start, steps, list(map(static_key, steps)))
+    if start.name == "module" or len(reference.steps) < len(steps):
+        return False
+    found, taken = scope.resolver(reference)
+    if taken < len(steps) or not isinstance(whole, tree.Splat):
+        return taken == len(steps)
+    are_objects = found.is_known and all(each.is_known or each.is_open for each in found.elements)
+    return are_objects and isinstance(last.target, tree.SplatItem)
 
 
 def _first_sound(run: Run, value: Value, others: Sequence[tree.Expr], scope: Scope) -> Identity:
