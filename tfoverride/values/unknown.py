@@ -132,6 +132,11 @@ def named(*name: object) -> Identity:
     return Identity(source.digest, source.conditions)
 
 
+def from_apply(source: str, *operands: object) -> Identity:
+    """The identity of what no plan can know, such as the result of `timestamp()`."""
+    return Identity(derived(source, *operands).digest, after_apply=source, plan_knows_more=False)
+
+
 def unique() -> Identity:
     """The identity of a value that may differ from every other."""
     return Identity(os.urandom(16))

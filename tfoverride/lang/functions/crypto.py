@@ -11,6 +11,7 @@ from tfoverride.lang.functions.filesystem import read_bytes
 from tfoverride.lang.scope import Scope
 from tfoverride.values.numbers import Number
 from tfoverride.values.types import NUMBER, STRING
+from tfoverride.values.unknown import from_apply, unique
 from tfoverride.values.value import Value, unknown
 
 _NAMESPACES = {
@@ -49,7 +50,7 @@ def _uuid_text(data: bytes) -> str:
 def uuid(scope: Scope) -> str | Value:
     if scope.runtime.impure:
         return _uuid_text(os.urandom(16))
-    return unknown(STRING, "`uuid()` is only known during apply")
+    return unknown(STRING, "`uuid()` is only known during apply", identity=from_apply("uuid()"))
 
 
 @function(STRING, STRING, returns=STRING)
@@ -66,9 +67,11 @@ def uuidv5(namespace: str, name: str) -> str:
     return _uuid_text(bytes(data))
 
 
-@function(STRING, rest=NUMBER, returns=STRING)
-def bcrypt(text: str, *cost: Number) -> Value:
-    return unknown(STRING, "`bcrypt` uses a random salt, so it is only known during apply")
+@function(STRING, rest=NUMBER, returns=STRING, scoped=True)
+def bcrypt(scope: Scope, text: str, *cost: Number) -> Value:
+    identity = unique() if scope.runtime.impure else from_apply("bcrypt()", text, str(cost))
+    reason = "`bcrypt` uses a random salt, so it is only known during apply"
+    return unknown(STRING, reason, identity=identity)
 
 
 @function(STRING, STRING, returns=STRING, scoped=True)

@@ -12,6 +12,7 @@ from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import Text, check_digits
 from tfoverride.values.numbers import sign
 from tfoverride.values.types import NUMBER, STRING
+from tfoverride.values.unknown import from_apply
 from tfoverride.values.value import Value, int64, unknown
 
 _SECOND = 10**9
@@ -150,7 +151,8 @@ def timecmp(first: str, second: str) -> Value:
 def timestamp(scope: Scope) -> str | Value:
     if scope.runtime.impure:
         return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    return unknown(STRING, "`timestamp()` is only known during apply")
+    reason = "`timestamp()` is only known during apply"
+    return unknown(STRING, reason, identity=from_apply("timestamp()"))
 
 
 @function(returns=STRING)
