@@ -167,3 +167,18 @@ main.main()
     command = [sys.executable, "-c", script, "check", "-r"]
     done = subprocess.run(command, capture_output=True, start_new_session=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (status, b"", b"")
+
+
+def test_a_secret_that_one_worker_finds_is_masked_in_the_roots_of_another(module):
+    """In a new process, so that each worker imports the code for secrets itself."""
+    user = 'module "m" {{ source = "../m" }}\nresource "terraform_data" "a" {{ input = {} }}'.format
+    files = {f"{root}/main.tf": user("upper(module.m.o)") for root in ROOTS[:10]}
+    files["z/main.tf"] = user("{ password = module.m.o }")
+    files["m/main.tf"] = 'output "o" { value = "canaryold" }'
+    files["m/override.tf"] = 'output "o" { value = "canarynew" }'
+    module(files)
+    script = "from tfoverride.cli import main, workers\n"
+    script += "workers._cores_for_forks = lambda: 2\nmain.main()"
+    command = [sys.executable, "-c", script, "preview", "-r"]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "(sensitive)" in shown and "canary" not in shown.lower()

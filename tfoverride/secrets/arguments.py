@@ -58,6 +58,11 @@ class SettingKey(Record):
     address: Address
     name: str
 
+    @property
+    def number(self) -> int:
+        """A hash that is the same in every worker. That of a record depends on its class's `id`."""
+        return hash((self.directory, self.address.type, self.address.names, self.name))
+
     def nested(self, name: str) -> SettingKey:
         return SettingKey(
             self.directory, self.address, f"{self.name}.{name}" if self.name else name
