@@ -14,6 +14,7 @@ import tfoverride
 PACKAGE = Path(tfoverride.__file__).parent
 ORDER = [
     "limits",
+    "errors",
     "records",
     "alignment",
     "wording",
@@ -198,7 +199,7 @@ def test_check_does_not_load_the_parser_where_no_override_is_involved(module):
     module({"main.tf": "locals { a = 1 }"})
     loaded = loaded_by("check")
     assert "tfoverride.roots.prescan" in loaded
-    assert "tfoverride.syntax.parser" not in loaded
+    assert not loaded & {"tfoverride.syntax.parser", "msgspec"}
 
 
 def test_no_pattern_has_a_possessive_group():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfoverride.api import LoadError, Report, analyse, load
-    from tfoverride.diagnostics import UsageError
+    from tfoverride.errors import UsageError
     from tfoverride.report.model import (
         Block,
         Diagnostic,

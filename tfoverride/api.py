@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from tfoverride.checks.run import diagnose
-from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.diagnostics import errors_in
+from tfoverride.errors import UsageError
 from tfoverride.limits import deep_stack
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline

@@ -3,7 +3,6 @@
 Prose holds names only. Source text travels as spans, which the report masks.
 """
 
-import os
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -48,17 +47,3 @@ def error(code: str, message: str, at: Span | Label, *also: Label, help: str = "
 
 def errors_in(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return [found for found in diagnostics if found.severity is Severity.ERROR]
-
-
-class UsageError(Exception):
-    """The request itself cannot be served: a wrong option, address or path."""
-
-
-def place_of_bug(problem: Exception) -> str:
-    """Only the place is told, since an exception's message could hold a secret."""
-    step = problem.__traceback__
-    assert step
-    while step.tb_next:
-        step = step.tb_next
-    file = os.path.basename(step.tb_frame.f_code.co_filename)
-    return f"{type(problem).__name__} at {file}:{step.tb_lineno}"

@@ -3,12 +3,12 @@
 The other differences are in the grammar (`module/grammar.py`) and the merge rules.
 """
 
-from tfoverride.records import Record
+from typing import NamedTuple
 
 NEWER_ENGINE_HINT = "a newer engine than tfoverride knows may accept it"
 
 
-class Engine(Record):
+class Engine(NamedTuple):
     """Terraform or OpenTofu."""
 
     name: str

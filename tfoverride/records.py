@@ -2,7 +2,8 @@
 
 A run defines well over a hundred kinds of record, and builds and copies them all the time. msgspec
 does that several times as fast as named tuples and data classes. A named tuple is only for a few
-values that callers take apart, and that are seldom built.
+values that callers take apart, and that are seldom built, or for what a `check` needs before it
+meets an override: that run would spend a tenth of its time on importing msgspec.
 """
 
 from collections.abc import Callable, Hashable

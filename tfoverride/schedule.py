@@ -9,8 +9,8 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from tfoverride.checks.run import codes
-from tfoverride.diagnostics import UsageError
 from tfoverride.engines import ENGINES, Engine
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader
 from tfoverride.module.load import ParsedFiles

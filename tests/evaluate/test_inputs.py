@@ -4,7 +4,7 @@ import pytest
 
 from tests.evaluate.hcl import variable
 from tests.evaluate.support import module
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.lang.errors import EvalError
 from tfoverride.merge.model import Side
 from tfoverride.values.types import NUMBER

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.providers.builder import names
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.providers import index
 from tfoverride.providers.model import Nesting, SchemaOrigin
 from tfoverride.providers.schema import Schemas

@@ -8,7 +8,8 @@ from tfoverride.checks.children import with_advice_on_children
 from tfoverride.checks.definition import PAGES, REFUSING_RULES, Check, Page, Sides, checks_in
 from tfoverride.checks.ignore_comments import apply_comments, unknown_code
 from tfoverride.compare.analysis import Analysis
-from tfoverride.diagnostics import Diagnostic, Severity, UsageError
+from tfoverride.diagnostics import Diagnostic, Severity
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.failures import FailureKind
 from tfoverride.merge.rules import RULES

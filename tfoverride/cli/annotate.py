@@ -14,7 +14,8 @@ from tfoverride.cli.writing import (
     replace_file,
     require_replaceable,
 )
-from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.diagnostics import errors_in
+from tfoverride.errors import UsageError
 from tfoverride.merge.model import Merge
 from tfoverride.module import discover
 from tfoverride.module.resolver import is_download

@@ -6,7 +6,7 @@ from tfoverride.checks.run import diagnose
 from tfoverride.cli import module_search, shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.options import Options
 from tfoverride.pipeline import Pipeline
 from tfoverride.render import json

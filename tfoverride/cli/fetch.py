@@ -23,8 +23,8 @@ import click
 
 from tfoverride.cli import shared
 from tfoverride.cli.console import emit, say
-from tfoverride.diagnostics import UsageError
 from tfoverride.engines import ENGINES
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.calls import ModuleCall
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.module import discover

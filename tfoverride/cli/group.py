@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 from tfoverride import __version__
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.wording import did_you_mean
 
 # With the first line of each one's help, so that `--help` need not import them all.

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import click
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 
 # About what one analysis allocates, so that the collector seldom stops in the middle of one.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

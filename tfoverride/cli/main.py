@@ -31,7 +31,7 @@ def _status(arguments: Sequence[str] | None) -> int:
 
     from tfoverride.cli.console import say, say_lines
     from tfoverride.cli.group import cli
-    from tfoverride.diagnostics import UsageError, place_of_bug
+    from tfoverride.errors import UsageError, place_of_bug
     from tfoverride.limits import deep_stack
 
     try:

@@ -9,7 +9,8 @@ from tfoverride.checks.run import diagnose
 from tfoverride.cli import shared
 from tfoverride.cli.console import emit, say
 from tfoverride.cli.writing import print_source, require_empty, write_export
-from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.diagnostics import errors_in
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.functions.call import UNKNOWN_PART
 from tfoverride.options import Options

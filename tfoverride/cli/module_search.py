@@ -3,7 +3,7 @@
 import os
 
 from tfoverride.cli.console import say
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.module import discover
 from tfoverride.module.address import parse_steps
 from tfoverride.options import Options

@@ -8,7 +8,7 @@ from tfoverride.cli import shared
 from tfoverride.cli.console import drawing, emit
 from tfoverride.cli.progress import Progress
 from tfoverride.cli.workers import spread
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.options import Options, View
 from tfoverride.pipeline import Pipeline
 from tfoverride.report.model import Report

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from tfoverride.cli.console import emit
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.records import Record
 from tfoverride.render.escape import printable
 from tfoverride.rewrite.export import Export

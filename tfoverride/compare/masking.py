@@ -15,7 +15,7 @@ from tfoverride.compare.edits import (
     edited_inputs,
     same_entry,
 )
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.facts.users import CutOff, Use

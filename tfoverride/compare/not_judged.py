@@ -23,7 +23,7 @@ from tfoverride.compare.state import (
     written_address,
 )
 from tfoverride.compare.unplanned import behind_values, files_behind, unplanned_values
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.calls import UnreadModule
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.inputs import DEFAULT_WORKSPACE

@@ -10,7 +10,8 @@ from tfoverride.compare.edits import module_edits
 from tfoverride.compare.file_readers import file_readers, may_read
 from tfoverride.compare.masking import SharedBases, masked_edits
 from tfoverride.compare.root_change import RootChange, compare_revisions
-from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.diagnostics import errors_in
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.loader import Loader, output_values
 from tfoverride.options import Options

@@ -12,10 +12,11 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
 from tfoverride import __version__
-from tfoverride.diagnostics import Diagnostic, Severity, UsageError, place_of_bug
+from tfoverride.diagnostics import Diagnostic, Severity
 from tfoverride.editor import answers
 from tfoverride.editor.fixes import Fix, working_fixes
 from tfoverride.editor.session import Session
+from tfoverride.errors import UsageError, place_of_bug
 from tfoverride.render.escape import printable
 from tfoverride.render.gfm import fence_for
 from tfoverride.rewrite.edits import starts_line

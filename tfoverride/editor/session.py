@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from tfoverride.checks.run import diagnose
 from tfoverride.compare.analysis import Analysis, compare_overrides
-from tfoverride.diagnostics import Diagnostic, UsageError
+from tfoverride.diagnostics import Diagnostic
 from tfoverride.editor.answers import Hint, hints
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.module import discover
 from tfoverride.module.load import ParsedFiles

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from tfoverride.diagnostics import Diagnostic, UsageError, errors_in
+from tfoverride.diagnostics import Diagnostic, errors_in
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.inputs import Inputs, gather_inputs
 from tfoverride.lang.files import FilePolicy

@@ -120,7 +120,7 @@ class Evaluation:
         trace = Trace()
         scope = Resolver(trace, self.root_instance, None).scope
         # A module may be written for the next release, but this is asked of today's console.
-        engine = replace(scope.runtime.engine, takes_nulls=False, merges_yaml_lists=False)
+        engine = scope.runtime.engine._replace(takes_nulls=False, merges_yaml_lists=False)
         runtime = replace(scope.runtime, engine=engine, memo=Memo())
         value = evaluate(expr, replace(scope, runtime=runtime))
         failure = trace.failure

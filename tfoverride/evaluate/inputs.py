@@ -4,8 +4,9 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from tfoverride.diagnostics import Diagnostic, UsageError, error
+from tfoverride.diagnostics import Diagnostic, error
 from tfoverride.engines import Engine
+from tfoverride.errors import UsageError
 from tfoverride.merge.model import Merge
 from tfoverride.module.discover import data_directory
 from tfoverride.module.grammar import VARIABLE_FILE

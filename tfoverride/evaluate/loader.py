@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from tfoverride import limits
-from tfoverride.diagnostics import UsageError
 from tfoverride.engines import Engine
+from tfoverride.errors import UsageError
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.project import Project

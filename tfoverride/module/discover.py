@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
+from typing import NamedTuple
 
-from tfoverride.diagnostics import UsageError
 from tfoverride.engines import ENGINES, OPENTOFU, TERRAFORM, Engine
-from tfoverride.records import Record
+from tfoverride.errors import UsageError
 from tfoverride.workspace.base import EntryKind, Unreadable, Workspace
 from tfoverride.workspace.paths import is_inside, join, shown_path
 
@@ -36,7 +36,7 @@ STACK_DIRECTORY = ".terragrunt-stack"
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
 
-class FileEntry(Record):
+class FileEntry(NamedTuple):
     """A file that the engine reads."""
 
     name: str
@@ -44,7 +44,7 @@ class FileEntry(Record):
     is_override: bool
 
 
-class Listing(Record):
+class Listing(NamedTuple):
     """The names in a module's directory, by what the engine does with each.
 
     `files` has the ordinary files and then the override files, each in the engine's order.

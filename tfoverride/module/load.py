@@ -6,8 +6,9 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from tfoverride.diagnostics import Diagnostic, Severity, UsageError, error
+from tfoverride.diagnostics import Diagnostic, Severity, error
 from tfoverride.engines import Engine
+from tfoverride.errors import UsageError
 from tfoverride.module.discover import FileEntry, Listing, classify
 from tfoverride.module.grammar import GRAMMARS, BlockSchema
 from tfoverride.module.ignore_comments import IgnoreComment, ignore_comments

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeAlias
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.providers.addresses import short_source
 from tfoverride.providers.model import Attribute, BodySchema, Nesting
 from tfoverride.records import replace

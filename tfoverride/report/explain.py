@@ -6,7 +6,8 @@ from typing import Any
 
 from tfoverride import diagnostics
 from tfoverride.compare.analysis import Analysis
-from tfoverride.diagnostics import Severity, UsageError
+from tfoverride.diagnostics import Severity
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.evaluation import UnknownInstances
 from tfoverride.facts.providers import provider_of

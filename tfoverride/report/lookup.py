@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import STATE

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import filterfalse
 from typing import NamedTuple
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.configuration import Configuration
 from tfoverride.lang.files import FilePolicy
 from tfoverride.merge.model import Merge, Target

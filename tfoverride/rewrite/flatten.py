@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from tfoverride.diagnostics import Diagnostic, UsageError, error, errors_in
+from tfoverride.diagnostics import Diagnostic, error, errors_in
+from tfoverride.errors import UsageError
 from tfoverride.evaluate.meta_arguments import DEPENDS_ON
 from tfoverride.facts.references import entry_references, named_block
 from tfoverride.merge.model import Merge, Outcome, Target

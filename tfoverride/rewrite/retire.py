@@ -8,8 +8,9 @@ import re
 from collections.abc import Hashable, Iterator
 
 from tfoverride.alignment import changed_runs
-from tfoverride.diagnostics import UsageError, errors_in
+from tfoverride.diagnostics import errors_in
 from tfoverride.engines import ENGINES, OPENTOFU, Engine
+from tfoverride.errors import UsageError
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.project import Project
 from tfoverride.module import discover

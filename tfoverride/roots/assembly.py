@@ -3,7 +3,7 @@
 import os
 import re
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.module import discover
 from tfoverride.module.resolver import ModuleResolver, Package, Site
 from tfoverride.options import Options

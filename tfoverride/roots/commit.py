@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.module import discover
 from tfoverride.records import Record
 from tfoverride.roots.changes import ChangedFiles, Reach, is_hook_input, is_module_input

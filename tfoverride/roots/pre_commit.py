@@ -9,7 +9,7 @@ import tomllib
 from fnmatch import translate
 from typing import Any
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.workspace.base import Unreadable, Workspace
 from tfoverride.workspace.paths import glob_alternatives
 

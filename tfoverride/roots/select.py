@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.module import discover
 from tfoverride.roots.changes import is_module_input
 from tfoverride.roots.prescan import Prescan

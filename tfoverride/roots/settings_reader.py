@@ -7,8 +7,9 @@ import tomllib
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from tfoverride.diagnostics import Severity, UsageError
+from tfoverride.diagnostics import Severity
 from tfoverride.engines import ENGINES
+from tfoverride.errors import UsageError
 from tfoverride.records import Record, replace
 from tfoverride.roots.settings import (
     Environment,

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from tfoverride.diagnostics import UsageError
 from tfoverride.engines import OPENTOFU, Engine
+from tfoverride.errors import UsageError
 from tfoverride.module import discover
 from tfoverride.options import Options
 from tfoverride.providers.schema import Schemas

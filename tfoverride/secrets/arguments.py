@@ -11,7 +11,7 @@ from functools import cached_property, reduce
 from itertools import chain
 from typing import Any, Protocol
 
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.lang.files import FilePolicy
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.project import Project

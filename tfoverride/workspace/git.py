@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import IO, TYPE_CHECKING
 
 from tfoverride import limits
-from tfoverride.diagnostics import UsageError
+from tfoverride.errors import UsageError
 from tfoverride.workspace.paths import shown_path
 
 if TYPE_CHECKING:
