@@ -221,7 +221,7 @@ def _lost_from_lists(analysis: Analysis, setting: ReplacedSetting) -> Iterator[s
     else:
         # Elements that are written out can be compared only with others that are.
         before, after = _written_data(redactor, old.expr), _written_data(redactor, new.expr)
-    for removal in removals(before, after, into_lists=True):
+    for removal in removals(before, after):
         if isinstance(removal.path[-1], int):
             yield inline(removal.old)
         elif any(isinstance(step, int) for step in removal.path):

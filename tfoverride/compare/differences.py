@@ -51,22 +51,22 @@ def is_same(old: Any, new: Any) -> bool:
 
 def differences(old: Any, new: Any) -> list[PartDifference]:
     """In the order of the old side's keys, then the new side's."""
-    return list(_compare((), old, new, into_lists=True))
+    return list(_compare((), old, new))
 
 
-def removals(old: Any, new: Any, into_lists: bool) -> list[PartDifference]:
-    """The keys, and with `into_lists` the elements, that the new side no longer has."""
-    return [found for found in _compare((), old, new, into_lists) if found.new is ABSENT]
+def removals(old: Any, new: Any) -> list[PartDifference]:
+    """The keys and the elements that the new side no longer has."""
+    return [found for found in _compare((), old, new) if found.new is ABSENT]
 
 
-def _compare(path: Path, old: Any, new: Any, into_lists: bool) -> Iterator[PartDifference]:
+def _compare(path: Path, old: Any, new: Any) -> Iterator[PartDifference]:
     if is_same(old, new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             before, after = old.get(key, ABSENT), new.get(key, ABSENT)
-            yield from _compare((*path, key), before, after, into_lists)
-    elif into_lists and isinstance(old, list) and isinstance(new, list):
+            yield from _compare((*path, key), before, after)
+    elif isinstance(old, list) and isinstance(new, list):
         yield from _compare_lists(path, old, new)
     else:
         yield PartDifference(path, old, new)
@@ -93,7 +93,7 @@ def _compare_lists(path: Path, old: list[Any], new: list[Any]) -> Iterator[PartD
         yield PartDifference((*path, position), old[position], ABSENT)
     for position in added:
         before = old[origins[position]] if position in origins else ABSENT
-        yield from _compare((*path, position), before, new[position], into_lists=True)
+        yield from _compare((*path, position), before, new[position])
 
 
 def _leaves(item: Any, key: str = "") -> tuple[str, ...]:

@@ -106,7 +106,9 @@ class EffectList:
             reason = "a `moved` block takes it to instances that are not known"
             return replace(effect, arguments={}, reason=reason)
         if is_added:
-            return replace(effect, is_imported=instance.path in self._plan.imported)
+            is_imported = instance.path in self._plan.imported
+            may_be_added = effect.action is Action.MAY_CHANGE
+            return replace(effect, is_imported=is_imported, may_be_added=may_be_added)
         removal = None
         if instance.block.type in ("resource", "module"):
             removal = self._plan.moves.removal_of(instance.path)
@@ -118,10 +120,10 @@ class EffectList:
         action = decision.action
         if may_have_other_keys(old, new):
             origins = {**self._causes.of(new.block.expansion), **origins}
+        for name, change in decision.arguments.items():
+            if change.is_disregarded and not change.may_change and action is not Action.REPLACED:
+                self.disregarded.setdefault(name, []).append(_address(new))
         if action is None:
-            for name, change in decision.arguments.items():
-                if not change.may_change:
-                    self.disregarded.setdefault(name, []).append(_address(new))
             return
         settings = [setting for setting in decision.sources if setting.block is new.block]
         direct = {setting.slot.name for setting in settings if self._causes.is_in_diff(setting)}

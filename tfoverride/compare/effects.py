@@ -42,6 +42,8 @@ class ArgumentChange(Record):
     direct: bool = False
     # It differs only if one of these instances is replaced.
     only_if_replaced: tuple[str, ...] = ()
+    # The provider plans nothing for it, unless it makes a new object.
+    is_disregarded: bool = False
 
 
 class InstanceEffect(Record):
@@ -84,6 +86,8 @@ class InstanceEffect(Record):
     is_unindexed: bool = False
     # It is `changed` only by an unknown, which may turn out to be the other side's value.
     may_be_same: bool = False
+    # Only the new side has its block, and it is unknown whether that has any instance.
+    may_be_added: bool = False
 
 
 class ExpansionChange(Record):

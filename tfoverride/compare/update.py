@@ -250,6 +250,7 @@ class _Differences:
         for name in self._to_plan.keys() - acted.keys() - self._doubts.keys():
             # The provider takes it as the same, so the object keeps the old spelling.
             self._kept[name] = self._old.setting(Slot((name,), is_meta=False))
+            self.arguments[name] = replace(self.arguments[name], is_disregarded=True)
         changed = acted.keys() - {_TIMEOUTS}
         is_known = self._behaviour is not None or not changed
         visible = [name for name in acted if not self.arguments[name].may_change]

@@ -53,8 +53,8 @@ def effects(
         of_provider: list[Edit] = []
         for name, change in effect.arguments.items():
             arguments[name] = _sides(redactor, change) if with_values else {}
-            is_told = effect.action in _ONE_SIDED or (change.direct and (place, name) in evident)
-            if not (shown is None or is_told or (change.may_change and name in effect.ignored)):
+            is_evident = change.direct and (place, name) in evident
+            if shown is not None and not is_evident and _is_an_edit(effect, name):
                 told = of_provider if name.startswith("provider.") else own
                 told += _edits(redactor, name, change, finder)
         record = Effect(
@@ -73,8 +73,10 @@ def effects(
             forced_through=effect.forced_through,
             may_be_replaced=_may_be_replaced(effect),
             unindexed_type=address.names[0] if effect.is_unindexed else "",
+            may_be_added=effect.may_be_added,
             may_be_same=effect.may_be_same and all(map(_may_match, own)),
             ignored=effect.ignored,
+            disregarded=tuple(n for n, each in effect.arguments.items() if each.is_disregarded),
             create_first=effect.create_first,
             moved_from=effect.moved_from,
             moved_to=effect.moved_to,
@@ -86,6 +88,16 @@ def effects(
         )
         records.append(record)
     return tuple(records)
+
+
+def _is_an_edit(effect: InstanceEffect, name: str) -> bool:
+    """Whether a differing argument is one that an object may get in place of another."""
+    change = effect.arguments[name]
+    if effect.action in _ONE_SIDED or effect.may_be_added:
+        return False
+    if change.is_disregarded:
+        return effect.action is Action.REPLACED
+    return not (change.may_change and name in effect.ignored)
 
 
 def _may_be_replaced(effect: InstanceEffect) -> bool:

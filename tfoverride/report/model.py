@@ -266,8 +266,12 @@ class Effect(Record):
     unindexed_type: str = ""
     # It changes only by an unknown, which may turn out to be the other side's value.
     may_be_same: bool = False
+    # Only the new side has its block, and it is unknown whether that has any instance.
+    may_be_added: bool = False
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...] = ()
+    # Those for which the provider plans nothing.
+    disregarded: tuple[str, ...] = ()
     create_first: bool = False
     # The address that a moved instance had. Without two revisions a move is an addition that
     # has this, and a removal that has `moved_to`.
@@ -330,7 +334,8 @@ class Tally(Record):
                 case _ if effect.block_type == "output":
                     counts["outputs"] += 1
                 case Action.MOVED:
-                    counts["change"] += bool(effect.arguments.keys() - effect.ignored)
+                    kept = {*effect.ignored, *effect.disregarded}
+                    counts["change"] += not kept.issuperset(effect.arguments)
                 case Action.REPLACED:
                     counts["replace"] += 1
                 case Action.ADDED:

@@ -201,6 +201,8 @@ def _doubt(row: list[Effect]) -> str:
     """What is said of a row about which nothing is sure. It is empty for any other."""
     if any(_comes_or_goes(effect) or _sure_edits(effect) for effect in row):
         return ""
+    if all(effect.may_be_added for effect in row):
+        return "may be added"
     return "may be replaced" if any(effect.may_be_replaced for effect in row) else "may change"
 
 
