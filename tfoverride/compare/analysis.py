@@ -28,8 +28,10 @@ def compare_overrides(configuration: Configuration, wants_effects: bool = True) 
     """Evaluate a root without and with its override files, as far as they reach."""
     if not configuration.has_values:
         return Analysis(configuration, NO_IMPACT)
-    sides = (configuration.before, configuration.after)
     starts = list(overridden_settings(configuration.after))
+    if not (starts or configuration.after.context.unopened_calls):
+        return Analysis(configuration, NO_IMPACT)
+    sides = (configuration.before, configuration.after)
     had_guards = has_guards(configuration)
     wants_effects = wants_effects and configuration.options.effects
     wants_effects = wants_effects or (had_guards and _reaches_a_guard(configuration, starts))

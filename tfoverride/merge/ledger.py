@@ -77,7 +77,7 @@ class Ledger:
         block = self.block
         decided = None
         if block.layers:
-            cascades = {slot: Cascade(slot, tuple(each)) for slot, each in self._decisions.items()}
+            cascades = {slot: Cascade.of(slot, *each) for slot, each in self._decisions.items()}
             decided = MappingProxyType(cascades)
         return Target(
             block.address,

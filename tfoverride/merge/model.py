@@ -86,25 +86,20 @@ def winner_of(decisions: Sequence[Decision]) -> Decision | None:
 
 
 class Cascade(Record):
-    """Every decision about one slot, in order."""
+    """Every decision about one slot, in order. The `winner` put the entry `after` in effect."""
 
     slot: Slot
     decisions: tuple[Decision, ...]
+    before: Entry | None
+    winner: Decision | None
+    after: Entry | None
 
-    @property
-    def before(self) -> Entry | None:
-        first = self.decisions[0]
-        return first.entry if first.outcome is Outcome.DECLARED else None
-
-    @property
-    def winner(self) -> Decision | None:
-        """The decision that put the entry in effect there."""
-        return winner_of(self.decisions)
-
-    @property
-    def after(self) -> Entry | None:
-        winner = winner_of(self.decisions)
-        return winner.entry if winner else None
+    @classmethod
+    def of(cls, slot: Slot, *decisions: Decision) -> "Cascade":
+        first = decisions[0]
+        before = first.entry if first.outcome is Outcome.DECLARED else None
+        winner = winner_of(decisions)
+        return cls(slot, decisions, before, winner, winner.entry if winner else None)
 
     def on(self, side: Side) -> Entry | None:
         return self.before if side is Side.BEFORE else self.after
@@ -138,8 +133,7 @@ class Cascade(Record):
 
     @property
     def is_uncertain(self) -> bool:
-        winner = self.winner
-        return winner is not None and winner.uncertain
+        return self.winner is not None and self.winner.uncertain
 
     @property
     def conversion(self) -> Decision | None:
@@ -254,7 +248,7 @@ class Target(MatchedBlock):
         # Worked out on demand, since most blocks have no override and are never looked at.
         settings = self.settings().items()
         return MappingProxyType(
-            {slot: Cascade(slot, (Decision(entry, Outcome.DECLARED),)) for slot, entry in settings}
+            {slot: Cascade.of(slot, Decision(entry, Outcome.DECLARED)) for slot, entry in settings}
         )
 
     @cached_property

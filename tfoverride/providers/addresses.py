@@ -1,9 +1,12 @@
 """Source addresses of providers: `[HOST/]NAMESPACE/NAME`."""
 
+from functools import lru_cache
+
 BUILT_IN = "builtin/terraform"
 _PUBLIC_REGISTRIES = ("registry.terraform.io", "registry.opentofu.org")
 
 
+@lru_cache(maxsize=256)
 def short_source(source: str) -> str:
     """`NAMESPACE/NAME`. The host is left out, as the engines' registries differ."""
     parts = source.lower().split("/")

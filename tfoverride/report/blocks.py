@@ -234,15 +234,17 @@ def _layers(
     for decision in _verdicts(cascade):
         entry = decision.entry
         place = redact.place(entry.at)
+        texts = {item: redact.text(redactor, item) for item in entry.items}
+        shown = texts.items() if with_snippets else ()
         layers[entry] = Layer(
             place.file,
             place.line,
-            text="\n".join(redact.text(redactor, item) for item in entry.items),
+            text="\n".join(texts.values()),
             outcome=_outcome(cascade, decision),
             rule=decision.rule or None,
             reason=decision.reason or None,
             uncertain=decision.uncertain,
-            snippets=tuple(redact.snippet(redactor, item) for item in entry.items if with_snippets),
+            snippets=tuple([redact.snippet(redactor, *each) for each in shown]),
         )
     return layers
 

@@ -82,8 +82,8 @@ def _shown_span(item: Item) -> Span:
     return item.expr.span if isinstance(item, Argument) else item.span
 
 
-def snippet(redactor: Redactor, item: Item) -> Snippet:
-    """An argument's expression, or a whole block, as lines of native syntax."""
+def snippet(redactor: Redactor, item: Item, written: str) -> Snippet:
+    """An item as lines of native syntax. `written` is its `text`."""
     name = item.name if isinstance(item, Argument) else None
     if item.source.is_json:
         written = _as_native(redactor, item)
@@ -91,8 +91,7 @@ def snippet(redactor: Redactor, item: Item) -> Snippet:
     else:
         first_line = item.source.line_span(item.span.line).text  # not secret: only its indent
         indent = first_line.removesuffix(first_line.lstrip(" \t"))
-        written = text(redactor, item)
-    secrets = redactor.secret_numbers(_shown_span(item))
+    secrets = redactor.secret_numbers(_shown_span(item)) if MASKED in written else ()
     return Snippet(name, source_lines(written, indent, secrets))
 
 

@@ -167,13 +167,13 @@ class SecretRanges:
             yield expr, Secrecy.DECLARED
             return
 
-        def written(secret: Secret) -> list[Expr]:
+        def written(secret: Secret) -> Iterator[Expr]:
             whole = (each.expr for each in modules.origins(judged).of(secret) if not each.path)
-            return [each for each in whole if not is_harmless(each, Secrecy.LIKELY)]
+            return (each for each in whole if not is_harmless(each, Secrecy.LIKELY))
 
         secrets = list(module.secrets_in(judged))
         if self._known.feeds_a_secret(key):
-            paths = self._known.paths(key, lambda path: written(Secret(expr, path)))
+            paths = self._known.paths(key, lambda path: any(written(Secret(expr, path))))
             secrets += [Secret(expr, path) for path in paths]
         if expr.source.path in self._known.private and not isinstance(expr, tree.Variable):
             secrets += [] if is_switch(expr) else [Secret(expr, secrecy=Secrecy.DECLARED)]

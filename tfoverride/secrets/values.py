@@ -39,6 +39,7 @@ _MAKERS = ("templatestring", "format", "formatlist", "join", "replace", "urldeco
 _SEARCHED_CALLS = (*DECODERS, *_READERS, *_MAKERS, "base64decode", "textdecodebase64")
 # Most nodes are these.
 _NEVER_MARKED = frozenset({tree.GetAttr, tree.Variable, tree.BareKey, tree.Number, tree.Index})
+_NO_MARKERS: Mapping[Expr, Marker] = {}
 # A value with fewer parts than this is searched as quickly as it is looked up.
 _WORTH_REMEMBERING = 16
 
@@ -66,7 +67,7 @@ class Search:
         """The nodes of a setting or a template whose values need a mark, or a search."""
         if (directory, root) not in self._markers:
             found = self._choose(root) | self._private.markers(directory, root)
-            self._markers[directory, root] = found
+            self._markers[directory, root] = found or _NO_MARKERS
         return self._markers[directory, root]
 
     def _choose(self, root: Expr) -> dict[Expr, Marker]:
@@ -219,7 +220,7 @@ class Marking(Search):
             marker = partial(masked, secrecy=Secrecy.DECLARED)
         else:
             rules = module.rules_of_setting(key, is_structure)
-            marker = partial(self._search, rules=rules)
+            marker = self._search if rules is ORDINARY else partial(self._search, rules=rules)
             if rules.secrecy < Secrecy.LIKELY and self._known.feeds_a_secret(key):
                 marker = partial(self._search_past_paths, key, rules)
         return partial(self._noting, marker) if flows.is_whole_secret(key) else marker

@@ -119,11 +119,18 @@ def difference(old: Value | None, new: Value | None) -> Difference:
         return Difference.CERTAIN if only.is_never_null else _of_unknown(new)
     if old is new:
         return Difference.SAME
+    if _are_plain(old, new):
+        return Difference.SAME if old.data == new.data else Difference.CERTAIN
     was = identity_of(old)
     now = identity_of(new)
     if was.digest == now.digest:
         return Difference.POSSIBLE if now.conditions else Difference.SAME
     return Difference.CERTAIN if _surely_differ(old, new) else _of_unknown(new)
+
+
+def _are_plain(old: Value, new: Value) -> bool:
+    """Whether Python can compare them, as it can most arguments. That spares two digests."""
+    return type(old.data) is type(new.data) and type(old.data) in (str, int, bool)
 
 
 def differ_in_type(old: Value | None, new: Value | None) -> bool:
@@ -147,6 +154,8 @@ def _of_unknown(new: Value | None) -> Difference:
 
 def _surely_differ(old: Value, new: Value) -> bool:
     """Whether they differ whatever their unknown parts turn out to be."""
+    if _are_plain(old, new):
+        return bool(old.data != new.data)
     if identity_of(old).digest == identity_of(new).digest:
         return False
     if old.is_null or new.is_null:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from itertools import chain, groupby
 
 from tfoverride.alignment import changed_runs, counterparts, equal_items
@@ -173,6 +174,8 @@ def _changed(old: Sequence[SourceLine], new: Sequence[SourceLine]) -> list[_Row]
     return removed + added
 
 
+# Many blocks and modules have the same edit.
+@lru_cache(maxsize=256)
 def _emphasised(old: str, new: str) -> tuple[Line, Line]:
     """Both lines in pieces. With no word in common, nothing is stressed, as all of it would be."""
     old_tokens = re.findall(_TOKEN, old)
