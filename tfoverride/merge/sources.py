@@ -77,6 +77,8 @@ def provider_names(block: MatchedBlock, side: Side = Side.AFTER) -> tuple[str, .
 def configuration_names(expr: Expr) -> tuple[str, ...]:
     """The names in `NAME.ALIAS`, to which OpenTofu may add a key. Empty if it is malformed."""
     named = expr.target if isinstance(expr, Index) else expr
+    if names := traversal(named):
+        return names
     # The older spelling is in quotes, where a key cannot be told from the name.
     text = plain_text(named)  # not secret: names
-    return traversal(named) or (tuple(text.split(".")) if text and "[" not in text else ())
+    return tuple(text.split(".")) if text and "[" not in text else ()
