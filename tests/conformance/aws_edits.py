@@ -152,6 +152,11 @@ PROOFS = {
             ("aws_s3_bucket", "object_lock_enabled"),
         ]
     },
+    "aws_dynamodb_table.table_class": [
+        _proof("aws_dynamodb_table", "table_class =", *pair)
+        for rest in ('"STANDARD"', '"STANDARD_INFREQUENT_ACCESS"')
+        for pair in ((_UNSET, rest), (rest, _UNSET))
+    ],
     "aws_ecs_task_definition.container_definitions": [
         _proof("aws_ecs_task_definition", "container_definitions =", *map(_containers, pair))
         for pair in _CONTAINERS

@@ -56,6 +56,7 @@ _OFF_UNLESS_SET = {"is_computed": False, "default": False}
 
 # By the path of an argument, fields of its `behaviour.Member`.
 SUPPLEMENT: dict[str, dict[str, Any]] = {
+    "aws_dynamodb_table.table_class": {"default": "STANDARD"},
     "aws_ecs_task_definition.container_definitions": {"spellings": ["containers"]},
     "aws_efs_file_system.encrypted": _OFF_UNLESS_SET,
     "aws_elasticache_cluster.node_type": {"condition": _is_memcached},
