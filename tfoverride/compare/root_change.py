@@ -85,7 +85,8 @@ class RootChange(Record):
     @property
     def unused_inputs(self) -> dict[str, UnitEdit]:
         """The edits of a unit's inputs for which the module has no variable, by name."""
-        if self.why_unknown or not self.has_values:
+        # A generated file that we lack may declare any variable.
+        if self.why_unknown or not self.has_values or self.new.root.module.unavailable:
             return {}
         edits = {_input_name(edit): edit for edit in unit_edits(self.old, self.new)}
         declared = {*self.old.root.targets, *self.new.root.targets}

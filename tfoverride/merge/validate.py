@@ -18,6 +18,8 @@ from tfoverride.syntax.body import Argument, Block, Item
 from tfoverride.syntax.walk import is_null, plain_text
 from tfoverride.wording import did_you_mean
 
+_REMEDY = "remove it, or check the `--engine`"
+
 
 def merged_errors(target: Target) -> Iterator[Diagnostic]:
     block = target.first_block
@@ -40,7 +42,8 @@ def merged_errors(target: Target) -> Iterator[Diagnostic]:
     if schema:
         entries = (entry for slot, entry in target.settings().items() if not slot.is_meta)
         items = [item for entry in entries for item in entry.items]
-        yield from _schema_errors(items, schema, f"in `{target.address.reference}`")
+        remedy = "remove it, or declare such a variable in the module" if is_call else _REMEDY
+        yield from _schema_errors(items, schema, f"in `{target.address.reference}`", remedy)
     if is_call:
         yield from _source_errors(target)
 
@@ -70,14 +73,13 @@ def _swap_labels(target: Target) -> tuple[Label, ...]:
     return ()
 
 
-def _schema_errors(items: Iterable[Item], schema: BodySchema, where: str) -> Iterator[Diagnostic]:
+def _schema_errors(
+    items: Iterable[Item], schema: BodySchema, where: str, remedy: str = _REMEDY
+) -> Iterator[Diagnostic]:
     for item in items:
         if not _is_accepted(item, schema):
             help = spelling_help(item, schema.attributes, schema.block_types)
-            help = help or did_you_mean(
-                item.name, schema.names, "remove it, or check the `--engine`"
-            )
-            yield unsupported(item, where, help)
+            yield unsupported(item, where, help or did_you_mean(item.name, schema.names, remedy))
         elif isinstance(item, Block) and not item.is_empty_json:
             yield from _nested_errors(item, schema)
 
