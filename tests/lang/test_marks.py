@@ -1,8 +1,9 @@
 import pytest
 
 from tfoverride.lang.errors import EvalError
+from tfoverride.values.equality import same
 from tfoverride.values.printing import to_console, to_data
-from tfoverride.values.value import NULL, Mark, from_python, same, string
+from tfoverride.values.value import NULL, Mark, from_python, string
 
 CANARY = "canary_7"
 CARRIERS = [

@@ -8,8 +8,9 @@ from tfoverride.source import Source
 from tfoverride.syntax.parser import parse_expression
 from tfoverride.values import numbers
 from tfoverride.values.budget import LimitExceeded
+from tfoverride.values.equality import same
 from tfoverride.values.printing import inline, to_console, to_data, to_hcl, to_plain
-from tfoverride.values.value import Mark, from_python, same, string
+from tfoverride.values.value import Mark, from_python, string
 
 PIECES = ["$", "%", "{", "}", '"', "\\", "\n", "\0", "é", "😀", "\u2028", " ", "-", "a", "1", "for"]
 

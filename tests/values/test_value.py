@@ -1,6 +1,7 @@
 import pytest
 
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.equality import same
 from tfoverride.values.types import (
     ANY,
     NUMBER,
@@ -14,7 +15,7 @@ from tfoverride.values.types import (
     type_from_json,
     type_to_json,
 )
-from tfoverride.values.value import Mark, from_python, null, open_object, same, string, unknown
+from tfoverride.values.value import Mark, from_python, null, open_object, string, unknown
 
 NESTED = object_of({"a": map_of(set_of(ANY)), "b": tuple_of([STRING, NUMBER])}, optional=["b"])
 

@@ -18,8 +18,9 @@ from tfoverride.syntax.equivalence import same_meaning
 from tfoverride.syntax.parts import Path, parts
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.equality import same
 from tfoverride.values.types import TypeKind
-from tfoverride.values.value import Value, same
+from tfoverride.values.value import Value
 
 
 @check("shadowed", Severity.WARNING)

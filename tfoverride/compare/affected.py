@@ -232,7 +232,7 @@ class Affected:
                 yield from self._waiting_for(call)
 
     def _ignores_less(self, call: ModuleCall, target: Target) -> bool:
-        """If so, a value that is new in every plan may now get through to the object."""
+        """Whether `ignore_changes` lost a path, so that a value like `timestamp()` gets through."""
         old_call = self._before.call(call.path)
         old = old_call.merge.targets.get(target.address) if old_call else None
         had = lifecycle_of(old, self._before.side).ignore_changes if old else ()

@@ -56,7 +56,7 @@ class Reader(Record):
         return product(_calls_in(self.entry), self._instances(root))
 
     def may_differ(self, old: Configuration, new: Configuration) -> bool:
-        """A large root has many readers, of which a changed file reaches few."""
+        """Whether its value may differ. A changed file reaches few of a large root's readers."""
         was, now = self.evaluate(old), self.evaluate(new)
         if not self.has_value or was.keys() != now.keys():
             return True
@@ -66,7 +66,7 @@ class Reader(Record):
         )
 
     def _instances(self, root: Configuration) -> list[BlockInstance]:
-        """With one that stands for unknown ones, as the comparison has them."""
+        """Those of its block, as a comparison has them: one stands for any that are unknown."""
         modules = [root.after.root_instance]
         for name in self.module_path:
             calls = filter(None, (module.find(Address("module", (name,))) for module in modules))

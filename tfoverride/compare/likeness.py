@@ -3,15 +3,9 @@
 from collections.abc import Iterable
 
 from tfoverride.lang.access import get_attribute
+from tfoverride.values.equality import remembering, same
 from tfoverride.values.ranges import outline_of
-from tfoverride.values.value import (
-    Value,
-    object_value,
-    open_object,
-    remembering,
-    same,
-    tuple_value,
-)
+from tfoverride.values.value import Value, object_value, open_object, tuple_value
 
 
 def alike(old: Value | None, new: Value | None) -> bool:

@@ -1,4 +1,4 @@
-"""Finds what an instance of the new side goes on from, if that had another address."""
+"""Finds the old object or data source behind an instance that has a new address."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from tfoverride.values.value import object_value
 
 
 class OldReads:
-    """The data sources of the old modules that a change reaches, by what they ask."""
+    """The data sources of the old modules that a change reaches, by their arguments."""
 
     def __init__(self, before: Evaluation, affected: Affected) -> None:
         self._root = before.root_instance
@@ -22,15 +22,15 @@ class OldReads:
         self._by_type: dict[str, dict[bytes, list[BlockInstance]]] = {}
 
     def like(self, new: BlockInstance) -> BlockInstance | None:
-        """One that asks the same of the same provider configuration, and so gets the same."""
+        """One with the same arguments and provider configuration, and so the same results."""
         type = new.target.address.names[0]
         if type not in self._by_type:
-            by_question: dict[bytes, list[BlockInstance]] = {}
+            by_digest: dict[bytes, list[BlockInstance]] = {}
             for old in self._of_type(type, self._root):
-                by_question.setdefault(_question(old), []).append(old)
-            self._by_type[type] = by_question
-        asked = self._by_type[type].get(_question(new), ())
-        return next((old for old in asked if update_of(old, new, None).change is None), None)
+                by_digest.setdefault(_arguments_digest(old), []).append(old)
+            self._by_type[type] = by_digest
+        candidates = self._by_type[type].get(_arguments_digest(new), ())
+        return next((old for old in candidates if update_of(old, new, None).change is None), None)
 
     def _of_type(self, type: str, module: ModuleInstance) -> Iterator[BlockInstance]:
         for target in module.call.merge.of_type("data"):
@@ -43,7 +43,7 @@ class OldReads:
                 yield from self._of_type(type, child)
 
 
-def _question(data: BlockInstance) -> bytes:
+def _arguments_digest(data: BlockInstance) -> bytes:
     return identity_of(object_value(dict(Arguments(data)))).digest
 
 

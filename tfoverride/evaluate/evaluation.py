@@ -33,7 +33,8 @@ from tfoverride.module.grammar import ArgumentKind
 from tfoverride.records import Record, replace
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
-from tfoverride.values.value import Value, same
+from tfoverride.values.equality import same
+from tfoverride.values.value import Value
 
 _KINDS_WITH_A_VALUE = (
     ArgumentKind.EXPRESSION,

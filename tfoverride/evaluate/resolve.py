@@ -175,9 +175,10 @@ class Resolver:
         reason = computed_reason(instance.block)
         written, entry = self._argument(instance, Slot((name,), is_meta=False), rest)
         if schema and schema.is_exact:
-            if (instance.target.address.names[0], name) == _BUILT_IN_ID:
+            attribute = (instance.target.address.names[0], name)
+            if attribute == _BUILT_IN_ID:
                 return unknown(STRING, reason, not_null=True), 0
-            if (instance.target.address.names[0], name) == _BUILT_IN_OUTPUT:
+            if attribute == _BUILT_IN_OUTPUT:
                 given, _ = self._argument(instance, Slot(("input",), is_meta=False), ())
                 output = unknown(given.type if given else ANY, reason)
                 # The keys of a secret are a secret too.

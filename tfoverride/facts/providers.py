@@ -145,15 +145,15 @@ def provider_of(call: _CallSite, resource: Target, side: Side) -> ProviderInUse[
     A child's own block stops inheritance even if it is empty, and a `providers` map does not.
     """
     wanted, named = _asked_for(resource, call.merge, side)
-    return _resolved(call, wanted, list(named), side)
+    return _resolved(call, wanted, named, side)
 
 
 @remembered
 def _asked_for(
     resource: Target, merge: Merge, side: Side
-) -> tuple[ProviderKey, list[ProviderReference]]:
+) -> tuple[ProviderKey, tuple[ProviderReference, ...]]:
     wanted = provider_key(merge, provider_names(resource, side), side)
-    return wanted, named_providers(resource, side)
+    return wanted, tuple(named_providers(resource, side))
 
 
 def providers_of(
@@ -173,17 +173,17 @@ def providers_of(
         if caller.target:
             names += [in_child.names for in_child, _ in passed_providers(caller.target, side)]
         for wanted in (provider_key(caller.merge, each, side) for each in names if len(each) == 1):
-            found[wanted] = _resolved(call, wanted, [], side)
+            found[wanted] = _resolved(call, wanted, (), side)
         caller = caller.parent
     for in_child, in_caller in passed_providers(block, side):
         given = provider_key(call.merge, in_caller.names, side)
-        in_use = _resolved(call, given, [in_caller], side)
+        in_use = _resolved(call, given, (in_caller,), side)
         found[ProviderKey(given.source, ".".join(in_child.names[1:]))] = in_use
     return found
 
 
 def _resolved(
-    call: _CallSite, wanted: ProviderKey, through: list[ProviderReference], side: Side
+    call: _CallSite, wanted: ProviderKey, through: tuple[ProviderReference, ...], side: Side
 ) -> ProviderInUse[_CallSite]:
     while True:
         block = _block_for(call.merge, wanted, side)
@@ -192,11 +192,11 @@ def _resolved(
         passed = _passed_for(call.merge, call.target, wanted, side)
         if passed:
             wanted = provider_key(call.parent.merge, passed.names, side)
-            through.append(passed)
+            through += (passed,)
         elif block or wanted.alias:
             break
         call = call.parent
-    return ProviderInUse(call, wanted, block, tuple(through))
+    return ProviderInUse(call, wanted, block, through)
 
 
 def has_configuration(call: CallSite, wanted: ProviderKey, side: Side) -> bool:

@@ -86,7 +86,7 @@ def winner_of(decisions: Sequence[Decision]) -> Decision | None:
 
 
 class Cascade(Record):
-    """Every decision about one slot, in order. The `winner` put the entry `after` in effect."""
+    """Every decision about one slot, in order. `after` is the entry of the `winner`."""
 
     slot: Slot
     decisions: tuple[Decision, ...]

@@ -54,7 +54,7 @@ class Member(Record):
     is_argument: bool = False
     # Set where any type is taken as it is, so that `1` and `"1"` differ.
     keeps_type: bool = False
-    # Set where an empty map is not the same as none, as it is to the older plugin SDK.
+    # Set where an empty map differs from none. The older plugin SDK takes them as the same.
     keeps_empty: bool = False
     # The keys in `supplement.SPELLINGS` of the differences that the provider disregards.
     spellings: Sequence[str] = ()

@@ -91,7 +91,7 @@ def effects(
 
 
 def _is_an_edit(effect: InstanceEffect, name: str) -> bool:
-    """Whether a differing argument is one that an object may get in place of another."""
+    """Whether a plan may give an existing object, or its replacement, a new value here."""
     change = effect.arguments[name]
     if effect.action in _ONE_SIDED or effect.may_be_added:
         return False

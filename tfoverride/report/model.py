@@ -270,7 +270,7 @@ class Effect(Record):
     may_be_added: bool = False
     # The arguments that differ and that `ignore_changes` covers.
     ignored: tuple[str, ...] = ()
-    # Those for which the provider plans nothing.
+    # The arguments that differ and for which the provider plans nothing.
     disregarded: tuple[str, ...] = ()
     create_first: bool = False
     # The address that a moved instance had. Without two revisions a move is an addition that

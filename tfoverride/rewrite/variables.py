@@ -16,10 +16,11 @@ from tfoverride.syntax.body import Argument
 from tfoverride.syntax.parser import parse_body
 from tfoverride.values import numbers
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.equality import same
 from tfoverride.values.printing import to_hcl
 from tfoverride.values.text import hcl_key
 from tfoverride.values.types import ANY, COLLECTIONS, PRIMITIVES, Type, format_type
-from tfoverride.values.value import Value, same
+from tfoverride.values.value import Value
 
 _SAMPLES = {"string": '""', "number": "0", "bool": "false", "dynamic": "null"}
 

@@ -59,8 +59,8 @@ class SettingKey(Record):
     name: str
 
     @property
-    def number(self) -> int:
-        """A hash that is the same in every worker. That of a record depends on its class's `id`."""
+    def shared_hash(self) -> int:
+        """The same in every worker, unlike `hash(self)`, which depends on the class's `id`."""
         return hash((self.directory, self.address.type, self.address.names, self.name))
 
     def nested(self, name: str) -> SettingKey:

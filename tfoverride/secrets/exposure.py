@@ -33,7 +33,7 @@ class Secrets(Record):
 
     def may_be_in(self, exposure: Exposure) -> bool:
         """Whether the work on a root took one of these for ordinary."""
-        unknown = {key.number for key, _ in self.places - exposure.found.places}
+        unknown = {key.shared_hash for key, _ in self.places - exposure.found.places}
         if not unknown.isdisjoint(exposure.settings):
             return True
         strings = self.strings.union(word for _, word in exposure.found.words)
@@ -49,7 +49,7 @@ class Exposure(Record):
 
     found: Secrets = Secrets()
     strings: Collection[str] = ()
-    # The numbers of their keys, since a run keeps this for every root.
+    # The `shared_hash` of each key, since a run keeps this for every root.
     settings: Collection[int] = ()
 
 

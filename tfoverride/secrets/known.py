@@ -160,7 +160,7 @@ class KnownSecrets:
         words = self._written_once(self.evaluated - self.flows.strings - strings)
         places = self.of_run.places | self.flows.places
         found = Secrets(strings, places, frozenset((self._directory, word) for word in words))
-        asked = [key.number for key in self._asked_settings]
+        asked = [key.shared_hash for key in self._asked_settings]
         return Exposure(found, list(self._ordinary_strings), asked)
 
 

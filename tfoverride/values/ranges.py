@@ -6,6 +6,7 @@ such thing, so it never decides the result of an expression. It only tells how t
 
 from tfoverride.records import replace
 from tfoverride.values import numbers
+from tfoverride.values.equality import same
 from tfoverride.values.numbers import INFINITY, Number
 from tfoverride.values.text import graphemes, nfc
 from tfoverride.values.types import (
@@ -25,7 +26,6 @@ from tfoverride.values.value import (
     map_value,
     number,
     rebuilt,
-    same,
     set_value,
     unknown,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from enum import IntEnum
-from functools import cmp_to_key, wraps
+from functools import cmp_to_key
 from operator import attrgetter
 from typing import Any
 
@@ -30,7 +30,6 @@ from tfoverride.values.types import (
 from tfoverride.values.unknown import Identity
 
 _CHARACTERS_PER_PART = 16
-_LARGE = 64
 _TYPE = attrgetter("type")
 
 
@@ -86,7 +85,7 @@ class Value(Struct, eq=False):
     is_anonymous: bool = False
     # Set only by `identity_of`.
     identity: Identity | None = None
-    # Set only by `remembering`, and only on a large value.
+    # Set only by `equality.remembering`, and only on a large value.
     comparisons: dict[tuple[object, Value], bool] | None = None
 
     @property
@@ -347,7 +346,7 @@ def _text_form(value: Value) -> str:
 
 
 def content_key(value: Value) -> Hashable:
-    """A key that two values of one type share exactly when they are `same`."""
+    """A key that two values of one type share exactly when they are `equality.same`."""
     data = value.data
     if type(data) is Unknown:
         return Unknown, data.outline, content_key(object_value(data.attributes or {}))
@@ -357,49 +356,6 @@ def content_key(value: Value) -> Hashable:
         return tuple([(name, content_key(element)) for name, element in data.items()])
     key: Hashable = numbers.equality_key(data) if type(data) is Real else data
     return key
-
-
-def remembering(compare: Callable[[Value, Value], bool]) -> Callable[[Value, Value], bool]:
-    """Make a comparison go through two large values once, however many instances hold them."""
-
-    @wraps(compare)
-    def remembered(left: Value, right: Value) -> bool:
-        if left.size < _LARGE:
-            return compare(left, right)
-        if left.comparisons is None:
-            left.comparisons = {}
-        key = (compare, right)
-        if key not in left.comparisons:
-            left.comparisons[key] = compare(left, right)
-        return left.comparisons[key]
-
-    return remembered
-
-
-@remembering
-def same(left: Value, right: Value) -> bool:
-    """Equal in type and content, whatever the marks. Unknowns differ only in what is known."""
-    if left.is_wholly_known and right.is_wholly_known and left.type != right.type:
-        return False
-    return _same_content(left, right)
-
-
-def _same_content(left: Value, right: Value) -> bool:
-    if left.is_open and right.is_open:
-        return same(object_value(left.data.attributes), object_value(right.data.attributes))
-    if not (left.is_known or right.is_known):
-        return bool(left.data.outline == right.data.outline)
-    if not (left.is_known and right.is_known):
-        return False
-    if left.type.kind != right.type.kind or left.is_null != right.is_null:
-        return False
-    if left.is_null or left.type.kind in PRIMITIVES:
-        return content_key(left) == content_key(right)
-    return left.data is right.data or (
-        len(left.data) == len(right.data)
-        and (type(left.data) is tuple or left.data.keys() == right.data.keys())
-        and all(map(_same_content, left.elements, right.elements))
-    )
 
 
 def from_python(data: Any) -> Value:

@@ -41,9 +41,9 @@ def try_(run: Run, node: tree.Call, scope: Scope) -> Value:
         elif value.is_wholly_known or value.is_open:
             return value
         elif position < len(node.arguments) and _is_id(node.arguments[position], value, scope):
-            return (
-                value if value.is_known else unknown(ANY, value.reason, identity=identity_of(value))
-            )
+            if value.is_known:
+                return value
+            return unknown(ANY, value.reason, identity=identity_of(value))
         else:
             # Once it is known, it may turn out to fail.
             identity = _first_sound(run, value, node.arguments[position + 1 :], scope)

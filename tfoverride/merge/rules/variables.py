@@ -16,8 +16,9 @@ from tfoverride.source import Span
 from tfoverride.syntax.body import Argument, Block
 from tfoverride.values.budget import LimitExceeded
 from tfoverride.values.convert import ConversionError, convert
+from tfoverride.values.equality import same
 from tfoverride.values.types import ANY, PRIMITIVES, Type
-from tfoverride.values.value import Value, same, unknown
+from tfoverride.values.value import Value, unknown
 
 _DEFAULT = meta_slot("default")
 _NULLABLE = meta_slot("nullable")
