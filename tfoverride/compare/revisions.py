@@ -52,7 +52,7 @@ class Revisions:
             real = real_path(directory)
             if self._files.reach(real) is Reach.YES or inferred.has_changed_file(real):
                 reached[directory] = Reach.YES
-            elif self.paths.of(directory):
+            elif self.paths.of(directory) or self.paths.may_read_configuration(directory):
                 reached[directory] = Reach.PERHAPS
         return reached
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tfoverride.terragrunt.unit import Unit
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
-_FILE_CALL = rb"file\w*+\s*+[(/#]"
+CALLS_FILE = rb"file\w*+\s*+[(/#]"
 _OF_TERRAGRUNT = r"terragrunt(\.\w+)?\.hcl(\.json)?"
 _ENGINE_HCL = (".lock.hcl", ".tftest.hcl")
 
@@ -150,6 +150,6 @@ class ChangedFiles:
                 return Reach.YES
         if self._has_other_files:
             for text in self._prescan.texts(directory, "file").values():
-                if re.search(_FILE_CALL, text):
+                if re.search(CALLS_FILE, text):
                     return Reach.PERHAPS
         return Reach.NO

@@ -12,7 +12,7 @@ from contextlib import suppress
 from tfoverride.module import discover
 from tfoverride.options import Options
 from tfoverride.records import Record
-from tfoverride.roots.changes import ChangedFiles
+from tfoverride.roots.changes import CALLS_FILE, ChangedFiles
 from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.since import Change
 from tfoverride.values.printing import to_plain
@@ -27,6 +27,8 @@ _CLIMB = rf"\.\.(?<![.\w]\.\.)(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
 _COMMENT_LINE = r"(?m)^[ \t]*(?:#|//).*"
 # Any directory can be made from these by cutting and replacing.
 _ANYWHERE = (r"abspath\s*\(", r"path\.cwd", r"dirname\s*\(\s*(?:dirname|path\.module)", r'"~/?[$"]')
+# The end of a name or a pattern that a `.tf` file may have.
+_OF_CONFIGURATION = rb'\.(?:tf|tofu)(?:\.json)?"|fileset\s*\(.*[*}]"\s*\)'
 _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tfvars")
 _NOT_SEARCHED = (*discover.SKIPPED_DIRECTORIES, "node_modules")
 
@@ -50,22 +52,36 @@ class PathReach:
         self._home = os.path.join(self._workspace.real_path(expand_home("~")), "")
         self._options = options
         self._inferred = inferred
-        names = {path: os.path.basename(path) for path in change.paths}
-        self._paths = sorted(path for path in names if not discover.split_name(names[path]))
-        self._changed = ChangedFiles(change.new, self._paths)
+        self._paths = sorted(change.paths)
+        self._configuration = {p for p in self._paths if discover.split_name(os.path.basename(p))}
+        self._other_paths = sorted(change.paths - self._configuration)
+        self._changed = ChangedFiles(change.new, change.paths)
         self._by_part: dict[str, list[str]] = {}
         self._by_root: dict[str, list[str]] = {}
+        self._naming: dict[str, bool] = {}
         self._modules: dict[str, _Clues] = {}
         self._below: dict[str, tuple[set[str], set[str]]] = {}
 
     def of(self, directory: str) -> list[str]:
         """The changed files, other than configuration, that a root may name."""
         root = self._workspace.real_path(directory)
-        if len(self._changed.inside(root)) == len(self._paths):
-            return self._paths
-        if root not in self._by_root:
-            self._by_root[root] = self._within_reach(root)
-        return self._by_root[root]
+        if all(is_inside(path, root) for path in self._other_paths):
+            return self._other_paths
+        return [path for path in self._within_reach(root) if path not in self._configuration]
+
+    def may_read_configuration(self, directory: str) -> bool:
+        """Whether a function of a root may read a changed `.tf` file as data."""
+        root = self._workspace.real_path(directory)
+        modules = self._prescan.family(root) if self._configuration else ()
+        if not any(map(self._names_configuration, modules)):
+            return False
+        return not self._configuration.isdisjoint(self._within_reach(root))
+
+    def _names_configuration(self, module: str) -> bool:
+        if module not in self._naming:
+            text = b"\n".join(self._prescan.texts(module, "file").values())
+            self._naming[module] = all(re.search(c, text) for c in (CALLS_FILE, _OF_CONFIGURATION))
+        return self._naming[module]
 
     def _inputs(self, root: str) -> Iterator[str]:
         """The text of all that a root is given."""
@@ -78,6 +94,11 @@ class PathReach:
         yield from (text for name, text in variables if name.startswith(("TF_VAR_", "TF_CLI_ARGS")))
 
     def _within_reach(self, root: str) -> list[str]:
+        if root not in self._by_root:
+            self._by_root[root] = self._search(root)
+        return self._by_root[root]
+
+    def _search(self, root: str) -> list[str]:
         modules = list(map(self._in_module, self._prescan.family(root)))
         directories = {root}.union(*(clues.directories for clues in modules))
         parts = set[str]().union(*(clues.parts for clues in modules))
