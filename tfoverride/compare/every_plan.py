@@ -5,6 +5,7 @@ must not pass for one that stays as it is.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from tfoverride.compare.affected import Affected, StartingPoint
@@ -12,14 +13,20 @@ from tfoverride.compare.decision import CERTAIN, POSSIBLE, Chance, InstancePlan
 from tfoverride.compare.plan import Plan
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.instances import BlockInstance
+from tfoverride.evaluate.meta_arguments import DEFAULT, VALUE
+from tfoverride.facts.references import calls_in
+from tfoverride.facts.texts import Texts
 from tfoverride.lang.memo import Memo
 from tfoverride.merge.model import Merge, Side
-from tfoverride.merge.slots import Slot
+from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.records import remembered, replace
 from tfoverride.syntax.equivalence import same_meaning
+from tfoverride.syntax.tree import Expr
 
+# A search for the first finds `plantimestamp` too.
 _FUNCTIONS = ("timestamp", "uuid", "bcrypt")
+_RENDERERS = ("templatefile", "templatestring")
 _CALL = rf"(?:{'|'.join(_FUNCTIONS)})\s*\("
 
 
@@ -59,7 +66,7 @@ class EveryPlan:
         starts = [
             StartingPoint(call.path, address, slot)
             for call in self._affected.calls()
-            for address, slot in _callers(call.merge, after.side)
+            for address, slot in _callers(call.merge, after)
         ]
         if not starts:
             return None
@@ -95,17 +102,38 @@ def _unconditional(chance: Chance | None) -> Chance | None:
     return POSSIBLE if chance and chance.conditions else chance
 
 
-@remembered
-def _callers(merge: Merge, side: Side) -> list[tuple[Address, Slot]]:
+def _callers(merge: Merge, after: Evaluation) -> Iterator[tuple[Address, Slot]]:
     """The settings that seem to call one of the functions. Only their values can tell."""
-    texts = (file.source.text for file in merge.module.files)
-    # A search for each word is far quicker than one for the pattern.
-    if not any(name in text for text in texts for name in _FUNCTIONS):
+
+    def written(address: Address) -> list[Expr]:
+        target = merge.targets.get(address)
+        entries = target.settings(after.side).items() if target else ()
+        return [e.argument.expr for slot, e in entries if e.argument and slot in (VALUE, DEFAULT)]
+
+    texts = Texts(merge.directory, after.runtime.directory, lambda: after.runtime.files, written)
+    for address, slot, entry in _suspects(merge, after.side):
+        found = [item.span.text for item in entry.items]
+        for call in calls_in(entry, "|".join(_RENDERERS)):
+            read = texts.in_files if call.name == "templatefile" else texts.of
+            found += read(call.arguments[0]) if call.arguments else ()
+        if any(re.search(_CALL, text) for text in found):
+            yield address, slot
+
+
+@remembered
+def _suspects(merge: Merge, side: Side) -> list[tuple[Address, Slot, Entry]]:
+    """The settings that name one of the functions, or render a template."""
+
+    def has_word(text: str) -> bool:
+        # A search for each word is far quicker than one for a pattern.
+        return any(word in text for word in (*_FUNCTIONS, *_RENDERERS))
+
+    if not any(has_word(file.source.text) for file in merge.module.files):
         return []
     return [
-        (address, slot)
+        (address, slot, entry)
         for address, target in merge.targets.items()
-        if any(re.search(_CALL, block.span.text) for block in target.bases + target.overrides)
+        if any(has_word(block.span.text) for block in target.bases + target.overrides)
         for slot, entry in target.settings(side).items()
-        if any(re.search(_CALL, item.span.text) for item in entry.items)
+        if any(has_word(item.span.text) for item in entry.items)
     ]

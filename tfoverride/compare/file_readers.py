@@ -9,14 +9,14 @@ from tfoverride.evaluate.configuration import Configuration
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.evaluate.loose import loose_value
 from tfoverride.facts.moves import InstancePath
+from tfoverride.facts.references import calls_in
 from tfoverride.merge.model import Merge, Target
 from tfoverride.merge.slots import Entry, Slot
 from tfoverride.module.address import Address
 from tfoverride.records import Record, remembered
 from tfoverride.roots.changes import ChangedFiles, is_module_input
 from tfoverride.syntax import tree
-from tfoverride.syntax.body import arguments_in
-from tfoverride.syntax.walk import plain_text, unwrap, walk
+from tfoverride.syntax.walk import plain_text, unwrap
 from tfoverride.values.identity import difference
 
 # Every function that reads a file or lists a directory is named like one of these.
@@ -41,9 +41,9 @@ class Reader(Record):
     @property
     def may_read_configuration(self) -> bool:
         """Whether a path or a pattern may lead to a `.tf` file, for all that its text says."""
-        decoders = _calls_in(self.entry, _DECODES_OTHER_FILES)
+        decoders = calls_in(self.entry, _DECODES_OTHER_FILES)
         decoded = {unwrap(argument) for call in decoders for argument in call.arguments}
-        calls = (call for call in _calls_in(self.entry) if call not in decoded)
+        calls = (call for call in calls_in(self.entry, _READS_FILES) if call not in decoded)
         return not all(map(_names_other_files, calls))
 
     def evaluate(self, root: Configuration) -> dict[InstancePath, EvaluatedSetting]:
@@ -53,7 +53,7 @@ class Reader(Record):
 
     def calls(self, root: Configuration) -> Iterator[tuple[tree.Call, BlockInstance]]:
         """Each call of a file function, in each instance of the block."""
-        return product(_calls_in(self.entry), self._instances(root))
+        return product(calls_in(self.entry, _READS_FILES), self._instances(root))
 
     def may_differ(self, old: Configuration, new: Configuration) -> bool:
         """Whether its value may differ. A changed file reaches few of a large root's readers."""
@@ -92,15 +92,8 @@ def _readers_in(merge: Merge) -> list[tuple[Target, Slot, Entry]]:
         for target in merge.targets.values()
         if any("file" in block.span.text for block in target.bases + target.overrides)
         for slot, entry in target.settings().items()
-        if any(_calls_in(entry))
+        if any(calls_in(entry, _READS_FILES))
     ]
-
-
-def _calls_in(entry: Entry, name: str = _READS_FILES) -> Iterator[tree.Call]:
-    for argument in arguments_in(entry.items):
-        for expr in walk(argument.expr):
-            if isinstance(expr, tree.Call) and re.fullmatch(name, expr.name):
-                yield expr
 
 
 def _names_other_files(call: tree.Call) -> bool:

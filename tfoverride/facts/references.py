@@ -1,6 +1,7 @@
-"""What each setting refers to, found without evaluating it."""
+"""What each setting refers to and calls, found without evaluating it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from tfoverride.lang.references import Reference, references
@@ -9,7 +10,9 @@ from tfoverride.merge.slots import Entry, Slot, meta_slot
 from tfoverride.module.address import Address, leading_address
 from tfoverride.module.grammar import PROVIDER_BODY, ArgumentKind, BlockSchema
 from tfoverride.records import remembered
-from tfoverride.syntax.body import Argument, Item, iterator_name
+from tfoverride.syntax.body import Argument, Item, arguments_in, iterator_name
+from tfoverride.syntax.tree import Call
+from tfoverride.syntax.walk import walk
 
 
 @remembered
@@ -81,3 +84,11 @@ def entry_references(
 
     collect(entry.items, _grammar_around(target, entry), frozenset())
     return found
+
+
+def calls_in(entry: Entry, pattern: str) -> Iterator[Call]:
+    """Its calls of the functions whose names match."""
+    for argument in arguments_in(entry.items):
+        for expr in walk(argument.expr):
+            if isinstance(expr, Call) and re.fullmatch(pattern, expr.name):
+                yield expr

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any, Protocol
 
 from tfoverride.errors import UsageError
+from tfoverride.facts.texts import Texts
 from tfoverride.lang.files import FilePolicy
 from tfoverride.merge.model import Merge, Side
 from tfoverride.merge.project import Project
@@ -95,9 +96,10 @@ class ModuleArguments:
     def __init__(self, revision: Revision, merge: Merge) -> None:
         self.revision = revision
         self.merge = merge
-        self._finder = Finder(
+        self._texts = Texts(
             merge.directory, revision.root.directory, lambda: revision.files, self._written
         )
+        self._finder = Finder(self._texts)
         self._rules: dict[Address, Rules] = {}
         self._by_address: dict[Address, dict[str, list[JudgedArgument]]] = {}
 
@@ -206,7 +208,7 @@ class ModuleArguments:
         if judged.key.name == "vars":
             # The data source `template_file` has its template in another argument.
             for template in self.with_key(replace(judged.key, name="template")):
-                texts = self._finder.texts(template.argument.expr)
+                texts = self._texts.of(template.argument.expr)
                 yield from self._finder.secret_variables(texts, expr)
 
     def _written(self, address: Address) -> list[Expr]:

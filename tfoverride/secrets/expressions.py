@@ -1,16 +1,13 @@
 """The secret parts of an expression, as far as the source of its module shows them."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import lru_cache
 from itertools import chain, islice, permutations
 from typing import TypeAlias, TypeGuard
 
-from tfoverride.lang.files import FilePolicy, OffLimits
-from tfoverride.module.address import TYPE_OF_PREFIX, Address
+from tfoverride.facts.texts import Texts, is_text, known_text
 from tfoverride.records import replace
 from tfoverride.secrets.names import (
     LABELS,
@@ -40,17 +37,10 @@ from tfoverride.syntax.walk import (
     walk,
 )
 from tfoverride.values.ranges import GAP
-from tfoverride.workspace.base import EntryKind
 
 # Functions whose arguments are secret.
 HIDING_CALLS = ("sensitive", "core::sensitive", "bcrypt", "rsadecrypt")
 _VERB = r"(%%|%[-+ #0-9.]*(?:\[([0-9]{1,9})\])?[a-zA-Z])"
-# How many references are followed to find a text, and how many texts one string may stand for.
-_MOST_STEPS = 4
-_MOST_TEXTS = 16
-# A template whose name is computed is sought under these names, and in so many directories.
-_ANY_TEMPLATE = r".*\.(?:tftpl|tpl|tmpl)"
-_MOST_DIRECTORIES = 64
 
 # A stretch of the text that a function makes, and the argument that gives it, if any.
 _Piece: TypeAlias = tuple[str, Expr | None]
@@ -66,22 +56,10 @@ class Secret(Origin):
 
 
 class Finder:
-    """Finds the secrets in the expressions of the module in `directory`, with nothing evaluated.
+    """Finds the secrets in the expressions of one module, with nothing evaluated."""
 
-    `written` gives the expressions of one of its variables or locals.
-    """
-
-    def __init__(
-        self,
-        directory: str,
-        root_directory: str,
-        files: Callable[[], FilePolicy],
-        written: Callable[[Address], Iterable[Expr]],
-    ) -> None:
-        self._directory = directory
-        self._root_directory = root_directory
-        self._files = files
-        self._written = written
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
         self._variables: dict[str, list[Secret]] = {}
 
     def secrets_in(self, expr: Expr, rules: Rules = ORDINARY) -> Iterator[Secret]:
@@ -114,12 +92,12 @@ class Finder:
             (name, text)
             for name, expr in named
             if name in LABELS
-            for text in (known_text(expr), *self.texts(expr))
+            for text in (known_text(expr), *self._texts.of(expr))
         )
 
     def _name(self, key: Expr) -> str:
         """The most secret name that a key may have."""
-        return plain_text(key) or max((known_text(key), *self.texts(key)), key=guess)
+        return plain_text(key) or max((known_text(key), *self._texts.of(key)), key=guess)
 
     def _by_place(self, expr: Expr) -> Iterator[Secret]:
         """What one node puts in a secret's place, such as after `password:` or `--token`."""
@@ -155,11 +133,11 @@ class Finder:
                     if guess(self._name(key)) >= Secrecy.LIKELY:
                         yield Secret(values, path=(str(index),))
             case "templatefile", [path, variables]:
-                yield from self.secret_variables(self._contents(path), variables)
+                yield from self.secret_variables(self._texts.in_files(path), variables)
             case "templatestring", [template, variables]:
-                yield from self.secret_variables(self.texts(template), variables)
+                yield from self.secret_variables(self._texts.of(template), variables)
             case "format" | "formatlist", [pattern, *arguments]:
-                for text in self.texts(pattern):
+                for text in self._texts.of(pattern):
                     yield from _in_pieces(_formatted(text, arguments))
             case "join", [separator, items]:
                 joint = (known_text(separator), None)
@@ -168,7 +146,7 @@ class Finder:
             case "replace", [subject, sought, replacement] if marker := known_text(sought):
                 if guess(marker) >= Secrecy.LIKELY and marker.isupper():
                     yield Secret(replacement)
-                for text in self.texts(subject):
+                for text in self._texts.of(subject):
                     pairs = (((GAP, replacement), (rest, None)) for rest in text.split(marker))
                     yield from _in_pieces(islice(chain.from_iterable(pairs), 1, None))
 
@@ -189,63 +167,6 @@ class Finder:
                 for each in origins.of(secret) if secret.secrecy >= Secrecy.LIKELY else ():
                     if isinstance(each.expr, tree.Variable):
                         yield Secret(each.expr, (each.expr.name, *each.path), each.is_part)
-
-    def texts(self, expr: Expr, steps: int = _MOST_STEPS) -> list[str]:
-        """What a string may be, with a `GAP` for each part that only evaluation can tell."""
-        match expr := unwrap(expr):
-            case tree.Template():
-                texts = [""]
-                for part in expr.parts:
-                    endings = self.texts(part, steps)
-                    texts = [text + ending for text in texts for ending in endings][:_MOST_TEXTS]
-                return texts
-            case tree.Conditional():
-                return self.texts(expr.then, steps) + self.texts(expr.otherwise, steps)
-            case tree.Call(name="file", arguments=[path]):
-                return self._contents(path, steps) or [GAP]
-            case tree.Call(name="replace" | "chomp" | "trimspace", arguments=[text, *_]):
-                return self.texts(text, steps)
-        match traversal(expr):
-            case ("path", "module"):
-                return [self._files().workspace.real_path(self._directory)]
-            case ("path", "root" | "cwd"):
-                return ["."]
-            case ("var" | "local" as prefix, name) if steps:
-                written = self._written(Address(TYPE_OF_PREFIX[prefix], (name,)))
-                found = [text for each in written for text in self.texts(each, steps - 1)]
-                return [*found, GAP] if prefix == "var" or not found else found
-        return [known_text(expr)]
-
-    def _contents(self, path: Expr, steps: int = _MOST_STEPS) -> list[str]:
-        """The text of each file that a path may name."""
-        # A policy of our own, since a search for secrets is no sign that the module reads a file.
-        files = copy(self._files())
-        files.looked_at = set()
-        files.opened = set()
-        found = []
-        for text in self.texts(path, steps):
-            for each in self._named_by(text, files) if "\0" not in text else ():
-                with suppress(OSError, OffLimits):
-                    found.append(Source.decode(each, files.read(each)).text)
-        return found
-
-    def _named_by(self, path: str, files: FilePolicy) -> Iterator[str]:
-        """A path with gaps may name any file below its known start that has a fitting name."""
-        start, gap, _ = path.partition(GAP)
-        if not gap:
-            yield os.path.join(self._root_directory, path)
-            return
-        name = os.path.basename(path)
-        pattern = ".*".join(map(re.escape, name.split(GAP))) if name.strip(GAP) else _ANY_TEMPLATE
-        tops = {os.path.join(self._root_directory, os.path.dirname(start))}
-        directories = sorted(tops if start else tops | {self._directory})
-        for directory in islice(directories, _MOST_DIRECTORIES):
-            with suppress(OSError, OffLimits):
-                for entry, kind in files.workspace.entries(files.resolve(directory)).items():
-                    if kind is EntryKind.DIRECTORY and not entry.startswith("."):
-                        directories.append(os.path.join(directory, entry))
-                    elif re.fullmatch(pattern, entry):
-                        yield os.path.join(directory, entry)
 
 
 @lru_cache(256)
@@ -298,20 +219,6 @@ def strings_in(expr: Expr) -> Iterator[Expr]:
             yield node
         elif type(node) is tree.Literal and is_text(node) and node not in parts:
             yield node
-
-
-def known_text(string: Expr) -> str:
-    """The text of a string or a bool, with a `GAP` for each interpolation."""
-    string = unwrap(string)
-    if isinstance(string, tree.Template):
-        return "".join(known_text(part) if is_text(part) else GAP for part in string.parts)
-    if isinstance(string, tree.Literal):
-        return string.value if isinstance(string.value, str) else string.span.text
-    return string.name if isinstance(string, tree.BareKey) else GAP
-
-
-def is_text(part: Expr) -> bool:
-    return isinstance(part, tree.Literal) and isinstance(part.value, str)
 
 
 def is_structure(expr: Expr) -> bool:

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TypeAlias
 
+from tfoverride.facts.texts import known_text
 from tfoverride.module.address import RESOURCE_TYPES, TYPE_OF_PREFIX, Address, address_of
 from tfoverride.records import Record, replace
 from tfoverride.secrets.arguments import (
@@ -24,7 +25,6 @@ from tfoverride.secrets.arguments import (
 from tfoverride.secrets.expressions import (
     HIDING_CALLS,
     is_harmless,
-    known_text,
     strings_in,
     written_out,
 )

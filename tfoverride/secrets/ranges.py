@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from tfoverride.facts.texts import is_text, known_text
 from tfoverride.merge.model import Merge
 from tfoverride.module.grammar import VARIABLE_FILE
 from tfoverride.module.load import parse_config
@@ -14,8 +15,6 @@ from tfoverride.secrets.expressions import (
     Secret,
     is_harmless,
     is_switch,
-    is_text,
-    known_text,
     strings_in,
     written_out,
 )

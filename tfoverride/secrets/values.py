@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from functools import partial
 from operator import is_
 
+from tfoverride.facts.texts import known_text
 from tfoverride.lang.scope import Marker
 from tfoverride.merge.model import Merge, Target
 from tfoverride.secrets.arguments import ModuleArguments, SettingKey
-from tfoverride.secrets.expressions import HIDING_CALLS, is_comparison, known_text
+from tfoverride.secrets.expressions import HIDING_CALLS, is_comparison
 from tfoverride.secrets.known import KnownSecrets
 from tfoverride.secrets.names import (
     LABELS,

@@ -7,12 +7,12 @@ import time
 from datetime import date
 from typing import NamedTuple
 
-from tfoverride.lang.functions.call import CallError, Unsure, function
+from tfoverride.lang.functions.call import CallError, function
 from tfoverride.lang.scope import Scope
 from tfoverride.values.budget import Text, check_digits
 from tfoverride.values.numbers import sign
 from tfoverride.values.types import NUMBER, STRING
-from tfoverride.values.unknown import from_apply
+from tfoverride.values.unknown import from_apply, unique
 from tfoverride.values.value import Value, int64, unknown
 
 _SECOND = 10**9
@@ -155,6 +155,10 @@ def timestamp(scope: Scope) -> str | Value:
     return unknown(STRING, reason, identity=from_apply("timestamp()"))
 
 
-@function(returns=STRING)
-def plantimestamp() -> str:
-    raise Unsure("`plantimestamp()` depends on when the plan is made")
+@function(returns=STRING, scoped=True)
+def plantimestamp(scope: Scope) -> Value:
+    reason = "`plantimestamp()` depends on when the plan is made"
+    # With `impure` it is the time of another plan.
+    return unknown(
+        STRING, reason, not_null=True, identity=unique() if scope.runtime.impure else None
+    )
