@@ -57,6 +57,11 @@ def changed(module, run):
         ("try({ a = var.text, b = 1 }).a", "try({ a = var.text, b = 2 }).a"),
         ("[{ a = 1, b = 1 }][var.size].a", "[{ a = 1, b = 2 }][var.size].a"),
         ("[for each in var.list : 1]", "[for each in var.list : local.n]"),
+        ("var.text", "tostring(var.text)"),
+        ('"a-${var.text}-1"', 'format("a-%s-%s", var.text, local.n)'),
+        ('"a-${var.size}-true"', 'join("-", ["a", var.size, var.on])'),
+        ('"a-${var.text}-b"', '"${format("a-%s", var.text)}${""}-b"'),
+        ('"${var.text}-a-b"', '"${["${var.text}-a"][0]}-b"'),
     ],
 )
 def test_texts_that_come_to_the_same(changed, old, new):
@@ -81,6 +86,14 @@ def test_texts_that_come_to_the_same(changed, old, new):
         ("{ (var.text) = 1 }", "{ (var.text) = 2 }"),
         (NESTED.format("a"), NESTED.format("b")),
         ("[for a, b in var.tags : a]", "[for b, a in var.tags : a]"),
+        ("jsonencode(var.free)", "jsonencode(tostring(var.free))"),
+        ("var.free", 'format("%s", var.free)'),
+        ('"${var.text}${var.size}"', '"${var.size}${var.text}"'),
+        ('"a-${var.size}"', 'format("a-%v", var.size)'),
+        ('"%s${var.text}"', 'format("%%s%s", var.text, "")'),
+        ('"${var.text}-b"', 'join("-", toset([var.text, "b"]))'),
+        ('"${var.text}-b"', 'join("-", [var.text, "b", ""])'),
+        ('"a0${var.text}"', '"a${tonumber("0${var.text}")}"'),
     ],
 )
 def test_texts_that_may_not(changed, old, new):

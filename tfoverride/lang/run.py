@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import Any, TypeAlias
 
 from tfoverride.lang.errors import BadReference, EvalError
@@ -10,10 +11,10 @@ from tfoverride.lang.scope import Marker, Scope
 from tfoverride.syntax import tree
 from tfoverride.syntax.tree import Expr
 from tfoverride.values.budget import Budget
-from tfoverride.values.identity import identified, identity_of, result_of
-from tfoverride.values.types import ANY, Type
+from tfoverride.values.identity import concatenation_of, identified, identity_of, result_of
+from tfoverride.values.types import ANY, STRING, Type, TypeKind
 from tfoverride.values.unknown import Identity, unique
-from tfoverride.values.value import Value, unknown
+from tfoverride.values.value import Value, string, unknown
 
 Handler: TypeAlias = Callable[["Run", Any, Scope], Value]
 _FAILED = "an expression failed"
@@ -101,11 +102,30 @@ def _identity(expr: Expr, operands: list[Value]) -> Identity:
         case tree.Call(name="element") if len(operands) == 2 and operands[1].data == 0:
             # The older spelling of `[0]`, the only position that cannot wrap round.
             return identity_of(operands[0]).part(0)
+        case tree.Call(name="tostring") if len(operands) == 1 and operands[0].type is STRING:
+            return identity_of(operands[0])
+        case tree.Template():
+            return concatenation_of(operands)
         case tree.Call():
             name = expr.name.removeprefix("core::")
+            if not expr.expands and (parts := _concatenated(name, operands)):
+                return concatenation_of(parts)
             return result_of((name, expr.expands), operands, name in _USE_ALL_ARGUMENTS)
         case tree.Unary() | tree.Binary():
             return result_of(expr.operator, operands)
         case tree.Variable() | tree.GetAttr():
             return result_of(("name", expr.name), operands)
-    return result_of(type(expr).__name__, operands, isinstance(expr, tree.Template))
+    return result_of(type(expr).__name__, operands)
+
+
+def _concatenated(function: str, arguments: list[Value]) -> list[Value]:
+    """The parts of the template that a call stands for, if it is only another spelling of one."""
+    match function, arguments:
+        case "join", [separator, Value(data=tuple(items)) as whole]:
+            if whole.type.kind is not TypeKind.SET:
+                return [part for item in items for part in (separator, item)][1:]
+        case "format", [Value(data=str(pattern)), *values]:
+            if pattern.count("%") == pattern.count("%s") == len(values):
+                first, *texts = map(string, pattern.split("%s"))
+                return [first, *chain.from_iterable(zip(values, texts, strict=True))]
+    return []

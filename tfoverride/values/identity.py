@@ -4,17 +4,21 @@ Each unknown gets an identity when it is made: that of its source, or that of th
 operands that it comes from. So it does not matter by which text a value is reached.
 """
 
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import partial
+from itertools import groupby
 
 from tfoverride.records import replace
 from tfoverride.values import numbers
 from tfoverride.values.ranges import differ_in_known_text
-from tfoverride.values.types import NUMBER, PRIMITIVES, TypeKind
+from tfoverride.values.types import ANY, NUMBER, PRIMITIVES, STRING, TypeKind
 from tfoverride.values.unknown import Aspect, Identity, Step, derived, one_of, unique
 from tfoverride.values.value import Unknown, Value, open_object, rebuilt
 
 _WITH_IDENTITY = frozenset({Unknown, tuple, dict})
+# In characters and unknowns. Each string that takes another in has to go through its pieces again.
+_MOST_PIECES = 256
 
 
 class Difference(IntEnum):
@@ -89,6 +93,28 @@ def _part(value: Value, step: Step) -> Identity:
 def result_of(operation: object, operands: list[Value], uses_all: bool = False) -> Identity:
     """The identity of what an operation gives."""
     return derived(operation, *map(_operand, operands), uses_all=uses_all)
+
+
+def concatenation_of(parts: Iterable[Value]) -> Identity:
+    """The identity of these values in a row, as text, however they are grouped."""
+    pieces: list[str | Identity] = []
+    for is_text, group in groupby(_pieces(parts), lambda piece: type(piece) is str):
+        run = list(group)
+        pieces += ["".join(map(str, run))] if is_text else run
+    identity = derived("concatenation", *pieces, uses_all=True)
+    if sum(len(each) if type(each) is str else 1 for each in pieces) <= _MOST_PIECES:
+        identity.pieces = tuple(pieces)
+    return identity
+
+
+def _pieces(parts: Iterable[Value]) -> Iterator[str | Identity]:
+    for part in parts:
+        if part.reason or part.is_null or part.type.kind not in PRIMITIVES:
+            identity = identity_of(part)
+            # As a number, the text `01` has become another.
+            yield from (part.type in (STRING, ANY) and identity.pieces) or [identity]
+        elif text := _as_text(part):
+            yield text
 
 
 def identified(value: Value, identity: Identity) -> Value:

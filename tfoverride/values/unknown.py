@@ -54,6 +54,7 @@ class Identity(Struct, eq=False):
     `plan_knows_more` is set if it holds something that a plan would know and we do not.
     `parts` gives the identity of a key or an attribute, where one can stay while another changes.
     If that looks into the values of a `side`, the same digest may have other parts on another.
+    A short string that is put together keeps its `pieces`, for a longer one that takes it in.
     """
 
     digest: bytes
@@ -62,6 +63,7 @@ class Identity(Struct, eq=False):
     plan_knows_more: bool = True
     parts: Callable[[Step], Identity] | None = None
     side: object = None
+    pieces: tuple[str | Identity, ...] = ()
     _known_parts: dict[Step, Identity] | None = None
 
     def __eq__(self, other: object) -> bool:
