@@ -75,6 +75,8 @@ def test_full_disk_while_writing_leaves_all_as_it_was(module, spawn, command):
 def test_ctrl_c_ends_quietly_at_any_stage(module, spawn, name):
     module(CLEAN)
     prelude = on_import(name, "signal.raise_signal(signal.SIGINT)")
+    # A background job inherits an ignored SIGINT.
+    prelude += "\nsignal.signal(signal.SIGINT, signal.default_int_handler)"
     assert spawn("preview", prelude=prelude) == (130, "", "")
 
 
