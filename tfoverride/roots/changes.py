@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tfoverride.terragrunt.unit import Unit
 
 # Every function that reads a file has `file` in its name, and so does `fileset`.
-CALLS_FILE = rb"file\w*+\s*+[(/#]"
+_FILE_CALL = rb"file\w*+\s*+[(/#]"
 _OF_TERRAGRUNT = r"terragrunt(\.\w+)?\.hcl(\.json)?"
 _ENGINE_HCL = (".lock.hcl", ".tftest.hcl")
 
@@ -57,6 +57,7 @@ class ChangedFiles:
         self._prescan = prescan
         self._reach: dict[str, Reach] = {}
         self._reached_units: dict[str, bool] = {}
+        self._calls_file: dict[str, bool] = {}
         # Each root asks about the change, so no question may go through all of it.
         self._by_directory: dict[str, list[str]] = {}
         self._by_name: dict[str, list[str]] = {}
@@ -148,8 +149,11 @@ class ChangedFiles:
         for source in (".", *self._prescan.local_sources(directory)):
             if enclosing(os.path.normpath(os.path.join(directory, source)), self.paths):
                 return Reach.YES
-        if self._has_other_files:
-            for text in self._prescan.texts(directory, "file").values():
-                if re.search(CALLS_FILE, text):
-                    return Reach.PERHAPS
-        return Reach.NO
+        return Reach.PERHAPS if self._has_other_files and self.calls_file(directory) else Reach.NO
+
+    def calls_file(self, module: str) -> bool:
+        """Whether the text of this one module seems to call a file function."""
+        if module not in self._calls_file:
+            texts = self._prescan.texts(module, "file").values()
+            self._calls_file[module] = any(re.search(_FILE_CALL, text) for text in texts)
+        return self._calls_file[module]

@@ -12,7 +12,7 @@ from contextlib import suppress
 from tfoverride.module import discover
 from tfoverride.options import Options
 from tfoverride.records import Record
-from tfoverride.roots.changes import CALLS_FILE, ChangedFiles
+from tfoverride.roots.changes import ChangedFiles
 from tfoverride.roots.environments import InferredEnvironments
 from tfoverride.roots.since import Change
 from tfoverride.values.printing import to_plain
@@ -27,8 +27,6 @@ _CLIMB = rf"\.\.(?<![.\w]\.\.)(?=[/\"']|$)(?:/\.\.)*{_KNOWN_PART}"
 _COMMENT_LINE = r"(?m)^[ \t]*(?:#|//).*"
 # Any directory can be made from these by cutting and replacing.
 _ANYWHERE = (r"abspath\s*\(", r"path\.cwd", r"dirname\s*\(\s*(?:dirname|path\.module)", r'"~/?[$"]')
-# The end of a name or a pattern that a `.tf` file may have.
-_OF_CONFIGURATION = rb'\.(?:tf|tofu)(?:\.json)?"|fileset\s*\(.*[*}]"\s*\)'
 _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".csv", ".tfvars")
 _NOT_SEARCHED = (*discover.SKIPPED_DIRECTORIES, "node_modules")
 
@@ -58,7 +56,6 @@ class PathReach:
         self._changed = ChangedFiles(change.new, change.paths)
         self._by_part: dict[str, list[str]] = {}
         self._by_root: dict[str, list[str]] = {}
-        self._naming: dict[str, bool] = {}
         self._modules: dict[str, _Clues] = {}
         self._below: dict[str, tuple[set[str], set[str]]] = {}
 
@@ -73,15 +70,9 @@ class PathReach:
         """Whether a function of a root may read a changed `.tf` file as data."""
         root = self._workspace.real_path(directory)
         modules = self._prescan.family(root) if self._configuration else ()
-        if not any(map(self._names_configuration, modules)):
+        if not any(map(self._changed.calls_file, modules)):
             return False
         return not self._configuration.isdisjoint(self._within_reach(root))
-
-    def _names_configuration(self, module: str) -> bool:
-        if module not in self._naming:
-            text = b"\n".join(self._prescan.texts(module, "file").values())
-            self._naming[module] = all(re.search(c, text) for c in (CALLS_FILE, _OF_CONFIGURATION))
-        return self._naming[module]
 
     def _inputs(self, root: str) -> Iterator[str]:
         """The text of all that a root is given."""
