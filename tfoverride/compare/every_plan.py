@@ -5,29 +5,29 @@ must not pass for one that stays as it is.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from tfoverride.compare.affected import Affected, StartingPoint
 from tfoverride.compare.decision import CERTAIN, POSSIBLE, Chance, InstancePlan
+from tfoverride.compare.file_readers import file_readers
 from tfoverride.compare.plan import Plan
 from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.instances import BlockInstance
-from tfoverride.evaluate.meta_arguments import DEFAULT, VALUE
-from tfoverride.facts.references import calls_in
-from tfoverride.facts.texts import Texts
+from tfoverride.lang.files import OffLimits
 from tfoverride.lang.memo import Memo
 from tfoverride.merge.model import Merge, Side
-from tfoverride.merge.slots import Entry, Slot
+from tfoverride.merge.slots import Slot
 from tfoverride.module.address import Address
 from tfoverride.records import remembered, replace
 from tfoverride.syntax.equivalence import same_meaning
-from tfoverride.syntax.tree import Expr
+from tfoverride.values.printing import to_plain
+from tfoverride.values.value import Value
 
 # A search for the first finds `plantimestamp` too.
 _FUNCTIONS = ("timestamp", "uuid", "bcrypt")
 _RENDERERS = ("templatefile", "templatestring")
-_CALL = rf"(?:{'|'.join(_FUNCTIONS)})\s*\("
 
 
 class EveryPlan:
@@ -39,7 +39,7 @@ class EveryPlan:
 
     def of(self, new: BlockInstance, own: InstancePlan) -> InstancePlan | None:
         """What it does to an instance that the change touches. `own` is what the change does."""
-        if self._plan is None or not _is_touched(new, own):
+        if not self._starts or not _is_touched(new, own) or self._plan is None:
             return None
         instance = self._plan.planned.instance_at(new.path)
         decision = self._plan.of(instance) if instance else InstancePlan()
@@ -60,15 +60,21 @@ class EveryPlan:
         )
 
     @cached_property
+    def _starts(self) -> list[StartingPoint]:
+        """The settings that call one of the functions, or render a template that might."""
+        return [
+            StartingPoint(call.path, address, slot)
+            for call in self._affected.calls()
+            for address, slot in _callers(call.merge, self._after.side)
+        ]
+
+    @cached_property
     def _plan(self) -> Plan | None:
         """None if it is plainly empty."""
         after, context = self._after, self._after.context
-        starts = [
-            StartingPoint(call.path, address, slot)
-            for call in self._affected.calls()
-            for address, slot in _callers(call.merge, after)
-        ]
-        if not starts:
+        merges = {call.merge for call in self._affected.calls()}
+        # This plan evaluates much again, and few templates call such a function.
+        if not any(_has_call(text, _FUNCTIONS) for text in _texts(after, merges)):
             return None
         # A state has what these functions gave during an apply.
         applied = Evaluation(
@@ -82,7 +88,7 @@ class EveryPlan:
             markers=after.runtime.markers,
             memo=Memo(),
         )
-        affected = Affected(applied, after, starts, is_for_plan=True)
+        affected = Affected(applied, after, self._starts, is_for_plan=True)
         return Plan(applied, after, affected, is_needed=True)
 
 
@@ -102,38 +108,36 @@ def _unconditional(chance: Chance | None) -> Chance | None:
     return POSSIBLE if chance and chance.conditions else chance
 
 
-def _callers(merge: Merge, after: Evaluation) -> Iterator[tuple[Address, Slot]]:
-    """The settings that seem to call one of the functions. Only their values can tell."""
-
-    def written(address: Address) -> list[Expr]:
-        target = merge.targets.get(address)
-        entries = target.settings(after.side).items() if target else ()
-        return [e.argument.expr for slot, e in entries if e.argument and slot in (VALUE, DEFAULT)]
-
-    texts = Texts(merge.directory, after.runtime.directory, lambda: after.runtime.files, written)
-    for address, slot, entry in _suspects(merge, after.side):
-        found = [item.span.text for item in entry.items]
-        for call in calls_in(entry, "|".join(_RENDERERS)):
-            read = texts.in_files if call.name == "templatefile" else texts.of
-            found += read(call.arguments[0]) if call.arguments else ()
-        if any(re.search(_CALL, text) for text in found):
-            yield address, slot
+def _texts(after: Evaluation, merges: Iterable[Merge]) -> Iterator[str]:
+    """Wherever a call may be written: the modules, and for a template the inputs and files too."""
+    yield from (file.source.text for merge in merges for file in merge.module.files)
+    for written in (given.written for given in after.context.inputs.given.values()):
+        if isinstance(written, Value):
+            yield repr(to_plain(written, reveal=True, known_parts=True))
+        else:
+            yield written if isinstance(written, str) else written.span.text
+    for reader in file_readers(after):
+        reader.evaluate(after)
+    files = after.runtime.files
+    for path in sorted(files.opened):
+        with suppress(OSError, OffLimits):
+            yield files.read(path).decode(errors="replace")
 
 
 @remembered
-def _suspects(merge: Merge, side: Side) -> list[tuple[Address, Slot, Entry]]:
-    """The settings that name one of the functions, or render a template."""
-
-    def has_word(text: str) -> bool:
-        # A search for each word is far quicker than one for a pattern.
-        return any(word in text for word in (*_FUNCTIONS, *_RENDERERS))
-
-    if not any(has_word(file.source.text) for file in merge.module.files):
+def _callers(merge: Merge, side: Side) -> list[tuple[Address, Slot]]:
+    functions = (*_FUNCTIONS, *_RENDERERS)
+    if not any(_has_call(file.source.text, functions) for file in merge.module.files):
         return []
     return [
-        (address, slot, entry)
+        (address, slot)
         for address, target in merge.targets.items()
-        if any(has_word(block.span.text) for block in target.bases + target.overrides)
+        if any(_has_call(block.span.text, functions) for block in target.bases + target.overrides)
         for slot, entry in target.settings(side).items()
-        if any(has_word(item.span.text) for item in entry.items)
+        if any(_has_call(item.span.text, functions) for item in entry.items)
     ]
+
+
+def _has_call(text: str, functions: tuple[str, ...]) -> bool:
+    # A search for each word is far quicker than one for a pattern.
+    return any(name in text and re.search(rf"{name}\s*\(", text) for name in functions)

@@ -6,6 +6,7 @@ from itertools import product
 
 from tfoverride.evaluate import meta_arguments
 from tfoverride.evaluate.configuration import Configuration
+from tfoverride.evaluate.evaluation import Evaluation
 from tfoverride.evaluate.instances import BlockInstance, EvaluatedSetting
 from tfoverride.evaluate.loose import loose_value
 from tfoverride.facts.moves import InstancePath
@@ -46,18 +47,18 @@ class Reader(Record):
         calls = (call for call in calls_in(self.entry, _READS_FILES) if call not in decoded)
         return not all(map(_names_other_files, calls))
 
-    def evaluate(self, root: Configuration) -> dict[InstancePath, EvaluatedSetting]:
+    def evaluate(self, side: Evaluation) -> dict[InstancePath, EvaluatedSetting]:
         """Only this tells which file a computed path names. `looked_at` then has that file."""
-        instances = self._instances(root) if self.has_value else []
+        instances = self._instances(side) if self.has_value else []
         return {instance.path: instance.setting(self.slot) for instance in instances}
 
-    def calls(self, root: Configuration) -> Iterator[tuple[tree.Call, BlockInstance]]:
+    def calls(self, side: Evaluation) -> Iterator[tuple[tree.Call, BlockInstance]]:
         """Each call of a file function, in each instance of the block."""
-        return product(calls_in(self.entry, _READS_FILES), self._instances(root))
+        return product(calls_in(self.entry, _READS_FILES), self._instances(side))
 
     def may_differ(self, old: Configuration, new: Configuration) -> bool:
         """Whether its value may differ. A changed file reaches few of a large root's readers."""
-        was, now = self.evaluate(old), self.evaluate(new)
+        was, now = self.evaluate(old.after), self.evaluate(new.after)
         if not self.has_value or was.keys() != now.keys():
             return True
         return any(
@@ -65,9 +66,9 @@ class Reader(Record):
             for path, setting in now.items()
         )
 
-    def _instances(self, root: Configuration) -> list[BlockInstance]:
+    def _instances(self, side: Evaluation) -> list[BlockInstance]:
         """Those of its block, as a comparison has them: one stands for any that are unknown."""
-        modules = [root.after.root_instance]
+        modules = [side.root_instance]
         for name in self.module_path:
             calls = filter(None, (module.find(Address("module", (name,))) for module in modules))
             modules = [
@@ -79,9 +80,9 @@ class Reader(Record):
         return [instance for block in blocks for instance in block.each_instance]
 
 
-def file_readers(configuration: Configuration) -> list[Reader]:
+def file_readers(side: Evaluation) -> list[Reader]:
     """Those of the root and of each module that it calls."""
-    calls = configuration.after.root.descendants()
+    calls = side.root.descendants()
     return [Reader(call.path, *found) for call in calls for found in _readers_in(call.merge)]
 
 
@@ -113,8 +114,9 @@ def may_read(readers: Sequence[Reader], files: ChangedFiles, new: Configuration)
     and a comparison gets there from whatever changed it.
     """
     for reader in readers if files.paths else ():
-        if any(each.failure and each.failure.limit for each in reader.evaluate(new).values()):
+        settings = reader.evaluate(new.after).values()
+        if any(each.failure and each.failure.limit for each in settings):
             return True
-        for call, instance in () if reader.has_value else reader.calls(new):
+        for call, instance in () if reader.has_value else reader.calls(new.after):
             loose_value(new.after, call, instance)
     return files.touches(new.files.looked_at)

@@ -74,8 +74,8 @@ def named_files(
 def read_with_other_values(root: Configuration, files: Collection[str]) -> list[NotJudged]:
     """Those that a function would read in another workspace, or with other inputs."""
     paths = {}
-    for reader in file_readers(root):
-        for call, instance in reader.calls(root):
+    for reader in file_readers(root.after):
+        for call, instance in reader.calls(root.after):
             path = _path_read_by(root, call, instance, trusts_defaults=False)
             # With no known end, it would match every file that nothing reads.
             if GAP in path and not path.endswith(GAP):
@@ -94,11 +94,11 @@ def _matched(root: Configuration, paths: dict[str, str], files: Collection[str])
 
 
 def _unknown_reads(root: Configuration) -> Iterator[tuple[str, str]]:
-    for reader in file_readers(root):
-        settings = reader.evaluate(root).values()
+    for reader in file_readers(root.after):
+        settings = reader.evaluate(root.after).values()
         if reader.has_value and not any(each.value.reason for each in settings):
             continue
-        for call, instance in reader.calls(root):
+        for call, instance in reader.calls(root.after):
             if not loose_value(root.after, call, instance).is_wholly_known:
                 reason = f"`{instance.block.name}` may read it, in a call that is not known"
                 yield _path_read_by(root, call, instance), reason

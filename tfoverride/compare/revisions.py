@@ -58,7 +58,7 @@ class Revisions:
 
     def files_for(self, root: Configuration) -> ChangedFiles:
         """The changed files that a function of this root could read."""
-        readers = file_readers(root) if root.has_values else []
+        readers = file_readers(root.after) if root.has_values else []
         # Configuration changes in nearly every commit, so only these few are evaluated for it.
         readers = [reader for reader in readers if reader.may_read_configuration]
         with limits.deep_stack():
@@ -68,7 +68,7 @@ class Revisions:
 
     def reads_a_changed_file(self, root: Configuration) -> bool:
         """For a root that only a path may tie to the change. This evaluates it."""
-        return root.has_values and may_read(file_readers(root), self.files_for(root), root)
+        return root.has_values and may_read(file_readers(root.after), self.files_for(root), root)
 
     def pair(self, root: Configuration) -> RootChange:
         """Load the other revision of a root, and compare the source of the two."""

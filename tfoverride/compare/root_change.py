@@ -122,7 +122,7 @@ def edits_an_override(change: RootChange) -> bool:
 def _edited(change: RootChange, files: ChangedFiles) -> Iterator[StartingPoint]:
     old, new = change.old, change.new
     by_merge = {module.new: module for module in change.modules}
-    readers = file_readers(new)
+    readers = file_readers(new.after)
     reads_a_changed_file = may_read(readers, files, new)
     # Of two starting points for one setting the later counts, so the more telling come last.
     for reader in readers:
